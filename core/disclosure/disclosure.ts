@@ -1,0 +1,63 @@
+/** A disclosure's words as they came. A submission keeps its header and textual documents, and no attachment. */
+export interface Source {
+  format: 'submission' | 'html' | 'text';
+  body: string;
+}
+
+export const FLAGS = {
+  date_only: 'have a date but no time, and count as released at the end of that day',
+  zone_assumed: "have a time without a zone, which was read as New York's",
+  amendment: 'amend an earlier filing',
+  pdf_only_exhibit: 'have an exhibit that is only a PDF or an image, which no scorer read',
+} as const;
+export type Flag = keyof typeof FLAGS;
+
+/** Where a disclosure's ticker came from, in order of precedence. */
+export type TickerSource = 'row' | 'map' | 'cover' | 'folder' | 'sec';
+
+export interface Disclosure {
+  /** The accession number of an EDGAR filing; otherwise the row's own id, or one made from its content. */
+  id: string;
+  accession: string | null;
+  cik: number | null;
+  /** Upper case. Null when no security matched: the disclosure is scored, and has no return. */
+  ticker: string | null;
+  tickerSource: TickerSource | null;
+  permno: number | null;
+  /** Milliseconds since the epoch. */
+  releasedAt: number;
+  /** `8-K`, `8-K/A`, `6-K`, `earnings-call`, or whatever the row says. */
+  form: string | null;
+  /** 8-K item numbers, such as `2.02`. */
+  items: string[];
+  flags: Flag[];
+  /** A return that the row brought itself, which stands in for prices. */
+  ownReturn: { date: string; value: number | null } | null;
+  source: Source;
+}
+
+/** A row or file that could not be used. `origin` is `path` or `path:line`. */
+export interface Problem {
+  origin: string;
+  problem: string;
+}
+
+/** One row of input, usable or not: every row is accounted for. */
+export type Found = { origin: string; disclosure: Disclosure } | Problem;
+
+export interface CleanText {
+  /** A paragraph or a table row to a line. Empty when the source has no words. */
+  text: string;
+  flags: Flag[];
+}
+
+/** What a token budget removed from a text. */
+export interface Cut {
+  tokensBefore: number;
+  tokensAfter: number;
+  /** `[start, end)` offsets into the cleaned text, in order. Empty when all of it fits. */
+  removed: [number, number][];
+}
+
+export type CutRule = 'head' | 'priority';
+export type CountTokens = (text: string) => Promise<number>;

@@ -1,0 +1,25 @@
+/** The user can fix this and trying again cannot. The message is one sentence: the cause, then the fix. */
+export class InputError extends Error {
+  override name = 'InputError';
+}
+
+/** A service is down or refuses us. It costs the task no try, and pauses only the worker that met it. */
+export class OutageError extends Error {
+  override name = 'OutageError';
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, options: ErrorOptions & { retryAfterMs?: number | undefined } = {}) {
+    super(message, options);
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The innermost cause. Clients wrap "connection refused" in several layers of "request failed". */
+export function rootCauseOf(error: unknown): string {
+  if (error instanceof AggregateError && error.errors.length > 0) return rootCauseOf(error.errors[0]);
+  return error instanceof Error && error.cause ? rootCauseOf(error.cause) : messageOf(error);
+}

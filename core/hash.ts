@@ -1,0 +1,19 @@
+import { createHash } from 'node:crypto';
+
+/** 128 bits of SHA-256: short enough for keys and queue names, and far from any collision. */
+export function hashOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+/** Ignores the order of keys, which Postgres does not keep in a `jsonb` value. */
+export function hashOfValue(value: unknown): string {
+  return hashOf(JSON.stringify(value, (_, item: unknown) => (isRecord(item) ? withSortedKeys(item) : item)));
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function withSortedKeys(record: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,66 @@
+/** The order breaks ties in the features, so it is part of the method. */
+export const AGENTS = ['performance', 'guidance', 'risk'] as const;
+export type Agent = (typeof AGENTS)[number];
+
+export const LABELS = ['positive', 'neutral', 'negative'] as const;
+export type Label = (typeof LABELS)[number];
+export const LABEL_SIGNS: Record<Label, number> = { positive: 1, neutral: 0, negative: -1 };
+
+/** Null is "the server did not say", which is not 0. */
+export type LabelProbabilities = Record<Label, number | null>;
+
+/** `violation`: both replies broke the schema, so the judgment is neutral with confidence 0. */
+export type ConfidenceSource = 'logprobs' | 'stated' | 'violation';
+
+export interface Judgment {
+  label: Label;
+  confidence: number;
+  rationale: string;
+  confidenceSource: ConfidenceSource;
+  probabilities: LabelProbabilities;
+}
+
+export type Panel<T = Judgment> = Record<Agent, T>;
+
+export function byAgent<T>(make: (agent: Agent) => T): Panel<T> {
+  return { performance: make('performance'), guidance: make('guidance'), risk: make('risk') };
+}
+
+export interface TokenLogprob {
+  token: string;
+  logprob: number;
+  bytes?: number[] | null;
+  top_logprobs?: Omit<TokenLogprob, 'top_logprobs'>[] | null;
+}
+
+/** One model call as it came back. */
+export interface Reply {
+  content: string;
+  finishReason: string | null;
+  logprobs: TokenLogprob[] | null;
+  promptTokens: number | null;
+  cachedTokens: number | null;
+  completionTokens: number | null;
+}
+
+export interface Answer extends Judgment {
+  replies: Reply[];
+}
+
+/** The user message is `before + text + after`. The parts stay apart so that `text` is never read as markup. */
+export interface Question {
+  before: string;
+  text: string;
+  after: string;
+}
+
+/** Questions put in the same tick about the same text share one reading of it. */
+export type Ask = (question: Question, signal: AbortSignal) => Promise<Answer>;
+
+/** FinBERT's view of a whole document. */
+export interface Tone {
+  label: Label;
+  /** (positive - negative sentences) / sentences; 0 when there is no prose. */
+  tone: number;
+  counts: Record<Label, number>;
+}

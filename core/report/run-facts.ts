@@ -1,0 +1,25 @@
+import type { Problem } from '../disclosure/disclosure.ts';
+import type { Target } from '../market/target.ts';
+import type { ModelSpec, Setup } from '../setup.ts';
+
+export const UNSCORED_STATES = ['waiting', 'failed', 'cancelled', 'excluded'] as const;
+export type UnscoredState = (typeof UNSCORED_STATES)[number];
+
+export interface UnscoredRow extends Problem {
+  id: string | null;
+  state: UnscoredState;
+}
+
+/** What a summary and a report say of a run, beside its scored rows. found = scored + unscored. */
+export interface RunFacts {
+  setup: Setup;
+  target: Target;
+  /** The model behind the FinBERT baseline, or why the run has none. */
+  finbert: { model: ModelSpec } | { missing: string };
+  unscored: UnscoredRow[];
+  hasPrices: boolean;
+  /** Why the results are partial; null when the run finished. */
+  incomplete: string | null;
+  /** Sentences that open the report, such as that the data is fictional. */
+  notices: string[];
+}

@@ -1,0 +1,46 @@
+import type { CutRule } from './disclosure/disclosure.ts';
+import type { Panel } from './judgment/judgment.ts';
+import type { Target } from './market/target.ts';
+
+export type ServerKind = 'embedded' | 'llama.cpp' | 'vllm' | 'sglang' | 'ollama' | 'openai' | 'other';
+
+/** All that can move a model's output. Addresses and keys are each worker's own, and never part of it. */
+export interface ModelSpec {
+  name: string;
+  /** Identifies the weights: a hub commit, a hash of a folder's files, or what the server tells. */
+  revision: string | null;
+  server: ServerKind;
+  precision: string | null;
+}
+
+export const DECODING = { temperature: 0, topP: 1, seed: 42, maxReplyTokens: 200 } as const;
+export type Decoding = Record<keyof typeof DECODING, number>;
+
+export interface AgentSpec {
+  model: ModelSpec;
+  prompt: { before: string; after: string };
+  decoding: Decoding;
+}
+
+export interface Profile {
+  target: Target;
+  cut: CutRule;
+  /** Tokens of disclosure text; null is the whole context. */
+  budget: { server: number; embedded: number } | null;
+}
+
+export const PROFILES = {
+  default: { target: 'reaction', cut: 'priority', budget: { server: 8192, embedded: 2048 } },
+  paper: { target: 'following', cut: 'head', budget: null },
+} as const satisfies Record<string, Profile>;
+export type ProfileName = keyof typeof PROFILES;
+
+/** Frozen when a run is created. Its hash names every result that came from it. */
+export interface Setup {
+  profile: ProfileName;
+  cleaner: number;
+  /** The text fits `budget` by each of these models' tokenizers, and by the estimate where one has none. */
+  tokenizers: (ModelSpec | 'estimate')[];
+  budget: number;
+  agents: Panel<AgentSpec>;
+}
