@@ -1,0 +1,93 @@
+import { InputError } from '../errors.ts';
+import { coverTickersOf } from './cover-tickers.ts';
+import type { Source } from './disclosure.ts';
+import { itemNumberOf } from './item-numbers.ts';
+import { checkSourceLength } from './limits.ts';
+import { documentsToRead, isTextual, joinSubmission, splitSubmission } from './sgml.ts';
+
+export interface Submission {
+  accession: string;
+  filers: { cik: number; name: string }[];
+  form: string;
+  /** 8-K item numbers, such as `2.02`. */
+  items: string[];
+  /** The header's `YYYYMMDDHHMMSS`, in New York wall time. Filings from before 2002 have none. */
+  acceptedAt: string | null;
+  /** `YYYY-MM-DD`. */
+  filedOn: string | null;
+  /** Trading symbols of the common stock on the cover page, in upper case and page order. */
+  coverTickers: string[];
+  source: Source;
+}
+
+const HEAD_BYTES = 4_096;
+const OPENING = /^\s*(?:-----BEGIN PRIVACY-ENHANCED MESSAGE-----|<(?:SEC-DOCUMENT|SEC-HEADER|SUBMISSION)>)/;
+// A header comes in two spellings: labelled in EDGAR's archive, tagged in its daily feed.
+const ACCESSION = /(?:ACCESSION NUMBER:|<ACCESSION-NUMBER>)[ \t]*(\d{10}-\d\d-\d{6})/;
+const FORM = /(?:CONFORMED SUBMISSION TYPE:|<TYPE>)[ \t]*(\S[^\r\n]*)/;
+const FILED_ON = /(?:FILED AS OF DATE:|<FILING-DATE>)[ \t]*(\d{4})(\d\d)(\d\d)/;
+const ACCEPTED_AT = /<ACCEPTANCE-DATETIME>[ \t]*(\d{14})/;
+const ITEM = /(?:ITEM INFORMATION:|<ITEMS>)([^\r\n]*)/g;
+const FILER =
+  /(?:COMPANY CONFORMED NAME:|<CONFORMED-NAME>)([^\r\n]{0,200})\r?\n[ \t]*(?:CENTRAL INDEX KEY:|<CIK>)[ \t]*(\d{1,10})/g;
+
+export function isSubmission(head: Uint8Array): boolean {
+  return OPENING.test(headOf(head));
+}
+
+/** Reads a submission of any form. Its attachments are stepped over, never decoded or copied. */
+export function readSubmission(bytes: Uint8Array): Submission {
+  if (!isSubmission(bytes)) throw notASubmission(headOf(bytes));
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  const { header, documents, end } = splitSubmission(buffer);
+  const accession = ACCESSION.exec(header)?.[1];
+  if (!accession) {
+    throw new InputError("The submission's header has no accession number; download it again.");
+  }
+  refuseOtherSubmissions(buffer, end, accession);
+
+  const wanted = documentsToRead(documents);
+  checkSourceLength(wanted.reduce((sum, each) => sum + (isTextual(each) ? each.content.length : 0), 0));
+  const slim = wanted.map((each) => ({
+    tags: each.tags,
+    text: isTextual(each) ? each.content.toString('utf8') : '\n<PDF>\n</PDF>\n',
+  }));
+  const items = [...header.matchAll(ITEM)].flatMap(([, title = '']) => itemNumberOf(title.trim()) ?? []);
+  return {
+    accession,
+    filers: [...header.matchAll(FILER)].map(([, name = '', cik]) => ({
+      cik: Number(cik),
+      name: name.trim(),
+    })),
+    form: FORM.exec(header)?.[1]?.trim().toUpperCase() ?? documents[0]?.type ?? '',
+    items: [...new Set(items)],
+    acceptedAt: ACCEPTED_AT.exec(header)?.[1] ?? null,
+    filedOn: FILED_ON.exec(header)?.slice(1).join('-') ?? null,
+    // The copy keeps a short slice from holding the whole document in memory.
+    coverTickers: structuredClone(coverTickersOf(slim[0]?.text ?? '')),
+    source: { format: 'submission', body: joinSubmission(header, slim) },
+  };
+}
+
+function headOf(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes.subarray(0, HEAD_BYTES));
+}
+
+function notASubmission(head: string): InputError {
+  if (head.trim() === '') return new InputError('The submission is empty; download it again.');
+  const title = /<(?:title|code)>([^<]{1,200})</i.exec(head)?.[1]?.replace(/[\s\p{Cc}]+/gu, ' ');
+  const found = title ? `a web page ("${title.trim()}"), not` : 'not';
+  return new InputError(`This is ${found} an EDGAR submission; download the complete submission text file.`);
+}
+
+/** Some downloaders append a filing to itself, which is harmless. A different one would be lost. */
+function refuseOtherSubmissions(bytes: Buffer, from: number, accession: string): void {
+  for (let at = bytes.indexOf('ACCESSION', from); at >= 0; at = bytes.indexOf('ACCESSION', at + 1)) {
+    const other = ACCESSION.exec(bytes.toString('latin1', at - 1, at + 64))?.[1];
+    if (other && other !== accession) {
+      throw new InputError(
+        `The file holds both ${accession} and ${other}; give each submission its own file.`,
+      );
+    }
+  }
+}
