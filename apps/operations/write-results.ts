@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { stringify } from 'csv-stringify/sync';
+import { predict } from '../../core/aggregator/predict.ts';
+import { InputError, messageOf } from '../../core/errors.ts';
+import { accountOf } from '../../core/report/account.ts';
+import {
+  type Cell,
+  type Column,
+  judgmentColumns,
+  type PredictedRow,
+  predictionColumns,
+  UNSCORED_COLUMNS,
+} from '../../core/report/columns.ts';
+import { type Results, renderReport } from '../../core/report/page/report.ts';
+import { printable } from '../../core/report/printable.ts';
+
+const ROWS_PER_CHUNK = 1000;
+
+const CSV = {
+  escape_formulas: true,
+  // Some spreadsheets also split on these, and what follows one must not begin a cell.
+  quoted_match: /[;\t]/,
+  cast: { string: printable },
+};
+
+/** Rows are written in the order given. No file is replaced until all of them have been written whole. */
+export async function writeResults(outDir: string, results: Results): Promise<void> {
+  const { facts, rows } = results;
+  const files = Object.entries({
+    'predictions.csv': csvChunks(predictionColumns(facts.target), predictedRows(results)),
+    'judgments.csv': csvChunks(judgmentColumns(facts.target), rows),
+    'unscored.csv': csvChunks(UNSCORED_COLUMNS, facts.unscored),
+    'evaluation.json': [evaluationJson(results)],
+    'report.html': [renderReport(results)],
+  }).map(([name, chunks]) => ({
+    chunks,
+    path: join(outDir, name),
+    draft: join(outDir, `.${name}.${randomUUID()}`),
+  }));
+
+  try {
+    await mkdir(outDir, { recursive: true });
+    for (const { chunks, draft } of files) await pipeline(chunks, createWriteStream(draft, { flush: true }));
+    for (const { draft, path } of files) await rename(draft, path);
+  } catch (error) {
+    await Promise.allSettled(files.map(({ draft }) => rm(draft, { force: true })));
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new InputError(
+      `The results cannot be written to ${outDir} (${messageOf(error)}); fix that or choose another --out, and run again.`,
+    );
+  }
+}
+
+function* predictedRows({ rows, study: { aggregator, samples } }: Results): Generator<PredictedRow> {
+  for (const [at, row] of rows.entries()) {
+    yield { ...row, prediction: predict(aggregator, row.judgments), sample: samples[at] ?? 'later' };
+  }
+}
+
+function* csvChunks<Row>(columns: Column<Row>[], rows: Iterable<Row>): Generator<string> {
+  const records: Cell[][] = [columns.map(([name]) => name)];
+  for (const row of rows) {
+    if (records.length === ROWS_PER_CHUNK) yield stringify(records.splice(0), CSV);
+    records.push(columns.map(([, cell]) => cell(row)));
+  }
+  yield stringify(records, CSV);
+}
+
+function evaluationJson({ facts, rows, study }: Results): string {
+  const { target, incomplete, notices, finbert } = facts;
+  const run = {
+    target,
+    incomplete,
+    notices,
+    finbert_model: 'model' in finbert ? finbert.model.name : null,
+    account: accountOf(facts, rows),
+  };
+  return `${JSON.stringify({ ...run, ...study.evaluation }, null, 2)}\n`;
+}

@@ -1,0 +1,51 @@
+import { count, counted } from '../report/numbers.ts';
+import { type Case, countUp } from './metrics.ts';
+import type { LabelledRow, Split } from './split.ts';
+
+const MIN_LABELLED_ROWS = 30;
+const MIN_TEST_ROWS = 200;
+
+/** Why no aggregator can be trained, and what it would take. It never looks at a test row's return. */
+export function whyUntrainable({ train, dev, test }: Split): string | null {
+  const labelled = train.length + dev.length + test.length;
+  if (labelled < MIN_LABELLED_ROWS) {
+    return `Training needs at least ${MIN_LABELLED_ROWS} rows with a return, and there ${labelled === 1 ? 'is' : 'are'} ${count(labelled)}.`;
+  }
+  if (dev.length === 0) {
+    return 'Training needs returns on more dates: one date is never split, which leaves no development rows to choose C on.';
+  }
+  const oneClass = oneClassOnly(train, 'training row') ?? oneClassOnly(dev, 'development row');
+  return (
+    oneClass && `Training needs both rises and falls in the training and development rows, but ${oneClass}.`
+  );
+}
+
+/** Why these test rows give no balanced accuracy. */
+export function whyUnmeasurable(rows: Case[]): string | null {
+  if (rows.length === 0) return 'There are no test rows.';
+  const oneClass = oneClassOnly(rows, 'test row');
+  return oneClass && `Both rises and falls are needed, but ${oneClass}.`;
+}
+
+export function whyNoFinbert(test: LabelledRow[]): string | null {
+  const lacking = test.filter((row) => row.finbertLabel === null).length;
+  if (lacking === 0) return null;
+  if (lacking === test.length) return 'No test row has a tone label.';
+  return `The tone label is missing for ${count(lacking)} of ${counted(test.length, 'test row')}, and a table's methods share their rows.`;
+}
+
+export function whyInconclusive({ train, dev, test }: Split): string | null {
+  if (test.length >= MIN_TEST_ROWS) return null;
+  const tooFew = `too few to conclude from: that takes at least ${MIN_TEST_ROWS}`;
+  if (test.length > 0)
+    return `${counted(test.length, 'test row')} ${test.length === 1 ? 'is' : 'are'} ${tooFew}.`;
+  const cause = train.length + dev.length === 0 ? 'No row has a return' : 'The returns fall on too few dates';
+  return `${cause}, so there are 0 test rows, ${tooFew}.`;
+}
+
+function oneClassOnly(rows: Case[], noun: string): string | null {
+  const ups = countUp(rows);
+  if (ups > 0 && ups < rows.length) return null;
+  const subject = rows.length === 1 ? `the only ${noun} is` : `all ${counted(rows.length, noun)} are`;
+  return `${subject} of one class (${ups > 0 ? 'up' : 'down'})`;
+}

@@ -1,0 +1,77 @@
+import type { Flag } from '../disclosure/disclosure.ts';
+import type { ScoredRow } from '../evaluation/scored-row.ts';
+import { AGENTS, type ConfidenceSource } from '../judgment/judgment.ts';
+import type { UnlabelledReason } from '../market/target.ts';
+import { type RunFacts, UNSCORED_STATES, type UnscoredRow, type UnscoredState } from './run-facts.ts';
+
+const ORIGINS_PER_REASON = 3;
+
+export interface ReasonGroup {
+  state: UnscoredState;
+  reason: string;
+  n: number;
+  /** The first few. */
+  origins: string[];
+}
+
+/** What became of every row. found = scored + waiting + failed + cancelled + excluded. */
+export interface Account extends Record<UnscoredState, number> {
+  found: number;
+  scored: number;
+  /** By state, then the commonest first. */
+  unscored_reasons: ReasonGroup[];
+  labelled: number;
+  unlabelled: number;
+  unlabelled_reasons: Partial<Record<UnlabelledReason, number>>;
+  flags: Partial<Record<Flag, number>>;
+  /** Counts judgments, of which a row has three. */
+  confidence_sources: Partial<Record<ConfidenceSource, number>>;
+  texts_cut: number;
+  tokens_read: number;
+  tokens_cut: number;
+  without_tone: number;
+}
+
+export function accountOf({ unscored, target }: RunFacts, rows: ScoredRow[]): Account {
+  const states = tally(unscored.map((row) => row.state));
+  const unlabelled = rows.filter((row) => row.return === null);
+  return {
+    found: rows.length + unscored.length,
+    scored: rows.length,
+    waiting: states.waiting ?? 0,
+    failed: states.failed ?? 0,
+    cancelled: states.cancelled ?? 0,
+    excluded: states.excluded ?? 0,
+    unscored_reasons: UNSCORED_STATES.flatMap((state) => groupByReason(unscored, state)),
+    labelled: rows.length - unlabelled.length,
+    unlabelled: unlabelled.length,
+    unlabelled_reasons: tally(unlabelled.map((row) => row.outcomes[target].reason ?? 'missing_price')),
+    flags: tally(rows.flatMap((row) => [...new Set(row.flags)])),
+    confidence_sources: tally(
+      rows.flatMap((row) => AGENTS.map((agent) => row.judgments[agent].confidenceSource)),
+    ),
+    texts_cut: rows.filter((row) => row.tokensCut > 0).length,
+    tokens_read: rows.reduce((sum, row) => sum + row.tokensRead, 0),
+    tokens_cut: rows.reduce((sum, row) => sum + row.tokensCut, 0),
+    without_tone: rows.filter((row) => row.finbertLabel === null).length,
+  };
+}
+
+/** How often each value occurs, in alphabetical order so that the order of rows does not show. */
+export function tally<Value extends string>(values: Value[]): Partial<Record<Value, number>> {
+  const counts: Partial<Record<Value, number>> = {};
+  for (const value of [...new Set(values)].sort()) counts[value] = 0;
+  for (const value of values) counts[value] = (counts[value] ?? 0) + 1;
+  return counts;
+}
+
+function groupByReason(unscored: UnscoredRow[], state: UnscoredState): ReasonGroup[] {
+  const groups = new Map<string, ReasonGroup>();
+  for (const { origin, problem: reason } of unscored.filter((row) => row.state === state)) {
+    const group = groups.get(reason) ?? { state, reason, n: 0, origins: [] };
+    groups.set(reason, group);
+    group.n += 1;
+    if (group.origins.length < ORIGINS_PER_REASON) group.origins.push(origin);
+  }
+  return [...groups.values()].sort((a, b) => b.n - a.n || (a.reason < b.reason ? -1 : 1));
+}

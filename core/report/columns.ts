@@ -1,0 +1,89 @@
+import type { Prediction } from '../aggregator/predict.ts';
+import type { ScoredRow } from '../evaluation/scored-row.ts';
+import type { Sample } from '../evaluation/split.ts';
+import { AGENTS, LABELS } from '../judgment/judgment.ts';
+import { TARGETS, type Target } from '../market/target.ts';
+import { formatNewYork } from '../market/time.ts';
+import { direction } from './names.ts';
+import type { UnscoredRow } from './run-facts.ts';
+
+export type Cell = string | number | null;
+
+/** A result file's column: its name, and its cell for a row. */
+export type Column<Row> = [name: string, cell: (row: Row) => Cell];
+
+export interface PredictedRow extends ScoredRow {
+  prediction: Prediction;
+  sample: Sample;
+}
+
+const ID: Column<ScoredRow> = ['id', (row) => row.id];
+const RELEASE: Column<ScoredRow>[] = [
+  ['ticker', (row) => row.ticker],
+  ['released_at', (row) => formatNewYork(row.releasedAt)],
+];
+const RETURN: Column<ScoredRow>[] = [
+  ['return_date', (row) => row.returnDate],
+  ['return', (row) => row.return],
+];
+const FLAGS: Column<ScoredRow> = ['flags', (row) => row.flags.join(' ')];
+
+export function predictionColumns(target: Target): Column<PredictedRow>[] {
+  return [
+    ID,
+    ...RELEASE,
+    ['probability', (row) => row.prediction.probability],
+    ['prediction', (row) => direction(row.prediction.up)],
+    ['method', (row) => row.prediction.method],
+    ['target', () => target],
+    ['sample', (row) => row.sample],
+    ...agentColumns('label', 'confidence', 'rationale'),
+    ...RETURN,
+    FLAGS,
+  ];
+}
+
+export function judgmentColumns(target: Target): Column<ScoredRow>[] {
+  return [
+    ID,
+    ...RETURN,
+    ...agentColumns('label', 'confidence'),
+    ['finbert_label', (row) => row.finbertLabel],
+    ['finbert_tone', (row) => row.finbertTone],
+    ...AGENTS.flatMap((agent): Column<ScoredRow>[] => [
+      ...LABELS.map(
+        (label): Column<ScoredRow> => [
+          `${agent}_p_${label}`,
+          (row) => row.judgments[agent].probabilities[label],
+        ],
+      ),
+      [`${agent}_confidence_source`, (row) => row.judgments[agent].confidenceSource],
+    ]),
+    ...RELEASE,
+    ['form', (row) => row.form],
+    ['items', (row) => row.items.join(' ')],
+    ['target', () => target],
+    ['unlabelled_reason', (row) => row.outcomes[target].reason],
+    ...TARGETS.flatMap((each): Column<ScoredRow>[] => [
+      [`${each}_date`, (row) => row.outcomes[each].date],
+      [`${each}_return`, (row) => row.outcomes[each].value],
+      [`${each}_benchmark`, (row) => row.outcomes[each].benchmark],
+    ]),
+    ['tokens_read', (row) => row.tokensRead],
+    ['tokens_cut', (row) => row.tokensCut],
+    FLAGS,
+  ];
+}
+
+export const UNSCORED_COLUMNS: Column<UnscoredRow>[] = [
+  ['id', (row) => row.id],
+  ['origin', (row) => row.origin],
+  ['state', (row) => row.state],
+  ['reason', (row) => row.problem],
+];
+
+function agentColumns(...fields: ('label' | 'confidence' | 'rationale')[]): Column<ScoredRow>[] {
+  return AGENTS.flatMap((agent) =>
+    fields.map((field): Column<ScoredRow> => [`${agent}_${field}`, (row) => row.judgments[agent][field]]),
+  );
+}

@@ -1,0 +1,59 @@
+import type { Method } from '../evaluation/evaluation.ts';
+import type { Pattern, Regime } from '../evaluation/groups.ts';
+import type { Part } from '../evaluation/split.ts';
+import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
+import type { Target } from '../market/target.ts';
+import type { RunFacts } from './run-facts.ts';
+
+const FINBERTS = ['yiyanghkust/finbert-tone', 'prosusai/finbert'];
+
+export const AGENT_NAMES: Record<Agent, string> = {
+  performance: 'Performance',
+  guidance: 'Guidance',
+  risk: 'Risk',
+};
+
+export const PART_NAMES: Record<Part, string> = { train: 'Training', dev: 'Development', test: 'Test' };
+
+export const REGIME_NAMES: Record<Regime, string> = {
+  agreement: 'All three agree',
+  split: '2-1 split',
+  high_conflict: 'High conflict',
+};
+
+export const PATTERN_NAMES: Record<Pattern, string> = {
+  beat_weak_guidance: 'Beat, weak guidance',
+  growth_with_risk: 'Growth with risk',
+  routine: 'Routine',
+  other: 'The rest',
+};
+
+export const TARGET_MEANINGS: Record<Target, string> = {
+  reaction: 'the close-to-close return that ends at the first close after the release',
+  following: "the close-to-close return of the first trading day after the release's date",
+  tradable: 'the open-to-close return of the first trading day that opens after the release',
+};
+
+export const SOURCE_MEANINGS: Record<ConfidenceSource, string> = {
+  logprobs: 'took their confidence from log-probabilities',
+  stated: 'took the confidence that the model stated, for want of log-probabilities',
+  violation: 'broke the reply schema twice, and count as neutral with confidence 0',
+};
+
+/** Another classifier's figures must never pass for FinBERT's. Without a run's facts, the column's name stands. */
+export function toneName(finbert?: RunFacts['finbert']): string {
+  if (!finbert || 'missing' in finbert || FINBERTS.includes(finbert.model.name.toLowerCase()))
+    return 'FinBERT';
+  return `Tone baseline (${finbert.model.name})`;
+}
+
+export function methodName(method: Method, finbert?: RunFacts['finbert']): string {
+  if (method === 'finbert') return toneName(finbert);
+  if (method === 'majority_vote') return 'Majority vote';
+  if (method === 'confidence_vote') return 'Confidence vote';
+  return method === 'aggregator' ? 'Aggregator' : `${AGENT_NAMES[method]} agent`;
+}
+
+export function direction(up: boolean): 'up' | 'down' {
+  return up ? 'up' : 'down';
+}

@@ -1,0 +1,35 @@
+import { printable } from '../printable.ts';
+
+const ENTITIES: Record<string, string> = {
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+  '"': '&quot;',
+  "'": '&#39;',
+};
+
+/** Only `html` makes one, so no string can pass for markup. */
+class Markup {
+  readonly source: string;
+
+  constructor(source: string) {
+    this.source = source;
+  }
+}
+
+export type { Markup };
+
+/** Null and false leave nothing, for parts that are there on a condition. */
+export type Content = Markup | string | null | false | Content[];
+
+/** A template whose every value is escaped, unless it is itself such a template. Quote each attribute. */
+export function html(literals: TemplateStringsArray, ...values: Content[]): Markup {
+  return new Markup(String.raw({ raw: literals }, ...values.map(sourceOf)));
+}
+
+function sourceOf(content: Content): string {
+  if (content === null || content === false) return '';
+  if (content instanceof Markup) return content.source;
+  if (Array.isArray(content)) return content.map(sourceOf).join('');
+  return printable(content).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character);
+}

@@ -1,0 +1,36 @@
+import { AGENTS, type Agent } from '../../judgment/judgment.ts';
+import type { AgentSpec, ModelSpec } from '../../setup.ts';
+import { AGENT_NAMES, TARGET_MEANINGS, toneName } from '../names.ts';
+import { counted } from '../numbers.ts';
+import type { RunFacts } from '../run-facts.ts';
+import { type Content, html, type Markup } from './html.ts';
+
+export function setupSection({ setup, target, finbert }: RunFacts): Content {
+  const entries = [
+    ['Profile', setup.profile],
+    ['Target', `${target}: ${TARGET_MEANINGS[target]}`],
+    ['Text budget', counted(setup.budget, 'token')],
+    ...AGENTS.map((agent) => [`${AGENT_NAMES[agent]} agent`, describeAgent(setup.agents[agent])]),
+    [
+      toneName(finbert) === 'FinBERT' ? 'FinBERT' : 'Tone baseline',
+      'model' in finbert ? describeModel(finbert.model) : `None: ${finbert.missing}`,
+    ],
+  ];
+  return [
+    html`<dl>${entries.map(([name = '', value = '']) => html`<dt>${name}</dt><dd>${value}</dd>\n`)}</dl>`,
+    AGENTS.map((agent) => prompt(agent, setup.agents[agent])),
+  ];
+}
+
+function describeModel({ name, revision, precision, server }: ModelSpec): string {
+  return `${name}; revision ${revision ?? 'unknown'}; precision ${precision ?? 'unknown'}; server: ${server}`;
+}
+
+function describeAgent({ model, decoding: { temperature, topP, seed } }: AgentSpec): string {
+  return `${describeModel(model)}; temperature ${temperature}, top-p ${topP}, seed ${seed}`;
+}
+
+function prompt(agent: Agent, { prompt: { before, after } }: AgentSpec): Markup {
+  return html`<details><summary>The ${agent} agent's prompt</summary>
+<pre>${before}<mark>the disclosure</mark>${after}</pre></details>\n`;
+}

@@ -1,0 +1,56 @@
+import { html } from './html.ts';
+
+export const STYLE = html`
+:root {
+  color-scheme: light dark;
+  --page: #faf9f6; --card: #fff; --ink: #1d2228; --faint: #59626d; --rule: #dfddd6; --accent: #24508f;
+  --positive: #14663c; --negative: #a82828; --notice: #fdf3d7; --notice-edge: #b98100;
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --page: #14171b; --card: #1c2026; --ink: #e6e8eb; --faint: #9ea7b2; --rule: #333a43; --accent: #8fb6f2;
+    --positive: #6fd39b; --negative: #f59494; --notice: #332a12; --notice-edge: #dba92f;
+  }
+}
+* { box-sizing: border-box; }
+body {
+  max-width: 62rem; margin: 0 auto; padding: 2.5rem 1.25rem 4rem; overflow-wrap: anywhere;
+  background: var(--page); color: var(--ink); font: 1rem/1.55 system-ui, sans-serif;
+}
+h1, h2 { font-family: Charter, Georgia, serif; line-height: 1.2; }
+h1 { margin: 0 0 .5rem; font-size: 2.1rem; }
+h2 { margin: 2.75rem 0 1rem; padding-bottom: .4rem; border-bottom: 1px solid var(--rule); font-size: 1.45rem; }
+h3 { margin: 1.75rem 0 .5rem; font-size: 1rem; }
+p, ul { margin: .5rem 0; }
+a { color: var(--accent); }
+nav { display: flex; flex-wrap: wrap; gap: .25rem 1.25rem; margin-top: 1.25rem; }
+.faint, dt { color: var(--faint); }
+.note { color: var(--faint); font-size: .875rem; }
+.notice { padding: .65rem 1rem; border-left: 4px solid var(--notice-edge); background: var(--notice); }
+.positive, .up { color: var(--positive); }
+.negative, .down { color: var(--negative); }
+.card, .scroll, pre { border: 1px solid var(--rule); border-radius: 8px; background: var(--card); }
+.scroll { overflow-x: auto; }
+table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: .45rem 1rem; text-align: right; overflow-wrap: normal; }
+td { white-space: nowrap; }
+th:first-child { text-align: left; }
+thead th { color: var(--faint); font-size: .8125rem; font-weight: 600; vertical-align: bottom; }
+tbody th { font-weight: 400; }
+tbody tr { border-top: 1px solid var(--rule); }
+.card { margin: .75rem 0; padding: .85rem 1rem; break-inside: avoid; }
+.card header { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1.5rem; }
+.panel { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: .5rem 1.5rem; font-size: .9rem; }
+.panel p { margin-bottom: 0; }
+dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .35rem 1.5rem; }
+dd { margin: 0; }
+summary { padding: .25rem 0; color: var(--accent); cursor: pointer; }
+pre { margin: .25rem 0 .75rem; padding: .85rem 1rem; white-space: pre-wrap; font-size: .8125rem; }
+@media (max-width: 42rem) {
+  body { padding: 1.5rem .85rem 3rem; }
+  table { font-size: .875rem; }
+  th, td { padding: .4rem .45rem; }
+  .panel, dl { grid-template-columns: minmax(0, 1fr); gap: 0; }
+  dd { margin-bottom: .5rem; }
+}
+`;

@@ -1,0 +1,91 @@
+import { predict } from '../../aggregator/predict.ts';
+import type { Study } from '../../evaluation/evaluate.ts';
+import type { Evaluation, PatternExample } from '../../evaluation/evaluation.ts';
+import { PATTERNS } from '../../evaluation/groups.ts';
+import type { ScoredRow } from '../../evaluation/scored-row.ts';
+import type { Sample } from '../../evaluation/split.ts';
+import { AGENTS, type Agent, type Judgment } from '../../judgment/judgment.ts';
+import { formatNewYork } from '../../market/time.ts';
+import { AGENT_NAMES, direction, PATTERN_NAMES } from '../names.ts';
+import { count, counted, signedPercent } from '../numbers.ts';
+import { note } from './blocks.ts';
+import { type Content, html, type Markup } from './html.ts';
+
+const MAX_PREDICTIONS = 100;
+
+const SAMPLE_NAMES: Record<Sample, string> = {
+  train: 'training row, not a forecast',
+  dev: 'development row, not a forecast',
+  test: 'test row',
+  later: 'outside the fit',
+};
+
+export function patternExamples({ patterns }: Evaluation, rows: ScoredRow[]): Content {
+  const cards = PATTERNS.flatMap((pattern) =>
+    patterns[pattern].examples.map((example) => {
+      const row = rows.find(({ id }) => id === example.id);
+      return row ? card(row, html`<b>${PATTERN_NAMES[pattern]}</b>`, outcomeOf(example)) : null;
+    }),
+  );
+  if (cards.length === 0) return null;
+  return [
+    html`<h3>Examples for Table 3</h3>`,
+    note('The latest test rows of each pattern, whether or not a method got them right.'),
+    cards,
+  ];
+}
+
+export function latestPredictions(rows: ScoredRow[], { aggregator, samples }: Study): Content {
+  if (rows.length === 0) return html`<p>No disclosure was scored.</p>`;
+  const latest = rows
+    .map((row, at) => ({ row, sample: samples[at] ?? 'later' }))
+    .sort((a, b) => b.row.releasedAt - a.row.releasedAt || (a.row.id < b.row.id ? -1 : 1))
+    .slice(0, MAX_PREDICTIONS);
+  const cards = latest.map(({ row, sample }) => {
+    const { up, probability } = predict(aggregator, row.judgments);
+    const basis = probability === null ? 'by the confidence vote' : `P(up) ${probability.toFixed(3)}`;
+    const outcome = row.return === null ? 'No return' : `Return ${signedPercent(row.return)}`;
+    return card(
+      row,
+      html`<b class="${direction(up)}">${up ? '▲' : '▼'} ${direction(up)}</b> <span class="faint">${basis}</span>`,
+      aggregator ? `${outcome} · ${SAMPLE_NAMES[sample]}` : outcome,
+    );
+  });
+  const extent = `The latest ${count(latest.length)} of ${counted(rows.length, 'prediction')}`;
+  return [
+    note(`${extent}; predictions.csv has them all. Times are New York's. Rationales are the models' words.`),
+    cards,
+  ];
+}
+
+function outcomeOf(example: PatternExample): string {
+  const verdict = (correct: boolean): string => (correct ? 'right' : 'wrong');
+  const parts = [
+    `Return ${signedPercent(example.return)}`,
+    `majority vote ${verdict(example.majority_vote_correct)}`,
+  ];
+  if (example.aggregator_correct !== null) parts.push(`aggregator ${verdict(example.aggregator_correct)}`);
+  return parts.join(' · ');
+}
+
+function card(row: ScoredRow, headline: Markup, outcome: string): Markup {
+  const released = formatNewYork(row.releasedAt);
+  const time = row.flags.includes('date_only') ? '' : ` ${released.slice(11, 16)}`;
+  return html`<article class="card">
+<header>
+<span><b><bdi>${row.ticker ?? 'No ticker'}</bdi></b> <span class="faint">${released.slice(0, 10)}${time} · <bdi>${row.id}</bdi></span></span>
+<span>${headline}</span>
+</header>
+<div class="note">${outcome}</div>
+<div class="panel">${AGENTS.map((agent) => opinion(agent, row.judgments[agent]))}</div>
+</article>\n`;
+}
+
+function opinion(agent: Agent, { label, confidence, rationale, confidenceSource }: Judgment): Markup {
+  const reason =
+    confidenceSource === 'violation'
+      ? html`<i>Both replies broke the schema.</i>`
+      : html`<bdi>${rationale}</bdi>`;
+  return html`<p><b>${AGENT_NAMES[agent]}</b> <span class="${label}">${label}</span>
+<span class="faint">${confidence.toFixed(2)}</span><br>${reason}</p>`;
+}

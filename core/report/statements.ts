@@ -1,0 +1,119 @@
+import { FLAGS } from '../disclosure/disclosure.ts';
+import type { ScoredRow } from '../evaluation/scored-row.ts';
+import { AGENTS, LABELS } from '../judgment/judgment.ts';
+import { UNLABELLED_REASONS } from '../market/target.ts';
+import { type Account, type ReasonGroup, tally } from './account.ts';
+import { SOURCE_MEANINGS, toneName } from './names.ts';
+import { count, counted } from './numbers.ts';
+import { type RunFacts, UNSCORED_STATES, type UnscoredState } from './run-facts.ts';
+
+const REASONS_PER_STATE = 5;
+/** An agent is one-sided when it gives one label to this share of at least this many rows. */
+const ONE_SIDED = { share: 0.9, rows: 10 };
+
+/** The words that the closing summary and the report share. */
+export interface Statement {
+  text: string;
+  details?: string[];
+}
+
+export function incompleteStatement(reason: string): string {
+  return `These results are incomplete: ${reason}`;
+}
+
+export function noAggregatorStatement(reason: string): string {
+  return `No aggregator was trained, so each prediction is the confidence vote and has no probability. ${reason}`;
+}
+
+export function accountStatements(facts: RunFacts, account: Account): Statement[] {
+  const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(account[state])} ${state}`);
+  const ofAllRows = {
+    text: `${counted(account.found, 'row')} found = ${terms.join(' + ')}.`,
+    details: UNSCORED_STATES.flatMap((state) => unscoredDetails(account, state)),
+  };
+  if (account.scored === 0) return [ofAllRows];
+  const statements = [
+    ofAllRows,
+    returnsStatement(facts, account),
+    flagsStatement(account),
+    judgmentsStatement(account),
+    cutStatement(facts, account),
+    toneStatement(facts, account),
+  ];
+  return statements.filter((statement) => statement !== null);
+}
+
+export function oneSidedWarnings(rows: ScoredRow[]): string[] {
+  if (rows.length < ONE_SIDED.rows) return [];
+  return AGENTS.flatMap((agent) => {
+    const counts = tally(rows.map((row) => row.judgments[agent].label));
+    return LABELS.filter((label) => (counts[label] ?? 0) / rows.length >= ONE_SIDED.share).map(
+      (label) =>
+        `The ${agent} agent said "${label}" for ${count(counts[label] ?? 0)} of ${counted(rows.length, 'disclosure')}, so its label tells them apart poorly or not at all.`,
+    );
+  });
+}
+
+function unscoredDetails(account: Account, state: UnscoredState): string[] {
+  const groups = account.unscored_reasons.filter((group) => group.state === state);
+  const rest = groups.slice(REASONS_PER_STATE).reduce((sum, group) => sum + group.n, 0);
+  const details = groups.slice(0, REASONS_PER_STATE).map(describeGroup);
+  return rest > 0
+    ? [...details, `${count(rest)} more ${state} for other reasons, listed in unscored.csv`]
+    : details;
+}
+
+function describeGroup({ n, state, reason, origins }: ReasonGroup): string {
+  const more = n > origins.length ? ` and ${count(n - origins.length)} more` : '';
+  return `${count(n)} ${state}: ${reason} (${origins.join(', ')}${more})`;
+}
+
+function returnsStatement({ target, hasPrices }: RunFacts, account: Account): Statement {
+  if (!hasPrices && account.labelled === 0) {
+    return { text: 'No prices were given, so no row has a return: add --prices FILE to train and evaluate.' };
+  }
+  return {
+    text: `${count(account.scored)} scored = ${count(account.labelled)} with a ${target} return + ${count(account.unlabelled)} without.`,
+    details: described(account.unlabelled_reasons, UNLABELLED_REASONS, ' without: '),
+  };
+}
+
+function flagsStatement({ flags }: Account): Statement | null {
+  const details = described(flags, FLAGS, ' ');
+  return details.length > 0 ? { text: 'Among the scored rows:', details } : null;
+}
+
+function judgmentsStatement({ scored, confidence_sources: sources }: Account): Statement {
+  return {
+    text: `${counted(scored * AGENTS.length, 'judgment')}, with ${counted(sources.violation ?? 0, 'schema violation')}.`,
+    details: described(sources, SOURCE_MEANINGS, ' '),
+  };
+}
+
+function cutStatement({ setup }: RunFacts, account: Account): Statement {
+  const budget = `the budget of ${counted(setup.budget, 'token')}`;
+  if (account.texts_cut === 0) return { text: `No text was cut: each fits ${budget}.` };
+  const tokens = `${count(account.tokens_read)} of all ${count(account.tokens_read + account.tokens_cut)} tokens`;
+  return {
+    text: `Cut to ${budget}: ${count(account.texts_cut)} of ${counted(account.scored, 'text')}. The agents read ${tokens}.`,
+  };
+}
+
+function toneStatement({ finbert }: RunFacts, { without_tone, scored }: Account): Statement | null {
+  if ('missing' in finbert) return { text: `There is no FinBERT baseline: ${finbert.missing}` };
+  if (without_tone === 0) return null;
+  return {
+    text: `${toneName(finbert)} has no label for ${count(without_tone)} of ${counted(scored, 'scored row')}.`,
+  };
+}
+
+function described<Key extends string>(
+  counts: Partial<Record<Key, number>>,
+  meanings: Record<Key, string>,
+  joint: string,
+): string[] {
+  return (Object.keys(meanings) as Key[]).flatMap((key) => {
+    const n = counts[key];
+    return n ? [`${count(n)}${joint}${meanings[key]}`] : [];
+  });
+}

@@ -1,0 +1,28 @@
+import type { ScoredRow } from '../evaluation/scored-row.ts';
+import { whyUntrainable } from '../evaluation/shortfalls.ts';
+import { splitByDate } from '../evaluation/split.ts';
+import { accountOf } from './account.ts';
+import { printable } from './printable.ts';
+import type { RunFacts } from './run-facts.ts';
+import {
+  accountStatements,
+  incompleteStatement,
+  noAggregatorStatement,
+  oneSidedWarnings,
+} from './statements.ts';
+
+/** A run's closing summary, which accounts for every row. */
+export function renderSummary(facts: RunFacts, rows: ScoredRow[]): string {
+  const untrainable = rows.length > 0 ? whyUntrainable(splitByDate(rows)) : null;
+  const lines = [
+    ...accountStatements(facts, accountOf(facts, rows)).flatMap(({ text, details = [] }) => [
+      text,
+      ...details.map((detail) => `  ${detail}`),
+    ]),
+    ...oneSidedWarnings(rows),
+    untrainable && noAggregatorStatement(untrainable),
+    facts.incomplete && incompleteStatement(facts.incomplete),
+  ];
+  // A line break in a file's name or a server's error must not pass for a line of ours.
+  return lines.flatMap((line) => (line ? [printable(line).replaceAll('\n', ' ')] : [])).join('\n');
+}
