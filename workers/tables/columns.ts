@@ -1,0 +1,102 @@
+import { InputError } from '../../core/errors.ts';
+import { quoted } from './quoted.ts';
+
+export interface ColumnSpec<Name extends string> {
+  /**
+   * The headers that each column may have, best first. Letter case, spaces and punctuation do not count.
+   * `''` is a first column without a header, as pandas writes its index.
+   */
+  columns: Record<Name, readonly string[]>;
+  /** A list within the list asks for any one of its columns. */
+  required: readonly (NoInfer<Name> | readonly NoInfer<Name>[])[];
+  /** The flag with which a user names a column, for messages. */
+  columnFlag?: string;
+}
+
+/** Where the columns are in rows that have these headers. */
+export interface Layout<Name extends string> {
+  headers: string[];
+  positions: Partial<Record<Name, number>>;
+  /** Why such rows cannot be read; null if they can. */
+  problem: string | null;
+}
+
+export class Columns<Name extends string> {
+  private readonly spec: ColumnSpec<Name>;
+  private readonly accepted: [Name, string[]][];
+  private readonly known: Set<string>;
+
+  constructor(spec: ColumnSpec<Name>) {
+    this.spec = spec;
+    this.accepted = (Object.keys(spec.columns) as Name[]).map((name) => [
+      name,
+      spec.columns[name].map(keyOf),
+    ]);
+    this.known = new Set(this.accepted.flatMap(([, keys]) => keys).filter(Boolean));
+  }
+
+  countNames(cells: unknown[]): number {
+    return cells.filter((cell) => this.known.has(keyOf(cell))).length;
+  }
+
+  layoutOf(cells: unknown[]): Layout<Name> {
+    const headers = cells.map((cell) => String(cell ?? '').trim());
+    const keys = headers.map((header, at) => keyOf(header) || (at === 0 && !header ? '' : null));
+    const positions: Layout<Name>['positions'] = {};
+    let problem: string | null = null;
+    for (const [name, accepted] of this.accepted) {
+      const key = accepted.find((candidate) => keys.includes(candidate));
+      if (key === undefined) continue;
+      const position = keys.indexOf(key);
+      positions[name] = position;
+      if (keys.lastIndexOf(key) !== position) {
+        problem = `two columns are called ${quoted(headers[position])}; rename one`;
+      }
+    }
+    return { headers, positions, problem: this.missingFrom(positions, headers) ?? problem };
+  }
+
+  private missingFrom(positions: Layout<Name>['positions'], headers: string[]): string | null {
+    const { columns, required, columnFlag } = this.spec;
+    const missing = required
+      .map((choice): readonly Name[] => (typeof choice === 'string' ? [choice] : choice))
+      .filter((choice) => choice.every((name) => positions[name] === undefined))
+      .flatMap((choice) => choice.slice(0, 1));
+    if (missing[0] === undefined) return null;
+    const wanted = missing.map((name) => quoted(columns[name][0] ?? name)).join(' or ');
+    const present = headers.filter(Boolean).slice(0, 12).map(quoted).join(', ') || 'its fields';
+    const fix = columnFlag ? `; say which it is with ${columnFlag} ${missing[0]}=HEADER` : '';
+    return `there is no column ${wanted} among ${present}${fix}`;
+  }
+}
+
+/** Applies a user's `NAME=HEADER` pairs. A header that is named must be there; `NAME=` ignores the column. */
+export function withNamedColumns<Name extends string>(
+  spec: ColumnSpec<Name>,
+  pairs: readonly string[] = [],
+): ColumnSpec<Name> {
+  const names = Object.keys(spec.columns) as Name[];
+  const columns = { ...spec.columns };
+  const required = [...spec.required];
+  for (const pair of pairs) {
+    const [, given, header] = /^([^=]*)=(.*)$/s.exec(pair) ?? [];
+    const name = names.find((candidate) => keyOf(candidate) === keyOf(given));
+    if (name === undefined || header === undefined) {
+      throw new InputError(
+        `${spec.columnFlag} ${pair} must be NAME=HEADER, with one of ${names.join(', ')}.`,
+      );
+    }
+    for (const other of names) columns[other] = columns[other].filter((it) => keyOf(it) !== keyOf(header));
+    columns[name] = header ? [header] : [];
+    if (header) required.push(name);
+  }
+  return { ...spec, columns, required };
+}
+
+export function keyOf(header: unknown): string {
+  if (typeof header !== 'string' || header.length > 200) return '';
+  return header
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '');
+}

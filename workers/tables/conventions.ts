@@ -1,0 +1,89 @@
+import { InputError } from '../../core/errors.ts';
+import { endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
+import { readSpelling, type Spelling } from './dates.ts';
+import { readNumber } from './numbers.ts';
+import type { DateOrder, DecimalMark, TableFlags } from './table-flags.ts';
+
+export interface Moment {
+  /** Milliseconds since the epoch. */
+  at: number;
+  /** No time was given, so `at` is the end of that day in New York. */
+  dateOnly: boolean;
+  /** No zone was given, in the cell or by a flag, so the time was read as New York's. */
+  zoneAssumed: boolean;
+}
+
+const REMEMBERED_SPELLINGS = 20_000;
+
+/** What one cell cannot tell but its file can. Errors complete a sentence that begins with the cell. */
+export class Conventions {
+  /** The orders in which all the file's dates make sense; null until they have been looked at. */
+  dateOrders: DateOrder[] | null;
+  /** `unknown` once the file has been searched in vain. */
+  decimal: DecimalMark | 'unknown' | null;
+  /** Whether every time in the file is midnight, which is how many programs write a bare date. */
+  allMidnight: boolean | null = null;
+  private readonly flags: TableFlags;
+  private readonly semicolons: boolean;
+  private readonly spellings = new Map<string, Spelling | null>();
+
+  constructor(flags: TableFlags, semicolons = false) {
+    this.flags = flags;
+    this.semicolons = semicolons;
+    this.dateOrders = flags.dateOrder ? [flags.dateOrder] : null;
+    this.decimal = flags.decimal ?? null;
+  }
+
+  /** Remembered, because a price file repeats each date for every ticker. */
+  spellingOf(text: string): Spelling | null {
+    const known = this.spellings.get(text);
+    if (known !== undefined) return known;
+    if (this.spellings.size >= REMEMBERED_SPELLINGS) this.spellings.clear();
+    const spelling = readSpelling(text);
+    // A copy, since a slice would keep alive the whole chunk of the file that it was cut from.
+    if (spelling) this.spellings.set(structuredClone(text), spelling);
+    return spelling;
+  }
+
+  number(text: string): number {
+    const { point, comma } = readNumber(text);
+    const value = point ?? comma;
+    if (value === undefined) throw new InputError('is not a number');
+    if (comma === undefined || value === comma) return value;
+    if (this.decimal === 'comma') return comma;
+    if (this.decimal === 'point' || (text.includes('.') && !this.semicolons)) return value;
+    throw new InputError(`can be ${value} or ${comma}; say which with --decimal point or --decimal comma`);
+  }
+
+  /** `YYYY-MM-DD`, as written: a zone does not move it. */
+  date({ date }: Spelling): string {
+    if (typeof date === 'string') return date;
+    const fitting = Object.keys(date).filter((order) => this.dateOrders?.includes(order as DateOrder));
+    if (fitting.length === 0 && this.flags.dateOrder) {
+      throw new InputError(`is no date in the order that --date-order ${this.flags.dateOrder} gives`);
+    }
+    const orders = (fitting.length > 0 ? fitting : Object.keys(date)) as DateOrder[];
+    const readings = [...new Set(orders.map((order) => date[order] as string))];
+    if (readings.length === 1) return readings[0] as string;
+    const flags = orders.map((order) => `--date-order ${order}`).join(' or ');
+    throw new InputError(`can be ${readings.join(' or ')}; say which with ${flags}`);
+  }
+
+  moment(spelling: Spelling): Moment {
+    const { clock } = spelling;
+    const date = this.date(spelling);
+    if (!clock || (this.allMidnight !== false && isMidnight(spelling))) {
+      return { at: endOfDay(date), dateOnly: true, zoneAssumed: false };
+    }
+    const zone = clock.zone ?? this.flags.timeZone;
+    return { at: instantAt(date, clock.time, zone ?? NEW_YORK), dateOnly: false, zoneAssumed: !zone };
+  }
+}
+
+/** As written, or in New York: Parquet files and Unix times keep a local midnight in UTC. */
+export function isMidnight({ date, clock }: Spelling): boolean {
+  if (!clock) return false;
+  if (clock.time === '00:00:00') return true;
+  if (typeof date !== 'string' || !/^UTC(?:\+00:00)?$/.test(clock.zone ?? '')) return false;
+  return formatNewYork(instantAt(date, clock.time, 'UTC')).includes('T00:00:00');
+}

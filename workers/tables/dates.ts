@@ -1,0 +1,112 @@
+import { DateTime, Info } from 'luxon';
+import { NEW_YORK } from '../../core/market/time.ts';
+import type { DateOrder } from './table-flags.ts';
+
+export interface Clock {
+  /** `HH:MM:SS`. */
+  time: string;
+  /** Null when none is written. */
+  zone: string | null;
+}
+
+/** A date and time as written, before the file's conventions are applied. */
+export interface Spelling {
+  /** `YYYY-MM-DD`; or, where the order of the numbers matters, the date in each order that gives one. */
+  date: string | Partial<Record<DateOrder, string>>;
+  clock: Clock | null;
+}
+
+const CLOCK =
+  /(?:^|[ T])(\d{1,2})(?::(\d\d)(?::(\d\d)(?:[.,]\d+)?)?(?: ?([ap])\.?m\b\.?)?| ?([ap])\.?m\b\.?) ?(.*)$/i;
+const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i;
+const MONTH_NAME_FORMATS = ['d MMM yyyy', 'MMM d yyyy', 'yyyy MMM d', 'd MMM yy', 'MMM d yy'];
+const NUMERIC_FORMATS: Record<DateOrder, string[]> = {
+  mdy: ['M d yyyy', 'M d yy'],
+  dmy: ['d M yyyy', 'd M yy'],
+  ymd: ['yy MM dd'],
+};
+// People write EST all year round, so these names stand for a place and not for an offset.
+const ZONE_NAMES: [RegExp, string][] = [
+  [/^(?:z|utc|gmt)$/i, 'UTC'],
+  [/^(?:e[sd]?t|eastern(?: \w+)?(?: time)?|new york)$/i, NEW_YORK],
+  [/^(?:c[sd]?t|central(?: standard| daylight)?(?: time)?)$/i, 'America/Chicago'],
+  [/^(?:m[sd]?t|mountain(?: \w+)?(?: time)?)$/i, 'America/Denver'],
+  [/^(?:p[sd]?t|pacific(?: \w+)?(?: time)?)$/i, 'America/Los_Angeles'],
+  [/^ces?t$/i, 'Europe/Paris'],
+  [/^bst$/i, 'Europe/London'],
+];
+const SPREADSHEET_DAYS = { in1970: 25_569, in1980: 29_221, in2100: 73_051 };
+
+/** Null if the text is no date. */
+export function readSpelling(written: string): Spelling | null {
+  if (written.length > 100) return null;
+  const text = withSeparators(written.normalize('NFKC').replace(/\s+/g, ' ').trim());
+  const clockAt = text.search(CLOCK);
+  const date = readDate(clockAt < 0 ? text : text.slice(0, clockAt));
+  if (clockAt < 0) return date && { date, clock: null };
+  const clock = readClock(text.slice(clockAt + 1));
+  return date && clock && { date, clock };
+}
+
+/** A time of day without a date, such as `4:05 p.m. ET`. */
+export function readClock(text: string): Clock | null {
+  const match = CLOCK.exec(text);
+  if (match?.index !== 0) return null;
+  const [, hours, minutes = '00', seconds = '00', halfAfterMinutes, halfAfterHour, zoneName] = match;
+  const half = (halfAfterMinutes ?? halfAfterHour)?.toLowerCase();
+  const hour = half ? (Number(hours) % 12) + (half === 'p' ? 12 : 0) : Number(hours);
+  const zone = zoneName ? readZone(zoneName) : null;
+  if (Number(hours) > (half ? 12 : 23) || minutes > '59' || seconds > '59' || (zoneName && !zone))
+    return null;
+  return { time: `${String(hour).padStart(2, '0')}:${minutes}:${seconds}`, zone };
+}
+
+export function readZone(written: string): string | null {
+  const offset = /^(?:utc|gmt)? ?([+-])(\d\d?):?([0-5]\d)?(?: ?[[(].*| [a-z]+)?$/i.exec(written);
+  if (offset) return Number(offset[2]) > 14 ? null : `UTC${offset[1]}${offset[2]}:${offset[3] ?? '00'}`;
+  const name = written.replace(/^\((.*)\)$/, '$1');
+  const known = ZONE_NAMES.find(([pattern]) => pattern.test(name))?.[1];
+  return known ?? (name.includes('/') && Info.normalizeZone(name).isValid ? name : null);
+}
+
+/** Spells out what is only digits: `20240502162000`, a Unix time, or a spreadsheet's count of days. */
+function withSeparators(text: string): string {
+  const stamp = /^((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0|[T ]?(\d\d)(\d\d)(\d\d)?(Z|[+-][\d:]+)?)?$/.exec(text);
+  if (stamp) {
+    const [, year, month, day, hour, minute, second = '00', zone = ''] = stamp;
+    return `${year}-${month}-${day}${hour ? ` ${hour}:${minute}:${second}${zone}` : ''}`;
+  }
+  const [, whole, fraction] = /^(\d+)(?:[.,](\d+))?$/.exec(text) ?? [];
+  if (!whole) return text.replace(/^(\d\d[a-z]{3}\d{4}):/i, '$1 ');
+  const number = Number(`${whole}.${fraction ?? 0}`);
+  if (number >= SPREADSHEET_DAYS.in1980 && number < SPREADSHEET_DAYS.in2100) {
+    const seconds = Math.round((number - SPREADSHEET_DAYS.in1970) * 86_400);
+    return new Date(seconds * 1000).toISOString().slice(0, Number.isInteger(number) ? 10 : 19);
+  }
+  const seconds = [1, 1e3, 1e6, 1e9].map((unit) => number / unit).find((it) => it > 3e8 && it < 4.2e9);
+  return seconds ? new Date(seconds * 1000).toISOString() : text;
+}
+
+function readDate(written: string): Spelling['date'] | null {
+  const iso = /^(\d{4})[-/. ](\d\d?)[-/. ](\d\d?),?$/.exec(written);
+  if (iso) return DateTime.utc(Number(iso[1]), Number(iso[2]), Number(iso[3])).toISODate();
+  const words = (written.replace(WEEKDAY, '').match(/\d+|\p{L}+/gu) ?? [])
+    .filter((word) => !/^(?:st|nd|rd|th|of|at)$/i.test(word))
+    .map((word) => (/\d/.test(word) ? word : word.slice(0, 3)))
+    .join(' ');
+  if (/\p{L}/u.test(words)) return inFormats(words, MONTH_NAME_FORMATS);
+  // A short year comes first only where dashes imitate ISO dates.
+  const orders: DateOrder[] = written.includes('-') ? ['mdy', 'dmy', 'ymd'] : ['mdy', 'dmy'];
+  const readings = orders
+    .map((order) => [order, inFormats(words, NUMERIC_FORMATS[order])])
+    .filter((it) => it[1]);
+  return readings.length > 0 ? Object.fromEntries(readings) : null;
+}
+
+function inFormats(words: string, formats: string[]): string | null {
+  for (const format of formats) {
+    const date = DateTime.fromFormat(words, format, { zone: 'utc', locale: 'en-US' });
+    if (date.isValid) return date.year >= 1900 ? date.toISODate() : null;
+  }
+  return null;
+}

@@ -1,0 +1,35 @@
+import type { DecimalMark } from './table-flags.ts';
+
+/** What a spelling means under each decimal mark that it allows. Only the likes of `1,234` allow both. */
+export type NumberReadings = Partial<Record<DecimalMark, number>>;
+
+const SPELLINGS: Record<DecimalMark, RegExp> = {
+  point: /^(?:(?:\d+|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i,
+  comma: /^(?:(?:\d+|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?$/i,
+};
+const NO_VALUE = /^(?:|[-.–—]|nan|nat|n\/?a|<na>|null|none|#n\/a(?: n\/a)?|\\n)$/i;
+
+/** The ways in which spreadsheets, pandas, R, SAS and databases write that there is no value. */
+export function meansNoValue(text: string): boolean {
+  return NO_VALUE.test(text);
+}
+
+export function readNumber(text: string): NumberReadings {
+  if (text.length > 64) return {};
+  const bare = text
+    .normalize('NFKC')
+    .replace(/[−–]/g, '-')
+    .replaceAll('’', "'")
+    .replace(/ ?(?:US\$|USD|[$€£]) ?/, '');
+  const unsigned = /^(?:\((.*)\)|-(.*)|(.*)-)$/.exec(bare)?.slice(1).join('');
+  const [, digits = '', percent] = /^\+?(.*?) ?(%)?$/s.exec(unsigned ?? bare) ?? [];
+  const readings: NumberReadings = {};
+  for (const mark of ['point', 'comma'] as const) {
+    if (!SPELLINGS[mark].test(digits)) continue;
+    const plain =
+      mark === 'point' ? digits.replace(/[, ']/g, '') : digits.replace(/[. ']/g, '').replace(',', '.');
+    const value = (unsigned === undefined ? Number(plain) : -Number(plain)) / (percent ? 100 : 1);
+    if (Number.isFinite(value)) readings[mark] = value;
+  }
+  return readings;
+}

@@ -1,0 +1,37 @@
+import { InputError } from '../../core/errors.ts';
+import { LIMITS } from './limits.ts';
+
+/** Where a row begins. Workbooks and Parquet files count rows where text files count lines. */
+export interface Place {
+  line: number;
+  sheet?: string;
+  /** Counts the values of a JSON document, which may all be on one line. */
+  record?: number;
+}
+
+/** A row as its format gives it. One without `keys` takes its names from a header above it. */
+export interface Cells extends Place {
+  cells: unknown[];
+  keys?: string[];
+}
+
+export type RawRow = Cells | (Place & { problem: string });
+
+/** Rows travel in batches, since a promise for each would cost more than parsing it. */
+export type Batches = AsyncIterable<RawRow[]>;
+
+export function originOf(path: string, { line, sheet, record }: Place): string {
+  const within = sheet === undefined ? record && `record ${record}` : `sheet ${sheet}`;
+  return within ? `${path}:${line} (${within})` : `${path}:${line}`;
+}
+
+export function isBlank(cell: unknown): boolean {
+  return cell === null || cell === undefined || (typeof cell === 'string' && !/\S/.test(cell));
+}
+
+export function checkRowSize(characters: number, line: number): void {
+  if (characters > LIMITS.rowCharacters) {
+    const limit = LIMITS.rowCharacters.toLocaleString('en-US');
+    throw new InputError(`the row on line ${line} is longer than ${limit} characters, which is the limit`);
+  }
+}

@@ -1,0 +1,137 @@
+import { InputError } from '../../core/errors.ts';
+import type { Layout } from './columns.ts';
+import type { Conventions, Moment } from './conventions.ts';
+import { readClock, readZone, type Spelling } from './dates.ts';
+import { meansNoValue } from './numbers.ts';
+import { quoted } from './quoted.ts';
+import { type Cells, isBlank, originOf } from './raw-row.ts';
+
+/** A date's column, and the columns that may hold its time of day and its zone. */
+export interface MomentColumns<Name> {
+  date: Name;
+  time?: Name;
+  zone?: Name;
+}
+
+/** Numbers that mean the same whatever the decimal mark. Nearly all are, so this is the path to keep quick. */
+export const PLAIN_NUMBER = /^-?(?![1-9]\d{0,2}\.\d{3}$)\d{1,20}(?:\.\d+)?$/;
+
+/** Each reader gives null for an empty or absent cell, and throws an InputError that names a bad one. */
+export class TableRow<Name extends string> {
+  private readonly path: string;
+  private readonly raw: Cells;
+  private readonly layout: Layout<Name>;
+  private readonly conventions: Conventions;
+
+  constructor(path: string, raw: Cells, layout: Layout<Name>, conventions: Conventions) {
+    this.path = path;
+    this.raw = raw;
+    this.layout = layout;
+    this.conventions = conventions;
+  }
+
+  get line(): number {
+    return this.raw.line;
+  }
+
+  get sheet(): string | undefined {
+    return this.raw.sheet;
+  }
+
+  get origin(): string {
+    return originOf(this.path, this.raw);
+  }
+
+  /** Whether the file has the column, be this cell empty or not. */
+  has(name: Name): boolean {
+    return this.layout.positions[name] !== undefined;
+  }
+
+  /** What the file calls the column. */
+  header(name: Name): string {
+    return this.layout.headers[this.layout.positions[name] ?? this.layout.headers.length] ?? '';
+  }
+
+  /** Untouched: JSON and Parquet can hold lists and objects. */
+  cell(name: Name): unknown {
+    const position = this.layout.positions[name];
+    return position === undefined ? null : (this.raw.cells[position] ?? null);
+  }
+
+  /** Trimmed. `NA` and `TRUE` stay as they are, since both are tickers. */
+  text(name: Name): string | null {
+    const cell = this.cell(name);
+    if (typeof cell === 'string') return cell.trim() || null;
+    if (cell === null || Number.isNaN(cell)) return null;
+    if (typeof cell === 'object') throw this.error(name, 'holds a list or an object, not a single value');
+    return typeof cell === 'boolean' ? String(cell).toUpperCase() : String(cell);
+  }
+
+  /** Takes `1,234.5`, `1.234,5`, `$12`, `(0.3)` and `4%`. `NaN`, `NA` and the like are null. */
+  number(name: Name): number | null {
+    const cell = this.cell(name);
+    if (typeof cell === 'number' && Number.isFinite(cell)) return cell;
+    if (typeof cell === 'string' && PLAIN_NUMBER.test(cell)) return Number(cell);
+    const text = this.text(name);
+    return text === null || meansNoValue(text)
+      ? null
+      : this.naming(name, () => this.conventions.number(text));
+  }
+
+  /** `YYYY-MM-DD`. A time after the date is ignored. */
+  date(name: Name): string | null {
+    const spelling = this.spelling({ date: name });
+    return spelling && this.naming(name, () => this.conventions.date(spelling));
+  }
+
+  moment(columns: MomentColumns<Name>): Moment | null {
+    const spelling = this.spelling(columns);
+    return spelling && this.naming(this.dateColumn(columns), () => this.conventions.moment(spelling));
+  }
+
+  spelling(columns: MomentColumns<Name>): Spelling | null {
+    const name = this.dateColumn(columns);
+    const text = this.text(name);
+    if (text === null) return null;
+    const spelling = this.conventions.spellingOf(text);
+    if (!spelling) {
+      if (meansNoValue(text)) return null;
+      throw this.error(name, 'is not a date; write it like 2024-05-02 or 2024-05-02 16:05');
+    }
+    if (!columns.time && !columns.zone) return spelling;
+    const { date, clock } = (columns.time !== name && this.timed(spelling, columns.time)) || spelling;
+    if (!clock || clock.zone || !columns.zone || isBlank(this.cell(columns.zone))) return { date, clock };
+    const zone = readZone(this.text(columns.zone) ?? '');
+    if (!zone) throw this.error(columns.zone, 'is not a time zone; write it like UTC or America/New_York');
+    return { date, clock: { time: clock.time, zone } };
+  }
+
+  /** An error about a cell. `complaint` goes on from the column's header and the cell's value. */
+  error(name: Name, complaint: string): InputError {
+    const cell = this.cell(name);
+    const value = isBlank(cell) || typeof cell === 'object' ? '' : ` ${quoted(cell)}`;
+    return new InputError(`${quoted(this.header(name) || name).slice(1, -1)}${value} ${complaint}`);
+  }
+
+  /** A column called `time` holds the date too, when no other does. */
+  private dateColumn({ date, time }: MomentColumns<Name>): Name {
+    return time && !this.has(date) ? time : date;
+  }
+
+  private timed(day: Spelling, name: Name | undefined): Spelling | null {
+    const text = name && this.text(name);
+    if (!name || !text || meansNoValue(text) || (day.clock && day.clock.time !== '00:00:00')) return null;
+    const clock = readClock(text);
+    const timed = clock ? { date: day.date, clock } : this.conventions.spellingOf(text);
+    if (!timed) throw this.error(name, 'is not a time of day; write it like 16:05');
+    return timed;
+  }
+
+  private naming<T>(name: Name, read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      throw error instanceof InputError ? this.error(name, error.message) : error;
+    }
+  }
+}
