@@ -1,0 +1,36 @@
+import { Command } from 'commander';
+import type { TableFlags } from '../../workers/tables/table-flags.ts';
+import { printLine, tell } from './output.ts';
+import { setting } from './setting.ts';
+
+interface EvaluateOptions extends TableFlags {
+  judgments: string;
+  json?: boolean;
+}
+
+const HELP = `
+The file needs the columns return_date and return, and <agent>_label and <agent>_confidence for each of
+performance, guidance and risk; id and finbert_label are optional. A label is positive, neutral or negative,
+or 1, 0 or -1. The judgments.csv that "run" writes is such a file.
+
+Examples:
+  tribunal evaluate --judgments results/judgments.csv
+  tribunal evaluate --judgments results/judgments.csv --json > evaluation.json`;
+
+export function evaluateCommand(): Command {
+  return new Command('evaluate')
+    .description('Train and evaluate the aggregator from a file of judgments, with no database or model.')
+    .requiredOption('--judgments <file>', "the agents' labels and confidences, and the returns")
+    .option('--json', 'print the evaluation as JSON instead of tables')
+    .addOption(setting('--date-order <order>', 'how to read 03/04/2024').choices(['mdy', 'dmy', 'ymd']))
+    .addOption(setting('--decimal <mark>', 'how to read 1,234').choices(['point', 'comma']))
+    .addOption(setting('--encoding <name>', "the file's text encoding"))
+    .addHelpText('after', HELP)
+    .action(async ({ judgments, json, ...flags }: EvaluateOptions) => {
+      const { evaluateFile } = await import('../operations/evaluate-file.ts');
+      const { renderTables } = await import('../../core/report/terminal.ts');
+      const { evaluation, remarks } = await evaluateFile(judgments, flags);
+      await printLine(json ? JSON.stringify(evaluation, null, 2) : renderTables(evaluation));
+      for (const remark of remarks) tell(remark);
+    });
+}

@@ -1,0 +1,24 @@
+import { evaluate } from '../../core/evaluation/evaluate.ts';
+import type { Evaluation } from '../../core/evaluation/evaluation.ts';
+import { counted } from '../../core/report/numbers.ts';
+import type { TableFlags } from '../../workers/tables/table-flags.ts';
+import { readJudgments } from './read-judgments.ts';
+
+/** Trains and evaluates from a judgments file. `remarks` say what a reader should know of its rows. */
+export async function evaluateFile(
+  path: string,
+  flags: TableFlags,
+): Promise<{ evaluation: Evaluation; remarks: string[] }> {
+  const rows = await readJudgments(path, flags);
+  const { evaluation } = evaluate(rows);
+  const { scored, unlabelled } = evaluation.rows;
+  const repeats = scored - new Set(rows.map((row) => row.id)).size;
+  const { no_aggregator: untrainable } = evaluation.reasons;
+  const remarks = [
+    unlabelled > 0 && `Left out for want of a return: ${counted(unlabelled, 'row')}.`,
+    repeats > 0 &&
+      `The file has ${counted(repeats, 'row')} with an earlier row's id; each counts as a disclosure.`,
+    untrainable !== null && `No aggregator was trained. ${untrainable}`,
+  ];
+  return { evaluation, remarks: remarks.filter((remark) => remark !== false) };
+}
