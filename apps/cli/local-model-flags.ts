@@ -1,0 +1,30 @@
+import type { Option } from 'commander';
+import { setting } from './setting.ts';
+
+const PRECISIONS = ['auto', 'fp32', 'int8'] as const;
+
+export interface LocalModelFlags {
+  cacheDir?: string;
+  precision: (typeof PRECISIONS)[number];
+}
+
+export function localModelOptions(): Option[] {
+  return [
+    setting(
+      '--cache-dir <folder>',
+      "where downloaded and built models are kept (default: the user's cache folder)",
+    ),
+    setting(
+      '--precision <kind>',
+      'arithmetic of local models; auto takes int8 only where it agrees with fp32',
+    )
+      .choices(PRECISIONS)
+      .default('auto'),
+  ];
+}
+
+export function finbertModelOption(): Option {
+  return setting('--finbert-model <name>', 'the tone model: a name on the model hub, or a folder').default(
+    'yiyanghkust/finbert-tone',
+  );
+}

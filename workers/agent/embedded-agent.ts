@@ -1,0 +1,78 @@
+import type { CountTokens } from '../../core/disclosure/disclosure.ts';
+import { InputError } from '../../core/errors.ts';
+import {
+  type Answer,
+  type Ask,
+  LABELS,
+  type Label,
+  type LabelProbabilities,
+} from '../../core/judgment/judgment.ts';
+import type { ModelSpec } from '../../core/setup.ts';
+import type { ModelHost } from '../inference/model-host.ts';
+import type { FormReply } from '../inference/runners/chat-model.ts';
+import type { ReplyForm } from '../inference/runners/reply-form.ts';
+import { batchedByText } from './embedded-batches.ts';
+
+/** The JSON is written for the model, so its reply cannot break the schema. */
+const FORM: ReplyForm = {
+  opening: '{"label": "',
+  choices: LABELS,
+  bridge: '", "rationale": "',
+  maxSentenceTokens: 48,
+};
+
+export interface EmbeddedAgent {
+  spec: ModelSpec;
+  countTokens: CountTokens;
+  ask: Ask;
+}
+
+export interface FoundAgent {
+  /** For the prompt and the reply together. */
+  contextTokens: number;
+  prepare(): Promise<EmbeddedAgent>;
+}
+
+export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): Promise<FoundAgent> {
+  const model = await host.findDecoder(nameOrFolder);
+  const { contextTokens } = model.architecture;
+  return {
+    contextTokens,
+    async prepare() {
+      const { spec, graph } = await model.prepare();
+      const replyTo = batchedByText((messages, signal) =>
+        host.reply({ graph, messages, form: FORM }, signal),
+      );
+      const ask: Ask = async (question, signal) => {
+        const reply = await replyTo(question, signal);
+        if ('choice' in reply) return answerOf(reply);
+        throw new InputError(
+          `The prompt and its reply need ${reply.tokensNeeded} tokens, and ${spec.name} takes ${contextTokens}; ` +
+            'lower --max-input-tokens.',
+        );
+      };
+      return { spec, ask, countTokens: (text) => host.countTokens({ graph, text }) };
+    },
+  };
+}
+
+function answerOf({ choice, spelling, sentence: rationale, ...usage }: FormReply): Answer {
+  const label = LABELS[choice.index] as Label;
+  const confidence = Math.exp(
+    choice.logprobs.reduce((sum, logprob) => sum + logprob) / choice.logprobs.length,
+  );
+  const probabilities = Object.fromEntries(LABELS.map((name, at) => [name, choice.probabilities[at]]));
+  const reply = {
+    ...usage,
+    content: `${FORM.opening}${label}${FORM.bridge}${JSON.stringify(rationale).slice(1)}, "confidence": ${confidence}}`,
+    logprobs: spelling.map((token, at) => ({ token, logprob: choice.logprobs[at] as number })),
+  };
+  return {
+    label,
+    confidence,
+    rationale,
+    confidenceSource: 'logprobs',
+    probabilities: probabilities as LabelProbabilities,
+    replies: [reply],
+  };
+}

@@ -1,0 +1,98 @@
+import type { Decoder } from '../architecture.ts';
+import type { GraphWriter, Value } from './graph-writer.ts';
+import type { Layers } from './layers.ts';
+import { rotaryTables } from './rotary-tables.ts';
+
+/**
+ * Llama or Qwen2 over a flat list of tokens. The caller gives each token its position and says in `mask` what it
+ * may see, so one pass can serve several branches of a prompt.
+ *
+ * In: `ids`, `positions`, `mask` [tokens, past + tokens], `wanted` (the rows that need logits), and for each layer
+ * `past_keys_N` and `past_values_N` [past, key heads, head width].
+ * Out: `logits` [wanted, vocabulary], and the new tokens' `keys_N` and `values_N`.
+ */
+export async function writeDecoder(layers: Layers, model: Decoder, onLayer: () => void): Promise<void> {
+  const { graph } = layers;
+  const { width, innerWidth, heads, keyHeads, headWidth, vocabulary } = model;
+  const ids = graph.input('ids', 'INT64', ['tokens']);
+  const positions = graph.reshape(graph.input('positions', 'INT64', ['tokens']), [-1, 1]);
+  const wanted = graph.input('wanted', 'INT64', ['wanted']);
+  const attend = attention(graph, model, graph.input('mask', 'FLOAT', ['tokens', 'visible']));
+  const { cos, sin, shape } = rotaryTables(model);
+  const angles = [await graph.weight(cos, shape), await graph.weight(sin, shape)];
+
+  const rotate = (rows: Value): Value =>
+    graph.op('com.microsoft.RotaryEmbedding', [graph.reshape(rows, [0, 1, -1]), positions, ...angles]);
+
+  async function norm(name: string, input: Value): Promise<Value> {
+    const scale = await layers.tensor(`${name}.weight`, [width]);
+    return graph.op('SimplifiedLayerNormalization', [input, scale], { epsilon: { float: model.epsilon } });
+  }
+
+  async function feedForward(name: string, input: Value): Promise<Value> {
+    const gate = await layers.linear(`${name}.gate_proj`, input, width, innerWidth);
+    const up = await layers.linear(`${name}.up_proj`, input, width, innerWidth);
+    const silu = graph.op('com.microsoft.QuickGelu', [gate], { alpha: { float: 1 } });
+    return layers.linear(`${name}.down_proj`, graph.op('Mul', [silu, up]), innerWidth, width);
+  }
+
+  let hidden = graph.op('Gather', [
+    await layers.tensor('model.embed_tokens.weight', [vocabulary, width]),
+    ids,
+  ]);
+  for (let layer = 0; layer < model.layers; layer++) {
+    const name = `model.layers.${layer}`;
+    const normed = await norm(`${name}.input_layernorm`, hidden);
+    const project = (part: string, count: number): Promise<Value> =>
+      layers.linear(`${name}.self_attn.${part}_proj`, normed, width, count * headWidth);
+    const queries = rotate(await project('q', heads));
+    const mixed = attend(layer, queries, rotate(await project('k', keyHeads)), await project('v', keyHeads));
+    const output = await layers.linear(`${name}.self_attn.o_proj`, mixed, heads * headWidth, width);
+    hidden = graph.op('Add', [hidden, output]);
+    // Later tokens need only keys and values, so the rest is computed for the wanted rows alone.
+    if (layer === model.layers - 1) hidden = graph.op('Gather', [hidden, wanted]);
+    const fed = await feedForward(`${name}.mlp`, await norm(`${name}.post_attention_layernorm`, hidden));
+    hidden = graph.op('Add', [hidden, fed]);
+    onLayer();
+  }
+  const head = model.tiedHead && !layers.weights.has('lm_head.weight') ? 'model.embed_tokens' : 'lm_head';
+  graph.output('logits', await layers.linear(head, await norm('model.norm', hidden), width, vocabulary));
+}
+
+type Attend = (layer: number, queries: Value, keys: Value, values: Value) => Value;
+
+/** The cache is read where it lies and never joined to the new rows: copying it would cost more than a step. */
+function attention(graph: GraphWriter, { heads, keyHeads, headWidth }: Decoder, mask: Value): Attend {
+  const group = heads / keyHeads;
+  const groupMask = graph.op('Tile', [mask, graph.integers([group, 1])]);
+  const freshCount = graph.op('Shape', [mask], { end: 1 });
+  const pastCount = graph.op('Sub', [graph.op('Shape', [mask], { start: 1 }), freshCount]);
+  const counts = graph.op('Concat', [pastCount, freshCount], { axis: 0 });
+  const scoring = { transBatchB: 1, transB: 1, alpha: { float: headWidth ** -0.5 } };
+
+  function pastAndFresh(name: string, rows: Value): Value[] {
+    const fresh = graph.reshape(rows, [-1, keyHeads, headWidth]);
+    graph.output(name, fresh);
+    return [graph.input(`past_${name}`, 'FLOAT', ['past', keyHeads, headWidth]), fresh];
+  }
+
+  return (layer, queries, keys, values) => {
+    // The heads that share a key head become rows of one product: [key heads, group x tokens, head width].
+    const split = graph.reshape(queries, [-1, keyHeads, group, headWidth]);
+    const grouped = graph.reshape(graph.op('Transpose', [split], { perm: [1, 2, 0, 3] }), [
+      keyHeads,
+      -1,
+      headWidth,
+    ]);
+    const scores = pastAndFresh(`keys_${layer}`, keys).map((part) =>
+      graph.op('com.microsoft.FusedMatMul', [grouped, part], scoring),
+    );
+    const masked = graph.op('Add', [graph.op('Concat', scores, { axis: 2 }), groupMask]);
+    const shares = graph.opWithOutputs(2, 'Split', [graph.op('Softmax', [masked]), counts], { axis: 2 });
+    const sums = pastAndFresh(`values_${layer}`, values).map((part, index) =>
+      graph.op('com.microsoft.FusedMatMul', [shares[index] as Value, part], { transBatchB: 1 }),
+    );
+    const byHead = graph.reshape(graph.op('Add', sums), [heads, -1, headWidth]);
+    return graph.reshape(graph.op('Transpose', [byHead], { perm: [1, 0, 2] }), [-1, heads * headWidth]);
+  };
+}

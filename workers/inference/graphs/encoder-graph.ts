@@ -1,0 +1,78 @@
+import type { Encoder } from '../architecture.ts';
+import type { Value } from './graph-writer.ts';
+import type { Layers } from './layers.ts';
+
+const HEADS = {
+  bert: { pooler: 'bert.pooler.dense', classifier: 'classifier' },
+  roberta: { pooler: 'classifier.dense', classifier: 'classifier.out_proj' },
+};
+
+/**
+ * BERT or RoBERTa with a classifier: `ids` [sentences, tokens] to `logits` [sentences, labels].
+ * The sentences of a batch are of one length, so there is no padding and no mask.
+ */
+export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () => void): Promise<void> {
+  const { graph } = layers;
+  const { width, innerWidth, family } = model;
+  const ids = graph.input('ids', 'INT64', ['sentences', 'tokens']);
+  const sentenceCount = graph.op('Shape', [ids], { end: 1 });
+  const sentenceShape = graph.op('Concat', [sentenceCount, graph.integers([-1, width])], { axis: 0 });
+  const bySentence = (rows: Value): Value => graph.op('Reshape', [rows, sentenceShape]);
+  const firstTokens = (rows: Value): Value =>
+    graph.op('Gather', [bySentence(rows), graph.integers([0], [])], { axis: 1 });
+
+  async function norm(name: string, input: Value): Promise<Value> {
+    const scale = await layers.tensor(`${name}.LayerNorm.weight`, [width]);
+    const shift = await layers.tensor(`${name}.LayerNorm.bias`, [width]);
+    return graph.op('LayerNormalization', [input, scale, shift], { epsilon: { float: model.epsilon } });
+  }
+
+  async function embed(name: string): Promise<Value> {
+    const table = (kind: string, rows: number): Promise<Value> =>
+      layers.tensor(`${name}.${kind}_embeddings.weight`, [rows, width]);
+    const first = graph.integers([model.firstPosition]);
+    const end = graph.op('Add', [first, graph.op('Shape', [ids], { start: 1 })]);
+    const words = graph.op('Gather', [await table('word', model.vocabulary), ids]);
+    const type = graph.op('Gather', [await table('token_type', model.tokenTypes), graph.integers([0])]);
+    const places = graph.op('Slice', [
+      await table('position', model.firstPosition + model.contextTokens),
+      first,
+      end,
+    ]);
+    return norm(name, graph.reshape(graph.op('Add', [graph.op('Add', [words, type]), places]), [-1, width]));
+  }
+
+  async function attend(name: string, asking: Value, all: Value): Promise<Value> {
+    const project = async (part: string, rows: Value): Promise<Value> =>
+      bySentence(await layers.linear(`${name}.self.${part}`, rows, width, width));
+    const inputs = [await project('query', asking), await project('key', all), await project('value', all)];
+    const mixed = graph.op('com.microsoft.MultiHeadAttention', inputs, { num_heads: model.heads });
+    const output = await layers.linear(
+      `${name}.output.dense`,
+      graph.reshape(mixed, [-1, width]),
+      width,
+      width,
+    );
+    return norm(`${name}.output`, graph.op('Add', [output, asking]));
+  }
+
+  async function feedForward(name: string, input: Value): Promise<Value> {
+    const inner = graph.op('Gelu', [
+      await layers.linear(`${name}.intermediate.dense`, input, width, innerWidth),
+    ]);
+    const output = await layers.linear(`${name}.output.dense`, inner, innerWidth, width);
+    return norm(`${name}.output`, graph.op('Add', [output, input]));
+  }
+
+  let hidden = await embed(`${family}.embeddings`);
+  for (let layer = 0; layer < model.layers; layer++) {
+    const name = `${family}.encoder.layer.${layer}`;
+    // The classifier reads only the first token, so the last layer computes no other.
+    const asking = layer === model.layers - 1 ? firstTokens(hidden) : hidden;
+    hidden = await feedForward(name, await attend(`${name}.attention`, asking, hidden));
+    onLayer();
+  }
+  const { pooler, classifier } = HEADS[family];
+  const pooled = graph.op('Tanh', [await layers.linear(pooler, hidden, width, width, 'fp32')]);
+  graph.output('logits', await layers.linear(classifier, pooled, width, model.labels.length, 'fp32'));
+}

@@ -1,0 +1,112 @@
+import { resolve } from 'node:path';
+import pLimit from 'p-limit';
+import { InputError } from '../../core/errors.ts';
+import type { ModelSpec } from '../../core/setup.ts';
+import {
+  type Architecture,
+  type Config,
+  type Decoder,
+  decoderOf,
+  type Encoder,
+  encoderOf,
+} from './architecture.ts';
+import { type Checkpoint, readSettings, tokenizerFiles, weightFiles } from './checkpoints/checkpoint.ts';
+import { findCheckpoint } from './checkpoints/find-checkpoint.ts';
+import { GraphCache } from './graph-cache.ts';
+import type { BuiltGraph } from './graphs/built-graph.ts';
+import type { HostOptions } from './host-options.ts';
+import { requireMemory } from './memory.ts';
+import { ModelProcess } from './process/model-process.ts';
+import type { InputOf, OutputOf } from './process/operations.ts';
+import { readChatTemplate } from './runners/chat-template.ts';
+
+const CONFIG = 'config.json';
+
+/** A model that is known to be runnable, from its small files alone. */
+export interface FoundModel<A extends Architecture> {
+  architecture: A;
+  /** Downloads the weights and builds the graph, unless the cache has it. Loads nothing. */
+  prepare(): Promise<{ spec: ModelSpec; graph: BuiltGraph<A> }>;
+}
+
+/** Finds, prepares and runs the local models of one program. */
+export class ModelHost {
+  private readonly options: HostOptions;
+  private readonly closing = new AbortController();
+  private readonly preparing = pLimit(1);
+  /** Holds every model, so that they take turns on the cores. */
+  private readonly runner: ModelProcess;
+  /** Holds only tokenizers, so that a count never waits for a model. */
+  private readonly counter: ModelProcess;
+  /** Ends after each build, which returns its memory. */
+  private readonly builder: ModelProcess;
+
+  constructor(options: HostOptions) {
+    const signal = AbortSignal.any([options.signal, this.closing.signal]);
+    this.options = { ...options, cacheDir: resolve(options.cacheDir), signal };
+    this.runner = new ModelProcess(signal);
+    this.counter = new ModelProcess(signal);
+    this.builder = new ModelProcess(signal);
+    signal.addEventListener('abort', () => void this.close());
+  }
+
+  async findEncoder(nameOrFolder: string): Promise<FoundModel<Encoder>> {
+    const { checkpoint, config } = await this.find(nameOrFolder);
+    return this.found(checkpoint, encoderOf(checkpoint.name, config));
+  }
+
+  async findDecoder(nameOrFolder: string): Promise<FoundModel<Decoder>> {
+    const { checkpoint, config } = await this.find(nameOrFolder);
+    const architecture = decoderOf(checkpoint.name, config);
+    requireMemory(checkpoint.name, architecture, this.options.precision);
+    const model = await this.found(checkpoint, architecture);
+    const [_vocabulary, ...settings] = tokenizerFiles(checkpoint);
+    await checkpoint.fetch(settings);
+    await readChatTemplate(checkpoint.name, checkpoint.folder);
+    return model;
+  }
+
+  classify(input: InputOf<'classify'>, signal: AbortSignal): Promise<OutputOf<'classify'>> {
+    return this.runner.call('classify', input, { signal });
+  }
+
+  reply(input: InputOf<'reply'>, signal: AbortSignal): Promise<OutputOf<'reply'>> {
+    return this.runner.call('reply', input, { signal });
+  }
+
+  countTokens(input: InputOf<'countTokens'>): Promise<number> {
+    return this.counter.call('countTokens', input);
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort(new Error('The local models were closed.'));
+    await Promise.all([this.runner, this.counter, this.builder].map((process) => process.end()));
+  }
+
+  private async find(nameOrFolder: string): Promise<{ checkpoint: Checkpoint; config: Config }> {
+    const checkpoint = await findCheckpoint(nameOrFolder, this.options);
+    if (!checkpoint.files.includes(CONFIG)) {
+      throw new InputError(`${nameOrFolder} has no ${CONFIG}; name a model as transformers saves it.`);
+    }
+    await checkpoint.fetch([CONFIG]);
+    return { checkpoint, config: await readSettings(checkpoint.folder, CONFIG) };
+  }
+
+  private async found<A extends Architecture>(
+    checkpoint: Checkpoint,
+    architecture: A,
+  ): Promise<FoundModel<A>> {
+    const files = { weightFiles: await weightFiles(checkpoint), tokenizerFiles: tokenizerFiles(checkpoint) };
+    const prepare: FoundModel<A>['prepare'] = async () => {
+      const revision = await checkpoint.revision([CONFIG, ...files.tokenizerFiles, ...files.weightFiles]);
+      const cache = new GraphCache(
+        { checkpoint, revision, architecture, ...files },
+        this.builder,
+        this.options,
+      );
+      const { graph, precision } = await cache.prepare();
+      return { spec: { name: checkpoint.name, revision, server: 'embedded', precision }, graph };
+    };
+    return { architecture, prepare: () => this.preparing(prepare) };
+  }
+}

@@ -1,0 +1,157 @@
+import type { Decoder } from '../architecture.ts';
+import type { BuiltGraph } from '../graphs/built-graph.ts';
+import { type ChatTemplate, readChatTemplate } from './chat-template.ts';
+import { logSumExp } from './log-probabilities.ts';
+import {
+  type Choice,
+  choose,
+  type FormTokens,
+  type ReplyForm,
+  sharedLength,
+  tokensOfForm,
+} from './reply-form.ts';
+import { SentenceWriter } from './sentence-writer.ts';
+import { openSession } from './session.ts';
+import { TokenTree, type TreeNode } from './token-tree.ts';
+import { Tokenizer } from './tokenizer.ts';
+
+export interface FormReply {
+  choice: Choice;
+  /** The text of each token that spells the choice. */
+  spelling: string[];
+  sentence: string;
+  finishReason: 'stop' | 'length';
+  /** With the form's opening. */
+  promptTokens: number;
+  /** How much of the prompt had been read for an earlier message. */
+  cachedTokens: number;
+  completionTokens: number;
+}
+
+/** A message whose prompt and reply do not fit the context. */
+export interface TooLong {
+  tokensNeeded: number;
+}
+
+/** One reply in the making. `node` is its last token. */
+interface Branch {
+  prompt: number[];
+  cachedTokens: number;
+  node: TreeNode;
+  writer: SentenceWriter;
+}
+
+export class ChatModel {
+  private readonly model: Decoder;
+  private readonly tokenizer: Tokenizer;
+  private readonly template: ChatTemplate;
+  private readonly tree: TokenTree;
+
+  static async open({ folder, architecture }: BuiltGraph<Decoder>): Promise<ChatModel> {
+    const tree = new TokenTree(architecture, await openSession(folder));
+    return new ChatModel(
+      architecture,
+      await Tokenizer.open(folder),
+      await readChatTemplate(folder, folder),
+      tree,
+    );
+  }
+
+  private constructor(model: Decoder, tokenizer: Tokenizer, template: ChatTemplate, tree: TokenTree) {
+    this.model = model;
+    this.tokenizer = tokenizer;
+    this.template = template;
+    this.tree = tree;
+  }
+
+  /** Answers each message as a chat of its own. Together they share their common start and every pass. */
+  async reply(messages: string[], form: ReplyForm, signal: AbortSignal): Promise<(FormReply | TooLong)[]> {
+    const tokens = tokensOfForm(form, this.tokenizer);
+    const prompts = messages.map((message) => {
+      const { head, body, tail } = this.template(message);
+      const ids = this.tokenizer.encode(
+        this.tokenizer.markup(head) + body + this.tokenizer.markup(tail) + form.opening,
+      );
+      return ids.slice(0, ids.length - tokens.merged);
+    });
+    const fitting = prompts.filter((prompt) => prompt.length + tokens.room <= this.model.contextTokens);
+    const shared = sharedLength(fitting);
+    const together = fitting.reduce((sum, prompt) => sum + prompt.length - shared + tokens.room, shared);
+    const replies: FormReply[] = [];
+    for (const batch of together <= TokenTree.capacity ? [fitting] : fitting.map((prompt) => [prompt])) {
+      replies.push(...(await this.replyTogether(batch, tokens, form.maxSentenceTokens, signal)));
+    }
+    return prompts.map(
+      (prompt) => replies[fitting.indexOf(prompt)] ?? { tokensNeeded: prompt.length + tokens.room },
+    );
+  }
+
+  private async replyTogether(
+    prompts: number[][],
+    { spellings, bridges }: FormTokens,
+    maxSentenceTokens: number,
+    signal: AbortSignal,
+  ): Promise<FormReply[]> {
+    this.tree.clear();
+    const branches = prompts.map((prompt): Branch => {
+      const sizeBefore = this.tree.size;
+      const node = this.tree.extend(undefined, prompt);
+      const cachedTokens = prompt.length - (this.tree.size - sizeBefore);
+      return { prompt, cachedTokens, node, writer: new SentenceWriter(this.tokenizer, maxSentenceTokens) };
+    });
+    const choices = await this.choose(branches, spellings, signal);
+    const chosen = branches.map((branch, at) => {
+      const choice = choices[at] as Choice;
+      const spelling = spellings[choice.index] as number[];
+      const forced = [...spelling, ...(bridges[choice.index] as number[])];
+      branch.node = this.tree.extend(branch.node, forced);
+      return { ...branch, choice, spelling, forced };
+    });
+    if (maxSentenceTokens > 0) await this.writeSentences(chosen, signal);
+    return chosen.map(({ prompt, cachedTokens, writer, choice, spelling, forced }) => ({
+      choice,
+      spelling: spelling.map((token) => this.tokenizer.decode([token])),
+      sentence: writer.sentence,
+      finishReason: writer.ending ?? 'length',
+      promptTokens: prompt.length,
+      cachedTokens,
+      completionTokens: forced.length + writer.tokens.length,
+    }));
+  }
+
+  private async choose(branches: Branch[], spellings: number[][], signal: AbortSignal): Promise<Choice[]> {
+    // For each branch and spelling: every token, with the node whose logits predict it.
+    const steps = branches.map(({ node }) =>
+      spellings.map((ids) =>
+        ids.map((token, at) => ({ token, from: this.tree.extend(node, ids.slice(0, at)) })),
+      ),
+    );
+    const logits = await this.tree.advance(
+      steps.flat(2).map((step) => step.from),
+      signal,
+    );
+    const logprobOf = ({ token, from }: { token: number; from: TreeNode }): number => {
+      const row = logits.get(from) as Float32Array;
+      return (row[token] as number) - logSumExp(row);
+    };
+    return steps.map((paths) =>
+      choose(
+        spellings,
+        paths.map((path) => path.reduce((sum, step) => sum + logprobOf(step), 0)),
+      ),
+    );
+  }
+
+  private async writeSentences(branches: Branch[], signal: AbortSignal): Promise<void> {
+    for (let open = branches; open.length > 0; open = open.filter(({ writer }) => !writer.ending)) {
+      const logits = await this.tree.advance(
+        open.map(({ node }) => node),
+        signal,
+      );
+      for (const branch of open) {
+        const token = branch.writer.write(logits.get(branch.node) as Float32Array);
+        if (!branch.writer.ending) branch.node = this.tree.extend(branch.node, [token]);
+      }
+    }
+  }
+}

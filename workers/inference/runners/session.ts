@@ -1,0 +1,38 @@
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import type { Tensor } from 'onnxruntime-node';
+import { GRAPH_FILE } from '../graphs/built-graph.ts';
+
+/** Models of this size gain nothing from more. */
+const MAX_THREADS = 16;
+
+export type Feeds = Record<string, { values: Float32Array | number[]; shape: number[] }>;
+/** Lists of numbers go in as integers. A pass blocks the thread until it ends. */
+export type RunGraph = (feeds: Feeds) => Promise<Record<string, Float32Array>>;
+
+export async function openSession(folder: string): Promise<RunGraph> {
+  // The Linux build reports to its maker unless this is set before it loads.
+  process.env.ORT_DISABLE_TELEMETRY = '1';
+  const runtime = await import('onnxruntime-node');
+  const session = await runtime.InferenceSession.create(join(folder, GRAPH_FILE), {
+    executionProviders: ['cpu'],
+    intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
+    // The graphs are written as they should run, and the runtime's own fusions slow them down.
+    graphOptimizationLevel: 'basic',
+    // A memory plan would be kept for every new length of input.
+    enableMemPattern: false,
+    logSeverityLevel: 3,
+    extra: { session: { set_denormal_as_zero: '1', force_spinning_stop: '1' } },
+  });
+
+  const tensorOf = ({ values, shape }: Feeds[string]): Tensor =>
+    Array.isArray(values)
+      ? new runtime.Tensor('int64', BigInt64Array.from(values, BigInt), shape)
+      : new runtime.Tensor('float32', values, shape);
+
+  return async (feeds) => {
+    const inputs = Object.entries(feeds).map(([name, feed]) => [name, tensorOf(feed)]);
+    const outputs = Object.entries(await session.run(Object.fromEntries(inputs)));
+    return Object.fromEntries(outputs.map(([name, tensor]) => [name, tensor.data as Float32Array]));
+  };
+}

@@ -1,0 +1,119 @@
+import { type Decoder, MAX_CONTEXT_TOKENS } from '../architecture.ts';
+import type { Feeds, RunGraph } from './session.ts';
+
+/** Attention's memory grows with the tokens of a pass times all that they see, so long prompts go in parts. */
+const TOKENS_PER_PASS = 192;
+const HIDDEN = -1e30;
+/** The runtime fails on an empty past, so the cache opens with a row that no token sees. */
+const FIRST_SLOT = 1;
+
+/** A token, after the tokens that lead to it. */
+export interface TreeNode {
+  token: number;
+  position: number;
+  /** Its row in the key-value cache. */
+  slot: number;
+  parent: TreeNode | undefined;
+  children: TreeNode[];
+}
+
+/**
+ * Token sequences as a tree over one fixed key-value cache. What sequences have in common is read once, a token
+ * sees only the tokens that lead to it, and all branches advance in the same pass over the weights.
+ */
+export class TokenTree {
+  static readonly capacity = MAX_CONTEXT_TOKENS;
+  private readonly model: Decoder;
+  private readonly run: RunGraph;
+  private readonly rowWidth: number;
+  private readonly cache = new Map<string, Float32Array>();
+  private roots: TreeNode[] = [];
+  private pending: TreeNode[] = [];
+  private cached = FIRST_SLOT;
+
+  constructor(model: Decoder, run: RunGraph) {
+    this.model = model;
+    this.run = run;
+    this.rowWidth = model.keyHeads * model.headWidth;
+    for (let layer = 0; layer < model.layers; layer++) {
+      for (const part of ['keys', 'values']) {
+        this.cache.set(
+          `${part}_${layer}`,
+          new Float32Array((FIRST_SLOT + TokenTree.capacity) * this.rowWidth),
+        );
+      }
+    }
+  }
+
+  get size(): number {
+    return this.cached - FIRST_SLOT + this.pending.length;
+  }
+
+  clear(): void {
+    this.roots = [];
+    this.pending = [];
+    this.cached = FIRST_SLOT;
+  }
+
+  /** Adds `tokens` after `from`, or as a start, and gives the last one's node. Nothing is computed yet. */
+  extend(from: TreeNode | undefined, tokens: number[]): TreeNode {
+    let parent = from;
+    for (const token of tokens) {
+      const siblings = parent?.children ?? this.roots;
+      let node = siblings.find((sibling) => sibling.token === token);
+      if (!node) {
+        node = {
+          token,
+          position: (parent?.position ?? -1) + 1,
+          slot: FIRST_SLOT + this.size,
+          parent,
+          children: [],
+        };
+        siblings.push(node);
+        this.pending.push(node);
+      }
+      parent = node;
+    }
+    return parent as TreeNode;
+  }
+
+  /** Computes all that was added since the last call, and gives the next token's logits at `wanted` among it. */
+  async advance(wanted: TreeNode[], signal: AbortSignal): Promise<Map<TreeNode, Float32Array>> {
+    const { vocabulary } = this.model;
+    const logits = new Map<TreeNode, Float32Array>();
+    while (this.pending.length > 0) {
+      signal.throwIfAborted();
+      const passesLeft = Math.ceil(this.pending.length / TOKENS_PER_PASS);
+      const fresh = this.pending.splice(0, Math.ceil(this.pending.length / passesLeft));
+      const rows = fresh.filter((node) => wanted.includes(node));
+      const outputs = await this.run(this.feedsFor(fresh, rows));
+      for (const [name, stored] of this.cache)
+        stored.set(outputs[name] as Float32Array, this.cached * this.rowWidth);
+      this.cached += fresh.length;
+      rows.forEach((node, row) => {
+        logits.set(node, (outputs.logits as Float32Array).subarray(row * vocabulary, (row + 1) * vocabulary));
+      });
+    }
+    return logits;
+  }
+
+  private feedsFor(fresh: TreeNode[], rows: TreeNode[]): Feeds {
+    const visible = this.cached + fresh.length;
+    const mask = new Float32Array(fresh.length * visible).fill(HIDDEN);
+    fresh.forEach((node, row) => {
+      for (let seen: TreeNode | undefined = node; seen; seen = seen.parent)
+        mask[row * visible + seen.slot] = 0;
+    });
+    const feeds: Feeds = {
+      ids: { values: fresh.map((node) => node.token), shape: [fresh.length] },
+      positions: { values: fresh.map((node) => node.position), shape: [fresh.length] },
+      wanted: { values: rows.map((node) => node.slot - this.cached), shape: [rows.length] },
+      mask: { values: mask, shape: [fresh.length, visible] },
+    };
+    const shape = [this.cached, this.model.keyHeads, this.model.headWidth];
+    for (const [name, stored] of this.cache) {
+      feeds[`past_${name}`] = { values: stored.subarray(0, this.cached * this.rowWidth), shape };
+    }
+    return feeds;
+  }
+}
