@@ -37,22 +37,25 @@ export function isInCalendar(date: string): boolean {
 }
 
 /** When the New York Stock Exchange closes on a date; null if it does not open. */
-export function closingTime(date: string): string | null {
+export const closingTime = remembered((date) => {
   const utc = new Date(date);
   const [year, month, day] = [utc.getUTCFullYear(), utc.getUTCMonth() + 1, utc.getUTCDate()];
   const parts = { year, month, day, weekday: utc.getUTCDay() };
-  if (!isInCalendar(date) || parts.weekday === SATURDAY || parts.weekday === SUNDAY) return null;
+  if (parts.weekday === SATURDAY || parts.weekday === SUNDAY) return null;
   if (SPECIAL_CLOSURES.has(date) || isHoliday(parts)) return null;
   return SPECIAL_CLOSING_TIMES[date] ?? (isHalfDay(parts) ? '13:00:00' : '16:00:00');
-}
+});
 
-/** Null beyond the calendar. */
-export function nextTradingDay(date: string): string | null {
-  return nearestTradingDay(date, DAY_MS);
-}
+export const nextTradingDay = remembered((date) => nearestTradingDay(date, DAY_MS));
+export const previousTradingDay = remembered((date) => nearestTradingDay(date, -DAY_MS));
 
-export function previousTradingDay(date: string): string | null {
-  return nearestTradingDay(date, -DAY_MS);
+/** Gives null outside the calendar. Inside it, a price file asks about each date once for every ticker. */
+function remembered(answer: (date: string) => string | null): (date: string) => string | null {
+  const answers = new Map<string, string | null>();
+  return (date) => {
+    if (!answers.has(date) && isInCalendar(date)) answers.set(date, answer(date));
+    return answers.get(date) ?? null;
+  };
 }
 
 function nearestTradingDay(date: string, step: number): string | null {

@@ -43,9 +43,10 @@ export function readSpelling(written: string): Spelling | null {
   const text = withSeparators(written.normalize('NFKC').replace(/\s+/g, ' ').trim());
   const clockAt = text.search(CLOCK);
   const date = readDate(clockAt < 0 ? text : text.slice(0, clockAt));
-  if (clockAt < 0) return date && { date, clock: null };
+  if (!date) return null;
+  if (clockAt < 0) return { date, clock: null };
   const clock = readClock(text.slice(clockAt + 1));
-  return date && clock && { date, clock };
+  return clock && { date, clock };
 }
 
 /** A time of day without a date, such as `4:05 p.m. ET`. */

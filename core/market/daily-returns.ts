@@ -1,0 +1,82 @@
+import { previousTradingDay } from './calendar.ts';
+
+/** One security on one trading day. `open`, `close` and `dividend` share a basis. Null is unknown. */
+export interface Bar {
+  date: string;
+  open: number | null;
+  close: number | null;
+  adjustedOpen?: number | null;
+  adjustedClose?: number | null;
+  /** New shares for each old one, from this day on: 1 on most days, and null if the source does not say. */
+  split?: number | null;
+  dividend?: number | null;
+  /** The source's own close-to-close return, as CRSP gives it. */
+  totalReturn?: number | null;
+}
+
+export interface DailyReturn {
+  date: string;
+  closeToClose: number | null;
+  openToClose: number | null;
+  /** Why `closeToClose` is held out. */
+  suspectedSplit: boolean;
+}
+
+/** What close-to-close returns are made from, best first. */
+export const BASES = ['total return', 'adjusted close', 'close and splits', 'close'] as const;
+export type Basis = (typeof BASES)[number];
+
+/** From here on, a split moves a price more than news is likely to. */
+export const CLEAR_SPLIT = 1.4;
+
+export function basisOf(bars: Bar[]): Basis {
+  if (bars.some((bar) => typeof bar.totalReturn === 'number')) return 'total return';
+  if (bars.some((bar) => bar.adjustedClose)) return 'adjusted close';
+  return bars.some((bar) => bar.split) ? 'close and splits' : 'close';
+}
+
+/**
+ * A return for each bar. The bars must be in order of date and from one download: history is restated after
+ * every split and dividend, so a close from another download may be on another basis.
+ */
+export function dailyReturns(bars: Bar[], basis: Basis = basisOf(bars)): DailyReturn[] {
+  return bars.map((bar, index) => {
+    const before = bars[index - 1]?.date === previousTradingDay(bar.date) ? bars[index - 1] : undefined;
+    const value = closeToClose(before, bar, basis);
+    const suspectedSplit = basis === 'close' && value !== null && looksLikeSplit(1 / (1 + value));
+    return {
+      date: bar.date,
+      closeToClose: suspectedSplit ? null : value,
+      openToClose: change(bar.open, bar.close) ?? change(bar.adjustedOpen, bar.adjustedClose),
+      suspectedSplit,
+    };
+  });
+}
+
+function closeToClose(before: Bar | undefined, bar: Bar, basis: Basis): number | null {
+  if (basis === 'adjusted close') return change(before?.adjustedClose, bar.adjustedClose);
+  if (basis === 'total return') {
+    // After a day without a price, CRSP's return reaches back to the last day that had one.
+    const stretched = before && !before.close && (bar.close || typeof before.totalReturn !== 'number');
+    return stretched ? null : (bar.totalReturn ?? null);
+  }
+  if (!before?.close || !bar.close) return null;
+  const shares = splitStillInPrices(bar.split ?? 1, before.close / bar.close);
+  return change(before.close, (bar.close + (bar.dividend ?? 0)) * shares);
+}
+
+/** Sources write a 4-for-1 split as 4 or as 0.25, beside closes that may already allow for it. */
+function splitStillInPrices(split: number, priceRatio: number): number {
+  if (Math.max(split, 1 / split) < CLEAR_SPLIT) return split;
+  const misfit = (shares: number): number => Math.abs(Math.log(priceRatio / shares));
+  return [1, 1 / split].reduce((best, shares) => (misfit(shares) < misfit(best) ? shares : best), split);
+}
+
+/** Any ratio beyond 1.8 is within a day's move of some whole split. Below it, only 3-for-2 is common. */
+function looksLikeSplit(priceRatio: number): boolean {
+  return Math.max(priceRatio, 1 / priceRatio) >= 1.8 || Math.abs(priceRatio / 1.5 - 1) <= 0.04;
+}
+
+function change(from: number | null | undefined, to: number | null | undefined): number | null {
+  return from && to ? to / from - 1 : null;
+}

@@ -1,0 +1,67 @@
+import type { Disclosure } from '../disclosure/disclosure.ts';
+import { closingTime, isInCalendar, nextTradingDay, OPENING_TIME } from './calendar.ts';
+import type { DailyReturn } from './daily-returns.ts';
+import type { Outcome, Outcomes, Target, UnlabelledReason } from './target.ts';
+import { formatNewYork } from './time.ts';
+
+export const EARNINGS_CALL = 'earnings-call';
+/** A call is timed at its start, and nobody can trade on its transcript until it is over. */
+const CALL_LENGTH_MS = 2 * 3_600_000;
+
+export type Release = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'>;
+
+/** A security's returns on a trading day, or why it has none. */
+export type ReturnsOn = (date: string) => DailyReturn | UnlabelledReason;
+
+/** Each target's trading day; null outside the calendar. */
+export function returnDates({ releasedAt, form, flags }: Release): Record<Target, string | null> {
+  const released = formatNewYork(releasedAt);
+  if (!isInCalendar(released.slice(0, 10))) return { reaction: null, following: null, tradable: null };
+  const following = nextTradingDay(released.slice(0, 10));
+  if (flags.includes('date_only')) return { reaction: following, following, tradable: following };
+  const known = form === EARNINGS_CALL ? formatNewYork(releasedAt + CALL_LENGTH_MS) : released;
+  return {
+    reaction: firstDayAfter(released, (close) => close),
+    following,
+    tradable: firstDayAfter(known, () => OPENING_TIME),
+  };
+}
+
+/** The first trading day whose bell rings after a New York time. A release on the bell has missed it. */
+function firstDayAfter(released: string, bell: (close: string) => string): string | null {
+  const date = released.slice(0, 10);
+  const close = closingTime(date);
+  return close !== null && released.slice(11, 19) < bell(close) ? date : nextTradingDay(date);
+}
+
+/** A return that the disclosure brought stands for every target: its window is the user's, and unknown. */
+export function outcomesOf(
+  release: Release & Pick<Disclosure, 'ownReturn'>,
+  security: ReturnsOn,
+  benchmark: ReturnsOn = () => 'no_prices',
+): Outcomes {
+  const dates = returnDates(release);
+  const outcome = (target: Target): Outcome => {
+    if (release.ownReturn) {
+      const { date, value } = release.ownReturn;
+      return { date, value, benchmark: null, reason: value === null ? 'missing_price' : null };
+    }
+    const date = dates[target];
+    if (date === null) return { date, value: null, benchmark: null, reason: 'outside_calendar' };
+    const own = returnIn(target, security(date));
+    const market = returnIn(target, benchmark(date));
+    return {
+      date,
+      value: typeof own === 'number' ? own : null,
+      benchmark: typeof market === 'number' ? market : null,
+      reason: typeof own === 'number' ? null : own,
+    };
+  };
+  return { reaction: outcome('reaction'), following: outcome('following'), tradable: outcome('tradable') };
+}
+
+function returnIn(target: Target, day: DailyReturn | UnlabelledReason): number | UnlabelledReason {
+  if (typeof day === 'string') return day;
+  if (target === 'tradable') return day.openToClose ?? 'missing_price';
+  return day.closeToClose ?? (day.suspectedSplit ? 'suspected_split' : 'missing_price');
+}

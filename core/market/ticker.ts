@@ -1,0 +1,25 @@
+/** What sources write differently for one security: `BRK.B`, `BRK/B` and `brk-b.us` are all `BRK-B`. */
+export function tickerKey(ticker: string): string {
+  return ticker
+    .toUpperCase()
+    .replace(/^(?:[$^]|(?:NYSE|NASDAQ|AMEX) ?: ?)/, '')
+    .replace(/(?:\.US| U[SNWQ](?: EQUITY)?)$/, '')
+    .replace(/[./_ ]+/g, '-');
+}
+
+export function sameTicker(a: string, b: string): boolean {
+  return tickerKey(a) === tickerKey(b);
+}
+
+/** False for what a suffix marks as a preferred share, a warrant, a unit or a right, such as `JPM-PC`. */
+export function mayBeCommonStock(ticker: string): boolean {
+  return !/-(?:PR?-?[A-Z]?|W[ST]?|UN?|RT?|RI)$/.test(tickerKey(ticker));
+}
+
+export interface Renamed {
+  /**
+   * The ticker on a filing's cover, where the firm has another today. Vendors keep all history under today's
+   * ticker, and CRSP keeps each day under that day's, so prices may be under either.
+   */
+  tickerThen?: string | null;
+}

@@ -1,0 +1,110 @@
+import type { Disclosure, Flag, Source } from '../../core/disclosure/disclosure.ts';
+import { InputError } from '../../core/errors.ts';
+import { hashOfValue } from '../../core/hash.ts';
+import { EARNINGS_CALL, type Release, returnDates } from '../../core/market/returns.ts';
+import { formatNewYork } from '../../core/market/time.ts';
+import { Conventions, type Moment } from '../tables/conventions.ts';
+import type { TableSpec } from '../tables/read-table.ts';
+import { asTicker } from '../tables/security-cells.ts';
+import type { DisclosureColumn } from './detail-columns.ts';
+import type { ReadFlags } from './input-flags.ts';
+import type { TickerMap } from './ticker-map.ts';
+
+/** What a row, a manifest or the flags say about a text. */
+export interface Details {
+  id: string | null;
+  ticker: string | null;
+  cik: number | null;
+  permno: number | null;
+  released: Moment | null;
+  form: string | null;
+  items: string[];
+  /** Without a date, it is taken to be the first close's. */
+  ownReturn: { date: string | null; value: number | null } | null;
+}
+
+/** What holds for all the input. */
+export interface InputContext {
+  flags: ReadFlags;
+  table: TableSpec<DisclosureColumn>;
+  defaults: Details;
+  map: TickerMap;
+}
+
+export function detailsInFlags(flags: ReadFlags): Details {
+  const ticker = flags.ticker === undefined ? null : asTicker(flags.ticker);
+  if (flags.ticker !== undefined && ticker === null) {
+    throw new InputError(`--ticker ${flags.ticker} is not a ticker; give one, such as AAPL.`);
+  }
+  const released = flags.releasedAt === undefined ? null : momentInFlag(flags.releasedAt, flags);
+  const form = flags.form ? formName(flags.form) : null;
+  return { id: null, ticker, cik: null, permno: null, released, form, items: [], ownReturn: null };
+}
+
+function momentInFlag(text: string, flags: ReadFlags): Moment {
+  const conventions = new Conventions(flags);
+  const spelling = conventions.spellingOf(text);
+  try {
+    if (!spelling) throw new InputError('is not a time; write it like "2024-05-02 16:05"');
+    return conventions.moment(spelling);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`--released-at ${text} ${error.message}.`) : error;
+  }
+}
+
+export function formName(written: string): string {
+  if (
+    /^(?:(?:earnings|conference|call|transcript)[ _-]*)+$/i.test(written) &&
+    /call|transcript/i.test(written)
+  ) {
+    return EARNINGS_CALL;
+  }
+  const [, number, amended] = /^(?:form )?([68])-?k(\/a)?$/i.exec(written) ?? [];
+  return number ? `${number}-K${amended ? '/A' : ''}` : written;
+}
+
+export function disclosureOf(source: Source, details: Details, context: InputContext): Disclosure {
+  const { defaults, flags: inputFlags, map } = context;
+  const released = details.released ?? defaults.released;
+  if (!released && !inputFlags.timeOptional) {
+    throw new InputError(
+      'it has no release time; give one in a released_at column, a --manifest or --released-at',
+    );
+  }
+  const releasedAt = released?.at ?? 0;
+  const form = details.form ?? defaults.form;
+  const flags: Flag[] = [];
+  if (released?.dateOnly) flags.push('date_only');
+  if (released?.zoneAssumed) flags.push('zone_assumed');
+  if (form?.endsWith('/A')) flags.push('amendment');
+
+  const { cik, permno, items } = details;
+  const date = formatNewYork(releasedAt).slice(0, 10);
+  const mapped = details.ticker || cik === null ? undefined : map.tickersOf(cik, date)[0];
+  const ticker = details.ticker ?? mapped ?? defaults.ticker;
+  const release = { releasedAt, form, flags };
+  return {
+    id:
+      details.id ??
+      `${ticker ?? 'text'}-${hashOfValue([ticker, cik, permno, releasedAt, form, source.body]).slice(0, 16)}`,
+    accession: null,
+    cik,
+    ticker,
+    tickerSource: mapped ? 'map' : ticker === null ? null : 'row',
+    permno,
+    ...release,
+    items,
+    ownReturn: datedReturn(details.ownReturn, release),
+    source,
+  };
+}
+
+export function datedReturn(own: Details['ownReturn'], release: Release): Disclosure['ownReturn'] {
+  if (own === null) return null;
+  const date = own.date ?? returnDates(release).reaction;
+  if (date === null) throw new InputError('its return has no date; add a return_date column');
+  const releasedOn = formatNewYork(release.releasedAt).slice(0, 10);
+  if (date < releasedOn)
+    throw new InputError(`its return is dated ${date}, before its release on ${releasedOn}`);
+  return { date, value: own.value };
+}

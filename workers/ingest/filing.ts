@@ -1,0 +1,91 @@
+import type { Disclosure, Flag, TickerSource } from '../../core/disclosure/disclosure.ts';
+import type { Submission } from '../../core/disclosure/submission.ts';
+import { InputError } from '../../core/errors.ts';
+import { mayBeCommonStock, type Renamed, sameTicker } from '../../core/market/ticker.ts';
+import { endOfDay, formatNewYork, fromEdgarTime } from '../../core/market/time.ts';
+import type { TickerMap } from './ticker-map.ts';
+
+/** What is known of a filing's security beside its own cover page. */
+export interface SecurityClues {
+  /** The user's word on this very filing. */
+  given?: string | null | undefined;
+  map?: TickerMap;
+  /** The ticker that the filing was downloaded under, which is the firm's on the day of the download. */
+  folder?: string | null;
+  /** A firm's tickers in the SEC's list, which knows only today's. */
+  secTickersOf?: (cik: number) => string[];
+  /** For when nothing else says; it also chooses among the classes on a cover. */
+  fallback?: string | null;
+}
+
+type Security = Pick<Disclosure, 'cik' | 'ticker' | 'tickerSource'> & Renamed;
+
+export function filingOf(submission: Submission, clues: SecurityClues = {}): Disclosure & Renamed {
+  const { accession, form, items, acceptedAt, source } = submission;
+  const releasedAt = releaseTimeOf(submission);
+  const flags: Flag[] = [];
+  if (acceptedAt === null) flags.push('date_only');
+  if (form.endsWith('/A')) flags.push('amendment');
+  return {
+    id: accession,
+    accession,
+    ...securityOf(submission, formatNewYork(releasedAt).slice(0, 10), clues),
+    permno: null,
+    releasedAt,
+    form: form || null,
+    items,
+    flags,
+    ownReturn: null,
+    source,
+  };
+}
+
+function releaseTimeOf({ acceptedAt, filedOn }: Submission): number {
+  const releasedAt = acceptedAt ? fromEdgarTime(acceptedAt) : filedOn ? endOfDay(filedOn) : Number.NaN;
+  if (Number.isNaN(releasedAt)) throw new InputError('its header has no acceptance time and no filing date');
+  return releasedAt;
+}
+
+/** The user's map, then the cover page, then the folder, then the SEC's list. */
+function securityOf({ filers, coverTickers }: Submission, date: string, clues: SecurityClues): Security {
+  const { given, map, folder, secTickersOf, fallback } = clues;
+  // Sorted, so that the order in which co-filers are listed decides nothing.
+  const ciks = filers.map((filer) => filer.cik).sort((a, b) => a - b);
+  const isFree = (ticker: string): boolean => !map?.isTaken(ticker, date, ciks);
+  const candidates = (source: TickerSource, tickersOf: (cik: number) => string[] | undefined): Candidate[] =>
+    ciks.flatMap((cik) => tickersOf(cik)?.map((ticker) => ({ cik, ticker, tickerSource: source })) ?? []);
+  const cik = filers[0]?.cik ?? null;
+  if (given) return { cik, ticker: given, tickerSource: 'row' };
+
+  const mapped = candidates('map', (filer) => map?.tickersOf(filer, date));
+  const choice = firstAmong(mapped, folder ? [folder] : []) ?? firstAmong(mapped, coverTickers) ?? mapped[0];
+  if (choice) return choice;
+
+  const downloaded: Candidate[] = folder ? [{ cik, ticker: folder, tickerSource: 'folder' }] : [];
+  const today = [...downloaded, ...candidates('sec', (filer) => secTickersOf?.(filer))].filter(
+    ({ ticker }) => mayBeCommonStock(ticker) && isFree(ticker),
+  );
+  const cover = coverTickers.filter(isFree);
+  const lastResort: Candidate[] = fallback ? [{ cik, ticker: fallback, tickerSource: 'row' }] : [];
+  const confirmed = firstAmong([...lastResort, ...today], cover);
+  if (confirmed) return { ...confirmed, tickerSource: 'cover' };
+  if (!cover[0]) return today[0] ?? lastResort[0] ?? { cik, ticker: null, tickerSource: null };
+  if (!today[0]) return { cik, ticker: cover[0], tickerSource: 'cover' };
+  // The firm has been renamed since. Its old ticker may be another's by now, as FB is a fund's.
+  return { ...today[0], tickerThen: cover[0] };
+}
+
+interface Candidate extends Security {
+  ticker: string;
+}
+
+function firstAmong(candidates: Candidate[], tickers: string[]): Candidate | undefined {
+  return candidates.find((candidate) => tickers.some((ticker) => sameTicker(ticker, candidate.ticker)));
+}
+
+/** sec-edgar-downloader saves `TICKER/FORM/ACCESSION/full-submission.txt`, or a CIK in place of the ticker. */
+export function folderTickerOf(absolutePath: string): string | null {
+  const [ticker = '', form = '', accession = ''] = absolutePath.split(/[\\/]/).slice(-4);
+  const inLayout = /^\d{10}-\d\d-\d{6}$/.test(accession) && /^[A-Z\d][A-Z\d -]*$/.test(form);
+  return inLayout && /^[A-Z]{1,5}(?:[.-][A-Z]{1,3})?$/.test(ticker) ? ticker : null;
+}

@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { hashOfValue } from '../../core/hash.ts';
+import { causeOf } from '../tables/file-content.ts';
+import { type ListedFile, listFiles } from '../tables/list-files.ts';
+import type { InputFlags } from './input-flags.ts';
+
+export type InputFile = ListedFile;
+
+/** Raise it with any change to what the same files and flags yield. */
+const READER_VERSION = 1;
+/** What sec-edgar-downloader saves beside a submission, and which the submission already holds. */
+const EXTRACTED_COPY = /^(?:primary-document|filing-details)\.\w+$/;
+
+/** Every file to read, in a stable order. `skip` names files and folders to leave out of folders. */
+export async function listInputs(paths: string[], skip: string[] = []): Promise<InputFile[]> {
+  const files = await listFiles(paths, skip);
+  const listed = new Set(files.map((file) => file.path));
+  return files.filter(({ path }) => {
+    const submission = join(dirname(path), 'full-submission.txt');
+    return !(
+      EXTRACTED_COPY.test(basename(path)) &&
+      (listed.has(submission) || listed.has(`${submission}.gz`))
+    );
+  });
+}
+
+/** Changes whenever reading these files with these flags could yield something else. Other flags do not count. */
+export async function fingerprintInputs(files: InputFile[], flags: InputFlags): Promise<string> {
+  const { ticker, releasedAt, form, manifest, tickerMap, column, dateOrder, decimal, encoding, timeZone } =
+    flags;
+  const settings = {
+    ticker,
+    releasedAt,
+    form,
+    manifest,
+    tickerMap,
+    column,
+    dateOrder,
+    decimal,
+    encoding,
+    timeZone,
+  };
+  const contents: string[][] = [];
+  for (const { path, problem } of files)
+    contents.push([path, resolve(path), problem ?? (await hashOfFile(path))]);
+  for (const path of [manifest, tickerMap]) if (path) contents.push([resolve(path), await hashOfFile(path)]);
+  return hashOfValue({ version: READER_VERSION, settings, contents });
+}
+
+async function hashOfFile(path: string): Promise<string> {
+  try {
+    const hash = createHash('sha256');
+    for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
+    return hash.digest('hex');
+  } catch (error) {
+    return causeOf(error);
+  }
+}

@@ -1,0 +1,85 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, resolve, sep } from 'node:path';
+import type { Problem } from '../../core/disclosure/disclosure.ts';
+import { InputError } from '../../core/errors.ts';
+import { quoted } from '../tables/quoted.ts';
+import { attempt, readTable } from '../tables/read-table.ts';
+import { detailsIn, disclosureTable } from './detail-columns.ts';
+import type { Details } from './details.ts';
+import type { ReadFlags } from './input-flags.ts';
+import type { InputFile } from './list-inputs.ts';
+
+const MANIFEST_NAME = /^manifest\.(?:csv|tsv|xlsx|jsonl?|parquet)(?:\.gz)?$/i;
+
+/** What the manifests say about the input files. All paths are absolute. */
+export interface Manifests {
+  /** A file whose row is bad has that row's problem. */
+  entries: Map<string, Details | Problem>;
+  /** Each manifest, with the problems of its rows that belong to no input file. */
+  strays: Map<string, Problem[]>;
+}
+
+/** Reads `--manifest`, or else every input file that is called `manifest`. */
+export async function readManifests(files: InputFile[], flags: ReadFlags): Promise<Manifests> {
+  const paths = files.map((file) => file.path);
+  const manifests: Manifests = { entries: new Map(), strays: new Map() };
+  const own = flags.manifest ? [flags.manifest] : paths.filter((path) => MANIFEST_NAME.test(basename(path)));
+  const find = fileFinder(own.length > 0 ? paths : []);
+  for (const path of own) await readManifest(path, flags, find, manifests);
+  return manifests;
+}
+
+async function readManifest(path: string, flags: ReadFlags, find: FindFile, into: Manifests): Promise<void> {
+  const strays: Problem[] = [];
+  let usable = false;
+  for await (const row of readTable(path, disclosureTable('file', flags))) {
+    if ('problem' in row) {
+      strays.push(row);
+      continue;
+    }
+    usable = true;
+    const stray = attempt(row, () => {
+      const name = row.text('file')?.replaceAll('\\', '/');
+      if (!name) throw row.error('file', 'is empty');
+      const file = find(name, dirname(path));
+      // One manifest can serve runs on parts of a collection.
+      if (!file && flags.manifest && existsSync(resolve(dirname(path), name))) return;
+      if (!file)
+        throw row.error('file', 'is not among the input files; give the folder that holds it as input');
+      if (into.entries.has(file)) throw row.error('file', 'has a row already, and only that one is used');
+      into.entries.set(
+        file,
+        attempt(row, () => detailsIn(row, flags)),
+      );
+    });
+    if (stray) strays.push(stray);
+  }
+  const [first] = strays;
+  if (first && !usable)
+    throw new InputError(`The manifest cannot be used, at ${first.origin}: ${first.problem}.`);
+  into.strays.set(resolve(path), strays);
+}
+
+type FindFile = (name: string, folder: string) => string | undefined;
+
+/** A name counts from the manifest's folder. Failing that, it may be how exactly one input's path ends. */
+function fileFinder(paths: string[]): FindFile {
+  const absolute = new Set(paths.map((path) => resolve(path)));
+  const byEnding = new Map<string, string | null>();
+  for (const path of absolute) {
+    const parts = path.normalize().toLowerCase().split(sep);
+    for (let start = 1; start < parts.length; start++) {
+      const ending = parts.slice(start).join('/');
+      byEnding.set(ending, byEnding.has(ending) ? null : path);
+    }
+  }
+  return (name, folder) => {
+    const exact = resolve(folder, name);
+    if (absolute.has(exact)) return exact;
+    if (existsSync(exact)) return undefined;
+    const match = byEnding.get(name.normalize().toLowerCase().replace(/^\.\//, ''));
+    if (match === null)
+      throw new InputError(`several input files are called ${quoted(name)}; add its folder`);
+    return match;
+  };
+}

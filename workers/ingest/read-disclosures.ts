@@ -1,0 +1,66 @@
+import { resolve } from 'node:path';
+import type { Found } from '../../core/disclosure/disclosure.ts';
+import { causeOf } from '../tables/file-content.ts';
+import { checkTableFlags } from '../tables/table-flags.ts';
+import { disclosureTable } from './detail-columns.ts';
+import { type Details, detailsInFlags, type InputContext } from './details.ts';
+import { readDocument, readFiling } from './documents.ts';
+import { kindOf } from './file-kind.ts';
+import type { ReadFlags } from './input-flags.ts';
+import type { InputFile } from './list-inputs.ts';
+import { readManifests } from './manifest.ts';
+import { disclosuresInTable } from './rows.ts';
+import { readTickerMap, TickerMap } from './ticker-map.ts';
+
+/**
+ * Every row and document of the files, in order, each as a disclosure or as the reason that it is none.
+ * A wrong flag, manifest or map throws an InputError before the first.
+ */
+export async function* readDisclosures(
+  files: InputFile[],
+  flags: ReadFlags,
+  onFileDone?: (file: InputFile) => void,
+): AsyncIterable<Found> {
+  const context = await contextOf(flags);
+  const { entries, strays } = await readManifests(files, flags);
+  for (const problems of strays.values()) yield* problems;
+  for (const file of files) {
+    const path = resolve(file.path);
+    const entry = entries.get(path);
+    if (file.problem) yield { origin: file.path, problem: file.problem };
+    else if (entry && 'problem' in entry)
+      yield { origin: file.path, problem: `${entry.origin}: ${entry.problem}` };
+    else if (!strays.has(path) && path !== (flags.tickerMap && resolve(flags.tickerMap))) {
+      yield* readFile(file.path, entry, context);
+    }
+    onFileDone?.(file);
+  }
+}
+
+async function contextOf(flags: ReadFlags): Promise<InputContext> {
+  checkTableFlags(flags);
+  return {
+    flags,
+    table: disclosureTable('text', flags),
+    defaults: detailsInFlags(flags),
+    map: flags.tickerMap ? await readTickerMap(flags.tickerMap, flags) : new TickerMap(),
+  };
+}
+
+async function* readFile(
+  path: string,
+  details: Details | undefined,
+  context: InputContext,
+): AsyncGenerator<Found> {
+  try {
+    const kind = await kindOf(path, context.flags);
+    if (kind === 'table') return yield* disclosuresInTable(path, context);
+    const disclosure =
+      kind === 'submission'
+        ? await readFiling(path, details, context)
+        : await readDocument(path, kind === 'html', details, context);
+    yield { origin: path, disclosure };
+  } catch (error) {
+    yield { origin: path, problem: causeOf(error) };
+  }
+}

@@ -1,0 +1,80 @@
+import type { Problem } from '../../core/disclosure/disclosure.ts';
+import { closingTime, isInCalendar } from '../../core/market/calendar.ts';
+import { basisOf, dailyReturns } from '../../core/market/daily-returns.ts';
+import { tickerKey } from '../../core/market/ticker.ts';
+import { attempt, readTable } from '../tables/read-table.ts';
+import { identifierIn, tickerIn } from '../tables/security-cells.ts';
+import type { TableRow } from '../tables/table-row.ts';
+import { BarList } from './bar-list.ts';
+import { isSymbol, tickerInFileName } from './file-ticker.ts';
+import { barIn, type PriceColumn, priceTable } from './price-columns.ts';
+import type { PriceFileFlags } from './price-flags.ts';
+import type { Securities, SecurityKey } from './securities.ts';
+import { type Part, Series } from './series.ts';
+
+const WHOSE_PRICES =
+  'is no column, and the name of the file holds none; call it like AAPL.csv, or pass --ticker or --price-column ticker=HEADER';
+
+export interface PriceFile {
+  parts: Map<SecurityKey, Part>;
+  /** Rows that held a price or a return. */
+  usableRows: number;
+  rowsOnClosedDays: number;
+}
+
+export async function readPriceFile(
+  path: string,
+  flags: PriceFileFlags,
+  securities: Securities,
+  report: (problem: Problem) => void,
+): Promise<PriceFile> {
+  const file: PriceFile = { parts: new Map(), usableRows: 0, rowsOnClosedDays: 0 };
+  const lists = new Map<SecurityKey, BarList>();
+  const fileTicker = tickerInFileName(path) ?? flags.ticker ?? null;
+  const keys = new Map<string, string>();
+
+  function tickerKeyIn(row: TableRow<PriceColumn>): string | null {
+    const sheetTicker = row.sheet && isSymbol(row.sheet) ? row.sheet : null;
+    const ticker =
+      row.has('ticker') || row.has('permno') ? tickerIn(row, 'ticker') : (sheetTicker ?? fileTicker);
+    if (ticker !== null && !keys.has(ticker)) keys.set(ticker, tickerKey(ticker));
+    return ticker && (keys.get(ticker) ?? null);
+  }
+
+  function add(row: TableRow<PriceColumn>): void {
+    const [ticker, permno] = [tickerKeyIn(row), identifierIn(row, 'permno')];
+    const key = permno ?? ticker;
+    if (key === null)
+      throw row.error('ticker', row.has('ticker') || row.has('permno') ? 'is empty' : WHOSE_PRICES);
+    const bar = barIn(row);
+    if (bar.close !== null || bar.adjustedClose !== null || bar.totalReturn !== null) file.usableRows++;
+    if (closingTime(bar.date) === null) {
+      if (isInCalendar(bar.date)) file.rowsOnClosedDays++;
+      return;
+    }
+    if (permno !== null) {
+      const shareClass = row.text('share_class');
+      securities.noteListing(permno, ticker, bar.date);
+      if (ticker && shareClass)
+        securities.noteListing(permno, tickerKey(`${ticker}-${shareClass}`), bar.date);
+    }
+    if (!lists.has(key)) lists.set(key, new BarList());
+    lists.get(key)?.add(bar, row.line);
+  }
+
+  for await (const row of readTable(path, priceTable(flags))) {
+    const problem = 'problem' in row ? row : attempt(row, () => add(row));
+    if (problem) report(problem);
+  }
+  for (const [key, list] of lists) {
+    const { bars, conflicts } = list.sorted();
+    for (const { date, lines } of conflicts) {
+      const problem = `${key} has other prices for ${date} on line ${lines[0]}, so neither is used`;
+      report({ origin: `${path}:${lines[1]}`, problem });
+    }
+    const basis = basisOf(bars);
+    file.parts.set(key, { path, basis, series: new Series(dailyReturns(bars, basis)) });
+    lists.delete(key);
+  }
+  return file;
+}

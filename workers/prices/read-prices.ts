@@ -1,0 +1,83 @@
+import type { Disclosure, Problem } from '../../core/disclosure/disclosure.ts';
+import { InputError } from '../../core/errors.ts';
+import { outcomesOf, type Release } from '../../core/market/returns.ts';
+import type { Outcomes } from '../../core/market/target.ts';
+import { listFiles } from '../tables/list-files.ts';
+import { checkTableFlags } from '../tables/table-flags.ts';
+import type { PriceFileFlags } from './price-flags.ts';
+import { priceNotices } from './price-notices.ts';
+import { type PriceFile, readPriceFile } from './read-price-file.ts';
+import { type Named, Securities, type SecurityKey } from './securities.ts';
+import { joinParts, type Part } from './series.ts';
+
+const DEFAULT_BENCHMARK = 'SPY';
+const LISTED_PROBLEMS = 1000;
+
+export interface PriceBook {
+  problems: Problem[];
+  /** Sentences on what the prices leave out or hold out. */
+  notices: string[];
+  outcomesOf(disclosure: Named & Release & Pick<Disclosure, 'ownReturn'>): Outcomes;
+}
+
+/** With no price files, the book still gives dates, reasons, and the returns that disclosures bring. */
+export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
+  checkTableFlags(flags);
+  const problems: Problem[] = [];
+  let problemCount = 0;
+  const report = (problem: Problem): void => {
+    if (++problemCount <= LISTED_PROBLEMS) problems.push(problem);
+  };
+  const securities = new Securities();
+  const files: PriceFile[] = [];
+  for (const path of flags.prices ?? []) files.push(...(await readPath(path, flags, securities, report)));
+
+  const parts = new Map<SecurityKey, Part[]>();
+  for (const [key, part] of files.flatMap((file) => [...file.parts])) {
+    if (!parts.get(key)?.push(part)) parts.set(key, [part]);
+  }
+  for (const [key, own] of parts) {
+    const series = joinParts(own, (date, [other, origin]) =>
+      report({ origin, problem: `${other} gives ${key} another return on ${date}, so neither is used` }),
+    );
+    securities.series.set(key, series);
+  }
+  if (problemCount > LISTED_PROBLEMS) {
+    problems.push({
+      origin: 'prices',
+      problem: `${problemCount - LISTED_PROBLEMS} more problems are not listed`,
+    });
+  }
+
+  if (flags.benchmark !== undefined && files.length > 0 && !securities.has(flags.benchmark)) {
+    throw new InputError(`The prices hold no ${flags.benchmark}; add its file, or name another --benchmark.`);
+  }
+  const benchmark = securities.returnsOf({ ticker: flags.benchmark ?? DEFAULT_BENCHMARK, permno: null });
+  return {
+    problems,
+    notices: priceNotices(files, securities.series),
+    outcomesOf: (disclosure) => outcomesOf(disclosure, securities.returnsOf(disclosure), benchmark),
+  };
+}
+
+/** A file, or a folder in which a stray file is only a problem. Either must hold some price. */
+async function readPath(
+  path: string,
+  flags: PriceFileFlags,
+  securities: Securities,
+  report: (problem: Problem) => void,
+): Promise<PriceFile[]> {
+  const files: PriceFile[] = [];
+  let first: Problem | undefined;
+  const note = (problem: Problem): void => {
+    first ??= problem;
+    report(problem);
+  };
+  for (const { path: origin, problem } of await listFiles([path])) {
+    if (problem) note({ origin, problem });
+    else files.push(await readPriceFile(origin, flags, securities, note));
+  }
+  if (files.some((file) => file.usableRows > 0)) return files;
+  const { origin, problem } = first ?? { origin: path, problem: 'every price is empty' };
+  throw new InputError(`No prices could be read from ${origin}: ${problem}.`);
+}
