@@ -11,10 +11,10 @@ interface Fitted {
 
 const MIN_SAMPLE_LENGTH = 64_000;
 /** The search stops at this share of the budget, or after this many counts. */
-const FULL_ENOUGH = 0.96;
+const FULL_ENOUGH = 0.95;
 const MAX_COUNTS = 5;
-/** A passage is cut short only where leaving it out would waste more than this share of the budget. */
-const MAX_WASTE = 0.04;
+/** How many passages that do not fit may be passed over, and the unused share at which one is cut short instead. */
+const PACKING = { head: { misses: 0, waste: 0.04 }, priority: { misses: 8, waste: 0.15 } };
 
 /**
  * The part of `text` that fits `budget` tokens by `count`: exactly the text less `cut.removed`, and never empty.
@@ -33,13 +33,13 @@ export async function fitToBudget(
   const tokensPerEstimate = sample.tokens / Math.max(estimateTokens(sample.text), 1);
   const tokensBefore =
     sample.tokens + Math.round(estimateTokens(text.slice(sample.text.length)) * tokensPerEstimate);
-  const ranked = rule === 'head' ? passagesOf(sample.text) : byPriority(text, passagesOf(text));
+  const ranked = rule === 'head' ? passagesOf(sample.text) : byPriority(passagesOf(text));
 
   let best: Fitted | undefined;
   let [fits, overflows] = [0, Number.POSITIVE_INFINITY];
   let allowance = (budget * 0.99) / tokensPerEstimate;
   for (let counts = 1; ; counts++) {
-    const { kept, removed } = assemble(text, choose(text, ranked, allowance));
+    const { kept, removed } = assemble(text, choose(ranked, allowance, rule));
     const tokens = await count(kept);
     if (tokens > budget) overflows = allowance;
     else {
@@ -69,25 +69,35 @@ async function countUntilOver(
   }
 }
 
-function choose(text: string, ranked: Passage[], allowance: number): Passage[] {
-  const chosen: Passage[] = [];
+/** Takes passages in rank order, each with its context, for as long as the allowance lasts. */
+function choose(ranked: Passage[], allowance: number, rule: CutRule): Passage[] {
+  const chosen = new Set<Passage>();
   let left = allowance;
+  let firstMiss: Passage | undefined;
+  let misses = 0;
   for (const passage of ranked) {
-    const words = text.slice(passage.start, passage.end);
-    const cost = estimateTokens(words) + (passage.start === passage.lineStart ? 1 : 0);
-    if (cost > left) {
-      if (left >= allowance * MAX_WASTE) {
-        chosen.push({
-          ...passage,
-          end: passage.start + fittingLength(words, Math.floor((words.length * left) / cost)),
-        });
-      }
-      break;
+    const group: Passage[] = [];
+    for (let next: Passage | undefined = passage; next && !chosen.has(next); next = next.context)
+      group.push(next);
+    const cost = group.reduce((sum, each) => sum + costOf(each), 0);
+    if (cost <= left) {
+      for (const each of group) chosen.add(each);
+      left -= cost;
+    } else {
+      firstMiss ??= passage;
+      if (misses++ >= PACKING[rule].misses) break;
     }
-    chosen.push(passage);
-    left -= cost;
   }
-  return chosen.sort((a, b) => a.start - b.start);
+  if (firstMiss && !chosen.has(firstMiss) && left >= allowance * PACKING[rule].waste) {
+    const { text } = firstMiss;
+    const length = fittingLength(text, Math.floor((text.length * left) / costOf(firstMiss)));
+    chosen.add({ ...firstMiss, text: text.slice(0, length) });
+  }
+  return [...chosen].sort((a, b) => a.start - b.start);
+}
+
+function costOf({ text, start, lineStart }: Passage): number {
+  return estimateTokens(text) + (start === lineStart ? 1 : 0);
 }
 
 /** Of each gap between two passages, one line break or space stays, so that they do not run together. */
@@ -100,10 +110,10 @@ function assemble(text: string, passages: Passage[]): { kept: string; removed: [
     kept += text.slice(start, end);
     at = end;
   };
-  for (const { start, end, lineStart } of passages) {
+  for (const { start, lineStart, text: words } of passages) {
     const separator = lineStart > at && text[at] !== '\n' ? lineStart - 1 : at;
     if (kept !== '' && start > at && /\s/.test(text.charAt(separator))) keep(separator, separator + 1);
-    keep(start, end);
+    keep(start, start + words.length);
   }
   keep(text.length, text.length);
   return { kept, removed };

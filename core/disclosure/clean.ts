@@ -1,42 +1,63 @@
 import { tidy } from './characters.ts';
 import type { CleanText, Source } from './disclosure.ts';
-import { documentLines } from './document.ts';
+import { documentLines, webPageLines } from './document.ts';
 import { formBody, hasCoverPage } from './form-body.ts';
-import { htmlPages } from './html.ts';
+
 import { checkSourceLength } from './limits.ts';
-import type { Line } from './line.ts';
-import { joinPages } from './pages.ts';
-import { documentsToRead, isTextual, splitSubmission } from './sgml.ts';
+import { countWords, type Line } from './line.ts';
+
+import { documentsToRead, isTextual, type SgmlDocument, splitSubmission } from './sgml.ts';
 
 /** Part of every set-up. Raise it with any change to the text that a source yields. */
 export const CLEANER_VERSION = 1;
 
+/** A ticker is metadata where it follows the name of its exchange. Anywhere else it may be a word. */
 const LISTING =
-  /(?<=\b(?:NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE)[A-Za-z ]{0,24}: ?)[A-Z][A-Z.-]{0,6}(?=[),;\]])/g;
+  /(\b(?:NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE)[A-Za-z /]{0,24}: ?)([A-Z][A-Z.-]{0,6}(?:(?:, ?| and )[A-Z][A-Z.-]{0,6}){0,3})(?=[),;\]]|$)/gm;
 const EXHIBIT_LABEL = /^(?:exhibit|ex-?) ?99[\w.()-]{0,6}$/i;
+/** A scanned exhibit often has a line of title as text. */
+const MAX_WORDS_OF_A_SCAN = 8;
 
+/** The text that the agents and FinBERT read: a paragraph or a table row to a line. */
 export function cleanSource({ format, body }: Source): CleanText {
   checkSourceLength(body.length);
   if (format === 'submission') return cleanSubmission(body);
-  if (format === 'text') return { text: finish(body.split(/[\n\r\f\u2028\u2029]/).map(tidy)), flags: [] };
-  const lines = joinPages(htmlPages(body));
-  return { text: finish(textsOf(hasCoverPage(lines) ? formBody(lines) : lines)), flags: [] };
+  const lines = format === 'html' ? webPageTexts(body) : body.split(/[\n\r\f\u2028\u2029]/).map(tidy);
+  return { text: finish(lines), flags: [] };
+}
+
+function webPageTexts(html: string): string[] {
+  const lines = webPageLines(html);
+  return textsOf(hasCoverPage(lines) ? formBody(lines) : lines);
 }
 
 function cleanSubmission(body: string): CleanText {
   const documents = documentsToRead(splitSubmission(Buffer.from(body)).documents);
-  const typesRead = new Set<string>();
-  const texts = documents.flatMap((document, index) => {
-    const lines = isTextual(document) ? documentLines(document.content.toString('utf8')) : [];
-    const content = lines.filter(({ text }, position) => position > 5 || !EXHIBIT_LABEL.test(text));
-    if (content.length === 0) return [];
-    typesRead.add(document.type);
-    return index === 0
-      ? textsOf(formBody(lines))
-      : [tidy(document.type.replace('EX-', 'Exhibit ')), ...textsOf(content)];
-  });
-  const isAllRead = documents.every(({ type }) => typesRead.has(type));
-  return { text: finish(texts), flags: isAllRead ? [] : ['pdf_only_exhibit'] };
+  const parts = documents.map((document, index) => readDocument(document, index === 0));
+  // Filers often attach a PDF copy of an exhibit that they also give as text.
+  const typesRead = new Set(parts.filter(({ isPicture }) => !isPicture).map(({ type }) => type));
+  return {
+    text: finish(parts.flatMap(({ texts }) => texts)),
+    flags: parts.every(({ type }) => typesRead.has(type)) ? [] : ['pdf_only_exhibit'],
+  };
+}
+
+function readDocument(
+  document: SgmlDocument,
+  isMain: boolean,
+): { type: string; texts: string[]; isPicture: boolean } {
+  const { type } = document;
+  if (!isTextual(document)) return { type, texts: [], isPicture: true };
+  const content = document.content.toString('utf8');
+  const lines = documentLines(content);
+  // Now and then a filer swaps the form and its exhibit.
+  const texts = textsOf(isMain || hasCoverPage(lines) ? formBody(lines) : lines).filter(
+    (text, index) => index > 5 || !EXHIBIT_LABEL.test(text),
+  );
+  const isPicture =
+    countWords(texts.slice(0, 100).join(' ')) <= MAX_WORDS_OF_A_SCAN && /<img/i.test(content) && !isMain;
+  const label = isMain || texts.length === 0 ? [] : [tidy(type.replace('EX-', 'Exhibit '))];
+  return { type, texts: [...label, ...texts], isPicture };
 }
 
 function textsOf(lines: Line[]): string[] {
@@ -45,5 +66,6 @@ function textsOf(lines: Line[]): string[] {
 
 function finish(lines: string[]): string {
   const text = lines.filter((line) => line !== '').join('\n');
-  return /[\p{L}\p{N}]/u.test(text) ? text.replace(LISTING, (ticker) => ticker.toLowerCase()) : '';
+  if (!/[\p{L}\p{N}]/u.test(text)) return '';
+  return text.replace(LISTING, (_, exchange: string, tickers: string) => exchange + tickers.toLowerCase());
 }

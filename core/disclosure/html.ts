@@ -13,10 +13,11 @@ const BLOCKS = new Set(
 );
 const UNSEEN = new Set(['script', 'style', 'title', 'template', 'noscript', 'xml', 'ix:header', 'ix:hidden']);
 const HIDDEN = /display: ?none|visibility: ?hidden/i;
+const INLINE = /display: ?inline/i;
 const BREAK_BEFORE = /break-before: ?(?:always|page)/i;
 const BREAK_AFTER = /break-after: ?(?:always|page)/i;
 const RAISED = /vertical-align: ?super|(?:^|[; ])top: ?-\.?\d/i;
-const SPACED = /(?:padding|margin)-left: ?(?:[1-9]\d|[3-9]|0?\.[1-9]\d{0,4}(?:in|em))|inline-block/i;
+const SPACED = /(?:padding|margin)-left: ?(?:[1-9]\d|[3-9]|0?\.[1-9]\d{0,4}(?:in|em))|inline-(?:block|flex)/i;
 const DINGBATS = /wingdings|webdings/i;
 const FOOTNOTE = /^(?:\(?(?:\d{1,2}|[a-z])\)?[, ]{0,2}){1,4}$/i;
 const ORDINAL = /^(?:st|nd|rd|th|tm|sm|\(r\)|\(tm\))$/i;
@@ -35,10 +36,6 @@ export function htmlPages(html: string): Page[] {
   const reader = new HtmlReader();
   new Parser(reader, { recognizeSelfClosing: true }).end(html);
   return reader.pages;
-}
-
-export function isHtml(text: string): boolean {
-  return /<(?:html|body|div|p|font|br|td)[\s>/]/i.test(text.slice(0, 20_000));
 }
 
 class HtmlReader {
@@ -92,17 +89,18 @@ class HtmlReader {
       else this.endParagraph();
       return 'none';
     }
-    if (BLOCKS.has(name) && !/display: ?inline/i.test(style)) return this.openBlock(name, style);
+    if (BLOCKS.has(name) && !(name === 'div' && INLINE.test(style)))
+      return this.openBlock(name, style, attributes);
     if (name === 'page') this.endPage();
     if (this.inset !== undefined) return 'none';
     if (name === 'sup' || RAISED.test(style)) return this.openInset('raised');
     if (DINGBATS.test(attributes.face ?? style)) return this.openInset('dingbat');
     if (!SPACED.test(style)) return 'none';
     this.ontext(' ');
-    return /inline-block/i.test(style) ? 'spaced' : 'none';
+    return INLINE.test(style) ? 'spaced' : 'none';
   }
 
-  private openBlock(name: string, style: string): Effect {
+  private openBlock(name: string, style: string, attributes: Record<string, string>): Effect {
     this.endParagraph();
     if (BREAK_BEFORE.test(style)) this.endPage();
     if (name === 'table') {
@@ -111,7 +109,7 @@ class HtmlReader {
       return 'table';
     }
     if (name === 'td' || name === 'th') {
-      this.setCell([]);
+      this.setCell({ lines: [], columnSpan: Math.max(Number(attributes.colspan) || 1, 1) });
       return 'cell';
     }
     if (name === 'tr') this.tables.at(-1)?.rows.push([]);
@@ -169,8 +167,8 @@ class HtmlReader {
 
   private emit(lines: Line[]): void {
     const table = this.tables.at(-1);
-    if (table && !table.cell) table.rows.push([lines], []);
-    else for (const line of lines) (table?.cell ?? this.page).push(line);
+    if (table && !table.cell) table.rows.push([{ lines, columnSpan: 1 }], []);
+    else for (const line of lines) (table?.cell?.lines ?? this.page).push(line);
   }
 
   private endPage(): void {

@@ -1,42 +1,51 @@
-import { endsSentence, type Line, type Page } from './line.ts';
+import { endsSentence, isTableRow, type Line, type Page } from './line.ts';
 
-const PAGE_NUMBER = /^(?:page )?[-–—(]? ?(?:[A-Z]-)?(?:\d{1,3}|[ivx]{1,4})(?: of \d{1,3})? ?[-–—).]?$/i;
-const ALWAYS_FURNITURE =
-  /^(?:page \d{1,3}(?: of \d{1,3})?|[-–—] ?\d{1,3} ?[-–—]|[-–—( ]{1,4}more[-–—) ]{1,4}|table of contents|(?:# ?){2,5}|[-–—_=*~ ]+)$/i;
+const PAGE_NUMBER = /^(?:page )?[-–—(]? ?(?:[A-Z] ?- ?)?(?:\d{1,3}|[ivx]{1,4})(?: of \d{1,3})? ?[-–—).]?$/i;
+const NUMBER_IN_MARGIN = /\bpage \d{1,3}\b|^\d{1,3} \| | \| \d{1,3}$|(?<=[a-z] ?[-–/] ?)\d{1,3}$/gi;
+/** These are never content, wherever they stand. */
+const FURNITURE =
+  /^(?:page \d{1,3}(?: of \d{1,3})?|[-–—] ?\d{1,3} ?[-–—]|[-–—( ]{1,4}(?:more|continued on (?:following|next) page)[-–—) ]{1,4}|table of contents|[-–—_=*#~•·☐☒ ]+)$/i;
 /** A table's unit is repeated at the top of each page, and each table needs it. */
 const UNIT = /\bin (?:thousands|millions|billions)\b/i;
 const MAX_MARGIN_LINES = 6;
-const LONE_BULLET = /^[•·]$/;
+/** "year- over-year" is left by a line break; "short- and long-term" is meant. */
+const BROKEN_HYPHEN = /(?<=[A-Za-z]{2}-) (?!(?:and|n?or|to|vs|versus|through|but|as)\b)(?=[A-Za-z])/g;
+const UNFINISHED = / (?:the|of|an?|to|in|for|by|with|from|our|its)$/;
 
 /** One run of lines, without page numbers, and with each running header or footer only once. */
 export function joinPages(pages: Page[]): Line[] {
-  let bodies = pages.map((page) => page.filter(({ text, isData }) => isData || !ALWAYS_FURNITURE.test(text)));
-  if (bodies.length > 1) bodies = trimMargin(trimMargin(bodies, 'top'), 'bottom');
-  return mendParagraphs(bodies);
+  const bodies = pages.map((page) => page.filter(({ text, isData }) => isData || !FURNITURE.test(text)));
+  return mendParagraphs(bodies.length > 1 ? trimMargin(trimMargin(bodies, 'top'), 'bottom') : bodies);
 }
 
 /** Peels lines off one edge of the pages for as long as they repeat there. */
 function trimMargin(pages: Page[], edge: 'top' | 'bottom'): Page[] {
-  const margins = pages.map((page) =>
-    edge === 'top' ? page.slice(0, MAX_MARGIN_LINES) : page.slice(-MAX_MARGIN_LINES).reverse(),
-  );
-  const seen = new Set<string>();
+  const margins = pages.map((page) => {
+    const lines = edge === 'top' ? page.slice(0, MAX_MARGIN_LINES) : page.slice(-MAX_MARGIN_LINES).reverse();
+    const data = lines.findIndex(({ isData }) => isData);
+    return lines
+      .slice(0, data < 0 ? undefined : data)
+      .map((line) => ({ line, key: line.text.replace(NUMBER_IN_MARGIN, '') }));
+  });
+  const firstWith = new Map<string, Line>();
+  const repeated = new Set<string>();
+  const numbered = new Set<string>();
+  for (const { line, key } of margins.flat()) {
+    const first = firstWith.get(key) ?? line;
+    firstWith.set(key, first);
+    if (first !== line) repeated.add(key);
+    if (first.text !== line.text) numbered.add(key);
+  }
   return pages.map((page, index) => {
     const dropped = new Set<Line>();
-    let isInMargin = true;
-    for (const line of margins[index] ?? []) {
-      if (line.isData) break;
-      const key = withoutPageNumber(line.text);
-      isInMargin &&= PAGE_NUMBER.test(line.text) || (seen.has(key) && !UNIT.test(key));
-      if (isInMargin) dropped.add(line);
-      seen.add(key);
+    for (const { line, key } of margins[index] ?? []) {
+      const isRunning = repeated.has(key) && !UNIT.test(key);
+      if (!isRunning && !PAGE_NUMBER.test(line.text)) break;
+      // The first of a kind may be the only place that names the firm or the period.
+      if (firstWith.get(key) !== line || numbered.has(key) || PAGE_NUMBER.test(line.text)) dropped.add(line);
     }
     return page.filter((line) => !dropped.has(line));
   });
-}
-
-function withoutPageNumber(text: string): string {
-  return text.replace(/\bpage \d{1,3}\b|^\d{1,3} \| | \| \d{1,3}$|(?<=[-–/] ?)\d{1,3}$/gi, '');
 }
 
 /** Joins what a page break, or a line-by-line layout, has split in the middle of a sentence. */
@@ -51,23 +60,15 @@ function mendParagraphs(pages: Page[]): Line[] {
       previous = line;
     });
   }
-  return lines.filter(({ text }) => !LONE_BULLET.test(text));
+  return lines.map(({ text, isData }) => ({ text: text.replace(BROKEN_HYPHEN, ''), isData }));
 }
 
 function continues(previous: Line, line: Line, startsPage: boolean): boolean {
-  if (previous.isData || line.isData || line.text.startsWith('•')) return false;
-  if (LONE_BULLET.test(previous.text)) return true;
-  if (
-    previous.text.length < 50 ||
-    endsSentence(previous.text) ||
-    previous.text.includes(' | ') ||
-    line.text.includes(' | ')
-  )
+  if (previous.isData || line.isData || previous.text.length < 50 || endsSentence(previous.text))
+    return false;
+  if (/^(?:•|\[|item \d)/i.test(line.text) || isTableRow(previous.text) || isTableRow(line.text))
     return false;
   const tail = previous.text.slice(-12);
   if (/^[a-z]{2,}[ ,.-]|^a /.test(line.text)) return !/[:;]$/.test(tail);
-  return (
-    / (?:the|of|an?|to|in|for|by|with|from|our|its)$/.test(tail) ||
-    (startsPage && previous.text.length > 150 && /[a-z,]$/.test(tail))
-  );
+  return UNFINISHED.test(tail) || (startsPage && previous.text.length > 150 && /[a-z,]$/.test(tail));
 }

@@ -1,98 +1,91 @@
-import { CELL_SEPARATOR, countWords, endsSentence, type Line, MAX_CELL_LENGTH } from './line.ts';
+import { type Entry, hasFigures, joinFragments, rowText } from './columns.ts';
+import { countWords, endsSentence, isTableRow, type Line, MAX_CELL_LENGTH } from './line.ts';
 
-/** The lines within one cell. */
-export type Cell = Line[];
-
-const FIGURE = /^[~<>+\-–—−($€£¥ ]{0,5}\.?\d[\d,.]{0,24} ?(?:[)%x]|[KMB]\b|bps?\b|pts?\b|[mb]illion\b|$)/;
-const OPENER = /^(?:\(?(?:[A-Z]{0,2}\$|[€£¥]) ?\(?|\()$/;
-const CLOSER = /^(?:[)%]{1,3}|\) ?%|% ?\)|\)? ?(?:pts?\.?|ppts?|bps?|pp|x)\)?|(?:\[[^\]]{1,12}\])+)$/;
-const BULLET = /^[•·*†‡§o>\-–—○□➢►✓☐☒]{1,3}$/;
-const LIST_MARK = /^(?:\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\[[^\]]{1,12}\])$/i;
-const ITEM_MARK = /^(?:item|section) ?\d{1,2}(?:\.\d\d)?(?: ?\(\w\))?[.:]?$/i;
-const NUMBER_MARK = /^\d{1,3}(?:\.\d{1,3})?[*†+#]{0,3}$/;
-
-/** Filings use tables for figures and for layout alike. The first become rows, the second prose. */
-export function tableLines(rows: Cell[][]): Line[] {
-  const filled = rows.map((row) => row.filter((cell) => cell.length > 0)).filter((row) => row.length > 0);
-  const texts = filled.map((row) => joinFragments(row.map((cell) => cell.map(({ text }) => text).join(' '))));
-  const isData = filled.length > 1 && texts.some(hasFigures);
-  return filled.flatMap((row, index) => rowLines(row, texts[index] ?? [], isData));
+export interface Cell {
+  lines: Line[];
+  columnSpan: number;
 }
 
-function rowLines(row: Cell[], texts: string[], isData: boolean): Line[] {
-  const [first = '', second = ''] = texts;
-  const isNested = row.some((cell) => cell.some(({ text }) => text.includes(CELL_SEPARATOR)));
-  const isLong = texts.some((text) => text.length > MAX_CELL_LENGTH);
-  if (texts.length === 1) {
-    return isData && !isNested && !isProse(first)
-      ? [{ text: first, isData }]
-      : row.length > 1
-        ? [{ text: first, isData }]
-        : row.flat();
+interface Row {
+  /** The lines of each cell that has any. */
+  cells: Line[][];
+  entries: Entry[];
+  /** Less than its neighbours' where a cell of an earlier row reaches down into it. */
+  width: number;
+}
+
+const BULLET = /^[•·§o>\-–—○□➢►✓]$/;
+const MARK =
+  /^(?:[*†‡]{1,3}|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\[[^\]]{1,12}\]|(?:item|section) ?\d{1,2}(?:\.\d\d)?(?: ?\(\w\))?[.:]?)$/i;
+const EXHIBIT_NUMBER = /^(?:exhibit (?:no\. )?)?\d{1,3}(?:\.\d{1,3})?[*†+#]{0,3}$/i;
+
+/** Filings use tables for figures and for layout alike. The first become rows, the second prose. */
+export function tableLines(grid: Cell[][]): Line[] {
+  const rows = grid.map(rowOf).filter(({ cells }) => cells.length > 0);
+  const withFigures = rows.filter(({ entries }) => hasFigures(entries));
+  const [fullest] = withFigures.toSorted((a, b) => b.entries.length - a.entries.length);
+  // A page footer is often a table too, with a row or two and no figure but the page's number.
+  const isFigures =
+    withFigures.length > 1 || withFigures.some(({ entries }) => hasFigures(withoutPageNumber(entries)));
+  const isGrid = isFigures || rows.filter(({ entries }) => entries.length > 1).length > 2;
+  // What stands above the first row of several cells is a title, and may be a page header.
+  const titles = rows.findIndex(({ entries }) => entries.length > 1);
+  return rows.flatMap((row, index) => {
+    const isData = isGrid && index >= titles;
+    if (isLayout(row, isData && isFigures)) return asProse(row.cells);
+    const columns = hasFigures(row.entries) && row.width === fullest?.width ? fullest.entries : [];
+    return [{ text: rowText(row.entries, columns), isData }];
+  });
+}
+
+function rowOf(cells: Cell[]): Row {
+  const entries: Entry[] = [];
+  let width = 0;
+  for (const { lines, columnSpan } of cells) {
+    if (lines.length > 0) {
+      entries.push({ text: lines.map(({ text }) => text).join(' '), from: width, to: width + columnSpan });
+    }
+    width += columnSpan;
   }
-  if (hasFigures(texts) && !isNested && !isLong) return [{ text: texts.join(CELL_SEPARATOR), isData }];
-  const isList =
-    isMark(first) && (texts.length === 2 || BULLET.test(first)) && !FIGURE.test(second.slice(-12));
-  if (isList || isNested || isLong || texts.some(isProse) || (isMark(first) && texts.length === 2))
-    return asProse(row);
-  return [{ text: texts.join(CELL_SEPARATOR), isData }];
+  const filled = cells.map(({ lines }) => lines).filter((lines) => lines.length > 0);
+  return { cells: filled, entries: joinFragments(entries), width };
+}
+
+function withoutPageNumber(entries: Entry[]): Entry[] {
+  return /^\d{1,3}$/.test(entries.at(-1)?.text ?? '') ? entries.slice(0, -1) : entries;
+}
+
+function isLayout({ cells, entries }: Row, isAmongFigures: boolean): boolean {
+  const holdsTable = cells.some((lines) => lines.some((line) => line.isData && isTableRow(line.text)));
+  if (holdsTable || entries.some(({ text }) => text.length > MAX_CELL_LENGTH)) return true;
+  const first = entries[0]?.text ?? '';
+  if (entries.length === 2 && (first === '•' || (isMark(first) && !isAmongFigures))) return true;
+  if (hasFigures(entries)) return false;
+  if (cells.length === 1 && !isAmongFigures) return true;
+  return (entries.length === 2 && isMark(first)) || entries.some(({ text }) => isProse(text));
 }
 
 /** A mark in a cell of its own opens the paragraph beside it. */
-function asProse(row: Cell[]): Line[] {
-  let mark = '';
-  const lines = row.flatMap((cell, index) => {
-    const [head, ...rest] = cell;
-    if (!head) return [];
-    const opensNext = isMark(head.text) || (index === 0 && NUMBER_MARK.test(head.text));
-    if (rest.length === 0 && index < row.length - 1 && opensNext) {
-      mark += `${BULLET.test(head.text) && !/[*†‡]/.test(head.text) ? '•' : head.text} `;
-      return [];
+function asProse(cells: Line[][]): Line[] {
+  const lines: Line[] = [];
+  let marks = '';
+  cells.forEach(([head, ...rest], index) => {
+    if (!head) return;
+    const opensNext = isMark(head.text) || (index === 0 && EXHIBIT_NUMBER.test(head.text));
+    if (opensNext && rest.length === 0 && index < cells.length - 1) {
+      marks += BULLET.test(head.text) ? '• ' : `${head.text} `;
+      return;
     }
-    const opening = { ...head, text: mark + head.text };
-    mark = '';
-    return [opening, ...rest];
+    for (const line of [{ ...head, text: marks + head.text }, ...rest]) lines.push(line);
+    marks = '';
   });
   return lines;
 }
 
 function isMark(text: string): boolean {
-  return BULLET.test(text) || LIST_MARK.test(text) || ITEM_MARK.test(text);
+  return BULLET.test(text) || MARK.test(text);
 }
 
 function isProse(text: string): boolean {
-  if (text.length < 40) return false;
-  return text.includes('•') || countWords(text) >= (endsSentence(text) ? 8 : 25);
-}
-
-function hasFigures(texts: string[]): boolean {
-  return texts.some((text, index) => index > 0 && text.length <= 32 && FIGURE.test(text));
-}
-
-/** Accountants align digits by giving `$`, `)` and `%` cells of their own. */
-export function joinFragments(texts: string[]): string[] {
-  const cells: string[] = [];
-  let opener = '';
-  for (const text of texts) {
-    if (opener === '' && OPENER.test(text)) opener = text;
-    else if (
-      opener === '' &&
-      CLOSER.test(text) &&
-      /[\d)%—–-]$/.test(cells.at(-1)?.slice(-1) ?? '') &&
-      cells.length > 0 &&
-      (cells.at(-1)?.length ?? 0) < 32
-    ) {
-      cells[cells.length - 1] += /^[a-w]/.test(text) ? ` ${text}` : text;
-    } else if (opener !== '' && !/^[\d(.—–-]/.test(text)) {
-      cells.push(opener, text);
-      opener = '';
-    } else {
-      cells.push(opener + text);
-      opener = '';
-    }
-  }
-  if (opener !== '') cells.push(opener);
-  return cells.map((cell) =>
-    cell.length <= 32 ? cell.replace(/(?<=[$€£¥(]) (?=[\d(.—])|(?<=[\d)]) (?=[)%])/g, '') : cell,
-  );
+  return text.includes('•') || (text.length >= 24 && countWords(text) >= (endsSentence(text) ? 5 : 25));
 }

@@ -1,11 +1,13 @@
 import { tidy } from './characters.ts';
-import { CELL_SEPARATOR, type Line, type Page } from './line.ts';
-import { joinFragments } from './table.ts';
+import { type Entry, hasFigures, joinFragments, rowText } from './columns.ts';
+import type { Line, Page } from './line.ts';
 
 const EDGAR_TAG = /<\/?(?:TABLE|CAPTION|S|C|FN|F\d{1,2}|R)>/gi;
 const RULE = /^[-=_*+ ]+$/;
 const LIST_START = /^(?:[•·*o-] |\(?(?:\d{1,2}|[a-z])\) |\d{1,3}\.\d{0,2} [A-Z]|item \d)/i;
-const FIGURE = /^[$€£(-]{0,3}\.?\d[\d,.]*[)%]{0,2}$|^[-—]{1,3}$/;
+const COLUMN_GAP = /\s{3,}|\t|\.{4,}|(?<=[\d)%]) {1,2}(?=\$)|(?<=\d[)%]?) {2}(?=\(?\d)/;
+const MIN_WIDTH = 60;
+const RAGGED_MARGIN = 13;
 
 /** Reads fixed-width text, as EDGAR's older documents are: wrapped lines are joined, columns become rows. */
 export function typewrittenPages(text: string): Page[] {
@@ -13,44 +15,43 @@ export function typewrittenPages(text: string): Page[] {
     page
       .replace(EDGAR_TAG, (tag) => ' '.repeat(tag.length))
       .split(/\n[^\S\n]{0,200}\n/)
-      .flatMap((block) => blockLines(block.split('\n'))),
+      .flatMap((block) => blockLines(block.split('\n').map((raw) => raw.trimEnd()))),
   );
 }
 
-function blockLines(rawLines: string[]): Line[] {
-  const width = rawLines.reduce((widest, raw) => Math.max(widest, raw.trimEnd().length), 0);
-  const rows = rawLines.map(cellsOf);
-  const isData = rows.some(hasFigures);
+function blockLines(block: string[]): Line[] {
+  const width = block.reduce((widest, raw) => Math.max(widest, raw.length), MIN_WIDTH);
+  const rows = block.map(entriesOf);
+  const isTable = rows.some(endsInFigure);
   const lines: Line[] = [];
-  let previousEnd = 0;
-  rawLines.forEach((raw, index) => {
-    const cells = rows[index] ?? [];
+  /** The line above, if it was prose. */
+  let above = '';
+  block.forEach((raw, index) => {
+    const row = rows[index] ?? [];
     const text = tidy(raw);
     const last = lines.at(-1);
-    const isRow = hasFigures(cells) || (isData && cells.length > 1 && /\S {3}/.test(raw.trim()));
-    const wouldNotFit = previousEnd + 1 + (text.split(' ', 1)[0]?.length ?? 0) > Math.max(width, 60) - 12;
-    if (text === '' || (text.length > 2 && RULE.test(text))) {
-      previousEnd = 0;
-      return;
-    }
-    if (isRow) lines.push({ text: cells.join(CELL_SEPARATOR), isData: true });
-    else if (last && previousEnd > 0 && wouldNotFit && !LIST_START.test(text)) {
-      last.text += /[a-z]-$/i.test(rawLines[index - 1]?.trimEnd().slice(-2) ?? '') ? text : ` ${text}`;
-    } else lines.push({ text, isData: false });
-    previousEnd = isRow ? 0 : raw.trimEnd().length;
+    const isRow = row.length > 1 && (endsInFigure(row) || isTable || /\S {5}/.test(raw)) && !isListEntry(row);
+    const isBlank = text === '' || (text.length > 2 && RULE.test(text));
+    // A line that stopped short of the margin, with room for the next word, was ended on purpose.
+    const wasWrapped = above !== '' && above.length + `${text} `.indexOf(' ') > width - RAGGED_MARGIN;
+    if (isRow && !isBlank) lines.push({ text: rowText(row), isData: isTable });
+    else if (last && wasWrapped && !isBlank && !LIST_START.test(text)) {
+      last.text += /\w-$/.test(above.slice(-2)) ? text : ` ${text}`;
+    } else if (!isBlank) lines.push({ text, isData: false });
+    above = isRow || isBlank ? '' : raw;
   });
   return lines;
 }
 
-function cellsOf(raw: string): string[] {
-  return joinFragments(
-    raw
-      .split(/\s{2,}|\t|\.{4,}|(?<=\d\)?) (?=\$)/)
-      .map(tidy)
-      .filter(Boolean),
-  );
+function entriesOf(raw: string): Entry[] {
+  const texts = raw.split(COLUMN_GAP).map(tidy).filter(Boolean);
+  return joinFragments(texts.map((text, index) => ({ text, from: index, to: index + 1 })));
 }
 
-function hasFigures(cells: string[]): boolean {
-  return cells.length > 1 && FIGURE.test(cells.at(-1) ?? '');
+function endsInFigure(row: Entry[]): boolean {
+  return hasFigures(row.slice(-2));
+}
+
+function isListEntry(row: Entry[]): boolean {
+  return !endsInFigure(row) && LIST_START.test(row.map(({ text }) => text).join(' '));
 }
