@@ -1,12 +1,14 @@
 import { Command } from 'commander';
 import type { TableFlags } from '../../workers/tables/table-flags.ts';
+import { inputOptions } from './input-flags.ts';
 import { printLine, tell } from './output.ts';
-import { setting } from './setting.ts';
 
 interface EvaluateOptions extends TableFlags {
   judgments: string;
   json?: boolean;
 }
+
+const SPELLING_FLAGS = ['date-order', 'decimal', 'encoding'];
 
 const HELP = `
 The file needs the columns return_date and return, and <agent>_label and <agent>_confidence for each of
@@ -18,13 +20,10 @@ Examples:
   tribunal evaluate --judgments results/judgments.csv --json > evaluation.json`;
 
 export function evaluateCommand(): Command {
-  return new Command('evaluate')
+  const command = new Command('evaluate')
     .description('Train and evaluate the aggregator from a file of judgments, with no database or model.')
     .requiredOption('--judgments <file>', "the agents' labels and confidences, and the returns")
     .option('--json', 'print the evaluation as JSON instead of tables')
-    .addOption(setting('--date-order <order>', 'how to read 03/04/2024').choices(['mdy', 'dmy', 'ymd']))
-    .addOption(setting('--decimal <mark>', 'how to read 1,234').choices(['point', 'comma']))
-    .addOption(setting('--encoding <name>', "the file's text encoding"))
     .addHelpText('after', HELP)
     .action(async ({ judgments, json, ...flags }: EvaluateOptions) => {
       const { evaluateFile } = await import('../operations/evaluate-file.ts');
@@ -33,4 +32,6 @@ export function evaluateCommand(): Command {
       await printLine(json ? JSON.stringify(evaluation, null, 2) : renderTables(evaluation));
       for (const remark of remarks) tell(remark);
     });
+  for (const option of inputOptions()) if (SPELLING_FLAGS.includes(option.name())) command.addOption(option);
+  return command;
 }

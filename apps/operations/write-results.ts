@@ -4,21 +4,18 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
-import { predict } from '../../core/aggregator/predict.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { accountOf } from '../../core/report/account.ts';
 import {
-  type Cell,
   type Column,
   judgmentColumns,
-  type PredictedRow,
   predictionColumns,
   UNSCORED_COLUMNS,
 } from '../../core/report/columns.ts';
 import { type Results, renderReport } from '../../core/report/page/report.ts';
 import { printable } from '../../core/report/printable.ts';
 
-const ROWS_PER_CHUNK = 1000;
+const ROWS_PER_CHUNK = 100;
 
 const CSV = {
   escape_formulas: true,
@@ -29,9 +26,9 @@ const CSV = {
 
 /** Rows are written in the order given. No file is replaced until all of them have been written whole. */
 export async function writeResults(outDir: string, results: Results): Promise<void> {
-  const { facts, rows } = results;
+  const { facts, rows, study } = results;
   const files = Object.entries({
-    'predictions.csv': csvChunks(predictionColumns(facts.target), predictedRows(results)),
+    'predictions.csv': csvChunks(predictionColumns(facts.target, study), rows),
     'judgments.csv': csvChunks(judgmentColumns(facts.target), rows),
     'unscored.csv': csvChunks(UNSCORED_COLUMNS, facts.unscored),
     'evaluation.json': [evaluationJson(results)],
@@ -55,19 +52,13 @@ export async function writeResults(outDir: string, results: Results): Promise<vo
   }
 }
 
-function* predictedRows({ rows, study: { aggregator, samples } }: Results): Generator<PredictedRow> {
-  for (const [at, row] of rows.entries()) {
-    yield { ...row, prediction: predict(aggregator, row.judgments), sample: samples[at] ?? 'later' };
+function* csvChunks<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
+  yield stringify([columns.map(([name]) => name)]);
+  for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK) {
+    const chunk = rows.slice(start, start + ROWS_PER_CHUNK);
+    const records = chunk.map((row, at) => columns.map(([, cell]) => cell(row, start + at)));
+    yield stringify(records, CSV);
   }
-}
-
-function* csvChunks<Row>(columns: Column<Row>[], rows: Iterable<Row>): Generator<string> {
-  const records: Cell[][] = [columns.map(([name]) => name)];
-  for (const row of rows) {
-    if (records.length === ROWS_PER_CHUNK) yield stringify(records.splice(0), CSV);
-    records.push(columns.map(([, cell]) => cell(row)));
-  }
-  yield stringify(records, CSV);
 }
 
 function evaluationJson({ facts, rows, study }: Results): string {

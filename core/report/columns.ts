@@ -1,21 +1,16 @@
-import type { Prediction } from '../aggregator/predict.ts';
+import { predict } from '../aggregator/predict.ts';
+import type { Study } from '../evaluation/evaluate.ts';
 import type { ScoredRow } from '../evaluation/scored-row.ts';
-import type { Sample } from '../evaluation/split.ts';
 import { AGENTS, LABELS } from '../judgment/judgment.ts';
 import { TARGETS, type Target } from '../market/target.ts';
 import { formatNewYork } from '../market/time.ts';
 import { direction } from './names.ts';
 import type { UnscoredRow } from './run-facts.ts';
 
-export type Cell = string | number | null;
+type Cell = string | number | null;
 
-/** A result file's column: its name, and its cell for a row. */
-export type Column<Row> = [name: string, cell: (row: Row) => Cell];
-
-export interface PredictedRow extends ScoredRow {
-  prediction: Prediction;
-  sample: Sample;
-}
+/** A result file's column: its name, and its cell for the row at an index. */
+export type Column<Row> = [name: string, cell: (row: Row, at: number) => Cell];
 
 const ID: Column<ScoredRow> = ['id', (row) => row.id];
 const RELEASE: Column<ScoredRow>[] = [
@@ -28,15 +23,15 @@ const RETURN: Column<ScoredRow>[] = [
 ];
 const FLAGS: Column<ScoredRow> = ['flags', (row) => row.flags.join(' ')];
 
-export function predictionColumns(target: Target): Column<PredictedRow>[] {
+export function predictionColumns(target: Target, { aggregator, samples }: Study): Column<ScoredRow>[] {
   return [
     ID,
     ...RELEASE,
-    ['probability', (row) => row.prediction.probability],
-    ['prediction', (row) => direction(row.prediction.up)],
-    ['method', (row) => row.prediction.method],
+    ['probability', (row) => predict(aggregator, row.judgments).probability],
+    ['prediction', (row) => direction(predict(aggregator, row.judgments).up)],
+    ['method', (row) => predict(aggregator, row.judgments).method],
     ['target', () => target],
-    ['sample', (row) => row.sample],
+    ['sample', (_, at) => samples[at] ?? null],
     ...agentColumns('label', 'confidence', 'rationale'),
     ...RETURN,
     FLAGS,

@@ -35,7 +35,7 @@ export function accountStatements(facts: RunFacts, account: Account): Statement[
   const statements = [
     ofAllRows,
     returnsStatement(facts, account),
-    flagsStatement(account),
+    ...flagStatements(account),
     judgmentsStatement(account),
     cutStatement(facts, account),
     toneStatement(facts, account),
@@ -74,19 +74,22 @@ function returnsStatement({ target, hasPrices }: RunFacts, account: Account): St
   }
   return {
     text: `${count(account.scored)} scored = ${count(account.labelled)} with a ${target} return + ${count(account.unlabelled)} without.`,
-    details: described(account.unlabelled_reasons, UNLABELLED_REASONS, ' without: '),
+    details: described(
+      account.unlabelled_reasons,
+      UNLABELLED_REASONS,
+      (n, meaning) => `${n} without: ${meaning}`,
+    ),
   };
 }
 
-function flagsStatement({ flags }: Account): Statement | null {
-  const details = described(flags, FLAGS, ' ');
-  return details.length > 0 ? { text: 'Among the scored rows:', details } : null;
+function flagStatements({ flags }: Account): Statement[] {
+  return described(flags, FLAGS, (n, meaning) => `Rows that ${meaning}: ${n}.`).map((text) => ({ text }));
 }
 
 function judgmentsStatement({ scored, confidence_sources: sources }: Account): Statement {
   return {
     text: `${counted(scored * AGENTS.length, 'judgment')}, with ${counted(sources.violation ?? 0, 'schema violation')}.`,
-    details: described(sources, SOURCE_MEANINGS, ' '),
+    details: described(sources, SOURCE_MEANINGS, (n, meaning) => `${n} ${meaning}`),
   };
 }
 
@@ -110,10 +113,10 @@ function toneStatement({ finbert }: RunFacts, { without_tone, scored }: Account)
 function described<Key extends string>(
   counts: Partial<Record<Key, number>>,
   meanings: Record<Key, string>,
-  joint: string,
+  line: (n: string, meaning: string) => string,
 ): string[] {
   return (Object.keys(meanings) as Key[]).flatMap((key) => {
     const n = counts[key];
-    return n ? [`${count(n)}${joint}${meanings[key]}`] : [];
+    return n ? [line(count(n), meanings[key])] : [];
   });
 }

@@ -68,7 +68,7 @@ export function coefficientTable(
 ): Table {
   return {
     title: `Coefficients, fitted on ${counted(split.train, 'training row')}`,
-    head: ['Feature', 'Coefficient', 'Mean', 'Deviation'],
+    head: ['Feature', 'Coefficient', 'Mean', 'Scale'],
     rows: [
       ['intercept', signedDecimal(intercept), '', ''],
       ...FEATURES.map((feature) => [

@@ -36,7 +36,7 @@ th, td { padding: .45rem 1rem; text-align: right; overflow-wrap: normal; }
 td { white-space: nowrap; }
 th:first-child { text-align: left; }
 thead th { color: var(--faint); font-size: .8125rem; font-weight: 600; vertical-align: bottom; }
-tbody th { font-weight: 400; }
+tbody th { min-width: 7.25em; overflow-wrap: anywhere; font-weight: 400; }
 tbody tr { border-top: 1px solid var(--rule); }
 .card { margin: .75rem 0; padding: .85rem 1rem; break-inside: avoid; }
 .card header { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1.5rem; }
@@ -48,8 +48,8 @@ summary { padding: .25rem 0; color: var(--accent); cursor: pointer; }
 pre { margin: .25rem 0 .75rem; padding: .85rem 1rem; white-space: pre-wrap; font-size: .8125rem; }
 @media (max-width: 42rem) {
   body { padding: 1.5rem .85rem 3rem; }
-  table { font-size: .875rem; }
-  th, td { padding: .4rem .45rem; }
+  table, thead th { font-size: .75rem; }
+  th, td { padding: .45rem .35rem; }
   .panel, dl { grid-template-columns: minmax(0, 1fr); gap: 0; }
   dd { margin-bottom: .5rem; }
 }

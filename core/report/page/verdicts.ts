@@ -30,7 +30,9 @@ export function patternExamples({ patterns }: Evaluation, rows: ScoredRow[]): Co
   if (cards.length === 0) return null;
   return [
     html`<h3>Examples for Table 3</h3>`,
-    note('The latest test rows of each pattern, whether or not a method got them right.'),
+    note(
+      'The latest test rows of each pattern, right or wrong. A row counts under the first pattern that it fits.',
+    ),
     cards,
   ];
 }

@@ -20,7 +20,7 @@ async function written(rows, facts = runFacts(), folder = join(scratchFolder(), 
 }
 
 test('predictions.csv has a row for each disclosure, with its probability, sample and rationales', async () => {
-  const rows = [...simulatedRows(2100), scoredRow(2100, panel('+-0'), null, { flags: ['date_only'] })];
+  const rows = [...simulatedRows(250), scoredRow(250, panel('+-0'), null, { flags: ['date_only'] })];
   const { files, records, study } = await written(rows);
   expect(files['predictions.csv']).toMatch(/^id,ticker,released_at,probability,prediction,method,/);
   const predictions = records('predictions.csv');
