@@ -23,3 +23,8 @@ export function rootCauseOf(error: unknown): string {
   if (error instanceof AggregateError && error.errors.length > 0) return rootCauseOf(error.errors[0]);
   return error instanceof Error && error.cause ? rootCauseOf(error.cause) : messageOf(error);
 }
+
+/** Our own errors are already worded for people. Any other is best told by its innermost cause. */
+export function explain(error: unknown): string {
+  return error instanceof InputError || error instanceof OutageError ? error.message : rootCauseOf(error);
+}

@@ -1,14 +1,18 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { rootCauseOf } from '../../core/errors.ts';
+import { explain } from '../../core/errors.ts';
+import { printable } from '../../core/report/printable.ts';
+import { Interrupted } from '../runtime/lifetime.ts';
 import { packageFile } from '../runtime/package-file.ts';
+import { loadSettings } from './config-file.ts';
+import { tell } from './output.ts';
 
 const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
 const program = new Command('tribunal').version(version).description(description);
 
 // Each command file only declares its flags, and loads its work when called, so that --help is instant.
-for (const name of ['run', 'inspect', 'evaluate', 'tone']) {
+for (const name of ['run', 'example', 'inspect', 'evaluate', 'tone', 'migrate']) {
   try {
     const module = await import(`./${name}.js`);
     program.addCommand(module[`${name}Command`]());
@@ -16,8 +20,10 @@ for (const name of ['run', 'inspect', 'evaluate', 'tone']) {
 }
 
 try {
+  loadSettings(program);
   await program.parseAsync();
 } catch (error) {
-  process.stderr.write(`error: ${rootCauseOf(error)}\n`);
-  process.exitCode = 1;
+  if (error instanceof Interrupted) tell(error.message);
+  else tell(`error: ${printable(explain(error))}`);
+  process.exitCode = error instanceof Interrupted ? error.exitCode : 1;
 }

@@ -1,0 +1,76 @@
+import { Command, Option } from 'commander';
+import { TARGETS, type Target } from '../../core/market/target.ts';
+import type { FinbertFlags } from '../worker/finbert-model.ts';
+import { type AgentFlags, agentOptions, type QuestionFlags, questionOptions } from './agent-flags.ts';
+import { type InputFlags, inputOptions, type PriceFlags, priceOptions } from './input-flags.ts';
+import { finbertModelOption, type LocalModelFlags, localModelOptions } from './local-model-flags.ts';
+import { grouped, positiveInteger, setting, withOptions } from './setting.ts';
+import { type StoreFlags, storeOptions } from './store-flags.ts';
+
+export interface RunFlags
+  extends InputFlags,
+    PriceFlags,
+    QuestionFlags,
+    AgentFlags,
+    FinbertFlags,
+    LocalModelFlags,
+    StoreFlags {
+  out: string;
+  target?: Target;
+  workers: boolean;
+  blockedAfter: number;
+  json?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  tribunal run sec-edgar-filings --prices prices.csv --out results
+  tribunal run releases.csv --prices prices.csv --out results --llm-url http://localhost:8000/v1
+
+Run the same command again to resume. No question is asked twice.`;
+
+export function runOptions(defaults: { out: string; dataDir?: string }): Option[] {
+  return [
+    ...grouped('Results:', [
+      setting('--out <dir>', 'the folder for the result files').default(defaults.out),
+      setting(
+        '--target <name>',
+        "the return to predict (default: reaction; following in the paper's profile)",
+      ).choices(TARGETS),
+      new Option('--json', 'print the evaluation as JSON, and nothing else'),
+    ]),
+    ...grouped('Questions:', questionOptions()),
+    ...grouped('Agents:', agentOptions()),
+    ...grouped('Local models:', [
+      finbertModelOption(),
+      setting('--no-finbert', 'leave out the FinBERT baseline'),
+      ...localModelOptions(),
+    ]),
+    ...grouped('Record and queues:', [
+      ...storeOptions(defaults.dataDir),
+      setting('--no-workers', 'leave the work to other processes on the same record'),
+      setting('--blocked-after <seconds>', 'give up when nothing has moved for this long')
+        .argParser(positiveInteger)
+        .default(300),
+    ]),
+  ];
+}
+
+export function runCommand(): Command {
+  const command = new Command('run')
+    .summary('score disclosures, train the aggregator, and write the report')
+    .description(
+      'Scores each disclosure with the three agents and FinBERT, labels it from the prices, trains and evaluates the aggregator, and writes predictions.csv, judgments.csv, evaluation.json and report.html.',
+    )
+    .argument(
+      '<input...>',
+      'files or folders: EDGAR submissions, HTML, text, or tables with ticker, released_at and text',
+    )
+    .addHelpText('after', EXAMPLES)
+    .action(async (paths: string[], flags: RunFlags) => {
+      const { runFiles } = await import('../operations/run.ts');
+      const { showResults } = await import('../operations/show-results.ts');
+      await showResults(await runFiles(paths, flags), flags);
+    });
+  return withOptions(command, [...priceOptions(), ...runOptions({ out: 'results' }), ...inputOptions()]);
+}

@@ -1,0 +1,85 @@
+import type { Disclosure, Found } from '../../core/disclosure/disclosure.ts';
+import { printable } from '../../core/report/printable.ts';
+import type { Queries } from '../../db/database.ts';
+import { storeDisclosures } from '../../db/disclosures.ts';
+import { findIdHolders, type IdHolder, type NewMember, storeMembers } from '../../db/members.ts';
+import { lockRun, markImported } from '../../db/runs.ts';
+import { commitAndAdvance, type Pipeline } from '../../workers/queue/next-tasks.ts';
+
+// A batch ends at either limit, so memory does not grow with the input.
+const BATCH_ROWS = 500;
+const BATCH_CHARACTERS = 4_000_000;
+const LONGEST_ID = 500;
+
+/** Makes every found row a member of the run, and opens its first tasks. Doing it again changes nothing. */
+export async function importRows(
+  pipeline: Pipeline,
+  run: number,
+  rows: AsyncIterable<Found>,
+  signal: AbortSignal,
+): Promise<void> {
+  let position = 0;
+  for await (const batch of batches(rows)) {
+    signal.throwIfAborted();
+    await importBatch(pipeline, run, position, batch.map(withUsableId));
+    position += batch.length;
+  }
+  await markImported(pipeline.db, run);
+}
+
+async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {
+  let batch: Found[] = [];
+  let characters = 0;
+  for await (const row of rows) {
+    batch.push(row);
+    characters += 'disclosure' in row ? row.disclosure.source.body.length : 0;
+    if (batch.length < BATCH_ROWS && characters < BATCH_CHARACTERS) continue;
+    yield batch;
+    batch = [];
+    characters = 0;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function withUsableId(row: Found): Found {
+  if (!('disclosure' in row) || row.disclosure.id.length <= LONGEST_ID) return row;
+  return { origin: row.origin, problem: `its id is longer than ${LONGEST_ID} characters` };
+}
+
+async function importBatch(pipeline: Pipeline, run: number, start: number, rows: Found[]): Promise<void> {
+  const disclosures = rows.flatMap((row) => ('disclosure' in row ? [row.disclosure] : []));
+  const ids = await storeDisclosures(pipeline.db, disclosures);
+  await commitAndAdvance(pipeline, [...ids.values()], async (tx: Queries) => {
+    await lockRun(tx, run);
+    const holders = await findIdHolders(
+      tx,
+      run,
+      disclosures.map(({ id }) => id),
+    );
+    const members = rows.map((row, index): NewMember => {
+      const place = { run, position: start + index, origin: printable(row.origin) };
+      if ('problem' in row) return { ...place, excludedReason: printable(row.problem) };
+      return memberOf(place, row.disclosure, ids.get(row.disclosure) as number, holders);
+    });
+    await storeMembers(tx, members);
+  });
+}
+
+/** The first row with an id keeps it. A later one is reported, and never overwrites it. */
+function memberOf(
+  place: Pick<NewMember, 'run' | 'position' | 'origin'>,
+  { id, ticker, tickerSource, permno, flags, ownReturn }: Disclosure,
+  disclosure: number,
+  holders: Map<string, IdHolder>,
+): NewMember {
+  const holder = holders.get(id) ?? { ...place, disclosure, ticker };
+  holders.set(id, holder);
+  if (holder.position === place.position) {
+    return { ...place, publicId: id, disclosure, ticker, tickerSource, permno, flags, ownReturn };
+  }
+  const same = holder.disclosure === disclosure && holder.ticker === ticker;
+  const excludedReason = same
+    ? 'repeats an earlier row'
+    : 'has the id of an earlier row, with another text, time or ticker';
+  return { ...place, publicId: id, excludedReason };
+}

@@ -1,0 +1,49 @@
+import { setMaxListeners } from 'node:events';
+
+const SIGNALS = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 } as const;
+// `npm start` passes on the Ctrl-C that the terminal has already sent to both.
+const SAME_KEYSTROKE_MS = 500;
+
+/** The command was asked to stop, and did so cleanly. */
+export class Interrupted extends Error {
+  override name = 'Interrupted';
+  readonly exitCode: number;
+
+  constructor(exitCode: number) {
+    super('Stopped. Everything finished so far is stored: run the same command to go on.');
+    this.exitCode = exitCode;
+  }
+}
+
+export interface Lifetime {
+  /** Fires on Ctrl-C or SIGTERM. */
+  signal: AbortSignal;
+  /** Runs at the end, however it comes, latest first. */
+  defer(close: () => unknown): void;
+}
+
+/** The first signal asks `work` to stop. A second one ends the process at once, which loses nothing stored. */
+export async function withLifetime<T>(work: (lifetime: Lifetime) => Promise<T>): Promise<T> {
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const closers: (() => unknown)[] = [];
+  let askedAt = 0;
+  const onSignal = (name: keyof typeof SIGNALS): void => {
+    if (!stopping.signal.aborted) askedAt = Date.now();
+    else if (Date.now() - askedAt > SAME_KEYSTROKE_MS) process.exit(SIGNALS[name]);
+    stopping.abort(new Interrupted(SIGNALS[name]));
+  };
+  for (const name of Object.keys(SIGNALS)) process.on(name, onSignal);
+
+  const [outcome] = await Promise.allSettled([
+    work({ signal: stopping.signal, defer: (close) => closers.push(close) }),
+  ]);
+  const closed: PromiseSettledResult<unknown>[] = [];
+  for (const close of closers.reverse())
+    closed.push(...(await Promise.allSettled([Promise.resolve().then(close)])));
+  for (const name of Object.keys(SIGNALS)) process.off(name, onSignal);
+
+  if (outcome.status === 'rejected') throw stopping.signal.aborted ? stopping.signal.reason : outcome.reason;
+  for (const result of closed) if (result.status === 'rejected') throw result.reason;
+  return outcome.value;
+}

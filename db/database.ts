@@ -1,0 +1,57 @@
+import { type SQL, sql } from 'drizzle-orm';
+import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
+import pg from 'pg';
+
+/** The pool, or one transaction. */
+export type Queries = NodePgDatabase;
+export type Database = Queries & { $client: pg.Pool };
+
+export function openPool(config: pg.PoolConfig): pg.Pool {
+  const pool = new pg.Pool({ connectionTimeoutMillis: 30_000, keepAlive: true, ...config });
+  // A dropped connection fails the query that uses it. Unheard, the event would end the process.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+  return pool;
+}
+
+export function openDatabase(config: pg.PoolConfig): Database {
+  // JIT compilation costs these short queries far more than it saves.
+  return drizzle(openPool({ options: '-c jit=off', ...config }), { casing: 'snake_case' });
+}
+
+/** drizzle's own pooled transaction leaks its connection when `begin` fails, as it does in a restart. */
+export async function inTransaction<T>(db: Database, work: (tx: Queries) => Promise<T>): Promise<T> {
+  const client = await db.$client.connect();
+  try {
+    return await drizzle(client, { casing: 'snake_case' }).transaction(work);
+  } finally {
+    client.release();
+  }
+}
+
+export async function rowsOf<Row>(db: Queries, query: SQL): Promise<Row[]> {
+  return (await db.execute(query)).rows as Row[];
+}
+
+/** One array parameter: drizzle would otherwise spread a list into a parameter for each item. */
+export function array(values: unknown[], type: 'text' | 'bigint' | 'int' | 'jsonb'): SQL {
+  return sql`${sql.param(values)}::${sql.raw(type)}[]`;
+}
+
+export function secondsFromNow(seconds: number): SQL {
+  return sql`now() + make_interval(secs => ${seconds})`;
+}
+
+/** Postgres takes locks in the order of the rows, so one order everywhere keeps writers from deadlocking. */
+export function inLockOrder<T>(rows: T[], keyOf: (row: T) => string): T[] {
+  return rows
+    .map((row) => ({ row, key: keyOf(row) }))
+    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
+    .map(({ row }) => row);
+}
+
+/** True when Postgres refused the values themselves, which no wait will mend. */
+export function isRefusal(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return /^(21|22|23|42|54)/.test(error.code ?? '');
+  return error instanceof Error && (error instanceof TypeError || isRefusal(error.cause));
+}

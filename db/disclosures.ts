@@ -1,0 +1,78 @@
+import { inArray, sql } from 'drizzle-orm';
+import type { Disclosure, Source } from '../core/disclosure/disclosure.ts';
+import { hashOfValue } from '../core/hash.ts';
+import type { Standing } from '../core/stage.ts';
+import { array, inLockOrder, type Queries, rowsOf } from './database.ts';
+import { disclosures, judgments, members, predictions, readings, runs, texts, tones } from './schema.ts';
+import { storeTexts } from './texts.ts';
+
+/** Gives each disclosure's id. Storing one again changes nothing. */
+export async function storeDisclosures(db: Queries, found: Disclosure[]): Promise<Map<Disclosure, number>> {
+  if (found.length === 0) return new Map();
+  const hashes = await storeTexts(
+    db,
+    found.map(({ source }) => source.body),
+  );
+  const keyed = found.map((disclosure, index) => {
+    const { accession, cik, releasedAt, form, items, source } = disclosure;
+    const content = { accession, cik, form, items, format: source.format, source: hashes[index] as string };
+    const key = hashOfValue({ ...content, releasedAt });
+    return { disclosure, row: { ...content, key, releasedAt: new Date(releasedAt) } };
+  });
+  const rows = inLockOrder(keyed, ({ row }) => row.key).map(({ row }) => row);
+  await db.insert(disclosures).values(rows).onConflictDoNothing();
+  const stored = await db
+    .select({ id: disclosures.id, key: disclosures.key })
+    .from(disclosures)
+    .where(
+      inArray(
+        disclosures.key,
+        rows.map(({ key }) => key),
+      ),
+    );
+  const ids = new Map(stored.map(({ key, id }) => [key, id]));
+  return new Map(keyed.map(({ disclosure, row }) => [disclosure, ids.get(row.key) as number]));
+}
+
+export async function loadSources(db: Queries, ids: number[]): Promise<Map<number, Source>> {
+  const rows = await db
+    .select({ id: disclosures.id, format: disclosures.format, body: texts.body })
+    .from(disclosures)
+    .innerJoin(texts, sql`${texts.hash} = ${disclosures.source}`)
+    .where(inArray(disclosures.id, ids));
+  return new Map(rows.map(({ id, ...source }) => [id, source]));
+}
+
+/** Two results of one disclosure commit in turn, so the second sees the first and opens the next stage. */
+export async function lockDisclosures(tx: Queries, ids: number[]): Promise<void> {
+  await tx.execute(
+    sql`select 1 from ${disclosures} where id = any(${array(ids, 'bigint')}) order by id for no key update`,
+  );
+}
+
+export interface RunStanding extends Standing {
+  disclosure: number;
+  setup: string;
+  finbert: string | null;
+}
+
+/** Where these disclosures stand, for each set-up and FinBERT that some run asks of them. */
+export function loadStandings(db: Queries, ids: number[]): Promise<RunStanding[]> {
+  return rowsOf<RunStanding>(
+    db,
+    sql`
+      select asked.disclosure::float8, asked.setup, asked.finbert,
+        case when r.disclosure is null then 'unread' when r.text is null then 'empty' else 'read' end as text,
+        array(select agent from ${judgments} j where j.disclosure = asked.disclosure and j.setup = asked.setup) as judged,
+        exists(select from ${predictions} p where p.disclosure = asked.disclosure and p.setup = asked.setup) as predicted,
+        case when asked.finbert is not null
+          then exists(select from ${tones} t where t.text = r.text and t.finbert = asked.finbert) end as toned
+      from (
+        select distinct m.disclosure, run.setup, run.finbert
+        from ${members} m join ${runs} run on run.id = m.run
+        where m.disclosure = any(${array(ids, 'bigint')})
+      ) asked
+      left join ${readings} r on r.disclosure = asked.disclosure and r.setup = asked.setup
+      order by asked.disclosure`,
+  );
+}

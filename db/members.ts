@@ -1,0 +1,34 @@
+import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
+import type { Outcomes } from '../core/market/target.ts';
+import { array, type Queries } from './database.ts';
+import { members } from './schema.ts';
+
+export type NewMember = typeof members.$inferInsert;
+export type IdHolder = Pick<typeof members.$inferSelect, 'position' | 'origin' | 'disclosure' | 'ticker'>;
+
+/** The rows of the run that already go by these ids. */
+export async function findIdHolders(db: Queries, run: number, ids: string[]): Promise<Map<string, IdHolder>> {
+  const { publicId, position, origin, disclosure, ticker } = members;
+  const rows = await db
+    .select({ publicId, position, origin, disclosure, ticker })
+    .from(members)
+    .where(and(eq(members.run, run), inArray(publicId, ids), isNull(members.excludedReason)));
+  return new Map(rows.map((row) => [row.publicId as string, row]));
+}
+
+export async function storeMembers(db: Queries, rows: NewMember[]): Promise<void> {
+  await db.insert(members).values(rows).onConflictDoNothing();
+}
+
+export async function storeOutcomes(
+  db: Queries,
+  run: number,
+  rows: { position: number; outcomes: Outcomes }[],
+): Promise<void> {
+  const positions = rows.map(({ position }) => position);
+  const outcomes = rows.map((row) => JSON.stringify(row.outcomes));
+  await db.execute(sql`
+    update ${members} m set outcomes = new.outcomes
+    from unnest(${array(positions, 'int')}, ${array(outcomes, 'jsonb')}) new(position, outcomes)
+    where m.run = ${run} and m.position = new.position and m.outcomes is distinct from new.outcomes`);
+}

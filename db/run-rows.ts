@@ -1,0 +1,54 @@
+import { sql } from 'drizzle-orm';
+import type { Cut, Disclosure, Flag } from '../core/disclosure/disclosure.ts';
+import type { Label, Panel } from '../core/judgment/judgment.ts';
+import type { Stage } from '../core/stage.ts';
+import { type Queries, rowsOf } from './database.ts';
+import { panelOf } from './judgments.ts';
+import type { Run } from './runs.ts';
+import { disclosures, members, readings, tasks, tones } from './schema.ts';
+
+const PAGE_ROWS = 5000;
+
+/** One row of a run, with all that is stored about it. The disclosure's fields are null where it was excluded. */
+export interface RunRow
+  extends Pick<Disclosure, 'ticker' | 'permno' | 'releasedAt' | 'form' | 'items' | 'ownReturn'> {
+  position: number;
+  origin: string;
+  id: string | null;
+  disclosure: number | null;
+  excludedReason: string | null;
+  flags: Flag[];
+  empty: boolean;
+  cut: Omit<Cut, 'removed'> | null;
+  judgments: Partial<Panel> | null;
+  finbertLabel: Label | null;
+  finbertTone: number | null;
+  /** The unfinished task that best explains why the row has no prediction. */
+  task: { stage: Stage; state: 'ready' | 'failed'; error: string | null } | null;
+}
+
+/** The run's rows in the order they were found, a page at a time. */
+export async function* runRowPages(db: Queries, run: Run): AsyncGenerator<RunRow[]> {
+  for (let start = 0; ; start += PAGE_ROWS) {
+    const page = await rowsOf<RunRow>(
+      db,
+      sql`
+        select m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
+          m.ticker, m.permno::float8, m.own_return as "ownReturn", m.flags || r.flags as flags,
+          (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
+          r.disclosure is not null and r.text is null as empty, r.cut - 'removed' as cut,
+          ${panelOf(sql`m.disclosure`, sql`${run.setup}`)} as judgments,
+          tone.label as "finbertLabel", tone.tone as "finbertTone",
+          (select json_build_object('stage', stage, 'state', state, 'error', error) from ${tasks}
+           where subject = m.disclosure and spec = ${run.setup} order by state, error, stage limit 1) as task
+        from ${members} m
+        left join ${disclosures} d on d.id = m.disclosure
+        left join ${readings} r on r.disclosure = m.disclosure and r.setup = ${run.setup}
+        left join ${tones} tone on tone.text = r.text and tone.finbert = ${run.finbert}
+        where m.run = ${run.id} and m.position >= ${start} and m.position < ${start + PAGE_ROWS}
+        order by m.position`,
+    );
+    if (page.length === 0) return;
+    yield page;
+  }
+}

@@ -1,0 +1,57 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'csv-parse/sync';
+import { onTestFinished } from 'vitest';
+import { scratchFolder, startTribunal } from './cli.ts';
+import { startModelServer } from './model-server.ts';
+import { freshDatabase } from './stores.ts';
+
+export function releases(count, from = 0) {
+  return Array.from({ length: count }, (_, index) => ({
+    id: `release-${from + index}`,
+    ticker: 'ZZQA',
+    released_at: '2024-05-02T07:00:00-04:00',
+    text: `Release number ${from + index}. Revenue rose and costs fell.`,
+  }));
+}
+
+export async function modelServer(options) {
+  const server = await startModelServer(options);
+  onTestFinished(() => server.close());
+  return server;
+}
+
+export function readCsv(path) {
+  return parse(readFileSync(path), { columns: true, bom: true });
+}
+
+/** A user's set-up: a folder, a database, a model server and one input file, with `run` aimed at them. */
+export async function desk({ rows = releases(3), server: serverOptions, env = {}, embedded = false } = {}) {
+  const folder = scratchFolder();
+  const server = await modelServer(serverOptions);
+  const database = embedded ? null : await freshDatabase();
+  const input = join(folder, 'releases.jsonl');
+  const out = join(folder, 'out');
+  const write = (next) => writeFileSync(input, next.map((row) => JSON.stringify(row)).join('\n'));
+  write(rows);
+  const start = (...flags) => {
+    const finbert = flags.includes('--finbert-model') ? [] : ['--no-finbert'];
+    const args = ['run', input, '--out', out, '--data-dir', join(folder, 'data'), '--llm-url', server.url];
+    const started = startTribunal([...args, ...finbert, ...flags], {
+      env: { ...(database && { DATABASE_URL: database.url }), ...env },
+      cwd: folder,
+    });
+    onTestFinished(() => started.child.kill('SIGKILL'));
+    return started;
+  };
+  return {
+    folder,
+    server,
+    database,
+    write,
+    start,
+    run: (...flags) => start(...flags).done,
+    csv: (name) => readCsv(join(out, name)),
+    file: (name) => readFileSync(join(out, name), 'utf8'),
+  };
+}

@@ -1,0 +1,37 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import pg from 'pg';
+import { inject, onTestFinished } from 'vitest';
+import { freePort } from './free-port.ts';
+
+export const hasRedis = !spawnSync('redis-server', ['--version']).error;
+
+async function query(url, text, values) {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return (await client.query(text, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** An empty database of the current test's own. */
+export async function freshDatabase() {
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  const url = new URL(inject('postgresUrl'));
+  await query(url.href, `create database ${name}`);
+  url.pathname = name;
+  return { url: url.href, query: (text, values) => query(url.href, text, values) };
+}
+
+/** A Redis of the current test's own, which keeps nothing on disk. */
+export async function freshRedis() {
+  const port = await freePort();
+  const server = spawn('redis-server', ['--port', port, '--bind', '127.0.0.1', '--save', '']);
+  onTestFinished(() => server.kill('SIGKILL'));
+  let log = '';
+  while (!log.includes('Ready to accept')) log += (await once(server.stdout, 'data'))[0];
+  return { url: `redis://127.0.0.1:${port}` };
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import type { CountTokens } from '../../core/disclosure/disclosure.ts';
+import { OutageError } from '../../core/errors.ts';
+import type { ModelSpec } from '../../core/setup.ts';
+import { lookUp } from './describe-server.ts';
+import { RequestFailure, type ServerConnection } from './server-connection.ts';
+
+const Tokenized = z.object({ tokens: z.array(z.unknown()) });
+
+/** Counts with the server's own tokenizer. Null where the server has no route for that. */
+export async function serverTokenizer(
+  server: ServerConnection,
+  model: ModelSpec,
+  signal: AbortSignal,
+): Promise<CountTokens | null> {
+  if (!['llama.cpp', 'vllm', 'sglang'].includes(model.server)) return null;
+  const bodyFor = (text: string): object =>
+    model.server === 'llama.cpp'
+      ? { model: model.name, content: text }
+      : { model: model.name, prompt: text, add_special_tokens: false };
+  if (!(await lookUp(server, '/tokenize', Tokenized, signal, bodyFor('Sales rose.')))) return null;
+
+  const count = async (text: string): Promise<number> =>
+    Tokenized.parse(await server.request(`${server.root}/tokenize`, bodyFor(text), signal)).tokens.length;
+  return async (text) => {
+    try {
+      return await count(text);
+    } catch (error) {
+      if (!(error instanceof RequestFailure)) throw error;
+      const cause = `${server.address}: ${error.message}`;
+      const down = await count('Sales rose.').then(
+        () => false,
+        () => true,
+      );
+      throw down || error.status === 429
+        ? new OutageError(cause, { retryAfterMs: error.retryAfterMs })
+        : new Error(cause);
+    }
+  };
+}

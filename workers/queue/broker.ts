@@ -1,0 +1,134 @@
+import {
+  createPostgresBackend,
+  createRedisBackend,
+  type Queue,
+  runMigrations,
+  type Worker,
+  withBackend,
+} from 'bullmq';
+import { Redis } from 'ioredis';
+import type pg from 'pg';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { InputError, rootCauseOf } from '../../core/errors.ts';
+import { openPool } from '../../db/database.ts';
+import { CLAIM_SECONDS, type QueuedTask } from '../../db/tasks.ts';
+
+const JobData = z.object({ task: z.number().int() });
+
+// Tries are counted in Postgres, so BullMQ keeps no finished job and never gives up on a stalled one.
+const JOB_OPTIONS = { removeOnComplete: true, removeOnFail: true };
+const WORKER_OPTIONS = {
+  lockDuration: CLAIM_SECONDS * 1000,
+  stalledInterval: 3000,
+  maxStalledCount: 1_000_000,
+  runRetryDelay: 1000,
+};
+
+interface Backend {
+  classes: ReturnType<typeof withBackend<never, unknown>>;
+  options: { connection: unknown; prefix?: string };
+  /** False while a command would only wait for the connection to come back. */
+  isUp(): boolean;
+  close(): Promise<void>;
+}
+
+/** BullMQ, on Redis or on Postgres. A job holds a task's id and nothing else. */
+export class Broker {
+  private readonly queues = new Map<string, Queue>();
+  private readonly backend: Backend;
+  private readonly log: Logger;
+
+  constructor(backend: Backend, log: Logger) {
+    this.backend = backend;
+    this.log = log;
+  }
+
+  get isUp(): boolean {
+    return this.backend.isUp();
+  }
+
+  /** A task that is already in its queue stays there once. A lost enqueue is made good by the sweep. */
+  async enqueue(tasks: QueuedTask[]): Promise<void> {
+    if (!this.isUp) return;
+    const additions = [...new Set(tasks.map(({ queue }) => queue))].map((name) =>
+      this.queue(name).addBulk(
+        tasks
+          .filter(({ queue }) => queue === name)
+          .map(({ id, stage }) => ({
+            name: stage,
+            data: { task: id },
+            opts: { ...JOB_OPTIONS, jobId: `task-${id}` },
+          })),
+      ),
+    );
+    await Promise.all(additions);
+  }
+
+  waiting(queue: string): Promise<number> {
+    return this.queue(queue).getWaitingCount();
+  }
+
+  consume(queue: string, concurrency: number, work: (task: number) => Promise<void>): Worker {
+    const worker = new this.backend.classes.Worker(queue, (job) => work(JobData.parse(job.data).task), {
+      ...this.backend.options,
+      ...WORKER_OPTIONS,
+      concurrency,
+    }) as unknown as Worker;
+    worker.on('failed', (_, error) =>
+      this.log.warn({ queue, cause: rootCauseOf(error) }, 'job left to the sweep'),
+    );
+    return worker.on('error', (error) => this.log.debug({ queue, cause: rootCauseOf(error) }, 'queue error'));
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.queues.values()].map((queue) => queue.close()));
+    await this.backend.close();
+  }
+
+  private queue(name: string): Queue {
+    let queue = this.queues.get(name);
+    if (!queue) {
+      queue = new this.backend.classes.Queue(name, this.backend.options) as unknown as Queue;
+      queue.on('error', (error) => this.log.debug({ queue: name, cause: rootCauseOf(error) }, 'queue error'));
+      this.queues.set(name, queue);
+    }
+    return queue;
+  }
+}
+
+export async function postgresBackend(config: pg.PoolConfig): Promise<Backend> {
+  // One pool for all queues, which would otherwise open one each. Every worker keeps one to LISTEN on.
+  // A lost job is found again by the sweep, so writes to the queues need not wait for the disk.
+  const options = '-c search_path=bullmq -c jit=off -c synchronous_commit=off';
+  const pool = openPool({ ...config, max: 14, options });
+  const client = await pool.connect();
+  await runMigrations(client).finally(() => client.release());
+  return {
+    classes: withBackend(createPostgresBackend) as Backend['classes'],
+    options: { connection: pool.setMaxListeners(0) },
+    isUp: () => true,
+    close: () => pool.end(),
+  };
+}
+
+/** `namespace` keeps apart the queues of two databases that share one Redis. */
+export async function redisBackend(url: string, namespace: string): Promise<Backend> {
+  const redis = new Redis(url, { maxRetriesPerRequest: null, lazyConnect: true }).setMaxListeners(0);
+  let lastError: unknown;
+  redis.on('error', (error) => {
+    lastError = error;
+  });
+  try {
+    await redis.connect();
+  } catch (error) {
+    redis.disconnect();
+    throw new InputError(`cannot use Redis (${rootCauseOf(lastError ?? error)}); check REDIS_URL.`);
+  }
+  return {
+    classes: withBackend(createRedisBackend) as Backend['classes'],
+    options: { connection: redis, prefix: `tribunal:${namespace}` },
+    isUp: () => redis.status === 'ready',
+    close: async () => redis.disconnect(),
+  };
+}

@@ -1,0 +1,114 @@
+import type { Prediction } from '../../core/aggregator/predict.ts';
+import type { Source } from '../../core/disclosure/disclosure.ts';
+import { hashOfValue } from '../../core/hash.ts';
+import type { Answer, Panel, Question, Tone } from '../../core/judgment/judgment.ts';
+import type { Setup } from '../../core/setup.ts';
+import { agentOf } from '../../core/stage.ts';
+import type { Queries } from '../../db/database.ts';
+import { loadSources } from '../../db/disclosures.ts';
+import { findAnswerKeys, loadPanels, storeJudgments } from '../../db/judgments.ts';
+import { storePredictions } from '../../db/predictions.ts';
+import { loadReadingHashes, type Reading, storeReadings } from '../../db/readings.ts';
+import type { Specs } from '../../db/setups.ts';
+import type { Task } from '../../db/tasks.ts';
+import { loadTexts } from '../../db/texts.ts';
+import { findTones, storeTones } from '../../db/tones.ts';
+
+export interface Done<Input, Result> {
+  task: Task;
+  input: Input;
+  result: Result;
+}
+
+/** How a kind of task meets the record. The stage between `load` and `store` never touches the database. */
+export interface Job<Input, Result> {
+  /** Gives an input for each task, in order. */
+  load(db: Queries, tasks: Task[], specs: Specs): Promise<Input[]>;
+  store(tx: Queries, done: Done<Input, Result>[]): Promise<void>;
+}
+
+export const preprocessJob: Job<{ source: Source; setup: Setup }, Reading> = {
+  async load(db, tasks, specs) {
+    const sources = await loadSources(
+      db,
+      tasks.map(({ subject }) => subject),
+    );
+    return Promise.all(
+      tasks.map(async (task) => ({
+        source: sources.get(task.subject) as Source,
+        setup: await specs.setup(db, task.setup),
+      })),
+    );
+  },
+  store: (tx, done) =>
+    storeReadings(
+      tx,
+      done.map(({ task, result }) => ({ ...task, ...result })),
+    ),
+};
+
+/** `question` is null, and so is the result, when the record already holds the answer. */
+export const agentJob: Job<{ key: string; question: Question | null }, Answer | null> = {
+  async load(db, tasks, specs) {
+    const hashes = (await loadReadingHashes(db, tasks)).map(({ input }) => input);
+    const asked = await Promise.all(
+      tasks.map(async (task, index) => {
+        const agent = (await specs.setup(db, task.setup)).agents[agentOf(task.stage)];
+        const input = hashes[index] as string;
+        return { key: hashOfValue({ ...agent, input }), prompt: agent.prompt, input };
+      }),
+    );
+    const answered = await findAnswerKeys(
+      db,
+      asked.map(({ key }) => key),
+    );
+    const texts = await loadTexts(db, [...new Set(hashes)]);
+    return asked.map(({ key, prompt, input }) => ({
+      key,
+      question: answered.has(key) ? null : { ...prompt, text: texts.get(input) as string },
+    }));
+  },
+  store: (tx, done) =>
+    storeJudgments(
+      tx,
+      done.map(({ task, input, result }) => ({
+        ...task,
+        agent: agentOf(task.stage),
+        key: input.key,
+        answer: result,
+      })),
+    ),
+};
+
+/** `text` is null, and so is the result, when the record already holds the tone. */
+export const finbertJob: Job<{ hash: string; text: string | null }, Tone | null> = {
+  async load(db, tasks) {
+    const hashes = (await loadReadingHashes(db, tasks)).map(({ text }) => text);
+    const [known, texts] = await Promise.all([findTones(db, hashes), loadTexts(db, hashes)]);
+    return hashes.map((hash, index) => {
+      const toned = known.some(({ text, finbert }) => text === hash && finbert === tasks[index]?.spec);
+      return { hash, text: toned ? null : (texts.get(hash) as string) };
+    });
+  },
+  store: (tx, done) =>
+    storeTones(
+      tx,
+      done.flatMap(({ task, input, result }) =>
+        result ? [{ ...result, text: input.hash, finbert: task.spec }] : [],
+      ),
+    ),
+};
+
+export const aggregateJob: Job<Panel, Prediction> = {
+  load: loadPanels,
+  store: (tx, done) =>
+    storePredictions(
+      tx,
+      done.map(({ task, result }) => ({
+        ...result,
+        disclosure: task.subject,
+        setup: task.setup,
+        sample: 'later',
+      })),
+    ),
+};

@@ -1,0 +1,78 @@
+import type { Worker } from 'bullmq';
+import { type OutageError, rootCauseOf } from '../../core/errors.ts';
+import { dueInQueue } from '../../db/tasks.ts';
+import type { Pipeline } from './next-tasks.ts';
+import { repeat } from './repeat.ts';
+
+const SWEEP_EVERY_MS = 1000;
+const SWEEP_TASKS = 1000;
+const LOW_WATER = 16;
+const FIRST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 15_000;
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
+
+/** One process's hold on one queue: its BullMQ worker, its sweep, and its pause during an outage. */
+export class Lane {
+  readonly queue: string;
+  /** The cause, from the first failed call until the next good one. */
+  outage: string | null = null;
+  private readonly pipeline: Pipeline;
+  private readonly closing = new AbortController();
+  private worker: Worker | undefined;
+  private resumeTimer: NodeJS.Timeout | undefined;
+  private pauses = 0;
+
+  constructor(pipeline: Pipeline, queue: string) {
+    this.pipeline = pipeline;
+    this.queue = queue;
+  }
+
+  get isTaking(): boolean {
+    return this.resumeTimer === undefined && !this.closing.signal.aborted;
+  }
+
+  start(concurrency: number, work: (task: number) => Promise<void>): void {
+    const onError = (error: unknown): void =>
+      this.pipeline.log.debug({ queue: this.queue, cause: rootCauseOf(error) }, 'sweep failed');
+    this.worker = this.pipeline.broker.consume(this.queue, concurrency, work);
+    void repeat(SWEEP_EVERY_MS, this.closing.signal, () => this.sweep(), onError);
+  }
+
+  succeeded(): void {
+    if (this.outage === null || !this.isTaking) return;
+    this.pipeline.log.info({ queue: this.queue }, 'outage over');
+    this.outage = null;
+    this.pauses = 0;
+  }
+
+  pauseFor(error: OutageError, cause: string): void {
+    if (this.outage !== cause)
+      this.pipeline.log.warn({ queue: this.queue, cause }, 'outage: this worker waits');
+    this.outage = cause;
+    if (!this.isTaking) return;
+    const backOff = Math.min(FIRST_PAUSE_MS * 2 ** this.pauses++, LONGEST_PAUSE_MS);
+    void this.worker?.pause(true);
+    this.resumeTimer = setTimeout(
+      () => {
+        this.resumeTimer = undefined;
+        void this.worker?.resume();
+      },
+      Math.max(backOff, Math.min(error.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS)),
+    );
+  }
+
+  /** Takes no more jobs, and waits for those in hand. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    clearTimeout(this.resumeTimer);
+    // BullMQ's polite close waits for a Redis that is down.
+    await this.worker?.close(!this.pipeline.broker.isUp);
+  }
+
+  /** Postgres is the record: whatever is due there and missing from the queue is added again. */
+  private async sweep(): Promise<void> {
+    const { db, broker } = this.pipeline;
+    if (!broker.isUp || !this.isTaking || (await broker.waiting(this.queue)) > LOW_WATER) return;
+    await broker.enqueue(await dueInQueue(db, this.queue, SWEEP_TASKS));
+  }
+}

@@ -1,0 +1,60 @@
+import type { Logger } from 'pino';
+import { rootCauseOf } from '../../core/errors.ts';
+import { hashOfValue } from '../../core/hash.ts';
+import { agentOf, type Stage } from '../../core/stage.ts';
+import { type Database, inTransaction, type Queries } from '../../db/database.ts';
+import { loadStandings, lockDisclosures, type RunStanding } from '../../db/disclosures.ts';
+import type { Specs } from '../../db/setups.ts';
+import { dueAfterCommit, type NewTask, openTasks } from '../../db/tasks.ts';
+import { advance } from '../advance.ts';
+import type { Broker } from './broker.ts';
+import { AGGREGATE_QUEUE, agentQueue, finbertQueue, preprocessQueue } from './queue-names.ts';
+
+export interface Pipeline {
+  db: Database;
+  broker: Broker;
+  specs: Specs;
+  log: Logger;
+}
+
+/**
+ * The one way that a disclosure moves on: in one transaction, lock it, apply `change` and open the tasks
+ * that are now possible. They are enqueued afterwards, without waiting: the sweep finds any that are not.
+ */
+export async function commitAndAdvance(
+  { db, broker, specs, log }: Pipeline,
+  subjects: number[],
+  change: (tx: Queries) => Promise<void>,
+): Promise<void> {
+  const opened = await inTransaction(db, async (tx) => {
+    await lockDisclosures(tx, subjects);
+    await change(tx);
+    const next: NewTask[] = [];
+    for (const standing of await loadStandings(tx, subjects)) {
+      for (const stage of advance(standing)) next.push(await taskFor(tx, specs, standing, stage));
+    }
+    return openTasks(tx, next);
+  });
+  dueAfterCommit(db, subjects, opened)
+    .then((due) => broker.enqueue(due))
+    .catch((error) => log.debug({ cause: rootCauseOf(error) }, 'enqueue left to the sweep'));
+}
+
+async function taskFor(tx: Queries, specs: Specs, standing: RunStanding, stage: Stage): Promise<NewTask> {
+  const task = {
+    subject: standing.disclosure,
+    stage,
+    spec: standing.setup,
+    setup: standing.setup,
+    cohort: null,
+  };
+  if (stage === 'aggregate') return { ...task, queue: AGGREGATE_QUEUE };
+  if (stage === 'finbert') {
+    const spec = standing.finbert as string;
+    return { ...task, spec, queue: finbertQueue(await specs.finbert(tx, spec)) };
+  }
+  const setup = await specs.setup(tx, standing.setup);
+  if (stage === 'preprocess') return { ...task, queue: preprocessQueue(setup.tokenizers) };
+  const { model, prompt } = setup.agents[agentOf(stage)];
+  return { ...task, queue: agentQueue(agentOf(stage), model), cohort: hashOfValue([model, prompt.before]) };
+}

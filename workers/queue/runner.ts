@@ -1,0 +1,164 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { OutageError, rootCauseOf } from '../../core/errors.ts';
+import { isRefusal } from '../../db/database.ts';
+import { claimTasks, closeTasks, releaseTask, renewClaims, type Task } from '../../db/tasks.ts';
+import { announceWorker, retireWorker } from '../../db/workers.ts';
+import { coalesce } from './coalesce.ts';
+import { releaseAfter } from './failure.ts';
+import type { Done, Job } from './jobs.ts';
+import { Lane } from './lane.ts';
+import { commitAndAdvance, type Pipeline } from './next-tasks.ts';
+import { pause, repeat } from './repeat.ts';
+
+const HEARTBEAT_MS = 3000;
+const STORE_AGAIN_MS = 1000;
+
+/** A stage, as this process serves it on one queue. */
+export interface Service<Input, Result> {
+  queue: string;
+  concurrency: number;
+  handle(input: Input, signal: AbortSignal): Promise<Result>;
+}
+
+export interface Stoppable {
+  /** Lets the tasks in hand finish for `drainMs`, then hands them back at no cost. */
+  stop(drainMs: number): Promise<void>;
+}
+
+interface Claimed<Input> {
+  task: Task;
+  input: Input;
+}
+
+/** Runs one kind of job: claims tasks, loads their inputs, calls the stage, and commits or releases each. */
+export class Runner<Input, Result> implements Stoppable {
+  private readonly id = randomUUID();
+  private readonly pipeline: Pipeline;
+  private readonly job: Job<Input, Result>;
+  private readonly served: Map<string, Service<Input, Result> & { lane: Lane }>;
+  private readonly inHand = new Set<number>();
+  private readonly working = new Set<Promise<void>>();
+  private readonly aborting = new AbortController();
+  private heartbeat: Promise<void> | undefined;
+  private readonly claim = coalesce((ids: number[]) => this.claimAndLoad(ids));
+  private readonly commit = coalesce((done: Done<Input, Result>[]) => this.commitEach(done));
+
+  constructor(pipeline: Pipeline, job: Job<Input, Result>, services: Service<Input, Result>[]) {
+    this.pipeline = pipeline;
+    this.job = job;
+    this.served = new Map(
+      services.map((service) => [service.queue, { ...service, lane: new Lane(pipeline, service.queue) }]),
+    );
+    setMaxListeners(0, this.aborting.signal);
+  }
+
+  async start(): Promise<this> {
+    await this.beat();
+    this.heartbeat = repeat(
+      HEARTBEAT_MS,
+      this.aborting.signal,
+      () => this.beat(),
+      (error) => this.pipeline.log.warn({ cause: rootCauseOf(error) }, 'cannot reach the database'),
+    );
+    for (const { lane, concurrency } of this.served.values()) {
+      lane.start(concurrency, (id) => {
+        const work = this.work(id).finally(() => this.working.delete(work));
+        this.working.add(work);
+        return work;
+      });
+    }
+    return this;
+  }
+
+  async stop(drainMs: number): Promise<void> {
+    const deadline = setTimeout(() => this.aborting.abort(), drainMs);
+    await Promise.all(this.lanes.map((lane) => lane.close()));
+    await Promise.allSettled(this.working);
+    clearTimeout(deadline);
+    this.aborting.abort();
+    await this.heartbeat;
+    // If the database is down, the row expires by itself.
+    await retireWorker(this.pipeline.db, this.id).catch(() => {});
+  }
+
+  private get lanes(): Lane[] {
+    return [...this.served.values()].map(({ lane }) => lane);
+  }
+
+  private async beat(): Promise<void> {
+    await announceWorker(this.pipeline.db, this.id, this.lanes);
+    if (this.inHand.size > 0) await renewClaims(this.pipeline.db, this.id, [...this.inHand]);
+  }
+
+  /** A cohort's tasks reach their stage in the same tick, which lets it read their text once. */
+  private async work(id: number): Promise<void> {
+    const claimed = await this.claim(id);
+    await Promise.all(claimed.map((one) => this.perform(one).finally(() => this.inHand.delete(one.task.id))));
+  }
+
+  private async claimAndLoad(ids: number[]): Promise<Claimed<Input>[][]> {
+    const { db, specs } = this.pipeline;
+    const queues = this.lanes.filter((lane) => lane.isTaking).map((lane) => lane.queue);
+    const claimed = await claimTasks(db, { ids, queues, worker: this.id });
+    // A claim of ours can lapse while the database is down. The task is then still in hand.
+    const tasks = claimed.filter(({ id }) => !this.inHand.has(id));
+    const inputs = tasks.length > 0 ? await this.job.load(db, tasks, specs) : [];
+    const byJob = new Map(ids.map((id) => [id, [] as Claimed<Input>[]]));
+    for (const [index, task] of tasks.entries()) {
+      this.inHand.add(task.id);
+      byJob.get(task.job)?.push({ task, input: inputs[index] as Input });
+    }
+    return ids.map((id) => byJob.get(id)?.splice(0) ?? []);
+  }
+
+  private async perform({ task, input }: Claimed<Input>): Promise<void> {
+    const { handle, lane } = this.served.get(task.queue) as Service<Input, Result> & { lane: Lane };
+    const { db, log } = this.pipeline;
+    try {
+      const result = await handle(input, this.aborting.signal);
+      lane.succeeded();
+      const refusal = await this.commit({ task, input, result });
+      if (refusal) throw refusal;
+    } catch (error) {
+      const release = releaseAfter(error, task, this.aborting.signal.aborted);
+      if (release.error !== null) {
+        const facts = { stage: task.stage, task: task.id, tries: release.tries, cause: release.error };
+        if (error instanceof OutageError) lane.pauseFor(error, release.error);
+        else log.warn(facts, release.state === 'failed' ? 'task failed' : 'task will be tried again');
+      }
+      await releaseTask(db, this.id, task.id, release);
+    }
+  }
+
+  /** Gives each result's refusal, if any. One that Postgres refuses does not fail the others of its batch. */
+  private async commitEach(done: Done<Input, Result>[]): Promise<unknown[]> {
+    try {
+      await this.commitPatiently(done);
+      return [];
+    } catch (error) {
+      if (done.length === 1 || !isRefusal(error)) return done.map(() => error);
+      const refusals: unknown[] = [];
+      for (const one of done) refusals.push((await this.commitEach([one]))[0]);
+      return refusals;
+    }
+  }
+
+  /** These results are paid for, so they wait here for a database that is down. */
+  private async commitPatiently(done: Done<Input, Result>[]): Promise<void> {
+    const subjects = done.map(({ task }) => task.subject);
+    const ids = done.map(({ task }) => task.id);
+    for (;;) {
+      try {
+        return await commitAndAdvance(this.pipeline, subjects, async (tx) => {
+          await this.job.store(tx, done);
+          await closeTasks(tx, ids);
+        });
+      } catch (error) {
+        if (isRefusal(error) || this.aborting.signal.aborted) throw error;
+        this.pipeline.log.warn({ cause: rootCauseOf(error) }, 'cannot store results yet');
+        await pause(STORE_AGAIN_MS, this.aborting.signal);
+      }
+    }
+  }
+}
