@@ -23,6 +23,11 @@ export interface Disclosure {
   /** Upper case. Null when no security matched: the disclosure is scored, and has no return. */
   ticker: string | null;
   tickerSource: TickerSource | null;
+  /**
+   * The ticker on a filing's cover, where the firm has another today. Vendors keep all history under today's
+   * ticker, and CRSP keeps each day under that day's, so prices may be under either.
+   */
+  tickerThen?: string | null;
   permno: number | null;
   /** Milliseconds since the epoch. */
   releasedAt: number;
