@@ -3,6 +3,7 @@ import { InputError } from '../errors.ts';
 import { tidy } from './characters.ts';
 import { MAX_HTML_DEPTH, MAX_TABLE_DEPTH } from './limits.ts';
 import type { Line, Page } from './line.ts';
+import { BREAK_AFTER, BREAK_BEFORE, DINGBATS, HIDDEN, INLINE, RAISED, raisedText, SPACED } from './styles.ts';
 import { type Cell, tableLines } from './table.ts';
 import { typewrittenPages } from './typewritten.ts';
 
@@ -12,15 +13,6 @@ const BLOCKS = new Set(
   ),
 );
 const UNSEEN = new Set(['script', 'style', 'title', 'template', 'noscript', 'xml', 'ix:header', 'ix:hidden']);
-const HIDDEN = /display: ?none|visibility: ?hidden/i;
-const INLINE = /display: ?inline/i;
-const BREAK_BEFORE = /break-before: ?(?:always|page)/i;
-const BREAK_AFTER = /break-after: ?(?:always|page)/i;
-const RAISED = /vertical-align: ?super|(?:^|[; ])top: ?-\.?\d/i;
-const SPACED = /(?:padding|margin)-left: ?(?:[1-9]\d|[3-9]|0?\.[1-9]\d{0,4}(?:in|em))|inline-(?:block|flex)/i;
-const DINGBATS = /wingdings|webdings/i;
-const FOOTNOTE = /^(?:\(?(?:\d{1,2}|[a-z])\)?[, ]{0,2}){1,4}$/i;
-const ORDINAL = /^(?:st|nd|rd|th|tm|sm|\(r\)|\(tm\))$/i;
 
 /** What must happen when an element closes. */
 type Effect =
@@ -126,21 +118,11 @@ class HtmlReader {
     return effect;
   }
 
-  /** A footnote mark goes in brackets, or revenue of 12 with note 3 would read as 123. */
   private closeInset(effect: Effect): void {
     const inset = this.inset ?? '';
-    const mark = inset.trim();
     this.inset = undefined;
-    if (effect === 'dingbat' && mark.length === 1) this.ontext(' • ');
-    else if (
-      effect === 'raised' &&
-      mark.length <= 12 &&
-      FOOTNOTE.test(mark) &&
-      !ORDINAL.test(mark) &&
-      !/[a-z]{2}/i.test(mark)
-    ) {
-      this.ontext(inset.replace(mark, `[${mark.match(/\w+/g)?.join(',')}]`));
-    } else this.ontext(inset);
+    if (effect === 'raised') this.ontext(raisedText(inset));
+    else this.ontext(inset.trim().length === 1 ? ' • ' : inset);
   }
 
   private setCell(cell: Cell | undefined): void {

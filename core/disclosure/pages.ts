@@ -4,12 +4,15 @@ const PAGE_NUMBER = /^(?:page )?[-–—(]? ?(?:[A-Z] ?- ?)?(?:\d{1,3}|[ivx]{1,4
 const NUMBER_IN_MARGIN = /\bpage \d{1,3}\b|^\d{1,3} \| | \| \d{1,3}$|(?<=[a-z] ?[-–/] ?)\d{1,3}$/gi;
 /** These are never content, wherever they stand. */
 const FURNITURE =
-  /^(?:page \d{1,3}(?: of \d{1,3})?|[-–—] ?\d{1,3} ?[-–—]|[-–—( ]{1,4}(?:more|continued on (?:following|next) page)[-–—) ]{1,4}|table of contents|[-–—_=*#~•·☐☒ ]+)$/i;
+  /^(?:page \d{1,3}(?: of \d{1,3})?|[-–—] ?\d{1,3} ?[-–—]|[-–—( ]{1,4}(?:more|continued on (?:following|next) page)[-–—) ]{1,4}|table of contents|[-–—_=*#~•·☐☒. ]+)$/i;
 /** A table's unit is repeated at the top of each page, and each table needs it. */
 const UNIT = /\bin (?:thousands|millions|billions)\b/i;
 const MAX_MARGIN_LINES = 6;
 /** "year- over-year" is left by a line break; "short- and long-term" is meant. */
 const BROKEN_HYPHEN = /(?<=[A-Za-z]{2}-) (?!(?:and|n?or|to|vs|versus|through|but|as)\b)(?=[A-Za-z])/g;
+const RAISED_NUMERATOR = /(?<=\d) ?\[(\d{1,2})\] ?[/⁄] ?(?=\d)/g;
+const GLUED_MARK = /^(?:•(?! )|\(\w{1,2}\)(?=[A-Z“]))/;
+const LONE_MARK = /^(?:\((?:\d{1,2}|[a-z])\)|\[\w{1,2}\]|item \d\.\d\d\.?)$/i;
 const UNFINISHED = / (?:the|of|an?|to|in|for|by|with|from|our|its)$/;
 
 /** One run of lines, without page numbers, and with each running header or footer only once. */
@@ -60,14 +63,19 @@ function mendParagraphs(pages: Page[]): Line[] {
       previous = line;
     });
   }
-  return lines.map(({ text, isData }) => ({ text: text.replace(BROKEN_HYPHEN, ''), isData }));
+  return lines.map(({ text, isData }) => ({ text: mendWords(text), isData }));
+}
+
+function mendWords(text: string): string {
+  return text.replace(BROKEN_HYPHEN, '').replace(RAISED_NUMERATOR, ' $1/').replace(GLUED_MARK, '$& ');
 }
 
 function continues(previous: Line, line: Line, startsPage: boolean): boolean {
-  if (previous.isData || line.isData || previous.text.length < 50 || endsSentence(previous.text))
-    return false;
+  if (previous.isData || line.isData) return false;
   if (/^(?:•|\[|item \d)/i.test(line.text) || isTableRow(previous.text) || isTableRow(line.text))
     return false;
+  if (LONE_MARK.test(previous.text)) return true;
+  if (previous.text.length < 50 || endsSentence(previous.text)) return false;
   const tail = previous.text.slice(-12);
   if (/^[a-z]{2,}[ ,.-]|^a /.test(line.text)) return !/[:;]$/.test(tail);
   return UNFINISHED.test(tail) || (startsPage && previous.text.length > 150 && /[a-z,]$/.test(tail));

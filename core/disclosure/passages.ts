@@ -1,10 +1,11 @@
 import { countWords, endsSentence, isTableRow } from './line.ts';
 import { sentenceSpans } from './sentences.ts';
-import { FIGURE } from './vocabulary.ts';
+import { BOILERPLATE, FIGURE } from './vocabulary.ts';
 
 /** The unit that a budget keeps or drops. */
 export interface Passage {
-  kind: 'heading' | 'sentence' | 'row';
+  /** A `caption` is any line of a table that has no amounts: its unit, its column names, a label. */
+  kind: 'heading' | 'sentence' | 'caption' | 'row';
   text: string;
   start: number;
   /** Where its line starts. */
@@ -14,34 +15,70 @@ export interface Passage {
 }
 
 const MAX_PASSAGE_LENGTH = 1_000;
-const MAX_HEADER_ROWS = 3;
+/** A passage brings at most this many others with it. */
+const MAX_CONTEXT = 6;
 const LIST_ENTRY = /^(?:[•·*–—-]|\[|\(\w{1,2}\))/;
 const REFERS_BACK = /^(?:This|These|That|Those|It|They)\b/;
 /** A cell that is an amount, and not a year or a date. */
-const AMOUNT = / \| [~+($€£¥-]{0,3}(?!(?:19|20)\d\d\b|\d{1,2}\/|\d{1,2} [Ww]eeks|[1-4]Q)\d/;
+const AMOUNT = /\| [~+($€£¥-]{0,3}(?!(?:19|20)\d\d\b|\d{1,2}\/|\d{1,2} [Ww]eeks|[1-4]Q)\d/;
+const ADJUSTMENTS = /\b(?:costs|expenses|adjustments|less|add)\b/i;
+const PROFIT = /\b(?:income|earnings|profit|margin|EPS|EBITDA)\b/i;
 const TABLE_NOTE = /^\(|\b(?:months|weeks|years?|quarters?) ended\b/i;
+
+/** `label` is a short line within a table, such as "Diluted:"; `note` gives a table's unit or period. */
+type Role =
+  'heading' | 'subheading' | 'lead-in' | 'paragraph' | 'entry' | 'note' | 'columns' | 'label' | 'amounts';
+
+const KINDS: Record<Role, Passage['kind']> = {
+  heading: 'heading',
+  subheading: 'heading',
+  'lead-in': 'sentence',
+  paragraph: 'sentence',
+  entry: 'sentence',
+  note: 'caption',
+  columns: 'caption',
+  label: 'caption',
+  amounts: 'row',
+};
+
+/** A line is read under the nearest line above it that has a lower level. */
+const LEVELS: Record<Role, number> = {
+  heading: 0,
+  subheading: 1,
+  'lead-in': 2,
+  paragraph: 2,
+  entry: 3,
+  note: 3,
+  columns: 4,
+  label: 5,
+  amounts: 6,
+};
+
+interface Opener {
+  passage: Passage;
+  level: number;
+}
 
 /** A cleaned text as headings, sentences and table rows, in order. */
 export function passagesOf(text: string): Passage[] {
   const passages: Passage[] = [];
   const lines = text.split('\n');
-  let heading: Passage | undefined;
-  /** The last lead-in or column header, which is the context of the entries or rows below it. */
-  let opener: Passage | undefined;
-  let headerRows = 0;
+  /** The lines that those below are read under, outermost first. */
+  const open: Opener[] = [];
+  let previous: Role | undefined;
   let lineStart = 0;
   lines.forEach((line, index) => {
-    const isLabel = isHeading(line) && (TABLE_NOTE.test(line) || isBetweenRows(lines, index));
-    const kind = isTableRow(line) || isLabel ? 'row' : isHeading(line) ? 'heading' : 'sentence';
-    const namesColumns = kind === 'row' && !AMOUNT.test(line) && !FIGURE.test(line);
-    const followsAmounts = passages.at(-1)?.kind === 'row' && headerRows === 0;
-    const startsTable = namesColumns && !isLabel && followsAmounts;
-    if (startsTable || (kind === 'sentence' && !LIST_ENTRY.test(line))) opener = heading;
-    let context = kind === 'heading' ? undefined : opener;
-    // A label between rows replaces the one before it, under the same column names.
-    if (isLabel && followsAmounts && opener?.kind === 'row' && !isTableRow(opener.text))
-      context = opener.context;
-    if (kind !== 'row' && context?.kind === 'row') context = heading;
+    const role = roleOf(line, previous, lines[index + 1] ?? '');
+    const kind = KINDS[role];
+    const level = LEVELS[role];
+    // Column names run over several rows, and a short heading over two lines, as "Outlook" and "Full Year".
+    const continues =
+      role === previous &&
+      (role === 'heading' ? isTopHeading(open.at(-1)?.passage) : role === 'columns' || role === 'note');
+    while (!(continues && open.length < MAX_CONTEXT) && (open.at(-1)?.level ?? -1) >= level) open.pop();
+    if (role === 'amounts' && previous === 'amounts' && endsLabel(open.at(-1), lines[index - 1] ?? '', line))
+      open.pop();
+    const context = open.at(-1)?.passage;
 
     let last: Passage | undefined;
     for (const [start, end] of piecesOf(line, kind === 'sentence')) {
@@ -50,30 +87,45 @@ export function passagesOf(text: string): Passage[] {
       last = { kind, text: words, start: lineStart + start, lineStart, context: needsLast ? last : context };
       passages.push(last);
     }
-    headerRows = namesColumns ? headerRows + 1 : 0;
-    if (kind === 'heading') heading = last;
-    const leadsIn = kind === 'sentence' && line.endsWith(':') && !LIST_ENTRY.test(line);
-    if (kind === 'heading' || leadsIn || (namesColumns && headerRows <= MAX_HEADER_ROWS)) opener = last;
+    if (last && role !== 'paragraph' && role !== 'entry' && role !== 'amounts')
+      open.push({ passage: last, level });
+    previous = role;
     lineStart += line.length + 1;
   });
   return passages;
 }
 
+function roleOf(line: string, previous: Role | undefined, next: string): Role {
+  if (isTableRow(line)) return AMOUNT.test(line) || FIGURE.test(line) ? 'amounts' : 'columns';
+  if (LIST_ENTRY.test(line)) return 'entry';
+  if (!isHeading(line)) return line.endsWith(':') ? 'lead-in' : 'paragraph';
+  const isInTable = previous !== undefined && LEVELS[previous] >= LEVELS.columns;
+  if (TABLE_NOTE.test(line) && !FIGURE.test(line)) return previous === 'columns' ? 'columns' : 'note';
+  if (
+    isInTable &&
+    AMOUNT.test(next) &&
+    (previous !== 'amounts' || line.endsWith(':') || countWords(line) < 3)
+  )
+    return 'label';
+  return line.endsWith(':') ? 'subheading' : 'heading';
+}
+
 function isHeading(line: string): boolean {
-  if (/^item \d/i.test(line)) return line.length <= 200;
-  if (line.length > 130 || LIST_ENTRY.test(line) || isTableRow(line)) return false;
-  if (line.endsWith(':') || /[a-z%\d]\. /.test(line)) return countWords(line) <= 5;
+  if (/^item \d/i.test(line)) return line.length <= 200 && !/[a-z]\. .{0,200}[a-z]\.$/.test(line);
+  if (line.length > 130) return false;
+  if (line.endsWith(':') || /[a-z%\d]\. /.test(line)) return countWords(line) <= 5 && !endsSentence(line);
   return !endsSentence(line) || (countWords(line) <= 6 && /\b(?:Inc|Corp|Co|Ltd)\.$/i.test(line));
 }
 
-function isBetweenRows(lines: string[], index: number): boolean {
-  const next = lines[index + 1] ?? '';
-  return (
-    isTableRow(lines[index - 1] ?? '') &&
-    isTableRow(next) &&
-    AMOUNT.test(next) &&
-    countWords(lines[index] ?? '') < 3
-  );
+/** Nothing marks the end of a label's rows, but a total closes them, and a profit is never one of the costs. */
+function endsLabel(opener: Opener | undefined, above: string, row: string): boolean {
+  if (opener?.level !== LEVELS.label || /\d/.test(opener.passage.text)) return false;
+  return /^total/i.test(above) || (ADJUSTMENTS.test(opener.passage.text) && PROFIT.test(row.slice(0, 40)));
+}
+
+function isTopHeading(passage: Passage | undefined): boolean {
+  if (!passage || passage.context) return false;
+  return /^[^\d-]{1,40}$/.test(passage.text) && !BOILERPLATE.test(passage.text);
 }
 
 function* piecesOf(line: string, isProse: boolean): Generator<[number, number]> {

@@ -20,8 +20,10 @@ const LENSES = [
 ];
 const HEADLINE_WORDS = /\b(?:reports?|announces?|results|raises|lowers|delivers|declares)\b/i;
 const FOOTNOTE = /^(?:\[|\(\w{1,2}\)|\*|note:)/i;
-/** A statement that a risk has come about, which outweighs the boilerplate around it. */
-const HAS_HAPPENED = /\b(?:received|has|have|had|was|were|is|are|filed|expects?)\b/;
+const GREETING = /^(?:thanks?|good|hello|welcome)\b/i;
+const OPENING_LENGTH = 500;
+const ABOUT_MEASURES = /non-GAAP|exclud|forward-looking|reform act/i;
+const ADMISSION = /^(?:We|The Company|On|In|There is)\b/;
 
 /**
  * The passages in the order in which a budget admits them: the news, then the statements, then boilerplate.
@@ -47,73 +49,82 @@ export function byPriority(passages: Passage[]): Passage[] {
   return [...news, ...rest.sort((a, b) => lateness(a) - lateness(b)).map(({ passage }) => passage)];
 }
 
-/** A heading comes in with the first passage that needs it, so by itself it is last. */
-function lateness({ passage, isBoilerplate }: Placed): number {
-  if (passage.kind === 'heading' || (passage.kind === 'row' && !/\d/.test(passage.text))) return 2;
+/** A heading or caption comes in with the first passage that needs it, so by itself it is last. */
+function lateness({ passage: { kind }, isBoilerplate }: Placed): number {
+  if (kind === 'heading' || kind === 'caption') return 2;
   return isBoilerplate ? 1 : 0;
 }
 
 /** Releases put what matters first, so worth falls with depth. */
 function worthAsResult(placed: Placed): number {
-  const { passage, section, isBoilerplate, depth, isHeadline } = placed;
-  const { kind, text } = passage;
-  if (kind === 'heading' && passage.start === 0 && !/^item \d|^exhibit/i.test(text)) return 1;
-  if (isBoilerplate) return 0;
-  const nearness = 1 / Math.sqrt(1 + depth / 2_500);
-  const hasFigure = FIGURE.test(text);
-  if (kind === 'row') {
-    if (!/\| [^|]{0,8}\d/.test(text) || !(hasFigure || METRIC.test(text) || section !== 'statements'))
-      return 0;
-    const isKey = HEADLINE_METRIC.test(text.slice(0, 40)) && hasFigure;
-    if (section === 'statements') return isKey ? 0.05 * nearness : 0;
-    return (isKey ? 0.7 : hasFigure ? 0.12 : 0.06) * nearness;
-  }
+  const { kind, text, start } = placed.passage;
+  const isTitle = kind === 'heading' && start === 0 && !/^(?:item|exhibit) \d/i.test(text);
+  if (isTitle) return 1;
+  if (placed.isBoilerplate || kind === 'caption') return 0;
+  const worth = { row: rowWorth, heading: headingWorth, sentence: sentenceWorth }[kind](placed);
+  return worth / Math.sqrt(1 + placed.depth / 2_500);
+}
+
+function rowWorth({ passage: { text, context }, section }: Placed): number {
+  const label = /^diluted/i.test(text) && context ? context.text : text;
+  const isKey = HEADLINE_METRIC.test(label.slice(0, 40)) && FIGURE.test(text);
+  if (section === 'statements') return isKey ? 0.08 : 0;
+  if (isKey) return 0.85;
+  return FIGURE.test(text) ? 0.12 : 0.06;
+}
+
+function headingWorth({ passage: { text }, section, isHeadline }: Placed): number {
+  if (section === 'statements' || /^item \d/i.test(text)) return 0;
+  if (FIGURE.test(text)) return isHeadline ? 1 : 0.3;
+  return isHeadline && HEADLINE_WORDS.test(text) ? 1 : 0;
+}
+
+function sentenceWorth({ passage: { text }, section, depth, isHeadline }: Placed): number {
   if (section === 'statements') return 0;
-  if (kind === 'heading') {
-    if (isHeadline && (hasFigure || HEADLINE_WORDS.test(text)) && !/^item \d/i.test(text)) return nearness;
-    return hasFigure && !text.startsWith('(') ? 0.3 * nearness : 0;
-  }
-  if (FOOTNOTE.test(text) || text.endsWith('?') || countWords(text) < 4)
-    return (hasFigure ? 0.2 : 0.05) * nearness;
-  if (hasFigure) return (HEADLINE_METRIC.test(text) ? 1 : METRIC.test(text) ? 0.6 : 0.35) * nearness;
-  // The opening of an item or a release says what happened, in figures or not.
-  if (depth < 600 && !/^(?:thanks?|good|hello|welcome)\b/i.test(text)) return 0.75 * nearness;
-  return (METRIC.test(text) || /^["“]/.test(text) ? 0.35 : 0.2) * nearness;
-}
-
-function worthAsOutlook({ passage: { kind, text }, section, isBoilerplate, depth }: Placed): number {
-  if (isBoilerplate || text.endsWith('?')) return 0;
-  const weight = (FOOTNOTE.test(text) || section === 'statements' ? 0.3 : 1) / (1 + depth / 100_000);
   const hasFigure = FIGURE.test(text);
-  if (kind !== 'row' && GUIDANCE_CHANGE.test(text)) return (hasFigure ? 1 : 0.9) * weight;
-  if (section === 'outlook') {
-    if (hasFigure) return (HEADLINE_METRIC.test(text) ? 1 : 0.8) * weight;
-    return kind === 'sentence' ? 0.4 * weight : kind === 'row' && /\d/.test(text) ? 0.6 * weight : 0;
-  }
-  if (!FUTURE.test(text) || (kind !== 'sentence' && !hasFigure)) return 0;
-  if (hasFigure) return (HEADLINE_METRIC.test(text) ? 0.85 : METRIC.test(text) ? 0.6 : 0.45) * weight;
-  return METRIC.test(text) ? 0.4 * weight : 0;
+  if (FOOTNOTE.test(text) || text.endsWith('?') || countWords(text) < 3 || section === 'notice')
+    return hasFigure ? 0.2 : 0.05;
+  if (hasFigure && (isHeadline || HEADLINE_METRIC.test(text))) return 1;
+  // The opening of an item or a release says what happened, in figures or not.
+  if (depth < OPENING_LENGTH && !GREETING.test(text)) return 0.75;
+  if (hasFigure) return METRIC.test(text) ? 0.6 : 0.35;
+  return METRIC.test(text) || /^["“]/.test(text) ? 0.35 : 0.2;
 }
 
-function worthAsRisk({ passage: { kind, text }, section, isBoilerplate, depth }: Placed): number {
+function worthAsOutlook(placed: Placed): number {
+  const { kind, text } = placed.passage;
+  if (placed.isBoilerplate || kind === 'caption' || text.endsWith('?')) return 0;
+  return outlookWorth(placed) * prominence(placed);
+}
+
+function outlookWorth({ passage: { kind, text }, section }: Placed): number {
+  const hasFigure = FIGURE.test(text);
+  if (kind !== 'row' && GUIDANCE_CHANGE.test(text)) return hasFigure ? 1 : 0.9;
+  if (kind === 'heading' && !hasFigure) return 0;
+  if (section === 'outlook') {
+    if (!hasFigure && kind === 'sentence') return 0.4;
+    return HEADLINE_METRIC.test(text) ? 1 : 0.7;
+  }
+  if (!FUTURE.test(text)) return 0;
+  if (!hasFigure) return METRIC.test(text) && section !== 'statements' ? 0.4 : 0;
+  if (HEADLINE_METRIC.test(text)) return 0.85;
+  return METRIC.test(text) ? 0.6 : 0.45;
+}
+
+function worthAsRisk(placed: Placed): number {
+  const { kind, text } = placed.passage;
   if (kind !== 'sentence' || text.endsWith('?')) return 0;
   const isGrave = GRAVE_RISK.test(text);
   if (!isGrave && !RISK.test(text)) return 0;
-  const isHypothetical = HYPOTHETICAL.test(text);
-  const isAboutMeasures = /non-GAAP|exclud|forward-looking|reform act/i.test(text);
-  if (isBoilerplate)
-    return isGrave &&
-      !isHypothetical &&
-      !isAboutMeasures &&
-      HAS_HAPPENED.test(text) &&
-      /^(?:We|The Company|On|In)\b/.test(text)
-      ? 0.5
-      : 0;
-  if (section === 'statements' && (!isGrave || isAboutMeasures)) return 0;
-  const place = FOOTNOTE.test(text) || section === 'statements' ? 0.4 : 1;
-  const certainty = isHypothetical || isAboutMeasures ? 0.6 : 1;
-  return (
-    ((isGrave ? 1 : FIGURE.test(text) || METRIC.test(text) ? 0.6 : 0.45) * place * certainty) /
-    (1 + depth / 100_000)
-  );
+  const isReal = !HYPOTHETICAL.test(text) && !ABOUT_MEASURES.test(text);
+  // Bad news is sometimes tucked into the safe harbour or a note to the statements.
+  if (placed.isBoilerplate || placed.section === 'statements')
+    return isGrave && isReal && ADMISSION.test(text) ? 0.5 : 0;
+  const worth = isGrave ? 1 : FIGURE.test(text) || METRIC.test(text) ? 0.6 : 0.45;
+  return worth * (isReal ? 1 : 0.6) * prominence(placed);
+}
+
+/** Outlooks and risks often come late, so for them depth does little more than break ties. */
+function prominence({ passage, isAppendix, depth }: Placed): number {
+  return (isAppendix || FOOTNOTE.test(passage.text) ? 0.35 : 1) / (1 + depth / 100_000);
 }

@@ -1,3 +1,4 @@
+import { endsSentence } from './line.ts';
 import type { Passage } from './passages.ts';
 import {
   BOILERPLATE,
@@ -7,6 +8,7 @@ import {
   OUTLOOK_HEADING,
   PERIOD_HEADING,
   RESULTS_HEADING,
+  SAFE_HARBOUR,
   STATEMENT_HEADING,
 } from './vocabulary.ts';
 
@@ -22,61 +24,70 @@ export interface Placed {
   depth: number;
   /** Whether it comes before the first full sentence of its item or exhibit. */
   isHeadline: boolean;
+  /** Whether it comes after the start of the financial statements. */
+  isAppendix: boolean;
 }
 
 const PART = /^item \d|^Exhibit 99\S{0,8}$/i;
+/** These items mostly point to an exhibit, which says it better. */
+const POINTING_ITEM = /^item (?:2\.02|7\.01)/i;
+const POINTING_ITEM_DEPTH = 1_500;
 const LATER_EXHIBIT_DEPTH = 3_000;
 const MAX_NOTICE_PARAGRAPHS = 2;
 
 export function placePassages(passages: Passage[]): Placed[] {
-  const boilerplate = boilerplateOf(passages);
+  const stock = stockPassages(passages);
   let section: Section = 'story';
-  /** Once the statements begin, a heading of no known kind is one more schedule. */
-  let fallback: Section = 'story';
-  let [depth, exhibits, paragraphs] = [0, 0, 0];
-  let isHeadline = true;
+  let [isHeadline, isAppendix] = [true, false];
+  let [depth, exhibits, noticeParagraphs] = [0, 0, 0];
   return passages.map((passage) => {
     const { kind, text } = passage;
-    const opensLine = passage.start === passage.lineStart;
+    // Once the statements begin, a section of no known kind is one more schedule.
+    const usual = isAppendix ? 'statements' : 'story';
     if (kind === 'heading' && PART.test(text)) {
-      [section, fallback, isHeadline] = ['story', 'story', true];
-      depth = text.startsWith('Exhibit') ? exhibits++ * LATER_EXHIBIT_DEPTH : 0;
+      [section, isHeadline, isAppendix] = ['story', true, false];
+      if (text.startsWith('Exhibit')) depth = exhibits++ * LATER_EXHIBIT_DEPTH;
+      else depth = POINTING_ITEM.test(text) ? POINTING_ITEM_DEPTH : 0;
     } else if (kind === 'heading') {
-      section = sectionOf(text, section, isHeadline) ?? fallback;
-      if (section === 'statements') fallback = section;
-      paragraphs = 0;
-    } else if (kind === 'sentence' && opensLine && section === 'notice') {
-      if (isHeadline || ++paragraphs > MAX_NOTICE_PARAGRAPHS) section = fallback;
-    } else if (kind === 'row' && section === 'legal' && FIGURE.test(text)) section = 'statements';
+      section = sectionOf(text, section, isHeadline) ?? usual;
+      isAppendix ||= section === 'statements';
+      noticeParagraphs = 0;
+    } else if (kind === 'row') {
+      if (section === 'legal' || section === 'notice') section = FIGURE.test(text) ? 'statements' : section;
+    } else if (kind === 'sentence' && passage.start === passage.lineStart) {
+      if (section === 'notice' && (isHeadline || ++noticeParagraphs > MAX_NOTICE_PARAGRAPHS)) section = usual;
+      // Where a release has no headings, the safe harbour opens its closing notices.
+      else if (section === 'story' && depth > 1_000 && SAFE_HARBOUR.test(text))
+        [section, noticeParagraphs] = ['notice', 0];
+    }
 
-    const isBoilerplate = section === 'legal' || section === 'notice' || boilerplate.has(passage);
-    if (
-      kind === 'sentence' &&
-      !isBoilerplate &&
-      text.length > 60 &&
-      text.endsWith('.') &&
-      !text.startsWith('•')
-    )
-      isHeadline = false;
-    const placed = { passage, section, isBoilerplate, depth, isHeadline };
-    if (!isBoilerplate) depth += text.length;
+    const isNotice = section === 'notice' && !FIGURE.test(text);
+    const isBoilerplate = section === 'legal' || isNotice || stock.has(passage);
+    if (!isBoilerplate && isFullSentence(passage)) isHeadline = false;
+    const placed = { passage, section, isBoilerplate, isHeadline, isAppendix, depth };
+    if (!isBoilerplate) depth += kind === 'sentence' ? text.length : text.length / 3;
     return placed;
   });
 }
 
+function isFullSentence({ kind, text }: Passage): boolean {
+  return kind === 'sentence' && text.length > 60 && /^[^•–-]/.test(text) && endsSentence(text);
+}
+
 function sectionOf(heading: string, current: Section, isHeadline: boolean): Section | undefined {
   if (FIGURE.test(heading) && current !== 'statements') return current === 'outlook' ? current : undefined;
+  // "Reports Results and Raises Outlook" is a headline, and what follows it is not the outlook.
+  if (isHeadline && heading.length > 40 && !LEGAL_HEADING.test(heading)) return undefined;
   if (STATEMENT_HEADING.test(heading)) return 'statements';
   if (LEGAL_HEADING.test(heading)) return 'legal';
   if (NOTICE_HEADING.test(heading)) return 'notice';
-  // "Reports Results and Raises Outlook" is a headline, and what follows it is not the outlook.
-  if (RESULTS_HEADING.test(heading) || (isHeadline && heading.length > 40)) return undefined;
+  if (RESULTS_HEADING.test(heading)) return undefined;
   if (OUTLOOK_HEADING.test(heading)) return 'outlook';
   return current === 'outlook' && PERIOD_HEADING.test(heading) ? current : undefined;
 }
 
-/** Stock phrases, the paragraphs that are largely made of them, and sentences said before. Figures are spared. */
-function boilerplateOf(passages: Passage[]): Set<Passage> {
+/** Stock phrases with their paragraphs and lists, unless they give a figure, and whatever was said before. */
+function stockPassages(passages: Passage[]): Set<Passage> {
   const found = new Set<Passage>();
   const said = new Set<string>();
   let paragraph: Passage[] = [];
@@ -86,9 +97,11 @@ function boilerplateOf(passages: Passage[]): Set<Passage> {
     const stock = new Set(paragraph.filter(({ text }) => BOILERPLATE.test(text)));
     const isAllStock = stock.size >= 2 && stock.size * 3 >= paragraph.length;
     for (const each of paragraph) {
-      if (said.has(each.text) || ((isAllStock || stock.has(each)) && !FIGURE.test(each.text)))
+      const { kind, text, context } = each;
+      const isUnderStock = context?.kind === 'sentence' && found.has(context);
+      if (said.has(text) || ((isAllStock || isUnderStock || stock.has(each)) && !FIGURE.test(text)))
         found.add(each);
-      if (each.kind === 'sentence') said.add(each.text);
+      if (kind === 'sentence' || kind === 'row') said.add(text);
     }
     paragraph = [];
   });

@@ -1,4 +1,4 @@
-import { type Entry, hasFigures, joinFragments, rowText } from './columns.ts';
+import { columnStarts, type Entry, hasFigures, joinFragments, joinRanges, rowText } from './columns.ts';
 import { countWords, endsSentence, isTableRow, type Line, MAX_CELL_LENGTH } from './line.ts';
 
 export interface Cell {
@@ -22,6 +22,8 @@ const EXHIBIT_NUMBER = /^(?:exhibit (?:no\. )?)?\d{1,3}(?:\.\d{1,3})?[*†+#]{0,
 /** Filings use tables for figures and for layout alike. The first become rows, the second prose. */
 export function tableLines(grid: Cell[][]): Line[] {
   const rows = grid.map(rowOf).filter(({ cells }) => cells.length > 0);
+  const starts = columnStarts(rows.map(({ entries }) => entries));
+  for (const row of rows) row.entries = joinRanges(row.entries, starts);
   const withFigures = rows.filter(({ entries }) => hasFigures(entries));
   const [fullest] = withFigures.toSorted((a, b) => b.entries.length - a.entries.length);
   // A page footer is often a table too, with a row or two and no figure but the page's number.
@@ -60,7 +62,7 @@ function isLayout({ cells, entries }: Row, isAmongFigures: boolean): boolean {
   if (holdsTable || entries.some(({ text }) => text.length > MAX_CELL_LENGTH)) return true;
   const first = entries[0]?.text ?? '';
   if (entries.length === 2 && (first === '•' || (isMark(first) && !isAmongFigures))) return true;
-  if (hasFigures(entries)) return false;
+  if (isAmongFigures && hasFigures(entries)) return false;
   if (cells.length === 1 && !isAmongFigures) return true;
   return (entries.length === 2 && isMark(first)) || entries.some(({ text }) => isProse(text));
 }

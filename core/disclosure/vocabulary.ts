@@ -27,11 +27,11 @@ export const GRAVE_RISK = anyOf(
   'going concern|default(?:ed)? (?:on|under)|in default|to default|bankrupt|chapter 11|covenant (?:breach|violation|waiver)',
   'breach|forbearance|restate|material weakness|delist|subpoena|investigation|indict|fraud|lawsuit|litigation|class action',
   'antitrust|fined?\\b(?!-)|penalt|verdict|injunction|warning letter|complete response letter|clinical hold|(?:product|voluntary) recall',
-  'recalled|cyber ?(?:attack|security incident)|ransomware|impairment|write-?(?:down|off)|downgrad|resign|dismissed|step(?:ping|s)? down',
+  'recalled|cyber ?(?:attack|security incident)|ransomware|downgrad|resign|dismissed|step(?:ping|s)? down',
 );
 export const RISK = anyOf(
   'headwind|uncertain|pressure|weak|softness|softer|slowdown|slowing|downturn|recession|disrupt(?:ion|ed)|shortage|constrain',
-  'tariff|sanction|restructuring|layoff|workforce reduction|severance|delay|challeng|adverse|shortfall|outage|volatil',
+  'tariff|sanction|impairment|write-?(?:down|off)|restructuring|layoff|workforce reduction|severance|delay|challeng|adverse|shortfall|outage|volatil',
   'regulatory (?:action|matter|issue|scrutiny|proceeding)|legal (?:matter|charge|accrual|proceeding)|liquidity|pandemic|deteriorat',
 );
 /** Marks a risk as one that a lawyer imagined, not one that has come about. */
@@ -51,9 +51,10 @@ export const BOILERPLATE = anyOf(
   'conference call|earnings call|webcast|replay|dial(?:-in|ing)|passcode|listen-only|operator instructions|being recorded',
   '(?:turn|hand)[^.]{0,25} over to|next question|first question|your line is|go ahead|for joining|question-and-answer',
   'investor relations|media (?:contact|relations)|for (?:more|additional|further) information|www\\.|https?:|\\w@\\w|our website',
-  'trademarks?\\b|all rights reserved|\\d{3}\\)?[ .-]\\d{3}[.-]\\d{4}',
+  'immediate release|(?:release|presentation) (?:includes|contains)|trademarks?\\b|all rights reserved|\\d{3}\\)?[ .-]\\d{3}[.-]\\d{4}',
 );
 
+export const SAFE_HARBOUR = /forward[- ]looking statements/i;
 export const LEGAL_HEADING = anyOf(
   'forward[- ]looking|safe harbou?r|cautionary|disclosure notice|disclaimer|where to find|no offer|participants in the',
   'non-GAAP (?:financial |and other )?(?:measure|information|disclosure)|use of non-GAAP|glossary|definitions|key terms',
