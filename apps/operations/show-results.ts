@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError } from '../../core/errors.ts';
+import { printable } from '../../core/report/printable.ts';
 import { renderSummary } from '../../core/report/summary.ts';
 import { renderTables } from '../../core/report/terminal.ts';
 import { printLine, tell } from '../cli/output.ts';
@@ -12,12 +13,13 @@ export async function showResults(
   flags: { out: string; json?: boolean },
 ): Promise<void> {
   const out = resolve(flags.out);
-  const closing = `${renderSummary(facts, rows)}\n\nPredictions: ${join(out, 'predictions.csv')}\nReport:      ${join(out, 'report.html')}`;
+  const summary = [...facts.notices.map(printable), renderSummary(facts, rows)].join('\n');
+  const closing = `${summary}\n\nPredictions: ${join(out, 'predictions.csv')}\nReport:      ${join(out, 'report.html')}`;
   if (flags.json) {
     await printLine((await readFile(join(out, 'evaluation.json'), 'utf8')).trimEnd());
     tell(closing);
   } else {
-    await printLine(`${renderTables(study.evaluation)}\n\n${closing}`);
+    await printLine(`${renderTables(study.evaluation, facts)}\n\n${closing}`);
   }
   if (facts.incomplete) {
     throw new InputError(
