@@ -4,7 +4,6 @@ import type { CountTokens, Disclosure, Flag, TickerSource } from '../../core/dis
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { type Outcome, type Outcomes, TARGETS, type Target } from '../../core/market/target.ts';
-import type { Renamed } from '../../core/market/ticker.ts';
 import { formatNewYork } from '../../core/market/time.ts';
 import { printable } from '../../core/report/printable.ts';
 import { PROFILES, type ProfileName } from '../../core/setup.ts';
@@ -76,7 +75,7 @@ export async function* inspect(
 
 function inspectionOf(
   origin: string,
-  disclosure: Disclosure & Renamed,
+  disclosure: Disclosure,
   book: PriceBook,
   flags: InspectFlags,
 ): Inspection {

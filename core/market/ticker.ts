@@ -15,11 +15,3 @@ export function sameTicker(a: string, b: string): boolean {
 export function mayBeCommonStock(ticker: string): boolean {
   return !/-(?:PR?-?[A-Z]?|W[ST]?|UN?|RT?|RI)$/.test(tickerKey(ticker));
 }
-
-export interface Renamed {
-  /**
-   * The ticker on a filing's cover, where the firm has another today. Vendors keep all history under today's
-   * ticker, and CRSP keeps each day under that day's, so prices may be under either.
-   */
-  tickerThen?: string | null;
-}

@@ -1,7 +1,7 @@
 import type { Disclosure, Flag, TickerSource } from '../../core/disclosure/disclosure.ts';
 import type { Submission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
-import { mayBeCommonStock, type Renamed, sameTicker } from '../../core/market/ticker.ts';
+import { mayBeCommonStock, sameTicker } from '../../core/market/ticker.ts';
 import { endOfDay, formatNewYork, fromEdgarTime } from '../../core/market/time.ts';
 import type { TickerMap } from './ticker-map.ts';
 
@@ -18,9 +18,9 @@ export interface SecurityClues {
   fallback?: string | null;
 }
 
-type Security = Pick<Disclosure, 'cik' | 'ticker' | 'tickerSource'> & Renamed;
+type Security = Pick<Disclosure, 'cik' | 'ticker' | 'tickerSource' | 'tickerThen'>;
 
-export function filingOf(submission: Submission, clues: SecurityClues = {}): Disclosure & Renamed {
+export function filingOf(submission: Submission, clues: SecurityClues = {}): Disclosure {
   const { accession, form, items, acceptedAt, source } = submission;
   const releasedAt = releaseTimeOf(submission);
   const flags: Flag[] = [];

@@ -1,11 +1,11 @@
 import type { Disclosure } from '../../core/disclosure/disclosure.ts';
 import type { ReturnsOn } from '../../core/market/returns.ts';
-import { type Renamed, tickerKey } from '../../core/market/ticker.ts';
+import { tickerKey } from '../../core/market/ticker.ts';
 import type { Series } from './series.ts';
 
 /** A PERMNO where the file has them, and otherwise a ticker's key. */
 export type SecurityKey = number | string;
-export type Named = Pick<Disclosure, 'ticker' | 'permno'> & Renamed;
+export type Named = Pick<Disclosure, 'ticker' | 'tickerThen' | 'permno'>;
 
 interface Span {
   first: string;
