@@ -1,0 +1,41 @@
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { scratchFolder, tribunal } from '../support/cli.ts';
+import { readCsv } from '../support/desk.ts';
+import { freePort } from '../support/free-port.ts';
+
+const scratch = (...parts) => join(process.env.REFERENCE_SCRATCH, ...parts);
+
+test('a real llama.cpp server gives judgments with log-probabilities, and reads the text once', async () => {
+  const port = await freePort();
+  const flags = ['--port', port, '--ctx-size', '1024', '--parallel', '1', '--threads', '2', '--metrics'];
+  const server = spawn(scratch('llama', 'bin', 'llama-server'), ['-m', scratch('smollm2.gguf'), ...flags], {
+    stdio: 'ignore',
+  });
+  onTestFinished(() => server.kill('SIGKILL'));
+  const url = `http://127.0.0.1:${port}`;
+  await vi.waitFor(async () => expect((await fetch(`${url}/health`)).ok).toBe(true), { timeout: 60_000 });
+
+  const folder = scratchFolder();
+  const text = Array.from({ length: 60 }, (_, n) => `Sales of product ${n} rose ${n + 3} percent.`).join('\n');
+  const row = { id: 'one', ticker: 'ZZQA', released_at: '2024-05-02T07:00:00-04:00', text };
+  writeFileSync(join(folder, 'one.jsonl'), JSON.stringify(row));
+  const { code, stderr } = await tribunal(
+    ['run', 'one.jsonl', '--out', 'out', '--data-dir', 'data', '--no-finbert', '--llm-url', `${url}/v1`],
+    { cwd: folder },
+  );
+  expect(code, stderr).toBe(0);
+  expect(stderr).toContain('llama.cpp');
+
+  const [judged] = readCsv(join(folder, 'out', 'judgments.csv'));
+  for (const agent of ['performance', 'guidance', 'risk']) {
+    expect(judged[`${agent}_confidence_source`]).toBe('logprobs');
+    expect(Number(judged[`${agent}_confidence`])).toBeGreaterThan(0);
+  }
+  expect(Number(judged.tokens_cut)).toBeGreaterThan(0);
+  const metrics = await (await fetch(`${url}/metrics`)).text();
+  const computed = Number(/^llamacpp:prompt_tokens_total (\d+)/m.exec(metrics)[1]);
+  expect(computed).toBeLessThan(2 * Number(judged.tokens_read));
+});
