@@ -2,11 +2,9 @@ import { tidy } from './characters.ts';
 import type { CleanText, Source } from './disclosure.ts';
 import { documentLines, webPageLines } from './document.ts';
 import { formBody, hasCoverPage } from './form-body.ts';
-
 import { checkSourceLength } from './limits.ts';
 import { countWords, type Line } from './line.ts';
-
-import { documentsToRead, isTextual, type SgmlDocument, splitSubmission } from './sgml.ts';
+import { documentsToRead, isTextual, type SgmlDocument, splitSubmission, textOf } from './sgml.ts';
 
 /** Part of every set-up. Raise it with any change to the text that a source yields. */
 export const CLEANER_VERSION = 1;
@@ -48,7 +46,7 @@ function readDocument(
 ): { type: string; texts: string[]; isPicture: boolean } {
   const { type } = document;
   if (!isTextual(document)) return { type, texts: [], isPicture: true };
-  const content = document.content.toString('utf8');
+  const content = textOf(document);
   const lines = documentLines(content);
   // Now and then a filer swaps the form and its exhibit.
   const texts = textsOf(isMain || hasCoverPage(lines) ? formBody(lines) : lines).filter(

@@ -47,6 +47,7 @@ export function joinFragments(row: Entry[]): Entry[] {
 
 function belongTogether(left: string, right: string): boolean {
   if (left.length > MAX_FIGURE_LENGTH) return false;
+  if (right === ')' && /^\([a-z]$/.test(left)) return true;
   if (OPENER.test(left)) return AMOUNT_START.test(right);
   // A lone % after a label such as "Growth (a)" names the row's unit, so an amount must precede it.
   return AMOUNT_END.test(left) && !/[a-z]{4}/i.test(left) && CLOSER.test(right);

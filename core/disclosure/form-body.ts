@@ -3,7 +3,7 @@ import { countWords, endsSentence, isTableRow, type Line } from './line.ts';
 const ITEM_HEADING = /^items? ?(\d{1,2}(?: ?\. ?\d\d)?)(?![\d,])/i;
 const COVER_TITLE = /\bform [68] ?[-‑–] ?k\b/i;
 const COVER_PHRASE =
-  /check mark|check the appropriate box|\(17 ?CFR ?2[34]0|emerging growth company|other jurisdiction|former name|exact name of|principal executive offices?\)|telephone number, incl|name of each exchange|form 20-f.{1,40}form 40-f|12g3-2|regulation s-t rule|translation of registrant/i;
+  /check mark|check the appropriate box|\(17 ?CFR ?2[34]0|^\W{0,4}emerging growth company|state (?:or|of) other jurisdiction|former name,? (?:or|and|former)|exact name of (?:the )?(?:registrant|company|issuer)|date of earliest event|^(?:current report )?pursuant to section 13 or|principal executive offices?\)|telephone number, incl|name of each exchange|form 20-f.{1,40}form 40-f|12g3-2|regulation s-t rule|translation of registrant/i;
 const OPENING_NOTE = /^(?:explanatory|introductory) (?:note|statement)/i;
 const SIGNATURE =
   /^s ?i ?g ?n ?a ?t ?u ?r ?e ?(?:s|\(s\))?[.:]?$|^pursuant to the requirements of the securities (?:and )?(?:exchange )?act.{0,120}(?:caused|signed)/i;

@@ -1,18 +1,10 @@
-import { Parser } from 'htmlparser2';
-import { InputError } from '../errors.ts';
 import { tidy } from './characters.ts';
-import { MAX_HTML_DEPTH, MAX_TABLE_DEPTH } from './limits.ts';
+import { type ElementHandler, readElements } from './elements.ts';
+import { MAX_TABLE_DEPTH, tooDeep } from './limits.ts';
 import type { Line, Page } from './line.ts';
-import { BREAK_AFTER, BREAK_BEFORE, DINGBATS, HIDDEN, INLINE, RAISED, raisedText, SPACED } from './styles.ts';
+import { type Look, raisedText } from './styles.ts';
 import { type Cell, tableLines } from './table.ts';
 import { typewrittenPages } from './typewritten.ts';
-
-const BLOCKS = new Set(
-  'address article aside blockquote body caption center dd div dl dt figcaption figure footer h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section table td th tr ul'.split(
-    ' ',
-  ),
-);
-const UNSEEN = new Set(['script', 'style', 'title', 'template', 'noscript', 'xml', 'ix:header', 'ix:hidden']);
 
 /** What must happen when an element closes. */
 type Effect =
@@ -26,11 +18,12 @@ interface Table {
 /** Reads HTML in one pass and without a tree: only the open tables are held. */
 export function htmlPages(html: string): Page[] {
   const reader = new HtmlReader();
-  new Parser(reader, { recognizeSelfClosing: true }).end(html);
+  readElements(html, reader);
+  reader.endParagraph();
   return reader.pages;
 }
 
-class HtmlReader {
+class HtmlReader implements ElementHandler {
   private page: Page = [];
   readonly pages: Page[] = [this.page];
   private readonly effects: Effect[] = [];
@@ -41,22 +34,21 @@ class HtmlReader {
   private isHidden = false;
   private isPre = false;
 
-  onopentag(name: string, attributes: Record<string, string>): void {
-    if (this.effects.length >= MAX_HTML_DEPTH) throw tooDeep(`${MAX_HTML_DEPTH} elements`);
-    this.effects.push(this.isHidden ? 'none' : this.open(name, attributes.style ?? '', attributes));
+  open(look: Look): void {
+    this.effects.push(this.isHidden ? 'none' : this.effectOf(look));
   }
 
-  ontext(text: string): void {
+  text(text: string): void {
     if (this.isHidden) return;
     if (this.inset === undefined) this.paragraph += text;
     else this.inset += text;
   }
 
-  onclosetag(): void {
+  close(): void {
     const effect = this.effects.pop();
     if (effect === 'none') return;
     if (effect === 'hidden') this.isHidden = false;
-    else if (effect === 'spaced') this.ontext(' ');
+    else if (effect === 'spaced') this.text(' ');
     else if (effect === 'raised' || effect === 'dingbat') this.closeInset(effect);
     else {
       this.endParagraph();
@@ -67,41 +59,34 @@ class HtmlReader {
     }
   }
 
-  onend(): void {
-    this.endParagraph();
-  }
-
-  private open(name: string, style: string, attributes: Record<string, string>): Effect {
-    if (UNSEEN.has(name) || 'hidden' in attributes || HIDDEN.test(style)) {
+  private effectOf(look: Look): Effect {
+    const { kind } = look;
+    if (kind === 'block') return this.openBlock(look);
+    if (kind === 'hidden') {
       this.isHidden = true;
       return 'hidden';
     }
-    if (name === 'br') {
-      if (this.isPre) this.ontext('\n');
+    if (kind === 'break') {
+      if (this.isPre) this.text('\n');
       else this.endParagraph();
       return 'none';
     }
-    if (BLOCKS.has(name) && !(name === 'div' && INLINE.test(style)))
-      return this.openBlock(name, style, attributes);
-    if (name === 'page') this.endPage();
-    if (this.inset !== undefined) return 'none';
-    if (name === 'sup' || RAISED.test(style)) return this.openInset('raised');
-    if (DINGBATS.test(attributes.face ?? style)) return this.openInset('dingbat');
-    if (!SPACED.test(style)) return 'none';
-    this.ontext(' ');
-    return INLINE.test(style) ? 'spaced' : 'none';
+    if (kind === 'plain' || this.inset !== undefined) return 'none';
+    if (kind === 'raised' || kind === 'dingbat') return this.openInset(kind);
+    this.text(' ');
+    return kind === 'box' ? 'spaced' : 'none';
   }
 
-  private openBlock(name: string, style: string, attributes: Record<string, string>): Effect {
+  private openBlock({ name, breaksPageBefore, breaksPageAfter, columnSpan }: Look): Effect {
     this.endParagraph();
-    if (BREAK_BEFORE.test(style)) this.endPage();
+    if (breaksPageBefore) this.endPage();
     if (name === 'table') {
       if (this.tables.push({ rows: [], cell: undefined }) > MAX_TABLE_DEPTH)
-        throw tooDeep(`${MAX_TABLE_DEPTH} tables`);
+        throw tooDeep(MAX_TABLE_DEPTH, 'tables');
       return 'table';
     }
     if (name === 'td' || name === 'th') {
-      this.setCell({ lines: [], columnSpan: Math.max(Number(attributes.colspan) || 1, 1) });
+      this.setCell({ lines: [], columnSpan });
       return 'cell';
     }
     if (name === 'tr') this.tables.at(-1)?.rows.push([]);
@@ -110,7 +95,7 @@ class HtmlReader {
       this.isPre = true;
       return 'pre';
     }
-    return BREAK_AFTER.test(style) ? 'page' : 'block';
+    return breaksPageAfter ? 'page' : 'block';
   }
 
   private openInset(effect: Effect): Effect {
@@ -121,8 +106,8 @@ class HtmlReader {
   private closeInset(effect: Effect): void {
     const inset = this.inset ?? '';
     this.inset = undefined;
-    if (effect === 'raised') this.ontext(raisedText(inset));
-    else this.ontext(inset.trim().length === 1 ? ' • ' : inset);
+    if (effect === 'raised') this.text(raisedText(inset));
+    else this.text(inset.trim().length === 1 ? ' • ' : inset);
   }
 
   private setCell(cell: Cell | undefined): void {
@@ -134,7 +119,7 @@ class HtmlReader {
     table.rows.at(-1)?.push(cell);
   }
 
-  private endParagraph(): void {
+  endParagraph(): void {
     const raw = this.paragraph + (this.inset ?? '');
     if (raw === '') return;
     this.paragraph = '';
@@ -158,8 +143,4 @@ class HtmlReader {
     this.page = [];
     this.pages.push(this.page);
   }
-}
-
-function tooDeep(what: string): InputError {
-  return new InputError(`The HTML is nested more than ${what} deep; repair it, or give its plain text.`);
 }

@@ -8,6 +8,7 @@ const FURNITURE =
 /** A table's unit is repeated at the top of each page, and each table needs it. */
 const UNIT = /\bin (?:thousands|millions|billions)\b/i;
 const MAX_MARGIN_LINES = 6;
+const MAX_NUMBERED_LENGTH = 200;
 /** "year- over-year" is left by a line break; "short- and long-term" is meant. */
 const BROKEN_HYPHEN = /(?<=[A-Za-z]{2}-) (?!(?:and|n?or|to|vs|versus|through|but|as)\b)(?=[A-Za-z])/g;
 const RAISED_NUMERATOR = /(?<=\d) ?\[(\d{1,2})\] ?[/⁄] ?(?=\d)/g;
@@ -26,9 +27,7 @@ function trimMargin(pages: Page[], edge: 'top' | 'bottom'): Page[] {
   const margins = pages.map((page) => {
     const lines = edge === 'top' ? page.slice(0, MAX_MARGIN_LINES) : page.slice(-MAX_MARGIN_LINES).reverse();
     const data = lines.findIndex(({ isData }) => isData);
-    return lines
-      .slice(0, data < 0 ? undefined : data)
-      .map((line) => ({ line, key: line.text.replace(NUMBER_IN_MARGIN, '') }));
+    return lines.slice(0, data < 0 ? undefined : data).map((line) => ({ line, key: marginKey(line.text) }));
   });
   const firstWith = new Map<string, Line>();
   const repeated = new Set<string>();
@@ -51,6 +50,10 @@ function trimMargin(pages: Page[], edge: 'top' | 'bottom'): Page[] {
   });
 }
 
+function marginKey(text: string): string {
+  return text.length > MAX_NUMBERED_LENGTH ? text : text.replace(NUMBER_IN_MARGIN, '');
+}
+
 /** Joins what a page break, or a line-by-line layout, has split in the middle of a sentence. */
 function mendParagraphs(pages: Page[]): Line[] {
   const lines: Line[] = [];
@@ -67,7 +70,11 @@ function mendParagraphs(pages: Page[]): Line[] {
 }
 
 function mendWords(text: string): string {
-  return text.replace(BROKEN_HYPHEN, '').replace(RAISED_NUMERATOR, ' $1/').replace(GLUED_MARK, '$& ');
+  const joined = text.includes('- ') ? text.replace(BROKEN_HYPHEN, '') : text;
+  return (joined.includes(']') ? joined.replace(RAISED_NUMERATOR, ' $1/') : joined).replace(
+    GLUED_MARK,
+    '$& ',
+  );
 }
 
 function continues(previous: Line, line: Line, startsPage: boolean): boolean {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { InputError } from '../errors.ts';
 
 export interface SgmlDocument {
@@ -58,6 +59,11 @@ function truncated(cause: string): InputError {
 /** False for what EDGAR stores uuencoded: PDFs, images, spreadsheets and archives. */
 export function isTextual({ content }: SgmlDocument): boolean {
   return !/^\s*(?:<PDF>|%PDF-|begin [0-7]{3} \S)/.test(content.toString('latin1', 0, 256));
+}
+
+/** EDGAR asks for ASCII. What is not valid UTF-8 either came from Windows, whose punctuation `tidy` restores. */
+export function textOf({ content }: SgmlDocument): string {
+  return content.toString(isUtf8(content) ? 'utf8' : 'latin1');
 }
 
 /** The main document, then the EX-99 exhibits. */

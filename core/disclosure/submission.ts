@@ -3,7 +3,7 @@ import { coverTickersOf } from './cover-tickers.ts';
 import type { Source } from './disclosure.ts';
 import { itemNumberOf } from './item-numbers.ts';
 import { checkSourceLength } from './limits.ts';
-import { documentsToRead, isTextual, joinSubmission, splitSubmission } from './sgml.ts';
+import { documentsToRead, isTextual, joinSubmission, splitSubmission, textOf } from './sgml.ts';
 
 export interface Submission {
   accession: string;
@@ -50,7 +50,7 @@ export function readSubmission(bytes: Uint8Array): Submission {
   checkSourceLength(wanted.reduce((sum, each) => sum + (isTextual(each) ? each.content.length : 0), 0));
   const slim = wanted.map((each) => ({
     tags: each.tags,
-    text: isTextual(each) ? each.content.toString('utf8') : '\n<PDF>\n</PDF>\n',
+    text: isTextual(each) ? textOf(each) : '\n<PDF>\n</PDF>\n',
   }));
   const items = [...header.matchAll(ITEM)].flatMap(([, title = '']) => itemNumberOf(title.trim()) ?? []);
   return {

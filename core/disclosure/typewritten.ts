@@ -8,6 +8,7 @@ const LIST_START = /^(?:[•·*o-] |\(?(?:\d{1,2}|[a-z])\) |\d{1,3}\.\d{0,2} [A-
 const COLUMN_GAP = /\s{3,}|\t|\.{4,}|(?<=[\d)%]) {1,2}(?=\$)|(?<=\d[)%]?) {2}(?=\(?\d)/;
 const MIN_WIDTH = 60;
 const RAGGED_MARGIN = 13;
+const MAX_INDENT = 12;
 
 /** Reads fixed-width text, as EDGAR's older documents are: wrapped lines are joined, columns become rows. */
 export function typewrittenPages(text: string): Page[] {
@@ -33,7 +34,10 @@ function blockLines(block: string[]): Line[] {
     const isRow = row.length > 1 && (endsInFigure(row) || isTable || /\S {5}/.test(raw)) && !isListEntry(row);
     const isBlank = text === '' || (text.length > 2 && RULE.test(text));
     // A line that stopped short of the margin, with room for the next word, was ended on purpose.
-    const wasWrapped = above !== '' && above.length + `${text} `.indexOf(' ') > width - RAGGED_MARGIN;
+    const wasWrapped =
+      above !== '' &&
+      !isCentred(above, width) &&
+      above.length + `${text} `.indexOf(' ') > width - RAGGED_MARGIN;
     if (isRow && !isBlank) lines.push({ text: rowText(row), isData: isTable });
     else if (last && wasWrapped && !isBlank && !LIST_START.test(text)) {
       last.text += /\w-$/.test(above.slice(-2)) ? text : ` ${text}`;
@@ -41,6 +45,12 @@ function blockLines(block: string[]): Line[] {
     above = isRow || isBlank ? '' : raw;
   });
   return lines;
+}
+
+/** A centred title may reach the margin, but it does not run on. */
+function isCentred(raw: string, width: number): boolean {
+  const indent = raw.search(/\S/);
+  return indent > MAX_INDENT && Math.abs(width - raw.length - indent) <= RAGGED_MARGIN;
 }
 
 function entriesOf(raw: string): Entry[] {
