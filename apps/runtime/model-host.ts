@@ -14,6 +14,7 @@ export function createModelHost(flags: LocalModelFlags, progress: Progress, sign
       offline: /^(1|true|yes|on)$/i.test(HF_HUB_OFFLINE),
     },
     precision: flags.precision,
+    device: flags.device,
     onProgress: (step) => progress.update(step),
     say: (line) => progress.say(line),
     signal,

@@ -7,7 +7,9 @@ import {
   type Label,
   type LabelProbabilities,
 } from '../../core/judgment/judgment.ts';
+import { labelConfidence } from '../../core/judgment/label-tokens.ts';
 import type { ModelSpec } from '../../core/setup.ts';
+import type { Device } from '../inference/host-options.ts';
 import type { ModelHost } from '../inference/model-host.ts';
 import type { FormReply } from '../inference/runners/chat-model.ts';
 import type { ReplyForm } from '../inference/runners/reply-form.ts';
@@ -23,6 +25,7 @@ const FORM: ReplyForm = {
 
 export interface EmbeddedAgent {
   spec: ModelSpec;
+  device: Device;
   countTokens: CountTokens;
   ask: Ask;
 }
@@ -51,21 +54,20 @@ export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): 
             'lower --max-input-tokens.',
         );
       };
-      return { spec, ask, countTokens: (text) => host.countTokens({ graph, text }) };
+      return { spec, device: graph.device, ask, countTokens: (text) => host.countTokens({ graph, text }) };
     },
   };
 }
 
 function answerOf({ choice, spelling, sentence: rationale, ...usage }: FormReply): Answer {
   const label = LABELS[choice.index] as Label;
-  const confidence = Math.exp(
-    choice.logprobs.reduce((sum, logprob) => sum + logprob) / choice.logprobs.length,
-  );
+  const tokens = spelling.map((token, at) => ({ token, logprob: choice.logprobs[at] as number }));
+  const confidence = labelConfidence({ tokens, lead: '' });
   const probabilities = Object.fromEntries(LABELS.map((name, at) => [name, choice.probabilities[at]]));
   const reply = {
     ...usage,
     content: `${FORM.opening}${label}${FORM.bridge}${JSON.stringify(rationale).slice(1)}, "confidence": ${confidence}}`,
-    logprobs: spelling.map((token, at) => ({ token, logprob: choice.logprobs[at] as number })),
+    logprobs: tokens,
   };
   return {
     label,

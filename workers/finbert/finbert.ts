@@ -5,15 +5,23 @@ import { hashOf } from '../../core/hash.ts';
 import { LABELS, type Label, type Tone } from '../../core/judgment/judgment.ts';
 import { type SentenceTone, toneOf } from '../../core/judgment/tone.ts';
 import type { ModelSpec } from '../../core/setup.ts';
+import type { Device } from '../inference/host-options.ts';
 import type { ModelHost } from '../inference/model-host.ts';
+import { pooled } from './sentence-pool.ts';
 
-/** A long document gives up the cores this often, so that the agents get their turn. */
-const SENTENCES_PER_TURN = 64;
+/** A pass takes sentences of one length, so a GPU needs many disclosures to fill it. Between turns, agents run. */
+const PACE = {
+  cpu: { concurrency: 4, sentencesPerTurn: 128 },
+  gpu: { concurrency: 64, sentencesPerTurn: 4096 },
+};
 const CACHE_BYTES = 64e6;
 const BYTES_PER_CACHE_ENTRY = 400;
 
 export interface Finbert {
   spec: ModelSpec;
+  device: Device;
+  /** How many calls of `score` at once keep the device busy. */
+  concurrency: number;
   /** A sentence too long for the model is listed, and counted, as its pieces. */
   score(cleanedText: string, signal: AbortSignal): Promise<Tone & { sentences: SentenceTone[] }>;
 }
@@ -35,13 +43,16 @@ export async function findFinbert(
   return {
     async prepare() {
       const { spec, graph } = await model.prepare();
-      const scoreSentences = withCache(async (sentences, signal) =>
-        (await host.classify({ graph, sentences }, signal)).map((pieces) =>
+      const { concurrency, sentencesPerTurn } = PACE[graph.device === 'cpu' ? 'cpu' : 'gpu'];
+      const classify = async (sentences: string[]): Promise<SentenceTone[][]> =>
+        (await host.classify({ graph, sentences })).map((pieces) =>
           pieces.map(({ text, probabilities }) => ({ text, probabilities: byLabel(probabilities) })),
-        ),
-      );
+        );
+      const scoreSentences = withCache(pooled(classify, sentencesPerTurn));
       return {
         spec,
+        device: graph.device,
+        concurrency,
         async score(cleanedText, signal) {
           const sentences = (await scoreSentences(proseSentences(cleanedText), signal)).flat();
           return { ...toneOf(sentences), sentences };
@@ -75,14 +86,11 @@ function withCache(score: ScoreSentences): ScoreSentences {
     const fresh = [...known.keys()]
       .filter((sentence) => !known.get(sentence))
       .sort((a, b) => a.length - b.length);
-    for (let start = 0; start < fresh.length; start += SENTENCES_PER_TURN) {
-      const turn = fresh.slice(start, start + SENTENCES_PER_TURN);
-      const scored = await score(turn, signal);
-      turn.forEach((sentence, at) => {
-        known.set(sentence, scored[at]);
-        cache.set(hashOf(sentence), scored[at]);
-      });
-    }
+    const scored = await score(fresh, signal);
+    fresh.forEach((sentence, at) => {
+      known.set(sentence, scored[at]);
+      cache.set(hashOf(sentence), scored[at]);
+    });
     return sentences.map((sentence) => known.get(sentence) as SentenceTone[]);
   };
 }

@@ -3,21 +3,24 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { InputError, messageOf } from '../../core/errors.ts';
 import { hashOf, hashOfValue } from '../../core/hash.ts';
 import type { Architecture } from './architecture.ts';
 import { exclusively, readNote, writeNote } from './cache-files.ts';
 import type { Checkpoint } from './checkpoints/checkpoint.ts';
 import { type BuiltGraph, GRAPH_VERSION } from './graphs/built-graph.ts';
-import type { HostOptions, Precision } from './host-options.ts';
+import type { Device, HostOptions, Precision } from './host-options.ts';
+import { compare, probe } from './probes.ts';
 import type { ModelProcess } from './process/model-process.ts';
 
-/** All that a graph is made from. */
+/** All that a graph is made from, and where it is to run. */
 export interface GraphSource<A extends Architecture> {
   checkpoint: Checkpoint;
   revision: string;
   architecture: A;
   tokenizerFiles: string[];
   weightFiles: string[];
+  device: Device;
 }
 
 /** One model's graphs in the cache, a folder for each precision. A folder that exists is complete. */
@@ -26,28 +29,31 @@ export class GraphCache<A extends Architecture> {
   private readonly builder: ModelProcess;
   private readonly options: HostOptions;
   private readonly home: string;
+  private readonly drafts: string;
+  /** What `auto` came to. Processors differ in their 8-bit arithmetic, so each kind has its own. */
+  private readonly verdict: string;
 
   constructor(source: GraphSource<A>, builder: ModelProcess, options: HostOptions) {
     this.source = source;
     this.builder = builder;
     this.options = options;
-    this.home = join(
-      options.cacheDir,
-      'graphs',
-      hashOfValue([GRAPH_VERSION, source.revision, source.architecture]),
-    );
+    const key = hashOfValue([GRAPH_VERSION, source.revision, source.architecture]);
+    this.home = join(options.cacheDir, 'graphs', key);
+    this.drafts = join(this.home, 'drafts');
+    this.verdict = join(this.home, `${source.device}-${hashOf(cpus()[0]?.model ?? '')}.json`);
   }
 
   async prepare(): Promise<{ graph: BuiltGraph<A>; precision: Precision }> {
     const precision = (await this.cachedPrecision()) ?? (await this.build());
-    return {
-      graph: { folder: join(this.home, precision), architecture: this.source.architecture },
-      precision,
-    };
+    return { graph: this.graphIn(join(this.home, precision)), precision };
+  }
+
+  private async knownPrecision(): Promise<Precision | undefined> {
+    return this.options.precision === 'auto' ? readNote<Precision>(this.verdict) : this.options.precision;
   }
 
   private async cachedPrecision(): Promise<Precision | undefined> {
-    const precision = this.options.precision === 'auto' ? 'fp32' : this.options.precision;
+    const precision = await this.knownPrecision();
     return precision && existsSync(join(this.home, precision)) ? precision : undefined;
   }
 
@@ -55,25 +61,55 @@ export class GraphCache<A extends Architecture> {
     const { checkpoint, tokenizerFiles, weightFiles } = this.source;
     await checkpoint.fetch([...tokenizerFiles, ...weightFiles]);
     return exclusively(this.home, this.options, async () => {
-      const builtMeanwhile = await this.cachedPrecision();
-      if (builtMeanwhile) return builtMeanwhile;
-      const drafts = join(this.home, 'drafts');
-      await rm(drafts, { recursive: true, force: true });
+      await rm(this.drafts, { recursive: true, force: true });
       try {
-        const precision = this.options.precision === 'auto' ? 'fp32' : this.options.precision;
-        const { folder } = await this.draft(precision, drafts);
-        await rename(folder, join(this.home, precision));
-        return precision;
+        const known = await this.knownPrecision();
+        if (!known) return await this.buildFastestThatAgrees();
+        await rename((await this.draft(known)).folder, join(this.home, known));
+        return known;
       } finally {
         await this.builder.end();
-        await rm(drafts, { recursive: true, force: true });
+        await rm(this.drafts, { recursive: true, force: true });
       }
     });
   }
 
-  private async draft(precision: Precision, drafts: string): Promise<BuiltGraph<A>> {
+  private async buildFastestThatAgrees(): Promise<Precision> {
+    const { checkpoint, device } = this.source;
+    const lower = device === 'cpu' ? 'int8' : 'fp16';
+    const exact = await this.draft('fp32');
+    const expected = await probe(this.builder, { ...exact, device: 'cpu' });
+    // Memory never holds both graphs.
+    await this.builder.end();
+    const trial = await this.draft(lower);
+    const { agrees, finding } = await this.tryOut(trial, expected);
+    await this.builder.end();
+    const precision = agrees ? lower : 'fp32';
+    await rename((agrees ? trial : exact).folder, join(this.home, precision));
+    await writeNote(this.verdict, precision);
+    this.options.say(`${checkpoint.name} runs in ${precision}: on the test texts, ${lower} ${finding}.`);
+    return precision;
+  }
+
+  private async tryOut(
+    trial: BuiltGraph,
+    expected: number[][],
+  ): Promise<{ agrees: boolean; finding: string }> {
+    try {
+      const { agrees, largestGap } = compare(expected, await probe(this.builder, trial));
+      return { agrees, finding: `moved a probability by up to ${largestGap.toFixed(3)}` };
+    } catch (error) {
+      // Some GPUs have no fp16, and some models overflow it.
+      if (this.options.signal.aborted || error instanceof InputError) throw error;
+      return { agrees: false, finding: `failed (${messageOf(error).slice(0, 200)})` };
+    }
+  }
+
+  /** A graph that the cache already has is its own draft. */
+  private async draft(precision: Precision): Promise<BuiltGraph<A>> {
+    if (existsSync(join(this.home, precision))) return this.graphIn(join(this.home, precision));
     const { checkpoint, architecture, tokenizerFiles, weightFiles } = this.source;
-    const graph = { folder: join(drafts, randomUUID()), architecture };
+    const graph = this.graphIn(join(this.drafts, randomUUID()));
     await mkdir(graph.folder, { recursive: true });
     for (const file of tokenizerFiles) {
       await writeFile(join(graph.folder, file), await readFile(join(checkpoint.folder, file)));
@@ -82,6 +118,10 @@ export class GraphCache<A extends Architecture> {
     const onStep = this.progress(`build ${checkpoint.name} (${precision})`, architecture.layers);
     await this.builder.call('build', { graph, weightPaths, precision }, { onStep });
     return graph;
+  }
+
+  private graphIn(folder: string): BuiltGraph<A> {
+    return { folder, architecture: this.source.architecture, device: this.source.device };
   }
 
   private progress(label: string, total: number): () => void {

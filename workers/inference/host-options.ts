@@ -1,4 +1,5 @@
-export type Precision = 'fp32' | 'int8';
+export type Precision = 'fp32' | 'fp16' | 'int8';
+export type Device = 'cpu' | 'cuda' | 'webgpu';
 
 export interface HubSettings {
   endpoint: string;
@@ -10,6 +11,7 @@ export interface HostOptions {
   cacheDir: string;
   hub: HubSettings;
   precision: Precision | 'auto';
+  device: Device | 'auto';
   onProgress(step: { label: string; done: number; total: number; unit?: 'bytes' }): void;
   say(line: string): void;
   /** Ends every download, build and model call of the host. */

@@ -4,7 +4,8 @@ import { InputError } from '../../core/errors.ts';
 import { type Decoder, MAX_CONTEXT_TOKENS, USE_A_SERVER } from './architecture.ts';
 import type { HostOptions, Precision } from './host-options.ts';
 
-const BYTES_PER_WEIGHT: Record<Precision, number> = { fp32: 4, int8: 1.25 };
+/** A CPU widens fp16 weights to use them. */
+const BYTES_PER_WEIGHT: Record<Precision, number> = { fp32: 4, fp16: 4, int8: 1.25 };
 /** The runtime, the tokenizer and the activations of one pass. */
 const WORKING_BYTES = 800e6;
 

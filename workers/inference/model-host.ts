@@ -12,9 +12,10 @@ import {
 } from './architecture.ts';
 import { type Checkpoint, readSettings, tokenizerFiles, weightFiles } from './checkpoints/checkpoint.ts';
 import { findCheckpoint } from './checkpoints/find-checkpoint.ts';
+import { chooseDevice } from './choose-device.ts';
 import { GraphCache } from './graph-cache.ts';
 import type { BuiltGraph } from './graphs/built-graph.ts';
-import type { HostOptions } from './host-options.ts';
+import type { Device, HostOptions } from './host-options.ts';
 import { requireMemory } from './memory.ts';
 import { ModelProcess } from './process/model-process.ts';
 import type { InputOf, OutputOf } from './process/operations.ts';
@@ -40,6 +41,7 @@ export class ModelHost {
   private readonly counter: ModelProcess;
   /** Ends after each build, which returns its memory. */
   private readonly builder: ModelProcess;
+  private device: Promise<Device> | undefined;
 
   constructor(options: HostOptions) {
     const signal = AbortSignal.any([options.signal, this.closing.signal]);
@@ -66,8 +68,8 @@ export class ModelHost {
     return model;
   }
 
-  classify(input: InputOf<'classify'>, signal: AbortSignal): Promise<OutputOf<'classify'>> {
-    return this.runner.call('classify', input, { signal });
+  classify(input: InputOf<'classify'>): Promise<OutputOf<'classify'>> {
+    return this.runner.call('classify', input);
   }
 
   reply(input: InputOf<'reply'>, signal: AbortSignal): Promise<OutputOf<'reply'>> {
@@ -97,10 +99,12 @@ export class ModelHost {
     architecture: A,
   ): Promise<FoundModel<A>> {
     const files = { weightFiles: await weightFiles(checkpoint), tokenizerFiles: tokenizerFiles(checkpoint) };
+    this.device ??= this.preparing(() => chooseDevice(this.builder, this.options));
+    const device = await this.device;
     const prepare: FoundModel<A>['prepare'] = async () => {
       const revision = await checkpoint.revision([CONFIG, ...files.tokenizerFiles, ...files.weightFiles]);
       const cache = new GraphCache(
-        { checkpoint, revision, architecture, ...files },
+        { checkpoint, revision, architecture, device, ...files },
         this.builder,
         this.options,
       );

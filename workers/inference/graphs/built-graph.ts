@@ -1,11 +1,13 @@
 import type { Architecture } from '../architecture.ts';
+import type { Device } from '../host-options.ts';
 
 export const GRAPH_FILE = 'model.onnx';
 /** Raise it when a change to the graphs or the probes must rebuild what users have cached. */
-export const GRAPH_VERSION = 1;
+export const GRAPH_VERSION = 2;
 
 /** A folder with a graph, its weights and a copy of the tokenizer's files: all that a model needs to run. */
 export interface BuiltGraph<A extends Architecture = Architecture> {
   folder: string;
   architecture: A;
+  device: Device;
 }

@@ -19,7 +19,8 @@ const RUNTIME_DOMAIN = 'com.microsoft';
 
 /** The name of a tensor in the graph. */
 export type Value = string;
-type Numbers = Float32Array | Int8Array | Uint8Array | BigInt64Array;
+/** A Uint16Array holds the bits of fp16 numbers. */
+type Numbers = Float32Array | Uint16Array | Int8Array | Uint8Array | BigInt64Array;
 /** A number is an integer; a real number is wrapped, as ONNX tells the two apart. */
 type Attributes = Record<string, number | number[] | { float: number }>;
 
@@ -79,6 +80,10 @@ export class GraphWriter {
     return this.op('Reshape', [value, this.integers(shape)]);
   }
 
+  cast(value: Value, type: 'FLOAT' | 'FLOAT16'): Value {
+    return this.op('Cast', [value], { to: DataType[type] });
+  }
+
   integers(values: number[], shape = [values.length]): Value {
     return this.constant(BigInt64Array.from(values, BigInt), shape);
   }
@@ -101,6 +106,10 @@ export class GraphWriter {
   }
 
   async finish(): Promise<void> {
+    await writeFile(join(this.folder, GRAPH_FILE), this.toBytes());
+  }
+
+  toBytes(): Uint8Array {
     const model = create(ModelProtoSchema, {
       irVersion: 10n,
       opsetImport: [
@@ -115,7 +124,7 @@ export class GraphWriter {
         output: this.outputs,
       },
     });
-    await writeFile(join(this.folder, GRAPH_FILE), toBinary(ModelProtoSchema, model));
+    return toBinary(ModelProtoSchema, model);
   }
 
   private addTensor(
@@ -137,6 +146,7 @@ function attributeOf(name: string, value: Attributes[string]): MessageInitShape<
 
 function dataTypeOf(values: Numbers): DataType {
   if (values instanceof Float32Array) return DataType.FLOAT;
+  if (values instanceof Uint16Array) return DataType.FLOAT16;
   if (values instanceof BigInt64Array) return DataType.INT64;
   return values instanceof Int8Array ? DataType.INT8 : DataType.UINT8;
 }

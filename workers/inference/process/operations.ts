@@ -1,13 +1,15 @@
 import type { Decoder, Encoder } from '../architecture.ts';
 import type { BuiltGraph } from '../graphs/built-graph.ts';
 import { writeGraph } from '../graphs/write-graph.ts';
-import type { Precision } from '../host-options.ts';
+import type { Device, Precision } from '../host-options.ts';
 import { ChatModel, type FormReply, type TooLong } from '../runners/chat-model.ts';
 import { type ClassifiedText, Classifier } from '../runners/classifier.ts';
 import type { ReplyForm } from '../runners/reply-form.ts';
 import { Tokenizer } from '../runners/tokenizer.ts';
+import { tryDevice } from '../runners/try-device.ts';
 
 interface Contracts {
+  tryDevice(input: { device: Device }): number;
   build(input: { graph: BuiltGraph; weightPaths: string[]; precision: Precision }): void;
   countTokens(input: { graph: BuiltGraph; text: string }): number;
   classify(input: { graph: BuiltGraph<Encoder>; sentences: string[] }): ClassifiedText[][];
@@ -32,14 +34,14 @@ export function createOperations(): Operations {
   const classifierOf = loadedOnce(Classifier.open);
   const chatModelOf = loadedOnce(ChatModel.open);
   return {
+    tryDevice: ({ device }) => tryDevice(device),
     async build({ graph, weightPaths, precision }, { onStep }) {
       // A broken tokenizer fails the build, and not every later call.
       await Tokenizer.open(graph.folder);
       await writeGraph(graph, weightPaths, precision, onStep);
     },
     countTokens: async ({ graph, text }) => (await tokenizerOf(graph)).encode(text).length,
-    classify: async ({ graph, sentences }, { signal }) =>
-      (await classifierOf(graph)).classify(sentences, signal),
+    classify: async ({ graph, sentences }) => (await classifierOf(graph)).classify(sentences),
     reply: async ({ graph, messages, form }, { signal }) =>
       (await chatModelOf(graph)).reply(messages, form, signal),
   };

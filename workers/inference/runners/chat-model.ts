@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import type { Decoder } from '../architecture.ts';
-import type { BuiltGraph } from '../graphs/built-graph.ts';
+import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
 import { type ChatTemplate, readChatTemplate } from './chat-template.ts';
 import { logSumExp } from './log-probabilities.ts';
 import {
@@ -47,8 +48,8 @@ export class ChatModel {
   private readonly template: ChatTemplate;
   private readonly tree: TokenTree;
 
-  static async open({ folder, architecture }: BuiltGraph<Decoder>): Promise<ChatModel> {
-    const tree = new TokenTree(architecture, await openSession(folder));
+  static async open({ folder, architecture, device }: BuiltGraph<Decoder>): Promise<ChatModel> {
+    const tree = new TokenTree(architecture, await openSession(join(folder, GRAPH_FILE), device), device);
     return new ChatModel(
       architecture,
       await Tokenizer.open(folder),

@@ -1,10 +1,13 @@
+import { join } from 'node:path';
 import type { Encoder } from '../architecture.ts';
-import type { BuiltGraph } from '../graphs/built-graph.ts';
+import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
 import { softmax } from './log-probabilities.ts';
+import { PassSize } from './pass-size.ts';
 import { openSession, type RunGraph } from './session.ts';
 import { Tokenizer } from './tokenizer.ts';
 
-const TOKENS_PER_PASS = 512;
+/** A CPU is fastest while a pass fits its caches, and a GPU only when it is full. */
+const TOKENS_PER_PASS = { cpu: 512, gpu: 16_384 };
 
 export interface ClassifiedText {
   text: string;
@@ -20,34 +23,39 @@ export class Classifier {
   private readonly model: Encoder;
   private readonly tokenizer: Tokenizer;
   private readonly run: RunGraph;
+  private readonly passSize: PassSize;
 
-  static async open({ folder, architecture }: BuiltGraph<Encoder>): Promise<Classifier> {
-    return new Classifier(architecture, await Tokenizer.open(folder), await openSession(folder));
+  static async open(graph: BuiltGraph<Encoder>): Promise<Classifier> {
+    const run = await openSession(join(graph.folder, GRAPH_FILE), graph.device);
+    return new Classifier(graph, await Tokenizer.open(graph.folder), run);
   }
 
-  private constructor(model: Encoder, tokenizer: Tokenizer, run: RunGraph) {
-    this.model = model;
+  constructor({ architecture, device }: BuiltGraph<Encoder>, tokenizer: Tokenizer, run: RunGraph) {
+    this.model = architecture;
+    this.passSize = new PassSize(TOKENS_PER_PASS[device === 'cpu' ? 'cpu' : 'gpu']);
     this.tokenizer = tokenizer;
     this.run = run;
   }
 
   /** For each sentence, its pieces: one, unless the sentence is too long for the model. */
-  async classify(sentences: string[], signal: AbortSignal): Promise<ClassifiedText[][]> {
+  async classify(sentences: string[]): Promise<ClassifiedText[][]> {
     const pieces = sentences.map((sentence) => this.piecesOf(sentence));
-    const labelCount = this.model.labels.length;
-    for (const batch of batchesOfOneLength(pieces.flat())) {
-      signal.throwIfAborted();
-      const values = batch.flatMap((piece) => piece.ids);
-      const { logits } = await this.run({
-        ids: { values, shape: [batch.length, values.length / batch.length] },
-      });
-      batch.forEach((piece, row) => {
-        piece.probabilities = softmax(
-          (logits as Float32Array).subarray(row * labelCount, (row + 1) * labelCount),
-        );
-      });
+    for (const [length, waiting] of byLength(pieces.flat())) {
+      while (waiting.length > 0) {
+        const batch = waiting.slice(0, Math.max(1, Math.floor(this.passSize.tokens / length)));
+        const ids = { values: batch.flatMap((piece) => piece.ids), shape: [batch.length, length] };
+        const outputs = await this.passSize.attempt(batch.length, length, () => this.run({ ids }));
+        if (outputs) this.fill(waiting.splice(0, batch.length), outputs.logits as Float32Array);
+      }
     }
     return pieces.map((parts) => parts.map(({ text, probabilities }) => ({ text, probabilities })));
+  }
+
+  private fill(batch: Piece[], logits: Float32Array): void {
+    const labelCount = this.model.labels.length;
+    batch.forEach((piece, row) => {
+      piece.probabilities = softmax(logits.subarray(row * labelCount, (row + 1) * labelCount));
+    });
   }
 
   private piecesOf(text: string): Piece[] {
@@ -67,14 +75,8 @@ function halvesOf(text: string): string[] {
   return [text.slice(0, cut), text.slice(cut)];
 }
 
-function batchesOfOneLength(pieces: Piece[]): Piece[][] {
-  const batches: Piece[][] = [];
-  for (const piece of pieces.toSorted((a, b) => a.ids.length - b.ids.length)) {
-    const batch = batches.at(-1);
-    const { length } = piece.ids;
-    if (batch?.[0]?.ids.length === length && (batch.length + 1) * length <= TOKENS_PER_PASS)
-      batch.push(piece);
-    else batches.push([piece]);
-  }
-  return batches;
+function byLength(pieces: Piece[]): Map<number, Piece[]> {
+  const groups = new Map(pieces.map(({ ids }): [number, Piece[]] => [ids.length, []]));
+  for (const piece of pieces) groups.get(piece.ids.length)?.push(piece);
+  return groups;
 }

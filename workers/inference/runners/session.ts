@@ -1,7 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
 import type { Tensor } from 'onnxruntime-node';
-import { GRAPH_FILE } from '../graphs/built-graph.ts';
+import type { Device } from '../host-options.ts';
 
 /** Models of this size gain nothing from more. */
 const MAX_THREADS = 16;
@@ -10,12 +9,13 @@ export type Feeds = Record<string, { values: Float32Array | number[]; shape: num
 /** Lists of numbers go in as integers. A pass blocks the thread until it ends. */
 export type RunGraph = (feeds: Feeds) => Promise<Record<string, Float32Array>>;
 
-export async function openSession(folder: string): Promise<RunGraph> {
+/** `graph` is a file's path, or the bytes of a graph that has no weights. */
+export async function openSession(graph: string | Uint8Array, device: Device): Promise<RunGraph> {
   // The Linux build reports to its maker unless this is set before it loads.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const runtime = await import('onnxruntime-node');
-  const session = await runtime.InferenceSession.create(join(folder, GRAPH_FILE), {
-    executionProviders: ['cpu'],
+  const session = await runtime.InferenceSession.create(graph as string, {
+    executionProviders: [device],
     intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
     // The graphs are written as they should run, and the runtime's own fusions slow them down.
     graphOptimizationLevel: 'basic',

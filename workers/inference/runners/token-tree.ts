@@ -1,8 +1,10 @@
 import { type Decoder, MAX_CONTEXT_TOKENS } from '../architecture.ts';
+import type { Device } from '../host-options.ts';
+import { PassSize } from './pass-size.ts';
 import type { Feeds, RunGraph } from './session.ts';
 
 /** Attention's memory grows with the tokens of a pass times all that they see, so long prompts go in parts. */
-const TOKENS_PER_PASS = 192;
+const TOKENS_PER_PASS = { cpu: 192, gpu: 1024 };
 const HIDDEN = -1e30;
 /** The runtime fails on an empty past, so the cache opens with a row that no token sees. */
 const FIRST_SLOT = 1;
@@ -25,13 +27,15 @@ export class TokenTree {
   static readonly capacity = MAX_CONTEXT_TOKENS;
   private readonly model: Decoder;
   private readonly run: RunGraph;
+  private readonly passSize: PassSize;
   private readonly rowWidth: number;
   private readonly cache = new Map<string, Float32Array>();
   private roots: TreeNode[] = [];
   private pending: TreeNode[] = [];
   private cached = FIRST_SLOT;
 
-  constructor(model: Decoder, run: RunGraph) {
+  constructor(model: Decoder, run: RunGraph, device: Device) {
+    this.passSize = new PassSize(TOKENS_PER_PASS[device === 'cpu' ? 'cpu' : 'gpu']);
     this.model = model;
     this.run = run;
     this.rowWidth = model.keyHeads * model.headWidth;
@@ -83,10 +87,14 @@ export class TokenTree {
     const logits = new Map<TreeNode, Float32Array>();
     while (this.pending.length > 0) {
       signal.throwIfAborted();
-      const passesLeft = Math.ceil(this.pending.length / TOKENS_PER_PASS);
-      const fresh = this.pending.splice(0, Math.ceil(this.pending.length / passesLeft));
+      const passesLeft = Math.ceil(this.pending.length / this.passSize.tokens);
+      const fresh = this.pending.slice(0, Math.ceil(this.pending.length / passesLeft));
       const rows = fresh.filter((node) => wanted.includes(node));
-      const outputs = await this.run(this.feedsFor(fresh, rows));
+      const outputs = await this.passSize.attempt(fresh.length, 1, () =>
+        this.run(this.feedsFor(fresh, rows)),
+      );
+      if (!outputs) continue;
+      this.pending.splice(0, fresh.length);
       for (const [name, stored] of this.cache)
         stored.set(outputs[name] as Float32Array, this.cached * this.rowWidth);
       this.cached += fresh.length;

@@ -1,0 +1,42 @@
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { ModelHost } from '../../workers/inference/model-host.ts';
+import { scratchFolder } from './cli.ts';
+
+export const NEVER = new AbortController().signal;
+export const SMALL_CHAT_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+
+/** Real models are downloaded once, to a folder that outlives the tests. */
+export const REAL_MODELS = {
+  cacheDir: join(process.env.REFERENCE_SCRATCH ?? tmpdir(), 'tribunal-test-models'),
+  hub: { endpoint: process.env.HF_ENDPOINT ?? 'https://huggingface.co', token: undefined, offline: false },
+};
+
+/** A host that closes when the current test ends. By default it is offline, with an empty cache. */
+export function testHost(options = {}) {
+  const said = [];
+  const steps = [];
+  const host = new ModelHost({
+    cacheDir: options.cacheDir ?? scratchFolder(),
+    hub: { endpoint: 'http://127.0.0.1', token: undefined, offline: true },
+    precision: 'fp32',
+    device: 'cpu',
+    onProgress: (step) => steps.push(step),
+    say: (line) => said.push(line),
+    signal: NEVER,
+    ...options,
+  });
+  onTestFinished(() => host.close());
+  return Object.assign(host, { said, steps });
+}
+
+/** The largest difference between two lists of probabilities by label. */
+export function largestGap(ours, theirs) {
+  if (ours.length === 0 || ours.length !== theirs.length) throw new Error('The lists do not pair up.');
+  return Math.max(
+    ...ours.flatMap((row, at) =>
+      Object.keys(theirs[at]).map((label) => Math.abs(row[label] - theirs[at][label])),
+    ),
+  );
+}

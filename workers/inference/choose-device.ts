@@ -1,0 +1,52 @@
+import { InputError, messageOf } from '../../core/errors.ts';
+import type { Device, HostOptions } from './host-options.ts';
+import type { ModelProcess } from './process/model-process.ts';
+
+const GPUS = ['cuda', 'webgpu'] as const;
+const NEEDS = {
+  cuda: "an NVIDIA GPU, with CUDA, cuDNN and onnxruntime-node's CUDA provider",
+  webgpu: 'a GPU with a Vulkan, Metal or Direct3D 12 driver',
+};
+/** A real GPU costs the processor less than doing the work itself, and an emulated one costs it far more. */
+const SOFTWARE_COST_RATIO = 4;
+
+/** A device is tried in `process`, because a broken driver can take its process down. */
+export async function chooseDevice(process: ModelProcess, options: HostOptions): Promise<Device> {
+  const { device, precision } = options;
+  if (device === 'cpu') return device;
+  if (device !== 'auto' && precision === 'int8') {
+    throw new InputError(`int8 runs only on the CPU; drop --precision int8 or --device ${device}.`);
+  }
+  try {
+    if (device !== 'auto') return await requireGpu(process, device, options);
+    const chosen = (precision !== 'int8' && (await firstRealGpu(process, options))) || 'cpu';
+    options.say(`Local models run on ${chosen === 'cpu' ? 'the CPU' : `the GPU (${chosen})`}.`);
+    return chosen;
+  } finally {
+    await process.end();
+  }
+}
+
+async function requireGpu(
+  process: ModelProcess,
+  device: (typeof GPUS)[number],
+  { signal }: HostOptions,
+): Promise<Device> {
+  try {
+    await process.call('tryDevice', { device });
+    return device;
+  } catch (error) {
+    signal.throwIfAborted();
+    const cause = messageOf(error).replace(/\s+/g, ' ').trim().slice(-160);
+    throw new InputError(`--device ${device} needs ${NEEDS[device]} (${cause}); or pass --device cpu.`);
+  }
+}
+
+async function firstRealGpu(process: ModelProcess, { signal }: HostOptions): Promise<Device | undefined> {
+  for (const device of GPUS) {
+    const cost = await process.call('tryDevice', { device }).catch(() => signal.throwIfAborted());
+    if (typeof cost !== 'number') continue;
+    if (cost < SOFTWARE_COST_RATIO * (await process.call('tryDevice', { device: 'cpu' }))) return device;
+  }
+  return undefined;
+}
