@@ -1,0 +1,100 @@
+import { addDays } from './business-days.ts';
+import type { EdgarClient } from './client.ts';
+import { listDays } from './list-days.ts';
+import { type ListedFiling as Listed, Listing, type ListingOptions } from './listing.ts';
+import type { IndexRow } from './replies.ts';
+import type { Firm } from './universe.ts';
+
+/** The dates that EDGAR gives for an older page can stop a few days short of the filings on it. */
+const PAGE_MARGIN_DAYS = 7;
+
+export interface FilingQuery {
+  /** Null is everything filed, from the daily index. */
+  firms: Firm[] | null;
+  /** Filing dates, both included. */
+  from: string;
+  to: string;
+  /** Amendments come with them. */
+  forms: string[];
+  /** Any of them; empty is all. Only 8-Ks whose items the index tells are filtered. */
+  items: string[];
+  /** Also take what these days' indexes hold of earlier days: filings that came out late. */
+  lateArrivals?: boolean;
+}
+
+export type ListedFiling = Listed;
+
+export interface FilingList {
+  /** Each accession once, in order of date and then accession. */
+  filings: ListedFiling[];
+  /** Sentences on what could not be listed. Empty only if the list is complete. */
+  gaps: string[];
+  /** Days whose index is not out yet. One of the gaps names them too. */
+  unpublished: string[];
+}
+
+export async function listFilings(
+  client: EdgarClient,
+  query: FilingQuery,
+  options: ListingOptions,
+): Promise<FilingList> {
+  const listing = new Listing(options);
+  const { firms, from, to, lateArrivals } = query;
+  const wanted = (row: IndexRow): boolean =>
+    isOfKind(row, query) && row.filedOn <= to && (row.filedOn >= from || lateArrivals === true);
+  if (firms) await listing.each(spansByCik(firms, query), (spans) => listFirm(client, listing, spans, query));
+  const unpublished = firms ? [] : await listDays(client, listing, { from, to, wanted });
+  return { filings: listing.filings(), gaps: listing.gaps(), unpublished };
+}
+
+/** A firm, within the dates of the query. */
+interface Span extends Firm {
+  from: string;
+  to: string;
+}
+type Spans = [Span, ...Span[]];
+
+/** A firm may have two classes of stock, or leave a universe and come back. Its pages are read once. */
+function spansByCik(firms: Firm[], query: FilingQuery): Spans[] {
+  const byCik = new Map<number, Spans>();
+  for (const firm of firms) {
+    const from = firm.from && firm.from > query.from ? firm.from : query.from;
+    const to = firm.to && firm.to < query.to ? firm.to : query.to;
+    const span = { ...firm, from, to };
+    if (from <= to && !byCik.get(firm.cik)?.push(span)) byCik.set(firm.cik, [span]);
+  }
+  return [...byCik.values()];
+}
+
+async function listFirm(
+  client: EdgarClient,
+  listing: Listing,
+  spans: Spans,
+  query: FilingQuery,
+): Promise<void> {
+  const [{ cik, ticker }] = spans;
+  const name = ticker ? `${ticker} (CIK ${cik})` : `CIK ${cik}`;
+  const keep = (rows: IndexRow[] = []): void => {
+    for (const row of rows.filter((each) => isOfKind(each, query))) {
+      for (const span of spans) {
+        if (span.from <= row.filedOn && row.filedOn <= span.to) listing.add(row, span.ticker);
+      }
+    }
+  };
+  const history = await listing.read(name, (signal) => client.firmHistory(cik, signal));
+  keep(history?.recent);
+  for (const page of history?.olderPages ?? []) {
+    const [first, last] = [
+      addDays(page.filingFrom, -PAGE_MARGIN_DAYS),
+      addDays(page.filingTo, PAGE_MARGIN_DAYS),
+    ];
+    if (!spans.some((span) => span.from <= last && first <= span.to)) continue;
+    const what = `${name} from ${page.filingFrom} to ${page.filingTo}`;
+    keep(await listing.read(what, (signal) => client.olderPage(cik, page.name, signal)));
+  }
+}
+
+function isOfKind({ form, items }: IndexRow, query: FilingQuery): boolean {
+  if (!query.forms.some((asked) => form === asked || form === `${asked}/A`)) return false;
+  return !items?.length || query.items.length === 0 || items.some((item) => query.items.includes(item));
+}
