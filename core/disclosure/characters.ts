@@ -17,10 +17,14 @@ const PUNCTUATION = new Map(
     '\x99': '™',
   }),
 );
-const UNUSUAL = /[^ -~\n\u00a0]/;
+/** An apostrophe that an earlier conversion lost. */
+const LOST_APOSTROPHE = /\ufffd(?<=[A-Za-z].)(?=(?:[sdmt]|ll|re|ve)\b)/g;
+const UNUSUAL = /[^ -~\n\u00a0\u2010-\u2022]/;
+const UNTIDY = /[^!-~ \u2010-\u2022]| {2}|^ | $/;
 
 /** One line with single spaces, and with nothing that a reader cannot see or a database cannot store. */
 export function tidy(text: string): string {
+  if (!UNTIDY.test(text)) return text;
   return (UNUSUAL.test(text) ? visible(text) : text).replace(/\s{2,}|[^\S ]/g, ' ').trim();
 }
 
@@ -28,5 +32,6 @@ function visible(text: string): string {
   return text
     .replace(/[\x80-\x99]/g, (code) => PUNCTUATION.get(code) ?? '')
     .replace(INVISIBLE, '')
+    .replace(LOST_APOSTROPHE, '’')
     .replace(BULLETS, '•');
 }

@@ -3,7 +3,7 @@ import type { CleanText, Source } from './disclosure.ts';
 import { documentLines, webPageLines } from './document.ts';
 import { formBody, hasCoverPage } from './form-body.ts';
 import { checkSourceLength } from './limits.ts';
-import { countWords, type Line } from './line.ts';
+import { hasWords, type Line } from './line.ts';
 import { documentsToRead, isTextual, type SgmlDocument, splitSubmission, textOf } from './sgml.ts';
 
 /** Part of every set-up. Raise it with any change to the text that a source yields. */
@@ -53,7 +53,7 @@ function readDocument(
     (text, index) => index > 5 || !EXHIBIT_LABEL.test(text),
   );
   const isPicture =
-    countWords(texts.slice(0, 100).join(' ')) <= MAX_WORDS_OF_A_SCAN && /<img/i.test(content) && !isMain;
+    !isMain && !hasWords(texts.slice(0, 100).join(' '), MAX_WORDS_OF_A_SCAN + 1) && /<img/i.test(content);
   const label = isMain || texts.length === 0 ? [] : [tidy(type.replace('EX-', 'Exhibit '))];
   return { type, texts: [...label, ...texts], isPicture };
 }

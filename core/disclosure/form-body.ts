@@ -1,4 +1,4 @@
-import { countWords, endsSentence, isTableRow, type Line } from './line.ts';
+import { endsSentence, hasWords, isTableRow, type Line } from './line.ts';
 
 const ITEM_HEADING = /^items? ?(\d{1,2}(?: ?\. ?\d\d)?)(?![\d,])/i;
 const COVER_TITLE = /\bform [68] ?[-‑–] ?k\b/i;
@@ -79,12 +79,12 @@ function itemOf(text: string): string | undefined {
 }
 
 function isParagraph(text: string): boolean {
-  return endsSentence(text) && !isTableRow(text) && countWords(text) >= 12;
+  return endsSentence(text) && !isTableRow(text) && hasWords(text, 12);
 }
 
 /** Prose or figures among the exhibits and signatures that are about something else. */
 function isNews({ text, isData }: Line): boolean {
   if (EXHIBIT_ENTRY.test(text) || SIGNER.test(text)) return false;
   if (isData) return / \| [$(]{0,2}\d{1,3},\d{3}/.test(text);
-  return isParagraph(text) && (!ABOUT_EXHIBITS.test(text) || countWords(text) >= 60);
+  return isParagraph(text) && (!ABOUT_EXHIBITS.test(text) || hasWords(text, 60));
 }

@@ -11,6 +11,8 @@ export const CELL_SEPARATOR = ' | ';
 /** Anything longer is prose, whatever stands beside it. */
 export const MAX_CELL_LENGTH = 500;
 
+const WORD = /\p{L}{2,}/gu;
+
 /** Tells the rows of a cleaned text from its paragraphs, which may hold a stray bar. */
 export function isTableRow(line: string): boolean {
   return (
@@ -19,8 +21,13 @@ export function isTableRow(line: string): boolean {
   );
 }
 
-export function countWords(text: string): number {
-  return text.match(/\p{L}{2,}/gu)?.length ?? 0;
+/** Stops counting as soon as it knows. */
+export function hasWords(text: string, count: number): boolean {
+  if (text.length < count * 3 - 1) return false;
+  WORD.lastIndex = 0;
+  let found = 0;
+  while (found < count && WORD.test(text)) found++;
+  return found === count;
 }
 
 export function endsSentence(text: string): boolean {

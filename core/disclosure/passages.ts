@@ -1,4 +1,4 @@
-import { countWords, endsSentence, isTableRow } from './line.ts';
+import { endsSentence, hasWords, isTableRow } from './line.ts';
 import { sentenceSpans } from './sentences.ts';
 import { BOILERPLATE, FIGURE } from './vocabulary.ts';
 
@@ -101,11 +101,7 @@ function roleOf(line: string, previous: Role | undefined, next: string): Role {
   if (!isHeading(line)) return line.endsWith(':') ? 'lead-in' : 'paragraph';
   const isInTable = previous !== undefined && LEVELS[previous] >= LEVELS.columns;
   if (TABLE_NOTE.test(line) && !FIGURE.test(line)) return previous === 'columns' ? 'columns' : 'note';
-  if (
-    isInTable &&
-    AMOUNT.test(next) &&
-    (previous !== 'amounts' || line.endsWith(':') || countWords(line) < 3)
-  )
+  if (isInTable && AMOUNT.test(next) && (previous !== 'amounts' || line.endsWith(':') || !hasWords(line, 3)))
     return 'label';
   return line.endsWith(':') ? 'subheading' : 'heading';
 }
@@ -113,8 +109,8 @@ function roleOf(line: string, previous: Role | undefined, next: string): Role {
 function isHeading(line: string): boolean {
   if (/^item \d/i.test(line)) return line.length <= 200 && !/[a-z]\. .{0,200}[a-z]\.$/.test(line);
   if (line.length > 130) return false;
-  if (line.endsWith(':') || /[a-z%\d]\. /.test(line)) return countWords(line) <= 5 && !endsSentence(line);
-  return !endsSentence(line) || (countWords(line) <= 6 && /\b(?:Inc|Corp|Co|Ltd)\.$/i.test(line));
+  if (line.endsWith(':') || /[a-z%\d]\. /.test(line)) return !hasWords(line, 6) && !endsSentence(line);
+  return !endsSentence(line) || (!hasWords(line, 7) && /\b(?:Inc|Corp|Co|Ltd)\.$/i.test(line));
 }
 
 /** Nothing marks the end of a label's rows, but a total closes them, and a profit is never one of the costs. */

@@ -1,4 +1,4 @@
-import { countWords } from './line.ts';
+import { hasWords } from './line.ts';
 import type { Passage } from './passages.ts';
 import { type Placed, placePassages } from './sections.ts';
 import {
@@ -82,7 +82,7 @@ function headingWorth({ passage: { text }, section, isHeadline }: Placed): numbe
 function sentenceWorth({ passage: { text }, section, depth, isHeadline }: Placed): number {
   if (section === 'statements') return 0;
   const hasFigure = FIGURE.test(text);
-  if (FOOTNOTE.test(text) || text.endsWith('?') || countWords(text) < 3 || section === 'notice')
+  if (FOOTNOTE.test(text) || text.endsWith('?') || !hasWords(text, 3) || section === 'notice')
     return hasFigure ? 0.2 : 0.05;
   if (hasFigure && (isHeadline || HEADLINE_METRIC.test(text))) return 1;
   // The opening of an item or a release says what happened, in figures or not.
@@ -100,7 +100,7 @@ function worthAsOutlook(placed: Placed): number {
 function outlookWorth({ passage: { kind, text }, section }: Placed): number {
   const hasFigure = FIGURE.test(text);
   if (kind !== 'row' && GUIDANCE_CHANGE.test(text)) return hasFigure ? 1 : 0.9;
-  if (kind === 'heading' && !hasFigure) return 0;
+  if (!hasFigure && (kind === 'heading' || text.endsWith(':'))) return 0;
   if (section === 'outlook') {
     if (!hasFigure && kind === 'sentence') return 0.4;
     return HEADLINE_METRIC.test(text) ? 1 : 0.7;
@@ -119,7 +119,7 @@ function worthAsRisk(placed: Placed): number {
   const isReal = !HYPOTHETICAL.test(text) && !ABOUT_MEASURES.test(text);
   // Bad news is sometimes tucked into the safe harbour or a note to the statements.
   if (placed.isBoilerplate || placed.section === 'statements')
-    return isGrave && isReal && ADMISSION.test(text) ? 0.5 : 0;
+    return isGrave && isReal && ADMISSION.test(text) ? 0.9 : 0;
   const worth = isGrave ? 1 : FIGURE.test(text) || METRIC.test(text) ? 0.6 : 0.45;
   return worth * (isReal ? 1 : 0.6) * prominence(placed);
 }

@@ -1,4 +1,4 @@
-import { countWords, endsSentence, isTableRow } from './line.ts';
+import { endsSentence, hasWords, isTableRow } from './line.ts';
 
 const BOUNDARY =
   /[.!?]["'”’)]{0,2}(?:\[[^\]]{1,12}\])? (?=["'“‘(•$€£]{0,2} ?[\p{Lu}\p{Lo}\d]|[a-z][A-Z])| (?=• )|[。！？]/gu;
@@ -46,5 +46,5 @@ function isAbbreviation(before: string, after: string): boolean {
 }
 
 function isSentence(text: string): boolean {
-  return countWords(text) >= (endsSentence(text) ? 1 : 3);
+  return hasWords(text, endsSentence(text) ? 1 : 3);
 }

@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { InputError } from '../errors.ts';
 
 export interface SgmlDocument {
@@ -63,7 +63,7 @@ export function isTextual({ content }: SgmlDocument): boolean {
 
 /** EDGAR asks for ASCII. What is not valid UTF-8 either came from Windows, whose punctuation `tidy` restores. */
 export function textOf({ content }: SgmlDocument): string {
-  return content.toString(isUtf8(content) ? 'utf8' : 'latin1');
+  return content.toString(isAscii(content) || !isUtf8(content) ? 'latin1' : 'utf8');
 }
 
 /** The main document, then the EX-99 exhibits. */

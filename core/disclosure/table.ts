@@ -1,5 +1,5 @@
 import { columnStarts, type Entry, hasFigures, joinFragments, joinRanges, rowText } from './columns.ts';
-import { countWords, endsSentence, isTableRow, type Line, MAX_CELL_LENGTH } from './line.ts';
+import { endsSentence, hasWords, isTableRow, type Line, MAX_CELL_LENGTH } from './line.ts';
 
 export interface Cell {
   lines: Line[];
@@ -89,5 +89,5 @@ function isMark(text: string): boolean {
 }
 
 function isProse(text: string): boolean {
-  return text.includes('•') || (text.length >= 24 && countWords(text) >= (endsSentence(text) ? 5 : 25));
+  return text.includes('•') || (text.length >= 24 && hasWords(text, endsSentence(text) ? 5 : 25));
 }

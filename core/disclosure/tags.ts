@@ -14,7 +14,7 @@ export interface TagHandler {
   text(text: string): void;
 }
 
-const MARKUP = /<(?:\/?[a-z]|[!?])/gi;
+const LOWER_CASE_BIT = 32;
 const NAME = /<(\/?)([^\s/>]*)/y;
 const ATTRIBUTE = /[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?/y;
 const VOID = new Set(
@@ -61,9 +61,12 @@ export function scanHtml(html: string, handler: TagHandler): void {
 }
 
 function nextMarkup(html: string, from: number): number {
-  MARKUP.lastIndex = from;
-  if (!MARKUP.test(html)) return -1;
-  return MARKUP.lastIndex - (html[MARKUP.lastIndex - 2] === '/' ? 3 : 2);
+  for (let at = html.indexOf('<', from); at >= 0; at = html.indexOf('<', at + 1)) {
+    const next = html.charAt(at + 1);
+    const letter = html.charCodeAt(next === '/' ? at + 2 : at + 1) | LOWER_CASE_BIT;
+    if ((letter >= 97 && letter <= 122) || next === '!' || next === '?') return at;
+  }
+  return -1;
 }
 
 function rawNameOf(tag: Tag | undefined): string {
