@@ -73,10 +73,10 @@ function idOf(row: Row): string {
 }
 
 function labelIn(row: Row, name: Name): Label | null {
-  const text = row.text(name)?.toLowerCase() ?? '';
+  const text = row.text(name)?.normalize('NFKC').toLowerCase() ?? '';
   if (meansNoValue(text)) return null;
   const sign = /^\W?\d/.test(text) ? row.number(name) : null;
-  const label = LABELS.find((label) => label === text || LABEL_SIGNS[label] === sign);
+  const label = LABELS.find((label) => label === text.replace(/\.$/, '') || LABEL_SIGNS[label] === sign);
   if (!label) throw row.error(name, 'is not a label; write positive, neutral or negative, or 1, 0 or -1');
   return label;
 }

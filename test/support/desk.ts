@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'csv-parse/sync';
+import Papa from 'papaparse';
 import { onTestFinished } from 'vitest';
 import { scratchFolder, startTribunal } from './cli.ts';
 import { startModelServer } from './model-server.ts';
@@ -22,7 +22,7 @@ export async function modelServer(options) {
 }
 
 export function readCsv(path) {
-  return parse(readFileSync(path), { columns: true, bom: true });
+  return Papa.parse(readFileSync(path, 'utf8'), { header: true, skipEmptyLines: true }).data;
 }
 
 /** A user's set-up: a folder, a database, a model server and one input file, with `run` aimed at them. */

@@ -35,6 +35,8 @@ export type DisclosureRow = TableRow<DisclosureColumn>;
 
 const RELEASE = { date: 'released_at', time: 'time', zone: 'time_zone' } as const;
 const LONGEST_NAME = 200;
+/** A lone item is often saved as a number, such as `2,02` or `2.0200`. */
+const ITEM = /\b\d[.,]\d\d(?=0*(?!\d))/g;
 
 /** A table whose rows hold their own `text`, or a manifest whose rows each name a `file`. */
 export function disclosureTable(content: 'text' | 'file', flags: ReadFlags): TableSpec<DisclosureColumn> {
@@ -98,7 +100,14 @@ function itemsIn(row: DisclosureRow): string[] {
   const text = Array.isArray(cell)
     ? cell.filter((item) => typeof item !== 'object').join(' ')
     : row.text('items');
-  return [...new Set(text?.match(/\b\d[.,]\d\d\b/g)?.map((item) => item.replace(',', '.')))];
+  return [
+    ...new Set(
+      text
+        ?.normalize('NFKC')
+        .match(ITEM)
+        ?.map((item) => item.replace(',', '.')),
+    ),
+  ];
 }
 
 function returnIn(row: DisclosureRow): Details['ownReturn'] {

@@ -25,7 +25,7 @@ export class Conventions {
   allMidnight: boolean | null = null;
   private readonly flags: TableFlags;
   private readonly semicolons: boolean;
-  private readonly spellings = new Map<string, Spelling | null>();
+  private readonly spellings = new Map<string, Spelling>();
 
   constructor(flags: TableFlags, semicolons = false) {
     this.flags = flags;
@@ -40,8 +40,9 @@ export class Conventions {
     if (known !== undefined) return known;
     if (this.spellings.size >= REMEMBERED_SPELLINGS) this.spellings.clear();
     const spelling = readSpelling(text);
+    const mayRecur = spelling && (spelling.clock?.time.endsWith(':00:00') ?? true);
     // A copy, since a slice would keep alive the whole chunk of the file that it was cut from.
-    if (spelling) this.spellings.set(structuredClone(text), spelling);
+    if (mayRecur) this.spellings.set(structuredClone(text), spelling);
     return spelling;
   }
 

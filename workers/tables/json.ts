@@ -1,6 +1,5 @@
-import { JSONParser, TokenType } from '@streamparser/json';
-import { InputError, messageOf } from '../../core/errors.ts';
-import { LIMITS } from './limits.ts';
+import { messageOf } from '../../core/errors.ts';
+import { JsonSplitter } from './json-splitter.ts';
 import { type Batches, checkRowSize, type Place, type RawRow } from './raw-row.ts';
 
 const WRAPPER_KEYS = ['data', 'rows', 'records', 'results', 'disclosures', 'filings', 'prices'];
@@ -14,53 +13,39 @@ export async function* jsonLinesRows(text: AsyncIterable<string>): Batches {
     lines[0] = pending + lines[0];
     checkRowSize(lines[0].length, line);
     pending = lines.pop() ?? '';
-    yield lines.flatMap((json) => rowsOfLine(json, line++));
+    yield lines.flatMap((json) => rowsOfJson(json, { line: line++ }));
   }
-  yield rowsOfLine(pending, line);
-}
-
-function rowsOfLine(json: string, line: number): RawRow[] {
-  if (!/\S/.test(json)) return [];
-  try {
-    return rowsOfValue(JSON.parse(json), { line });
-  } catch (error) {
-    return [{ line, problem: `it is not valid JSON (${messageOf(error)})` }];
-  }
+  yield rowsOfJson(pending, { line });
 }
 
 /** An array is read an element at a time; an object has to be held whole. */
 export async function* jsonDocumentRows(text: AsyncIterable<string>, isArray: boolean): Batches {
-  const parser = new JSONParser({ paths: [isArray ? '$.*' : '$'], keepStack: false, separator: '' });
-  let rows: RawRow[] = [];
-  let [line, startLine, depth, record, size] = [1, 1, 0, 0, 0];
-  parser.onToken = ({ token }): void => {
-    if (depth === Number(isArray)) startLine = line;
-    if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth--;
-    if ((token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) && ++depth > LIMITS.depth) {
-      throw new InputError(`its values nest over ${LIMITS.depth} deep, which is the limit`);
-    }
-  };
-  parser.onValue = ({ value }): void => {
-    for (const row of rowsOfValue(value, { line: startLine, record: ++record })) rows.push(row);
-    size = 0;
-  };
-  try {
-    for await (const chunk of text) {
-      size += chunk.length;
-      checkRowSize(size, startLine);
-      for (const piece of chunk.split(/(?<=\n)/)) {
-        parser.write(piece);
-        if (piece.endsWith('\n')) line++;
-      }
-      yield rows;
-      rows = [];
-    }
-    if (depth > 0) throw new InputError(`the JSON is cut off on line ${line}`);
-  } catch (error) {
-    yield rows;
-    if (error instanceof InputError) throw error;
-    throw new InputError(`line ${line} is not valid JSON (${messageOf(error)})`);
+  const splitter = new JsonSplitter(isArray);
+  let record = 0;
+  for await (const chunk of text) {
+    yield splitter.write(chunk).flatMap(({ json, line }) => rowsOfJson(json, { line, record: ++record }));
+    splitter.checkLimits();
   }
+  splitter.end();
+}
+
+function rowsOfJson(json: string, place: Place): RawRow[] {
+  if (!/\S/.test(json)) return [];
+  try {
+    return rowsOfValue(JSON.parse(withoutNaN(json)), place);
+  } catch (error) {
+    return [{ ...place, problem: `it is not valid JSON (${messageOf(error)})` }];
+  }
+}
+
+/** Python writes a missing number as `NaN`, which JSON does not have. */
+function withoutNaN(json: string): string {
+  if (!json.includes('NaN')) return json;
+  let inString = false;
+  return json.replace(/\\.|"|NaN/g, (token) => {
+    if (token === '"') inString = !inString;
+    return token === 'NaN' && !inString ? 'null' : token;
+  });
 }
 
 function rowsOfValue(value: unknown, place: Place): RawRow[] {
@@ -78,7 +63,9 @@ function recordsWithin(object: Record<string, unknown>): unknown[] | null {
   if (!values[0] || !values.every(isObject)) return null;
   if ('0' in object) return values;
   const columns = Object.entries(object) as [string, Record<string, unknown>][];
-  return Object.keys(values[0]).map((index) =>
+  const indexes = Object.keys(values[0]);
+  if (values.some((cells) => Object.keys(cells).length !== indexes.length)) return null;
+  return indexes.map((index) =>
     Object.fromEntries([['', index], ...columns.map(([name, cells]) => [name, cells[index]])]),
   );
 }

@@ -10,7 +10,12 @@ interface Search {
   rows: number;
   names: number;
   nearest: Problem;
+  /** The most filled cells in any row. */
+  widest: number;
 }
+
+/** A sheet with none of the known names, and no more cells than this to a row, holds notes and no data. */
+const WIDEST_NOTE = 2;
 
 /** Gives rows their columns' names: from their own keys, or from the header that it finds above them. */
 export class RowNamer<Name extends string> {
@@ -21,6 +26,7 @@ export class RowNamer<Name extends string> {
   private search: Search | null = null;
   private header: Layout<Name> | null = null;
   private width = 0;
+  private notes: Problem | null = null;
   private keyed: { keys: string[]; layout: Layout<Name> } | null = null;
 
   constructor(path: string, columns: Columns<Name>, conventions: Conventions) {
@@ -45,11 +51,20 @@ export class RowNamer<Name extends string> {
     return named;
   }
 
-  endSheet(): Problem[] {
-    const problems = this.search ? [this.search.nearest] : [];
+  /** Sheets of notes are a problem only in a workbook that has no table. */
+  end(): Problem[] {
+    const problems = this.endSheet();
+    return this.notes && this.width === 0 && problems.length === 0 ? [this.notes] : problems;
+  }
+
+  private endSheet(): Problem[] {
+    const { search } = this;
     this.search = null;
     this.header = null;
-    return problems;
+    if (!search) return [];
+    if (search.names > 0 || search.widest > WIDEST_NOTE) return [search.nearest];
+    this.notes ??= search.nearest;
+    return [];
   }
 
   private nameRow(raw: RawRow): TableRow<Name> | Problem | null {
@@ -82,10 +97,11 @@ export class RowNamer<Name extends string> {
       return null;
     }
     const names = this.columns.countNames(raw.cells);
+    const widest = Math.max(this.search?.widest ?? 0, raw.cells.filter((cell) => !isBlank(cell)).length);
     this.search =
       this.search && this.search.names >= names
-        ? { ...this.search, rows }
-        : { rows, names, nearest: this.problem(raw, layout.problem) };
+        ? { ...this.search, rows, widest }
+        : { rows, widest, names, nearest: this.problem(raw, layout.problem) };
     return null;
   }
 

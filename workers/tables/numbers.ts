@@ -7,6 +7,8 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
   point: /^(?:(?:\d+|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i,
   comma: /^(?:(?:\d+|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?$/i,
 };
+/** The usual cell of a European file, which spares it the slow path. */
+const PLAIN_COMMA = /^-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+$/;
 const NO_VALUE = /^(?:|[-.–—]|nan|nat|n\/?a|<na>|null|none|#n\/a(?: n\/a)?|\\n)$/i;
 
 /** The ways in which spreadsheets, pandas, R, SAS and databases write that there is no value. */
@@ -16,6 +18,7 @@ export function meansNoValue(text: string): boolean {
 
 export function readNumber(text: string): NumberReadings {
   if (text.length > 64) return {};
+  if (PLAIN_COMMA.test(text)) return { comma: Number(text.replace(',', '.')) };
   const bare = text
     .normalize('NFKC')
     .replace(/[−–]/g, '-')

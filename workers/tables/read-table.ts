@@ -66,7 +66,7 @@ async function* namedBatches<Name extends string>(
     yield namer.name(batch);
     if (namer.hopeless) break;
   }
-  yield namer.endSheet();
+  yield namer.end();
 }
 
 async function* readableRows<Name extends string>(

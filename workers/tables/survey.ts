@@ -3,7 +3,10 @@ import { type Conventions, isMidnight } from './conventions.ts';
 import type { Spelling } from './dates.ts';
 import { readNumber } from './numbers.ts';
 import type { DateOrder, DecimalMark } from './table-flags.ts';
-import { type MomentColumns, PLAIN_NUMBER, type TableRow } from './table-row.ts';
+import type { MomentColumns, TableRow } from './table-row.ts';
+
+/** Only the likes of `1,234` can be read in two ways. */
+const THREE_DECIMALS = /[.,]\d{3}(?!\d)/;
 
 /** The columns whose cells can settle one another's spelling. */
 export interface SurveySpec<Name> {
@@ -42,7 +45,7 @@ export class Survey<Name extends string> {
     if (this.conventions.decimal !== null) return false;
     return this.numbers.some((name) => {
       const cell = row.cell(name);
-      if (typeof cell !== 'string' || PLAIN_NUMBER.test(cell)) return false;
+      if (typeof cell !== 'string' || !THREE_DECIMALS.test(cell)) return false;
       const { point, comma } = readNumber(cell.trim());
       return point !== undefined && comma !== undefined && point !== comma;
     });

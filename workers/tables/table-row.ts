@@ -14,7 +14,7 @@ export interface MomentColumns<Name> {
 }
 
 /** Numbers that mean the same whatever the decimal mark. Nearly all are, so this is the path to keep quick. */
-export const PLAIN_NUMBER = /^-?(?![1-9]\d{0,2}\.\d{3}$)\d{1,20}(?:\.\d+)?$/;
+const PLAIN_NUMBER = /^-?(?![1-9]\d{0,2}\.\d{3}$)\d{1,20}(?:\.\d+)?$/;
 
 /** Each reader gives null for an empty or absent cell, and throws an InputError that names a bad one. */
 export class TableRow<Name extends string> {
