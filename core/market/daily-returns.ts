@@ -27,7 +27,9 @@ export const BASES = ['total return', 'adjusted close', 'close and splits', 'clo
 export type Basis = (typeof BASES)[number];
 
 /** From here on, a split moves a price more than news is likely to. */
-export const CLEAR_SPLIT = 1.4;
+export function isClearSplit(split: number): boolean {
+  return Math.max(split, 1 / split) >= 1.4;
+}
 
 export function basisOf(bars: Bar[]): Basis {
   if (bars.some((bar) => typeof bar.totalReturn === 'number')) return 'total return';
@@ -54,7 +56,7 @@ export function dailyReturns(bars: Bar[], basis: Basis = basisOf(bars)): DailyRe
 }
 
 function closeToClose(before: Bar | undefined, bar: Bar, basis: Basis): number | null {
-  if (basis === 'adjusted close') return change(before?.adjustedClose, bar.adjustedClose);
+  if (basis === 'adjusted close') return adjustedChange(before?.adjustedClose, bar);
   if (basis === 'total return') {
     // After a day without a price, CRSP's return reaches back to the last day that had one.
     const stretched = before && !before.close && (bar.close || typeof before.totalReturn !== 'number');
@@ -65,9 +67,16 @@ function closeToClose(before: Bar | undefined, bar: Bar, basis: Basis): number |
   return change(before.close, (bar.close + (bar.dividend ?? 0)) * shares);
 }
 
+/** A file that grows by a row each night keeps adjusted closes that no later split has restated. */
+function adjustedChange(before: number | null | undefined, { adjustedClose, split }: Bar): number | null {
+  if (!before || !adjustedClose) return null;
+  const shares = split && isClearSplit(split) ? splitStillInPrices(split, before / adjustedClose) : 1;
+  return change(before, adjustedClose * shares);
+}
+
 /** Sources write a 4-for-1 split as 4 or as 0.25, beside closes that may already allow for it. */
 function splitStillInPrices(split: number, priceRatio: number): number {
-  if (Math.max(split, 1 / split) < CLEAR_SPLIT) return split;
+  if (!isClearSplit(split)) return split;
   const misfit = (shares: number): number => Math.abs(Math.log(priceRatio / shares));
   return [1, 1 / split].reduce((best, shares) => (misfit(shares) < misfit(best) ? shares : best), split);
 }

@@ -80,23 +80,27 @@ export function disclosureOf(source: Source, details: Details, context: InputCon
 
   const { cik, permno, items } = details;
   const date = formatNewYork(releasedAt).slice(0, 10);
-  const mapped = details.ticker || cik === null ? undefined : map.tickersOf(cik, date)[0];
-  const ticker = details.ticker ?? mapped ?? defaults.ticker;
+  const mapped = details.ticker || cik === null ? undefined : map.securitiesOf(cik, date)[0];
+  const ticker = details.ticker ?? mapped?.ticker ?? defaults.ticker;
   const release = { releasedAt, form, flags };
   return {
-    id:
-      details.id ??
-      `${ticker ?? 'text'}-${hashOfValue([ticker, cik, permno, releasedAt, form, source.body]).slice(0, 16)}`,
+    id: details.id ?? `${ticker ?? 'text'}-${digestOf([ticker, cik, permno, releasedAt, form], source)}`,
     accession: null,
     cik,
     ticker,
     tickerSource: mapped ? 'map' : ticker === null ? null : 'row',
+    ...mapped,
     permno,
     ...release,
     items,
     ownReturn: datedReturn(details.ownReturn, release),
     source,
   };
+}
+
+/** Saving a file again may change its white space and how it writes accents, and must not change its id. */
+function digestOf(facts: unknown[], { body }: Source): string {
+  return hashOfValue([...facts, body.normalize().replace(/\s+/g, '')]).slice(0, 16);
 }
 
 export function datedReturn(own: Details['ownReturn'], release: Release): Disclosure['ownReturn'] {

@@ -1,4 +1,4 @@
-import type { Disclosure, Flag, TickerSource } from '../../core/disclosure/disclosure.ts';
+import type { Disclosure, Flag } from '../../core/disclosure/disclosure.ts';
 import type { Submission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
 import { mayBeCommonStock, sameTicker } from '../../core/market/ticker.ts';
@@ -52,19 +52,20 @@ function securityOf({ filers, coverTickers }: Submission, date: string, clues: S
   // Sorted, so that the order in which co-filers are listed decides nothing.
   const ciks = filers.map((filer) => filer.cik).sort((a, b) => a - b);
   const isFree = (ticker: string): boolean => !map?.isTaken(ticker, date, ciks);
-  const candidates = (source: TickerSource, tickersOf: (cik: number) => string[] | undefined): Candidate[] =>
-    ciks.flatMap((cik) => tickersOf(cik)?.map((ticker) => ({ cik, ticker, tickerSource: source })) ?? []);
   const cik = filers[0]?.cik ?? null;
   if (given) return { cik, ticker: given, tickerSource: 'row' };
 
-  const mapped = candidates('map', (filer) => map?.tickersOf(filer, date));
+  const mapped = ciks.flatMap((cik) =>
+    (map?.securitiesOf(cik, date) ?? []).map((it): Candidate => ({ cik, ...it, tickerSource: 'map' })),
+  );
   const choice = firstAmong(mapped, folder ? [folder] : []) ?? firstAmong(mapped, coverTickers) ?? mapped[0];
   if (choice) return choice;
 
   const downloaded: Candidate[] = folder ? [{ cik, ticker: folder, tickerSource: 'folder' }] : [];
-  const today = [...downloaded, ...candidates('sec', (filer) => secTickersOf?.(filer))].filter(
-    ({ ticker }) => mayBeCommonStock(ticker) && isFree(ticker),
+  const listed = ciks.flatMap((cik) =>
+    (secTickersOf?.(cik) ?? []).map((ticker): Candidate => ({ cik, ticker, tickerSource: 'sec' })),
   );
+  const today = [...downloaded, ...listed].filter(({ ticker }) => mayBeCommonStock(ticker) && isFree(ticker));
   const cover = coverTickers.filter(isFree);
   const lastResort: Candidate[] = fallback ? [{ cik, ticker: fallback, tickerSource: 'row' }] : [];
   const confirmed = firstAmong([...lastResort, ...today], cover);
@@ -80,7 +81,9 @@ interface Candidate extends Security {
 }
 
 function firstAmong(candidates: Candidate[], tickers: string[]): Candidate | undefined {
-  return candidates.find((candidate) => tickers.some((ticker) => sameTicker(ticker, candidate.ticker)));
+  return candidates.find(({ ticker, tickerThen }) =>
+    tickers.some((it) => sameTicker(it, ticker) || sameTicker(it, tickerThen ?? ticker)),
+  );
 }
 
 /** sec-edgar-downloader saves `TICKER/FORM/ACCESSION/full-submission.txt`, or a CIK in place of the ticker. */

@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.ts';
-import { mayBeCommonStock, tickerKey } from '../../core/market/ticker.ts';
+import { mayBeCommonStock, sameTicker, tickerKey } from '../../core/market/ticker.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
 import { identifierIn, TICKER_HEADERS, tickerIn } from '../tables/security-cells.ts';
 import type { TableFlags } from '../tables/table-flags.ts';
@@ -15,7 +15,10 @@ export interface Listing {
   to: string | null;
 }
 
-const COLUMNS = {
+/** Between one ticker's last day and the next one's first there may be a long weekend. */
+const LONGEST_RENAMING_MS = 7 * 86_400_000;
+
+export const COLUMNS = {
   cik: CIK_HEADERS,
   ticker: TICKER_HEADERS,
   from: ['from', 'from date', 'valid from', 'start', 'start date', 'first date', 'begin', 'since', 'linkdt'],
@@ -36,10 +39,23 @@ export class TickerMap {
     }
   }
 
-  /** The firm's common stock on a date, in the order of the map's rows. */
-  tickersOf(cik: number, date: string): string[] {
-    const listings = this.byCik.get(cik)?.filter((listing) => covers(listing, date)) ?? [];
-    return listings.map((listing) => listing.ticker).filter(mayBeCommonStock);
+  /**
+   * The firm's common stock on a date, in the order of the map's rows. A renamed stock goes by its latest
+   * ticker, since vendors give the old one's history to whichever firm has taken it.
+   */
+  securitiesOf(cik: number, date: string): { ticker: string; tickerThen?: string }[] {
+    const common = this.byCik.get(cik)?.filter(({ ticker }) => mayBeCommonStock(ticker)) ?? [];
+    return common
+      .filter((listing) => covers(listing, date))
+      .map((listing) => {
+        const { ticker } = latestOf(listing, common);
+        const renamed = !sameTicker(ticker, listing.ticker) && !this.isTaken(ticker, date, [cik]);
+        return renamed ? { ticker, tickerThen: listing.ticker } : { ticker: listing.ticker };
+      });
+  }
+
+  holdersOf(ticker: string): Listing[] {
+    return this.byTicker.get(tickerKey(ticker)) ?? [];
   }
 
   /** Whether, on that date, the ticker belonged to none of these firms but to another. */
@@ -51,6 +67,16 @@ export class TickerMap {
 
 function covers({ from, to }: Listing, date: string): boolean {
   return (from ?? date) <= date && date <= (to ?? date);
+}
+
+/** Follows a listing through the ones that begin as it ends. Where several do, none is its heir. */
+function latestOf(listing: Listing, listings: Listing[]): Listing {
+  const { from: began, to } = listing;
+  const heirs = listings.filter(({ from }) => {
+    if (!from || !to || from < to || from <= (began ?? '')) return false;
+    return Date.parse(from) - Date.parse(to) <= LONGEST_RENAMING_MS;
+  });
+  return heirs[0] && heirs.length === 1 ? latestOf(heirs[0], listings) : listing;
 }
 
 /** One bad row refuses the map: without it, filings would join whatever ticker came next in line. */

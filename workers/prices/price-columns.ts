@@ -1,4 +1,4 @@
-import { type Bar, CLEAR_SPLIT } from '../../core/market/daily-returns.ts';
+import { type Bar, isClearSplit } from '../../core/market/daily-returns.ts';
 import { keyOf, withNamedColumns } from '../tables/columns.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { PERMNO_HEADERS, TICKER_HEADERS } from '../tables/security-cells.ts';
@@ -79,7 +79,7 @@ export function barIn(row: PriceRow): Required<Bar> {
     close: priceIn(row, 'close'),
     adjustedOpen: priceIn(row, 'adj_open'),
     adjustedClose: priceIn(row, 'adj_close'),
-    split: applied && Math.max(split, 1 / split) < CLEAR_SPLIT ? 1 : split,
+    split: applied && !isClearSplit(split) ? 1 : split,
     dividend: applied ? null : row.number('dividend'),
     totalReturn: returnIn(row),
   };

@@ -41,11 +41,16 @@ export class Securities {
       }
       if (ticker === null) return permno === null ? 'no_ticker' : 'no_prices';
       const then = tickerThen ?? ticker;
-      const today = this.series.get(tickerKey(ticker));
-      const series =
-        this.holderOn(then, date) ?? (today?.reachesBackTo(date) ? today : this.series.get(tickerKey(then)));
+      const series = this.holderOn(then, date) ?? this.byTicker(ticker, then, date);
       return series?.on(date) ?? (this.has(ticker) || this.has(then) ? 'missing_price' : 'no_prices');
     };
+  }
+
+  /** An old ticker that still trades when the new one begins is another firm's. */
+  private byTicker(ticker: string, then: string, date: string): Series | undefined {
+    const [today, old] = [this.series.get(tickerKey(ticker)), this.series.get(tickerKey(then))];
+    if (!today?.firstDate) return old;
+    return today.firstDate <= date || old?.on(today.firstDate) ? today : old;
   }
 
   /** Two classes of one firm can share a ticker in CRSP. Neither is then the right one. */

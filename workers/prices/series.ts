@@ -17,8 +17,8 @@ export class Series {
     this.suspectedSplits = new Set(days.filter((day) => day.suspectedSplit).map((day) => day.date));
   }
 
-  reachesBackTo(date: string): boolean {
-    return (this.dates[0] ?? date) <= date;
+  get firstDate(): string | undefined {
+    return this.dates[0];
   }
 
   on(date: string): DailyReturn | null {

@@ -43,11 +43,13 @@ function tickersIn(first: RawRow | undefined, second: RawRow | undefined): Ticke
 }
 
 function unstack(row: Cells, tickers: TickerColumns[]): RawRow[] {
+  if (row.cells.slice(1).every(isBlank)) return [];
+  if (row.cells.length <= (tickers.at(-1)?.positions.at(-1) ?? 0)) {
+    return [{ ...row, problem: 'the row has fewer cells than the header' }];
+  }
   return tickers.flatMap(({ ticker, keys, positions }): RawRow[] => {
     const cells = positions.map((position) => row.cells[position]);
     if (cells.every(isBlank)) return [];
-    if (cells.includes(undefined))
-      return [{ ...row, problem: `the row ends before the prices of ${ticker} do` }];
     return [{ ...row, keys, cells: [ticker, row.cells[0], ...cells] }];
   });
 }
