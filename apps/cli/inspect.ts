@@ -1,48 +1,64 @@
 import { Command } from 'commander';
-import { PROFILES } from '../../core/setup.ts';
-import type { InspectFlags } from '../operations/inspect.ts';
+import type { Budget, InspectFlags } from '../operations/inspect.ts';
+import type { BudgetFlags } from '../operations/inspect-budget.ts';
+import { withLifetime } from '../runtime/lifetime.ts';
+import { agentOptions, questionOptions } from './agent-flags.ts';
 import { inputOptions, priceOptions } from './input-flags.ts';
+import { localModelOptions } from './local-model-flags.ts';
 import { printLine, tell } from './output.ts';
-import { positiveInteger, setting } from './setting.ts';
+import { grouped, withOptions } from './setting.ts';
+
+type Flags = InspectFlags & BudgetFlags & { json?: boolean; full?: boolean };
 
 const EXAMPLES = `
+--as-agents takes the model flags of "run", such as --llm-url and --llm-model. It asks no agent anything.
+
 Examples:
   tribunal inspect filings/ --prices prices.csv
+  tribunal inspect filings/ --id 0099900001-24-000002 --as-agents --llm-url http://localhost:8000/v1
   tribunal inspect release.html --ticker AAPL --released-at "2024-05-02 16:30" --max-input-tokens 2048
   tribunal inspect calls.csv --column text=remarks --json > checked.jsonl`;
 
 export function inspectCommand(): Command {
   const command = new Command('inspect')
-    .description('show how input is read: ticker, time, cleaned text and returns (no database, no model)')
+    .description(
+      'Show how input is read: ticker, time, cleaned text and returns. Needs no database or model.',
+    )
     .argument('<input...>', 'files or folders: EDGAR submissions, HTML, text, or tables of disclosures')
     .option('--json', 'a JSON line for each disclosure, with its whole text')
-    .addOption(
-      setting(
-        '--max-input-tokens <n>',
-        'show the text as cut to this many tokens, and what was cut',
-      ).argParser(positiveInteger),
-    )
-    .addOption(
-      setting('--profile <name>', 'whose rule cuts the text')
-        .choices(Object.keys(PROFILES))
-        .default('default'),
-    )
+    .option('--full', 'show each whole text, not just its opening')
+    .option('--id <id...>', 'show only these disclosures, each whole')
+    .option('--as-agents', "show exactly what a run's agents would read, and what would be cut")
     .addHelpText('after', EXAMPLES)
-    .action(printInspection);
-  for (const option of [...priceOptions(), ...inputOptions()]) command.addOption(option);
-  return command;
+    .action(printInspections);
+  return withOptions(command, [
+    ...priceOptions(),
+    ...inputOptions(),
+    ...grouped('Cutting (by an estimate of tokens, unless --as-agents is given):', questionOptions()),
+    ...[...agentOptions(), ...localModelOptions()].map((option) => option.hideHelp()),
+  ]);
 }
 
-async function printInspection(inputs: string[], flags: InspectFlags & { json?: boolean }): Promise<void> {
-  const [{ inspect }, { readableForm }] = await Promise.all([
-    import('../operations/inspect.ts'),
-    import('../operations/inspect-readable.ts'),
-  ]);
+async function printInspections(inputs: string[], flags: Flags): Promise<void> {
   // A reader such as `head` leaves once it has seen enough, and there is nothing here to clean up.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code === 'EPIPE') process.exit();
   });
-  for await (const inspection of inspect(inputs, flags, tell)) {
-    await printLine(flags.json ? JSON.stringify(inspection) : readableForm(inspection));
+  if (!flags.asAgents && flags.maxInputTokens === undefined) return print(inputs, flags);
+  const { budgetOf } = await import('../operations/inspect-budget.ts');
+  await withLifetime(async (lifetime) =>
+    print(inputs, flags, await budgetOf(flags, lifetime), lifetime.signal),
+  );
+}
+
+async function print(inputs: string[], flags: Flags, budget?: Budget, signal?: AbortSignal): Promise<void> {
+  const [{ inspect }, { readableForm }] = await Promise.all([
+    import('../operations/inspect.ts'),
+    import('../operations/inspect-readable.ts'),
+  ]);
+  const whole = Boolean(flags.full || flags.id);
+  for await (const inspection of inspect(inputs, flags, tell, budget)) {
+    signal?.throwIfAborted();
+    await printLine(flags.json ? JSON.stringify(inspection) : readableForm(inspection, whole));
   }
 }

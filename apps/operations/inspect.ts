@@ -1,22 +1,27 @@
-import { fitToBudget } from '../../core/disclosure/budget.ts';
 import { cleanSource } from '../../core/disclosure/clean.ts';
 import type { CountTokens, Disclosure, Flag, TickerSource } from '../../core/disclosure/disclosure.ts';
-import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { type Outcome, type Outcomes, TARGETS, type Target } from '../../core/market/target.ts';
 import { formatNewYork } from '../../core/market/time.ts';
 import { printable } from '../../core/report/printable.ts';
-import { PROFILES, type ProfileName } from '../../core/setup.ts';
+import type { Setup } from '../../core/setup.ts';
 import type { InputFlags } from '../../workers/ingest/input-flags.ts';
 import { listInputs } from '../../workers/ingest/list-inputs.ts';
 import { readDisclosures } from '../../workers/ingest/read-disclosures.ts';
+import { preprocess } from '../../workers/preprocess/preprocess.ts';
 import type { PriceFlags } from '../../workers/prices/price-flags.ts';
 import { type PriceBook, readPrices } from '../../workers/prices/read-prices.ts';
 import { Tally } from './inspect-tally.ts';
 
 export interface InspectFlags extends InputFlags, PriceFlags {
-  maxInputTokens?: number;
-  profile?: ProfileName;
+  /** Only the disclosures that have these ids. */
+  id?: string[];
+}
+
+/** How a run would cut a text. */
+export interface Budget {
+  setup: Pick<Setup, 'cleaner' | 'budget' | 'profile'>;
+  countTokens: CountTokens;
 }
 
 export interface InspectedReturn extends Omit<Outcome, 'value'> {
@@ -47,7 +52,7 @@ export async function* inspect(
   inputs: string[],
   flags: InspectFlags,
   say: (line: string) => void,
-  countTokens: CountTokens = async (text) => estimateTokens(text),
+  budget?: Budget,
 ): AsyncGenerator<Inspection> {
   const files = await listInputs(inputs, flags.prices);
   const book = await readPrices(flags);
@@ -58,8 +63,9 @@ export async function* inspect(
   for await (const found of readDisclosures(files, flags)) {
     try {
       if ('problem' in found) throw new InputError(found.problem);
+      if (flags.id && !flags.id.includes(found.disclosure.id)) continue;
       const inspection = inspectionOf(found.origin, found.disclosure, book, flags);
-      inspection.cut = await cutOf(inspection.text, flags, countTokens);
+      if (budget) inspection.cut = await cutOf(found.disclosure, budget);
       const remark = tally.add(inspection);
       if (remark) tell(`${found.origin}: ${remark}`);
       yield inspection;
@@ -68,6 +74,11 @@ export async function* inspect(
       tally.unreadable++;
       tell(`${found.origin}: ${messageOf(error)}`);
     }
+  }
+  if (tally.read === 0 && flags.id) {
+    throw new InputError(
+      `No disclosure has the id ${flags.id.join(' or ')}; leave out --id to list them all.`,
+    );
   }
   if (tally.read === 0) throw new InputError('No disclosure could be read; the lines above say why.');
   for (const line of [...tally.lines(), ...book.notices]) tell(line);
@@ -107,22 +118,12 @@ function returnsOf(outcomes: Outcomes): Record<Target, InspectedReturn> {
   return Object.fromEntries(entries);
 }
 
-async function cutOf(
-  text: string,
-  flags: InspectFlags,
-  countTokens: CountTokens,
-): Promise<Inspection['cut']> {
-  if (flags.maxInputTokens === undefined) return undefined;
-  const fitted = await fitToBudget(
-    text,
-    flags.maxInputTokens,
-    PROFILES[flags.profile ?? 'default'].cut,
-    countTokens,
-  );
+async function cutOf({ source }: Disclosure, { setup, countTokens }: Budget): Promise<Inspection['cut']> {
+  const { text, input, cut } = await preprocess({ source, setup }, countTokens);
   return {
-    text: fitted.text,
-    tokens_before: fitted.cut.tokensBefore,
-    tokens_after: fitted.cut.tokensAfter,
-    removed: fitted.cut.removed.map(([start, end]) => text.slice(start, end)),
+    text: input,
+    tokens_before: cut.tokensBefore,
+    tokens_after: cut.tokensAfter,
+    removed: cut.removed.map(([start, end]) => text.slice(start, end)),
   };
 }

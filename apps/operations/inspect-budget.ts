@@ -1,0 +1,38 @@
+import { CLEANER_VERSION } from '../../core/disclosure/clean.ts';
+import { estimateTokens } from '../../core/disclosure/tokens.ts';
+import type { AgentFlags, QuestionFlags } from '../cli/agent-flags.ts';
+import type { LocalModelFlags } from '../cli/local-model-flags.ts';
+import type { Lifetime } from '../runtime/lifetime.ts';
+import { createModelHost } from '../runtime/model-host.ts';
+import { Progress } from '../runtime/progress.ts';
+import { findAgentModels } from '../worker/agent-models.ts';
+import { poolLimit } from '../worker/tokenizers.ts';
+import { freezeSetup, readPrompts } from './freeze-setup.ts';
+import type { Budget } from './inspect.ts';
+
+export type BudgetFlags = AgentFlags & QuestionFlags & LocalModelFlags & { asAgents?: boolean };
+
+/** A run's own budget and tokenizers; or, with no model, `--max-input-tokens` by the cautious estimate. */
+export async function budgetOf(flags: BudgetFlags, lifetime: Lifetime): Promise<Budget | undefined> {
+  const { asAgents, maxInputTokens: budget, profile } = flags;
+  if (asAgents) return budgetOfAgents(flags, lifetime);
+  if (budget === undefined) return undefined;
+  return {
+    setup: { cleaner: CLEANER_VERSION, budget, profile },
+    countTokens: async (text) => estimateTokens(text),
+  };
+}
+
+async function budgetOfAgents(flags: BudgetFlags, lifetime: Lifetime): Promise<Budget> {
+  const prompts = await readPrompts(flags);
+  const progress = new Progress();
+  try {
+    const host = createModelHost(flags, progress, lifetime.signal);
+    lifetime.defer(() => host.close());
+    const prepare = await findAgentModels(flags, { host, lifetime, say: (line) => progress.say(line) });
+    const agents = await prepare();
+    return { setup: freezeSetup(flags, prompts, agents), countTokens: poolLimit(agents).countTokens };
+  } finally {
+    progress.stop();
+  }
+}
