@@ -1,8 +1,8 @@
 import { tidy } from './characters.ts';
 import type { CleanText, Source } from './disclosure.ts';
-import { documentLines, webPageLines } from './document.ts';
+import { documentLines, plainTextLines, webPageLines } from './document.ts';
 import { formBody, hasCoverPage } from './form-body.ts';
-import { checkSourceLength } from './limits.ts';
+import { checkPieces, checkSourceLength, checkTextLength } from './limits.ts';
 import { hasWords, type Line } from './line.ts';
 import { documentsToRead, isTextual, type SgmlDocument, splitSubmission, textOf } from './sgml.ts';
 
@@ -19,14 +19,10 @@ const MAX_WORDS_OF_A_SCAN = 8;
 /** The text that the agents and FinBERT read: a paragraph or a table row to a line. */
 export function cleanSource({ format, body }: Source): CleanText {
   checkSourceLength(body.length);
+  checkPieces(body);
   if (format === 'submission') return cleanSubmission(body);
-  const lines = format === 'html' ? webPageTexts(body) : body.split(/[\n\r\f\u2028\u2029]/).map(tidy);
-  return { text: finish(lines), flags: [] };
-}
-
-function webPageTexts(html: string): string[] {
-  const lines = webPageLines(html);
-  return textsOf(hasCoverPage(lines) ? formBody(lines) : lines);
+  const lines = format === 'html' ? webPageLines(body) : plainTextLines(body);
+  return { text: finish(textsOf(hasCoverPage(lines) ? formBody(lines) : lines)), flags: [] };
 }
 
 function cleanSubmission(body: string): CleanText {
@@ -64,6 +60,7 @@ function textsOf(lines: Line[]): string[] {
 
 function finish(lines: string[]): string {
   const text = lines.filter((line) => line !== '').join('\n');
+  checkTextLength(text.length);
   if (!/[\p{L}\p{N}]/u.test(text)) return '';
   return text.replace(LISTING, (_, exchange: string, tickers: string) => exchange + tickers.toLowerCase());
 }

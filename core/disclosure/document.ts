@@ -1,7 +1,9 @@
+import { tidy } from './characters.ts';
 import { htmlPages } from './html.ts';
+import { checkTextLength } from './limits.ts';
 import type { Line } from './line.ts';
 import { joinPages } from './pages.ts';
-import { typewrittenPages } from './typewritten.ts';
+import { isWrapped, typewrittenPages } from './typewritten.ts';
 
 const HTML_TAG = /<(?:html|body|div|p|font|br|td)[\s>/]/i;
 /** EDGAR serves a single document with these tags still at its top. */
@@ -17,4 +19,12 @@ export function webPageLines(html: string): Line[] {
   const envelope = ENVELOPE.exec(html.slice(0, 2_000));
   if (!envelope) return joinPages(htmlPages(html));
   return documentLines(html.slice(envelope.index + envelope[0].length).replace(/<\/(?:TEXT|DOCUMENT)>/g, ''));
+}
+
+/** The lines of a user's text: a paragraph each, unless it was saved with a margin. */
+export function plainTextLines(text: string): Line[] {
+  checkTextLength(text.length);
+  const lines = text.split(/\r\n?|[\n\f\u2028\u2029]/);
+  if (isWrapped(lines)) return joinPages(typewrittenPages(text.replace(/\r\n?/g, '\n')));
+  return lines.map((line) => ({ text: tidy(line), isData: false })).filter((line) => line.text !== '');
 }

@@ -13,11 +13,13 @@ const EXHIBIT_ENTRY = /^(?:exhibit (?:no\.? )?|ex-)?\(?\d{1,3}\b|^[*†+#[]/i;
 const ABOUT_EXHIBITS = /\bexhibits?\b|\bXBRL\b|\bfurnished\b/i;
 const SIGNER = /\/s\/|^(?:by|name|title|dated?) ?:/i;
 const MAX_COVER_LINES = 200;
+/** A longer line that names the form is prose, or a whole filing flattened to one line. */
+const MAX_TITLE_LENGTH = 200;
 
 /** Whether a document opens with the cover page of an 8-K or a 6-K. */
 export function hasCoverPage(lines: Line[]): boolean {
   return (
-    lines.slice(0, 15).some(({ text }) => COVER_TITLE.test(text)) &&
+    lines.slice(0, 15).some(({ text }) => isCoverTitle(text)) &&
     lines.slice(0, 40).some(({ text }) => COVER_PHRASE.test(text))
   );
 }
@@ -68,6 +70,10 @@ function withoutContents(lines: Line[]): Line[] {
       text.length > 250 || (index > 0 && (itemOf(text) ? itemOf(text) === first : endsSentence(text))),
   );
   return first && next > 1 && itemOf(lines[next]?.text ?? '') === first ? lines.slice(next) : lines;
+}
+
+function isCoverTitle(text: string): boolean {
+  return text.length <= MAX_TITLE_LENGTH && COVER_TITLE.test(text) && !/\bitem \d/i.test(text);
 }
 
 function opensReport(text: string): boolean {

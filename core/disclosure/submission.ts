@@ -2,7 +2,7 @@ import { InputError } from '../errors.ts';
 import { coverTickersOf } from './cover-tickers.ts';
 import type { Source } from './disclosure.ts';
 import { itemNumberOf } from './item-numbers.ts';
-import { checkSourceLength } from './limits.ts';
+import { checkPieces, checkSourceLength } from './limits.ts';
 import { documentsToRead, isTextual, joinSubmission, splitSubmission, textOf } from './sgml.ts';
 
 export interface Submission {
@@ -52,6 +52,8 @@ export function readSubmission(bytes: Uint8Array): Submission {
     tags: each.tags,
     text: isTextual(each) ? textOf(each) : '\n<PDF>\n</PDF>\n',
   }));
+  const body = joinSubmission(header, slim);
+  checkPieces(body);
   const items = [...header.matchAll(ITEM)].flatMap(([, title = '']) => itemNumberOf(title.trim()) ?? []);
   return {
     accession,
@@ -65,7 +67,7 @@ export function readSubmission(bytes: Uint8Array): Submission {
     filedOn: FILED_ON.exec(header)?.slice(1).join('-') ?? null,
     // The copy keeps a short slice from holding the whole document in memory.
     coverTickers: structuredClone(coverTickersOf(slim[0]?.text ?? '')),
-    source: { format: 'submission', body: joinSubmission(header, slim) },
+    source: { format: 'submission', body },
   };
 }
 

@@ -1,23 +1,37 @@
 import { tidy } from './characters.ts';
 import { type Entry, hasFigures, joinFragments, rowText } from './columns.ts';
-import type { Line, Page } from './line.ts';
+import { checkTextLength } from './limits.ts';
+import { endsSentence, type Line, type Page } from './line.ts';
 
 const EDGAR_TAG = /<\/?(?:TABLE|CAPTION|S|C|FN|F\d{1,2}|R)>/gi;
 const RULE = /^[-=_*+ ]+$/;
 const LIST_START = /^(?:[•·*o-] |\(?(?:\d{1,2}|[a-z])\) |\d{1,3}\.\d{0,2} [A-Z]|item \d)/i;
 const COLUMN_GAP = /\s{3,}|\t|\.{4,}|(?<=[\d)%]) {1,2}(?=\$)|(?<=\d[)%]?) {2}(?=\(?\d)/;
 const MIN_WIDTH = 60;
+const MAX_WIDTH = 200;
 const RAGGED_MARGIN = 13;
 const MAX_INDENT = 12;
 
 /** Reads fixed-width text, as EDGAR's older documents are: wrapped lines are joined, columns become rows. */
 export function typewrittenPages(text: string): Page[] {
+  checkTextLength(text.length);
   return text.split(/<PAGE>|\f/i).map((page) =>
     page
       .replace(EDGAR_TAG, (tag) => ' '.repeat(tag.length))
       .split(/\n[^\S\n]{0,200}\n/)
       .flatMap((block) => blockLines(block.split('\n').map((raw) => raw.trimEnd()))),
   );
+}
+
+/** Whether lines stop at a margin, and not at the end of a paragraph. */
+export function isWrapped(lines: string[]): boolean {
+  if (lines.some((line) => line.length > MAX_WIDTH)) return false;
+  const full = lines.filter((line) => line.trimEnd().length > MIN_WIDTH - RAGGED_MARGIN);
+  const runOn = lines.filter((line, index) => {
+    const above = lines[index - 1]?.trim() ?? '';
+    return above.length > MIN_WIDTH - RAGGED_MARGIN && !endsSentence(above) && /^\s*[a-z]/.test(line);
+  });
+  return runOn.length * 10 > full.length;
 }
 
 function blockLines(block: string[]): Line[] {

@@ -93,6 +93,40 @@ describe('pages', () => {
   });
 });
 
+describe('plain text', () => {
+  const wrapped = [
+    'Tarnwick Pumps said today that a fire at its main foundry will halt',
+    'output until March, and that it no longer expects to be able to',
+    'meet its forecast.',
+  ];
+
+  test.each(['\n', '\r\n', '\r'])('lines wrapped at a margin with %j are joined', (end) => {
+    expect(cleanText(['Foundry Fire', '', ...wrapped].join(end))).toBe(`Foundry Fire\n${wrapped.join(' ')}`);
+  });
+
+  test('short lines that are paragraphs stay apart', () => {
+    const text =
+      'Chief Executive\nSales rose in every one of our regions during the second quarter.\nAnalyst\nThanks.';
+    expect(cleanText(text)).toBe(text);
+  });
+
+  const form = [
+    'FORM 8-K',
+    '(Exact name of registrant)',
+    'Item 8.01 Other Events.',
+    'The plant closed.',
+    'SIGNATURES',
+  ];
+
+  test('a form loses its cover and signature', () => {
+    expect(cleanText(form.join('\n'))).toBe('Item 8.01 Other Events.\nThe plant closed.');
+  });
+
+  test('a form flattened to one line loses no news', () => {
+    expect(cleanText(form.join(' '))).toContain('The plant closed.');
+  });
+});
+
 describe('characters', () => {
   test.each([cleanText, cleanHtml])('NUL, control codes and invisible characters go (%#)', (clean) => {
     expect(clean('Sa\0les\x07 f\u00ade\u200bll\t\x1b4%\u202e \ud800\x7f.')).toBe('Sales fell 4% .');
