@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { cleanSource } from '../../core/disclosure/clean.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Tone } from '../../core/judgment/judgment.ts';
@@ -13,16 +14,18 @@ import { Progress } from '../runtime/progress.ts';
 
 type DocumentTone = Tone & { id: string; sentences?: SentenceTone[] };
 
-/** Prints each disclosure's tone as soon as it is known. A row that cannot be read is named, and the rest go on. */
+/** Prints each disclosure's tone in the order of the input. A row that cannot be read is named, and the rest go on. */
 export async function printTones(inputs: string[], flags: ToneFlags): Promise<void> {
   const files = await listInputs(inputs);
   // Nothing here needs an orderly stop: on Ctrl-C the model process ends with this one.
   const { signal } = new AbortController();
+  setMaxListeners(0, signal);
   const progress = new Progress();
   const host = createModelHost(flags, progress, signal);
   try {
     const model = await findFinbert(host, flags.finbertModel);
     let finbert: Finbert | undefined;
+    const printing: Promise<void>[] = [];
     for await (const found of readDisclosures(files, { ...flags, timeOptional: true })) {
       const text = 'problem' in found ? '' : cleanSource(found.disclosure.source).text;
       if ('problem' in found || !text) {
@@ -30,16 +33,26 @@ export async function printTones(inputs: string[], flags: ToneFlags): Promise<vo
         continue;
       }
       finbert ??= await model.prepare().finally(() => progress.stop());
-      const { sentences, ...tone } = await finbert.score(text, signal);
-      const result = { id: found.disclosure.id, ...tone, ...(flags.sentences && { sentences }) };
-      await printLine(flags.json ? JSON.stringify(result) : printable(describe(result)));
+      const { id } = found.disclosure;
+      const printed = Promise.all([finbert.score(text, signal), printing.at(-1)]).then(([tone]) =>
+        printTone({ id, ...tone }, flags),
+      );
+      // A failure is thrown below, when its turn comes.
+      printed.catch(() => {});
+      if (printing.push(printed) >= finbert.concurrency) await printing.shift();
     }
+    await printing.at(-1);
     if (!finbert)
       throw new InputError('No disclosure could be read; check the inputs against the lines above.');
   } finally {
     progress.stop();
     await host.close();
   }
+}
+
+async function printTone({ sentences, ...tone }: DocumentTone, flags: ToneFlags): Promise<void> {
+  const result = { ...tone, ...(flags.sentences && { sentences }) };
+  await printLine(flags.json ? JSON.stringify(result) : printable(describe(result)));
 }
 
 function describe({ id, label, tone, counts, sentences = [] }: DocumentTone): string {

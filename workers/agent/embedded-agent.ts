@@ -6,14 +6,16 @@ import {
   LABELS,
   type Label,
   type LabelProbabilities,
+  type Question,
 } from '../../core/judgment/judgment.ts';
 import { labelConfidence } from '../../core/judgment/label-tokens.ts';
 import type { ModelSpec } from '../../core/setup.ts';
 import type { Device } from '../inference/host-options.ts';
 import type { ModelHost } from '../inference/model-host.ts';
-import type { FormReply } from '../inference/runners/chat-model.ts';
+import { pooled } from '../inference/pool.ts';
+import type { FormReply, TooLong } from '../inference/runners/chat-model.ts';
 import type { ReplyForm } from '../inference/runners/reply-form.ts';
-import { batchedByText } from './embedded-batches.ts';
+import { countForTurn, TEXTS_PER_TURN } from './embedded-batches.ts';
 
 /** The JSON is written for the model, so its reply cannot break the schema. */
 const FORM: ReplyForm = {
@@ -26,6 +28,8 @@ const FORM: ReplyForm = {
 export interface EmbeddedAgent {
   spec: ModelSpec;
   device: Device;
+  /** How many disclosures it can judge in one turn. */
+  concurrency: number;
   countTokens: CountTokens;
   ask: Ask;
 }
@@ -43,18 +47,25 @@ export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): 
     contextTokens,
     async prepare() {
       const { spec, graph } = await model.prepare();
-      const replyTo = batchedByText((messages, signal) =>
-        host.reply({ graph, messages, form: FORM }, signal),
-      );
+      const replyTo = pooled((questions: Question[], signal) => {
+        const messages = questions.map(({ before, text, after }) => before + text + after);
+        return host.reply({ graph, messages, form: FORM }, signal);
+      }, countForTurn);
       const ask: Ask = async (question, signal) => {
-        const reply = await replyTo(question, signal);
+        const [reply] = (await replyTo([question], signal)) as [FormReply | TooLong];
         if ('choice' in reply) return answerOf(reply);
         throw new InputError(
           `The prompt and its reply need ${reply.tokensNeeded} tokens, and ${spec.name} takes ${contextTokens}; ` +
             'lower --max-input-tokens.',
         );
       };
-      return { spec, device: graph.device, ask, countTokens: (text) => host.countTokens({ graph, text }) };
+      return {
+        spec,
+        device: graph.device,
+        concurrency: TEXTS_PER_TURN,
+        ask,
+        countTokens: (text) => host.countTokens({ graph, text }),
+      };
     },
   };
 }

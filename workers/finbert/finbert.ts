@@ -7,7 +7,7 @@ import { type SentenceTone, toneOf } from '../../core/judgment/tone.ts';
 import type { ModelSpec } from '../../core/setup.ts';
 import type { Device } from '../inference/host-options.ts';
 import type { ModelHost } from '../inference/model-host.ts';
-import { pooled } from './sentence-pool.ts';
+import { pooled } from '../inference/pool.ts';
 
 /** A pass takes sentences of one length, so a GPU needs many disclosures to fill it. Between turns, agents run. */
 const PACE = {
@@ -48,7 +48,7 @@ export async function findFinbert(
         (await host.classify({ graph, sentences })).map((pieces) =>
           pieces.map(({ text, probabilities }) => ({ text, probabilities: byLabel(probabilities) })),
         );
-      const scoreSentences = withCache(pooled(classify, sentencesPerTurn));
+      const scoreSentences = withCache(pooled(classify, () => sentencesPerTurn));
       return {
         spec,
         device: graph.device,

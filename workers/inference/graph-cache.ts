@@ -96,7 +96,7 @@ export class GraphCache<A extends Architecture> {
     expected: number[][],
   ): Promise<{ agrees: boolean; finding: string }> {
     try {
-      const { agrees, largestGap } = compare(expected, await probe(this.builder, trial));
+      const { agrees, largestGap } = compare(trial, expected, await probe(this.builder, trial));
       return { agrees, finding: `moved a probability by up to ${largestGap.toFixed(3)}` };
     } catch (error) {
       // Some GPUs have no fp16, and some models overflow it.

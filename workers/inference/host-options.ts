@@ -14,6 +14,6 @@ export interface HostOptions {
   device: Device | 'auto';
   onProgress(step: { label: string; done: number; total: number; unit?: 'bytes' }): void;
   say(line: string): void;
-  /** Ends every download, build and model call of the host. */
+  /** Ends every download and build. A model call has its own signal, so that a worker can drain. */
   signal: AbortSignal;
 }

@@ -46,10 +46,10 @@ export class ModelHost {
   constructor(options: HostOptions) {
     const signal = AbortSignal.any([options.signal, this.closing.signal]);
     this.options = { ...options, cacheDir: resolve(options.cacheDir), signal };
-    this.runner = new ModelProcess(signal);
-    this.counter = new ModelProcess(signal);
+    this.runner = new ModelProcess(this.closing.signal);
+    this.counter = new ModelProcess(this.closing.signal);
     this.builder = new ModelProcess(signal);
-    signal.addEventListener('abort', () => void this.close());
+    signal.addEventListener('abort', () => void this.builder.end());
   }
 
   async findEncoder(nameOrFolder: string): Promise<FoundModel<Encoder>> {

@@ -2,7 +2,8 @@ import { LABELS } from '../../core/judgment/judgment.ts';
 import type { BuiltGraph } from './graphs/built-graph.ts';
 import type { ModelProcess } from './process/model-process.ts';
 
-const MAX_GAP = 0.04;
+/** Only a sentence's likeliest label counts, whereas an agent's probability is a feature of the aggregator. */
+const MAX_GAP = { encoder: 0.06, decoder: 0.03 };
 const MAX_MEAN_GAP = 0.01;
 
 /** Many are mixed on purpose: a probability near 0 or 1 would hide an error. */
@@ -59,7 +60,11 @@ export async function probe(process: ModelProcess, graph: BuiltGraph): Promise<n
   return replies.flatMap((reply) => ('choice' in reply ? [reply.choice.probabilities] : []));
 }
 
-export function compare(exact: number[][], trial: number[][]): { agrees: boolean; largestGap: number } {
+export function compare(
+  { architecture }: BuiltGraph,
+  exact: number[][],
+  trial: number[][],
+): { agrees: boolean; largestGap: number } {
   const gaps = exact.map((row, text) =>
     Math.max(
       ...row.map((probability, label) => Math.abs(probability - (trial[text]?.[label] ?? Number.NaN))),
@@ -67,5 +72,5 @@ export function compare(exact: number[][], trial: number[][]): { agrees: boolean
   );
   const largestGap = Math.max(...gaps);
   const meanGap = gaps.reduce((sum, gap) => sum + gap, 0) / gaps.length;
-  return { agrees: largestGap <= MAX_GAP && meanGap <= MAX_MEAN_GAP, largestGap };
+  return { agrees: largestGap <= MAX_GAP[architecture.kind] && meanGap <= MAX_MEAN_GAP, largestGap };
 }

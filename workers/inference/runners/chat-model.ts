@@ -76,10 +76,8 @@ export class ChatModel {
       return ids.slice(0, ids.length - tokens.merged);
     });
     const fitting = prompts.filter((prompt) => prompt.length + tokens.room <= this.model.contextTokens);
-    const shared = sharedLength(fitting);
-    const together = fitting.reduce((sum, prompt) => sum + prompt.length - shared + tokens.room, shared);
     const replies: FormReply[] = [];
-    for (const batch of together <= TokenTree.capacity ? [fitting] : fitting.map((prompt) => [prompt])) {
+    for (const batch of batchesThatFit(fitting, tokens.room)) {
       replies.push(...(await this.replyTogether(batch, tokens, form.maxSentenceTokens, signal)));
     }
     return prompts.map(
@@ -155,4 +153,21 @@ export class ChatModel {
       }
     }
   }
+}
+
+/** As many prompts as the cache holds, with `room` for each reply. A shared start is stored once. */
+function batchesThatFit(prompts: number[][], room: number): number[][][] {
+  const batches: number[][][] = [];
+  let free = 0;
+  for (const prompt of prompts) {
+    const batch = batches.at(-1);
+    free -=
+      prompt.length + room - Math.max(0, ...(batch ?? []).map((other) => sharedLength([prompt, other])));
+    if (batch && free >= 0) batch.push(prompt);
+    else {
+      batches.push([prompt]);
+      free = TokenTree.capacity - prompt.length - room;
+    }
+  }
+  return batches;
 }

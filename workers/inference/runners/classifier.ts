@@ -39,8 +39,8 @@ export class Classifier {
 
   /** For each sentence, its pieces: one, unless the sentence is too long for the model. */
   async classify(sentences: string[]): Promise<ClassifiedText[][]> {
-    const pieces = sentences.map((sentence) => this.piecesOf(sentence));
-    for (const [length, waiting] of byLength(pieces.flat())) {
+    const pieces = new Map(sentences.map((sentence) => [sentence, this.piecesOf(sentence)]));
+    for (const [length, waiting] of byLength([...pieces.values()].flat())) {
       while (waiting.length > 0) {
         const batch = waiting.slice(0, Math.max(1, Math.floor(this.passSize.tokens / length)));
         const ids = { values: batch.flatMap((piece) => piece.ids), shape: [batch.length, length] };
@@ -48,7 +48,9 @@ export class Classifier {
         if (outputs) this.fill(waiting.splice(0, batch.length), outputs.logits as Float32Array);
       }
     }
-    return pieces.map((parts) => parts.map(({ text, probabilities }) => ({ text, probabilities })));
+    return sentences.map((sentence) =>
+      (pieces.get(sentence) as Piece[]).map(({ text, probabilities }) => ({ text, probabilities })),
+    );
   }
 
   private fill(batch: Piece[], logits: Float32Array): void {
