@@ -58,6 +58,10 @@ export function disclosureTable(content: 'text' | 'file', flags: ReadFlags): Tab
 }
 
 export function detailsIn(row: DisclosureRow, flags: ReadFlags): Details {
+  return { ...untimedDetailsIn(row), released: releaseIn(row, flags) };
+}
+
+export function untimedDetailsIn(row: DisclosureRow): Details {
   const form = nameIn(row, 'form');
   const isTranscript = /^transcript$/i.test(row.header('text'));
   return {
@@ -65,7 +69,7 @@ export function detailsIn(row: DisclosureRow, flags: ReadFlags): Details {
     ticker: tickerIn(row, 'ticker'),
     cik: identifierIn(row, 'cik'),
     permno: identifierIn(row, 'permno'),
-    released: releaseIn(row, flags),
+    released: null,
     form: form && !meansNoValue(form) ? formName(form) : isTranscript ? EARNINGS_CALL : null,
     items: itemsIn(row),
     ownReturn: returnIn(row),

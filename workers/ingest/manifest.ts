@@ -4,17 +4,19 @@ import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import { quoted } from '../tables/quoted.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
-import { detailsIn, disclosureTable } from './detail-columns.ts';
+import { detailsIn, disclosureTable, untimedDetailsIn } from './detail-columns.ts';
 import type { Details } from './details.ts';
 import type { ReadFlags } from './input-flags.ts';
 import type { InputFile } from './list-inputs.ts';
 
 const MANIFEST_NAME = /^manifest\.(?:csv|tsv|xlsx|jsonl?|parquet)(?:\.gz)?$/i;
 
+/** A file's row, or that row's problem. A filing has its own time, so a bad one in its row does no harm. */
+export type ManifestEntry = Record<'filing' | 'document', Details | Problem>;
+
 /** What the manifests say about the input files. All paths are absolute. */
 export interface Manifests {
-  /** A file whose row is bad has that row's problem. */
-  entries: Map<string, Details | Problem>;
+  entries: Map<string, ManifestEntry>;
   /** Each manifest, with the problems of its rows that belong to no input file. */
   strays: Map<string, Problem[]>;
 }
@@ -47,10 +49,10 @@ async function readManifest(path: string, flags: ReadFlags, find: FindFile, into
       if (!file)
         throw row.error('file', 'is not among the input files; give the folder that holds it as input');
       if (into.entries.has(file)) throw row.error('file', 'has a row already, and only that one is used');
-      into.entries.set(
-        file,
-        attempt(row, () => detailsIn(row, flags)),
-      );
+      into.entries.set(file, {
+        filing: attempt(row, () => untimedDetailsIn(row)),
+        document: attempt(row, () => detailsIn(row, flags)),
+      });
     });
     if (stray) strays.push(stray);
   }

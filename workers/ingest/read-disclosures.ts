@@ -1,14 +1,15 @@
 import { resolve } from 'node:path';
 import type { Found } from '../../core/disclosure/disclosure.ts';
+import { InputError } from '../../core/errors.ts';
 import { causeOf } from '../tables/file-content.ts';
 import { checkTableFlags } from '../tables/table-flags.ts';
 import { disclosureTable } from './detail-columns.ts';
-import { type Details, detailsInFlags, type InputContext } from './details.ts';
+import { detailsInFlags, type InputContext } from './details.ts';
 import { readDocument, readFiling } from './documents.ts';
 import { kindOf } from './file-kind.ts';
 import type { ReadFlags } from './input-flags.ts';
 import type { InputFile } from './list-inputs.ts';
-import { readManifests } from './manifest.ts';
+import { type ManifestEntry, readManifests } from './manifest.ts';
 import { disclosuresInTable } from './rows.ts';
 import { readTickerMap, TickerMap } from './ticker-map.ts';
 
@@ -26,12 +27,9 @@ export async function* readDisclosures(
   for (const problems of strays.values()) yield* problems;
   for (const file of files) {
     const path = resolve(file.path);
-    const entry = entries.get(path);
     if (file.problem) yield { origin: file.path, problem: file.problem };
-    else if (entry && 'problem' in entry)
-      yield { origin: file.path, problem: `${entry.origin}: ${entry.problem}` };
     else if (!strays.has(path) && path !== (flags.tickerMap && resolve(flags.tickerMap))) {
-      yield* readFile(file.path, entry, context);
+      yield* readFile(file.path, entries.get(path), context);
     }
     onFileDone?.(file);
   }
@@ -49,12 +47,14 @@ async function contextOf(flags: ReadFlags): Promise<InputContext> {
 
 async function* readFile(
   path: string,
-  details: Details | undefined,
+  entry: ManifestEntry | undefined,
   context: InputContext,
 ): AsyncGenerator<Found> {
   try {
     const kind = await kindOf(path, context.flags);
     if (kind === 'table') return yield* disclosuresInTable(path, context);
+    const details = entry?.[kind === 'submission' ? 'filing' : 'document'];
+    if (details && 'problem' in details) throw new InputError(`${details.origin}: ${details.problem}`);
     const disclosure =
       kind === 'submission'
         ? await readFiling(path, details, context)

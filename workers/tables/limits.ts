@@ -9,6 +9,8 @@ export const LIMITS = {
   packingRatio: 200,
   /** The ratio is not checked below this size. */
   freelyUnpackedBytes: 200 * MEGABYTE,
+  /** From each sheet's first cell to its last, filled or not. */
+  workbookCells: 50_000_000,
   /** Of JSON values, and of folders. */
   depth: 64,
   rowsAboveHeader: 50,

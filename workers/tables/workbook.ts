@@ -2,8 +2,11 @@ import { unzipSync } from 'fflate';
 import readWorkbook from 'read-excel-file/universal';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { checkDocumentSize, readBytes } from './file-content.ts';
-import type { Batches, RawRow } from './raw-row.ts';
+import { LIMITS } from './limits.ts';
+import { type Batches, isBlank, type RawRow } from './raw-row.ts';
 
+const BATCH_ROWS = 1000;
+const FILLED_CELL = /\sr="([A-Z]{1,3})(\d+)"[^<>/]{0,200}>/g;
 const LONGEST_EXCEL_TEXT = 32_767;
 const CUT_BY_EXCEL = 'a cell has 32,767 characters, which is where Excel cuts text; use CSV or JSON Lines';
 
@@ -11,29 +14,58 @@ const CUT_BY_EXCEL = 'a cell has 32,767 characters, which is where Excel cuts te
 export async function* workbookRows(path: string): Batches {
   const sheets = await readSheets(await readBytes(path));
   for (const { sheet, data } of sheets) {
-    yield data.map((cells, index): RawRow => {
+    let batch: RawRow[] = [];
+    for (const [index, cells] of data.entries()) {
+      if (cells.every(isBlank)) continue;
       const place = { line: index + 1, sheet };
       const cut = cells.some((cell) => typeof cell === 'string' && cell.length === LONGEST_EXCEL_TEXT);
-      return cut ? { ...place, problem: CUT_BY_EXCEL } : { ...place, cells: cells.map(plainCell) };
-    });
+      batch.push(cut ? { ...place, problem: CUT_BY_EXCEL } : { ...place, cells: cells.map(plainCell) });
+      if (batch.length < BATCH_ROWS) continue;
+      yield batch;
+      batch = [];
+    }
+    yield batch;
   }
 }
 
 async function readSheets(bytes: Buffer): ReturnType<typeof readWorkbook<number>> {
   try {
-    let unpacked = 0;
-    unzipSync(bytes, {
-      filter({ originalSize }): boolean {
-        unpacked += originalSize;
-        return false;
-      },
-    });
-    checkDocumentSize(unpacked);
+    checkSize(bytes);
     return await readWorkbook(new Blob([bytes]), { trim: false });
   } catch (error) {
     if (error instanceof InputError) throw error;
     throw new InputError(
       `it is not a readable xlsx workbook (${messageOf(error)}); if a zip file, unpack it`,
+    );
+  }
+}
+
+/** The library fills in every empty cell up to a sheet's last, so one stray value can exhaust the memory. */
+function checkSize(workbook: Buffer): void {
+  let unpacked = 0;
+  const sheets = unzipSync(workbook, {
+    filter({ name, originalSize }): boolean {
+      unpacked += originalSize;
+      checkDocumentSize(unpacked);
+      return name.includes('worksheets/');
+    },
+  });
+  let cells = 0;
+  for (const xml of Object.values(sheets)) {
+    let [rows, columns] = [0, 0];
+    for (const [, letters = '', row] of new TextDecoder().decode(xml).matchAll(FILLED_CELL)) {
+      rows = Math.max(rows, Number(row));
+      columns = Math.max(
+        columns,
+        [...letters].reduce((sum, letter) => 26 * sum + letter.charCodeAt(0) - 64, 0),
+      );
+    }
+    cells += rows * columns;
+  }
+  if (cells > LIMITS.workbookCells) {
+    const limit = LIMITS.workbookCells.toLocaleString('en-US');
+    throw new InputError(
+      `its sheets span over ${limit} cells, which is the limit; delete stray cells, or use CSV`,
     );
   }
 }
