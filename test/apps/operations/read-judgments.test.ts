@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest';
+import { readJudgments } from '../../../apps/operations/read-judgments.ts';
+import { fileOf } from '../../support/input-files.ts';
+
+const HEADER =
+  'id,return_date,return,performance_label,performance_confidence,guidance_label,guidance_confidence,risk_label,risk_confidence';
+
+test('a file that a European spreadsheet has saved again gives the same judgments', async () => {
+  const clean = await readJudgments(
+    fileOf('a.csv', [HEADER, 'a,2024-05-14,-0.012,positive,0.9,neutral,0.5,negative,1']),
+  );
+  const resaved = [
+    '\uFEFFJudgments\r\n\r',
+    `${HEADER.replaceAll(',', ';').replaceAll('_', ' ').toUpperCase()}\r`,
+    'a;14.05.2024;-1,2%;Positive.;0,9;0;50%;-1;1\r\n;;;;;;;;\r',
+  ];
+  expect(clean).toMatchObject([
+    { return: -0.012, judgments: { risk: { label: 'negative', confidence: 1 } } },
+  ]);
+  expect(await readJudgments(fileOf('a.csv', resaved))).toEqual(clean);
+});

@@ -1,0 +1,191 @@
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { readPrices } from '../../../workers/prices/read-prices.ts';
+import { folderOf, parquet, workbook } from '../../support/input-files.ts';
+
+const near = (value) => expect.closeTo(value, 9);
+
+/** `at` gives the outcomes of a release, by default at 07:00 on Thursday 2 May 2024. */
+async function load(files, flags = {}) {
+  const folder = folderOf(files);
+  const { outcomesOf, problems, notices } = await readPrices({ prices: [folder], ...flags });
+  const release = { ticker: 'ZZQ', permno: null, form: null, flags: [], ownReturn: null };
+  return {
+    at: (time = '05-02T07:00', more = {}) =>
+      outcomesOf({ ...release, releasedAt: Date.parse(`2024-${time}-04:00`), ...more }),
+    problems: problems.map(({ origin, problem }) => `${origin}: ${problem}`.replaceAll(`${folder}/`, '')),
+    notices,
+  };
+}
+
+const WEEK = ['date,open,close', '2024-05-01,99,100', '2024-05-02,104,110', '2024-05-03,111,108'];
+
+test('a release before the open and one after the close get different days', async () => {
+  const { at } = await load({ 'ZZQ.csv': WEEK });
+  expect(at('05-02T07:00')).toMatchObject({
+    reaction: { date: '2024-05-02', value: near(0.1) },
+    following: { date: '2024-05-03', value: near(108 / 110 - 1) },
+    tradable: { date: '2024-05-02', value: near(110 / 104 - 1) },
+  });
+  expect(at('05-02T16:05')).toMatchObject({
+    reaction: { date: '2024-05-03', value: near(108 / 110 - 1) },
+    tradable: { date: '2024-05-03', value: near(108 / 111 - 1) },
+  });
+});
+
+describe('each layout gives the same returns', () => {
+  const records = [
+    { symbol: 'ZZQ', date: '2024-05-01', open: 990.5, close: 1000 },
+    { symbol: 'ZZQ', date: '2024-05-02', open: 1250, close: 1100 },
+  ];
+  const tiingo = records.map(({ date, open, close }) => ({
+    ...{ date: `${date}T00:00:00.000Z`, open, close },
+    ...{ adjClose: close / 2, adjOpen: open / 2, divCash: 0, splitFactor: 1 },
+  }));
+  const PLAIN = 'Date,Open,Close\n2024-05-01,990,1000\n2024-05-02,1250,1100\n';
+
+  // biome-ignore format: a line for each file
+  test.each([
+    ['long.csv', 'ticker,date,open,close\nzzq,2024-05-02,1250,1100\nZZR,2024-05-02,1,2\nzzq,2024-05-01,990,1000'],
+    ['ZZQ (1).csv.gz', gzipSync(PLAIN)],
+    ['zzq_us_d.csv', PLAIN],
+    ['zzq.us.txt', '<TICKER>,<PER>,<DATE>,<TIME>,<OPEN>,<CLOSE>\nZZQ.US,D,20240501,000000,990,1000\nZZQ.US,D,20240502,000000,1250,1100'],
+    ['yahoo_ZZQ.csv', 'Date,Open,Close,Adj Close\n2024-04-30,null,null,null\n2024-05-01,990,1020,500\n2024-05-02,1250,1100,550'],
+    ['nasdaq_ZZQ.csv', 'Date, Close/Last, Open\n05/02/2024, $1100.00, $1250\n05/01/2024, $1000.00, $990\n04/30/2024, $9, $9'],
+    ['daily_adjusted_ZZQ.csv', 'timestamp,open,close,adjusted_close,dividend_amount,split_coefficient\n2024-05-02,1250,1100,550,0.0,1.0\n2024-05-01,990,1000,500,0.0,1.0'],
+    ['history_ZZQ.csv', ',Open,Close,Dividends,Stock Splits\n2024-05-01 00:00:00-04:00,990,1000,0,0\n2024-05-02 00:00:00-04:00,1250,1100,5,0'],
+    ['download.csv', 'Price,Close,Close,Open,Open\nTicker,ZZR,ZZQ,ZZR,ZZQ\nDate,,,,\n2024-05-01,,1000,,990\n2024-05-02,2,1100,1,1250'],
+    ['grouped.csv', 'Ticker,ZZQ,ZZQ\nPrice,Open,Close\nDate,,\n2024-05-01,990,1000\n2024-05-02,1250,1100'],
+    ['tiingo_ZZQ.json', JSON.stringify(tiingo)],
+    ['european.csv', '\uFEFFKurse\r\n\r\nSymbol;Date;Open;Close\r\nZZQ;01.05.2024;990;1.000\r\nZZQ;02.05.2024;1.250;1.100,00\r\nZZQ;13.05.2024;1;1'],
+    ['thousands.csv', 'TICKER,DATE,OPEN,CLOSE\nZZQ,"May 1, 2024",990,"1,000"\nZZQ,"May 2, 2024","1,250","1,100.00"'],
+    ['sheets.xlsx', workbook({ ZZQ: [['Date', 'Open', 'Close'], ...records.map(({ date, open, close }) => [new Date(date), open, close])] })],
+    ['long.parquet', parquet(records.map((record) => ({ ...record, date: new Date(record.date) })))],
+  ])('%s', async (name, content) => {
+    const { at, problems } = await load({ [name]: await content });
+    expect(problems).toEqual([]);
+    expect(at()).toMatchObject({ reaction: { value: near(0.1) }, tradable: { value: near(-0.12) } });
+  });
+});
+
+test('what a file leaves open is told with the flag that settles it', async () => {
+  const unnamed = { 'prices.csv': ['when;final', '2024-05-01;1,000', '2024-05-02;1,100'] };
+  const flags = { priceColumn: ['date=when', 'close=final'], ticker: 'ZZQ', decimal: 'comma' };
+  const without = (flag) => load(unnamed, { ...flags, [flag]: undefined });
+  await expect(without('priceColumn')).rejects.toThrow('--price-column date=HEADER');
+  await expect(without('ticker')).rejects.toThrow('--ticker');
+  await expect(without('decimal')).rejects.toThrow('can be 1000 or 1; say which with --decimal');
+  expect((await load(unnamed, flags)).at().reaction.value).toEqual(near(0.1));
+});
+
+test('a missing or bad price leaves the return unknown, and never stretches its window', async () => {
+  for (const [rows, problem] of [
+    [[], undefined],
+    [['2024-05-02,,'], undefined],
+    [['2024-05-02,0,0'], undefined],
+    [['2024-05-02,1,#DIV/0!'], 'ZZQ.csv:4: close "#DIV/0!" is not a number'],
+    [['2024-05-02,1,-5'], 'ZZQ.csv:4: close "-5" is a negative price'],
+    [['2024-05-02,1,2', '2024-05-02,1,3'], expect.stringMatching(/^ZZQ.csv:5: .*line 4, so neither is used/)],
+  ]) {
+    const { at, problems } = await load({ 'ZZQ.csv': [...WEEK.toSpliced(2, 1), ...rows] });
+    const unknown = { value: null, reason: 'missing_price' };
+    expect(at()).toMatchObject({ reaction: unknown, following: unknown, tradable: unknown });
+    expect(problems[0]).toEqual(problem);
+  }
+});
+
+test('the benchmark is SPY unless another is named, and a share class may be spelt any way', async () => {
+  const flat = ['date,close', '2024-05-01,100', '2024-05-02,101'];
+  const files = { 'ZZQ-B.csv': WEEK, 'SPY.csv': flat };
+  const { at } = await load(files);
+  expect(at(undefined, { ticker: 'ZZQ.B' }).reaction).toMatchObject({
+    value: near(0.1),
+    benchmark: near(0.01),
+  });
+  expect(at().reaction.reason).toBe('no_prices');
+  expect((await load(files, { benchmark: 'zzq/b' })).at().reaction.benchmark).toEqual(near(0.1));
+  await expect(load(files, { benchmark: 'QQQ' })).rejects.toThrow('The prices hold no QQQ');
+});
+
+test("a disclosure's own return stands in for prices", async () => {
+  const { at } = await load({ 'ZZQ.csv': WEEK });
+  const own = { date: '2024-05-06', value: -0.03 };
+  expect(at(undefined, { ownReturn: own })).toMatchObject({ reaction: own, following: own, tradable: own });
+});
+
+describe('a close of 400, then 102 after a 4-for-1 split', () => {
+  const file = (header, before, after) => [`date,${header}`, `2024-05-01,${before}`, `2024-05-02,${after}`];
+
+  test.each([
+    ['close,adj_close', '400,100', '102,102'],
+    ['close,split', '400,', '102,4'],
+    ['close,split', '400,1', '102,0.25'],
+    ['close,split ratio', '400,', '102,4:1'],
+    ['close,split,dividend', '400,1,0', '101,4,1'],
+    ['Close,Stock Splits', '100,0', '102,4'],
+    ['close,adjClose,splitFactor', '400,100,1', '102,102,4'],
+    ['close,adjClose,splitFactor', '400,400,1', '102,102,4'],
+  ])('is +2%% given %s of %s and %s', async (...columns) => {
+    expect((await load({ 'ZZQ.csv': file(...columns) })).at().reaction.value).toEqual(near(0.02));
+  });
+
+  test('is held out and counted given only closes', async () => {
+    const { at, notices } = await load({ 'ZZQ.csv': file('open,close', '399,400', '100,102') });
+    expect(at()).toMatchObject({
+      reaction: { value: null, reason: 'suspected_split' },
+      tradable: { value: near(0.02) },
+    });
+    expect(notices.join()).toContain('suspected splits for ZZQ on 2024-05-02');
+  });
+
+  test('is a crash if adjusted closes say so', async () => {
+    const { at } = await load({ 'ZZQ.csv': file('adj_close', '400', '102') });
+    expect(at().reaction.value).toEqual(near(-0.745));
+  });
+
+  test('never takes its closes from two downloads', async () => {
+    const first = ['date,adj_close', '2024-04-30,320', '2024-05-01,400'];
+    const apart = await load({ 'a/ZZQ.csv': first, 'b/ZZQ.csv': ['date,adj_close', '2024-05-02,102'] });
+    expect(apart.at().reaction).toMatchObject({ value: null, reason: 'missing_price' });
+    const restated = await load({ 'a/ZZQ.csv': first, 'b/ZZQ.csv': file('adj_close', '100', '102') });
+    expect(restated.at().reaction.value).toEqual(near(0.02));
+    expect(restated.at('05-01T07:00').reaction.value).toEqual(near(0.25));
+  });
+
+  test('takes the better of two files, and neither of two that are as good and disagree', async () => {
+    const adjusted = file('adj_close', '100', '102');
+    const better = await load({ 'a/ZZQ.csv': adjusted, 'b/ZZQ.csv': file('close', '100', '101') });
+    expect(better.at().reaction.value).toEqual(near(0.02));
+    const rivals = await load({ 'a/ZZQ.csv': adjusted, 'b/ZZQ.csv': file('adj_close', '100', '109') });
+    expect([rivals.at().reaction.value, rivals.problems.length]).toEqual([null, 1]);
+  });
+});
+
+describe('CRSP', () => {
+  const CRSP = {
+    'crsp.csv': [
+      'PERMNO,date,TICKER,PRC,OPENPRC,RET',
+      '10001,20240501,ZZQ,400,399,C',
+      '10001,20240502,ZZQ,-102,100,0.021',
+      '10001,20240503,ZZQ,,,B',
+      '10001,20240506,ZZQ,105,104,0.029',
+      '10001,20240507,ZZN,105,104,-99.0',
+      '10002,20240508,ZZQ,50,40,0.3',
+    ],
+  };
+
+  test('gives RET, reads a negative price as a price, and a code as unknown', async () => {
+    const { at, problems } = await load(CRSP);
+    expect(problems).toEqual([]);
+    expect(at()).toMatchObject({ reaction: { value: 0.021 }, tradable: { value: near(0.02) } });
+    const others = ['05-01', '05-03', '05-06', '05-07'].map((day) => at(`${day}T07:00`).reaction.value);
+    expect(others).toEqual([null, null, null, null]);
+  });
+
+  test('joins on PERMNO where both files have it, and else on who held the ticker that day', async () => {
+    const { at } = await load(CRSP);
+    expect(at(undefined, { ticker: 'WRONG', permno: 10001 }).reaction.value).toBe(0.021);
+    expect(at('05-08T07:00', { permno: 10001 }).reaction.value).toBeNull();
+    expect(at('05-08T07:00').reaction.value).toBe(0.3);
+  });
+});
