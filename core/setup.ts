@@ -13,6 +13,16 @@ export interface ModelSpec {
   precision: string | null;
 }
 
+/** What a worker tells of a model that it serves: all that a set-up needs to know of it. */
+export interface ModelOffer {
+  spec: ModelSpec;
+  /** Null where nothing says. */
+  contextTokens: number | null;
+  hasTokenizer: boolean;
+  /** Where it runs, for people. */
+  device: string;
+}
+
 export const DECODING = { temperature: 0, topP: 1, seed: 42, maxReplyTokens: 200 } as const;
 export type Decoding = Record<keyof typeof DECODING, number>;
 

@@ -1,6 +1,16 @@
-import type { Agent } from './judgment/judgment.ts';
+import { AGENTS, type Agent } from './judgment/judgment.ts';
 
-export type Stage = 'preprocess' | `agent:${Agent}` | 'finbert' | 'aggregate';
+/** `ingest` and `prices` work for one run. The others work on a disclosure, for every run that has it. */
+export type Stage = 'ingest' | 'prices' | 'preprocess' | `agent:${Agent}` | 'finbert' | 'aggregate';
+
+export const STAGES: Stage[] = [
+  'ingest',
+  'preprocess',
+  ...AGENTS.map((agent) => `agent:${agent}` as const),
+  'aggregate',
+  'finbert',
+  'prices',
+];
 
 /** What is already stored for one disclosure under one set-up. */
 export interface Standing {

@@ -16,7 +16,9 @@ export function openPool(config: pg.PoolConfig): pg.Pool {
 
 export function openDatabase(config: pg.PoolConfig): Database {
   // JIT compilation costs these short queries far more than it saves.
-  return drizzle(openPool({ options: '-c jit=off', ...config }), { casing: 'snake_case' });
+  // A host that freezes inside a transaction must not hold its locks for good.
+  const options = '-c jit=off -c idle_in_transaction_session_timeout=60s';
+  return drizzle(openPool({ options, ...config }), { casing: 'snake_case' });
 }
 
 /** drizzle's own pooled transaction leaks its connection when `begin` fails, as it does in a restart. */

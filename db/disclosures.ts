@@ -45,6 +45,7 @@ export async function loadSources(db: Queries, ids: number[]): Promise<Map<numbe
 
 /** Two results of one disclosure commit in turn, so the second sees the first and opens the next stage. */
 export async function lockDisclosures(tx: Queries, ids: number[]): Promise<void> {
+  if (ids.length === 0) return;
   await tx.execute(
     sql`select 1 from ${disclosures} where id = any(${array(ids, 'bigint')}) order by id for no key update`,
   );
@@ -54,6 +55,7 @@ export interface RunStanding extends Standing {
   disclosure: number;
   setup: string;
   finbert: string | null;
+  live: boolean;
 }
 
 /** Where these disclosures stand, for each set-up and FinBERT that some run asks of them. */
@@ -61,18 +63,19 @@ export function loadStandings(db: Queries, ids: number[]): Promise<RunStanding[]
   return rowsOf<RunStanding>(
     db,
     sql`
-      select asked.disclosure::float8, asked.setup, asked.finbert,
+      select asked.disclosure::float8, asked.setup, asked.finbert, asked.live,
         case when r.disclosure is null then 'unread' when r.text is null then 'empty' else 'read' end as text,
         array(select agent from ${judgments} j where j.disclosure = asked.disclosure and j.setup = asked.setup) as judged,
-        exists(select from ${predictions} p where p.disclosure = asked.disclosure and p.setup = asked.setup) as predicted,
+        exists(select from ${predictions} p where p.disclosure = asked.disclosure and p.setup = asked.setup
+          and p.aggregator is not distinct from asked.aggregator) as predicted,
         case when asked.finbert is not null
           then exists(select from ${tones} t where t.text = r.text and t.finbert = asked.finbert) end as toned
       from (
-        select distinct m.disclosure, run.setup, run.finbert
+        select distinct m.disclosure, run.setup, run.finbert, run.aggregator, run.kind = 'live' as live
         from ${members} m join ${runs} run on run.id = m.run
         where m.disclosure = any(${array(ids, 'bigint')})
       ) asked
       left join ${readings} r on r.disclosure = asked.disclosure and r.setup = asked.setup
-      order by asked.disclosure`,
+      order by asked.disclosure, asked.live desc`,
   );
 }

@@ -1,7 +1,7 @@
 import { inArray, type SQL, sql } from 'drizzle-orm';
-import type { Agent, Answer, Panel } from '../core/judgment/judgment.ts';
-import { inLockOrder, type Queries, rowsOf } from './database.ts';
-import { type Subject, subjectList } from './readings.ts';
+import type { Agent, Answer } from '../core/judgment/judgment.ts';
+import { inLockOrder, type Queries } from './database.ts';
+import type { Subject } from './readings.ts';
 import { answers, judgments } from './schema.ts';
 
 export async function findAnswerKeys(db: Queries, keys: string[]): Promise<Set<string>> {
@@ -39,13 +39,4 @@ export function panelOf(disclosure: SQL, setup: SQL): SQL {
       'confidenceSource', a.confidence_source, 'probabilities', a.probabilities))
     from ${judgments} j join ${answers} a on a.key = j.answer
     where j.disclosure = ${disclosure} and j.setup = ${setup})`;
-}
-
-export async function loadPanels(db: Queries, subjects: Subject[]): Promise<Panel[]> {
-  const rows = await rowsOf<{ panel: Panel }>(
-    db,
-    sql`select ${panelOf(sql`asked.disclosure`, sql`asked.setup`)} as panel
-        from ${subjectList(subjects)} order by position`,
-  );
-  return rows.map(({ panel }) => panel);
 }

@@ -1,4 +1,5 @@
-import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
+import { and, eq, inArray, isNull, max, sql } from 'drizzle-orm';
+import type { Disclosure } from '../core/disclosure/disclosure.ts';
 import type { Outcomes } from '../core/market/target.ts';
 import { array, type Queries } from './database.ts';
 import { members } from './schema.ts';
@@ -14,6 +15,20 @@ export async function findIdHolders(db: Queries, run: number, ids: string[]): Pr
     .from(members)
     .where(and(eq(members.run, run), inArray(publicId, ids), isNull(members.excludedReason)));
   return new Map(rows.map((row) => [row.publicId as string, row]));
+}
+
+/** What a member keeps of its disclosure. */
+export function securityColumns(disclosure: Disclosure): Partial<NewMember> {
+  const { ticker, tickerSource, tickerThen = null, permno, flags, ownReturn } = disclosure;
+  return { ticker, tickerSource, tickerThen, providerTicker: ticker, permno, flags, ownReturn };
+}
+
+export async function countMembers(db: Queries, run: number): Promise<number> {
+  const [last] = await db
+    .select({ position: max(members.position) })
+    .from(members)
+    .where(eq(members.run, run));
+  return (last?.position ?? -1) + 1;
 }
 
 export async function storeMembers(db: Queries, rows: NewMember[]): Promise<void> {

@@ -1,28 +1,45 @@
-import { eq } from 'drizzle-orm';
-import type { Queries } from './database.ts';
-import { aggregators, predictions } from './schema.ts';
+import { sql } from 'drizzle-orm';
+import type { Aggregator } from '../core/aggregator/aggregator.ts';
+import type { Panel } from '../core/judgment/judgment.ts';
+import type { Release } from '../core/market/returns.ts';
+import type { Target } from '../core/market/target.ts';
+import { type Queries, rowsOf } from './database.ts';
+import { panelOf } from './judgments.ts';
+import { type Subject, subjectList } from './readings.ts';
+import { aggregators, disclosures, members, predictions, runs } from './schema.ts';
 
 export type NewPrediction = typeof predictions.$inferInsert;
 
+/** The first prediction of a disclosure by an aggregator stands for good. */
 export async function storePredictions(db: Queries, rows: NewPrediction[]): Promise<void> {
   await db.insert(predictions).values(rows).onConflictDoNothing();
 }
 
-/** Gives the new aggregator's id, or null when the same fit is already stored. */
-export async function storeAggregator(
-  tx: Queries,
-  row: typeof aggregators.$inferInsert,
-): Promise<number | null> {
-  // Looked up first, so that a repeated run leaves no gap in the version numbers.
-  const [known] = await tx
-    .select({ id: aggregators.id })
-    .from(aggregators)
-    .where(eq(aggregators.key, row.key));
-  if (known) return null;
-  const [stored] = await tx
-    .insert(aggregators)
-    .values(row)
-    .onConflictDoNothing()
-    .returning({ id: aggregators.id });
-  return stored?.id ?? null;
+/** A live run's wish for a prediction. Without a promoted aggregator, `version` and `model` are null. */
+export interface LiveWish extends Release {
+  version: number | null;
+  model: Aggregator | null;
+  target: Target;
+}
+
+export interface Case {
+  judgments: Panel;
+  live: LiveWish[];
+}
+
+export function loadCases(db: Queries, subjects: Subject[]): Promise<Case[]> {
+  return rowsOf<Case>(
+    db,
+    sql`
+      select ${panelOf(sql`asked.disclosure`, sql`asked.setup`)} as judgments, (
+        select coalesce(json_agg(json_build_object(
+          'version', a.id, 'model', a.model, 'target', run.target, 'form', d.form, 'flags', m.flags,
+          'releasedAt', extract(epoch from d.released_at) * 1000) order by run.id), '[]')
+        from ${members} m
+        join ${runs} run on run.id = m.run and run.kind = 'live' and run.setup = asked.setup
+        join ${disclosures} d on d.id = m.disclosure
+        left join ${aggregators} a on a.id = run.aggregator
+        where m.disclosure = asked.disclosure) as live
+      from ${subjectList(subjects)} order by position`,
+  );
 }

@@ -24,7 +24,7 @@ export async function storeReadings(tx: Queries, rows: (Subject & Reading)[]): P
   await tx
     .insert(readings)
     .values(
-      rows.map(({ subject, setup, text, input, flags, cut }, index) => ({
+      rows.map(({ subject, setup, text, flags, cut }, index) => ({
         disclosure: subject,
         setup,
         text: text === '' ? null : hashes[2 * index],

@@ -1,59 +1,84 @@
 import { sql } from 'drizzle-orm';
+import type { RunState } from '../core/run.ts';
 import type { Stage } from '../core/stage.ts';
 import { type Queries, rowsOf } from './database.ts';
-import type { Run } from './runs.ts';
-import { members, predictions, readings, runs, tasks, tones, workers } from './schema.ts';
-import { TASK_SERVES_RUN } from './tasks.ts';
+import { RUN_IS_ACTIVE, type Run } from './runs.ts';
+import { members, readings, runs, workers } from './schema.ts';
+import { tasksOf } from './tasks.ts';
 
 export interface QueueProgress {
   stage: Stage;
+  queue: string;
+  /** Includes the running ones. */
   waiting: number;
   running: number;
   failed: number;
-  /** The cause of one of the failed tasks. */
-  failure: string | null;
+  workers: number;
   /** Live workers that no outage holds up. */
   healthyWorkers: number;
   outage: string | null;
 }
 
-export interface RunProgress {
-  members: number;
-  read: number;
-  empty: number;
-  scored: number;
-  toned: number;
-  /** The queues that hold unfinished tasks of the run. */
-  queues: QueueProgress[];
+export interface Failure {
+  stage: Stage;
+  cause: string;
+  count: number;
 }
 
-/** One statement, so the counts and the tasks are of the same moment. */
+export interface RunProgress {
+  state: RunState;
+  /** False when it is paused or cancelled, or the command that waited for it has ended. */
+  active: boolean;
+  imported: boolean;
+  gaps: string[];
+  found: number;
+  /** Includes the rows that had no words. */
+  excluded: number;
+  /** Rows without a prediction yet, and those of them that a failed task holds up. */
+  unscored: number;
+  failed: number;
+  /** The queues that hold unfinished tasks of the run. */
+  queues: QueueProgress[];
+  /** The commonest first. */
+  failures: Failure[];
+}
+
+const LISTED_FAILURES = 20;
+
+/** Every unfinished row has a task, so the results need no counting. One statement, so all is of one moment. */
 export async function loadProgress(db: Queries, run: Run): Promise<RunProgress> {
   const [progress] = await rowsOf<RunProgress>(
     db,
     sql`
-      with open as (
-        select t.stage, t.queue,
-          count(*) filter (where t.state = 'ready') as waiting,
-          count(*) filter (where t.claimed_by is not null and t.not_before > now()) as running,
-          count(*) filter (where t.state = 'failed') as failed,
-          min(t.error) filter (where t.state = 'failed') as failure
-        from ${tasks} t, ${members} m, ${runs} run where run.id = ${run.id} and ${TASK_SERVES_RUN}
-        group by t.stage, t.queue
+      with open as materialized (
+        select stage, queue, state, position, claimed_by is not null and not_before > now() as running,
+          case when state = 'failed' then error end as cause
+        from ${tasksOf(run)} t
+      ), counted as (
+        select stage, queue, count(*) filter (where state = 'ready') as waiting,
+          count(*) filter (where running) as running, count(*) filter (where state = 'failed') as failed
+        from open group by stage, queue
       ), queues as (
-        select open.*, live.* from open, lateral (
-          select count(*) filter (where outage is null) as "healthyWorkers", min(outage) as outage
-          from ${workers} w where w.queue = open.queue and alive_until > now()) live
+        select counted.*, live.* from counted, lateral (
+          select count(*) as workers, count(*) filter (where outage is null) as "healthyWorkers", min(outage) as outage
+          from ${workers} w where w.queue = counted.queue and alive_until > now()) live
+      ), failures as (
+        select stage, cause, count(*) from open where state = 'failed'
+        group by stage, cause order by count desc, stage, cause limit ${LISTED_FAILURES}
+      ), held as (
+        select bool_or(state = 'failed') as failed from open where stage not in ('finbert', 'prices') group by position
+      ), empty as (
+        select count(*) from ${readings} r join ${members} m on m.disclosure = r.disclosure and m.run = ${run.id}
+        where r.setup = ${run.setup} and r.text is null
       )
-      select count(*)::int as members, count(r.disclosure)::int as read,
-        (count(r.disclosure) - count(r.text))::int as empty,
-        count(p.disclosure)::int as scored, count(tone.text)::int as toned,
-        (select coalesce(json_agg(queues order by stage), '[]') from queues) as queues
-      from ${members} m
-      left join ${readings} r on r.disclosure = m.disclosure and r.setup = ${run.setup}
-      left join ${predictions} p on p.disclosure = m.disclosure and p.setup = ${run.setup} and p.aggregator is null
-      left join ${tones} tone on tone.text = r.text and tone.finbert = ${run.finbert}
-      where m.run = ${run.id} and m.disclosure is not null`,
+      select run.state, ${RUN_IS_ACTIVE} as active, run.imported, run.gaps, found.*, unscored.*,
+        (select coalesce(json_agg(queues order by stage), '[]') from queues) as queues,
+        (select coalesce(json_agg(failures), '[]') from failures) as failures
+      from ${runs} run,
+        (select count(*)::int as found, (count(excluded_reason) + (select count from empty))::int as excluded
+         from ${members} where run = ${run.id}) found,
+        (select count(*)::int as unscored, count(*) filter (where failed)::int as failed from held) unscored
+      where run.id = ${run.id}`,
   );
   return progress as RunProgress;
 }

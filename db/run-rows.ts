@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { Cut, Disclosure, Flag } from '../core/disclosure/disclosure.ts';
 import type { Label, Panel } from '../core/judgment/judgment.ts';
+import type { Outcomes } from '../core/market/target.ts';
 import type { Stage } from '../core/stage.ts';
 import { type Queries, rowsOf } from './database.ts';
 import { panelOf } from './judgments.ts';
@@ -11,13 +12,17 @@ const PAGE_ROWS = 5000;
 
 /** One row of a run, with all that is stored about it. The disclosure's fields are null where it was excluded. */
 export interface RunRow
-  extends Pick<Disclosure, 'ticker' | 'permno' | 'releasedAt' | 'form' | 'items' | 'ownReturn'> {
+  extends Pick<
+    Disclosure,
+    'accession' | 'cik' | 'ticker' | 'tickerThen' | 'permno' | 'releasedAt' | 'form' | 'items' | 'ownReturn'
+  > {
   position: number;
   origin: string;
   id: string | null;
   disclosure: number | null;
   excludedReason: string | null;
   flags: Flag[];
+  outcomes: Outcomes | null;
   empty: boolean;
   cut: Omit<Cut, 'removed'> | null;
   judgments: Partial<Panel> | null;
@@ -34,13 +39,16 @@ export async function* runRowPages(db: Queries, run: Run): AsyncGenerator<RunRow
       db,
       sql`
         select m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
-          m.ticker, m.permno::float8, m.own_return as "ownReturn", m.flags || r.flags as flags,
+          m.ticker, m.ticker_then as "tickerThen", m.outcomes, d.accession, d.cik::float8, m.permno::float8, m.own_return as "ownReturn", m.flags || r.flags as flags,
           (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
           r.disclosure is not null and r.text is null as empty, r.cut - 'removed' as cut,
           ${panelOf(sql`m.disclosure`, sql`${run.setup}`)} as judgments,
           tone.label as "finbertLabel", tone.tone as "finbertTone",
           (select json_build_object('stage', stage, 'state', state, 'error', error) from ${tasks}
-           where subject = m.disclosure and spec = ${run.setup} order by state, error, stage limit 1) as task
+           where subject = coalesce(m.disclosure, m.position)
+             and spec = case when m.disclosure is null then m.public_id else ${run.setup} end
+             and coalesce(run, m.run) = m.run
+           order by state, error, stage limit 1) as task
         from ${members} m
         left join ${disclosures} d on d.id = m.disclosure
         left join ${readings} r on r.disclosure = m.disclosure and r.setup = ${run.setup}

@@ -1,25 +1,60 @@
-import { and, desc, eq, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { InputError } from '../core/errors.ts';
 import { hashOfValue } from '../core/hash.ts';
-import { type Queries, secondsFromNow } from './database.ts';
-import { runs } from './schema.ts';
+import type { RunState } from '../core/run.ts';
+import { type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from './database.ts';
+import { members, runs, tasks } from './schema.ts';
 
 export type Run = typeof runs.$inferSelect;
 
 export const ATTENDANCE_SECONDS = 15;
 
+/** Whether workers should take the tasks of `run`. */
+export const RUN_IS_ACTIVE = sql`run.state = 'active' and (run.attended_until is null or run.attended_until > now())`;
+
+export type NewRun = Pick<
+  typeof runs.$inferInsert,
+  'kind' | 'request' | 'setup' | 'finbert' | 'whyNoFinbert' | 'target' | 'aggregator' | 'pricing' | 'notices'
+> & {
+  /** A hash of all that decides the run's rows. */
+  inputs: string;
+  name?: string | undefined;
+  /** The work stops when this command does. */
+  attended: boolean;
+};
+
 /** Creates the run, or resumes the one with the same inputs, set-up and FinBERT. */
-export async function openRun(
-  db: Queries,
-  { inputs, ...run }: Pick<Run, 'request' | 'setup' | 'finbert'> & { inputs: string },
-): Promise<Run> {
-  const key = hashOfValue([inputs, run.setup, run.finbert]);
-  const attendedUntil = secondsFromNow(ATTENDANCE_SECONDS);
-  const [row] = await db
-    .insert(runs)
-    .values({ ...run, key, attendedUntil })
-    .onConflictDoUpdate({ target: runs.key, set: { attendedUntil, request: run.request } })
-    .returning();
-  return row as Run;
+export function openRun(db: Database, { inputs, name, attended, ...run }: NewRun): Promise<Run> {
+  const key = hashOfValue([run.kind, name, inputs, run.setup, run.finbert, run.pricing, run.aggregator]);
+  const values = {
+    ...run,
+    state: 'active' as const,
+    attendedUntil: attendance(attended ? ATTENDANCE_SECONDS : null),
+  };
+  return inTransaction(db, async (tx) => {
+    await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal run names'))`);
+    const [resumed] = await tx.update(runs).set(values).where(eq(runs.key, key)).returning();
+    if (resumed) return resumed;
+    const [created] = await tx
+      .insert(runs)
+      .values({ ...values, key, createdAt: new Date(), name: name ?? (await nextName(tx, run.kind)) })
+      .onConflictDoNothing()
+      .returning();
+    if (created) return created;
+    throw new InputError(`the name ${name} belongs to a run with other inputs or settings; choose another.`);
+  });
+}
+
+async function nextName(tx: Queries, kind: string): Promise<string> {
+  const [last] = await rowsOf<{ number: number | null }>(
+    tx,
+    sql`select max(substring(name from ${`^${kind}-([0-9]{1,9})$`})::int) as number from ${runs}`,
+  );
+  return `${kind}-${(last?.number ?? 0) + 1}`;
+}
+
+function attendance(seconds: number | null): SQL | null {
+  return seconds === null ? null : secondsFromNow(seconds);
 }
 
 export async function findImportedRun(db: Queries, request: string): Promise<Run | undefined> {
@@ -32,11 +67,53 @@ export async function findImportedRun(db: Queries, request: string): Promise<Run
   return row;
 }
 
-/** With 0 seconds, workers stop taking the run's tasks at once. */
+/** No run has the name that a user gave. */
+export class UnknownRunError extends InputError {}
+
+export async function findRun(db: Queries, name: string): Promise<Run> {
+  const [run] = await db
+    .select()
+    .from(runs)
+    .where(eq(runs.name, name.replaceAll('\0', '')));
+  if (!run)
+    throw new UnknownRunError(`nothing is named "${name}"; \`tribunal status --all\` lists the names.`);
+  return run;
+}
+
+export async function loadRuns(db: Queries, ids: number[]): Promise<Map<number, Run>> {
+  const rows = await db.select().from(runs).where(inArray(runs.id, ids));
+  return new Map(rows.map((run) => [run.id, run]));
+}
+
+/** Newest first: all, or the `latest` few and the older ones that workers still have tasks of. */
+export function listRuns(db: Queries, latest: number | null): Promise<Run[]> {
+  const wanted = sql`${runs.id} in (
+    (select id from ${runs} order by id desc limit ${latest})
+    union select id from ${runs} run where (${RUN_IS_ACTIVE} or run.state = 'paused') and (
+      exists (select from ${tasks} t where t.run = run.id)
+      or exists (
+        select from ${tasks} t join ${members} m on m.disclosure = t.subject
+        where m.run = run.id and t.spec in (run.setup, run.finbert))))`;
+  return db
+    .select()
+    .from(runs)
+    .where(latest === null ? undefined : wanted)
+    .orderBy(desc(runs.id));
+}
+
+/** With 0 seconds, workers stop taking the run's tasks at once. A run that was set free stays free. */
 export async function attendRun(db: Queries, id: number, seconds: number): Promise<void> {
   await db
     .update(runs)
-    .set({ attendedUntil: secondsFromNow(seconds) })
+    .set({ attendedUntil: attendance(seconds) })
+    .where(and(eq(runs.id, id), sql`attended_until is not null`));
+}
+
+/** Resuming also frees the run from the command that began it, so that any worker takes it up. */
+export async function setRunState(db: Queries, id: number, state: RunState): Promise<void> {
+  await db
+    .update(runs)
+    .set({ state, ...(state === 'active' && { attendedUntil: null }) })
     .where(eq(runs.id, id));
 }
 
@@ -45,6 +122,10 @@ export async function lockRun(tx: Queries, id: number): Promise<void> {
   await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal run'), ${id})`);
 }
 
-export async function markImported(db: Queries, id: number): Promise<void> {
-  await db.update(runs).set({ imported: true }).where(eq(runs.id, id));
+export async function updateRun(
+  db: Queries,
+  id: number,
+  change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules'>>,
+): Promise<void> {
+  await db.update(runs).set(change).where(eq(runs.id, id));
 }

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import {
+  type AnyPgColumn,
   bigint,
   boolean,
   doublePrecision,
@@ -12,10 +13,11 @@ import {
   text,
   timestamp,
   unique,
-  uniqueIndex,
   uuid,
 } from 'drizzle-orm/pg-core';
+import type { Aggregator } from '../core/aggregator/aggregator.ts';
 import type { Cut, Disclosure, Flag, Source, TickerSource } from '../core/disclosure/disclosure.ts';
+import type { Sample } from '../core/evaluation/split.ts';
 import type {
   Agent,
   ConfidenceSource,
@@ -25,7 +27,8 @@ import type {
   Tone,
 } from '../core/judgment/judgment.ts';
 import type { Outcomes, Target } from '../core/market/target.ts';
-import type { ModelSpec, Setup } from '../core/setup.ts';
+import type { FitRecord, Pricing, RunKind, RunState } from '../core/run.ts';
+import type { ModelOffer, ModelSpec, Setup } from '../core/setup.ts';
 import type { Stage } from '../core/stage.ts';
 
 /** A schema of its own, so that the record can share a database with a desk's other tables. */
@@ -35,6 +38,7 @@ const bigId = () => bigint({ mode: 'number' });
 const moment = () => timestamp({ withTimezone: true });
 const textHash = () => text().references(() => texts.hash);
 const disclosureId = () => bigId().references(() => disclosures.id);
+const runId = () => integer().references(() => runs.id);
 const setupHash = () => text().references(() => setups.hash);
 
 /** Sources, cleaned texts and the agents' inputs, each stored once. */
@@ -66,34 +70,55 @@ export const finberts = tribunal.table('finberts', {
   spec: jsonb().$type<ModelSpec>().notNull(),
 });
 
+/** One `run`, one backfill, or one round of live scoring. */
 export const runs = tribunal.table('runs', {
   id: integer().primaryKey().generatedAlwaysAsIdentity(),
+  name: text().notNull().unique(),
+  kind: text().$type<RunKind>().notNull(),
   /** A hash of the inputs, the set-up and FinBERT: the same three resume the same run. */
   key: text().notNull().unique(),
   /** A hash of the inputs and the flags as typed, which finds the run again when no model can be reached. */
-  request: text().notNull(),
+  request: text(),
   setup: setupHash().notNull(),
   finbert: text().references(() => finberts.hash),
+  whyNoFinbert: text(),
+  target: text().$type<Target>().notNull(),
+  /** A live run's predictions come from the aggregator that was promoted when it began. */
+  aggregator: integer().references((): AnyPgColumn => aggregators.id),
+  /** Null when no provider is asked for prices. */
+  pricing: jsonb().$type<Pricing>(),
+  /** `FilingRules` as JSON, for a run that downloads from EDGAR. */
+  filingRules: textHash(),
+  state: text().$type<RunState>().notNull().default('active'),
   imported: boolean().notNull().default(false),
-  /** The command that waits for the run renews this, so the work stops however that command ends. */
-  attendedUntil: moment().notNull(),
+  /** What could not be listed. A run with a gap is incomplete. */
+  gaps: text().array().notNull().default([]),
+  notices: text().array().notNull().default([]),
+  /** A command that waits for its run renews this, so the work stops however that command ends. Null: no end. */
+  attendedUntil: moment(),
   createdAt: moment().notNull().defaultNow(),
 });
 
-/** Every row that a run found. The id, security and returns are the run's own: another run may differ. */
+/**
+ * Every row that a run found. The id, security and returns are the run's own: another run may differ.
+ * A row with neither a disclosure nor a reason is a filing that is still to be downloaded.
+ */
 export const members = tribunal.table(
   'members',
   {
-    run: integer()
-      .notNull()
-      .references(() => runs.id),
+    run: runId().notNull(),
     position: integer().notNull(),
     origin: text().notNull(),
     publicId: text(),
     disclosure: disclosureId(),
     excludedReason: text(),
+    /** The firm that EDGAR listed the filing under. */
+    listedCik: bigId(),
     ticker: text(),
     tickerSource: text().$type<TickerSource>(),
+    tickerThen: text(),
+    /** What a price provider calls the security today. Null where that name now means another firm. */
+    providerTicker: text(),
     permno: bigId(),
     flags: text().array().$type<Flag[]>().notNull().default([]),
     ownReturn: jsonb().$type<Disclosure['ownReturn']>(),
@@ -101,24 +126,38 @@ export const members = tribunal.table(
   },
   (table) => [
     primaryKey({ columns: [table.run, table.position] }),
-    uniqueIndex('members_public_id').on(table.run, table.publicId).where(sql`excluded_reason is null`),
+    index('members_public_id').on(table.publicId, table.run),
     index('members_disclosure').on(table.disclosure, table.run),
+    index('members_provider_ticker')
+      .on(table.run, table.providerTicker)
+      .where(sql`provider_ticker is not null`),
   ],
 );
+
+/** What EDGAR has sent, so that no filing is fetched twice. A user's file, which may be edited, never counts. */
+export const downloads = tribunal.table('downloads', {
+  accession: text().primaryKey(),
+  disclosure: disclosureId().notNull(),
+});
 
 /** Unfinished work. A task is deleted in the transaction that stores its result. */
 export const tasks = tribunal.table(
   'tasks',
   {
     id: bigId().primaryKey().generatedAlwaysAsIdentity(),
+    /** Set for `ingest` and `prices`. Any other task serves every run that has its disclosure. */
+    run: runId(),
+    /** A disclosure; for `ingest`, a member's position; for `prices`, 0. */
     subject: bigId().notNull(),
     stage: text().$type<Stage>().notNull(),
-    /** The hash that the result is keyed by: FinBERT's for that stage, else the set-up's. */
+    /** What the result is keyed by: the set-up's hash, FinBERT's hash, an accession number or a ticker. */
     spec: text().notNull(),
     setup: setupHash().notNull(),
     queue: text().notNull(),
     /** Shared by agents with one model and one prompt prefix, which one worker answers in turn. */
     cohort: text(),
+    /** Live work, and work that has been started once, goes to the front of its queue. */
+    urgent: boolean().notNull().default(false),
     state: text().$type<'ready' | 'failed'>().notNull().default('ready'),
     tries: integer().notNull().default(0),
     /** A back-off, or the end of the claim that `claimedBy` keeps renewing. */
@@ -127,8 +166,10 @@ export const tasks = tribunal.table(
     error: text(),
   },
   (table) => [
-    unique('tasks_once').on(table.subject, table.spec, table.stage),
-    index('tasks_ready').on(table.queue, table.id).where(sql`state = 'ready'`),
+    unique('tasks_once').on(table.subject, table.spec, table.stage, table.run).nullsNotDistinct(),
+    index('tasks_queue').on(table.queue, table.state, table.urgent, table.id),
+    index('tasks_run').on(table.run, table.stage, table.state).where(sql`run is not null`),
+    index('tasks_accession').on(table.spec).where(sql`stage = 'ingest'`),
   ],
 );
 
@@ -138,11 +179,28 @@ export const workers = tribunal.table(
   {
     id: uuid().notNull(),
     queue: text().notNull(),
+    stage: text().$type<Stage>().notNull(),
+    /** The host's name and the process's number. */
+    host: text().notNull(),
+    /** False for a command that works only until its own run ends. */
+    resident: boolean().notNull(),
+    /** The model that it serves, so that a command elsewhere can freeze a set-up without having the model. */
+    offer: jsonb().$type<ModelOffer>(),
     outage: text(),
+    /** Tasks finished a second, over the last minute. */
+    rate: doublePrecision().notNull(),
     aliveUntil: moment().notNull(),
   },
   (table) => [primaryKey({ columns: [table.queue, table.id] })],
 );
+
+/** One rate limit and one pause for each outside service, shared by all hosts. */
+export const gates = tribunal.table('gates', {
+  name: text().primaryKey(),
+  nextTurn: moment().notNull().defaultNow(),
+  pausedUntil: moment().notNull().defaultNow(),
+  cause: text(),
+});
 
 /** A disclosure cleaned (`text`) and fitted to a set-up's budget (`input`). Both are null when it has no words. */
 export const readings = tribunal.table(
@@ -155,7 +213,10 @@ export const readings = tribunal.table(
     flags: text().array().$type<Flag[]>().notNull(),
     cut: jsonb().$type<Cut>().notNull(),
   },
-  (table) => [primaryKey({ columns: [table.disclosure, table.setup] })],
+  (table) => [
+    primaryKey({ columns: [table.disclosure, table.setup] }),
+    index('readings_empty').on(table.setup, table.disclosure).where(sql`text is null`),
+  ],
 );
 
 /** Keyed by the input, prompt, model and decoding settings. The first insert stands. */
@@ -203,13 +264,23 @@ export const aggregators = tribunal.table('aggregators', {
   id: integer().primaryKey().generatedAlwaysAsIdentity(),
   /** A hash of the fit and of its rows' samples, so that fitting the same rows again stores nothing. */
   key: text().notNull().unique(),
-  run: integer()
-    .notNull()
-    .references(() => runs.id),
+  /** The names of the runs that it was fitted on. */
+  runs: text().array().notNull(),
   setup: setupHash().notNull(),
   target: text().$type<Target>().notNull(),
-  model: jsonb().notNull(),
+  model: jsonb().$type<Aggregator>().notNull(),
+  record: jsonb().$type<FitRecord>().notNull(),
   createdAt: moment().notNull().defaultNow(),
+});
+
+/** The latest promotion that has not been withdrawn names the aggregator in service. */
+export const promotions = tribunal.table('promotions', {
+  id: integer().primaryKey().generatedAlwaysAsIdentity(),
+  aggregator: integer()
+    .notNull()
+    .references(() => aggregators.id),
+  promotedAt: moment().notNull().defaultNow(),
+  withdrawnAt: moment(),
 });
 
 /** Insert only. With no aggregator it is the confidence vote, which every scored disclosure has. */
@@ -219,7 +290,7 @@ export const predictions = tribunal.table(
     disclosure: disclosureId().notNull(),
     setup: setupHash().notNull(),
     aggregator: integer().references(() => aggregators.id),
-    sample: text().$type<'train' | 'dev' | 'test' | 'later'>().notNull(),
+    sample: text().$type<Sample | 'live'>().notNull(),
     probability: doublePrecision(),
     up: boolean().notNull(),
     madeAt: moment().notNull().defaultNow(),

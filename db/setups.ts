@@ -1,8 +1,11 @@
 import { eq } from 'drizzle-orm';
+import { LRUCache } from 'lru-cache';
 import { hashOfValue } from '../core/hash.ts';
+import type { FilingRules } from '../core/run.ts';
 import type { ModelSpec, Setup } from '../core/setup.ts';
 import type { Queries } from './database.ts';
 import { finberts, setups } from './schema.ts';
+import { loadTexts } from './texts.ts';
 
 export async function storeSetup(db: Queries, spec: Setup): Promise<string> {
   const hash = hashOfValue(spec);
@@ -19,6 +22,7 @@ export async function storeFinbert(db: Queries, spec: ModelSpec): Promise<string
 /** Specs never change, so each is read once. */
 export class Specs {
   private readonly known = new Map<string, Setup | ModelSpec>();
+  private readonly rules = new LRUCache<string, FilingRules>({ max: 8 });
 
   async setup(db: Queries, hash: string): Promise<Setup> {
     return (await this.read(db, setups, hash)) as Setup;
@@ -26,6 +30,12 @@ export class Specs {
 
   async finbert(db: Queries, hash: string): Promise<ModelSpec> {
     return (await this.read(db, finberts, hash)) as ModelSpec;
+  }
+
+  async filingRules(db: Queries, hash: string): Promise<FilingRules> {
+    const rules = this.rules.get(hash) ?? JSON.parse((await loadTexts(db, [hash])).get(hash) as string);
+    this.rules.set(hash, rules);
+    return rules;
   }
 
   private async read(

@@ -1,44 +1,86 @@
 import { and, eq, type SQL, sql } from 'drizzle-orm';
 import { array, type Queries, rowsOf, secondsFromNow } from './database.ts';
+import { RUN_IS_ACTIVE, type Run } from './runs.ts';
 import { members, runs, tasks, workers } from './schema.ts';
 
 export type Task = Pick<
   typeof tasks.$inferSelect,
-  'id' | 'subject' | 'stage' | 'spec' | 'setup' | 'queue' | 'tries'
+  'id' | 'run' | 'subject' | 'stage' | 'spec' | 'setup' | 'queue' | 'tries'
 >;
-export type NewTask = Omit<Task, 'id' | 'tries'> & { cohort: string | null };
-export type QueuedTask = Pick<Task, 'id' | 'queue' | 'stage'>;
+export type NewTask = Omit<Task, 'id' | 'tries'> & { cohort: string | null; urgent: boolean };
+export type QueuedTask = Pick<Task, 'id' | 'queue' | 'stage'> & { urgent: boolean };
 
 export const CLAIM_SECONDS = 15;
 
-/** Joins a task `t` to the runs `run` that want it, through their members `m`. */
-export const TASK_SERVES_RUN = sql`m.disclosure = t.subject and run.id = m.run and t.spec in (run.setup, run.finbert)`;
+// When two runs want one filing, the second waits, and then finds it in the record.
+const NO_RIVAL_DOWNLOAD = sql`not exists (
+  select from ${tasks} rival join ${runs} run on run.id = rival.run
+  where rival.stage = 'ingest' and rival.spec = t.spec and rival.id <> t.id and rival.state = 'ready'
+    and (rival.claimed_by is not null and rival.not_before > now()
+      or (not rival.urgent, rival.id) < (not t.urgent, t.id) and ${RUN_IS_ACTIVE}))`;
 
-const OPEN = sql`
-  t.state = 'ready' and t.not_before <= now()
-  and exists (select from ${members} m, ${runs} run where ${TASK_SERVES_RUN} and run.attended_until > now())`;
+// Prices wait for the run's downloads, so that one request for each ticker labels all its filings.
+const DOWNLOADS_DONE = sql`run.imported
+  and not exists (select from ${tasks} d where d.run = run.id and d.stage = 'ingest' and d.state = 'ready')`;
+
+const OPEN = sql`t.state = 'ready' and t.not_before <= now() and case t.stage
+  when 'ingest' then exists (select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE}) and ${NO_RIVAL_DOWNLOAD}
+  when 'prices' then exists (select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE} and ${DOWNLOADS_DONE})
+  else exists (
+    select from ${members} m join ${runs} run on run.id = m.run
+    where m.disclosure = t.subject and t.spec in (run.setup, run.finbert) and ${RUN_IS_ACTIVE}) end`;
 
 // Only one agent of a cohort is enqueued, and its worker answers for the rest. A task stops waiting for
 // an earlier one when that has no healthy worker, so one agent's outage never holds up the others.
-const NOT_WAITING_FOR_COHORT = sql`not exists (
+const NOT_WAITING_FOR_COHORT = sql`(t.cohort is null or not exists (
   select from ${tasks} earlier
   where earlier.subject = t.subject and earlier.spec = t.spec and earlier.cohort = t.cohort
     and earlier.id < t.id and earlier.state = 'ready' and earlier.tries = 0
-    and earlier.queue in (select queue from ${workers} where alive_until > now() and outage is null))`;
+    and earlier.queue in (select queue from ${workers} where alive_until > now() and outage is null)))`;
 
-/** Gives the ids of the tasks that did not exist yet. */
+/** A table of the run's unfinished tasks, each with the `position` of the member that it holds up. */
+export function tasksOf(run: Run): SQL {
+  return sql`(
+    select t.*, t.subject as position from ${tasks} t where t.run = ${run.id}
+    union all
+    select t.*, m.position from ${tasks} t join ${members} m on m.disclosure = t.subject and m.run = ${run.id}
+    where t.run is null and t.spec in (${run.setup}, ${run.finbert}))`;
+}
+
+/** Gives the ids of the tasks that are new, or newly urgent. Of two rows for one task, the first stands. */
 export async function openTasks(tx: Queries, rows: NewTask[]): Promise<number[]> {
   if (rows.length === 0) return [];
-  const opened = await tx.insert(tasks).values(rows).onConflictDoNothing().returning({ id: tasks.id });
+  const opened = await rowsOf<{ id: number }>(
+    tx,
+    sql`
+      insert into ${tasks} as t (run, subject, stage, spec, setup, queue, cohort, urgent)
+      select run, subject, stage, spec, setup, queue, cohort, urgent
+      from json_populate_recordset(null::${tasks}, ${JSON.stringify(distinct(rows))})
+      on conflict on constraint tasks_once do update set urgent = true where excluded.urgent and not t.urgent
+      returning id::float8`,
+  );
   return opened.map(({ id }) => id);
+}
+
+function distinct(rows: NewTask[]): NewTask[] {
+  const seen = new Set<string>();
+  return rows.filter(({ run, subject, stage, spec }) => {
+    const key = `${run} ${subject} ${stage} ${spec}`;
+    return !seen.has(key) && seen.add(key);
+  });
 }
 
 export async function closeTasks(tx: Queries, ids: number[]): Promise<void> {
   await tx.delete(tasks).where(withIds(ids));
 }
 
-export function dueInQueue(db: Queries, queue: string, limit: number): Promise<QueuedTask[]> {
-  return due(db, sql`t.queue = ${queue}`, sql`limit ${limit}`);
+export function dueInQueue(
+  db: Queries,
+  queue: string,
+  urgent: boolean,
+  limit: number,
+): Promise<QueuedTask[]> {
+  return due(db, sql`t.queue = ${queue} and t.urgent = ${urgent}`, sql`limit ${limit}`);
 }
 
 /** The tasks just opened, and the agents of these subjects that were waiting for their cohort. */
@@ -53,8 +95,8 @@ export function dueAfterCommit(db: Queries, subjects: number[], opened: number[]
 function due(db: Queries, which: SQL, limit: SQL = sql``): Promise<QueuedTask[]> {
   return rowsOf<QueuedTask>(
     db,
-    sql`select t.id::float8, t.queue, t.stage from ${tasks} t
-        where ${which} and ${OPEN} and ${NOT_WAITING_FOR_COHORT} order by t.id ${limit}`,
+    sql`select t.id::float8, t.queue, t.stage, t.urgent from ${tasks} t
+        where ${which} and ${NOT_WAITING_FOR_COHORT} and ${OPEN} order by t.id ${limit}`,
   );
 }
 
@@ -77,9 +119,10 @@ export function claimTasks(
           and ${OPEN}
         for update of t skip locked
       ), claimed as (
-        update ${tasks} t set claimed_by = ${claim.worker}, not_before = ${secondsFromNow(CLAIM_SECONDS)}
+        update ${tasks} t
+        set claimed_by = ${claim.worker}, not_before = ${secondsFromNow(CLAIM_SECONDS)}, urgent = true
         from free where t.id = free.id
-        returning t.id::float8, free.job::float8, t.subject::float8, t.stage, t.spec, t.setup, t.queue, t.tries
+        returning t.id::float8, free.job::float8, t.run, t.subject::float8, t.stage, t.spec, t.setup, t.queue, t.tries
       )
       select * from claimed order by id`,
   );
@@ -106,10 +149,24 @@ export async function releaseTask(db: Queries, worker: string, id: number, relea
     .where(and(eq(tasks.id, id), eq(tasks.claimedBy, worker)));
 }
 
-export async function retryFailedTasks(db: Queries, run: number): Promise<void> {
-  await db.execute(sql`
-    update ${tasks} t set state = 'ready', tries = 0, not_before = now(), error = null
-    from ${members} m, ${runs} run where t.state = 'failed' and run.id = ${run} and ${TASK_SERVES_RUN}`);
+export type FailedTask = Pick<Task, 'id' | 'stage'> & { error: string | null };
+
+export function failedInQueue(db: Queries, queue: string, limit: number): Promise<FailedTask[]> {
+  return db
+    .select({ id: tasks.id, stage: tasks.stage, error: tasks.error })
+    .from(tasks)
+    .where(and(eq(tasks.queue, queue), eq(tasks.state, 'failed')))
+    .orderBy(tasks.id)
+    .limit(limit);
+}
+
+/** Gives a run's failed tasks, or one failed task, five new tries. Says how many there were. */
+export async function retryFailedTasks(db: Queries, which: Run | number): Promise<number> {
+  const ids = typeof which === 'number' ? sql`${which}` : sql`select id from ${tasksOf(which)} t`;
+  const { rowCount } = await db.execute(sql`
+    update ${tasks} set state = 'ready', tries = 0, not_before = now(), error = null
+    where state = 'failed' and id in (${ids})`);
+  return rowCount ?? 0;
 }
 
 function withIds(ids: number[]): SQL {

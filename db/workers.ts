@@ -3,19 +3,26 @@ import { type Queries, secondsFromNow } from './database.ts';
 import { workers } from './schema.ts';
 import { CLAIM_SECONDS } from './tasks.ts';
 
-export async function announceWorker(
-  db: Queries,
-  id: string,
-  lanes: { queue: string; outage: string | null }[],
-): Promise<void> {
+/** One process's hold on one queue. */
+export type LiveWorker = Omit<typeof workers.$inferSelect, 'aliveUntil'>;
+
+export async function announceWorker(db: Queries, lanes: LiveWorker[]): Promise<void> {
   const aliveUntil = secondsFromNow(CLAIM_SECONDS);
   await db
     .insert(workers)
-    .values(lanes.map(({ queue, outage }) => ({ id, queue, outage, aliveUntil })))
+    .values(lanes.map((lane) => ({ ...lane, aliveUntil })))
     .onConflictDoUpdate({
       target: [workers.queue, workers.id],
-      set: { aliveUntil, outage: sql`excluded.outage` },
+      set: { aliveUntil, outage: sql`excluded.outage`, rate: sql`excluded.rate` },
     });
+}
+
+export function listLiveWorkers(db: Queries): Promise<LiveWorker[]> {
+  return db
+    .select()
+    .from(workers)
+    .where(sql`${workers.aliveUntil} > now()`)
+    .orderBy(workers.host, workers.queue);
 }
 
 /** Also clears what killed workers left behind. */

@@ -6,11 +6,11 @@ import { positiveInteger, setting } from './setting.ts';
 export const DEFAULT_EMBEDDED_MODEL = 'Qwen/Qwen2.5-1.5B-Instruct';
 
 /** Which models answer, and where. */
-export type AgentFlags = Partial<Record<`${Agent | 'llm'}${'Url' | 'Model' | 'Key'}`, string>> & {
-  llmContext?: number;
-  llmConcurrency?: number;
-  llmTimeout: number;
-};
+export type AgentFlags = Partial<Record<`${Agent | 'llm'}${'Url' | 'Model' | 'Key'}`, string>> &
+  Partial<Record<`${Agent | 'llm'}${'Concurrency' | 'Rpm' | 'Tpm'}`, number>> & {
+    llmContext?: number;
+    llmTimeout: number;
+  };
 
 /** What the agents are asked. */
 export interface QuestionFlags {
@@ -40,13 +40,25 @@ export function agentOptions(): Option[] {
       '--llm-concurrency <n>',
       'requests at a time to each server (default: its slots, else 32)',
     ).argParser(positiveInteger),
+    setting('--llm-rpm <n>', 'requests a minute to each server, by all hosts together').argParser(
+      positiveInteger,
+    ),
+    setting('--llm-tpm <n>', 'tokens a minute to each server, by all hosts together').argParser(
+      positiveInteger,
+    ),
     setting('--llm-timeout <seconds>', 'how long one request may take')
       .argParser(positiveInteger)
       .default(600),
     ...AGENTS.flatMap((agent) => [
-      setting(`--${agent}-url <url>`, `the ${agent} agent's own server`),
-      setting(`--${agent}-model <name>`, 'its own model'),
-      setting(`--${agent}-key <key>`, 'its own key'),
+      setting(
+        `--${agent}-url <url>`,
+        `the ${agent} agent's own server; also --${agent}-model, -key, -concurrency, -rpm and -tpm`,
+      ),
+      setting(`--${agent}-model <name>`, 'its own model').hideHelp(),
+      setting(`--${agent}-key <key>`, 'its own key').hideHelp(),
+      ...['concurrency', 'rpm', 'tpm'].map((limit) =>
+        setting(`--${agent}-${limit} <n>`, 'its own limit').argParser(positiveInteger).hideHelp(),
+      ),
     ]),
   ];
 }

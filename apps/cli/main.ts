@@ -5,28 +5,36 @@ import { explain } from '../../core/errors.ts';
 import { printable } from '../../core/report/printable.ts';
 import { Interrupted } from '../runtime/lifetime.ts';
 import { packageFile } from '../runtime/package-file.ts';
+import { aggregatorCommands } from './aggregators.ts';
+import { backfillCommand } from './backfill.ts';
 import { loadSettings } from './config-file.ts';
+import { doctorCommand } from './doctor.ts';
 import { evaluateCommand } from './evaluate.ts';
 import { exampleCommand } from './example.ts';
 import { inspectCommand } from './inspect.ts';
 import { migrateCommand } from './migrate.ts';
 import { tell } from './output.ts';
+import { reportCommand } from './report.ts';
 import { runCommand } from './run.ts';
+import { statusCommand } from './status.ts';
+import { steerCommands } from './steer.ts';
 import { toneCommand } from './tone.ts';
+import { trainCommand } from './train.ts';
+import { workerCommand } from './worker.ts';
 
 const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
 const program = new Command('tribunal').version(version).description(description);
 
 // Each command file only declares its flags, and loads its work when called, so that --help is instant.
-const commands = [
-  runCommand(),
-  exampleCommand(),
-  inspectCommand(),
-  evaluateCommand(),
-  toneCommand(),
-  migrateCommand(),
-];
-for (const command of commands) program.addCommand(command);
+const groups = {
+  'Score:': [runCommand(), exampleCommand(), backfillCommand()],
+  'Look, with no database:': [inspectCommand(), toneCommand(), evaluateCommand()],
+  'Follow and steer:': [statusCommand(), ...steerCommands()],
+  'Results and aggregators:': [reportCommand(), trainCommand(), ...aggregatorCommands()],
+  'Operate:': [workerCommand(), doctorCommand(), migrateCommand()],
+};
+for (const [heading, commands] of Object.entries(groups))
+  for (const command of commands) program.addCommand(command.helpGroup(heading));
 
 try {
   loadSettings(program);

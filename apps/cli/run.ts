@@ -5,6 +5,7 @@ import { type AgentFlags, agentOptions, type QuestionFlags, questionOptions } fr
 import { type InputFlags, inputOptions, type PriceFlags, priceOptions } from './input-flags.ts';
 import { finbertModelOption, type LocalModelFlags, localModelOptions } from './local-model-flags.ts';
 import { grouped, positiveInteger, setting, withOptions } from './setting.ts';
+import { type ProviderFlags, providerOption, type SourceFlags, sourceOptions } from './source-flags.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
 export interface RunFlags
@@ -14,6 +15,8 @@ export interface RunFlags
     AgentFlags,
     FinbertFlags,
     LocalModelFlags,
+    ProviderFlags,
+    SourceFlags,
     StoreFlags {
   out: string;
   target?: Target;
@@ -29,7 +32,18 @@ Examples:
 
 Run the same command again to resume. No question is asked twice.`;
 
-export function runOptions(defaults: { out: string; dataDir?: string }): Option[] {
+export function modelOptions(): Option[] {
+  return [
+    ...grouped('Agents:', agentOptions()),
+    ...grouped('Local models:', [
+      finbertModelOption(),
+      setting('--no-finbert', 'leave out the FinBERT baseline'),
+      ...localModelOptions(),
+    ]),
+  ];
+}
+
+export function runOptions(defaults: { out: string; dataDir?: string; blockedAfter?: number }): Option[] {
   return [
     ...grouped('Results:', [
       setting('--out <dir>', 'the folder for the result files').default(defaults.out),
@@ -40,18 +54,13 @@ export function runOptions(defaults: { out: string; dataDir?: string }): Option[
       new Option('--json', 'print the evaluation as JSON, and nothing else'),
     ]),
     ...grouped('Questions:', questionOptions()),
-    ...grouped('Agents:', agentOptions()),
-    ...grouped('Local models:', [
-      finbertModelOption(),
-      setting('--no-finbert', 'leave out the FinBERT baseline'),
-      ...localModelOptions(),
-    ]),
+    ...modelOptions(),
     ...grouped('Record and queues:', [
       ...storeOptions(defaults.dataDir),
       setting('--no-workers', 'leave the work to other processes on the same record'),
       setting('--blocked-after <seconds>', 'give up when nothing has moved for this long')
         .argParser(positiveInteger)
-        .default(300),
+        .default(defaults.blockedAfter ?? 300),
     ]),
   ];
 }
@@ -72,5 +81,13 @@ export function runCommand(): Command {
       const { showResults } = await import('../operations/show-results.ts');
       await showResults(await runFiles(paths, flags), flags);
     });
-  return withOptions(command, [...priceOptions(), ...runOptions({ out: 'results' }), ...inputOptions()]);
+  return withOptions(command, [
+    ...priceOptions(),
+    ...runOptions({ out: 'results' }),
+    ...inputOptions(),
+    ...grouped('Price provider:', [
+      providerOption('none'),
+      ...sourceOptions().filter((option) => !option.name().startsWith('edgar')),
+    ]),
+  ]);
 }

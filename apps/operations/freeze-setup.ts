@@ -5,8 +5,7 @@ import { InputError, rootCauseOf } from '../../core/errors.ts';
 import { AGENTS, byAgent, type Panel } from '../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../core/judgment/prompt.ts';
 import { textBudget } from '../../core/judgment/text-budget.ts';
-import { type AgentSpec, DECODING, PROFILES, type Setup } from '../../core/setup.ts';
-import type { AgentModel } from '../../workers/agent/open-server.ts';
+import { type AgentSpec, DECODING, type ModelOffer, PROFILES, type Setup } from '../../core/setup.ts';
 import type { QuestionFlags } from '../cli/agent-flags.ts';
 import { packageFile } from '../runtime/package-file.ts';
 import { poolLimit } from '../worker/tokenizers.ts';
@@ -30,8 +29,8 @@ export async function readPrompts(flags: QuestionFlags): Promise<Prompts> {
   return prompts as Prompts;
 }
 
-export function freezeSetup(flags: QuestionFlags, prompts: Prompts, models: Panel<AgentModel>): Setup {
-  const { contextTokens, tokenizers } = poolLimit(models);
+export function freezeSetup(flags: QuestionFlags, prompts: Prompts, models: Panel<ModelOffer>): Setup {
+  const { contextTokens, tokenizers } = poolLimit(Object.values(models));
   const where = Object.values(models).some(({ spec }) => spec.server === 'embedded') ? 'embedded' : 'server';
   const wanted = flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? null;
   return {

@@ -1,52 +1,100 @@
 import type { ScoredRow } from '../../core/evaluation/scored-row.ts';
 import { AGENTS, byAgent, type Judgment } from '../../core/judgment/judgment.ts';
+import { outcomesOf } from '../../core/market/returns.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
+import { endOfDay, instantAt, NEW_YORK } from '../../core/market/time.ts';
+import { returnStart } from '../../core/market/windows.ts';
 import type { UnscoredRow } from '../../core/report/run-facts.ts';
+import type { RunState } from '../../core/run.ts';
 import type { Database } from '../../db/database.ts';
 import { storeOutcomes } from '../../db/members.ts';
 import { type RunRow, runRowPages } from '../../db/run-rows.ts';
-import type { Run } from '../../db/runs.ts';
+import { findRun, type Run } from '../../db/runs.ts';
 import type { PriceBook } from '../../workers/prices/read-prices.ts';
 
-export interface GatheredRows {
-  scored: (ScoredRow & { disclosure: number })[];
-  unscored: UnscoredRow[];
+export type GatheredRow = ScoredRow & { disclosure: number; accession: string | null; cik: number | null };
+
+export interface Gathering {
+  target: Target;
+  /** Price files, whose returns replace the stored ones. */
+  prices?: PriceBook | undefined;
+  /** A `run` without prices has none, whatever an earlier one with the same files was given. */
+  ignoreStoredReturns?: boolean;
+  /** Release dates in New York, both included. */
+  from?: string | undefined;
+  to?: string | undefined;
+  /** Why the waiting rows wait. */
+  blocked?: string | null;
 }
 
-/** Labels the run's rows from its own prices, and sorts each into scored or not, with the reason. */
+/** Labels the runs' rows, and sorts each into scored or not, with the reason. */
 export async function gatherRows(
   db: Database,
-  run: Run,
-  { prices, target, blocked }: { prices: PriceBook; target: Target; blocked: string | null },
-): Promise<GatheredRows> {
-  const gathered: GatheredRows = { scored: [], unscored: [] };
-  for await (const page of runRowPages(db, run)) {
-    const labelled: { position: number; outcomes: Outcomes }[] = [];
-    for (const row of page) {
-      if (!AGENTS.every((agent) => row.judgments?.[agent])) {
-        gathered.unscored.push({ id: row.id, origin: row.origin, ...whyUnscored(row, blocked) });
-        continue;
+  runs: Run[],
+  gathering: Gathering,
+): Promise<{ scored: GatheredRow[]; unscored: UnscoredRow[] }> {
+  const [scored, unscored]: [GatheredRow[], UnscoredRow[]] = [[], []];
+  const holders = new Map<string, Run>();
+  for (const run of runs) {
+    const { state } = await findRun(db, run.name);
+    for await (const page of runRowPages(db, run)) {
+      const rows = await labelled(db, run, page.filter(withinDates(gathering)), gathering);
+      for (const row of rows) {
+        const place = { id: row.id, origin: row.origin };
+        if (!AGENTS.every((agent) => row.judgments?.[agent])) {
+          unscored.push({ ...place, ...whyUnscored(row, state, gathering.blocked) });
+          continue;
+        }
+        const identity = row.accession ?? `${row.disclosure} ${row.ticker}`;
+        const holder = holders.get(identity) ?? run;
+        if (runs.length > 1) holders.set(identity, holder);
+        if (holder === run) scored.push(scoredRow(row, run, gathering.target));
+        else unscored.push({ ...place, state: 'excluded', problem: `is also in ${holder.name}` });
       }
-      const outcomes = prices.outcomesOf(row);
-      labelled.push({ position: row.position, outcomes });
-      gathered.scored.push(scoredRow(row, outcomes, target));
     }
-    await storeOutcomes(db, run.id, labelled);
   }
-  return gathered;
+  return { scored, unscored };
 }
 
-function scoredRow(row: RunRow, outcomes: Outcomes, target: Target): GatheredRows['scored'][number] {
-  const { ticker, releasedAt, form, items, flags, finbertLabel, finbertTone } = row;
+/** A row without a time, such as one that could not be read, belongs to every period. */
+function withinDates({ from, to }: Gathering): (row: RunRow) => boolean {
+  const start = from ? instantAt(from, '00:00:00', NEW_YORK) : Number.NEGATIVE_INFINITY;
+  const end = to ? endOfDay(to) + 1000 : Number.POSITIVE_INFINITY;
+  return ({ disclosure, releasedAt }) => disclosure === null || (start <= releasedAt && releasedAt < end);
+}
+
+async function labelled(
+  db: Database,
+  run: Run,
+  rows: RunRow[],
+  { prices, ignoreStoredReturns }: Gathering,
+): Promise<RunRow[]> {
+  const usable = rows.filter((row) => row.disclosure !== null);
+  for (const row of usable) {
+    const stored = ignoreStoredReturns ? null : row.outcomes;
+    const withoutPrices = (): Outcomes =>
+      outcomesOf(row, () => (row.ticker === null && row.permno === null ? 'no_ticker' : 'no_prices'));
+    row.outcomes = prices?.outcomesOf(row) ?? stored ?? withoutPrices();
+  }
+  if (prices) await storeOutcomes(db, run.id, usable as { position: number; outcomes: Outcomes }[]);
+  return rows;
+}
+
+function scoredRow(row: RunRow, run: Run, target: Target): GatheredRow {
+  const outcomes = row.outcomes as Outcomes;
+  const late = run.kind === 'live' && run.createdAt.getTime() >= (returnStart(row, 'tradable') ?? 0);
+  const { accession, cik, ticker, releasedAt, form, items, flags, finbertLabel, finbertTone } = row;
   const { tokensBefore, tokensAfter } = row.cut as NonNullable<RunRow['cut']>;
   return {
     id: row.id as string,
     disclosure: row.disclosure as number,
+    accession,
+    cik,
     ticker,
     releasedAt,
     form,
     items,
-    flags: [...new Set(flags)],
+    flags: [...new Set(late ? [...flags, 'late' as const] : flags)],
     judgments: byAgent((agent) => row.judgments?.[agent] as Judgment),
     finbertLabel,
     finbertTone,
@@ -58,7 +106,11 @@ function scoredRow(row: RunRow, outcomes: Outcomes, target: Target): GatheredRow
   };
 }
 
-function whyUnscored(row: RunRow, blocked: string | null): Pick<UnscoredRow, 'state' | 'problem'> {
+function whyUnscored(
+  row: RunRow,
+  runState: RunState,
+  blocked: string | null | undefined,
+): Pick<UnscoredRow, 'state' | 'problem'> {
   if (row.excludedReason !== null) return { state: 'excluded', problem: row.excludedReason };
   if (row.empty) {
     const onlyPdf = row.flags.includes('pdf_only_exhibit');
@@ -68,6 +120,8 @@ function whyUnscored(row: RunRow, blocked: string | null): Pick<UnscoredRow, 'st
     };
   }
   const { stage, state, error } = row.task ?? { stage: 'preprocess', state: 'ready', error: null };
+  if (state !== 'failed' && runState === 'cancelled')
+    return { state: 'cancelled', problem: 'its run was cancelled' };
   return {
     state: state === 'failed' ? 'failed' : 'waiting',
     problem: error ? `${stage}: ${error}` : (blocked ?? `${stage} has not run`),

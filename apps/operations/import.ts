@@ -2,8 +2,14 @@ import type { Disclosure, Found } from '../../core/disclosure/disclosure.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { Queries } from '../../db/database.ts';
 import { storeDisclosures } from '../../db/disclosures.ts';
-import { findIdHolders, type IdHolder, type NewMember, storeMembers } from '../../db/members.ts';
-import { lockRun, markImported } from '../../db/runs.ts';
+import {
+  findIdHolders,
+  type IdHolder,
+  type NewMember,
+  securityColumns,
+  storeMembers,
+} from '../../db/members.ts';
+import { lockRun, updateRun } from '../../db/runs.ts';
 import { commitAndAdvance, type Pipeline } from '../../workers/queue/next-tasks.ts';
 
 // A batch ends at either limit, so memory does not grow with the input.
@@ -24,7 +30,7 @@ export async function importRows(
     await importBatch(pipeline, run, position, batch.map(withUsableId));
     position += batch.length;
   }
-  await markImported(pipeline.db, run);
+  await updateRun(pipeline.db, run, { imported: true });
 }
 
 async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {
@@ -68,14 +74,15 @@ async function importBatch(pipeline: Pipeline, run: number, start: number, rows:
 /** The first row with an id keeps it. A later one is reported, and never overwrites it. */
 function memberOf(
   place: Pick<NewMember, 'run' | 'position' | 'origin'>,
-  { id, ticker, tickerSource, permno, flags, ownReturn }: Disclosure,
+  found: Disclosure,
   disclosure: number,
   holders: Map<string, IdHolder>,
 ): NewMember {
+  const { id, ticker } = found;
   const holder = holders.get(id) ?? { ...place, disclosure, ticker };
   holders.set(id, holder);
   if (holder.position === place.position) {
-    return { ...place, publicId: id, disclosure, ticker, tickerSource, permno, flags, ownReturn };
+    return { ...place, ...securityColumns(found), publicId: id, disclosure };
   }
   const same = holder.disclosure === disclosure && holder.ticker === ticker;
   const excludedReason = same

@@ -1,12 +1,13 @@
 import { CLEANER_VERSION } from '../../core/disclosure/clean.ts';
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
+import { AGENTS, byAgent } from '../../core/judgment/judgment.ts';
 import type { AgentFlags, QuestionFlags } from '../cli/agent-flags.ts';
 import type { LocalModelFlags } from '../cli/local-model-flags.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
 import { createModelHost } from '../runtime/model-host.ts';
 import { Progress } from '../runtime/progress.ts';
 import { findAgentModels } from '../worker/agent-models.ts';
-import { poolLimit } from '../worker/tokenizers.ts';
+import { counterFor, offerOf } from '../worker/tokenizers.ts';
 import { freezeSetup, readPrompts } from './freeze-setup.ts';
 import type { Budget } from './inspect.ts';
 
@@ -29,9 +30,18 @@ async function budgetOfAgents(flags: BudgetFlags, lifetime: Lifetime): Promise<B
   try {
     const host = createModelHost(flags, progress, lifetime.signal);
     lifetime.defer(() => host.close());
-    const prepare = await findAgentModels(flags, { host, lifetime, say: (line) => progress.say(line) });
+    const prepare = await findAgentModels(AGENTS, flags, {
+      host,
+      lifetime,
+      say: (line) => progress.say(line),
+    });
     const agents = await prepare();
-    return { setup: freezeSetup(flags, prompts, agents), countTokens: poolLimit(agents).countTokens };
+    const setup = freezeSetup(
+      flags,
+      prompts,
+      byAgent((agent) => offerOf(agents[agent])),
+    );
+    return { setup, countTokens: counterFor(setup.tokenizers, Object.values(agents)) };
   } finally {
     progress.stop();
   }

@@ -5,7 +5,7 @@ import { printable } from '../../core/report/printable.ts';
 import { renderSummary } from '../../core/report/summary.ts';
 import { renderTables } from '../../core/report/terminal.ts';
 import { printLine, tell } from '../cli/output.ts';
-import type { RunResults } from './run.ts';
+import type { RunResults } from './study.ts';
 
 /** Prints the tables and the account of every row, and fails if the run is not whole. */
 export async function showResults(

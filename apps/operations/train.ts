@@ -1,36 +1,42 @@
 import { predict } from '../../core/aggregator/predict.ts';
-import { evaluate, type Study } from '../../core/evaluation/evaluate.ts';
 import { hashOfValue } from '../../core/hash.ts';
-import type { Target } from '../../core/market/target.ts';
+import { storeAggregator } from '../../db/aggregators.ts';
 import { type Database, inTransaction } from '../../db/database.ts';
-import { type NewPrediction, storeAggregator, storePredictions } from '../../db/predictions.ts';
+import { type NewPrediction, storePredictions } from '../../db/predictions.ts';
 import type { Run } from '../../db/runs.ts';
-import type { GatheredRows } from './gather-rows.ts';
+import type { RunResults } from './study.ts';
 
 // Postgres takes 65,535 parameters in a statement.
 const ROWS_PER_INSERT = 5000;
 
-/** Fits and evaluates on the run's own rows. The aggregator is stored with its set-up, target and predictions. */
-export async function train(
+/** Stores a fitted aggregator with its set-up, target and predictions. Gives its version, or null if there is no fit. */
+export async function storeFit(
   db: Database,
-  run: Run,
-  target: Target,
-  rows: GatheredRows['scored'],
-): Promise<Study> {
-  const study = evaluate(rows);
-  const { aggregator: model, samples } = study;
-  if (!model) return study;
-  await inTransaction(db, async (tx) => {
-    const key = hashOfValue([run.setup, target, model, rows.map(({ disclosure }) => disclosure), samples]);
-    const aggregator = await storeAggregator(tx, { key, run: run.id, setup: run.setup, target, model });
-    if (aggregator === null) return;
-    const predictions = rows.map(({ disclosure, judgments }, index): NewPrediction => {
-      const sample = samples[index] as NewPrediction['sample'];
-      return { ...predict(model, judgments), disclosure, setup: run.setup, aggregator, sample };
-    });
-    for (let start = 0; start < predictions.length; start += ROWS_PER_INSERT) {
-      await storePredictions(tx, predictions.slice(start, start + ROWS_PER_INSERT));
+  runs: [Run, ...Run[]],
+  { facts, rows, study }: RunResults,
+): Promise<number | null> {
+  const { aggregator: model, samples, evaluation } = study;
+  if (!model) return null;
+  const [{ setup }, { target }, { split, periods, methods }] = [runs[0], facts, evaluation];
+  const record = {
+    trainRows: split.train,
+    testRows: split.test,
+    through: (periods.test ?? periods.dev ?? periods.train)?.to ?? null,
+    testBalancedAccuracy: methods.aggregator?.balanced_accuracy ?? null,
+  };
+  const key = hashOfValue([setup, target, model, rows.map(({ disclosure }) => disclosure), samples]);
+  return inTransaction(db, async (tx) => {
+    const names = runs.map(({ name }) => name);
+    const { version, isNew } = await storeAggregator(tx, { key, runs: names, setup, target, model, record });
+    for (let start = 0; isNew && start < rows.length; start += ROWS_PER_INSERT) {
+      const predictions = rows
+        .slice(start, start + ROWS_PER_INSERT)
+        .map(({ disclosure, judgments }, at): NewPrediction => {
+          const sample = samples[start + at] as NewPrediction['sample'];
+          return { ...predict(model, judgments), disclosure, setup, aggregator: version, sample };
+        });
+      await storePredictions(tx, predictions);
     }
+    return version;
   });
-  return study;
 }

@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 
 const SIGNALS = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 } as const;
 // `npm start` passes on the Ctrl-C that the terminal has already sent to both.
@@ -18,6 +18,8 @@ export class Interrupted extends Error {
 export interface Lifetime {
   /** Fires on Ctrl-C or SIGTERM. */
   signal: AbortSignal;
+  /** Resolves then, for a process that runs until it is stopped. */
+  stopped: Promise<unknown>;
   /** Runs at the end, however it comes, latest first. */
   defer(close: () => unknown): void;
 }
@@ -36,7 +38,11 @@ export async function withLifetime<T>(work: (lifetime: Lifetime) => Promise<T>):
   for (const name of Object.keys(SIGNALS)) process.on(name, onSignal);
 
   const [outcome] = await Promise.allSettled([
-    work({ signal: stopping.signal, defer: (close) => closers.push(close) }),
+    work({
+      signal: stopping.signal,
+      stopped: once(stopping.signal, 'abort'),
+      defer: (close) => closers.push(close),
+    }),
   ]);
   const closed: PromiseSettledResult<unknown>[] = [];
   for (const close of closers.reverse())

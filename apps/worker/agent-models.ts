@@ -1,5 +1,10 @@
-import { type Agent, byAgent, type Panel } from '../../core/judgment/judgment.ts';
+import { estimateTokens } from '../../core/disclosure/tokens.ts';
+import type { Agent } from '../../core/judgment/judgment.ts';
+import { DECODING } from '../../core/setup.ts';
+import type { Queries } from '../../db/database.ts';
+import { SharedGate } from '../../db/gates.ts';
 import type { AgentModel } from '../../workers/agent/open-server.ts';
+import type { Pace } from '../../workers/agent/server-agent.ts';
 import type { ModelHost } from '../../workers/inference/model-host.ts';
 import { type AgentFlags, DEFAULT_EMBEDDED_MODEL } from '../cli/agent-flags.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
@@ -11,7 +16,11 @@ export interface ModelSurroundings {
   host: ModelHost;
   lifetime: Lifetime;
   say(line: string): void;
+  /** Holds the limits that all hosts share. */
+  db?: Queries;
 }
+
+type Limits = Record<'concurrency' | 'rpm' | 'tpm', number | undefined>;
 
 interface Choice {
   url: string | undefined;
@@ -25,20 +34,39 @@ type Prepare = () => Promise<AgentModel>;
  * Checks every agent's model quickly, and gives the function that does the long part: downloads and graphs.
  * Agents with the same choice share one model, and so its slots.
  */
-export async function findAgentModels(
+export async function findAgentModels<Name extends Agent>(
+  agents: readonly Name[],
   flags: AgentFlags,
   surroundings: ModelSurroundings,
-): Promise<() => Promise<Panel<AgentModel>>> {
-  const choices = byAgent((agent) => choiceOf(agent, flags));
+): Promise<() => Promise<Record<Name, AgentModel>>> {
+  const keyOf = (agent: Agent): string => JSON.stringify([choiceOf(agent, flags), limitsOf(agent, flags)]);
   const found = new Map<string, Prepare>();
-  for (const [agent, choice] of Object.entries(choices)) {
-    const key = JSON.stringify(choice);
-    if (!found.has(key)) found.set(key, await findModel(agent as Agent, choice, flags, surroundings));
+  for (const agent of agents) {
+    if (!found.has(keyOf(agent))) found.set(keyOf(agent), await findModel(agent, flags, surroundings));
   }
   return async () => {
     const prepared = new Map<string, AgentModel>();
     for (const [key, prepare] of found) prepared.set(key, await prepare());
-    return byAgent((agent) => prepared.get(JSON.stringify(choices[agent])) as AgentModel);
+    const entries = agents.map((agent) => [agent, prepared.get(keyOf(agent))]);
+    return Object.fromEntries(entries);
+  };
+}
+
+function limitsOf(agent: Agent, flags: AgentFlags): Limits {
+  return {
+    concurrency: flags[`${agent}Concurrency`] ?? flags.llmConcurrency,
+    rpm: flags[`${agent}Rpm`] ?? flags.llmRpm,
+    tpm: flags[`${agent}Tpm`] ?? flags.llmTpm,
+  };
+}
+
+/** A request counts as its prompt and the longest reply, as hosted services count it. */
+function paceOf(db: Queries, endpoint: string, { rpm, tpm }: Limits): Pace {
+  const requests = rpm === undefined ? null : new SharedGate(db, `requests ${endpoint}`, rpm / 60);
+  const tokens = tpm === undefined ? null : new SharedGate(db, `tokens ${endpoint}`, tpm / 60);
+  return async (prompt, signal) => {
+    await tokens?.turn(signal, estimateTokens(prompt) + DECODING.maxReplyTokens);
+    await requests?.turn(signal);
   };
 }
 
@@ -57,10 +85,11 @@ export function choiceOf(agent: Agent, flags: AgentFlags): Choice {
 
 async function findModel(
   agent: Agent,
-  { url, model, key }: Choice,
   flags: AgentFlags,
-  { host, lifetime, say }: ModelSurroundings,
+  { host, lifetime, say, db }: ModelSurroundings,
 ): Promise<Prepare> {
+  const { url, model, key } = choiceOf(agent, flags);
+  const limits = limitsOf(agent, flags);
   if (url === undefined) {
     const { findEmbeddedAgent } = await import('../../workers/agent/embedded-agent.ts');
     const { contextTokens, prepare } = await findEmbeddedAgent(host, model ?? DEFAULT_EMBEDDED_MODEL);
@@ -76,7 +105,8 @@ async function findModel(
     {
       model,
       flags: { url: `--${owner}-url`, model: `--${flags[`${agent}Model`] ? agent : owner}-model` },
-      concurrency: flags.llmConcurrency,
+      concurrency: limits.concurrency,
+      pace: db && paceOf(db, `${server.address} ${model ?? ''}`, limits),
       timeoutSeconds: flags.llmTimeout,
     },
     { signal: lifetime.signal, say },

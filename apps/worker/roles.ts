@@ -1,8 +1,8 @@
-import { AGENTS, type Panel } from '../../core/judgment/judgment.ts';
+import { AGENTS } from '../../core/judgment/judgment.ts';
+import type { Setup } from '../../core/setup.ts';
+import type { Stage } from '../../core/stage.ts';
 import { judgeWith } from '../../workers/agent/judge.ts';
-import type { AgentModel } from '../../workers/agent/open-server.ts';
 import { aggregate } from '../../workers/aggregate/aggregate.ts';
-import type { Finbert } from '../../workers/finbert/finbert.ts';
 import { preprocess } from '../../workers/preprocess/preprocess.ts';
 import { agentJob, aggregateJob, finbertJob, preprocessJob } from '../../workers/queue/jobs.ts';
 import type { Pipeline } from '../../workers/queue/next-tasks.ts';
@@ -12,54 +12,31 @@ import {
   finbertQueue,
   preprocessQueue,
 } from '../../workers/queue/queue-names.ts';
-import { Runner, type Stoppable } from '../../workers/queue/runner.ts';
-import { poolLimit } from './tokenizers.ts';
+import { Runner, type Startable, type Stoppable } from '../../workers/queue/runner.ts';
+import type { SourceFlags } from '../cli/source-flags.ts';
+import type { HostModels } from './host-models.ts';
+import { counterFor, offerOf, poolLimit } from './tokenizers.ts';
 
 // Enough to keep the core busy while the database answers, and few enough sources in memory.
 const PREPROCESS_CONCURRENCY = 8;
-const FINBERT_CONCURRENCY = 2;
 const AGGREGATE_CONCURRENCY = 32;
 
-export interface Models {
-  agents: Panel<AgentModel>;
-  finbert: Finbert | null;
-}
-
-/** Joins every queue that these models can serve. */
-export async function startAllRoles(pipeline: Pipeline, { agents, finbert }: Models): Promise<Stoppable> {
-  const { tokenizers, countTokens } = poolLimit(agents);
-  const runners: (Stoppable & { start(): Promise<unknown> })[] = [
-    new Runner(pipeline, aggregateJob, [
-      { queue: AGGREGATE_QUEUE, concurrency: AGGREGATE_CONCURRENCY, handle: aggregate },
-    ]),
-    new Runner(
-      pipeline,
-      agentJob,
-      AGENTS.map((agent) => ({
-        queue: agentQueue(agent, agents[agent].spec),
-        // Jobs beyond the model's slots are loaded and ready, so that it never waits for the database.
-        concurrency: Math.ceil(agents[agent].concurrency * 1.5),
-        handle: judgeWith(agents[agent].ask),
-      })),
-    ),
-    new Runner(pipeline, preprocessJob, [
-      {
-        queue: preprocessQueue(tokenizers),
-        concurrency: PREPROCESS_CONCURRENCY,
-        handle: (input) => preprocess(input, countTokens),
-      },
-    ]),
+/** Joins every queue of these stages that this host's models can serve. */
+export async function startRoles(
+  pipeline: Pipeline,
+  stages: Stage[],
+  models: HostModels,
+  flags: SourceFlags,
+): Promise<Stoppable> {
+  const runners = [
+    ...(stages.includes('aggregate') ? aggregateRunner(pipeline) : []),
+    ...agentRunner(pipeline, stages, models),
+    ...preprocessRunner(pipeline, stages, models),
+    ...finbertRunner(pipeline, models),
   ];
-  if (finbert) {
-    runners.push(
-      new Runner(pipeline, finbertJob, [
-        {
-          queue: finbertQueue(finbert.spec),
-          concurrency: FINBERT_CONCURRENCY,
-          handle: async ({ text }, signal) => (text === null ? null : finbert.score(text, signal)),
-        },
-      ]),
-    );
+  if (stages.includes('ingest') || stages.includes('prices')) {
+    const { sourceRunners } = await import('./source-roles.ts');
+    runners.push(...sourceRunners(pipeline, stages, flags));
   }
   const stop = async (drainMs: number): Promise<void> => {
     await Promise.all(runners.map((runner) => runner.stop(drainMs)));
@@ -71,4 +48,64 @@ export async function startAllRoles(pipeline: Pipeline, { agents, finbert }: Mod
     throw error;
   }
   return { stop };
+}
+
+function aggregateRunner(pipeline: Pipeline): Startable[] {
+  const service = { queue: AGGREGATE_QUEUE, concurrency: AGGREGATE_CONCURRENCY, handle: aggregate };
+  return [new Runner(pipeline, aggregateJob, [{ ...service, stage: 'aggregate' }])];
+}
+
+function agentRunner(pipeline: Pipeline, stages: Stage[], { agents }: HostModels): Startable[] {
+  const services = AGENTS.flatMap((agent) => {
+    const [stage, model] = [`agent:${agent}` as const, agents[agent]];
+    if (!model || !stages.includes(stage)) return [];
+    return {
+      stage,
+      queue: agentQueue(agent, model.spec),
+      offer: offerOf(model),
+      // Jobs beyond the model's slots are loaded and ready, so that it never waits for the database.
+      concurrency: Math.ceil(model.concurrency * 1.5),
+      handle: judgeWith(model.ask),
+    };
+  });
+  return services.length > 0 ? [new Runner(pipeline, agentJob, services)] : [];
+}
+
+/** A text that must be cut by a model's own tokenizer is cut wherever that model can be reached. */
+function preprocessRunner(pipeline: Pipeline, stages: Stage[], { agents }: HostModels): Startable[] {
+  const models = Object.values(agents);
+  const pools: Setup['tokenizers'][] = [];
+  if (stages.includes('preprocess')) pools.push(['estimate']);
+  if (models.length > 0) {
+    const { tokenizers } = poolLimit(models.map(offerOf));
+    if (tokenizers.some((tokenizer) => tokenizer !== 'estimate')) pools.push(tokenizers);
+  }
+  if (pools.length === 0) return [];
+  return [
+    new Runner(
+      pipeline,
+      preprocessJob,
+      pools.map((tokenizers) => ({
+        stage: 'preprocess',
+        queue: preprocessQueue(tokenizers),
+        concurrency: PREPROCESS_CONCURRENCY,
+        handle: (input) => preprocess(input, counterFor(tokenizers, models)),
+      })),
+    ),
+  ];
+}
+
+function finbertRunner(pipeline: Pipeline, { tone: { finbert } }: HostModels): Startable[] {
+  if (!finbert) return [];
+  return [
+    new Runner(pipeline, finbertJob, [
+      {
+        stage: 'finbert',
+        queue: finbertQueue(finbert.spec),
+        offer: { spec: finbert.spec, contextTokens: null, hasTokenizer: false, device: finbert.device },
+        concurrency: finbert.concurrency,
+        handle: async ({ text }, signal) => (text === null ? null : finbert.score(text, signal)),
+      },
+    ]),
+  ];
 }

@@ -3,10 +3,11 @@ CREATE SCHEMA "tribunal";
 CREATE TABLE "tribunal"."aggregators" (
 	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "tribunal"."aggregators_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
 	"key" text NOT NULL,
-	"run" integer NOT NULL,
+	"runs" text[] NOT NULL,
 	"setup" text NOT NULL,
 	"target" text NOT NULL,
 	"model" jsonb NOT NULL,
+	"record" jsonb NOT NULL,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
 	CONSTRAINT "aggregators_key_unique" UNIQUE("key")
 );
@@ -35,9 +36,21 @@ CREATE TABLE "tribunal"."disclosures" (
 	CONSTRAINT "disclosures_key_unique" UNIQUE("key")
 );
 --> statement-breakpoint
+CREATE TABLE "tribunal"."downloads" (
+	"accession" text PRIMARY KEY NOT NULL,
+	"disclosure" bigint NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "tribunal"."finberts" (
 	"hash" text PRIMARY KEY NOT NULL,
 	"spec" jsonb NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "tribunal"."gates" (
+	"name" text PRIMARY KEY NOT NULL,
+	"next_turn" timestamp with time zone DEFAULT now() NOT NULL,
+	"paused_until" timestamp with time zone DEFAULT now() NOT NULL,
+	"cause" text
 );
 --> statement-breakpoint
 CREATE TABLE "tribunal"."judgments" (
@@ -55,8 +68,11 @@ CREATE TABLE "tribunal"."members" (
 	"public_id" text,
 	"disclosure" bigint,
 	"excluded_reason" text,
+	"listed_cik" bigint,
 	"ticker" text,
 	"ticker_source" text,
+	"ticker_then" text,
+	"provider_ticker" text,
 	"permno" bigint,
 	"flags" text[] DEFAULT '{}' NOT NULL,
 	"own_return" jsonb,
@@ -75,6 +91,13 @@ CREATE TABLE "tribunal"."predictions" (
 	CONSTRAINT "predictions_once" UNIQUE NULLS NOT DISTINCT("disclosure","setup","aggregator")
 );
 --> statement-breakpoint
+CREATE TABLE "tribunal"."promotions" (
+	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "tribunal"."promotions_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"aggregator" integer NOT NULL,
+	"promoted_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"withdrawn_at" timestamp with time zone
+);
+--> statement-breakpoint
 CREATE TABLE "tribunal"."readings" (
 	"disclosure" bigint NOT NULL,
 	"setup" text NOT NULL,
@@ -87,13 +110,24 @@ CREATE TABLE "tribunal"."readings" (
 --> statement-breakpoint
 CREATE TABLE "tribunal"."runs" (
 	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "tribunal"."runs_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"name" text NOT NULL,
+	"kind" text NOT NULL,
 	"key" text NOT NULL,
-	"request" text NOT NULL,
+	"request" text,
 	"setup" text NOT NULL,
 	"finbert" text,
+	"why_no_finbert" text,
+	"target" text NOT NULL,
+	"aggregator" integer,
+	"pricing" jsonb,
+	"filing_rules" text,
+	"state" text DEFAULT 'active' NOT NULL,
 	"imported" boolean DEFAULT false NOT NULL,
-	"attended_until" timestamp with time zone NOT NULL,
+	"gaps" text[] DEFAULT '{}' NOT NULL,
+	"notices" text[] DEFAULT '{}' NOT NULL,
+	"attended_until" timestamp with time zone,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "runs_name_unique" UNIQUE("name"),
 	CONSTRAINT "runs_key_unique" UNIQUE("key")
 );
 --> statement-breakpoint
@@ -104,18 +138,20 @@ CREATE TABLE "tribunal"."setups" (
 --> statement-breakpoint
 CREATE TABLE "tribunal"."tasks" (
 	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "tribunal"."tasks_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"run" integer,
 	"subject" bigint NOT NULL,
 	"stage" text NOT NULL,
 	"spec" text NOT NULL,
 	"setup" text NOT NULL,
 	"queue" text NOT NULL,
 	"cohort" text,
+	"urgent" boolean DEFAULT false NOT NULL,
 	"state" text DEFAULT 'ready' NOT NULL,
 	"tries" integer DEFAULT 0 NOT NULL,
 	"not_before" timestamp with time zone DEFAULT now() NOT NULL,
 	"claimed_by" uuid,
 	"error" text,
-	CONSTRAINT "tasks_once" UNIQUE("subject","spec","stage")
+	CONSTRAINT "tasks_once" UNIQUE NULLS NOT DISTINCT("subject","spec","stage","run")
 );
 --> statement-breakpoint
 CREATE TABLE "tribunal"."texts" (
@@ -135,14 +171,19 @@ CREATE TABLE "tribunal"."tones" (
 CREATE TABLE "tribunal"."workers" (
 	"id" uuid NOT NULL,
 	"queue" text NOT NULL,
+	"stage" text NOT NULL,
+	"host" text NOT NULL,
+	"resident" boolean NOT NULL,
+	"offer" jsonb,
 	"outage" text,
+	"rate" double precision NOT NULL,
 	"alive_until" timestamp with time zone NOT NULL,
 	CONSTRAINT "workers_queue_id_pk" PRIMARY KEY("queue","id")
 );
 --> statement-breakpoint
-ALTER TABLE "tribunal"."aggregators" ADD CONSTRAINT "aggregators_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."aggregators" ADD CONSTRAINT "aggregators_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."disclosures" ADD CONSTRAINT "disclosures_source_texts_hash_fk" FOREIGN KEY ("source") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."downloads" ADD CONSTRAINT "downloads_disclosure_disclosures_id_fk" FOREIGN KEY ("disclosure") REFERENCES "tribunal"."disclosures"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."judgments" ADD CONSTRAINT "judgments_disclosure_disclosures_id_fk" FOREIGN KEY ("disclosure") REFERENCES "tribunal"."disclosures"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."judgments" ADD CONSTRAINT "judgments_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."judgments" ADD CONSTRAINT "judgments_answer_answers_key_fk" FOREIGN KEY ("answer") REFERENCES "tribunal"."answers"("key") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
@@ -151,18 +192,26 @@ ALTER TABLE "tribunal"."members" ADD CONSTRAINT "members_disclosure_disclosures_
 ALTER TABLE "tribunal"."predictions" ADD CONSTRAINT "predictions_disclosure_disclosures_id_fk" FOREIGN KEY ("disclosure") REFERENCES "tribunal"."disclosures"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."predictions" ADD CONSTRAINT "predictions_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."predictions" ADD CONSTRAINT "predictions_aggregator_aggregators_id_fk" FOREIGN KEY ("aggregator") REFERENCES "tribunal"."aggregators"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."promotions" ADD CONSTRAINT "promotions_aggregator_aggregators_id_fk" FOREIGN KEY ("aggregator") REFERENCES "tribunal"."aggregators"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."readings" ADD CONSTRAINT "readings_disclosure_disclosures_id_fk" FOREIGN KEY ("disclosure") REFERENCES "tribunal"."disclosures"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."readings" ADD CONSTRAINT "readings_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."readings" ADD CONSTRAINT "readings_text_texts_hash_fk" FOREIGN KEY ("text") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."readings" ADD CONSTRAINT "readings_input_texts_hash_fk" FOREIGN KEY ("input") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_finbert_finberts_hash_fk" FOREIGN KEY ("finbert") REFERENCES "tribunal"."finberts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_aggregator_aggregators_id_fk" FOREIGN KEY ("aggregator") REFERENCES "tribunal"."aggregators"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_filing_rules_texts_hash_fk" FOREIGN KEY ("filing_rules") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."tasks" ADD CONSTRAINT "tasks_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."tasks" ADD CONSTRAINT "tasks_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."tones" ADD CONSTRAINT "tones_text_texts_hash_fk" FOREIGN KEY ("text") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."tones" ADD CONSTRAINT "tones_finbert_finberts_hash_fk" FOREIGN KEY ("finbert") REFERENCES "tribunal"."finberts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
-CREATE UNIQUE INDEX "members_public_id" ON "tribunal"."members" USING btree ("run","public_id") WHERE excluded_reason is null;--> statement-breakpoint
+CREATE INDEX "members_public_id" ON "tribunal"."members" USING btree ("public_id","run");--> statement-breakpoint
 CREATE INDEX "members_disclosure" ON "tribunal"."members" USING btree ("disclosure","run");--> statement-breakpoint
-CREATE INDEX "tasks_ready" ON "tribunal"."tasks" USING btree ("queue","id") WHERE state = 'ready';--> statement-breakpoint
+CREATE INDEX "members_provider_ticker" ON "tribunal"."members" USING btree ("run","provider_ticker") WHERE provider_ticker is not null;--> statement-breakpoint
+CREATE INDEX "readings_empty" ON "tribunal"."readings" USING btree ("setup","disclosure") WHERE text is null;--> statement-breakpoint
+CREATE INDEX "tasks_queue" ON "tribunal"."tasks" USING btree ("queue","state","urgent","id");--> statement-breakpoint
+CREATE INDEX "tasks_run" ON "tribunal"."tasks" USING btree ("run","stage","state") WHERE run is not null;--> statement-breakpoint
+CREATE INDEX "tasks_accession" ON "tribunal"."tasks" USING btree ("spec") WHERE stage = 'ingest';--> statement-breakpoint
 -- lz4 stores a filing several times as fast as the default, but not every build of Postgres has it.
 DO $$ BEGIN
   ALTER TABLE "tribunal"."texts" ALTER COLUMN "body" SET COMPRESSION lz4;

@@ -4,7 +4,7 @@ import { InputError, OutageError } from '../../core/errors.ts';
 import type { Ask } from '../../core/judgment/judgment.ts';
 import type { ModelSpec } from '../../core/setup.ts';
 import { describeServer } from './describe-server.ts';
-import { ServerAgent } from './server-agent.ts';
+import { type Pace, ServerAgent } from './server-agent.ts';
 import { RequestFailure, type ServerConnection } from './server-connection.ts';
 import { serverTokenizer } from './server-tokenizer.ts';
 
@@ -21,6 +21,8 @@ export interface AgentModel {
   countTokens: CountTokens | null;
   /** How many disclosures keep it busy. */
   concurrency: number;
+  /** Where it runs, for people. */
+  device: string;
   ask: Ask;
 }
 
@@ -30,6 +32,7 @@ export interface ServerChoice {
   flags: { model: string; url: string };
   concurrency: number | undefined;
   timeoutSeconds: number;
+  pace?: Pace | undefined;
 }
 
 /** A wrong address, key or model name fails here, before any work. A server that is still loading is waited for. */
@@ -47,7 +50,8 @@ export async function openServerModel(
         contextTokens: facts.contextTokens,
         countTokens: await serverTokenizer(server, facts.spec, signal),
         concurrency,
-        ask: new ServerAgent(server, facts.spec, { concurrency, timeoutSeconds: choice.timeoutSeconds }).ask,
+        device: server.address,
+        ask: new ServerAgent(server, facts.spec, { ...choice, concurrency }).ask,
       };
     } catch (error) {
       if (!(error instanceof RequestFailure)) throw error;

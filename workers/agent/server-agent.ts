@@ -15,6 +15,9 @@ const SHARED_CONTEXT_FULL = /context size has been exceeded/i;
 const RAISE_CONTEXT =
   "raise the server's context (OLLAMA_CONTEXT_LENGTH, llama.cpp's --ctx-size, vLLM's --max-model-len) or lower --max-input-tokens";
 
+/** Waits until the endpoint's request and token limits allow this prompt. */
+export type Pace = (prompt: string, signal: AbortSignal) => Promise<void>;
+
 /** An agent's model on an OpenAI-compatible server. */
 export class ServerAgent {
   private readonly server: ServerConnection;
@@ -23,19 +26,21 @@ export class ServerAgent {
   private readonly slots: LimitFunction;
   private readonly timeoutSeconds: number;
   private readonly turns = new Map<string, (() => Promise<void>)[]>();
+  private readonly pace: Pace | undefined;
   private probing: Promise<unknown> | undefined;
   private mayHaveRestarted = false;
 
   constructor(
     server: ServerConnection,
     spec: ModelSpec,
-    limits: { concurrency: number; timeoutSeconds: number },
+    limits: { concurrency: number; timeoutSeconds: number; pace?: Pace | undefined },
   ) {
     this.server = server;
     this.spec = spec;
     this.call = chatCall(server, spec);
     this.slots = pLimit(limits.concurrency);
     this.timeoutSeconds = limits.timeoutSeconds;
+    this.pace = limits.pace;
   }
 
   /** Questions about one text go in turn and hold one slot: llama.cpp shares no prefix between busy slots. */
@@ -67,6 +72,7 @@ export class ServerAgent {
     const slots = this.slots.concurrency;
     try {
       if (this.mayHaveRestarted) await this.checkModel(signal);
+      await this.pace?.(prompt, signal);
       const reply = await this.call(prompt, signal);
       refuseIfCut(prompt, reply);
       return reply;

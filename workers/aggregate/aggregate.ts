@@ -1,7 +1,16 @@
-import { type Prediction, predict } from '../../core/aggregator/predict.ts';
-import type { Panel } from '../../core/judgment/judgment.ts';
+import { predict } from '../../core/aggregator/predict.ts';
+import { returnStart } from '../../core/market/windows.ts';
+import type { Case } from '../../db/predictions.ts';
+import type { Verdict } from '../queue/jobs.ts';
 
-/** The prediction that stands as soon as the third agent has answered, before any aggregator is trained. */
-export async function aggregate(judgments: Panel): Promise<Prediction> {
-  return predict(null, judgments);
+/** Each live run's prediction, and then the confidence vote, which every scored disclosure has. */
+export async function aggregate({ judgments, live }: Case): Promise<Verdict[]> {
+  return [
+    ...live.map((wish) => ({
+      ...predict(wish.model, judgments),
+      version: wish.version,
+      startsAt: returnStart(wish, wish.target),
+    })),
+    { ...predict(null, judgments), version: null, startsAt: null },
+  ];
 }

@@ -1,6 +1,7 @@
 import {
   createPostgresBackend,
   createRedisBackend,
+  type Job,
   type Queue,
   runMigrations,
   type Worker,
@@ -12,9 +13,14 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
 import { openPool } from '../../db/database.ts';
-import { CLAIM_SECONDS, type QueuedTask } from '../../db/tasks.ts';
+import { CLAIM_SECONDS, type FailedTask, type QueuedTask } from '../../db/tasks.ts';
 
-const JobData = z.object({ task: z.number().int() });
+/** A job with a `cause` shows a failed task in Bull Board. It fails once, and after that asks for a `retry`. */
+const JobData = z.object({
+  task: z.number().int(),
+  cause: z.string().optional(),
+  retry: z.boolean().optional(),
+});
 
 // Tries are counted in Postgres, so BullMQ keeps no finished job and never gives up on a stalled one.
 const JOB_OPTIONS = { removeOnComplete: true, removeOnFail: true };
@@ -55,10 +61,11 @@ export class Broker {
       this.queue(name).addBulk(
         tasks
           .filter(({ queue }) => queue === name)
-          .map(({ id, stage }) => ({
+          .map(({ id, stage, urgent }) => ({
             name: stage,
             data: { task: id },
-            opts: { ...JOB_OPTIONS, jobId: `task-${id}` },
+            // An id of its own, since the task may already be far back in the queue.
+            opts: { ...JOB_OPTIONS, jobId: `${urgent ? 'urgent' : 'task'}-${id}`, lifo: urgent },
           })),
       ),
     );
@@ -69,15 +76,37 @@ export class Broker {
     return this.queue(queue).getWaitingCount();
   }
 
-  consume(queue: string, concurrency: number, work: (task: number) => Promise<void>): Worker {
-    const worker = new this.backend.classes.Worker(queue, (job) => work(JobData.parse(job.data).task), {
+  /** Makes the queue's failed jobs those of these tasks, so that Bull Board shows them and can retry them. */
+  async showFailures(name: string, failed: FailedTask[]): Promise<void> {
+    const queue = this.queue(name);
+    const shown = new Set(await queue.getRanges(['failed']));
+    const missing = failed.filter(({ id }) => !shown.delete(`failed-${id}`));
+    for (const stale of shown) await queue.remove(stale);
+    if (missing.length === 0) return;
+    await queue.addBulk(
+      missing.map(({ id, stage, error }) => ({
+        name: stage,
+        data: { task: id, cause: error ?? 'unknown' },
+        opts: { removeOnComplete: true, jobId: `failed-${id}`, lifo: true },
+      })),
+    );
+  }
+
+  consume(queue: string, concurrency: number, work: (task: number, retry: boolean) => Promise<void>): Worker {
+    const process = async (job: Job): Promise<void> => {
+      const { task, cause, retry = false } = JobData.parse(job.data);
+      if (cause === undefined) return work(task, retry);
+      await job.updateData({ task, retry: true });
+      throw Object.assign(new Error(cause), { stack: cause });
+    };
+    const worker = new this.backend.classes.Worker(queue, process as never, {
       ...this.backend.options,
       ...WORKER_OPTIONS,
       concurrency,
     }) as unknown as Worker;
-    worker.on('failed', (_, error) =>
-      this.log.warn({ queue, cause: rootCauseOf(error) }, 'job left to the sweep'),
-    );
+    worker.on('failed', (job, error) => {
+      if (!job?.data.retry) this.log.warn({ queue, cause: rootCauseOf(error) }, 'job left to the sweep');
+    });
     return worker.on('error', (error) => this.log.debug({ queue, cause: rootCauseOf(error) }, 'queue error'));
   }
 
@@ -86,7 +115,7 @@ export class Broker {
     await this.backend.close();
   }
 
-  private queue(name: string): Queue {
+  queue(name: string): Queue {
     let queue = this.queues.get(name);
     if (!queue) {
       queue = new this.backend.classes.Queue(name, this.backend.options) as unknown as Queue;
@@ -101,7 +130,7 @@ export async function postgresBackend(config: pg.PoolConfig): Promise<Backend> {
   // One pool for all queues, which would otherwise open one each. Every worker keeps one to LISTEN on.
   // A lost job is found again by the sweep, so writes to the queues need not wait for the disk.
   const options = '-c search_path=bullmq -c jit=off -c synchronous_commit=off';
-  const pool = openPool({ ...config, max: 14, options });
+  const pool = openPool({ ...config, max: 20, options });
   const client = await pool.connect();
   await runMigrations(client).finally(() => client.release());
   return {

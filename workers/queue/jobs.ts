@@ -1,13 +1,13 @@
 import type { Prediction } from '../../core/aggregator/predict.ts';
 import type { Source } from '../../core/disclosure/disclosure.ts';
 import { hashOfValue } from '../../core/hash.ts';
-import type { Answer, Panel, Question, Tone } from '../../core/judgment/judgment.ts';
+import type { Answer, Question, Tone } from '../../core/judgment/judgment.ts';
 import type { Setup } from '../../core/setup.ts';
 import { agentOf } from '../../core/stage.ts';
 import type { Queries } from '../../db/database.ts';
 import { loadSources } from '../../db/disclosures.ts';
-import { findAnswerKeys, loadPanels, storeJudgments } from '../../db/judgments.ts';
-import { storePredictions } from '../../db/predictions.ts';
+import { findAnswerKeys, storeJudgments } from '../../db/judgments.ts';
+import { type Case, loadCases, storePredictions } from '../../db/predictions.ts';
 import { loadReadingHashes, type Reading, storeReadings } from '../../db/readings.ts';
 import type { Specs } from '../../db/setups.ts';
 import type { Task } from '../../db/tasks.ts';
@@ -24,7 +24,8 @@ export interface Done<Input, Result> {
 export interface Job<Input, Result> {
   /** Gives an input for each task, in order. */
   load(db: Queries, tasks: Task[], specs: Specs): Promise<Input[]>;
-  store(tx: Queries, done: Done<Input, Result>[]): Promise<void>;
+  /** May give disclosures that it has added, which then move on too. */
+  store(tx: Queries, done: Done<Input, Result>[]): Promise<number[]> | Promise<void>;
 }
 
 export const preprocessJob: Job<{ source: Source; setup: Setup }, Reading> = {
@@ -99,16 +100,27 @@ export const finbertJob: Job<{ hash: string; text: string | null }, Tone | null>
     ),
 };
 
-export const aggregateJob: Job<Panel, Prediction> = {
-  load: loadPanels,
-  store: (tx, done) =>
-    storePredictions(
+/** `startsAt` is when the return begins, for a live run's prediction, and otherwise null. */
+export type Verdict = Prediction & { version: number | null; startsAt: number | null };
+
+export const aggregateJob: Job<Case, Verdict[]> = {
+  load: loadCases,
+  store(tx, done) {
+    // Judged here and not by the stage, since a result may wait long for the database.
+    const madeAt = new Date();
+    return storePredictions(
       tx,
-      done.map(({ task, result }) => ({
-        ...result,
-        disclosure: task.subject,
-        setup: task.setup,
-        sample: 'later',
-      })),
-    ),
+      done.flatMap(({ task, result }) =>
+        result.map(({ probability, up, version, startsAt }) => ({
+          disclosure: task.subject,
+          setup: task.setup,
+          aggregator: version,
+          sample: startsAt !== null && madeAt.getTime() < startsAt ? 'live' : 'later',
+          probability,
+          up,
+          madeAt,
+        })),
+      ),
+    );
+  },
 };

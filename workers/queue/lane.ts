@@ -1,12 +1,15 @@
 import type { Worker } from 'bullmq';
 import { type OutageError, rootCauseOf } from '../../core/errors.ts';
-import { dueInQueue } from '../../db/tasks.ts';
+import { dueInQueue, failedInQueue } from '../../db/tasks.ts';
 import type { Pipeline } from './next-tasks.ts';
 import { repeat } from './repeat.ts';
 
 const SWEEP_EVERY_MS = 1000;
 const SWEEP_TASKS = 1000;
-const LOW_WATER = 16;
+const LOW_WATER = 500;
+const FAILURES_EVERY_MS = 3000;
+const SHOWN_FAILURES = 1000;
+const RATE_WINDOW_MS = 60_000;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 15_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
@@ -21,6 +24,8 @@ export class Lane {
   private worker: Worker | undefined;
   private resumeTimer: NodeJS.Timeout | undefined;
   private pauses = 0;
+  private finished = 0;
+  private marks: { at: number; finished: number }[] = [];
 
   constructor(pipeline: Pipeline, queue: string) {
     this.pipeline = pipeline;
@@ -31,14 +36,25 @@ export class Lane {
     return this.resumeTimer === undefined && !this.closing.signal.aborted;
   }
 
-  start(concurrency: number, work: (task: number) => Promise<void>): void {
+  start(concurrency: number, work: (task: number, retry: boolean) => Promise<void>): void {
     const onError = (error: unknown): void =>
       this.pipeline.log.debug({ queue: this.queue, cause: rootCauseOf(error) }, 'sweep failed');
     this.worker = this.pipeline.broker.consume(this.queue, concurrency, work);
     void repeat(SWEEP_EVERY_MS, this.closing.signal, () => this.sweep(), onError);
+    void repeat(FAILURES_EVERY_MS, this.closing.signal, () => this.showFailures(), onError);
+  }
+
+  /** Tasks a second since the oldest measurement of the last minute. Idle time before the work does not count. */
+  measureRate(): number {
+    const now = { at: performance.now(), finished: this.finished };
+    const recent = [...this.marks.filter(({ at }) => now.at - at < RATE_WINDOW_MS), now];
+    this.marks = recent.slice(recent.findLastIndex(({ finished }) => finished === recent[0]?.finished));
+    const [first = now] = this.marks;
+    return first === now ? 0 : ((now.finished - first.finished) * 1000) / (now.at - first.at);
   }
 
   succeeded(): void {
+    this.finished++;
     if (this.outage === null || !this.isTaking) return;
     this.pipeline.log.info({ queue: this.queue }, 'outage over');
     this.outage = null;
@@ -72,7 +88,15 @@ export class Lane {
   /** Postgres is the record: whatever is due there and missing from the queue is added again. */
   private async sweep(): Promise<void> {
     const { db, broker } = this.pipeline;
-    if (!broker.isUp || !this.isTaking || (await broker.waiting(this.queue)) > LOW_WATER) return;
-    await broker.enqueue(await dueInQueue(db, this.queue, SWEEP_TASKS));
+    if (!broker.isUp || !this.isTaking) return;
+    await broker.enqueue(await dueInQueue(db, this.queue, true, SWEEP_TASKS));
+    if ((await broker.waiting(this.queue)) > LOW_WATER) return;
+    await broker.enqueue(await dueInQueue(db, this.queue, false, SWEEP_TASKS));
+  }
+
+  private async showFailures(): Promise<void> {
+    const { db, broker } = this.pipeline;
+    if (broker.isUp)
+      await broker.showFailures(this.queue, await failedInQueue(db, this.queue, SHOWN_FAILURES));
   }
 }

@@ -15,20 +15,26 @@ export interface Pipeline {
   broker: Broker;
   specs: Specs;
   log: Logger;
+  /** This process serves its queues until it is stopped, and not only until its own run ends. */
+  resident?: boolean;
 }
 
 /**
  * The one way that a disclosure moves on: in one transaction, lock it, apply `change` and open the tasks
  * that are now possible. They are enqueued afterwards, without waiting: the sweep finds any that are not.
+ * `change` may give further disclosures, which it has just stored.
  */
 export async function commitAndAdvance(
   { db, broker, specs, log }: Pipeline,
-  subjects: number[],
-  change: (tx: Queries) => Promise<void>,
+  known: number[],
+  change: (tx: Queries) => Promise<number[] | undefined> | Promise<void>,
 ): Promise<void> {
+  const subjects = [...known];
   const opened = await inTransaction(db, async (tx) => {
-    await lockDisclosures(tx, subjects);
-    await change(tx);
+    await lockDisclosures(tx, known);
+    const added = (await change(tx)) ?? [];
+    await lockDisclosures(tx, added);
+    subjects.push(...added);
     const next: NewTask[] = [];
     for (const standing of await loadStandings(tx, subjects)) {
       for (const stage of advance(standing)) next.push(await taskFor(tx, specs, standing, stage));
@@ -42,6 +48,8 @@ export async function commitAndAdvance(
 
 async function taskFor(tx: Queries, specs: Specs, standing: RunStanding, stage: Stage): Promise<NewTask> {
   const task = {
+    run: null,
+    urgent: standing.live,
     subject: standing.disclosure,
     stage,
     spec: standing.setup,

@@ -4,7 +4,12 @@ import type { ModelSpec, Setup } from '../../core/setup.ts';
 
 // A queue is named by its role and its model, so a worker only ever sees work that it can match.
 
+export const INGEST_QUEUE = 'ingest';
 export const AGGREGATE_QUEUE = 'aggregate';
+
+export function pricesQueue(provider: string): string {
+  return `prices-${provider}`;
+}
 
 export function preprocessQueue(tokenizers: Setup['tokenizers']): string {
   const models = tokenizers.filter((tokenizer) => tokenizer !== 'estimate');

@@ -1,8 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import { hostname } from 'node:os';
 import { OutageError, rootCauseOf } from '../../core/errors.ts';
+import type { ModelOffer } from '../../core/setup.ts';
+import type { Stage } from '../../core/stage.ts';
 import { isRefusal } from '../../db/database.ts';
-import { claimTasks, closeTasks, releaseTask, renewClaims, type Task } from '../../db/tasks.ts';
+import {
+  claimTasks,
+  closeTasks,
+  releaseTask,
+  renewClaims,
+  retryFailedTasks,
+  type Task,
+} from '../../db/tasks.ts';
 import { announceWorker, retireWorker } from '../../db/workers.ts';
 import { coalesce } from './coalesce.ts';
 import { releaseAfter } from './failure.ts';
@@ -16,7 +26,9 @@ const STORE_AGAIN_MS = 1000;
 
 /** A stage, as this process serves it on one queue. */
 export interface Service<Input, Result> {
+  stage: Stage;
   queue: string;
+  offer?: ModelOffer;
   concurrency: number;
   handle(input: Input, signal: AbortSignal): Promise<Result>;
 }
@@ -26,13 +38,17 @@ export interface Stoppable {
   stop(drainMs: number): Promise<void>;
 }
 
+export interface Startable extends Stoppable {
+  start(): Promise<unknown>;
+}
+
 interface Claimed<Input> {
   task: Task;
   input: Input;
 }
 
 /** Runs one kind of job: claims tasks, loads their inputs, calls the stage, and commits or releases each. */
-export class Runner<Input, Result> implements Stoppable {
+export class Runner<Input, Result> implements Startable {
   private readonly id = randomUUID();
   private readonly pipeline: Pipeline;
   private readonly job: Job<Input, Result>;
@@ -62,8 +78,8 @@ export class Runner<Input, Result> implements Stoppable {
       (error) => this.pipeline.log.warn({ cause: rootCauseOf(error) }, 'cannot reach the database'),
     );
     for (const { lane, concurrency } of this.served.values()) {
-      lane.start(concurrency, (id) => {
-        const work = this.work(id).finally(() => this.working.delete(work));
+      lane.start(concurrency, (id, retry) => {
+        const work = this.work(id, retry).finally(() => this.working.delete(work));
         this.working.add(work);
         return work;
       });
@@ -87,12 +103,29 @@ export class Runner<Input, Result> implements Stoppable {
   }
 
   private async beat(): Promise<void> {
-    await announceWorker(this.pipeline.db, this.id, this.lanes);
+    const { resident = false } = this.pipeline;
+    const host = `${hostname()}:${process.pid}`;
+    await announceWorker(
+      this.pipeline.db,
+      [...this.served.values()].map(({ stage, queue, offer = null, lane }) => {
+        return {
+          id: this.id,
+          host,
+          resident,
+          stage,
+          queue,
+          offer,
+          outage: lane.outage,
+          rate: lane.measureRate(),
+        };
+      }),
+    );
     if (this.inHand.size > 0) await renewClaims(this.pipeline.db, this.id, [...this.inHand]);
   }
 
   /** A cohort's tasks reach their stage in the same tick, which lets it read their text once. */
-  private async work(id: number): Promise<void> {
+  private async work(id: number, retry: boolean): Promise<void> {
+    if (retry) await retryFailedTasks(this.pipeline.db, id);
     const claimed = await this.claim(id);
     await Promise.all(claimed.map((one) => this.perform(one).finally(() => this.inHand.delete(one.task.id))));
   }
@@ -146,13 +179,13 @@ export class Runner<Input, Result> implements Stoppable {
 
   /** These results are paid for, so they wait here for a database that is down. */
   private async commitPatiently(done: Done<Input, Result>[]): Promise<void> {
-    const subjects = done.map(({ task }) => task.subject);
+    const subjects = done.flatMap(({ task }) => (task.run === null ? [task.subject] : []));
     const ids = done.map(({ task }) => task.id);
     for (;;) {
       try {
         return await commitAndAdvance(this.pipeline, subjects, async (tx) => {
-          await this.job.store(tx, done);
           await closeTasks(tx, ids);
+          return (await this.job.store(tx, done)) ?? undefined;
         });
       } catch (error) {
         if (isRefusal(error) || this.aborting.signal.aborted) throw error;

@@ -1,0 +1,68 @@
+import prettyMs from 'pretty-ms';
+import { AGENTS } from '../../core/judgment/judgment.ts';
+import { count } from '../../core/report/numbers.ts';
+import { printable } from '../../core/report/printable.ts';
+import type { Pilot } from '../../core/sample.ts';
+import { PROFILES } from '../../core/setup.ts';
+import type { BackfillFlags } from '../cli/backfill.ts';
+import { printLine } from '../cli/output.ts';
+import { withPipeline } from '../runtime/connections.ts';
+import { Progress } from '../runtime/progress.ts';
+import { choiceOf } from '../worker/agent-models.ts';
+import { ASSUMED_CONTEXT } from '../worker/tokenizers.ts';
+import { listPeriod, openUniverse } from './edgar-order.ts';
+import { type Estimate, estimateOf, type Workload, workloadOfFilings, workloadOfRows } from './estimate.ts';
+import type { FileRows } from './file-order.ts';
+import type { Prompts } from './freeze-setup.ts';
+
+/** Lists or reads the input and prints what scoring it would take. It downloads no filing and asks no model. */
+export async function dryRun(
+  files: FileRows | undefined,
+  flags: BackfillFlags,
+  prompts: Prompts,
+  pilot?: Pilot,
+): Promise<void> {
+  const where =
+    flags.databaseUrl || AGENTS.every((agent) => choiceOf(agent, flags).url) ? 'server' : 'embedded';
+  const budget =
+    flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? flags.llmContext ?? ASSUMED_CONTEXT;
+  const workload = files ? await readFiles(files, budget) : await listFilings(flags, budget, pilot);
+  const estimate = estimateOf(workload, prompts, flags);
+  await printLine(flags.json ? JSON.stringify(estimate) : printable(readable(estimate, budget)));
+}
+
+function readFiles(files: FileRows, budget: number): Promise<Workload> {
+  const progress = new Progress();
+  return workloadOfRows(files.read(progress), budget).finally(() => progress.stop());
+}
+
+function listFilings(flags: BackfillFlags, budget: number, pilot: Pilot | undefined): Promise<Workload> {
+  return withPipeline(flags, async (session) => {
+    const list = await listPeriod(await openUniverse(session, flags), flags.from as string, flags.to, pilot);
+    return workloadOfFilings(session.pipeline.db, list, budget);
+  });
+}
+
+function readable(estimate: Estimate, budget: number): string {
+  const { rows, excluded, downloads, calls, scoring_seconds: seconds, cost, most_cost: mostCost } = estimate;
+  const time = (value: number): string => prettyMs(value * 1000, { unitCount: 2 });
+  const dollars = (value: number): string =>
+    value.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
+  const lines = {
+    Disclosures: `${count(rows)}${excluded > 0 ? `, of which ${count(excluded)} cannot be scored` : ''}`,
+    Downloads: downloads > 0 ? `${count(downloads)}, taking ${time(estimate.download_seconds)}` : 'none',
+    'Model calls': `${count(calls)}, less any that the record has already answered`,
+    'Prompt tokens': `about ${count(estimate.prompt_tokens)}, at most ${count(estimate.most_prompt_tokens)} (${count(budget)} of each text)`,
+    'Reply tokens': `about ${count(estimate.reply_tokens)}`,
+    'Scoring time': seconds === null ? 'give --calls-per-second' : time(seconds),
+    Cost:
+      cost === null || mostCost === null
+        ? 'give --input-price and --output-price'
+        : `about ${dollars(cost)}, at most ${dollars(mostCost)}, before any discount for cached prompts`,
+  };
+  return [
+    ...Object.entries(lines).map(([name, value]) => `${`${name}:`.padEnd(15)}${value}`),
+    ...estimate.gaps.map((gap) => `Incomplete: ${gap}`),
+    'Nothing was downloaded or scored.',
+  ].join('\n');
+}

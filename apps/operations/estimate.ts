@@ -1,0 +1,123 @@
+import { cleanSource } from '../../core/disclosure/clean.ts';
+import type { Found } from '../../core/disclosure/disclosure.ts';
+import { estimateTokens } from '../../core/disclosure/tokens.ts';
+import { hashOf } from '../../core/hash.ts';
+import { AGENTS } from '../../core/judgment/judgment.ts';
+import { DECODING } from '../../core/setup.ts';
+import type { Queries } from '../../db/database.ts';
+import { findDownloaded } from '../../db/filings.ts';
+import type { FilingList } from '../../workers/ingest/edgar/list-filings.ts';
+import type { Prompts } from './freeze-setup.ts';
+
+/** An index does not tell a text's length. These are the medians of 807 real 8-Ks, by `estimateTokens`. */
+const TYPICAL_TOKENS = { earnings: 14_000, other: 1_000 };
+const TYPICAL_REPLY_TOKENS = 60;
+
+export interface Rates {
+  inputPrice?: number | undefined;
+  outputPrice?: number | undefined;
+  callsPerSecond?: number | undefined;
+}
+
+/** What there is to score. */
+export interface Workload {
+  rows: number;
+  excluded: number;
+  downloads: number;
+  /** Distinct texts, and their tokens within the budget. */
+  texts: number;
+  tokens: number;
+  mostTokens: number;
+  gaps: string[];
+}
+
+/** Users read this as JSON. Answers that the record already holds are not paid for again, and are not deducted. */
+export interface Estimate extends Pick<Workload, 'rows' | 'excluded' | 'downloads' | 'gaps'> {
+  calls: number;
+  prompt_tokens: number;
+  reply_tokens: number;
+  /** With every text at its longest, and every reply. */
+  most_prompt_tokens: number;
+  download_seconds: number;
+  /** Null without the rate that it needs. */
+  scoring_seconds: number | null;
+  cost: number | null;
+  most_cost: number | null;
+}
+
+export async function workloadOfRows(
+  rows: AsyncIterable<Found> | Iterable<Found>,
+  budget: number,
+): Promise<Workload> {
+  const workload = { rows: 0, excluded: 0, downloads: 0, tokens: 0, gaps: [] };
+  const seen = new Set<string>();
+  for await (const row of rows) {
+    workload.rows++;
+    const text = 'disclosure' in row ? cleanedOrNothing(row) : '';
+    if (text === '') workload.excluded++;
+    else if (seen.size < seen.add(hashOf(text)).size)
+      workload.tokens += Math.min(estimateTokens(text), budget);
+  }
+  return { ...workload, texts: seen.size, mostTokens: workload.tokens };
+}
+
+function cleanedOrNothing({ disclosure }: Extract<Found, { disclosure: unknown }>): string {
+  try {
+    return cleanSource(disclosure.source).text;
+  } catch {
+    return '';
+  }
+}
+
+export async function workloadOfFilings(
+  db: Queries,
+  { filings, gaps }: FilingList,
+  budget: number,
+): Promise<Workload> {
+  const stored = await findDownloaded(
+    db,
+    filings.map(({ accession }) => accession),
+  );
+  const typical = filings.map(({ items }) => TYPICAL_TOKENS[items?.includes('2.02') ? 'earnings' : 'other']);
+  return {
+    rows: filings.length,
+    excluded: 0,
+    downloads: filings.length - stored.size,
+    texts: filings.length,
+    tokens: typical.reduce((sum, tokens) => sum + Math.min(tokens, budget), 0),
+    mostTokens: filings.length * budget,
+    gaps,
+  };
+}
+
+export function estimateOf(
+  workload: Workload,
+  prompts: Prompts,
+  rates: Rates & { edgarRate: number },
+): Estimate {
+  const { rows, excluded, downloads, gaps, texts } = workload;
+  const { inputPrice, outputPrice, callsPerSecond, edgarRate } = rates;
+  const calls = texts * AGENTS.length;
+  const framing =
+    texts *
+    AGENTS.reduce((sum, agent) => sum + estimateTokens(prompts[agent].before + prompts[agent].after), 0);
+  const promptTokens = (ofTexts: number): number => framing + ofTexts * AGENTS.length;
+  const cost = (ofTexts: number, ofReply: number): number | null =>
+    inputPrice === undefined
+      ? null
+      : (promptTokens(ofTexts) * inputPrice + calls * ofReply * (outputPrice ?? inputPrice)) / 1e6;
+  return {
+    rows,
+    excluded,
+    downloads,
+    calls,
+    prompt_tokens: promptTokens(workload.tokens),
+    reply_tokens: calls * TYPICAL_REPLY_TOKENS,
+    most_prompt_tokens: promptTokens(workload.mostTokens),
+    download_seconds: Math.ceil(downloads / edgarRate),
+    scoring_seconds: callsPerSecond === undefined ? null : Math.ceil(calls / callsPerSecond),
+    cost: cost(workload.tokens, TYPICAL_REPLY_TOKENS),
+    most_cost: cost(workload.mostTokens, DECODING.maxReplyTokens),
+    gaps,
+  };
+}

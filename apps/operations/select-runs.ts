@@ -1,0 +1,38 @@
+import { InputError } from '../../core/errors.ts';
+import type { Target } from '../../core/market/target.ts';
+import type { Database } from '../../db/database.ts';
+import { findRun, listRuns, type Run } from '../../db/runs.ts';
+import { readPrices } from '../../workers/prices/read-prices.ts';
+import type { SelectionFlags } from '../cli/selection-flags.ts';
+import { type RunResults, studyRuns } from './study.ts';
+
+/** With no name, the latest backfill or run. `live` adds the live runs of that set-up, or of the latest live one. */
+export async function selectRuns(db: Database, names: string[], live = false): Promise<[Run, ...Run[]]> {
+  const all = await listRuns(db, null);
+  const named = await Promise.all([...new Set(names)].map((name) => findRun(db, name)));
+  const [first = all.find((run) => (run.kind === 'live') === live), ...rest] = named;
+  if (!first)
+    throw new InputError(
+      `the record has no ${live ? 'live run' : 'backfill or run'} yet; see \`tribunal backfill --help\`.`,
+    );
+  const added = all.filter(
+    (run) =>
+      live &&
+      run.kind === 'live' &&
+      run.setup === first.setup &&
+      ![first, ...rest].some(({ id }) => id === run.id),
+  );
+  return [first, ...rest, ...added.reverse()];
+}
+
+export async function studySelection(
+  db: Database,
+  names: string[],
+  flags: SelectionFlags,
+  defaultTarget?: Target,
+): Promise<RunResults & { runs: [Run, ...Run[]] }> {
+  const runs = await selectRuns(db, names, flags.live);
+  const prices = flags.prices && (await readPrices(flags));
+  const target = flags.target ?? defaultTarget ?? runs[0].target;
+  return { runs, ...(await studyRuns(db, runs, { target, prices, from: flags.from, to: flags.to })) };
+}

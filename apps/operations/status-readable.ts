@@ -1,0 +1,73 @@
+import Grid from 'cli-table3';
+import prettyMs from 'pretty-ms';
+import { count } from '../../core/report/numbers.ts';
+import { printable } from '../../core/report/printable.ts';
+import { UNSCORED_STATES } from '../../core/report/run-facts.ts';
+import type { RunStatus, WorkerStatus } from './status.ts';
+
+export function readableStatus(runs: RunStatus[], workers: WorkerStatus[]): string {
+  const blocks =
+    runs.length > 0
+      ? runs.map(readableRun)
+      : ['Nothing has been submitted yet: see `tribunal backfill --help`.'];
+  return printable([...blocks, readableWorkers(workers)].join('\n\n'));
+}
+
+export function grid(head: string[], rows: string[][]): string {
+  const table = new Grid({ head, style: { head: [], border: [], compact: true } });
+  table.push(...rows);
+  return table.toString();
+}
+
+function readableRun(run: RunStatus): string {
+  const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(run[state])} ${state}`);
+  const left = run.seconds_left === null ? '' : `, about ${duration(run.seconds_left)} left`;
+  const headline = `${run.name}: ${run.state}${left}. ${count(run.found)} found = ${terms.join(' + ')}.`;
+  if (run.state === 'done') return headline;
+  const stages = run.stages.map((stage) => [
+    stage.stage,
+    ...[stage.done, stage.waiting, stage.running, stage.failed, stage.workers].map((n) =>
+      n === null ? '' : count(n),
+    ),
+    rate(stage.per_second),
+    stage.seconds_left === null ? '' : duration(stage.seconds_left),
+  ]);
+  const lines = [
+    ...run.unserved.map(
+      (stage) =>
+        `No worker serves ${stage} for this set-up: start \`tribunal worker ${stage}\` with its model.`,
+    ),
+    ...run.stages.flatMap(({ stage, outage }) => (outage ? `${stage} waits on ${outage}` : [])),
+    ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
+    ...(run.state === 'incomplete' ? [`Incomplete: ${run.incomplete}`] : []),
+    ...(run.failures.length > 0 ? [`Once the cause is mended: tribunal retry ${run.name}`] : []),
+    ...(run.state === 'stopped'
+      ? [`Run its command again, or leave it to workers: tribunal resume ${run.name}`]
+      : []),
+  ];
+  const head = ['stage', 'done', 'waiting', 'running', 'failed', 'workers', 'rate', 'time left'];
+  return [headline, grid(head, stages), ...lines.map((line) => line.replaceAll('\n', ' '))].join('\n');
+}
+
+function readableWorkers(workers: WorkerStatus[]): string {
+  if (workers.length === 0) return 'No worker is running.';
+  return grid(
+    ['worker', 'stage', 'model', 'device', 'rate'],
+    workers.map(({ host, stage, model, device, per_second, outage }) => [
+      host,
+      stage,
+      model ?? '',
+      device ?? '',
+      outage ? 'outage' : rate(per_second),
+    ]),
+  );
+}
+
+function rate(perSecond: number): string {
+  if (perSecond === 0) return '';
+  return perSecond < 1 ? `${(perSecond * 60).toFixed(1)}/min` : `${perSecond.toFixed(1)}/s`;
+}
+
+function duration(seconds: number): string {
+  return prettyMs(seconds * 1000, { unitCount: 2 });
+}

@@ -1,0 +1,23 @@
+import { counted } from '../../core/report/numbers.ts';
+import type { Queries } from '../../db/database.ts';
+import { type Run, setRunState } from '../../db/runs.ts';
+import { retryFailedTasks } from '../../db/tasks.ts';
+import { openPriceTasks } from '../../db/unlabelled.ts';
+
+export type Steering = 'pause' | 'resume' | 'cancel' | 'retry';
+
+/** Gives a sentence on what changed. Nothing that is stored is removed, so even a cancelled run can be resumed. */
+export async function steer(db: Queries, run: Run, action: Steering): Promise<string> {
+  if (action === 'pause' || action === 'cancel') {
+    const state = action === 'pause' ? 'paused' : 'cancelled';
+    await setRunState(db, run.id, state);
+    return `${run.name} is ${state}. The calls in hand will finish and be stored.`;
+  }
+  if (action === 'resume' || run.state === 'active') await setRunState(db, run.id, 'active');
+  if (action === 'resume') return `${run.name} is resumed.`;
+  const retried = await retryFailedTasks(db, run);
+  const asked = await openPriceTasks(db, { run: run.id });
+  const prices = asked > 0 ? `, and the missing prices of ${counted(asked, 'ticker')} asked for` : '';
+  const held = run.state === 'active' ? '' : ' once it is resumed';
+  return `${counted(retried, 'failed task')} of ${run.name} will be tried again${prices}${held}.`;
+}

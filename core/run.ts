@@ -1,0 +1,28 @@
+/** A `live` run holds new disclosures, and goes ahead of the others at every stage. */
+export type RunKind = 'run' | 'backfill' | 'live';
+export type RunState = 'active' | 'paused' | 'cancelled';
+
+/** Where a run's returns come from, when not from files. */
+export interface Pricing {
+  provider: string;
+  benchmark: string;
+}
+
+/** What a download needs to know of its run, frozen so that a worker needs none of the user's files. */
+export interface FilingRules {
+  /** Any of these 8-K items; empty is all. */
+  items: string[];
+  /** The user's ticker map. */
+  listings: { cik: number; ticker: string; from: string | null; to: string | null }[];
+  /** The SEC's list on the day that the run was submitted. */
+  secTickers: { cik: number; ticker: string }[];
+}
+
+/** What is kept of a fit beside its coefficients, to tell versions apart. */
+export interface FitRecord {
+  trainRows: number;
+  testRows: number;
+  /** The latest return that it has seen, in any sample. */
+  through: string | null;
+  testBalancedAccuracy: number | null;
+}

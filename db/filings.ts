@@ -1,0 +1,71 @@
+import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
+import type { Source } from '../core/disclosure/disclosure.ts';
+import { array, type Queries, rowsOf } from './database.ts';
+import type { NewMember } from './members.ts';
+import { disclosures, downloads, members, runs, texts } from './schema.ts';
+import type { Task } from './tasks.ts';
+
+/** A member that is still to be downloaded. */
+export interface WantedFiling {
+  accession: string;
+  cik: number;
+  /** The ticker that the user asked for. */
+  ticker: string | null;
+  /** The submission, where another run has downloaded it. */
+  stored: Source['body'] | null;
+  /** The hash of its run's `FilingRules`. */
+  rules: string;
+}
+
+export function loadWantedFilings(db: Queries, tasks: Task[]): Promise<WantedFiling[]> {
+  const runIds = tasks.map(({ run }) => run);
+  const positions = tasks.map(({ subject }) => subject);
+  return rowsOf(
+    db,
+    sql`
+      select m.public_id as accession, m.listed_cik::float8 as cik, m.ticker, source.body as stored,
+        run.filing_rules as rules
+      from unnest(${array(runIds, 'int')}, ${array(positions, 'int')}) with ordinality asked(run, position, turn)
+      join ${members} m using (run, position)
+      join ${runs} run on run.id = m.run
+      left join ${downloads} download on download.accession = m.public_id
+      left join ${disclosures} d on d.id = download.disclosure
+      left join ${texts} source on source.hash = d.source
+      order by turn`,
+  );
+}
+
+export async function storeDownload(tx: Queries, accession: string, disclosure: number): Promise<void> {
+  await tx.insert(downloads).values({ accession, disclosure }).onConflictDoNothing();
+}
+
+/** Fills in a member that was waiting for its download. The first result stands. */
+export async function settleMember(tx: Queries, task: Task, change: Partial<NewMember>): Promise<void> {
+  await tx
+    .update(members)
+    .set(change)
+    .where(
+      and(
+        eq(members.run, task.run as number),
+        eq(members.position, task.subject),
+        isNull(members.disclosure),
+      ),
+    );
+}
+
+export async function findDownloaded(db: Queries, accessions: string[]): Promise<Set<string>> {
+  const rows = await rowsOf<{ accession: string }>(
+    db,
+    sql`select accession from ${downloads} where accession = any(${array(accessions, 'text')})`,
+  );
+  return new Set(rows.map(({ accession }) => accession));
+}
+
+/** Those of the accessions that the run already has. */
+export async function findListed(db: Queries, run: number, accessions: string[]): Promise<Set<string>> {
+  const rows = await db
+    .select({ accession: members.publicId })
+    .from(members)
+    .where(and(eq(members.run, run), inArray(members.publicId, accessions)));
+  return new Set(rows.map(({ accession }) => accession as string));
+}

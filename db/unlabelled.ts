@@ -1,0 +1,58 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { Disclosure } from '../core/disclosure/disclosure.ts';
+import { type Outcomes, TARGETS } from '../core/market/target.ts';
+import { array, type Queries, rowsOf } from './database.ts';
+import { disclosures, members, runs, tasks } from './schema.ts';
+
+export type UnlabelledRow = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'> & {
+  position: number;
+  outcomes: Outcomes | null;
+};
+
+const LACKS_A_RETURN = sql.join(
+  TARGETS.map((target) => sql.raw(`m.outcomes #>> '{${target},value}' is null`)),
+  sql` or `,
+);
+const NEEDS_PRICES = sql`m.provider_ticker is not null and m.own_return is null and (${LACKS_A_RETURN})`;
+
+/** Which rows to ask prices for. Each field narrows the choice. */
+export interface PriceWish {
+  run?: number;
+  positions?: number[];
+  ticker?: string;
+  /** Leaves out the rows that a provider has been asked about before. */
+  firstTime?: boolean;
+  releasedSince?: Date;
+}
+
+/** Opens a task for each run and ticker that has rows without a return. Says how many it opened. */
+export async function openPriceTasks(db: Queries, wish: PriceWish): Promise<number> {
+  const conditions: (SQL | undefined | false)[] = [
+    wish.run !== undefined && sql`m.run = ${wish.run}`,
+    wish.positions && sql`m.position = any(${array(wish.positions, 'int')})`,
+    wish.ticker !== undefined && sql`m.provider_ticker = ${wish.ticker}`,
+    wish.firstTime && sql`m.outcomes is null`,
+    wish.releasedSince &&
+      sql`m.disclosure in (select id from ${disclosures} where released_at >= ${wish.releasedSince})`,
+  ];
+  const { rowCount } = await db.execute(sql`
+    insert into ${tasks} (run, subject, stage, spec, setup, queue, urgent)
+    select distinct run.id, 0, 'prices', m.provider_ticker, run.setup, 'prices-' || (run.pricing ->> 'provider'),
+      run.kind = 'live'
+    from ${runs} run join ${members} m on m.run = run.id
+    where run.pricing is not null and run.state <> 'cancelled'
+      and ${sql.join([NEEDS_PRICES, ...conditions.flatMap((condition) => condition || [])], sql` and `)}
+    order by run.id, m.provider_ticker
+    on conflict do nothing`);
+  return rowCount ?? 0;
+}
+
+export function loadUnlabelled(db: Queries, run: number, ticker: string): Promise<UnlabelledRow[]> {
+  return rowsOf(
+    db,
+    sql`
+      select m.position, m.flags, m.outcomes, d.form, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt"
+      from ${members} m join ${disclosures} d on d.id = m.disclosure
+      where m.run = ${run} and m.provider_ticker = ${ticker} and ${NEEDS_PRICES}`,
+  );
+}
