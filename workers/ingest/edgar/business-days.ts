@@ -18,7 +18,7 @@ export function isEdgarOpen(date: string): boolean {
   if (weekday > FRIDAY) return false;
   if (month === 1 && isMonday(3)) return false;
   if (month === 6 && year >= 2021 && observes(19)) return false;
-  // Columbus Day is the only one in October, and Good Friday is none. Storms and 11 September left EDGAR open.
+  // In these months the exchange has closed for what is no federal holiday, such as Good Friday or a storm.
   if (month === 10) return !isMonday(2);
   if (month === 3 || month === 4) return true;
   if (month === 9) return !isMonday(1);

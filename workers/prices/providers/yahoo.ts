@@ -11,14 +11,15 @@ const PAUSE_MS = 300_000;
 const Prices = z.array(Price).default([]);
 const Result = z
   .object({
-    meta: z.object({ dataGranularity: z.literal('1d') }),
+    meta: z.object({ dataGranularity: z.string().nullish() }),
     timestamp: z.array(z.number()).default([]),
     indicators: z.object({
       quote: z.tuple([z.object({ open: Prices, close: Prices })]),
       adjclose: z.tuple([z.object({ adjclose: Prices })]).optional(),
     }),
   })
-  .refine(({ timestamp, indicators }) => indicators.quote[0].close.length === timestamp.length);
+  .refine(({ timestamp, indicators }) => indicators.quote[0].close.length === timestamp.length)
+  .refine(({ timestamp, meta }) => timestamp.length === 0 || meta.dataGranularity === '1d');
 const Chart = z.object({ chart: z.object({ result: z.tuple([Result]) }) });
 const Refusal = z.object({
   chart: z.object({ error: z.object({ code: z.string(), description: z.string() }) }),
