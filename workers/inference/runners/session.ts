@@ -22,7 +22,8 @@ export async function openSession(graph: string | Uint8Array, device: Device): P
     // A memory plan would be kept for every new length of input.
     enableMemPattern: false,
     logSeverityLevel: 3,
-    extra: { session: { set_denormal_as_zero: '1', force_spinning_stop: '1' } },
+    // On a busy machine, a thread that spins for long takes the core from the one that it waits for.
+    extra: { session: { set_denormal_as_zero: '1', intra_op: { spin_duration_us: '50' } } },
   });
 
   const tensorOf = ({ values, shape }: Feeds[string]): Tensor =>
