@@ -7,7 +7,7 @@ import { hasWords, type Line } from './line.ts';
 import { documentsToRead, isTextual, type SgmlDocument, splitSubmission, textOf } from './sgml.ts';
 
 /** Part of every set-up. Raise it with any change to the text that a source yields. */
-export const CLEANER_VERSION = 1;
+export const CLEANER_VERSION = 2;
 
 /** A ticker is metadata where it follows the name of its exchange. Anywhere else it may be a word. */
 const LISTING =
