@@ -85,7 +85,7 @@ test('four workers share one limit and one pause, and lose no filing', async () 
   });
   Object.assign(env, { TRIBUNAL_EDGAR_RATE: '', TRIBUNAL_EDGAR_PAUSE: '2' });
   await Promise.all([worker(), worker(['ingest']), worker(['ingest']), worker(['ingest'])]);
-  let blockedAt;
+  let blockedAt = 0;
   edgar.behave = ({ at }) => {
     if (downloads().length !== 8 || blockedAt) return undefined;
     blockedAt = at;

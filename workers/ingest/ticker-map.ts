@@ -27,10 +27,12 @@ export const COLUMNS = {
 
 /** The user's word on which firm had which ticker when. */
 export class TickerMap {
+  readonly listings: Listing[];
   private readonly byCik = new Map<number, Listing[]>();
   private readonly byTicker = new Map<string, Listing[]>();
 
   constructor(listings: Listing[] = []) {
+    this.listings = listings;
     for (const listing of listings) {
       const { cik, ticker } = listing;
       if (!this.byCik.get(cik)?.push(listing)) this.byCik.set(cik, [listing]);
