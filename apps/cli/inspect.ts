@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import type { Budget, InspectFlags } from '../operations/inspect.ts';
 import type { BudgetFlags } from '../operations/inspect-budget.ts';
@@ -9,6 +10,8 @@ import { printLine, tell } from './output.ts';
 import { grouped, withOptions } from './setting.ts';
 
 type Flags = InspectFlags & BudgetFlags & { json?: boolean; full?: boolean };
+
+const LONG_LISTING = 1000;
 
 const EXAMPLES = `
 --as-agents takes the model flags of "run", such as --llm-url and --llm-model. It asks no agent anything.
@@ -57,8 +60,11 @@ async function print(inputs: string[], flags: Flags, budget?: Budget, signal?: A
     import('../operations/inspect-readable.ts'),
   ]);
   const whole = Boolean(flags.full || flags.id);
+  let printed = 0;
   for await (const inspection of inspect(inputs, flags, tell, budget)) {
     signal?.throwIfAborted();
+    // Left alone, V8 lets garbage reach four times the live heap, so a long listing would peak above a short one.
+    if (++printed === LONG_LISTING) setFlagsFromString('--heap-growing-percent=20');
     await printLine(flags.json ? JSON.stringify(inspection) : readableForm(inspection, whole));
   }
 }

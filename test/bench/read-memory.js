@@ -8,8 +8,6 @@ import { fileURLToPath } from 'node:url';
 
 const MAIN = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
 const REPORT_USAGE = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
-// Without a limit, the peak includes garbage that Node has not yet bothered to collect.
-const HEAP_LIMITS_MB = [null, 24];
 const [format = 'jsonl', ...given] = process.argv.slice(2);
 const counts = given.length > 0 ? given.map(Number) : [20_000, 200_000];
 
@@ -26,19 +24,11 @@ function lineOf(index) {
   return `${format === 'csv' ? cells.join() : JSON.stringify(row)}\n`;
 }
 
-function measure(path, count, heapLimit) {
+function measure(path, count) {
   const start = performance.now();
   const { stderr } = spawnSync(
     process.execPath,
-    [
-      ...(heapLimit ? [`--max-old-space-size=${heapLimit}`] : []),
-      '--import',
-      REPORT_USAGE,
-      MAIN,
-      'inspect',
-      path,
-      '--json',
-    ],
+    ['--import', REPORT_USAGE, MAIN, 'inspect', path, '--json'],
     {
       stdio: ['ignore', 'ignore', 'pipe'],
       encoding: 'utf8',
@@ -50,7 +40,6 @@ function measure(path, count, heapLimit) {
     JSON.stringify({
       format,
       disclosures: count,
-      heap_limit_mb: heapLimit,
       file_mb: Math.round(statSync(path).size / 1e6),
       seconds: Number(((performance.now() - start) / 1e3).toFixed(1)),
       cpu_seconds: Number(((userCPUTime + systemCPUTime) / 1e6).toFixed(1)),
@@ -68,7 +57,7 @@ try {
       const lines = Array.from({ length: Math.min(1000, count - first) }, (_, at) => lineOf(first + at));
       appendFileSync(path, lines.join(''));
     }
-    for (const heapLimit of HEAP_LIMITS_MB) measure(path, count, heapLimit);
+    measure(path, count);
   }
 } finally {
   rmSync(folder, { recursive: true });

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { parquet, readFiles, workbook } from '../../support/input-files.ts';
+import { fileOf, parquet, readFiles, workbook } from '../../support/input-files.ts';
 
 const RECORDS = [
   { id: 'a', ticker: 'ZZQA', released_at: '2024-05-02 16:05', text: 'Sales rose 12%, said "Café Zed".' },
@@ -141,6 +141,13 @@ describe('a folder of documents', () => {
         expect.stringMatching(/^deck.pdf: .pdf files are not read/),
       ],
     });
+  });
+
+  test('or from a --manifest elsewhere, which must be usable', async () => {
+    const manifest = fileOf('list.csv', ['path;symbol;date', 'A.TXT;ZZQA;14.05.2024']);
+    expect((await readFiles(DOCUMENTS, { manifest })).disclosures).toMatchObject([{ ticker: 'ZZQA' }]);
+    const unusable = { manifest: fileOf('list.csv', ['symbol,date', 'ZZQA,2024-05-14']) };
+    await expect(readFiles(DOCUMENTS, unusable)).rejects.toThrow(/manifest cannot be used.*no column "file"/);
   });
 
   test('or from the flags', async () => {
