@@ -1,4 +1,5 @@
 import { decodeHTML, decodeHTMLAttribute } from 'entities/decode';
+import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
 import { type Look, lookOf } from './styles.ts';
 
 export interface Tag {
@@ -14,86 +15,106 @@ export interface TagHandler {
   text(text: string): void;
 }
 
-const LOWER_CASE_BIT = 32;
-const NAME = /<(\/?)([^\s/>]*)/y;
-const ATTRIBUTE = /[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?/y;
 const VOID = new Set(
   'area base basefont br col embed hr img input link meta page param source wbr'.split(' '),
 );
-/** What stands between these and their end is not markup, and no reader sees it. */
-const RAW_ENDS = { '!--': '-->', script: '</script', style: '</style', title: '</title' };
+/** No reader sees what stands between these and their end. */
+const UNSEEN = new Set(['script', 'style', 'title']);
 const MAX_REMEMBERED_LENGTH = 2_000;
 
-/**
- * Splits HTML into tags and text. Nine tenths of a filing are the same few styled tags over and over, so each
- * distinct tag is parsed once: a general parser, which visits every character, takes several times as long.
- */
+/** Splits HTML into tags and text. Entities are decoded afterwards, which lets the tokenizer skip ahead. */
 export function scanHtml(html: string, handler: TagHandler): void {
-  const known = new Map<string, Tag>();
-  const rawEnds = new Map(Object.entries(RAW_ENDS).map(([name, end]) => [name, new RegExp(end, 'gi')]));
-  let at = 0;
-  for (let start = nextMarkup(html, 0); start >= 0; start = nextMarkup(html, at)) {
-    const bracket = html.indexOf('>', start) + 1;
-    if (bracket === 0) break;
-    if (start > at) handler.text(decoded(html.slice(at, start)));
-    at = bracket;
-    const source = html.slice(start, bracket);
-    const seen = known.get(source);
-    if (seen) {
-      handler.tag(seen);
-      continue;
+  const reader = new TagReader(html, handler);
+  const tokenizer = new Tokenizer({ decodeEntities: false, recognizeSelfClosing: true }, reader);
+  tokenizer.write(html);
+  tokenizer.end();
+  // A comment or a title that never ends must not hide the rest. No later one of its kind can end either.
+  if (reader.unended)
+    scanHtml(html.slice(reader.unended.from).replace(reader.unended.opening, '<x'), handler);
+}
+
+/** Nine tenths of a filing are the same few styled tags over and over, so each distinct tag is read once. */
+class TagReader implements TokenizerCallbacks {
+  unended: { from: number; opening: RegExp } | undefined;
+  private readonly html: string;
+  private readonly handler: TagHandler;
+  private readonly known = new Map<string, Tag>();
+  private nameStart = 0;
+  private nameEnd = 0;
+  /** For each attribute of the tag in hand: where its name starts and ends, then its value. */
+  private readonly spans: number[] = [];
+  private spanCount = 0;
+
+  constructor(html: string, handler: TagHandler) {
+    this.html = html;
+    this.handler = handler;
+  }
+
+  ontext(start: number, end: number): void {
+    if (this.unended) return;
+    const text = this.html.slice(start, end);
+    this.handler.text(text.includes('&') ? decodeHTML(text) : text);
+  }
+
+  onopentagname(start: number, end: number): void {
+    this.nameStart = start;
+    this.nameEnd = end;
+    this.spanCount = 0;
+  }
+
+  onattribname(start: number, end: number): void {
+    for (const index of [start, end, 0, 0]) this.spans[this.spanCount++] = index;
+  }
+
+  onattribdata(start: number, end: number): void {
+    this.spans[this.spanCount - 2] = start;
+    this.spans[this.spanCount - 1] = end;
+  }
+
+  onopentagend(end: number): void {
+    this.emit(end, false, false);
+  }
+
+  onselfclosingtag(end: number): void {
+    this.emit(end, false, true);
+  }
+
+  onclosetag(start: number, end: number): void {
+    this.onopentagname(start, end);
+    this.emit(end, true, false);
+  }
+
+  oncomment(start: number, end: number): void {
+    if (end >= this.html.length && this.html.startsWith('<!--', start - 4))
+      this.unended ??= { from: start - 4, opening: /<!--/g };
+  }
+
+  private emit(end: number, isClosing: boolean, selfClosing: boolean): void {
+    const source = this.html.slice(this.nameStart - (isClosing ? 2 : 1), end);
+    let tag = this.known.get(source);
+    if (!tag) {
+      tag = this.tagInHand(isClosing, selfClosing);
+      if (source.length <= MAX_REMEMBERED_LENGTH) this.known.set(source, tag);
     }
-    const parsed = /^<[!?]/.test(source) ? undefined : parseTag(html, start);
-    at = parsed?.end ?? at;
-    const rawName = source.startsWith('<!--') ? '!--' : rawNameOf(parsed?.tag);
-    const rawEnd = rawEnds.get(rawName);
-    if (rawEnd) {
-      rawEnd.lastIndex = parsed ? at : start + 2;
-      if (rawEnd.test(html)) at = html.indexOf('>', rawEnd.lastIndex - 1) + 1 || html.length;
-      // One that never ends hides nothing, and no later one can end either.
-      else rawEnds.delete(rawName);
-    } else if (parsed) {
-      if (at === bracket && source.length <= MAX_REMEMBERED_LENGTH) known.set(source, parsed.tag);
-      handler.tag(parsed.tag);
-    }
+    if (!UNSEEN.has(tag.name)) this.handler.tag(tag);
+    else if (isClosing || selfClosing) this.unended = undefined;
+    else this.unended = { from: end + 1, opening: new RegExp(`<${tag.name}`, 'gi') };
   }
-  handler.text(decoded(html.slice(at)));
-}
 
-function nextMarkup(html: string, from: number): number {
-  for (let at = html.indexOf('<', from); at >= 0; at = html.indexOf('<', at + 1)) {
-    const next = html.charAt(at + 1);
-    const letter = html.charCodeAt(next === '/' ? at + 2 : at + 1) | LOWER_CASE_BIT;
-    if ((letter >= 97 && letter <= 122) || next === '!' || next === '?') return at;
+  private tagInHand(isClosing: boolean, selfClosing: boolean): Tag {
+    const name = this.html.slice(this.nameStart, this.nameEnd).toLowerCase();
+    const between = (at: number): string => this.html.slice(this.spans[at], this.spans[at + 1]);
+    const attributes = new Map<string, string>();
+    for (let at = 0; at < this.spanCount; at += 4)
+      attributes.set(between(at).toLowerCase(), decodeHTMLAttribute(between(at + 2)));
+    return { name, isClosing, isEmpty: selfClosing || VOID.has(name), look: lookOf(name, attributes) };
   }
-  return -1;
-}
 
-function rawNameOf(tag: Tag | undefined): string {
-  return !tag || tag.isClosing || tag.isEmpty ? '' : tag.name;
-}
-
-function parseTag(html: string, start: number): { tag: Tag; end: number } {
-  NAME.lastIndex = start;
-  const [opening = '', slash, written = ''] = NAME.exec(html) ?? [];
-  const attributes = new Map<string, string>();
-  let at = start + opening.length;
-  for (;;) {
-    ATTRIBUTE.lastIndex = at;
-    const match = ATTRIBUTE.exec(html);
-    if (!match) break;
-    attributes.set(
-      match[1]?.toLowerCase() ?? '',
-      decodeHTMLAttribute(match[2] ?? match[3] ?? match[4] ?? ''),
-    );
-    at = ATTRIBUTE.lastIndex;
-  }
-  const end = html.indexOf('>', at) + 1 || html.length;
-  const name = written.toLowerCase();
-  const isEmpty = VOID.has(name) || (end - 1 > at && html[end - 2] === '/');
-  return { tag: { name, isClosing: slash === '/', isEmpty, look: lookOf(name, attributes) }, end };
-}
-
-function decoded(text: string): string {
-  return text.includes('&') ? decodeHTML(text) : text;
+  onattribend(): void {}
+  onattribentity(): void {}
+  oncdata(): void {}
+  ondeclaration(): void {}
+  onend(): void {}
+  onprocessinginstruction(): void {}
+  ontextentity(): void {}
 }

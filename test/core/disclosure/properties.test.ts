@@ -68,7 +68,7 @@ describe('the HTML cleaner', () => {
     );
   });
 
-  test('tells text from markup as htmlparser2 does', () => {
+  test('decodes text as a whole parser does', () => {
     const markup = fc.constantFrom(
       '<a href=/x/y>',
       '<a b="c>d" e=\'"\'>',
