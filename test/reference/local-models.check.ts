@@ -6,11 +6,18 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../core/judgment/prompt.ts';
+import { likeliestLabel } from '../../core/judgment/tone.ts';
 import { findEmbeddedAgent } from '../../workers/agent/embedded-agent.ts';
-import { findFinbert } from '../../workers/finbert/finbert.ts';
 import { Tokenizer } from '../../workers/inference/runners/tokenizer.ts';
 import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
-import { largestGap, NEVER, REAL_MODELS, SMALL_CHAT_MODEL, testHost } from '../support/model-host.ts';
+import {
+  largestGap,
+  NEVER,
+  preparedFinbert,
+  REAL_MODELS,
+  SMALL_CHAT_MODEL,
+  testHost,
+} from '../support/model-host.ts';
 
 const { REFERENCE_DATA, REFERENCE_PYTHON, REFERENCE_SCRATCH } = process.env;
 const python = (...args) => promisify(execFile)(REFERENCE_PYTHON, args, { maxBuffer: 2 ** 28 });
@@ -51,7 +58,6 @@ function questionsAbout(text, profile = 'default') {
 }
 
 const messagesOf = (questions) => questions.map(({ before, text, after }) => before + text + after);
-const probabilitiesOf = (rows) => rows.map((row) => row.probabilities);
 
 async function answersOf(host, model, questions) {
   const agent = await (await findEmbeddedAgent(host, model)).prepare();
@@ -64,7 +70,16 @@ test("tone gives transformers' probabilities from all three weight formats", asy
   let expected = null;
   for (const format of ['safetensors', 'zip', 'legacy']) {
     const model = await standIn(format);
-    const flags = ['--finbert-model', model, '--precision', 'fp32', '--cache-dir', scratchFolder()];
+    const flags = [
+      '--finbert-model',
+      model,
+      '--precision',
+      'fp32',
+      '--device',
+      'cpu',
+      '--cache-dir',
+      scratchFolder(),
+    ];
     const { stdout } = await tribunal(['tone', input, '--json', '--sentences', ...flags]);
     const [{ sentences }] = jsonLines(stdout);
     expect(sentences.length).toBeGreaterThan(35);
@@ -73,8 +88,19 @@ test("tone gives transformers' probabilities from all three weight formats", asy
       model,
       sentences: sentences.map(({ text }) => text),
     });
-    expect(largestGap(probabilitiesOf(sentences), expected[0]), format).toBeLessThan(1e-4);
+    expect(largestGap(sentences, expected[0]), format).toBeLessThan(1e-4);
   }
+});
+
+test('in int8 the stand-in keeps the labels of fp32', async () => {
+  const model = await standIn('zip');
+  const cacheDir = scratchFolder();
+  const text = everyNth(24).join('\n');
+  const int8 = await preparedFinbert(model, { cacheDir, precision: 'int8' });
+  const { sentences } = await int8.score(text, NEVER);
+  const exact = await (await preparedFinbert(model, { cacheDir })).score(text, NEVER);
+  const kept = sentences.filter((one, at) => likeliestLabel(one) === likeliestLabel(exact.sentences[at]));
+  expect(kept.length / sentences.length).toBeGreaterThanOrEqual(0.98);
 });
 
 test("the embedded agent gives transformers' label probabilities and greedy words", async () => {
@@ -90,7 +116,7 @@ test("the embedded agent gives transformers' label probabilities and greedy word
     messages: messagesOf(questions),
     greedy_tokens: 24,
   });
-  expect(largestGap(probabilitiesOf(answers), probabilitiesOf(expected))).toBeLessThan(1e-3);
+  expect(largestGap(answers, expected)).toBeLessThan(1e-3);
   answers.forEach(({ rationale, replies }, at) => {
     expect(replies[0].promptTokens).toBe(expected[at].promptTokens);
     const greedy = expected[at].greedy
@@ -104,21 +130,21 @@ test("the embedded agent gives transformers' label probabilities and greedy word
 test("texts get transformers' token ids, with each FinBERT's vocabulary and with the chat model's", async () => {
   const texts = [...everyNth(3), ...AWKWARD];
   const chat = await (await testHost(REAL_MODELS).findDecoder(SMALL_CHAT_MODEL)).prepare();
-  const cases = [{ model: SMALL_CHAT_MODEL, folder: chat.graph.folder, bert: false }];
+  const cases = [{ folder: chat.graph.folder, bert: false }];
   for (const name of ['finbert-tone', 'prosusai-finbert']) {
     const folder = scratchFolder();
     copyFileSync(join(REFERENCE_DATA, 'finbert-tokenizers', name, 'vocab.txt'), join(folder, 'vocab.txt'));
-    cases.push({ model: folder, folder, bert: true });
+    cases.push({ folder, bert: true });
   }
   const expected = await transformers(
-    ...cases.map(({ model, bert }) => ({ task: 'tokenize', model, texts, bert })),
+    ...cases.map(({ folder, bert }) => ({ task: 'tokenize', model: folder, texts, bert })),
   );
-  for (const [at, { model, folder }] of cases.entries()) {
+  for (const [at, { folder }] of cases.entries()) {
     const tokenizer = await Tokenizer.open(folder);
     const differing = texts.filter(
       (text, row) => String(tokenizer.encodeSentence(text)) !== String(expected[at][row]),
     );
-    expect.soft(differing, model).toEqual([]);
+    expect.soft(differing, `tokenizer ${at}`).toEqual([]);
   }
 });
 
@@ -168,8 +194,7 @@ test('tiny Qwen2 and Llama 3 checkpoints match: tied and untied, sharded, in eac
       expected.map((one) => one.promptTokens),
     );
     // As ratios, because random weights can make a label so unlikely that any small number would be near it.
-    const logs = (rows) => probabilitiesOf(rows).map((row) => Object.values(row).map(Math.log));
-    expect(largestGap(logs(answers), logs(expected)), `model ${at}`).toBeLessThan(1e-4);
+    expect(largestGap(answers, expected, Math.log), `model ${at}`).toBeLessThan(1e-4);
   };
   for (const at of folders.keys()) await matches(at);
 
@@ -185,7 +210,7 @@ test('a tiny RoBERTa matches, with a word added to its vocabulary', async () => 
   const id2label = { 0: 'negative', 1: 'neutral', 2: 'positive' };
   const config = { id2label, max_position_embeddings: 514, type_vocab_size: 1, layer_norm_eps: 1e-5 };
   await transformers({ task: 'make', folder, corpus: everyNth(10), family: 'roberta', config });
-  const model = await (await findFinbert(testHost(), folder)).prepare();
+  const model = await preparedFinbert(folder);
   const { sentences } = await model.score(everyNth(150).join('\n'), NEVER);
   expect(sentences.some(({ text }) => text.includes('EUR'))).toBe(true);
   const [expected] = await transformers({
@@ -193,5 +218,5 @@ test('a tiny RoBERTa matches, with a word added to its vocabulary', async () => 
     model: folder,
     sentences: sentences.map(({ text }) => text),
   });
-  expect(largestGap(probabilitiesOf(sentences), expected)).toBeLessThan(1e-4);
+  expect(largestGap(sentences, expected)).toBeLessThan(1e-4);
 });

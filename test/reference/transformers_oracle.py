@@ -22,7 +22,7 @@ def classify(model, sentences):
     network = hf.AutoModelForSequenceClassification.from_pretrained(model, dtype=torch.float32)
     labels = [label.lower() for _, label in sorted(network.config.id2label.items())]
     rows = (network(**tokenizer(text, return_tensors="pt")).logits[0].softmax(0) for text in sentences)
-    return [dict(zip(labels, row.tolist())) for row in rows]
+    return [{"probabilities": dict(zip(labels, row.tolist()))} for row in rows]
 
 
 def judge(model, messages, greedy_tokens):
@@ -50,8 +50,10 @@ def judge(model, messages, greedy_tokens):
 
 
 def tokenize(model, texts, bert):
-    tokenizer = (hf.BertTokenizer if bert else hf.AutoTokenizer).from_pretrained(model)
-    return tokenizer(texts).input_ids
+    if bert:
+        return hf.BertTokenizer.from_pretrained(model)(texts).input_ids
+    # The model's own file: AutoTokenizer swaps in its class's rule for splitting digits from spaces.
+    return [encoded.ids for encoded in Tokenizer.from_file(f"{model}/tokenizer.json").encode_batch(texts)]
 
 
 def tiny_tokenizer(corpus, roberta):

@@ -1,10 +1,13 @@
+import { setMaxListeners } from 'node:events';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { findFinbert } from '../../workers/finbert/finbert.ts';
 import { ModelHost } from '../../workers/inference/model-host.ts';
 import { scratchFolder } from './cli.ts';
 
 export const NEVER = new AbortController().signal;
+setMaxListeners(0, NEVER);
 export const SMALL_CHAT_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 
 /** Real models are downloaded once, to a folder that outlives the tests. */
@@ -31,12 +34,26 @@ export function testHost(options = {}) {
   return Object.assign(host, { said, steps });
 }
 
-/** The largest difference between two lists of probabilities by label. */
-export function largestGap(ours, theirs) {
+export async function preparedFinbert(folder, options) {
+  return (await findFinbert(testHost(options), folder)).prepare();
+}
+
+export function questionsAbout(text) {
+  return ['Results?', 'Outlook?', 'Risks?'].map((lens) => ({
+    before: 'Judge this: ',
+    text,
+    after: ` ${lens}`,
+  }));
+}
+
+/** The largest difference between the `probabilities` of two lists. With Math.log as `scale`, it compares ratios. */
+export function largestGap(ours, theirs, scale = Number) {
   if (ours.length === 0 || ours.length !== theirs.length) throw new Error('The lists do not pair up.');
   return Math.max(
-    ...ours.flatMap((row, at) =>
-      Object.keys(theirs[at]).map((label) => Math.abs(row[label] - theirs[at][label])),
+    ...ours.flatMap(({ probabilities }, at) =>
+      Object.entries(theirs[at].probabilities).map(([label, value]) =>
+        Math.abs(scale(probabilities[label]) - scale(value)),
+      ),
     ),
   );
 }

@@ -52,11 +52,11 @@ function writeModel(folder, files, tensors) {
 
 /**
  * A two-layer BERT with random weights, laid out as finbert-tone is: a bare config and `vocab.txt`. With `logits`,
- * it gives those for every sentence.
+ * it gives those for every sentence. `change` may alter the tensors before they are written.
  */
 export function writeTinyFinbert(
   folder,
-  { labels = ['Neutral', 'Positive', 'Negative'], seed = 1, logits, config } = {},
+  { labels = ['Neutral', 'Positive', 'Negative'], seed = 1, logits, config, change } = {},
 ) {
   const linear = (name, from, to) => ({ [`${name}.weight`]: [to, from], [`${name}.bias`]: [to] });
   const norm = (name) => ({ [`${name}.LayerNorm.weight`]: [WIDTH], [`${name}.LayerNorm.bias`]: [WIDTH] });
@@ -85,6 +85,7 @@ export function writeTinyFinbert(
     tensors['classifier.weight'].values.fill(0);
     tensors['classifier.bias'].values.set(logits);
   }
+  change?.(tensors);
   const files = {
     'vocab.txt': `${TINY_VOCABULARY.join('\n')}\n`,
     'config.json': {

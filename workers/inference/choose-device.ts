@@ -7,8 +7,8 @@ const NEEDS = {
   cuda: "an NVIDIA GPU, with CUDA, cuDNN and onnxruntime-node's CUDA provider",
   webgpu: 'a GPU with a Vulkan, Metal or Direct3D 12 driver',
 };
-/** A real GPU costs the processor less than doing the work itself, and an emulated one costs it far more. */
-const SOFTWARE_COST_RATIO = 4;
+/** The runtime does not name its adapter. An emulated GPU shows itself by the processor time that it burns. */
+const SOFTWARE_COST_MS = 30;
 
 /** A device is tried in `process`, because a broken driver can take its process down. */
 export async function chooseDevice(process: ModelProcess, options: HostOptions): Promise<Device> {
@@ -37,7 +37,8 @@ async function requireGpu(
     return device;
   } catch (error) {
     signal.throwIfAborted();
-    const cause = messageOf(error).replace(/\s+/g, ' ').trim().slice(-160);
+    // The runtime's message opens with its own source line.
+    const cause = messageOf(error).trim().split('\n', 1)[0]?.split('. ').at(-1);
     throw new InputError(`--device ${device} needs ${NEEDS[device]} (${cause}); or pass --device cpu.`);
   }
 }
@@ -45,8 +46,7 @@ async function requireGpu(
 async function firstRealGpu(process: ModelProcess, { signal }: HostOptions): Promise<Device | undefined> {
   for (const device of GPUS) {
     const cost = await process.call('tryDevice', { device }).catch(() => signal.throwIfAborted());
-    if (typeof cost !== 'number') continue;
-    if (cost < SOFTWARE_COST_RATIO * (await process.call('tryDevice', { device: 'cpu' }))) return device;
+    if (typeof cost === 'number' && cost < SOFTWARE_COST_MS) return device;
   }
   return undefined;
 }

@@ -9,7 +9,7 @@ import { type Checkpoint, hashOfFile } from './checkpoint.ts';
 import { HubClient, type HubFile, type Listing } from './hub-client.ts';
 
 const QUIET_BELOW_BYTES = 1e6;
-const DOWNLOAD_TRIES = 4;
+const FRUITLESS_TRIES = 4;
 
 /** The first look pins the commit. The hub is not asked again, so results stay put and work offline. */
 export async function hubCheckpoint(
@@ -66,13 +66,15 @@ async function download(
   signal: AbortSignal,
 ): Promise<void> {
   const partial = `${wanted.path}.partial`;
-  for (let tries = 1; ; tries++) {
+  for (let fruitlessTries = 0; ; ) {
+    const held = sizeOf(partial);
     try {
       await receive(hub, wanted, partial, onBytes);
       break;
     } catch (error) {
+      if (sizeOf(partial) <= held) fruitlessTries++;
       // fetch reports a connection that broke as a TypeError.
-      if (!(error instanceof TypeError) || tries === DOWNLOAD_TRIES) throw hub.failure(error);
+      if (!(error instanceof TypeError) || fruitlessTries === FRUITLESS_TRIES) throw hub.failure(error);
     }
   }
   const { kind, value } = wanted.checksum;
@@ -84,13 +86,17 @@ async function download(
   await rename(partial, wanted.path);
 }
 
+function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
 async function receive(
   hub: HubClient,
   { commit, file, size }: Download,
   partial: string,
   onBytes: (bytes: number) => void,
 ): Promise<void> {
-  const held = statSync(partial, { throwIfNoEntry: false })?.size ?? 0;
+  const held = sizeOf(partial);
   if (held > 0 && held >= size) return;
   const response = await hub.open(commit, file, held);
   let received = response.status === 206 ? held : 0;

@@ -89,7 +89,8 @@ export class TokenTree {
       signal.throwIfAborted();
       const passesLeft = Math.ceil(this.pending.length / this.passSize.tokens);
       const fresh = this.pending.slice(0, Math.ceil(this.pending.length / passesLeft));
-      const rows = fresh.filter((node) => wanted.includes(node));
+      // The last row is always asked for, so that no GPU kernel meets an empty tensor.
+      const rows = fresh.filter((node) => wanted.includes(node) || node === fresh.at(-1));
       const outputs = await this.passSize.attempt(fresh.length, 1, () =>
         this.run(this.feedsFor(fresh, rows)),
       );

@@ -14,8 +14,33 @@ export interface AddedToken {
 export type TokenizerDefinition = Config & { added_tokens: AddedToken[] };
 
 export async function readTokenizerDefinition(folder: string): Promise<TokenizerDefinition> {
-  if (existsSync(join(folder, 'vocab.txt'))) return wordPieceDefinition(folder);
-  return { added_tokens: [], ...(await readSettings(folder, 'tokenizer.json')) };
+  const definition: TokenizerDefinition = existsSync(join(folder, 'vocab.txt'))
+    ? await wordPieceDefinition(folder)
+    : { added_tokens: [], ...(await readSettings(folder, 'tokenizer.json')) };
+  const mended = (steps: unknown): unknown =>
+    JSON.parse(JSON.stringify(steps ?? null), (_, step) => asInPython(step));
+  return {
+    ...definition,
+    normalizer: mended(definition.normalizer),
+    pre_tokenizer: mended(definition.pre_tokenizer),
+  };
+}
+
+/** The JavaScript library takes ½ and ² for no digits, misses the rarer Chinese characters, and has a final sigma. */
+function asInPython(step: Config | null): Config | null {
+  if (step?.type === 'Digits') {
+    const Regex = step.individual_digits ? '\\p{N}' : '\\p{N}+';
+    return { type: 'Split', pattern: { Regex }, behavior: 'Isolated', invert: false };
+  }
+  if (step?.type !== 'BertNormalizer') return step;
+  const rareChinese = {
+    type: 'Replace',
+    pattern: { Regex: '[\u{20000}-\u{2ceaf}\u{2f800}-\u{2fa1f}]' },
+    content: ' $& ',
+  };
+  const sigma = { type: 'Replace', pattern: { String: 'Σ' }, content: 'σ' };
+  const before = [...(step.handle_chinese_chars ? [rareChinese] : []), ...(step.lowercase ? [sigma] : [])];
+  return { type: 'Sequence', normalizers: [...before, step] };
 }
 
 export async function readTokenizerSettings(folder: string): Promise<Config> {
