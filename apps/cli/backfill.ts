@@ -51,9 +51,7 @@ export function backfillCommand(): Command {
     ]),
     ...grouped('Before you spend:', [
       new Option('--dry-run', 'count filings, calls and tokens, and score nothing'),
-      setting('--input-price <dollars>', 'for a million prompt tokens').argParser(positiveNumber),
-      setting('--output-price <dollars>', 'for a million reply tokens').argParser(positiveNumber),
-      setting('--calls-per-second <n>', 'what your models manage together').argParser(positiveNumber),
+      ...rateOptions(),
       new Option('--sample <n>', 'a pilot on this many, drawn across the period').argParser(positiveInteger),
       new Option('--seed <n>', "the sample's seed").argParser(positiveInteger).default(1),
     ]),
@@ -63,6 +61,14 @@ export function backfillCommand(): Command {
     ...runOptions({ out: 'results/NAME', blockedAfter: BLOCKED_AFTER_SECONDS }),
     ...inputOptions(),
   ]);
+}
+
+export function rateOptions(): Option[] {
+  return [
+    setting('--input-price <dollars>', 'for a million prompt tokens').argParser(positiveNumber),
+    setting('--output-price <dollars>', 'for a million reply tokens').argParser(positiveNumber),
+    setting('--calls-per-second <n>', 'what your models manage together').argParser(positiveNumber),
+  ];
 }
 
 /** The firms of a config file are the scheduler's universe. Files, or firms that are typed, replace them. */

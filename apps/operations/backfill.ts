@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { counted } from '../../core/report/numbers.ts';
-import { PROFILES } from '../../core/setup.ts';
 import type { Run } from '../../db/runs.ts';
 import { listLiveWorkers } from '../../db/workers.ts';
 import { type PriceBook, readPrices } from '../../workers/prices/read-prices.ts';
@@ -9,15 +8,16 @@ import type { BackfillFlags } from '../cli/backfill.ts';
 import { namesFirms } from '../cli/filing-flags.ts';
 import { printLine } from '../cli/output.ts';
 import { type Session, withPipeline } from '../runtime/connections.ts';
+import { backfillOrder, pilotOf } from './backfill-order.ts';
 import { describeSetup, freezeForWorkers } from './choose-models.ts';
 import { dryRun } from './dry-run.ts';
-import { edgarRows, openUniverse, todayInNewYork } from './edgar-order.ts';
-import { fileRows, openFiles } from './file-order.ts';
+import { todayInNewYork } from './edgar-order.ts';
+import { openFiles } from './file-order.ts';
 import { followRun } from './follow-run.ts';
 import { type Prompts, readPrompts } from './freeze-setup.ts';
 import { gatherRows } from './gather-rows.ts';
 import { fillOrder, type Order, openOrder } from './order.ts';
-import { checkPricing, pricingOf } from './pricing.ts';
+import { checkPricing } from './pricing.ts';
 import { score } from './score.ts';
 import { showResults } from './show-results.ts';
 import { statusOf } from './status.ts';
@@ -30,13 +30,11 @@ export async function backfill(
   { outGiven }: { outGiven: boolean },
 ): Promise<void> {
   checkRequest(paths, flags);
-  const pilot = flags.sample === undefined ? undefined : { size: flags.sample, seed: flags.seed };
   const skip = [...(flags.prices ?? []), outGiven ? flags.out : 'results', flags.dataDir];
-  const files = paths.length > 0 ? await openFiles(paths, skip, flags, pilot) : undefined;
+  const files = paths.length > 0 ? await openFiles(paths, skip, flags, pilotOf(flags)) : undefined;
   const prompts = await readPrompts(flags);
-  if (flags.dryRun) return dryRun(files, flags, prompts, pilot);
+  if (flags.dryRun) return dryRun(files, flags, prompts);
   const prices = flags.prices && (await readPrices(flags));
-  const pricing = pricingOf(flags, files ? 'none' : 'yahoo');
 
   const finished = await withPipeline(flags, async (session) => {
     const { db } = session.pipeline;
@@ -44,25 +42,16 @@ export async function backfill(
       flags.workers && !flags.databaseUrl && !(await listLiveWorkers(db)).some(({ resident }) => resident);
     // Price files stay on this host, so filings that are yet to be downloaded must be waited for.
     const waits = workers || flags.wait || (prices && !files);
-    const rows = files
-      ? fileRows(session, files)
-      : edgarRows(db, await openUniverse(session, flags), { ...flags, from: flags.from as string }, pilot);
-    await checkPricing(session, pricing, prices, { ...flags, workers });
+    const order = await backfillOrder(session, files, flags);
+    await checkPricing(session, order.pricing ?? null, prices, { ...flags, workers });
     if (waits) await makeOutFolder(outGiven ? flags.out : 'results');
-    const target = flags.target ?? PROFILES[flags.profile].target;
-    const notices = pilot
-      ? [
-          `This is a pilot on a sample of at most ${counted(pilot.size, 'row')}, drawn with seed ${pilot.seed}.`,
-        ]
-      : [];
-    const order: Order = { ...rows, kind: 'backfill', name: flags.name, target, pricing, notices };
 
     const { run, blocked } = workers
       ? await score(session, flags, prompts, order)
       : await submit(session, flags, prompts, order, Boolean(waits));
     if (!waits) return announce(session, run, prices, flags);
     const out = outGiven ? flags.out : join('results', run.name);
-    return { out, results: await concludeRun(db, run, { target, prices, blocked, out }) };
+    return { out, results: await concludeRun(db, run, { target: order.target, prices, blocked, out }) };
   });
   if (finished) await showResults(finished.results, { ...flags, out: finished.out });
 }

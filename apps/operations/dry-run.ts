@@ -2,45 +2,61 @@ import prettyMs from 'pretty-ms';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import { count } from '../../core/report/numbers.ts';
 import { printable } from '../../core/report/printable.ts';
-import type { Pilot } from '../../core/sample.ts';
 import { PROFILES } from '../../core/setup.ts';
+import type { AgentFlags, QuestionFlags } from '../cli/agent-flags.ts';
 import type { BackfillFlags } from '../cli/backfill.ts';
 import { printLine } from '../cli/output.ts';
-import { withPipeline } from '../runtime/connections.ts';
+import type { StoreFlags } from '../cli/store-flags.ts';
+import { type Session, withPipeline } from '../runtime/connections.ts';
 import { Progress } from '../runtime/progress.ts';
 import { choiceOf } from '../worker/agent-models.ts';
 import { ASSUMED_CONTEXT } from '../worker/tokenizers.ts';
+import { type OrderFlags, pilotOf } from './backfill-order.ts';
 import { listPeriod, openUniverse } from './edgar-order.ts';
-import { type Estimate, estimateOf, type Workload, workloadOfFilings, workloadOfRows } from './estimate.ts';
+import { type Estimate, estimateOf, type Rates, workloadOfFilings, workloadOfRows } from './estimate.ts';
 import type { FileRows } from './file-order.ts';
 import type { Prompts } from './freeze-setup.ts';
+
+export type EstimateFlags = OrderFlags & AgentFlags & QuestionFlags & Rates & StoreFlags;
 
 /** Lists or reads the input and prints what scoring it would take. It downloads no filing and asks no model. */
 export async function dryRun(
   files: FileRows | undefined,
   flags: BackfillFlags,
   prompts: Prompts,
-  pilot?: Pilot,
 ): Promise<void> {
+  const estimate = files
+    ? await estimateFiles(files, flags, prompts)
+    : await withPipeline(flags, (session) => estimateFilings(session, flags, prompts));
+  await printLine(flags.json ? JSON.stringify(estimate) : printable(readable(estimate, budgetOf(flags))));
+}
+
+export async function estimateFiles(
+  files: FileRows,
+  flags: EstimateFlags,
+  prompts: Prompts,
+): Promise<Estimate> {
+  const progress = new Progress();
+  const workload = await workloadOfRows(files.read(progress), budgetOf(flags)).finally(() => progress.stop());
+  return estimateOf(workload, prompts, flags);
+}
+
+export async function estimateFilings(
+  session: Session,
+  flags: EstimateFlags,
+  prompts: Prompts,
+): Promise<Estimate> {
+  const universe = await openUniverse(session, flags);
+  const list = await listPeriod(universe, flags.from as string, flags.to, pilotOf(flags));
+  return estimateOf(await workloadOfFilings(session.pipeline.db, list, budgetOf(flags)), prompts, flags);
+}
+
+function budgetOf(flags: EstimateFlags): number {
   const where =
     flags.databaseUrl || AGENTS.every((agent) => choiceOf(agent, flags).url) ? 'server' : 'embedded';
-  const budget =
-    flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? flags.llmContext ?? ASSUMED_CONTEXT;
-  const workload = files ? await readFiles(files, budget) : await listFilings(flags, budget, pilot);
-  const estimate = estimateOf(workload, prompts, flags);
-  await printLine(flags.json ? JSON.stringify(estimate) : printable(readable(estimate, budget)));
-}
-
-function readFiles(files: FileRows, budget: number): Promise<Workload> {
-  const progress = new Progress();
-  return workloadOfRows(files.read(progress), budget).finally(() => progress.stop());
-}
-
-function listFilings(flags: BackfillFlags, budget: number, pilot: Pilot | undefined): Promise<Workload> {
-  return withPipeline(flags, async (session) => {
-    const list = await listPeriod(await openUniverse(session, flags), flags.from as string, flags.to, pilot);
-    return workloadOfFilings(session.pipeline.db, list, budget);
-  });
+  return (
+    flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? flags.llmContext ?? ASSUMED_CONTEXT
+  );
 }
 
 function readable(estimate: Estimate, budget: number): string {

@@ -1,0 +1,51 @@
+import type { Target } from '../../core/market/target.ts';
+import { counted } from '../../core/report/numbers.ts';
+import type { Pilot } from '../../core/sample.ts';
+import { PROFILES, type ProfileName } from '../../core/setup.ts';
+import type { FilingFlags } from '../cli/filing-flags.ts';
+import type { InputFlags, PriceFlags } from '../cli/input-flags.ts';
+import type { ProviderFlags, SourceFlags } from '../cli/source-flags.ts';
+import type { Session } from '../runtime/connections.ts';
+import { edgarRows, openUniverse } from './edgar-order.ts';
+import { type FileRows, fileRows } from './file-order.ts';
+import type { Order } from './order.ts';
+import { pricingOf } from './pricing.ts';
+
+/** What a backfill asks for, whether it was typed or posted. */
+export interface OrderFlags extends FilingFlags, InputFlags, PriceFlags, ProviderFlags, SourceFlags {
+  profile: ProfileName;
+  target?: Target;
+  name?: string;
+  from?: string;
+  sample?: number;
+  seed?: number;
+}
+
+export function pilotOf({ sample, seed = 1 }: OrderFlags): Pilot | undefined {
+  return sample === undefined ? undefined : { size: sample, seed };
+}
+
+/** Without files, the rows are the filings on EDGAR that the flags choose. */
+export async function backfillOrder(
+  session: Session,
+  files: FileRows | undefined,
+  flags: OrderFlags,
+): Promise<Order> {
+  const pilot = pilotOf(flags);
+  const period = { ...flags, from: flags.from as string };
+  const rows = files
+    ? fileRows(session, files)
+    : edgarRows(session.pipeline.db, await openUniverse(session, flags), period, pilot);
+  return {
+    ...rows,
+    kind: 'backfill',
+    name: flags.name,
+    target: flags.target ?? PROFILES[flags.profile].target,
+    pricing: pricingOf(flags, files ? 'none' : 'yahoo'),
+    notices: pilot
+      ? [
+          `This is a pilot on a sample of at most ${counted(pilot.size, 'row')}, drawn with seed ${pilot.seed}.`,
+        ]
+      : [],
+  };
+}

@@ -1,0 +1,115 @@
+import type { Problem } from '../../core/disclosure/disclosure.ts';
+import { OutageError } from '../../core/errors.ts';
+import { hashOfValue } from '../../core/hash.ts';
+import { findPromoted } from '../../db/aggregators.ts';
+import { findImportedRun, type Run } from '../../db/runs.ts';
+import { listLiveWorkers } from '../../db/workers.ts';
+import type { ServeFlags } from '../cli/serve.ts';
+import type { Session } from '../runtime/connections.ts';
+import { withScope } from '../runtime/scope.ts';
+import { backfillOrder, type OrderFlags } from './backfill-order.ts';
+import { type Frozen, freezeForWorkers } from './choose-models.ts';
+import { estimateFiles, estimateFilings } from './dry-run.ts';
+import type { Estimate } from './estimate.ts';
+import type { Prompts } from './freeze-setup.ts';
+import { fillOrder, type Order, openOrder } from './order.ts';
+import { openPosted, type Posted } from './posted-rows.ts';
+
+/** All that a caller may choose. No path, address or model is among it. */
+export type Choices = Partial<
+  Pick<
+    OrderFlags,
+    | 'name'
+    | 'target'
+    | 'tickers'
+    | 'ciks'
+    | 'allFilers'
+    | 'from'
+    | 'to'
+    | 'forms'
+    | 'items'
+    | 'sample'
+    | 'seed'
+  >
+>;
+
+/** Takes work from callers of a long-running process, under that process's own models, prompts and sources. */
+export class Intake {
+  /** False while this process still loads its models. */
+  isOpen = false;
+  private readonly session: Session;
+  private readonly flags: ServeFlags;
+  private readonly prompts: Prompts;
+
+  constructor(session: Session, flags: ServeFlags, prompts: Prompts) {
+    this.session = session;
+    this.flags = flags;
+    this.prompts = prompts;
+  }
+
+  estimateFilings(choices: Choices): Promise<Estimate> {
+    return withScope(this.session, (scope) => estimateFilings(scope, this.flagsWith(choices), this.prompts));
+  }
+
+  async estimatePosted(posted: Posted): Promise<{ estimate: Estimate; problems: Problem[] }> {
+    const files = await openPosted(posted, this.flags);
+    return { estimate: await estimateFiles(files, this.flags, this.prompts), problems: files.problems };
+  }
+
+  /** As `tribunal backfill`: the same choices again resume the run, and add what has been filed since. */
+  submitFilings(choices: Choices): Promise<Run> {
+    return withScope(this.session, async (scope) => {
+      const frozen = await this.freeze(scope);
+      return this.place(frozen, await backfillOrder(scope, undefined, this.flagsWith(choices)));
+    });
+  }
+
+  /** The same request again only finds its run: it resumes nothing, and a later promotion predicts nothing anew. */
+  submitPosted(posted: Posted, choices: Choices, live: boolean): Promise<{ run: Run; problems: Problem[] }> {
+    return withScope(this.session, async (scope) => {
+      const files = await openPosted(posted, this.flags);
+      const order = await backfillOrder(scope, files, this.flagsWith(choices));
+      const frozen = live ? null : await this.freeze(scope);
+      const request = hashOfValue(['posted', order.inputs, choices, frozen?.setup]);
+      const run =
+        (await findImportedRun(scope.pipeline.db, request)) ??
+        (await (frozen
+          ? this.place(frozen, { ...order, request })
+          : this.placeLive(scope, { ...order, request })));
+      return { run, problems: files.problems };
+    });
+  }
+
+  private async placeLive(scope: Session, order: Order): Promise<Run> {
+    const { db, specs } = scope.pipeline;
+    const promoted = await findPromoted(db);
+    const frozen = await this.freeze(scope);
+    if (!promoted) return this.place(frozen, { ...order, kind: 'live', target: 'tradable' });
+    return this.place(
+      { ...frozen, setup: await specs.setup(db, promoted.setup) },
+      { ...order, kind: 'live', target: promoted.target, aggregator: promoted.id },
+    );
+  }
+
+  private async place(frozen: Frozen, order: Order): Promise<Run> {
+    const { db } = this.session.pipeline;
+    return fillOrder(db, await openOrder(db, frozen, order, false), order);
+  }
+
+  /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */
+  private async freeze(scope: Session): Promise<Frozen> {
+    if (!this.isOpen)
+      throw new OutageError('the models are still loading; send it again once /ready answers 200.');
+    const served = (await listLiveWorkers(scope.pipeline.db)).some(({ stage }) => stage === 'finbert');
+    if (served || !this.flags.finbert) return freezeForWorkers(scope, this.flags, this.prompts);
+    const frozen = await freezeForWorkers(scope, { ...this.flags, finbert: false }, this.prompts);
+    return { ...frozen, whyNoFinbert: 'no worker served it when this was submitted.' };
+  }
+
+  /** The firms, forms and items among the flags are the scheduler's, and never a request's. */
+  private flagsWith(choices: Choices): ServeFlags {
+    const { name, tickers, ciks, allFilers, from, to, forms = ['8-K'], items, sample, seed } = choices;
+    const filings = { tickers, ciks, allFilers, universe: undefined, from, to, forms, items };
+    return { ...this.flags, ...filings, name, sample, seed, target: choices.target ?? this.flags.target };
+  }
+}

@@ -1,0 +1,46 @@
+import express, { type Express } from 'express';
+import { queueBoard } from '../../workers/queue/board.ts';
+import type { Intake } from '../operations/intake.ts';
+import type { Session } from '../runtime/connections.ts';
+import { Refusal, replyWithFailure } from './failures.ts';
+import { onlyLoopbackNames, onlyOwnPages, onlyWithToken, safeHeaders } from './guards.ts';
+import { healthChecks } from './health.ts';
+import { metrics } from './metrics.ts';
+import { openApiDocument } from './openapi.ts';
+import { routerOf } from './route.ts';
+import { aggregatorRoutes } from './routes/aggregators.ts';
+import { predictionRoutes } from './routes/predictions.ts';
+import { runRoutes } from './routes/runs.ts';
+import { submissionRoutes } from './routes/submissions.ts';
+
+export const API_PATH = '/api';
+export const BOARD_PATH = '/queues';
+
+export function createApp(session: Session, intake: Intake, token: string | undefined): Express {
+  const { pipeline } = session;
+  const { db, log } = pipeline;
+  const routes = [
+    ...submissionRoutes(db, intake),
+    ...runRoutes(db),
+    ...predictionRoutes(db),
+    ...aggregatorRoutes(db),
+  ];
+  const document = openApiDocument(routes, API_PATH);
+  const app = express();
+
+  app.use(safeHeaders(), onlyOwnPages);
+  if (token === undefined) app.use(onlyLoopbackNames);
+  app.use(healthChecks(session, () => intake.isOpen));
+  // Whatever is mounted below this line is guarded.
+  if (token !== undefined) app.use(onlyWithToken(token));
+
+  app.get('/', (_request, response) => response.redirect(BOARD_PATH));
+  app.get(`${API_PATH}/openapi.json`, (_request, response) => void response.json(document));
+  app.use(API_PATH, routerOf(routes));
+  app.use(BOARD_PATH, queueBoard(pipeline, BOARD_PATH));
+  app.use(metrics(pipeline));
+  app.use(() => {
+    throw new Refusal(404, `there is no such route; ${API_PATH}/openapi.json lists them.`);
+  });
+  return app.use(replyWithFailure(log));
+}

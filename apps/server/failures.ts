@@ -1,0 +1,51 @@
+import type { ErrorRequestHandler } from 'express';
+import type { Logger } from 'pino';
+import prettyBytes from 'pretty-bytes';
+import { ZodError } from 'zod';
+import { InputError, OutageError, rootCauseOf } from '../../core/errors.ts';
+import { UnknownRunError } from '../../db/runs.ts';
+import { Interrupted } from '../runtime/lifetime.ts';
+
+const LONGEST_MESSAGE = 1000;
+
+/** A request that is turned down with a status of its own. */
+export class Refusal extends Error {
+  override name = 'Refusal';
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Every failure is `{"error": sentence}`. An unforeseen one is told only to the log. */
+export function replyWithFailure(log: Logger): ErrorRequestHandler {
+  return (error, request, response, _next) => {
+    const refusal = refusalOf(error);
+    if (!refusal) log.error({ path: request.path, cause: rootCauseOf(error) }, 'request failed');
+    const { status, message } =
+      refusal ?? new Refusal(500, "the request failed; the server's log has the cause.");
+    response.status(status).json({ error: message.slice(0, LONGEST_MESSAGE) });
+  };
+}
+
+function refusalOf(error: unknown): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (error instanceof UnknownRunError) return new Refusal(404, error.message);
+  if (error instanceof InputError) return new Refusal(400, error.message);
+  if (error instanceof OutageError) return new Refusal(503, error.message);
+  if (error instanceof Interrupted)
+    return new Refusal(503, 'the server is stopping; send the same request again.');
+  if (error instanceof ZodError) {
+    const faults = error.issues
+      .slice(0, 3)
+      .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+    return new Refusal(400, `${faults.join('; ')}; see /api/openapi.json.`);
+  }
+  // Express and its body parser mark the caller's faults with a status.
+  const { status = 500, limit, message } = error as Error & { status?: number; limit?: number };
+  if (status === 413 && limit)
+    return new Refusal(413, `the body is over the limit of ${prettyBytes(limit)}; send it in parts.`);
+  return status < 500 ? new Refusal(status, `the request cannot be read (${message}).`) : undefined;
+}

@@ -1,0 +1,48 @@
+import { Router } from 'express';
+import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import { findPromoted } from '../../db/aggregators.ts';
+import { countTasks } from '../../db/queues.ts';
+import { type LiveWorker, listLiveWorkers } from '../../db/workers.ts';
+import type { Pipeline } from '../../workers/queue/next-tasks.ts';
+
+/** The figures come from the record, so one server reports for every host. */
+export function metrics(pipeline: Pipeline): Router {
+  const own = new Registry();
+  collectDefaultMetrics({ register: own });
+  return Router().get('/metrics', async (_request, response) => {
+    const all = Registry.merge([await measureRecord(pipeline), own]);
+    response.type(all.contentType).send(await all.metrics());
+  });
+}
+
+async function measureRecord({ db, broker }: Pipeline): Promise<Registry> {
+  const registry = new Registry();
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name: `tribunal_${name}`, help, labelNames, registers: [registry] });
+  const [counts, workers, promoted] = await Promise.all([
+    countTasks(db),
+    listLiveWorkers(db),
+    findPromoted(db),
+  ]);
+  const queues = new Set([...counts, ...workers].map(({ queue }) => queue));
+
+  // Every known queue gets a value, since an alert cannot fire on a series that is missing.
+  const tasks = gauge('tasks', 'Unfinished tasks, of paused and cancelled runs too.', 'queue', 'state');
+  for (const queue of queues) for (const state of ['ready', 'failed']) tasks.set({ queue, state }, 0);
+  for (const { count, ...labels } of counts) tasks.set(labels, count);
+
+  const sumByQueue = (name: string, help: string, share: (worker: LiveWorker) => number): void => {
+    const sums = gauge(name, help, 'queue');
+    for (const queue of queues) sums.set({ queue }, 0);
+    for (const worker of workers) sums.inc({ queue: worker.queue }, share(worker));
+  };
+  sumByQueue('workers', 'Live workers.', () => 1);
+  sumByQueue('workers_in_outage', 'Live workers that wait for a service.', ({ outage }) =>
+    Number(outage !== null),
+  );
+  sumByQueue('tasks_per_second', 'Tasks finished, over the last minute.', ({ rate }) => rate);
+
+  gauge('queues_up', '0 while Redis cannot be reached.').set(Number(broker.isUp));
+  gauge('aggregator_version', 'The aggregator in service; 0 is the confidence vote.').set(promoted?.id ?? 0);
+  return registry;
+}

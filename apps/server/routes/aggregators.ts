@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { promoteAggregator, rollBackPromotion } from '../../../db/aggregators.ts';
+import type { Queries } from '../../../db/database.ts';
+import { aggregatorVersions } from '../../operations/aggregators.ts';
+import { type Route, route } from '../route.ts';
+import { Target } from '../shapes.ts';
+
+const Version = z.object({
+  version: z.int(),
+  promoted: z.boolean(),
+  target: Target,
+  runs: z.array(z.string()),
+  created_at: z.string(),
+  train_rows: z.int(),
+  test_rows: z.int(),
+  returns_through: z.string().nullable(),
+  test_balanced_accuracy: z.number().nullable(),
+});
+
+const InService = z.object({
+  in_service: z.int().nullable().describe('Null: live runs use the confidence vote.'),
+});
+
+export function aggregatorRoutes(db: Queries): Route[] {
+  return [
+    route({
+      name: 'listAggregators',
+      method: 'get',
+      path: '/aggregators',
+      summary: 'The stored aggregators, newest first',
+      reply: z.object({ aggregators: z.array(Version) }),
+      handle: async () => ({ aggregators: await aggregatorVersions(db) }),
+    }),
+    route({
+      name: 'promoteAggregator',
+      method: 'post',
+      path: '/aggregators/{version}/promote',
+      summary: 'Put an aggregator in service, for live runs from now on',
+      params: z.object({ version: z.coerce.number().int().positive() }),
+      reply: InService,
+      handle: async ({ params }) => ({ in_service: (await promoteAggregator(db, params.version)).id }),
+    }),
+    route({
+      name: 'rollBackAggregator',
+      method: 'post',
+      path: '/aggregators/rollback',
+      summary: 'Go back to the aggregator that was in service before',
+      reply: InService,
+      handle: async () => ({ in_service: (await rollBackPromotion(db))?.id ?? null }),
+    }),
+  ];
+}

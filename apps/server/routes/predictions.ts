@@ -1,0 +1,127 @@
+import { z } from 'zod';
+import { PARTS } from '../../../core/evaluation/split.ts';
+import { byAgent, LABELS } from '../../../core/judgment/judgment.ts';
+import { tickerKey } from '../../../core/market/ticker.ts';
+import { endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../../core/market/time.ts';
+import { direction } from '../../../core/report/names.ts';
+import type { Queries } from '../../../db/database.ts';
+import {
+  type PredictionFilter,
+  type PredictionRow,
+  pageOfPredictions,
+} from '../../../db/prediction-pages.ts';
+import { findRun } from '../../../db/runs.ts';
+import { NextCursor, pageOf, pagingQuery, placeIn, Serial } from '../paging.ts';
+import { type Route, route } from '../route.ts';
+import { Day, Target, Ticker } from '../shapes.ts';
+
+const Sample = z.enum([...PARTS, 'later', 'live']);
+const Place = z.tuple([z.int().min(-6e13).max(2e14), z.int(), Serial, Serial, Serial]);
+
+const Query = z.strictObject({
+  run: z.string().optional().describe("A run's name."),
+  id: z
+    .string()
+    .regex(/^[^\0]*$/)
+    .optional()
+    .describe("An accession number, or a row's own id."),
+  ticker: Ticker.optional(),
+  from: Day.optional().describe('The first release date, in New York.'),
+  to: Day.optional().describe('The last release date, in New York.'),
+  sample: Sample.optional(),
+  aggregator: z
+    .string()
+    .regex(/^(vote|[1-9]\d{0,8})$/, 'must be a version, or vote')
+    .optional()
+    .describe('A version, or `vote`.'),
+  ...pagingQuery(100, 500),
+});
+
+const Judgment = z
+  .object({ label: z.enum(LABELS), confidence: z.number(), rationale: z.string() })
+  .meta({ id: 'Judgment' });
+
+const Prediction = z
+  .object({
+    id: z.string(),
+    ticker: z.string().nullable(),
+    released_at: z.string(),
+    probability: z.number().nullable().describe('That the return is above 0. A vote has none.'),
+    prediction: z.enum(['up', 'down']),
+    method: z.enum(['aggregator', 'confidence_vote']),
+    aggregator: z.int().nullable().describe('Its version; null for the vote.'),
+    target: Target,
+    sample: Sample.describe(
+      'train and dev rows were fitted, and are no forecasts; only live was stored before its return began.',
+    ),
+    made_at: z.string(),
+    run: z.string(),
+    accession: z.string().nullable(),
+    form: z.string().nullable(),
+    items: z.array(z.string()),
+    flags: z.array(z.string()),
+    judgments: z.object(byAgent(() => Judgment)),
+  })
+  .meta({ id: 'Prediction' });
+
+export function predictionRoutes(db: Queries): Route[] {
+  return [
+    route({
+      name: 'listPredictions',
+      method: 'get',
+      path: '/predictions',
+      summary: 'Stored predictions, the latest release first',
+      query: Query,
+      reply: z.object({ predictions: z.array(Prediction), next_cursor: NextCursor }),
+      async handle({ query }) {
+        const rows = await pageOfPredictions(db, await filterOf(db, query), query.limit + 1);
+        const { page, next_cursor } = pageOf(rows, query.limit, ({ place }) => place);
+        return { predictions: page.map(predictionOf), next_cursor };
+      },
+    }),
+  ];
+}
+
+async function filterOf(db: Queries, query: z.output<typeof Query>): Promise<PredictionFilter> {
+  const { run, id, ticker, from, to, sample, aggregator, cursor } = query;
+  return {
+    run: run === undefined ? undefined : (await findRun(db, run)).id,
+    id,
+    tickers: ticker === undefined ? undefined : spellingsOf(ticker),
+    releasedFrom: from === undefined ? undefined : instantAt(from, '00:00:00', NEW_YORK),
+    releasedBefore: to === undefined ? undefined : endOfDay(to) + 1000,
+    sample,
+    version: aggregator === undefined ? undefined : Number(aggregator.replace('vote', '0')),
+    after: placeIn(cursor, Place),
+  };
+}
+
+/** The record keeps a ticker as its source wrote it: `BRK.B` in a file, `BRK-B` from the SEC. */
+function spellingsOf(ticker: string): string[] {
+  return [ticker.toUpperCase(), ...[...'-./ '].map((mark) => tickerKey(ticker).replaceAll('-', mark))];
+}
+
+function predictionOf(row: PredictionRow): z.input<typeof Prediction> {
+  const { id, ticker, probability, version, target, sample, run, accession, form, items, flags } = row;
+  return {
+    id,
+    ticker,
+    released_at: formatNewYork(row.place[0]),
+    probability,
+    prediction: direction(row.up),
+    method: version === null ? 'confidence_vote' : 'aggregator',
+    aggregator: version,
+    target,
+    sample,
+    made_at: new Date(row.madeAt).toISOString(),
+    run,
+    accession,
+    form,
+    items,
+    flags,
+    judgments: byAgent((agent) => {
+      const { label, confidence, rationale } = row.judgments[agent];
+      return { label, confidence, rationale };
+    }),
+  };
+}

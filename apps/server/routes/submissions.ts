@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import type { Queries } from '../../../db/database.ts';
+import type { Run } from '../../../db/runs.ts';
+import { listLiveWorkers } from '../../../db/workers.ts';
+import { RUN_NAME } from '../../cli/backfill.ts';
+import { FORMS, ITEM_NUMBER } from '../../cli/filing-flags.ts';
+import { todayInNewYork } from '../../operations/edgar-order.ts';
+import type { Intake } from '../../operations/intake.ts';
+import { statusOf } from '../../operations/status.ts';
+import { type Route, route } from '../route.ts';
+import { Day, Estimate, RunStatus, Target, Ticker } from '../shapes.ts';
+
+const DISCLOSURES_BYTES = 16_000_000;
+const MOST_ROWS = 10_000;
+const MOST_SUBMISSIONS = 500;
+const MOST_FIRMS = 10_000;
+
+const COMMON = {
+  name: z
+    .string()
+    .regex(RUN_NAME, 'must be up to 64 letters, digits, dots, dashes and underscores')
+    .optional(),
+  target: Target.optional().describe("The return to predict. The default is the server's."),
+  dry_run: z.boolean().default(false).describe('Give an estimate, and store nothing.'),
+};
+
+const Backfill = z
+  .strictObject({
+    ...COMMON,
+    tickers: z.array(Ticker.toUpperCase()).min(1).max(MOST_FIRMS).optional(),
+    ciks: z.array(z.int().min(1).max(9_999_999_999)).min(1).max(MOST_FIRMS).optional(),
+    all_filers: z.boolean().optional(),
+    from: Day.describe('The first filing date.'),
+    to: Day.optional().describe('The last filing date. The default is today.'),
+    forms: z.array(z.enum(FORMS)).min(1).optional().describe('The default is 8-K.'),
+    items: z.array(z.string().regex(ITEM_NUMBER, 'must be written like 2.02')).min(1).optional(),
+    sample: z.int().positive().optional().describe('A pilot on this many, drawn across the period.'),
+    seed: z.int().positive().optional(),
+  })
+  .refine(
+    ({ tickers, ciks, all_filers }) => Boolean(tickers ?? ciks) !== Boolean(all_filers),
+    'give tickers or ciks, or else all_filers',
+  )
+  .refine(({ from, to = todayInNewYork() }) => from <= to, 'from is after the last date');
+
+const Disclosures = z
+  .strictObject({
+    ...COMMON,
+    rows: z
+      .array(z.record(z.string(), z.unknown()))
+      .max(MOST_ROWS)
+      .default([])
+      .describe('As the rows of a file: at least ticker, released_at and text.'),
+    submissions: z
+      .array(z.string())
+      .max(MOST_SUBMISSIONS)
+      .default([])
+      .describe("Whole .txt submissions, with EDGAR's header."),
+    live: z
+      .boolean()
+      .default(false)
+      .describe('Go ahead of backfills, and predict with the promoted aggregator.'),
+  })
+  .refine(({ rows, submissions }) => rows.length + submissions.length > 0, 'give rows or submissions')
+  .refine(
+    ({ live, target }) => !(live && target),
+    "live work has the promoted aggregator's target, so leave target out",
+  );
+
+const Submitted = z.object({
+  run: RunStatus.optional().describe('Unless it was a dry run.'),
+  notices: z.array(z.string()).optional(),
+  estimate: Estimate.optional().describe('For a dry run.'),
+});
+
+const Problems = z
+  .array(z.object({ origin: z.string(), problem: z.string() }))
+  .describe('What could not be read, as rows:N or submission-N, counted from 1.');
+
+export function submissionRoutes(db: Queries, intake: Intake): Route[] {
+  const submitted = async (run: Run): Promise<z.input<typeof Submitted>> => ({
+    run: await statusOf(db, run, await listLiveWorkers(db)),
+    notices: run.whyNoFinbert
+      ? [...run.notices, `There is no FinBERT baseline: ${run.whyNoFinbert}`]
+      : run.notices,
+  });
+  return [
+    route({
+      name: 'submitBackfill',
+      method: 'post',
+      path: '/backfills',
+      summary: 'Score the filings of some firms and dates from EDGAR',
+      body: Backfill,
+      reply: Submitted,
+      async handle({ body: { dry_run, all_filers: allFilers, ...rest } }) {
+        const choices = { ...rest, allFilers };
+        return dry_run
+          ? { estimate: await intake.estimateFilings(choices) }
+          : submitted(await intake.submitFilings(choices));
+      },
+    }),
+    route({
+      name: 'postDisclosures',
+      method: 'post',
+      path: '/disclosures',
+      summary: 'Score your own disclosures; the same request twice changes nothing',
+      body: Disclosures,
+      bodyBytes: DISCLOSURES_BYTES,
+      reply: Submitted.extend({ problems: Problems }),
+      async handle({ body: { dry_run, live, name, target, ...posted } }) {
+        if (dry_run) return intake.estimatePosted(posted);
+        const { run, problems } = await intake.submitPosted(posted, { name, target }, live);
+        return { ...(await submitted(run)), problems };
+      },
+    }),
+  ];
+}

@@ -1,0 +1,42 @@
+import { createBullBoard } from '@bull-board/api';
+import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
+import { ExpressAdapter } from '@bull-board/express';
+import { type Express, Router } from 'express';
+import { OutageError } from '../../core/errors.ts';
+import { listQueueNames } from '../../db/queues.ts';
+import type { Pipeline } from './next-tasks.ts';
+
+const OUTSIDE_LINK = /<link[^>]+href="https:[^>]*>/g;
+const NO_EDITS = 'Jobs come from the record, and cannot be added or edited here.';
+
+/** Bull Board, to be mounted at `basePath`. A queue joins it once the record names it. */
+export function queueBoard({ db, broker }: Pipeline, basePath: string): Router {
+  const serverAdapter = new ExpressAdapter().setBasePath(basePath);
+  const uiConfig = {
+    boardTitle: 'Tribunal',
+    hideDocsLink: true,
+    jobDetails: { defaultTab: 'Error' as const },
+  };
+  const { addQueue } = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
+  const board: Express = serverAdapter.getRouter();
+  const shown = new Set<string>();
+
+  return Router()
+    .use('/api', async (request, response, next) => {
+      if (request.method === 'POST' || request.method === 'PATCH')
+        return void response.status(403).json({ error: NO_EDITS });
+      if (!broker.isUp) throw new OutageError('Redis cannot be reached; start it.');
+      for (const name of await listQueueNames(db))
+        if (shown.size < shown.add(name).size) addQueue(new BullMQAdapter(broker.queue(name)));
+      next();
+    })
+    .use((_request, response, next) => {
+      // Its page links Google's fonts, and no option turns that off.
+      response.render = (view: string, options?: object): void =>
+        board.render(view, options, (error, html) =>
+          error ? next(error) : response.send(html.replace(OUTSIDE_LINK, '')),
+        );
+      next();
+    })
+    .use(board);
+}
