@@ -85,10 +85,10 @@ export async function loadRuns(db: Queries, ids: number[]): Promise<Map<number, 
   return new Map(rows.map((run) => [run.id, run]));
 }
 
-/** Newest first: all, or the `latest` few and the older ones that workers still have tasks of. */
+/** Newest first: all, or the `latest` few that are not live and any others that workers still have tasks of. */
 export function listRuns(db: Queries, latest: number | null): Promise<Run[]> {
   const wanted = sql`${runs.id} in (
-    (select id from ${runs} order by id desc limit ${latest})
+    (select id from ${runs} where kind <> 'live' order by id desc limit ${latest})
     union select id from ${runs} run where (${RUN_IS_ACTIVE} or run.state = 'paused') and (
       exists (select from ${tasks} t where t.run = run.id)
       or exists (

@@ -16,6 +16,8 @@ import { migrateCommand } from './migrate.ts';
 import { tell } from './output.ts';
 import { reportCommand } from './report.ts';
 import { runCommand } from './run.ts';
+import { schedulerCommand } from './scheduler.ts';
+import { serveCommand } from './serve.ts';
 import { statusCommand } from './status.ts';
 import { steerCommands } from './steer.ts';
 import { toneCommand } from './tone.ts';
@@ -31,7 +33,7 @@ const groups = {
   'Look, with no database:': [inspectCommand(), toneCommand(), evaluateCommand()],
   'Follow and steer:': [statusCommand(), ...steerCommands()],
   'Results and aggregators:': [reportCommand(), trainCommand(), ...aggregatorCommands()],
-  'Operate:': [workerCommand(), doctorCommand(), migrateCommand()],
+  'Operate:': [serveCommand(), workerCommand(), schedulerCommand(), doctorCommand(), migrateCommand()],
 };
 for (const [heading, commands] of Object.entries(groups))
   for (const command of commands) program.addCommand(command.helpGroup(heading));

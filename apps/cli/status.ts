@@ -11,12 +11,12 @@ type StatusFlags = StoreFlags & { all?: boolean; watch?: boolean; json?: boolean
 
 export function statusCommand(): Command {
   const command = new Command('status')
-    .summary('show the progress of backfills, and the live workers')
+    .summary('show the progress of backfills, the latest rounds, and the live workers')
     .description(
-      `Shows each stage's counts, rate and time left, the failures by cause, and the live workers. With no name: the ${LATEST} latest runs, and any other that is at work.`,
+      `Shows each stage's counts, rate and time left, the failures by cause, and the live workers. With no name: the ${LATEST} latest backfills or runs, any other that is at work, and the scheduler's ${LATEST} latest rounds.`,
     )
     .argument('[name...]', 'backfills or runs')
-    .option('--all', 'every run in the record')
+    .option('--all', 'every run and round in the record')
     .option('--watch', 'keep it up to date until Ctrl-C')
     .option('--json', 'print JSON; with --watch, a line each time')
     .action(showStatus);
@@ -26,6 +26,7 @@ export function statusCommand(): Command {
 async function showStatus(names: string[], flags: StatusFlags): Promise<void> {
   const { withRecord } = await import('../runtime/record.ts');
   const { findRun, listRuns } = await import('../../db/runs.ts');
+  const { listRounds } = await import('../../db/rounds.ts');
   const { listLiveWorkers } = await import('../../db/workers.ts');
   const { pause } = await import('../../workers/queue/repeat.ts');
   const { statusOf, workerStatus } = await import('../operations/status.ts');
@@ -39,8 +40,13 @@ async function showStatus(names: string[], flags: StatusFlags): Promise<void> {
           : await listRuns(db, flags.all ? null : LATEST);
       const runs = await Promise.all(chosen.map((run) => statusOf(db, run, live)));
       const workers = live.map(workerStatus);
+      const rounds = names.length > 0 ? [] : await listRounds(db, flags.all ? null : LATEST);
       const clear = flags.watch && process.stdout.isTTY ? CLEAR_SCREEN : '';
-      await printLine(flags.json ? JSON.stringify({ runs, workers }) : clear + readableStatus(runs, workers));
+      await printLine(
+        flags.json
+          ? JSON.stringify({ runs, rounds, workers })
+          : clear + readableStatus(runs, rounds, workers),
+      );
       if (!flags.watch) return;
       await pause(WATCH_EVERY_MS, signal);
     }

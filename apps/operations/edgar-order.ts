@@ -16,7 +16,7 @@ import {
   listFilings,
 } from '../../workers/ingest/edgar/list-filings.ts';
 import { Patience } from '../../workers/ingest/edgar/patience.ts';
-import { findFirms } from '../../workers/ingest/edgar/universe.ts';
+import { describeUnknown, findFirms } from '../../workers/ingest/edgar/universe.ts';
 import { readTickerMap, TickerMap } from '../../workers/ingest/ticker-map.ts';
 import { INGEST_QUEUE } from '../../workers/queue/queue-names.ts';
 import type { TableFlags } from '../../workers/tables/table-flags.ts';
@@ -50,7 +50,7 @@ export async function openUniverse(
   const { firms, unknown } = flags.allFilers
     ? { firms: null, unknown: [] }
     : await findFirms(client, { tickers, ciks, universe, map }, flags, signal, say);
-  const lacking = `the SEC lists no ${unknown.slice(0, 20).join(', ')}${unknown.length > 20 ? ` and ${unknown.length - 20} more` : ''} today; for a delisted or renamed firm, give its CIK.`;
+  const lacking = describeUnknown(unknown);
   if (unknown.length > 0 && (!universe || firms?.length === 0)) throw new InputError(lacking);
   const secTickers = await new Patience(signal, say).ask(() => client.tickerList(signal));
   return {

@@ -66,7 +66,7 @@ function show(now: RunProgress, run: Run, progress: Progress): void {
   if (run.finbert) update('tone', rowsBefore('finbert', now));
 }
 
-function blockage(waiting: QueueProgress[]): string {
+export function blockage(waiting: QueueProgress[]): string {
   const held = waiting.find((queue) => queue.outage !== null);
   if (held) return `${held.stage} waits on ${held.outage}`;
   const unserved = waiting.filter((queue) => queue.workers === 0).map((queue) => queue.stage);

@@ -33,7 +33,7 @@ export async function importRows(
   await updateRun(pipeline.db, run, { imported: true });
 }
 
-async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {
+export async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {
   let batch: Found[] = [];
   let characters = 0;
   for await (const row of rows) {

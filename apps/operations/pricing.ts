@@ -7,7 +7,7 @@ import type { ProviderFlags } from '../cli/source-flags.ts';
 import type { Session } from '../runtime/connections.ts';
 
 const TOLD_PROBLEMS = 20;
-const YAHOO_TERMS =
+export const YAHOO_TERMS =
   'Prices come from Yahoo Finance, which has no official API, forgets delisted firms, and whose terms bar commercial use; for a desk, use --price-provider tiingo or --prices.';
 
 /** Price files beat a provider. */

@@ -1,15 +1,15 @@
 import Grid from 'cli-table3';
 import prettyMs from 'pretty-ms';
+import { formatNewYork } from '../../core/market/time.ts';
 import { count } from '../../core/report/numbers.ts';
 import { printable } from '../../core/report/printable.ts';
 import { UNSCORED_STATES } from '../../core/report/run-facts.ts';
+import type { RoundStatus } from '../../db/rounds.ts';
 import type { RunStatus, WorkerStatus } from './status.ts';
 
-export function readableStatus(runs: RunStatus[], workers: WorkerStatus[]): string {
-  const blocks =
-    runs.length > 0
-      ? runs.map(readableRun)
-      : ['Nothing has been submitted yet: see `tribunal backfill --help`.'];
+export function readableStatus(runs: RunStatus[], rounds: RoundStatus[], workers: WorkerStatus[]): string {
+  const blocks = [...runs.map(readableRun), ...(rounds.length > 0 ? [readableRounds(rounds)] : [])];
+  if (blocks.length === 0) blocks.push('Nothing has been submitted yet: see `tribunal backfill --help`.');
   return printable([...blocks, readableWorkers(workers)].join('\n\n'));
 }
 
@@ -47,6 +47,23 @@ function readableRun(run: RunStatus): string {
   ];
   const head = ['stage', 'done', 'waiting', 'running', 'failed', 'workers', 'rate', 'time left'];
   return [headline, grid(head, stages), ...lines.map((line) => line.replaceAll('\n', ' '))].join('\n');
+}
+
+function readableRounds(rounds: RoundStatus[]): string {
+  const rows = rounds.map(({ name, started_at, status, found, signalled, webhook }) => [
+    name,
+    formatNewYork(Date.parse(started_at)).slice(0, 16).replace('T', ' '),
+    status.replace('_', ' '),
+    count(found),
+    count(signalled),
+    webhook ?? '',
+  ]);
+  const lines = rounds.flatMap(({ name, cause, webhook_error }) => [
+    ...(cause ? [`${name}: ${cause}`] : []),
+    ...(webhook_error ? [`${name}: the webhook failed: ${webhook_error}`] : []),
+  ]);
+  const head = ['round', 'began (New York)', 'status', 'found', 'signalled', 'webhook'];
+  return [grid(head, rows), ...lines.map((line) => line.replaceAll('\n', ' '))].join('\n');
 }
 
 function readableWorkers(workers: WorkerStatus[]): string {

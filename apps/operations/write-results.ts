@@ -24,27 +24,18 @@ const CSV = {
   cast: { string: printable },
 };
 
-/** Rows are written in the order given. No file is replaced until all of them have been written whole. */
+/** Rows are written in the order given. */
 export async function writeResults(outDir: string, results: Results): Promise<void> {
   const { facts, rows, study } = results;
-  const files = Object.entries({
-    'predictions.csv': csvChunks(predictionColumns(facts.target, study), rows),
-    'judgments.csv': csvChunks(judgmentColumns(facts.target), rows),
-    'unscored.csv': csvChunks(UNSCORED_COLUMNS, facts.unscored),
-    'evaluation.json': [evaluationJson(results)],
-    'report.html': [renderReport(results)],
-  }).map(([name, chunks]) => ({
-    chunks,
-    path: join(outDir, name),
-    draft: join(outDir, `.${name}.${randomUUID()}`),
-  }));
-
   try {
-    await mkdir(outDir, { recursive: true });
-    for (const { chunks, draft } of files) await pipeline(chunks, createWriteStream(draft, { flush: true }));
-    for (const { draft, path } of files) await rename(draft, path);
+    await writeWhole(outDir, {
+      'predictions.csv': csvChunks(predictionColumns(facts.target, study), rows),
+      'judgments.csv': csvChunks(judgmentColumns(facts.target), rows),
+      'unscored.csv': csvChunks(UNSCORED_COLUMNS, facts.unscored),
+      'evaluation.json': [evaluationJson(results)],
+      'report.html': [renderReport(results)],
+    });
   } catch (error) {
-    await Promise.allSettled(files.map(({ draft }) => rm(draft, { force: true })));
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     throw new InputError(
       `The results cannot be written to ${outDir} (${messageOf(error)}); fix that or choose another --out, and run again.`,
@@ -52,7 +43,27 @@ export async function writeResults(outDir: string, results: Results): Promise<vo
   }
 }
 
-function* csvChunks<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
+/** No file is replaced until all of them have been written whole, and then in the order given. */
+export async function writeWhole(
+  folder: string,
+  chunksByName: Record<string, Iterable<string>>,
+): Promise<void> {
+  const files = Object.entries(chunksByName).map(([name, chunks]) => ({
+    chunks,
+    path: join(folder, name),
+    draft: join(folder, `.${name}.${randomUUID()}`),
+  }));
+  try {
+    await mkdir(folder, { recursive: true });
+    for (const { chunks, draft } of files) await pipeline(chunks, createWriteStream(draft, { flush: true }));
+    for (const { draft, path } of files) await rename(draft, path);
+  } catch (error) {
+    await Promise.allSettled(files.map(({ draft }) => rm(draft, { force: true })));
+    throw error;
+  }
+}
+
+export function* csvChunks<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
   yield stringify([columns.map(([name]) => name)]);
   for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK) {
     const chunk = rows.slice(start, start + ROWS_PER_CHUNK);

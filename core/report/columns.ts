@@ -77,7 +77,7 @@ export const UNSCORED_COLUMNS: Column<UnscoredRow>[] = [
   ['reason', (row) => row.problem],
 ];
 
-function agentColumns(...fields: ('label' | 'confidence' | 'rationale')[]): Column<ScoredRow>[] {
+export function agentColumns(...fields: ('label' | 'confidence' | 'rationale')[]): Column<ScoredRow>[] {
   return AGENTS.flatMap((agent) =>
     fields.map((field): Column<ScoredRow> => [`${agent}_${field}`, (row) => row.judgments[agent][field]]),
   );

@@ -181,6 +181,42 @@ CREATE TABLE "tribunal"."workers" (
 	CONSTRAINT "workers_queue_id_pk" PRIMARY KEY("queue","id")
 );
 --> statement-breakpoint
+CREATE TABLE "tribunal"."deliveries" (
+	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "tribunal"."deliveries_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"round" integer NOT NULL,
+	"body" text NOT NULL,
+	"state" text DEFAULT 'pending' NOT NULL,
+	"tries" integer DEFAULT 0 NOT NULL,
+	"error" text,
+	"created_at" timestamp with time zone NOT NULL,
+	"not_before" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "tribunal"."rounds" (
+	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "tribunal"."rounds_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"name" text NOT NULL,
+	"kind" text NOT NULL,
+	"due_at" timestamp with time zone NOT NULL,
+	"started_at" timestamp with time zone NOT NULL,
+	"since" date,
+	"through" date,
+	"feed" text NOT NULL,
+	"feed_cause" text,
+	"notices" text[] DEFAULT '{}' NOT NULL,
+	"tries" integer NOT NULL,
+	"signal" text,
+	"signal_cause" text,
+	"signalled" text[] DEFAULT '{}' NOT NULL,
+	"written" boolean DEFAULT false NOT NULL,
+	"look_at" timestamp with time zone,
+	CONSTRAINT "rounds_name_unique" UNIQUE("name")
+);
+--> statement-breakpoint
+CREATE TABLE "tribunal"."watched_files" (
+	"path" text PRIMARY KEY NOT NULL,
+	"stamp" text NOT NULL
+);
+--> statement-breakpoint
 ALTER TABLE "tribunal"."aggregators" ADD CONSTRAINT "aggregators_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."disclosures" ADD CONSTRAINT "disclosures_source_texts_hash_fk" FOREIGN KEY ("source") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."downloads" ADD CONSTRAINT "downloads_disclosure_disclosures_id_fk" FOREIGN KEY ("disclosure") REFERENCES "tribunal"."disclosures"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
@@ -205,6 +241,7 @@ ALTER TABLE "tribunal"."tasks" ADD CONSTRAINT "tasks_run_runs_id_fk" FOREIGN KEY
 ALTER TABLE "tribunal"."tasks" ADD CONSTRAINT "tasks_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."tones" ADD CONSTRAINT "tones_text_texts_hash_fk" FOREIGN KEY ("text") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."tones" ADD CONSTRAINT "tones_finbert_finberts_hash_fk" FOREIGN KEY ("finbert") REFERENCES "tribunal"."finberts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."deliveries" ADD CONSTRAINT "deliveries_round_rounds_id_fk" FOREIGN KEY ("round") REFERENCES "tribunal"."rounds"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "members_public_id" ON "tribunal"."members" USING btree ("public_id","run");--> statement-breakpoint
 CREATE INDEX "members_disclosure" ON "tribunal"."members" USING btree ("disclosure","run");--> statement-breakpoint
 CREATE INDEX "members_provider_ticker" ON "tribunal"."members" USING btree ("run","provider_ticker") WHERE provider_ticker is not null;--> statement-breakpoint
@@ -212,6 +249,9 @@ CREATE INDEX "readings_empty" ON "tribunal"."readings" USING btree ("setup","dis
 CREATE INDEX "tasks_queue" ON "tribunal"."tasks" USING btree ("queue","state","urgent","id");--> statement-breakpoint
 CREATE INDEX "tasks_run" ON "tribunal"."tasks" USING btree ("run","stage","state") WHERE run is not null;--> statement-breakpoint
 CREATE INDEX "tasks_accession" ON "tribunal"."tasks" USING btree ("spec") WHERE stage = 'ingest';--> statement-breakpoint
+CREATE INDEX "deliveries_round" ON "tribunal"."deliveries" USING btree ("round");--> statement-breakpoint
+CREATE INDEX "deliveries_pending" ON "tribunal"."deliveries" USING btree ("id") WHERE state = 'pending';--> statement-breakpoint
+CREATE INDEX "rounds_open" ON "tribunal"."rounds" USING btree ("look_at") WHERE look_at is not null;--> statement-breakpoint
 -- lz4 stores a filing several times as fast as the default, but not every build of Postgres has it.
 DO $$ BEGIN
   ALTER TABLE "tribunal"."texts" ALTER COLUMN "body" SET COMPRESSION lz4;

@@ -15,6 +15,9 @@ import {
 } from './replies.ts';
 
 const BLOCK_MS = 600_000;
+const TICKERS_KEPT_MS = 600_000;
+
+type TickerList = { cik: number; ticker: string }[];
 
 export interface EdgarOptions {
   contact: string | undefined;
@@ -31,6 +34,7 @@ export class EdgarClient {
   private readonly www: string;
   private readonly data: string;
   private readonly pauseMs: number;
+  private tickers: { list: TickerList; at: number } | undefined;
 
   constructor({ contact, gate, url, pauseMs = BLOCK_MS }: EdgarOptions) {
     const headers = { 'user-agent': userAgentOf(contact) };
@@ -55,11 +59,13 @@ export class EdgarClient {
     throw new Error(`EDGAR sent ${submission.accession} in place of the filing asked for.`);
   }
 
-  /** Today's tickers, in the SEC's order: a firm's main one comes first. */
-  async tickerList(signal: AbortSignal): Promise<{ cik: number; ticker: string }[]> {
+  /** Today's tickers, in the SEC's order: a firm's main one comes first. An answer is kept for ten minutes. */
+  async tickerList(signal: AbortSignal): Promise<TickerList> {
+    if (this.tickers && Date.now() - this.tickers.at < TICKERS_KEPT_MS) return this.tickers.list;
     const url = `${this.www}/files/company_tickers.json`;
     const list = await this.read(url, 'its list of tickers', parseTickerList, signal);
     if (!list) throw new Error(`EDGAR has no list of tickers at ${url}.`);
+    this.tickers = { list, at: Date.now() };
     return list;
   }
 

@@ -12,14 +12,15 @@ const LONGEST_DELAY_DAYS = 7;
 interface Days {
   from: string;
   to: string;
-  wanted(row: IndexRow): boolean;
+  /** Adds the row to the listing, if it is wanted. */
+  keep(row: IndexRow): void;
 }
 
 /** Lists everything filed, from the daily indexes. Gives the days whose index is not published yet. */
 export async function listDays(client: EdgarClient, listing: Listing, days: Days): Promise<string[]> {
   const { today } = listing.options;
   const keep = (rows: IndexRow[] = []): void => {
-    for (const row of rows) if (days.wanted(row)) listing.add(row, null);
+    for (const row of rows) days.keep(row);
   };
   const published: { date: string; path: string }[] = [];
   const absent = new Map<string, string[]>();

@@ -20,6 +20,8 @@ export interface FilingQuery {
   items: string[];
   /** Also take what these days' indexes hold of earlier days: filings that came out late. */
   lateArrivals?: boolean;
+  /** Find the firms' filings in the daily index, which costs a request a day and not one a firm. */
+  fromIndex?: boolean;
 }
 
 export type ListedFiling = Listed;
@@ -39,11 +41,19 @@ export async function listFilings(
   options: ListingOptions,
 ): Promise<FilingList> {
   const listing = new Listing(options);
-  const { firms, from, to, lateArrivals } = query;
-  const wanted = (row: IndexRow): boolean =>
-    isOfKind(row, query) && row.filedOn <= to && (row.filedOn >= from || lateArrivals === true);
-  if (firms) await listing.each(spansByCik(firms, query), (spans) => listFirm(client, listing, spans, query));
-  const unpublished = firms ? [] : await listDays(client, listing, { from, to, wanted });
+  const { firms, from, to, lateArrivals, fromIndex } = query;
+  if (firms && !fromIndex) {
+    await listing.each(spansByCik(firms, query), (spans) => listFirm(client, listing, spans, query));
+    return { filings: listing.filings(), gaps: listing.gaps(), unpublished: [] };
+  }
+  const dates = { from: lateArrivals ? '' : from, to };
+  const spans = firms && new Map(spansByCik(firms, dates).map((each) => [each[0].cik, each]));
+  const keep = (row: IndexRow): void => {
+    if (!isOfKind(row, query)) return;
+    // An index has a row for each filer, so a firm is found whoever else filed with it.
+    addWithin(listing, row, spans ? (spans.get(row.cik) ?? []) : [{ ...dates, ticker: null }]);
+  };
+  const unpublished = await listDays(client, listing, { from, to, keep });
   return { filings: listing.filings(), gaps: listing.gaps(), unpublished };
 }
 
@@ -55,7 +65,7 @@ interface Span extends Firm {
 type Spans = [Span, ...Span[]];
 
 /** A firm may have two classes of stock, or leave a universe and come back. Its pages are read once. */
-function spansByCik(firms: Firm[], query: FilingQuery): Spans[] {
+function spansByCik(firms: Firm[], query: Pick<FilingQuery, 'from' | 'to'>): Spans[] {
   const byCik = new Map<number, Spans>();
   for (const firm of firms) {
     const from = firm.from && firm.from > query.from ? firm.from : query.from;
@@ -75,11 +85,7 @@ async function listFirm(
   const [{ cik, ticker }] = spans;
   const name = ticker ? `${ticker} (CIK ${cik})` : `CIK ${cik}`;
   const keep = (rows: IndexRow[] = []): void => {
-    for (const row of rows.filter((each) => isOfKind(each, query))) {
-      for (const span of spans) {
-        if (span.from <= row.filedOn && row.filedOn <= span.to) listing.add(row, span.ticker);
-      }
-    }
+    for (const row of rows) if (isOfKind(row, query)) addWithin(listing, row, spans);
   };
   const history = await listing.read(name, (signal) => client.firmHistory(cik, signal));
   keep(history?.recent);
@@ -92,6 +98,11 @@ async function listFirm(
     const what = `${name} from ${page.filingFrom} to ${page.filingTo}`;
     keep(await listing.read(what, (signal) => client.olderPage(cik, page.name, signal)));
   }
+}
+
+function addWithin(listing: Listing, row: IndexRow, spans: Omit<Span, 'cik'>[]): void {
+  for (const { from, to, ticker } of spans)
+    if (from <= row.filedOn && row.filedOn <= to) listing.add(row, ticker);
 }
 
 function isOfKind({ form, items }: IndexRow, query: FilingQuery): boolean {

@@ -49,6 +49,11 @@ export async function findFirms(
   return { firms: [...firms.values()], unknown: [...unknown] };
 }
 
+export function describeUnknown(tickers: string[]): string {
+  const more = tickers.length > 20 ? ` and ${tickers.length - 20} more` : '';
+  return `the SEC lists no ${tickers.slice(0, 20).join(', ')}${more} today; for a delisted or renamed firm, give its CIK.`;
+}
+
 function askedMember(name: string): Member {
   const member = memberNamed(name.trim());
   if (!member) throw new InputError(`${JSON.stringify(name)} is neither a ticker nor a CIK.`);

@@ -1,0 +1,126 @@
+import { explain } from '../../core/errors.ts';
+import { printable } from '../../core/report/printable.ts';
+import { type FeedState, type RoundKind, TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
+import { alone, type StillAlone } from '../../db/live-lock.ts';
+import { freeFinishedRuns } from '../../db/live-record.ts';
+import {
+  beginRound,
+  endTry,
+  findLatestRound,
+  findRunOf,
+  listOpenRounds,
+  listReadingRounds,
+  loadCursor,
+  type Round,
+} from '../../db/rounds.ts';
+import { retryFailedTasks } from '../../db/tasks.ts';
+import { openPriceTasks } from '../../db/unlabelled.ts';
+import { chooseLiveSetup } from '../operations/live-setup.ts';
+import { openOrder } from '../operations/order.ts';
+import type { Desk } from './desk.ts';
+import { datesToList, dayOf, dueTry, latestSlot, mayRetry } from './timetable.ts';
+
+/** How far back a round asks for missing prices and retries failed work, from the round before it. */
+const RECENT_MS = 14 * 86_400_000;
+
+type Try = Pick<Round, 'kind' | 'dueAt' | 'tries'>;
+
+/** Runs every round that the record says is due. Calling it more often, or from two hosts, changes nothing. */
+export async function runDueRounds(desk: Desk): Promise<void> {
+  const { db } = desk.session.pipeline;
+  await withFeed(desk, async (stillAlone) => {
+    for (const kind of TIMED_KINDS) {
+      const now = Date.now();
+      const due = dueTry(latestSlot(kind, desk.timetable, now), await findLatestRound(db, kind), now);
+      if (due) await runRound(desk, { kind, ...due }, stillAlone);
+    }
+    if (!(await desk.feed.hasNews?.())) return;
+    const last = await findLatestRound(db, 'folder');
+    const failed = last?.feed === 'read' ? undefined : last;
+    if (failed && !mayRetry(failed, Date.now())) return;
+    await runRound(desk, { kind: 'folder', dueAt: new Date(), tries: (failed?.tries ?? 0) + 1 }, stillAlone);
+  });
+}
+
+/** Undefined while another scheduler is in a round. */
+export function runRoundNow(desk: Desk, kind: TimedKind): Promise<Round | undefined> {
+  return withFeed(desk, (stillAlone) => runRound(desk, { kind, dueAt: new Date(), tries: 1 }, stillAlone));
+}
+
+/** One round at a time across all hosts, so that no two take the same filing for new. */
+function withFeed<T>(
+  { session }: Desk,
+  work: (stillAlone: StillAlone) => Promise<T>,
+): Promise<T | undefined> {
+  const { db } = session.pipeline;
+  return alone(db, 'rounds', async (stillAlone) => {
+    for (const round of await listReadingRounds(db)) {
+      const feedCause = 'the scheduler was stopped while it read the feed.';
+      await endTry(db, round, { feed: 'failed', feedCause, notices: [] });
+    }
+    return work(stillAlone);
+  });
+}
+
+async function runRound(desk: Desk, attempt: Try, stillAlone: StillAlone): Promise<Round> {
+  const { session, flags, feed, pricing } = desk;
+  const { db, log } = session.pipeline;
+  const { kind } = attempt;
+  const day = dayOf(kind, attempt.dueAt.getTime());
+  const dates = flags.watchFolder
+    ? { since: null, through: null }
+    : datesToList(kind as TimedKind, day, await loadCursor(db));
+  if (attempt.tries === 1) await tidyUp(desk, kind);
+  const round = await beginRound(db, `${kind}-${day}`, { ...attempt, ...dates });
+  log.info({ round: round.name, ...dates, tries: round.tries }, `round ${round.name} begins`);
+
+  let [state, causes, notices] = ['failed' as FeedState, [] as string[], [] as string[]];
+  try {
+    const news = await feed.read(round);
+    ({ gaps: causes, notices } = news);
+    if (news.load) {
+      if (causes.length === 0) state = 'held';
+      const { frozen, ...facts } = await chooseLiveSetup(session, flags);
+      const { name } = round;
+      const order = {
+        ...facts,
+        kind: 'live' as const,
+        name,
+        inputs: name,
+        pricing,
+        notices,
+        load: news.load,
+      };
+      await stillAlone();
+      await news.load(await openOrder(db, frozen, order, false));
+    }
+    if (causes.length === 0) state = 'read';
+  } catch (error) {
+    session.lifetime.signal.throwIfAborted();
+    causes = [...causes, explain(error)];
+  }
+  const feedCause = printable(causes.join(' ')) || null;
+  await stillAlone();
+  await endTry(db, round, { feed: state, feedCause, notices: notices.map(printable) });
+  for (const cause of notices) log.warn({ round: round.name, cause }, 'notice');
+  if (feedCause) {
+    const what = state === 'held' ? 'the new filings cannot be submitted' : 'the feed failed';
+    log.error({ round: round.name, cause: feedCause }, `${what}, and will be tried again`);
+  }
+  return round;
+}
+
+/** Asks for the recent returns that any run still lacks, and gives recent rounds' failed work new tries. */
+async function tidyUp({ session }: Desk, kind: RoundKind): Promise<void> {
+  // A folder may get a file every minute, and prices change once a day.
+  if (kind === 'folder') return;
+  const { db } = session.pipeline;
+  const before = await findLatestRound(db, kind);
+  const since = new Date((before?.startedAt.getTime() ?? Date.now()) - RECENT_MS);
+  await freeFinishedRuns(db);
+  await openPriceTasks(db, { releasedSince: since });
+  for (const round of await listOpenRounds(db, { startedSince: since })) {
+    const run = await findRunOf(db, round);
+    if (run) await retryFailedTasks(db, run);
+  }
+}

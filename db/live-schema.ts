@@ -1,0 +1,62 @@
+import { sql } from 'drizzle-orm';
+import { bigint, boolean, date, index, integer, text, timestamp } from 'drizzle-orm/pg-core';
+import type { FeedState, RoundKind, SignalStatus } from '../core/schedule.ts';
+import { tribunal } from './schema.ts';
+
+const moment = () => timestamp({ withTimezone: true });
+
+/** One look at the feed. What it finds becomes the live run of the same name, which gains no row afterwards. */
+export const rounds = tribunal.table(
+  'rounds',
+  {
+    id: integer().primaryKey().generatedAlwaysAsIdentity(),
+    name: text().notNull().unique(),
+    kind: text().$type<RoundKind>().notNull(),
+    dueAt: moment().notNull(),
+    /** Of the latest try. */
+    startedAt: moment().notNull(),
+    /** The filing dates that it covers on EDGAR. `through` becomes the cursor once the feed is `read`. */
+    since: date(),
+    through: date(),
+    feed: text().$type<FeedState>().notNull(),
+    feedCause: text(),
+    notices: text().array().notNull().default([]),
+    tries: integer().notNull(),
+    /** What the latest signal said, and the ids of its rows. */
+    signal: text().$type<SignalStatus>(),
+    signalCause: text(),
+    signalled: text().array().notNull().default([]),
+    /** False while the signal's files lag behind the record. */
+    written: boolean().notNull().default(false),
+    /** When to see whether the signal has changed. Null once it cannot. */
+    lookAt: moment(),
+  },
+  (table) => [index('rounds_open').on(table.lookAt).where(sql`look_at is not null`)],
+);
+
+/** The webhook's outbox. Its address and secret are the process's own. */
+export const deliveries = tribunal.table(
+  'deliveries',
+  {
+    id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+    round: integer()
+      .notNull()
+      .references(() => rounds.id),
+    body: text().notNull(),
+    state: text().$type<'pending' | 'delivered' | 'abandoned'>().notNull().default('pending'),
+    tries: integer().notNull().default(0),
+    error: text(),
+    createdAt: moment().notNull(),
+    notBefore: moment().notNull(),
+  },
+  (table) => [
+    index('deliveries_round').on(table.round),
+    index('deliveries_pending').on(table.id).where(sql`state = 'pending'`),
+  ],
+);
+
+/** The files of a watched folder that have been read, each with its size and time of change then. */
+export const watchedFiles = tribunal.table('watched_files', {
+  path: text().primaryKey(),
+  stamp: text().notNull(),
+});
