@@ -48,17 +48,21 @@ export const texts = tribunal.table('texts', {
 });
 
 /** Unique by content, so a corrected file is a new disclosure and never inherits stale judgments. */
-export const disclosures = tribunal.table('disclosures', {
-  id: bigId().primaryKey().generatedAlwaysAsIdentity(),
-  key: text().notNull().unique(),
-  accession: text(),
-  cik: bigId(),
-  releasedAt: moment().notNull(),
-  form: text(),
-  items: text().array().notNull(),
-  format: text().$type<Source['format']>().notNull(),
-  source: textHash().notNull(),
-});
+export const disclosures = tribunal.table(
+  'disclosures',
+  {
+    id: bigId().primaryKey().generatedAlwaysAsIdentity(),
+    key: text().notNull().unique(),
+    accession: text(),
+    cik: bigId(),
+    releasedAt: moment().notNull(),
+    form: text(),
+    items: text().array().notNull(),
+    format: text().$type<Source['format']>().notNull(),
+    source: textHash().notNull(),
+  },
+  (table) => [index('disclosures_released').on(table.releasedAt, table.id)],
+);
 
 export const setups = tribunal.table('setups', {
   hash: text().primaryKey(),
@@ -128,6 +132,7 @@ export const members = tribunal.table(
     primaryKey({ columns: [table.run, table.position] }),
     index('members_public_id').on(table.publicId, table.run),
     index('members_disclosure').on(table.disclosure, table.run),
+    index('members_ticker').on(table.ticker),
     index('members_provider_ticker')
       .on(table.run, table.providerTicker)
       .where(sql`provider_ticker is not null`),
@@ -297,5 +302,6 @@ export const predictions = tribunal.table(
   },
   (table) => [
     unique('predictions_once').on(table.disclosure, table.setup, table.aggregator).nullsNotDistinct(),
+    index('predictions_live').on(table.disclosure).where(sql`sample = 'live'`),
   ],
 );

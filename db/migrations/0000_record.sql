@@ -242,9 +242,12 @@ ALTER TABLE "tribunal"."tasks" ADD CONSTRAINT "tasks_setup_setups_hash_fk" FOREI
 ALTER TABLE "tribunal"."tones" ADD CONSTRAINT "tones_text_texts_hash_fk" FOREIGN KEY ("text") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."tones" ADD CONSTRAINT "tones_finbert_finberts_hash_fk" FOREIGN KEY ("finbert") REFERENCES "tribunal"."finberts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."deliveries" ADD CONSTRAINT "deliveries_round_rounds_id_fk" FOREIGN KEY ("round") REFERENCES "tribunal"."rounds"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "disclosures_released" ON "tribunal"."disclosures" USING btree ("released_at","id");--> statement-breakpoint
 CREATE INDEX "members_public_id" ON "tribunal"."members" USING btree ("public_id","run");--> statement-breakpoint
 CREATE INDEX "members_disclosure" ON "tribunal"."members" USING btree ("disclosure","run");--> statement-breakpoint
+CREATE INDEX "members_ticker" ON "tribunal"."members" USING btree ("ticker");--> statement-breakpoint
 CREATE INDEX "members_provider_ticker" ON "tribunal"."members" USING btree ("run","provider_ticker") WHERE provider_ticker is not null;--> statement-breakpoint
+CREATE INDEX "predictions_live" ON "tribunal"."predictions" USING btree ("disclosure") WHERE sample = 'live';--> statement-breakpoint
 CREATE INDEX "readings_empty" ON "tribunal"."readings" USING btree ("setup","disclosure") WHERE text is null;--> statement-breakpoint
 CREATE INDEX "tasks_queue" ON "tribunal"."tasks" USING btree ("queue","state","urgent","id");--> statement-breakpoint
 CREATE INDEX "tasks_run" ON "tribunal"."tasks" USING btree ("run","stage","state") WHERE run is not null;--> statement-breakpoint
