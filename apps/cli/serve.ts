@@ -2,15 +2,14 @@ import { Command, InvalidArgumentError } from 'commander';
 import { TARGETS } from '../../core/market/target.ts';
 import type { OrderFlags } from '../operations/backfill-order.ts';
 import type { Rates } from '../operations/estimate.ts';
-import { type QuestionFlags, questionOptions } from './agent-flags.ts';
+import { questionOptions } from './agent-flags.ts';
 import { rateOptions } from './backfill.ts';
 import { inputOptions, priceOptions } from './input-flags.ts';
+import { type SchedulerFlags, schedulerOptions } from './scheduler.ts';
 import { grouped, setting, withOptions } from './setting.ts';
-import { providerOption } from './source-flags.ts';
-import { type WorkerFlags, workerOptions } from './worker.ts';
+import { workerOptions } from './worker.ts';
 
-export type ServeFlags = WorkerFlags &
-  QuestionFlags &
+export type ServeFlags = SchedulerFlags &
   OrderFlags &
   Rates & { host: string; port: number; token?: string; withWorkers?: boolean };
 
@@ -40,11 +39,11 @@ export function serveCommand(): Command {
     ...grouped('Submitted work:', [
       ...questionOptions(),
       setting('--target <name>', 'the return to predict, where a request names none').choices(TARGETS),
-      providerOption('yahoo for EDGAR, none for posted rows'),
       // Those with a variable are settings. The others describe one command's files.
       ...[...priceOptions(), ...inputOptions()].filter((option) => option.envVar),
       ...rateOptions(),
     ]),
+    ...schedulerOptions(),
     ...workerOptions(),
   ]);
 }

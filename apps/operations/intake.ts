@@ -1,7 +1,6 @@
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { OutageError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
-import { findPromoted } from '../../db/aggregators.ts';
 import { findImportedRun, type Run } from '../../db/runs.ts';
 import { listLiveWorkers } from '../../db/workers.ts';
 import type { ServeFlags } from '../cli/serve.ts';
@@ -12,6 +11,7 @@ import { type Frozen, freezeForWorkers } from './choose-models.ts';
 import { estimateFiles, estimateFilings } from './dry-run.ts';
 import type { Estimate } from './estimate.ts';
 import type { Prompts } from './freeze-setup.ts';
+import { chooseLiveSetup } from './live-setup.ts';
 import { fillOrder, type Order, openOrder } from './order.ts';
 import { openPosted, type Posted } from './posted-rows.ts';
 
@@ -81,14 +81,9 @@ export class Intake {
   }
 
   private async placeLive(scope: Session, order: Order): Promise<Run> {
-    const { db, specs } = scope.pipeline;
-    const promoted = await findPromoted(db);
-    const frozen = await this.freeze(scope);
-    if (!promoted) return this.place(frozen, { ...order, kind: 'live', target: 'tradable' });
-    return this.place(
-      { ...frozen, setup: await specs.setup(db, promoted.setup) },
-      { ...order, kind: 'live', target: promoted.target, aggregator: promoted.id },
-    );
+    this.checkOpen();
+    const { frozen, ...model } = await chooseLiveSetup(scope, this.flags);
+    return this.place(frozen, { ...order, ...model, kind: 'live' });
   }
 
   private async place(frozen: Frozen, order: Order): Promise<Run> {
@@ -98,12 +93,16 @@ export class Intake {
 
   /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */
   private async freeze(scope: Session): Promise<Frozen> {
-    if (!this.isOpen)
-      throw new OutageError('the models are still loading; send it again once /ready answers 200.');
+    this.checkOpen();
     const served = (await listLiveWorkers(scope.pipeline.db)).some(({ stage }) => stage === 'finbert');
     if (served || !this.flags.finbert) return freezeForWorkers(scope, this.flags, this.prompts);
     const frozen = await freezeForWorkers(scope, { ...this.flags, finbert: false }, this.prompts);
     return { ...frozen, whyNoFinbert: 'no worker served it when this was submitted.' };
+  }
+
+  private checkOpen(): void {
+    if (!this.isOpen)
+      throw new OutageError('the models are still loading; send it again once /ready answers 200.');
   }
 
   /** The firms, forms and items among the flags are the scheduler's, and never a request's. */

@@ -10,6 +10,7 @@ import { openApiDocument } from './openapi.ts';
 import { routerOf } from './route.ts';
 import { aggregatorRoutes } from './routes/aggregators.ts';
 import { predictionRoutes } from './routes/predictions.ts';
+import { roundRoutes } from './routes/rounds.ts';
 import { runRoutes } from './routes/runs.ts';
 import { submissionRoutes } from './routes/submissions.ts';
 
@@ -22,6 +23,7 @@ export function createApp(session: Session, intake: Intake, token: string | unde
   const routes = [
     ...submissionRoutes(db, intake),
     ...runRoutes(db),
+    ...roundRoutes(db),
     ...predictionRoutes(db),
     ...aggregatorRoutes(db),
   ];

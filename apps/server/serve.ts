@@ -9,6 +9,7 @@ import { readPrompts } from '../operations/freeze-setup.ts';
 import { Intake } from '../operations/intake.ts';
 import { withPipeline } from '../runtime/connections.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
+import { isScheduled, startScheduler } from '../scheduler/scheduler.ts';
 import { API_PATH, BOARD_PATH, createApp } from './app.ts';
 import { checkExposure } from './guards.ts';
 
@@ -27,6 +28,11 @@ export async function serve(flags: ServeFlags): Promise<void> {
     if (flags.withWorkers || !flags.databaseUrl) {
       const { serveRoles } = await import('../worker/serve-roles.ts');
       await serveRoles(session, STAGES, flags);
+      if (isScheduled(flags)) await startScheduler(session, flags);
+    } else if (isScheduled(flags)) {
+      session.pipeline.log.info(
+        'this server holds no scheduler; run `tribunal scheduler`, or give --with-workers',
+      );
     }
     intake.isOpen = true;
     await session.lifetime.stopped;

@@ -5,6 +5,7 @@ import { type Express, Router } from 'express';
 import { OutageError } from '../../core/errors.ts';
 import { listQueueNames } from '../../db/queues.ts';
 import type { Pipeline } from './next-tasks.ts';
+import { SCHEDULE_QUEUE } from './schedule.ts';
 
 const OUTSIDE_LINK = /<link[^>]+href="https:[^>]*>/g;
 const NO_EDITS = 'Jobs come from the record, and cannot be added or edited here.';
@@ -26,7 +27,7 @@ export function queueBoard({ db, broker }: Pipeline, basePath: string): Router {
       if (request.method === 'POST' || request.method === 'PATCH')
         return void response.status(403).json({ error: NO_EDITS });
       if (!broker.isUp) throw new OutageError('Redis cannot be reached; start it.');
-      for (const name of await listQueueNames(db))
+      for (const name of [...(await listQueueNames(db)), SCHEDULE_QUEUE])
         if (shown.size < shown.add(name).size) addQueue(new BullMQAdapter(broker.queue(name)));
       next();
     })
