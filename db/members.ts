@@ -20,7 +20,8 @@ export async function findIdHolders(db: Queries, run: number, ids: string[]): Pr
 /** What a member keeps of its disclosure. */
 export function securityColumns(disclosure: Disclosure): Partial<NewMember> {
   const { ticker, tickerSource, tickerThen = null, permno, flags, ownReturn } = disclosure;
-  return { ticker, tickerSource, tickerThen, providerTicker: ticker, permno, flags, ownReturn };
+  const releasedAt = new Date(disclosure.releasedAt);
+  return { ticker, tickerSource, tickerThen, providerTicker: ticker, permno, releasedAt, flags, ownReturn };
 }
 
 export async function countMembers(db: Queries, run: number): Promise<number> {

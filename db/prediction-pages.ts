@@ -1,17 +1,21 @@
-import { type SQL, sql } from 'drizzle-orm';
+import { eq, max, min, type SQL, sql } from 'drizzle-orm';
 import type { Flag } from '../core/disclosure/disclosure.ts';
 import type { Sample } from '../core/evaluation/split.ts';
 import type { Panel } from '../core/judgment/judgment.ts';
 import type { Target } from '../core/market/target.ts';
 import { array, type Queries, rowsOf } from './database.ts';
 import { panelOf } from './judgments.ts';
+import type { Run } from './runs.ts';
 import { aggregators, disclosures, members, predictions, runs } from './schema.ts';
 
 /** A prediction's place in the order. `version` is 0 for the vote. */
 export type Place = [releasedAt: number, disclosure: number, run: number, position: number, version: number];
 
+/** The dates are null while the run has no disclosure. */
+export type RunPeriod = Pick<Run, 'id' | 'setup'> & Record<'from' | 'to', Date | null>;
+
 export interface PredictionFilter {
-  run?: number;
+  run?: RunPeriod;
   id?: string;
   /** Any of these. */
   tickers?: string[];
@@ -43,16 +47,17 @@ export interface PredictionRow {
 }
 
 // One vote serves every run of a set-up, but it was a forecast only for a live run that had no aggregator.
-const SAMPLE = sql`case when p.aggregator is null and (run.kind <> 'live' or run.aggregator is not null)
-  then 'later' else p.sample end`;
+const SAMPLE_HOLDS = sql`(p.aggregator is not null or run.kind = 'live' and run.aggregator is null)`;
 
 // A row that several runs share is listed once: under the first live run that has it, else the first run.
+// `offset 0` keeps this a test of each row, and out of the planner's estimates.
 const FIRST_HOLDER = sql`not exists (
   select from ${members} other join ${runs} its on its.id = other.run
   where other.disclosure = m.disclosure and its.setup = run.setup and other.public_id = m.public_id
-    and other.ticker is not distinct from m.ticker and (its.kind <> 'live', its.id) < (run.kind <> 'live', run.id))`;
+    and other.ticker is not distinct from m.ticker and (its.kind <> 'live', its.id) < (run.kind <> 'live', run.id)
+  offset 0)`;
 
-/** The latest release first. Only the rows of the page get their judgments. */
+/** The latest release first. Only the rows of the page get their details. */
 export function pageOfPredictions(
   db: Queries,
   filter: PredictionFilter,
@@ -61,46 +66,54 @@ export function pageOfPredictions(
   return rowsOf(
     db,
     sql`
-      select json_build_array(extract(epoch from d.released_at) * 1000, d.id, m.run, m.position, coalesce(p.aggregator, 0)) as place,
-        m.public_id as id, run.name as run, m.ticker, d.accession, d.form, d.items, m.flags,
-        p.probability, p.up, p.aggregator as version, ${SAMPLE} as sample,
-        coalesce((select target from ${aggregators} where id = p.aggregator), run.target) as target,
-        (extract(epoch from p.made_at) * 1000)::float8 as "madeAt", ${panelOf(sql`p.disclosure`, sql`p.setup`)} as judgments
-      from ${disclosures} d
-      join ${members} m on m.disclosure = d.id
-      join ${runs} run on run.id = m.run
-      join ${predictions} p on p.disclosure = d.id and p.setup = run.setup
-      where ${sql.join(conditionsOf(filter), sql` and `)}
-      order by d.released_at desc, d.id desc, m.run desc, m.position desc, coalesce(p.aggregator, 0) desc
-      limit ${limit}`,
+      select json_build_array(extract(epoch from page.released_at) * 1000, disclosure, run_id, position, rank) as place,
+        public_id as id, run, ticker, d.accession, d.form, d.items, flags, probability, up, aggregator as version, sample,
+        coalesce((select target from ${aggregators} where id = page.aggregator), page.target) as target,
+        (extract(epoch from made_at) * 1000)::float8 as "madeAt",
+        ${panelOf(sql`page.disclosure`, sql`page.setup`)} as judgments
+      from (
+        select p.released_at, p.disclosure, m.run as run_id, m.position, coalesce(p.aggregator, 0) as rank,
+          p.setup, p.aggregator, p.probability, p.up, p.made_at, m.public_id, m.ticker, m.flags, run.name as run, run.target,
+          case when ${SAMPLE_HOLDS} then p.sample else 'later' end as sample
+        from ${predictions} p
+        join ${members} m on m.disclosure = p.disclosure
+        join ${runs} run on run.id = m.run and run.setup = p.setup
+        where ${sql.join(conditionsOf(filter), sql` and `)}
+        order by 1 desc, 2 desc, 3 desc, 4 desc, 5 desc limit ${limit}
+      ) page join ${disclosures} d on d.id = page.disclosure
+      order by page.released_at desc, disclosure desc, run_id desc, position desc, rank desc`,
   );
 }
 
-function conditionsOf({
-  run,
-  id,
-  tickers,
-  releasedFrom,
-  releasedBefore,
-  sample,
-  version,
-  after,
-}: PredictionFilter): SQL[] {
-  const conditions = [run === undefined ? FIRST_HOLDER : sql`m.run = ${run}`];
+function conditionsOf(filter: PredictionFilter): SQL[] {
+  const { run, id, tickers, releasedFrom, releasedBefore, sample, version, after } = filter;
+  const conditions = [run ? ofRun(run) : FIRST_HOLDER];
   if (id !== undefined) conditions.push(sql`m.public_id = ${id}`);
   if (tickers) conditions.push(sql`m.ticker = any(${array(tickers, 'text')})`);
-  if (releasedFrom !== undefined) conditions.push(sql`d.released_at >= ${new Date(releasedFrom)}`);
-  if (releasedBefore !== undefined) conditions.push(sql`d.released_at < ${new Date(releasedBefore)}`);
-  if (sample === 'later') conditions.push(sql`${SAMPLE} = 'later'`);
-  else if (sample) conditions.push(sql`p.sample = ${sample} and ${SAMPLE} <> 'later'`);
+  if (releasedFrom !== undefined) conditions.push(sql`p.released_at >= ${new Date(releasedFrom)}`);
+  if (releasedBefore !== undefined) conditions.push(sql`p.released_at < ${new Date(releasedBefore)}`);
+  if (sample === 'later') conditions.push(sql`(p.sample = 'later' or not ${SAMPLE_HOLDS})`);
+  else if (sample) conditions.push(sql`p.sample = ${sample} and ${SAMPLE_HOLDS}`);
   if (version !== undefined)
     conditions.push(version === 0 ? sql`p.aggregator is null` : sql`p.aggregator = ${version}`);
   if (after) {
-    const [releasedAt, disclosure, ...rest] = after;
-    const release = sql`${new Date(releasedAt)}, ${disclosure}`;
-    // The first comparison is the one that the index can serve.
-    conditions.push(sql`(d.released_at, d.id) <= (${release})
-      and (d.released_at, d.id, m.run, m.position, coalesce(p.aggregator, 0)) < (${release}, ${sql.join(rest, sql`, `)})`);
+    const [releasedAt, ...rest] = after;
+    // The first comparison is the one that an index can serve.
+    conditions.push(sql`p.released_at <= ${new Date(releasedAt)} and (p.released_at < ${new Date(releasedAt)}
+      or (p.disclosure, m.run, m.position, coalesce(p.aggregator, 0)) < (${sql.join(rest, sql`, `)}))`);
   }
   return conditions;
+}
+
+/** Without the run's period, a page of an old run would first pass every later prediction. */
+function ofRun({ id, setup, from, to }: RunPeriod): SQL {
+  return sql`m.run = ${id} and p.setup = ${setup} and p.released_at between ${from} and ${to}`;
+}
+
+export async function periodOf(db: Queries, { id, setup }: Run): Promise<RunPeriod> {
+  const [period] = await db
+    .select({ from: min(members.releasedAt), to: max(members.releasedAt) })
+    .from(members)
+    .where(eq(members.run, id));
+  return { id, setup, from: period?.from ?? null, to: period?.to ?? null };
 }

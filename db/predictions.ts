@@ -8,11 +8,15 @@ import { panelOf } from './judgments.ts';
 import { type Subject, subjectList } from './readings.ts';
 import { aggregators, disclosures, members, predictions, runs } from './schema.ts';
 
-export type NewPrediction = typeof predictions.$inferInsert;
+export type NewPrediction = Omit<typeof predictions.$inferInsert, 'releasedAt'>;
 
 /** The first prediction of a disclosure by an aggregator stands for good. */
 export async function storePredictions(db: Queries, rows: NewPrediction[]): Promise<void> {
-  await db.insert(predictions).values(rows).onConflictDoNothing();
+  const dated = rows.map((row) => ({
+    ...row,
+    releasedAt: sql`(select released_at from ${disclosures} where id = ${row.disclosure})`,
+  }));
+  await db.insert(predictions).values(dated).onConflictDoNothing();
 }
 
 /** A live run's wish for a prediction. Without a promoted aggregator, `version` and `model` are null. */

@@ -48,21 +48,17 @@ export const texts = tribunal.table('texts', {
 });
 
 /** Unique by content, so a corrected file is a new disclosure and never inherits stale judgments. */
-export const disclosures = tribunal.table(
-  'disclosures',
-  {
-    id: bigId().primaryKey().generatedAlwaysAsIdentity(),
-    key: text().notNull().unique(),
-    accession: text(),
-    cik: bigId(),
-    releasedAt: moment().notNull(),
-    form: text(),
-    items: text().array().notNull(),
-    format: text().$type<Source['format']>().notNull(),
-    source: textHash().notNull(),
-  },
-  (table) => [index('disclosures_released').on(table.releasedAt, table.id)],
-);
+export const disclosures = tribunal.table('disclosures', {
+  id: bigId().primaryKey().generatedAlwaysAsIdentity(),
+  key: text().notNull().unique(),
+  accession: text(),
+  cik: bigId(),
+  releasedAt: moment().notNull(),
+  form: text(),
+  items: text().array().notNull(),
+  format: text().$type<Source['format']>().notNull(),
+  source: textHash().notNull(),
+});
 
 export const setups = tribunal.table('setups', {
   hash: text().primaryKey(),
@@ -124,6 +120,8 @@ export const members = tribunal.table(
     /** What a price provider calls the security today. Null where that name now means another firm. */
     providerTicker: text(),
     permno: bigId(),
+    /** The disclosure's, so that an index gives the run's period. */
+    releasedAt: moment(),
     flags: text().array().$type<Flag[]>().notNull().default([]),
     ownReturn: jsonb().$type<Disclosure['ownReturn']>(),
     outcomes: jsonb().$type<Outcomes>(),
@@ -132,6 +130,7 @@ export const members = tribunal.table(
     primaryKey({ columns: [table.run, table.position] }),
     index('members_public_id').on(table.publicId, table.run),
     index('members_disclosure').on(table.disclosure, table.run),
+    index('members_released').on(table.run, table.releasedAt),
     index('members_ticker').on(table.ticker),
     index('members_provider_ticker')
       .on(table.run, table.providerTicker)
@@ -299,9 +298,17 @@ export const predictions = tribunal.table(
     probability: doublePrecision(),
     up: boolean().notNull(),
     madeAt: moment().notNull().defaultNow(),
+    /** The disclosure's, so that indexes give predictions in order of release. */
+    releasedAt: moment().notNull(),
   },
   (table) => [
     unique('predictions_once').on(table.disclosure, table.setup, table.aggregator).nullsNotDistinct(),
-    index('predictions_live').on(table.disclosure).where(sql`sample = 'live'`),
+    index('predictions_released').on(table.releasedAt, table.disclosure),
+    index('predictions_version')
+      .on(table.aggregator, table.releasedAt, table.disclosure)
+      .where(sql`aggregator is not null`),
+    index('predictions_sample')
+      .on(table.sample, table.releasedAt, table.disclosure)
+      .where(sql`sample <> 'later'`),
   ],
 );

@@ -1,6 +1,7 @@
 import express, { type Express } from 'express';
 import { queueBoard } from '../../workers/queue/board.ts';
 import type { Intake } from '../operations/intake.ts';
+import { RecentStatuses } from '../operations/recent-statuses.ts';
 import type { Session } from '../runtime/connections.ts';
 import { Refusal, replyWithFailure } from './failures.ts';
 import { onlyLoopbackNames, onlyOwnPages, onlyWithToken, safeHeaders } from './guards.ts';
@@ -20,9 +21,10 @@ export const BOARD_PATH = '/queues';
 export function createApp(session: Session, intake: Intake, token: string | undefined): Express {
   const { pipeline } = session;
   const { db, log } = pipeline;
+  const statuses = new RecentStatuses(db);
   const routes = [
-    ...submissionRoutes(db, intake),
-    ...runRoutes(db),
+    ...submissionRoutes(intake, statuses),
+    ...runRoutes(db, statuses),
     ...roundRoutes(db),
     ...predictionRoutes(db),
     ...aggregatorRoutes(db),

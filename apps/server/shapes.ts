@@ -30,6 +30,7 @@ export const RunStatus = z
     kind: RunKind,
     state: z.enum(['running', 'paused', 'cancelled', 'stopped', 'incomplete', 'done']),
     created_at: z.string(),
+    as_of: z.string().describe('When it was counted. A large backfill is recounted in the background.'),
     found: z.int().describe('scored + waiting + failed + cancelled + excluded'),
     scored: z.int(),
     waiting: z.int(),

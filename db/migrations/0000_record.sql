@@ -74,6 +74,7 @@ CREATE TABLE "tribunal"."members" (
 	"ticker_then" text,
 	"provider_ticker" text,
 	"permno" bigint,
+	"released_at" timestamp with time zone,
 	"flags" text[] DEFAULT '{}' NOT NULL,
 	"own_return" jsonb,
 	"outcomes" jsonb,
@@ -88,6 +89,7 @@ CREATE TABLE "tribunal"."predictions" (
 	"probability" double precision,
 	"up" boolean NOT NULL,
 	"made_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"released_at" timestamp with time zone NOT NULL,
 	CONSTRAINT "predictions_once" UNIQUE NULLS NOT DISTINCT("disclosure","setup","aggregator")
 );
 --> statement-breakpoint
@@ -242,12 +244,14 @@ ALTER TABLE "tribunal"."tasks" ADD CONSTRAINT "tasks_setup_setups_hash_fk" FOREI
 ALTER TABLE "tribunal"."tones" ADD CONSTRAINT "tones_text_texts_hash_fk" FOREIGN KEY ("text") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."tones" ADD CONSTRAINT "tones_finbert_finberts_hash_fk" FOREIGN KEY ("finbert") REFERENCES "tribunal"."finberts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."deliveries" ADD CONSTRAINT "deliveries_round_rounds_id_fk" FOREIGN KEY ("round") REFERENCES "tribunal"."rounds"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
-CREATE INDEX "disclosures_released" ON "tribunal"."disclosures" USING btree ("released_at","id");--> statement-breakpoint
 CREATE INDEX "members_public_id" ON "tribunal"."members" USING btree ("public_id","run");--> statement-breakpoint
 CREATE INDEX "members_disclosure" ON "tribunal"."members" USING btree ("disclosure","run");--> statement-breakpoint
+CREATE INDEX "members_released" ON "tribunal"."members" USING btree ("run","released_at");--> statement-breakpoint
 CREATE INDEX "members_ticker" ON "tribunal"."members" USING btree ("ticker");--> statement-breakpoint
 CREATE INDEX "members_provider_ticker" ON "tribunal"."members" USING btree ("run","provider_ticker") WHERE provider_ticker is not null;--> statement-breakpoint
-CREATE INDEX "predictions_live" ON "tribunal"."predictions" USING btree ("disclosure") WHERE sample = 'live';--> statement-breakpoint
+CREATE INDEX "predictions_released" ON "tribunal"."predictions" USING btree ("released_at","disclosure");--> statement-breakpoint
+CREATE INDEX "predictions_version" ON "tribunal"."predictions" USING btree ("aggregator","released_at","disclosure") WHERE aggregator is not null;--> statement-breakpoint
+CREATE INDEX "predictions_sample" ON "tribunal"."predictions" USING btree ("sample","released_at","disclosure") WHERE sample <> 'later';--> statement-breakpoint
 CREATE INDEX "readings_empty" ON "tribunal"."readings" USING btree ("setup","disclosure") WHERE text is null;--> statement-breakpoint
 CREATE INDEX "tasks_queue" ON "tribunal"."tasks" USING btree ("queue","state","urgent","id");--> statement-breakpoint
 CREATE INDEX "tasks_run" ON "tribunal"."tasks" USING btree ("run","stage","state") WHERE run is not null;--> statement-breakpoint

@@ -9,6 +9,7 @@ import {
   type PredictionFilter,
   type PredictionRow,
   pageOfPredictions,
+  periodOf,
 } from '../../../db/prediction-pages.ts';
 import { findRun } from '../../../db/runs.ts';
 import { NextCursor, pageOf, pagingQuery, placeIn, Serial } from '../paging.ts';
@@ -85,7 +86,7 @@ export function predictionRoutes(db: Queries): Route[] {
 async function filterOf(db: Queries, query: z.output<typeof Query>): Promise<PredictionFilter> {
   const { run, id, ticker, from, to, sample, aggregator, cursor } = query;
   return {
-    run: run === undefined ? undefined : (await findRun(db, run)).id,
+    run: run === undefined ? undefined : await periodOf(db, await findRun(db, run)),
     id,
     tickers: ticker === undefined ? undefined : spellingsOf(ticker),
     releasedFrom: from === undefined ? undefined : instantAt(from, '00:00:00', NEW_YORK),

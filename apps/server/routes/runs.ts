@@ -3,7 +3,8 @@ import type { Queries } from '../../../db/database.ts';
 import { pageOfRuns } from '../../../db/run-pages.ts';
 import { findRun } from '../../../db/runs.ts';
 import { listLiveWorkers } from '../../../db/workers.ts';
-import { statusOf, workerStatus } from '../../operations/status.ts';
+import type { RecentStatuses } from '../../operations/recent-statuses.ts';
+import { workerStatus } from '../../operations/status.ts';
 import { steer } from '../../operations/steer.ts';
 import { NextCursor, pageOf, pagingQuery, placeIn, Serial } from '../paging.ts';
 import { type Route, route } from '../route.ts';
@@ -19,7 +20,7 @@ const Worker = z.object({
   outage: z.string().nullable(),
 });
 
-export function runRoutes(db: Queries): Route[] {
+export function runRoutes(db: Queries, statuses: RecentStatuses): Route[] {
   return [
     route({
       name: 'listRuns',
@@ -31,8 +32,7 @@ export function runRoutes(db: Queries): Route[] {
       async handle({ query: { kind, limit, cursor } }) {
         const rows = await pageOfRuns(db, { kind, before: placeIn(cursor, Serial), limit: limit + 1 });
         const { page, next_cursor } = pageOf(rows, limit, ({ id }) => id);
-        const workers = await listLiveWorkers(db);
-        return { runs: await Promise.all(page.map((run) => statusOf(db, run, workers))), next_cursor };
+        return { runs: await Promise.all(page.map((run) => statuses.recent(run))), next_cursor };
       },
     }),
     route({
@@ -42,7 +42,7 @@ export function runRoutes(db: Queries): Route[] {
       summary: "One run's status",
       params: z.object({ name: z.string() }),
       reply: RunStatus,
-      handle: async ({ params }) => statusOf(db, await findRun(db, params.name), await listLiveWorkers(db)),
+      handle: async ({ params }) => statuses.recent(await findRun(db, params.name)),
     }),
     route({
       name: 'steerRun',

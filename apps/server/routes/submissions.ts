@@ -1,12 +1,10 @@
 import { z } from 'zod';
-import type { Queries } from '../../../db/database.ts';
 import type { Run } from '../../../db/runs.ts';
-import { listLiveWorkers } from '../../../db/workers.ts';
 import { RUN_NAME } from '../../cli/backfill.ts';
 import { FORMS, ITEM_NUMBER } from '../../cli/filing-flags.ts';
 import { todayInNewYork } from '../../operations/edgar-order.ts';
 import type { Intake } from '../../operations/intake.ts';
-import { statusOf } from '../../operations/status.ts';
+import type { RecentStatuses } from '../../operations/recent-statuses.ts';
 import { type Route, route } from '../route.ts';
 import { Day, Estimate, RunStatus, Target, Ticker } from '../shapes.ts';
 
@@ -77,9 +75,9 @@ const Problems = z
   .array(z.object({ origin: z.string(), problem: z.string() }))
   .describe('What could not be read, as rows:N or submission-N, counted from 1.');
 
-export function submissionRoutes(db: Queries, intake: Intake): Route[] {
+export function submissionRoutes(intake: Intake, statuses: RecentStatuses): Route[] {
   const submitted = async (run: Run): Promise<z.input<typeof Submitted>> => ({
-    run: await statusOf(db, run, await listLiveWorkers(db)),
+    run: await statuses.fresh(run),
     notices: run.whyNoFinbert
       ? [...run.notices, `There is no FinBERT baseline: ${run.whyNoFinbert}`]
       : run.notices,

@@ -1,0 +1,110 @@
+// usage: node test/bench/api.js [DISCLOSURES]
+// Fills a temporary record with invented rows, and times the API's lists on it. Build first, with `npx tsc`.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { withRecord } from '../../dist/apps/runtime/record.js';
+
+const MAIN = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
+const REPEATS = 5;
+const size = Number(process.argv[2] ?? 200_000);
+
+// Ids are in no order of time. `old` holds the earlier half with an aggregator fitted to it, and `new` the rest.
+const SCORED = `
+  set search_path = tribunal;
+  set session_replication_role = replica;
+  insert into texts values ('t', 'Text.');
+  insert into setups values ('s', '{}');
+  insert into answers values ('a', 'neutral', 0.5, 'logprobs', repeat('A reason. ', 15), '{}', '[]');
+  insert into runs (name, kind, key, setup, target, imported)
+    select name, 'backfill', name, 's', 'reaction', true from unnest('{old,new}'::text[]) name;
+  insert into aggregators (key, runs, setup, target, model, record) values ('k', '{old}', 's', 'reaction', '{}', '{}');
+  create temp table made as select row_number() over (order by md5(n::text)) as id, n,
+    '2015-01-01'::timestamptz + n * interval '20 minutes' as at from generate_series(0, ${size - 1}) n;
+  insert into disclosures (key, released_at, items, format, source)
+    select md5(n::text), at, '{2.02}', 'text', 't' from made order by id;
+  insert into members (run, position, origin, public_id, disclosure, ticker, released_at)
+    select 1 + n / ${size / 2}, n % ${size / 2}, 'row ' || n, 'row-' || n, id, 'T' || n % 3000, at from made order by n;
+  insert into readings select id, 's', 't', 't', '{}', '{}' from made;
+  insert into judgments select id, 's', agent, 'a' from made, unnest('{performance,guidance,risk}'::text[]) agent;
+  insert into predictions (disclosure, setup, sample, up, released_at) select id, 's', 'later', true, at from made;
+  insert into predictions (disclosure, setup, aggregator, sample, probability, up, released_at)
+    select id, 's', 1, case when n < ${size * 0.3} then 'train' when n < ${size * 0.4} then 'dev' else 'test' end, 0.6, true, at
+    from made where n < ${size / 2};
+  analyze`;
+
+// All the disclosures again, under another set-up, with no work done yet.
+const WAITING = `
+  insert into setups values ('w', '{}');
+  insert into runs (name, kind, key, setup, target, imported) values ('waiting', 'backfill', 'w', 'w', 'reaction', true);
+  insert into members (run, position, origin, public_id, disclosure, released_at)
+    select 3, n, 'row ' || n, 'row-' || n, id, at from made;
+  insert into tasks (subject, stage, spec, setup, queue)
+    select id, 'agent:' || agent, 'w', 'w', 'agent-' || agent from made, unnest('{performance,guidance,risk}'::text[]) agent;
+  analyze`;
+
+async function time(url, paths) {
+  for (const path of paths) {
+    const times = [];
+    for (let repeat = 0; repeat < REPEATS; repeat++) {
+      const started = performance.now();
+      const reply = await fetch(url + path);
+      const body = await reply.text();
+      if (!reply.ok) throw new Error(`${path}: ${body}`);
+      times.push(Math.round(performance.now() - started));
+    }
+    const median = times.toSorted((a, b) => a - b)[REPEATS >> 1];
+    console.log(`${path.slice(0, 60).padEnd(62)} first ${times[0]} ms, median ${median} ms`);
+  }
+}
+
+const dataDir = mkdtempSync(join(tmpdir(), 'tribunal-bench-'));
+await withRecord({ dataDir }, async (db, lifetime) => {
+  const client = await db.$client.connect();
+  lifetime.defer(() => client.release());
+  await client.query(SCORED);
+  const { user, password, host } = db.$client.options;
+  const DATABASE_URL = `postgres://${user}:${password}@localhost/${client.database}?host=${host}`;
+  const server = spawn(process.execPath, [MAIN, 'serve', '--port', '0'], {
+    env: { DATABASE_URL },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  lifetime.defer(() => server.kill() && once(server, 'close'));
+  const [url] = /http:[^,]+/.exec(await once(server.stdout, 'data'));
+  const { next_cursor: deep } = await (await fetch(`${url}/api/predictions?to=2015-02-01`)).json();
+  const filters = [
+    '',
+    `cursor=${deep}`,
+    'ticker=T7',
+    'id=row-9',
+    'from=2016-01-01&to=2016-01-31',
+    'run=old',
+    'run=new',
+    'aggregator=1',
+    'sample=train',
+    'sample=live',
+    'sample=later',
+    'aggregator=vote',
+    'run=new&aggregator=1',
+  ];
+  console.log(`${size} scored disclosures`);
+  await time(url, [
+    ...filters.map((filter) => `/api/predictions?${filter}`),
+    '/api/runs',
+    '/api/runs/old',
+    '/metrics',
+  ]);
+  await client.query(WAITING);
+  console.log(`and a backfill with ${size * 3} waiting tasks`);
+  await time(url, [
+    '/api/predictions',
+    '/api/predictions?run=waiting',
+    '/api/runs',
+    '/api/runs/waiting',
+    '/metrics',
+    '/queues/api/queues',
+  ]);
+}).finally(() => rmSync(dataDir, { recursive: true }));
