@@ -9,9 +9,6 @@ import type { ModelHost } from '../../workers/inference/model-host.ts';
 import { type AgentFlags, DEFAULT_EMBEDDED_MODEL } from '../cli/agent-flags.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
 
-// One disclosure fills the cores.
-const EMBEDDED_CONCURRENCY = 1;
-
 export interface ModelSurroundings {
   host: ModelHost;
   lifetime: Lifetime;
@@ -93,7 +90,7 @@ async function findModel(
   if (url === undefined) {
     const { findEmbeddedAgent } = await import('../../workers/agent/embedded-agent.ts');
     const { contextTokens, prepare } = await findEmbeddedAgent(host, model ?? DEFAULT_EMBEDDED_MODEL);
-    return async () => ({ ...(await prepare()), contextTokens, concurrency: EMBEDDED_CONCURRENCY });
+    return async () => ({ ...(await prepare()), contextTokens });
   }
   const { ServerConnection } = await import('../../workers/agent/server-connection.ts');
   const { openServerModel } = await import('../../workers/agent/open-server.ts');
