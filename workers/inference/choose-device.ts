@@ -30,22 +30,32 @@ export async function chooseDevice(process: ModelProcess, options: HostOptions):
 async function requireGpu(
   process: ModelProcess,
   device: (typeof GPUS)[number],
-  { signal }: HostOptions,
+  { signal, precision }: HostOptions,
 ): Promise<Device> {
   try {
-    await process.call('tryDevice', { device });
+    await process.call('tryDevice', { device, inFp16: precision === 'fp16' });
     return device;
   } catch (error) {
     signal.throwIfAborted();
     // The runtime's message opens with its own source line.
-    const cause = messageOf(error).trim().split('\n', 1)[0]?.split('. ').at(-1);
-    throw new InputError(`--device ${device} needs ${NEEDS[device]} (${cause}); or pass --device cpu.`);
+    const cause = messageOf(error)
+      .trim()
+      .split('\n', 1)[0]
+      ?.split(/\. |GenerateSourceCode /)
+      .at(-1);
+    const needs = NEEDS[device] + (precision === 'fp16' ? ', able to do --precision fp16' : '');
+    throw new InputError(`--device ${device} needs ${needs} (${cause}); or pass --device cpu.`);
   }
 }
 
-async function firstRealGpu(process: ModelProcess, { signal }: HostOptions): Promise<Device | undefined> {
+async function firstRealGpu(
+  process: ModelProcess,
+  { signal, precision }: HostOptions,
+): Promise<Device | undefined> {
   for (const device of GPUS) {
-    const cost = await process.call('tryDevice', { device }).catch(() => signal.throwIfAborted());
+    const cost = await process
+      .call('tryDevice', { device, inFp16: precision === 'fp16' })
+      .catch(() => signal.throwIfAborted());
     if (typeof cost === 'number' && cost < SOFTWARE_COST_MS) return device;
   }
   return undefined;

@@ -23,6 +23,8 @@ export interface GraphSource<A extends Architecture> {
   device: Device;
 }
 
+export class UnfitDevice extends InputError {}
+
 /** One model's graphs in the cache, a folder for each precision. A folder that exists is complete. */
 export class GraphCache<A extends Architecture> {
   private readonly source: GraphSource<A>;
@@ -43,18 +45,20 @@ export class GraphCache<A extends Architecture> {
     this.verdict = join(this.home, `${source.device}-${hashOf(cpus()[0]?.model ?? '')}.json`);
   }
 
+  /** Throws UnfitDevice if the model agrees with the CPU in no precision on this GPU. */
   async prepare(): Promise<{ graph: BuiltGraph<A>; precision: Precision }> {
-    const precision = (await this.cachedPrecision()) ?? (await this.build());
+    const known = await this.knownPrecision();
+    const precision = known && existsSync(join(this.home, known)) ? known : await this.build();
     return { graph: this.graphIn(join(this.home, precision)), precision };
   }
 
   private async knownPrecision(): Promise<Precision | undefined> {
-    return this.options.precision === 'auto' ? readNote<Precision>(this.verdict) : this.options.precision;
-  }
-
-  private async cachedPrecision(): Promise<Precision | undefined> {
-    const precision = await this.knownPrecision();
-    return precision && existsSync(join(this.home, precision)) ? precision : undefined;
+    if (this.options.precision !== 'auto') return this.options.precision;
+    const verdict = await readNote<Precision | { unfit: string }>(this.verdict);
+    if (typeof verdict !== 'object') return verdict;
+    // Asking for the device by name tries it again.
+    if (this.options.device === 'auto') throw new UnfitDevice(verdict.unfit);
+    return undefined;
   }
 
   private async build(): Promise<Precision> {
@@ -83,12 +87,20 @@ export class GraphCache<A extends Architecture> {
     await this.builder.end();
     const trial = await this.draft(lower);
     const { agrees, finding } = await this.tryOut(trial, expected);
-    await this.builder.end();
+    if (!agrees && device !== 'cpu') await this.requireFit(exact, expected);
     const precision = agrees ? lower : 'fp32';
     await rename((agrees ? trial : exact).folder, join(this.home, precision));
     await writeNote(this.verdict, precision);
     this.options.say(`${checkpoint.name} runs in ${precision}: on the test texts, ${lower} ${finding}.`);
     return precision;
+  }
+
+  private async requireFit(exact: BuiltGraph, expected: number[][]): Promise<void> {
+    const { agrees, finding } = await this.tryOut(exact, expected);
+    if (agrees) return;
+    const unfit = `${this.source.checkpoint.name} does not run on this GPU: on the test texts it ${finding}; pass --device cpu.`;
+    await writeNote(this.verdict, { unfit });
+    throw new UnfitDevice(unfit);
   }
 
   private async tryOut(
@@ -99,9 +111,11 @@ export class GraphCache<A extends Architecture> {
       const { agrees, largestGap } = compare(trial, expected, await probe(this.builder, trial));
       return { agrees, finding: `moved a probability by up to ${largestGap.toFixed(3)}` };
     } catch (error) {
-      // Some GPUs have no fp16, and some models overflow it.
+      // Some GPUs have no fp16 or too little memory, and some models overflow fp16.
       if (this.options.signal.aborted || error instanceof InputError) throw error;
-      return { agrees: false, finding: `failed (${messageOf(error).slice(0, 200)})` };
+      return { agrees: false, finding: `failed (${messageOf(error).slice(-160).trim()})` };
+    } finally {
+      await this.builder.end();
     }
   }
 
@@ -117,6 +131,8 @@ export class GraphCache<A extends Architecture> {
     const weightPaths = weightFiles.map((file) => join(checkpoint.folder, file));
     const onStep = this.progress(`build ${checkpoint.name} (${precision})`, architecture.layers);
     await this.builder.call('build', { graph, weightPaths, precision }, { onStep });
+    // The tensors that it read would otherwise still be in memory when the graph loads.
+    await this.builder.end();
     return graph;
   }
 

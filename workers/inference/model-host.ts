@@ -13,7 +13,7 @@ import {
 import { type Checkpoint, readSettings, tokenizerFiles, weightFiles } from './checkpoints/checkpoint.ts';
 import { findCheckpoint } from './checkpoints/find-checkpoint.ts';
 import { chooseDevice } from './choose-device.ts';
-import { GraphCache } from './graph-cache.ts';
+import { GraphCache, UnfitDevice } from './graph-cache.ts';
 import type { BuiltGraph } from './graphs/built-graph.ts';
 import type { Device, HostOptions } from './host-options.ts';
 import { requireMemory } from './memory.ts';
@@ -103,12 +103,19 @@ export class ModelHost {
     const device = await this.device;
     const prepare: FoundModel<A>['prepare'] = async () => {
       const revision = await checkpoint.revision([CONFIG, ...files.tokenizerFiles, ...files.weightFiles]);
-      const cache = new GraphCache(
-        { checkpoint, revision, architecture, device, ...files },
-        this.builder,
-        this.options,
-      );
-      const { graph, precision } = await cache.prepare();
+      const prepareOn = (place: Device): ReturnType<GraphCache<A>['prepare']> =>
+        new GraphCache(
+          { checkpoint, revision, architecture, device: place, ...files },
+          this.builder,
+          this.options,
+        ).prepare();
+      const { graph, precision } = await prepareOn(device).catch((error) => {
+        if (!(error instanceof UnfitDevice && this.options.device === 'auto')) throw error;
+        this.options.say(
+          `${checkpoint.name} runs on the CPU, as it failed its test on the GPU; --device ${device} shows why.`,
+        );
+        return prepareOn('cpu');
+      });
       return { spec: { name: checkpoint.name, revision, server: 'embedded', precision }, graph };
     };
     return { architecture, prepare: () => this.preparing(prepare) };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { findEmbeddedAgent } from '../../../workers/agent/embedded-agent.ts';
 import { GRAPH_FILE } from '../../../workers/inference/graphs/built-graph.ts';
+import { ModelProcess } from '../../../workers/inference/process/model-process.ts';
 import { Classifier } from '../../../workers/inference/runners/classifier.ts';
 import { openSession } from '../../../workers/inference/runners/session.ts';
 import { TokenTree } from '../../../workers/inference/runners/token-tree.ts';
@@ -20,7 +21,7 @@ function onlyGpu(driver) {
   vi.stubEnv('VK_ICD_FILENAMES', driver);
   vi.stubEnv('CUDA_VISIBLE_DEVICES', '-1');
 }
-afterEach(() => vi.unstubAllEnvs());
+afterEach(() => vi.unstubAllEnvs().restoreAllMocks());
 
 describe.runIf(hasSoftwareGpu || process.env.CI)(
   "WebGPU in software (needs Debian's chromium and libvulkan1)",
@@ -38,7 +39,8 @@ describe.runIf(hasSoftwareGpu || process.env.CI)(
       expect(said).toEqual([
         expect.stringMatching(`runs in ${gpu.spec.precision}: on the test texts, fp16 `),
       ]);
-      const text = 'Revenue rose 4% in the quarter. Profit fell 7% in the quarter. We expect to default.';
+      const text =
+        'Revenue rose 4% in the quarter. Profit fell 7% in the quarter. We expect a far longer sentence to take another path.';
       const [ours, exact] = [
         await gpu.score(text, NEVER),
         await (await preparedFinbert(folder)).score(text, NEVER),
@@ -79,6 +81,27 @@ test.runIf(process.platform === 'linux').each(['cuda', 'webgpu'])(
     await expect(finding).rejects.toThrow(new RegExp(`^--device ${device} needs .*--device cpu\\.$`));
   },
 );
+
+test('a model that fails on the GPU goes to the CPU under auto, and is an error if the GPU was asked for', async () => {
+  const folder = writeTinyFinbert(scratchFolder());
+  const { call } = ModelProcess.prototype;
+  let failures = 0;
+  vi.spyOn(ModelProcess.prototype, 'call').mockImplementation(async function (operation, input, options) {
+    if (operation === 'tryDevice') return 1;
+    if (operation !== 'classify' || input.graph.device === 'cpu')
+      return call.call(this, operation, input, options);
+    failures++;
+    throw new Error('out of memory');
+  });
+  const options = { cacheDir: scratchFolder(), precision: 'auto' };
+  for (const _ of ['tried', 'remembered']) {
+    expect((await preparedFinbert(folder, { ...options, device: 'auto' })).device).toBe('cpu');
+    expect(failures).toBe(2);
+  }
+  await expect(preparedFinbert(folder, { ...options, device: 'cuda' })).rejects.toThrow(
+    /out of memory.*--device cpu/,
+  );
+});
 
 describe('when memory runs out', () => {
   /** A real session, behind a device that holds only so many tokens. */

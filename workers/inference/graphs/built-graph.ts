@@ -3,7 +3,7 @@ import type { Device } from '../host-options.ts';
 
 export const GRAPH_FILE = 'model.onnx';
 /** Raise it when a change to the graphs or the probes must rebuild what users have cached. */
-export const GRAPH_VERSION = 2;
+export const GRAPH_VERSION = 3;
 
 /** A folder with a graph, its weights and a copy of the tokenizer's files: all that a model needs to run. */
 export interface BuiltGraph<A extends Architecture = Architecture> {

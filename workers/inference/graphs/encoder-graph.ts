@@ -6,6 +6,8 @@ const HEADS = {
   bert: { pooler: 'bert.pooler.dense', classifier: 'classifier' },
   roberta: { pooler: 'classifier.dense', classifier: 'classifier.out_proj' },
 };
+/** Swaps the tokens and the heads of [sentences, tokens, heads, head width]. */
+const BY_HEAD = [0, 2, 1, 3];
 
 /**
  * BERT or RoBERTa with a classifier: `ids` [sentences, tokens] to `logits` [sentences, labels].
@@ -13,7 +15,7 @@ const HEADS = {
  */
 export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () => void): Promise<void> {
   const { graph } = layers;
-  const { width, innerWidth, family } = model;
+  const { width, innerWidth, heads, family } = model;
   const ids = graph.input('ids', 'INT64', ['sentences', 'tokens']);
   const sentenceCount = graph.op('Shape', [ids], { end: 1 });
   const sentenceShape = graph.op('Concat', [sentenceCount, graph.integers([-1, width])], { axis: 0 });
@@ -42,11 +44,19 @@ export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () =
     return norm(name, graph.reshape(graph.op('Add', [graph.op('Add', [words, type]), places]), [-1, width]));
   }
 
+  /** Spelt out, because the runtime's MultiHeadAttention gave wrong results on WebGPU for longer sentences. */
   async function attend(name: string, asking: Value, all: Value): Promise<Value> {
-    const project = async (part: string, rows: Value): Promise<Value> =>
-      bySentence(await layers.linear(`${name}.self.${part}`, rows, width, width));
-    const inputs = [await project('query', asking), await project('key', all), await project('value', all)];
-    const mixed = graph.op('com.microsoft.MultiHeadAttention', inputs, { num_heads: model.heads });
+    const project = async (part: string, rows: Value, perm: number[]): Promise<Value> => {
+      const projected = bySentence(await layers.linear(`${name}.self.${part}`, rows, width, width));
+      return graph.op('Transpose', [graph.reshape(projected, [0, 0, heads, width / heads])], { perm });
+    };
+    const products = graph.op('MatMul', [
+      await project('query', asking, BY_HEAD),
+      await project('key', all, [0, 2, 3, 1]),
+    ]);
+    const scores = graph.op('Mul', [products, graph.constant(Float32Array.of((width / heads) ** -0.5), [])]);
+    const sums = graph.op('MatMul', [graph.op('Softmax', [scores]), await project('value', all, BY_HEAD)]);
+    const mixed = graph.op('Transpose', [sums], { perm: BY_HEAD });
     const output = await layers.linear(
       `${name}.output.dense`,
       graph.reshape(mixed, [-1, width]),

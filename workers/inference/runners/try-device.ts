@@ -6,12 +6,12 @@ const WIDTH = 256;
 const PRODUCTS = 8;
 
 /** Multiplies matrices on a device, and gives the processor time that this took, in milliseconds. */
-export async function tryDevice(device: Device): Promise<number> {
+export async function tryDevice(device: Device, inFp16: boolean): Promise<number> {
   const graph = new GraphWriter('');
-  const matrix = graph.input('matrix', 'FLOAT', [WIDTH, WIDTH]);
+  const matrix = graph.cast(graph.input('matrix', 'FLOAT', [WIDTH, WIDTH]), inFp16 ? 'FLOAT16' : 'FLOAT');
   let power = matrix;
   for (let count = 0; count < PRODUCTS; count++) power = graph.op('MatMul', [power, matrix]);
-  graph.output('power', power);
+  graph.output('power', graph.cast(power, 'FLOAT'));
   const run = await openSession(graph.toBytes(), device);
 
   // Every power of this matrix is the matrix itself.
