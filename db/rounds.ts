@@ -8,6 +8,9 @@ import { members, runs } from './schema.ts';
 export type Round = typeof rounds.$inferSelect;
 export type RoundPlan = Pick<Round, 'kind' | 'dueAt' | 'since' | 'through' | 'tries'>;
 
+/** The `request` of a round's run. Other live runs, such as those posted to the API, leave no signal. */
+export const ROUND_REQUEST = 'round';
+
 /** Users read this as JSON. */
 export interface RoundStatus {
   name: string;
@@ -32,12 +35,14 @@ export function listRounds(db: Queries, limit: number | null): Promise<RoundStat
     db,
     sql`
       select r.name, r.kind,
-        case when r.feed = 'reading' then 'listing' else coalesce(r.signal, 'scoring') end as status,
+        case when r.feed = 'reading' then 'listing'
+          when r.feed = 'read' and r.signal = 'feed_failed' then 'scoring'
+          else coalesce(r.signal, 'scoring') end as status,
         coalesce(r.feed_cause, r.signal_cause) as cause,
         to_char(r.started_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as started_at,
         to_char(r.since, 'YYYY-MM-DD') as since, to_char(r.through, 'YYYY-MM-DD') as through, r.tries,
         (select count(*)::int from ${members} m join ${runs} run on run.id = m.run
-         where run.name = r.name and run.kind = 'live') as found,
+         where run.name = r.name and run.request = ${ROUND_REQUEST}) as found,
         cardinality(r.signalled) as signalled, worst.state as webhook, worst.error as webhook_error
       from ${rounds} r left join lateral (
         select state, error from ${deliveries} d where d.round = r.id
@@ -64,7 +69,7 @@ export async function findRunOf(db: Queries, { name }: Round): Promise<Run | und
   const [run] = await db
     .select()
     .from(runs)
-    .where(and(eq(runs.name, name), eq(runs.kind, 'live')));
+    .where(and(eq(runs.name, name), eq(runs.request, ROUND_REQUEST)));
   return run;
 }
 
@@ -88,7 +93,13 @@ export async function loadCursor(db: Queries): Promise<Cursor> {
  * submitted nothing, so that a long outage leaves one round and one signal.
  */
 export async function beginRound(db: Queries, name: string, plan: RoundPlan): Promise<Round> {
-  const values = { ...plan, feed: 'reading' as const, startedAt: new Date(), lookAt: null };
+  const values = {
+    ...plan,
+    feed: 'reading' as const,
+    startedAt: new Date(),
+    lookAt: null,
+    signalCause: null,
+  };
   const like = `${name}%`;
   const taken = await rowsOf<{ name: string }>(db, sql`select name from ${runs} where name like ${like}`);
   const names = new Set(taken.map((run) => run.name));
@@ -115,7 +126,7 @@ export async function endTry(
   await db
     .update(runs)
     .set({ imported: true })
-    .where(and(eq(runs.name, round.name), eq(runs.kind, 'live')));
+    .where(and(eq(runs.name, round.name), eq(runs.request, ROUND_REQUEST)));
   await updateRound(db, round, { ...outcome, lookAt: new Date() });
 }
 

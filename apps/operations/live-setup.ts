@@ -2,6 +2,7 @@ import type { Target } from '../../core/market/target.ts';
 import { findPromoted } from '../../db/aggregators.ts';
 import { listLiveWorkers } from '../../db/workers.ts';
 import type { Session } from '../runtime/connections.ts';
+import { withScope } from '../runtime/scope.ts';
 import { type FreezeFlags, type Frozen, freezeForWorkers } from './choose-models.ts';
 import { readPrompts } from './freeze-setup.ts';
 
@@ -25,14 +26,10 @@ export async function chooseLiveSetup(session: Session, flags: FreezeFlags): Pro
 
 /** A scheduler freezes a set-up for every round, so what that opens is closed at once. */
 async function freezeBriefly(session: Session, flags: FreezeFlags): Promise<Frozen['setup']> {
-  const closers: (() => unknown)[] = [];
-  const lifetime = { ...session.lifetime, defer: (close: () => unknown) => void closers.unshift(close) };
-  try {
-    const prompts = await readPrompts(flags);
-    return (await freezeForWorkers({ ...session, lifetime }, { ...flags, finbert: false }, prompts)).setup;
-  } finally {
-    for (const close of closers) await close();
-  }
+  const prompts = await readPrompts(flags);
+  const freeze = (scope: Session): Promise<Frozen> =>
+    freezeForWorkers(scope, { ...flags, finbert: false }, prompts);
+  return (await withScope(session, freeze)).setup;
 }
 
 /** No signal needs the baseline, so it is whichever a worker serves, and never a reason to fail. */

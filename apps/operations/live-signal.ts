@@ -6,7 +6,7 @@ import { counted } from '../../core/report/numbers.ts';
 import type { UnscoredRow } from '../../core/report/run-facts.ts';
 import type { SignalStatus } from '../../core/schedule.ts';
 import type { Database } from '../../db/database.ts';
-import { loadPredictionsOf, type StoredPrediction } from '../../db/live-record.ts';
+import { loadPredictionsOf, type StoredPrediction } from '../../db/round-members.ts';
 import type { Round } from '../../db/rounds.ts';
 import type { RunProgress } from '../../db/run-progress.ts';
 import type { Run } from '../../db/runs.ts';

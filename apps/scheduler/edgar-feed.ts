@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.ts';
-import { findLiveMembers } from '../../db/live-record.ts';
+import { findRoundMembers } from '../../db/round-members.ts';
 import type { Round } from '../../db/rounds.ts';
 import { addDays } from '../../workers/ingest/edgar/business-days.ts';
 import { listFilings } from '../../workers/ingest/edgar/list-filings.ts';
@@ -43,7 +43,7 @@ export function edgarFeed(
       { ...period, firms, forms, items, fromIndex, lateArrivals: fromIndex },
       { today: todayInNewYork(), signal, say },
     );
-    const known = await findLiveMembers(db, { ids: filings.map(({ accession }) => accession) });
+    const known = await findRoundMembers(db, { ids: filings.map(({ accession }) => accession) });
     const had = new Set(known.map(({ publicId }) => publicId));
     const fresh = filings.filter(({ accession }) => !had.has(accession));
     if (fresh.length === 0) return { load: null, gaps, notices };

@@ -1,7 +1,7 @@
 import type { Round } from '../../db/rounds.ts';
 import type { Run } from '../../db/runs.ts';
 
-/** What a feed has that no live run has had. */
+/** What a feed has that no round has had. */
 export interface News {
   /** Makes it the run's rows. Null when there is nothing. */
   load: ((run: Run) => Promise<void>) | null;

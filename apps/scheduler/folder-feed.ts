@@ -3,7 +3,9 @@ import type { Disclosure, Found } from '../../core/disclosure/disclosure.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { Queries } from '../../db/database.ts';
 import { storeDisclosures } from '../../db/disclosures.ts';
-import { findLiveMembers, loadFileStamps, storeFileStamps } from '../../db/live-record.ts';
+import { findRoundMembers } from '../../db/round-members.ts';
+import type { Round } from '../../db/rounds.ts';
+import { loadFileStamps, storeFileStamps } from '../../db/watched-files.ts';
 import { readDisclosures } from '../../workers/ingest/read-disclosures.ts';
 import { pause } from '../../workers/queue/repeat.ts';
 import type { SchedulerFlags } from '../cli/scheduler.ts';
@@ -27,7 +29,7 @@ export function folderFeed({ pipeline, lifetime: { signal } }: Session, flags: S
     return { all, changed, ready: held ? [] : changed.filter(({ settled }) => settled) };
   }
 
-  async function read({ kind }: { kind: string }): Promise<News> {
+  async function read({ kind }: Round): Promise<News> {
     let seen = await look();
     if (kind !== 'folder' && seen.ready.length < seen.changed.length) {
       await pause(flags.settle * 1000 + 50, signal);
@@ -42,21 +44,14 @@ export function folderFeed({ pipeline, lifetime: { signal } }: Session, flags: S
 
     const files = ready.some(({ path }) => path === manifest) ? await withRefused(db, all, ready) : ready;
     const hasManifest = flags.manifest || all.some(({ path }) => path === manifest);
-    const rows = newRows(
-      db,
-      readDisclosures(files, { ...flags, manifest: hasManifest ? manifest : undefined }),
-    );
-    const first = await rows.next();
-    if (first.done) {
+    const readFlags = { ...flags, manifest: hasManifest ? manifest : undefined };
+    const rows = (): AsyncIterable<Found> => newRows(db, readDisclosures(files, readFlags));
+    if (await isEmpty(rows())) {
       await storeFileStamps(db, ready);
       return { load: null, gaps: [], notices };
     }
-    async function* whole(): AsyncGenerator<Found> {
-      yield first.value;
-      yield* rows;
-    }
     const load: News['load'] = async (run) => {
-      await importRows(pipeline, run.id, whole(), signal);
+      await importRows(pipeline, run.id, rows(), signal);
       await storeFileStamps(db, ready);
     };
     return { load, gaps: [], notices };
@@ -64,9 +59,14 @@ export function folderFeed({ pipeline, lifetime: { signal } }: Session, flags: S
   return { read, hasNews: async () => (await look()).ready.length > 0 };
 }
 
+async function isEmpty(rows: AsyncIterable<Found>): Promise<boolean> {
+  for await (const _ of rows) return false;
+  return true;
+}
+
 /** A changed manifest may give the time and ticker that an earlier file was refused for. */
 async function withRefused(db: Queries, all: WatchedFile[], ready: WatchedFile[]): Promise<WatchedFile[]> {
-  const refused = await findLiveMembers(db, { origins: all.map(({ path }) => printable(path)) });
+  const refused = await findRoundMembers(db, { origins: all.map(({ path }) => printable(path)) });
   const paths = new Set([
     ...refused.map(({ origin }) => origin),
     ...ready.map(({ path }) => printable(path)),
@@ -79,7 +79,7 @@ async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator
   for await (const batch of batches(rows)) {
     const found = batch.flatMap((row): Disclosure[] => ('disclosure' in row ? [row.disclosure] : []));
     const ids = await storeDisclosures(db, found);
-    const known = await findLiveMembers(db, {
+    const known = await findRoundMembers(db, {
       ids: found.flatMap(({ accession }) => accession ?? []),
       disclosures: [...ids.values()],
       origins: batch.flatMap((row) => ('problem' in row ? printable(row.origin) : [])),

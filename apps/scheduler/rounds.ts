@@ -1,8 +1,8 @@
 import { explain } from '../../core/errors.ts';
 import { printable } from '../../core/report/printable.ts';
 import { type FeedState, type RoundKind, TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
+import { freeFinishedRuns, retryFailedPrices } from '../../db/late-prices.ts';
 import { alone, type StillAlone } from '../../db/live-lock.ts';
-import { freeFinishedRuns } from '../../db/live-record.ts';
 import {
   beginRound,
   endTry,
@@ -11,6 +11,7 @@ import {
   listOpenRounds,
   listReadingRounds,
   loadCursor,
+  ROUND_REQUEST,
   type Round,
 } from '../../db/rounds.ts';
 import { retryFailedTasks } from '../../db/tasks.ts';
@@ -87,6 +88,7 @@ async function runRound(desk: Desk, attempt: Try, stillAlone: StillAlone): Promi
         kind: 'live' as const,
         name,
         inputs: name,
+        request: ROUND_REQUEST,
         pricing,
         notices,
         load: news.load,
@@ -118,6 +120,7 @@ async function tidyUp({ session }: Desk, kind: RoundKind): Promise<void> {
   const before = await findLatestRound(db, kind);
   const since = new Date((before?.startedAt.getTime() ?? Date.now()) - RECENT_MS);
   await freeFinishedRuns(db);
+  await retryFailedPrices(db, since);
   await openPriceTasks(db, { releasedSince: since });
   for (const round of await listOpenRounds(db, { startedSince: since })) {
     const run = await findRunOf(db, round);

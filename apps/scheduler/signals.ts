@@ -19,7 +19,7 @@ import {
 import type { Desk } from './desk.ts';
 import { dateOf } from './timetable.ts';
 
-const LOOK_AGAIN_MS = 15_000;
+const DAY_MS = 86_400_000;
 const LEAD_ON_THE_OPEN_MS = 300_000;
 const ROWS_PER_CALL = 1000;
 
@@ -53,12 +53,17 @@ async function publish(desk: Desk, round: Round): Promise<void> {
       signalCause: signal.cause,
       signalled: signal.rows.map(({ id }) => id),
       written,
-      lookAt: isFinal ? null : new Date(Date.now() + LOOK_AGAIN_MS),
+      lookAt: isFinal ? null : nextLookAt(round),
     });
     if (current && isNews && desk.webhook) await storeDeliveries(tx, round.id, callsFor(signal, fresh));
     return current;
   });
   if (stored && isNews) tell(desk, signal);
+}
+
+/** A round with a filing that has failed for good stays open, so an old one is looked at only now and then. */
+function nextLookAt({ startedAt }: Round): Date {
+  return new Date(Date.now() + (Date.now() - startedAt.getTime() < DAY_MS ? 15_000 : 600_000));
 }
 
 function isAtWork({ unscored, failed, active, queues }: RunProgress): boolean {
@@ -112,7 +117,7 @@ function tell({ session }: Desk, { round, status, cause, rows, unscored }: Signa
   if (cause) log.warn({ ...facts, cause }, `${round.name}: ${headline}`);
   else log.info(facts, `${round.name}: ${headline}`);
   // On EDGAR an excluded filing only lacks the items asked for. In a folder it is a file to mend.
-  if (round.through !== null || round.signal !== null) return;
+  if (round.through !== null || round.signal === 'incomplete' || round.signalled.length > 0) return;
   for (const { origin, problem } of excluded.slice(0, 20))
     log.warn({ round: round.name, cause: `${origin}: ${problem}` }, 'not scored');
 }

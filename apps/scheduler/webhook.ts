@@ -37,6 +37,7 @@ export async function deliverDue(
   { pipeline: { db, log }, lifetime }: Session,
   webhook: Webhook,
 ): Promise<void> {
+  if (!(await findDueDelivery(db))) return;
   await alone(db, 'webhook', async (stillAlone) => {
     for (let due = await findDueDelivery(db); due; due = await findDueDelivery(db)) {
       await stillAlone();

@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { InputError, OutageError } from '../../../../core/errors.ts';
 import { formatNewYork } from '../../../../core/market/time.ts';
 import { EdgarClient } from '../../../../workers/ingest/edgar/client.ts';
@@ -159,4 +159,15 @@ test('what is no accession number never reaches an address', async () => {
   const { server, client } = await edgar();
   await expect(client.submission({ cik: 1, accession: '../x' }, signal)).rejects.toThrow(InputError);
   expect(server.requests).toEqual([]);
+});
+
+test('the list of tickers is kept for a short while', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  const { server, client } = await edgar({ firms: [{ cik: 1, ticker: 'OLD' }] });
+  await client.tickerList(signal);
+  server.firms = [{ cik: 1, ticker: 'NEW' }];
+  expect(await client.tickerList(signal)).toEqual([{ cik: 1, ticker: 'OLD' }]);
+  vi.setSystemTime(Date.now() + 3_600_000);
+  expect(await client.tickerList(signal)).toEqual([{ cik: 1, ticker: 'NEW' }]);
 });
