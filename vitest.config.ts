@@ -1,10 +1,13 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],
-    testTimeout: 120_000,
+    // Much of their time is spent waiting for other processes.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
+    testTimeout: 180_000,
     hookTimeout: 300_000,
   },
 });

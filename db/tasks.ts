@@ -128,10 +128,17 @@ export function claimTasks(
   );
 }
 
-export async function renewClaims(db: Queries, worker: string, ids: number[]): Promise<void> {
+/** Gives the ids that are no longer this worker's: it was silent for too long, and another took them. */
+export async function renewClaims(db: Queries, worker: string, ids: number[]): Promise<number[]> {
   await db.execute(sql`
     update ${tasks} set not_before = ${secondsFromNow(CLAIM_SECONDS)}
     where id in (select id from ${tasks} where ${withIds(ids)} and claimed_by = ${worker} for update skip locked)`);
+  const rows = await db
+    .select({ id: tasks.id })
+    .from(tasks)
+    .where(and(withIds(ids), eq(tasks.claimedBy, worker)));
+  const kept = new Set(rows.map(({ id }) => id));
+  return ids.filter((id) => !kept.has(id));
 }
 
 export interface Release {

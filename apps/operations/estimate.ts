@@ -9,8 +9,11 @@ import { findDownloaded } from '../../db/filings.ts';
 import type { FilingList } from '../../workers/ingest/edgar/list-filings.ts';
 import type { Prompts } from './freeze-setup.ts';
 
-/** An index does not tell a text's length. These are the medians of 807 real 8-Ks, by `estimateTokens`. */
-const TYPICAL_TOKENS = { earnings: 14_000, other: 1_000 };
+/** An index does not tell a text's length. These are the middles of the deciles of 807 real 8-Ks, by `estimateTokens`. */
+const TYPICAL_TOKENS = {
+  earnings: [1400, 5100, 5900, 7900, 10100, 13500, 15300, 17800, 25600, 49000],
+  other: [200, 300, 600, 900, 1100, 1400, 1800, 2400, 3700, 8600],
+};
 const TYPICAL_REPLY_TOKENS = 60;
 
 export interface Rates {
@@ -84,10 +87,14 @@ export async function workloadOfFilings(
     excluded: 0,
     downloads: filings.length - stored.size,
     texts: filings.length,
-    tokens: typical.reduce((sum, tokens) => sum + Math.min(tokens, budget), 0),
+    tokens: Math.round(typical.reduce((sum, lengths) => sum + meanWithin(budget, lengths), 0)),
     mostTokens: filings.length * budget,
     gaps,
   };
+}
+
+function meanWithin(budget: number, lengths: number[]): number {
+  return lengths.reduce((sum, tokens) => sum + Math.min(tokens, budget), 0) / lengths.length;
 }
 
 export function estimateOf(

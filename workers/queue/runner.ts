@@ -53,7 +53,7 @@ export class Runner<Input, Result> implements Startable {
   private readonly pipeline: Pipeline;
   private readonly job: Job<Input, Result>;
   private readonly served: Map<string, Service<Input, Result> & { lane: Lane }>;
-  private readonly inHand = new Set<number>();
+  private readonly inHand = new Map<number, AbortController>();
   private readonly working = new Set<Promise<void>>();
   private readonly aborting = new AbortController();
   private heartbeat: Promise<void> | undefined;
@@ -67,6 +67,9 @@ export class Runner<Input, Result> implements Startable {
       services.map((service) => [service.queue, { ...service, lane: new Lane(pipeline, service.queue) }]),
     );
     setMaxListeners(0, this.aborting.signal);
+    this.aborting.signal.addEventListener('abort', () => {
+      for (const task of this.inHand.values()) task.abort();
+    });
   }
 
   async start(): Promise<this> {
@@ -120,7 +123,10 @@ export class Runner<Input, Result> implements Startable {
         };
       }),
     );
-    if (this.inHand.size > 0) await renewClaims(this.pipeline.db, this.id, [...this.inHand]);
+    if (this.inHand.size === 0) return;
+    const held = new Map(this.inHand);
+    for (const lost of await renewClaims(this.pipeline.db, this.id, [...held.keys()]))
+      held.get(lost)?.abort();
   }
 
   /** A cohort's tasks reach their stage in the same tick, which lets it read their text once. */
@@ -139,7 +145,7 @@ export class Runner<Input, Result> implements Startable {
     const inputs = tasks.length > 0 ? await this.job.load(db, tasks, specs) : [];
     const byJob = new Map(ids.map((id) => [id, [] as Claimed<Input>[]]));
     for (const [index, task] of tasks.entries()) {
-      this.inHand.add(task.id);
+      this.inHand.set(task.id, new AbortController());
       byJob.get(task.job)?.push({ task, input: inputs[index] as Input });
     }
     return ids.map((id) => byJob.get(id)?.splice(0) ?? []);
@@ -148,13 +154,15 @@ export class Runner<Input, Result> implements Startable {
   private async perform({ task, input }: Claimed<Input>): Promise<void> {
     const { handle, lane } = this.served.get(task.queue) as Service<Input, Result> & { lane: Lane };
     const { db, log } = this.pipeline;
+    const { signal } = this.inHand.get(task.id) as AbortController;
     try {
-      const result = await handle(input, this.aborting.signal);
+      this.aborting.signal.throwIfAborted();
+      const result = await handle(input, signal);
       lane.succeeded();
       const refusal = await this.commit({ task, input, result });
       if (refusal) throw refusal;
     } catch (error) {
-      const release = releaseAfter(error, task, this.aborting.signal.aborted);
+      const release = releaseAfter(error, task, signal.aborted || this.aborting.signal.aborted);
       if (release.error !== null) {
         const facts = { stage: task.stage, task: task.id, tries: release.tries, cause: release.error };
         if (error instanceof OutageError) lane.pauseFor(error, release.error);
