@@ -1,0 +1,166 @@
+// FAULT_ROWS=18420 gives the full form.
+import { createHash } from 'node:crypto';
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis } from 'ioredis';
+import pg from 'pg';
+import { expect, onTestFinished, test } from 'vitest';
+import { joinEmbeddedPostgres } from '../../apps/runtime/embedded-postgres.ts';
+import { scratchFolder } from '../support/cli.ts';
+import { releases } from '../support/desk.ts';
+import { installation, until } from '../support/installation.ts';
+import { failing } from '../support/model-server.ts';
+import { hasRedis } from '../support/stores.ts';
+
+const ROWS = Number(process.env.FAULT_ROWS ?? 400);
+const SEED = process.env.FAULT_SEED ?? '1';
+const SLOTS = 4;
+const AGENT = ['agent', '--llm-timeout', '10', '--llm-concurrency', String(SLOTS)];
+const ROLES = [AGENT, AGENT, ['preprocess', 'aggregate']];
+// The faults take about two minutes, and the work must outlast them.
+const CALL_MS = (90_000 * 2 * SLOTS) / (3 * ROWS);
+// A reply is still in flight until its worker has stored it.
+const STORING_MS = 3000;
+
+const draw = (name) => createHash('sha256').update(`${SEED} ${name}`).digest().readUInt32BE();
+
+/** A Postgres that can crash and come back at the same address. */
+async function fragilePostgres() {
+  const folder = scratchFolder();
+  const socket = join(folder, 'socket');
+  let postgres = await joinEmbeddedPostgres(folder);
+  symlinkSync(postgres.config.host, socket);
+  onTestFinished(() => postgres.leave());
+  const url = `postgres://${postgres.config.user}:${postgres.config.password}@localhost/postgres?host=${socket}`;
+  return {
+    url,
+    async query(text, values) {
+      const client = new pg.Client(url);
+      await client.connect();
+      return (await client.query(text, values).finally(() => client.end())).rows;
+    },
+    async crash() {
+      process.kill(
+        Number.parseInt(readFileSync(join(folder, 'postgres', 'postmaster.pid'), 'utf8'), 10),
+        'SIGQUIT',
+      );
+      await sleep(2000);
+      await postgres.leave();
+      postgres = await joinEmbeddedPostgres(folder);
+      rmSync(socket);
+      symlinkSync(postgres.config.host, socket);
+    },
+  };
+}
+
+async function site() {
+  const made = await installation({ store: 'redis', server: { keepCalls: false } });
+  writeFileSync(
+    join(made.folder, 'rows.jsonl'),
+    releases(ROWS)
+      .map((row) => JSON.stringify(row))
+      .join('\n'),
+  );
+  return made;
+}
+
+test.skipIf(!hasRedis)(
+  'kills, a freeze, lost stores and a failing server change no result',
+  { timeout: 600_000 + ROWS * 100 },
+  async () => {
+    const calm = await site();
+    expect((await calm.command('run', 'rows.jsonl', '--out', 'out')).code).toBe(0);
+
+    const { env, server, worker, command, start, csv } = await site();
+    const postgres = await fragilePostgres();
+    env.DATABASE_URL = postgres.url;
+    const answered = new Map();
+    let [callMs, misbehave] = [CALL_MS, undefined];
+    server.behave = async ({ prompt }, response) => {
+      if (misbehave) return misbehave(response);
+      const call = { from: Date.now() };
+      await sleep(callMs);
+      answered.set(prompt, [...(answered.get(prompt) ?? []), { ...call, to: Date.now() }]);
+    };
+    const workers = await Promise.all(ROLES.map((role) => worker(role)));
+    await command('backfill', 'rows.jsonl', '--name', 'rough');
+
+    const kill = (at) => async () => {
+      workers[at].child.kill('SIGKILL');
+      workers[at] = await worker(ROLES[at]);
+    };
+    const serving = (reply) => async () => {
+      misbehave = reply;
+      await sleep(2000);
+      misbehave = undefined;
+    };
+    const faults = {
+      'kill -9 of an agent and of the other stages': () =>
+        Promise.all([kill(draw('victim') % 2)(), kill(2)()]),
+      'a frozen agent': async () => {
+        const { child } = workers[draw('frozen') % 2];
+        child.kill('SIGSTOP');
+        await sleep(20_000);
+        child.kill('SIGCONT');
+      },
+      'a wiped Redis': async () => {
+        const redis = new Redis(env.REDIS_URL);
+        await redis.flushall().finally(() => redis.disconnect());
+      },
+      'a Postgres crash': postgres.crash,
+      429: serving(() => failing(429)),
+      500: serving(() => failing(500)),
+      401: serving(() => failing(401)),
+      'a broken body': serving((response) => {
+        response
+          .writeHead(200, { 'content-type': 'application/json', 'content-length': 999 })
+          .write('{"choices":[', () => response.destroy());
+        return {};
+      }),
+      silence: serving(() => new Promise(() => {})),
+    };
+
+    const log = [];
+    for (const name of Object.keys(faults).sort((a, b) => draw(a) - draw(b))) {
+      const before = server.callCount;
+      await until(() => server.callCount > before + SLOTS);
+      const from = Date.now();
+      await faults[name]();
+      const to = Date.now();
+      const begun = (await postgres.query('select id from tribunal.tasks where urgent')).map(({ id }) => id);
+      while ((await postgres.query('select from tribunal.tasks where id = any($1)', [begun])).length > 0) {
+        expect(Date.now() - to, `the tasks interrupted by ${name}`).toBeLessThan(30_000);
+        await sleep(250);
+      }
+      log.push({ name, from, to, recoveredMs: Date.now() - to, repeated: 0 });
+    }
+    callMs = 0;
+    const { code, stderr } = await start([
+      'backfill',
+      'rows.jsonl',
+      '--name',
+      'rough',
+      '--wait',
+      '--out',
+      'out',
+    ]).done;
+    expect(code, stderr).toBe(0);
+
+    for (const file of ['judgments.csv', 'predictions.csv'])
+      expect(csv('out', file)).toEqual(calm.csv('out', file));
+    expect(await postgres.query('select count(*)::int from tribunal.answers')).toEqual([{ count: 3 * ROWS }]);
+    for (const [first, ...again] of answered.values()) {
+      if (again.length === 0) continue;
+      const fault = log.findLast(
+        ({ from, to }) =>
+          first.from <= to + STORING_MS && from <= first.to + STORING_MS && from <= again[0].from,
+      );
+      expect(fault, 'a call was repeated with no fault near it').toBeDefined();
+      fault.repeated += again.length;
+    }
+    if (process.env.FAULT_ROWS) console.table(log, ['name', 'recoveredMs', 'repeated']);
+    // A worker holds one and a half jobs a slot, and a job is three calls.
+    for (const { name, repeated } of log) expect(repeated, name).toBeLessThanOrEqual(2 * SLOTS * 1.5 * 3);
+  },
+);
