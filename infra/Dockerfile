@@ -1,0 +1,34 @@
+# Two targets: `cpu`, for every process, and `cuda`, for local models on an NVIDIA GPU.
+ARG NODE_IMAGE=node:24-bookworm-slim
+ARG CUDA_IMAGE=nvidia/cuda:13.2.1-cudnn-runtime-ubuntu24.04
+
+FROM ${NODE_IMAGE} AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY . .
+RUN npm run build && npm prune --omit=dev --ignore-scripts && chmod +x dist/apps/cli/main.js
+
+FROM build AS build-cuda
+# Fetches the CUDA provider, which the npm package leaves out. `cuda12` is its only name for it, whatever the version.
+RUN ONNXRUNTIME_NODE_INSTALL=cuda12 node node_modules/onnxruntime-node/script/install.js
+
+FROM ${CUDA_IMAGE} AS cuda
+COPY --from=build /usr/local/bin/node /usr/local/bin/node
+COPY --from=build-cuda /app /app
+# A provider that needs another CUDA fails the build here, and not the worker later. The host brings the driver.
+RUN ldd /app/node_modules/onnxruntime-node/bin/*/linux/x64/libonnxruntime_providers_cuda.so >/tmp/needs \
+  && ! grep -E 'lib(cublas|cudart|cudnn|cufft|curand).*not found' /tmp/needs
+RUN ln -s /app/dist/apps/cli/main.js /usr/local/bin/tribunal && install -d -o 1000 -g 1000 /cache /data
+ENV NODE_ENV=production TRIBUNAL_CACHE_DIR=/cache
+USER 1000:1000
+WORKDIR /data
+ENTRYPOINT ["tribunal"]
+
+FROM ${NODE_IMAGE} AS cpu
+COPY --from=build /app /app
+RUN ln -s /app/dist/apps/cli/main.js /usr/local/bin/tribunal && install -d -o 1000 -g 1000 /cache /data
+ENV NODE_ENV=production TRIBUNAL_CACHE_DIR=/cache
+USER 1000:1000
+WORKDIR /data
+ENTRYPOINT ["tribunal"]
