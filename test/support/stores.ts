@@ -1,11 +1,11 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import pg from 'pg';
 import { inject, onTestFinished } from 'vitest';
 import { freePort } from './free-port.ts';
 
-export const hasRedis = !spawnSync('redis-server', ['--version']).error;
+export const hasRedis = Boolean(inject('redis'));
 
 async function query(url, text, values) {
   const client = new pg.Client(url);
@@ -28,6 +28,12 @@ export async function freshDatabase() {
 
 /** A Redis of the current test's own, which keeps nothing on disk. */
 export async function freshRedis() {
+  if (inject('redis') === 'docker') {
+    const { GenericContainer } = await import('testcontainers');
+    const container = await new GenericContainer('redis:8-alpine').withExposedPorts(6379).start();
+    onTestFinished(async () => void (await container.stop()));
+    return { url: `redis://${container.getHost()}:${container.getMappedPort(6379)}` };
+  }
   const port = await freePort();
   const server = spawn('redis-server', ['--port', port, '--bind', '127.0.0.1', '--save', '']);
   onTestFinished(() => server.kill('SIGKILL'));
