@@ -77,8 +77,10 @@ test.skipIf(!hasRedis)(
     env.DATABASE_URL = postgres.url;
     const answered = new Map();
     let [callMs, misbehave] = [CALL_MS, undefined];
-    server.behave = async ({ prompt }, response) => {
+    server.behave = async ({ prompt, agent }, response) => {
       if (misbehave) return misbehave(response);
+      // A probe is no question.
+      if (agent === null) return undefined;
       const call = { from: Date.now() };
       await sleep(callMs);
       answered.set(prompt, [...(answered.get(prompt) ?? []), { ...call, to: Date.now() }]);
