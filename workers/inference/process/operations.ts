@@ -9,7 +9,7 @@ import { Tokenizer } from '../runners/tokenizer.ts';
 import { tryDevice } from '../runners/try-device.ts';
 
 interface Contracts {
-  tryDevice(input: { device: Device; inFp16: boolean }): number;
+  tryDevice(input: { device: Device; inFp16?: boolean }): number;
   build(input: { graph: BuiltGraph; weightPaths: string[]; precision: Precision }): void;
   countTokens(input: { graph: BuiltGraph; text: string }): number;
   classify(input: { graph: BuiltGraph<Encoder>; sentences: string[] }): ClassifiedText[][];
@@ -34,7 +34,7 @@ export function createOperations(): Operations {
   const classifierOf = loadedOnce(Classifier.open);
   const chatModelOf = loadedOnce(ChatModel.open);
   return {
-    tryDevice: ({ device, inFp16 }) => tryDevice(device, inFp16),
+    tryDevice: ({ device, inFp16 = false }) => tryDevice(device, inFp16),
     async build({ graph, weightPaths, precision }, { onStep }) {
       // A broken tokenizer fails the build, and not every later call.
       await Tokenizer.open(graph.folder);
