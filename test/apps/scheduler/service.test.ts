@@ -23,8 +23,9 @@ test.each(STORES)("alarms in %s keep New York's time across a change of clocks",
   await setAlarms(broker, { nightly: ['03:30'], 'pre-open': ['08:00'] });
   expect(await alarmsOf(broker)).toEqual(['2024-03-10T03:30:00-04:00', '2024-03-10T08:00:00-04:00']);
 
-  setClock('2024-03-11T08:44:57');
+  setClock('2024-03-11T08:40');
   await setAlarms(broker, { nightly: [], 'pre-open': ['08:45'] });
+  setClock('2024-03-11T08:44:59');
   const wakes = [];
   const stop = onAlarm(broker, () => wakes.push(formatNewYork(Date.now())));
   await until(() => wakes.length > 0);
@@ -76,6 +77,20 @@ test('with no settings, --once scores in the embedded record and exits, and stat
   expect(done).toMatchObject({ code: 0, stderr: expect.stringContaining('does the scoring itself') });
   expect(site.csv(path)).toMatchObject([{ id: 'release-0', late: '1', sample: 'later', link: '' }]);
   expect((await site.command('status')).stdout).toMatch(new RegExp(`${name} .* complete +│ 1 +│ 1 `));
+});
+
+test('a resident scheduler scores a file that arrives, and stops cleanly', async () => {
+  const site = await installation();
+  const inbox = join(site.folder, 'inbox');
+  mkdirSync(inbox);
+  const scheduler = site.start(['scheduler', '--watch-folder', inbox, '--settle', '0.1']);
+  await until(() => scheduler.output.stderr.includes('nothing new was filed'));
+  expect(scheduler.output.stderr).toContain('nothing is scored until');
+  await site.worker();
+  writeFileSync(join(inbox, 'new.jsonl'), JSON.stringify(releases(1)[0]));
+  await until(() => scheduler.output.stderr.includes('1 disclosure scored'));
+  scheduler.child.kill('SIGTERM');
+  expect((await scheduler.done).code).toBe(0);
 });
 
 test('--once fails when the feed does', async () => {
