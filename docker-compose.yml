@@ -37,7 +37,7 @@ services:
     command:
       - redis-server
       - --appendonly
-      - 'yes'
+      - "yes"
       - --maxmemory-policy
       - noeviction
       - --requirepass
@@ -53,7 +53,7 @@ services:
   migrate:
     extends: { file: infra/services.yml, service: tribunal }
     command: [migrate]
-    restart: 'no'
+    restart: "no"
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }
@@ -62,9 +62,9 @@ services:
     <<: *tribunal
     command: [serve, --host, 0.0.0.0]
     environment:
-      TRIBUNAL_PORT: '8420'
+      TRIBUNAL_PORT: "8420"
       TRIBUNAL_TOKEN: ${TRIBUNAL_TOKEN:?set it in .env}
-    ports: ['127.0.0.1:8420:8420']
+    ports: ["127.0.0.1:8420:8420"]
     volumes: [./config:/config:ro]
     healthcheck:
       <<: *health

@@ -13,7 +13,9 @@ const CHECKS = {
   server: async () => (await fetch(`http://127.0.0.1:${process.env.TRIBUNAL_PORT}/ready`)).ok,
   // A worker renews its row every few seconds, so this also fails when it is frozen.
   worker: () =>
-    hasRows('select from tribunal.workers where starts_with(host, $1) and alive_until > now()', [`${hostname()}:`]),
+    hasRows('select from tribunal.workers where starts_with(host, $1) and alive_until > now()', [
+      `${hostname()}:`,
+    ]),
   record: () => hasRows('select'),
 };
 

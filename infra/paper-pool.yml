@@ -10,7 +10,7 @@ x-small-model: &small-model
     resources:
       reservations:
         devices:
-          - { driver: nvidia, device_ids: ['0'], capabilities: [gpu] }
+          - { driver: nvidia, device_ids: ["0"], capabilities: [gpu] }
 
 services:
   vllm-performance:
@@ -32,7 +32,7 @@ services:
       resources:
         reservations:
           devices:
-            - { driver: nvidia, device_ids: ['1', '2', '3', '4'], capabilities: [gpu] }
+            - { driver: nvidia, device_ids: ["1", "2", "3", "4"], capabilities: [gpu] }
 
   # One worker for all three, since a text is cut to fit every model's tokenizer.
   agent-pool:

@@ -2,6 +2,6 @@
 #   docker compose -f docker-compose.yml -f infra/private-network.yml up -d
 services:
   postgres:
-    ports: ['${PRIVATE_ADDRESS:?set it in .env}:5432:5432']
+    ports: ["${PRIVATE_ADDRESS:?set it in .env}:5432:5432"]
   redis:
-    ports: ['${PRIVATE_ADDRESS:?set it in .env}:6379:6379']
+    ports: ["${PRIVATE_ADDRESS:?set it in .env}:6379:6379"]

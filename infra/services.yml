@@ -11,7 +11,7 @@ x-gpu: &gpu
   resources:
     reservations:
       devices:
-        - { driver: nvidia, device_ids: ['0'], capabilities: [gpu] }
+        - { driver: nvidia, device_ids: ["0"], capabilities: [gpu] }
 
 services:
   tribunal:
@@ -21,7 +21,7 @@ services:
     environment:
       DATABASE_URL: postgres://tribunal:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/tribunal
       REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379
-      TRIBUNAL_DRAIN: '25'
+      TRIBUNAL_DRAIN: "25"
     # Longer than the drain, or the calls in hand would be cut off and paid for again.
     stop_grace_period: 40s
     restart: unless-stopped
@@ -43,14 +43,14 @@ services:
 
   agent-gpu:
     extends: worker
-    command: [worker, agent, --llm-url, 'http://vllm:8000/v1']
+    command: [worker, agent, --llm-url, "http://vllm:8000/v1"]
 
   vllm-server:
     image: ${VLLM_IMAGE:-vllm/vllm-openai:v0.19.1}
     entrypoint: [vllm, serve]
     environment:
       HF_TOKEN: ${HF_TOKEN:-}
-      VLLM_NO_USAGE_STATS: '1'
+      VLLM_NO_USAGE_STATS: "1"
     shm_size: 8gb
     restart: unless-stopped
     volumes: [vllm-models:/root/.cache/huggingface]

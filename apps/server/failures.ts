@@ -8,6 +8,8 @@ import { Interrupted } from '../runtime/lifetime.ts';
 
 const LONGEST_MESSAGE = 1000;
 
+type HttpFault = { status?: number; expose?: boolean; limit?: number };
+
 /** A request that is turned down with a status of its own. */
 export class Refusal extends Error {
   override name = 'Refusal';
@@ -43,9 +45,10 @@ function refusalOf(error: unknown): Refusal | undefined {
       .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
     return new Refusal(400, `${faults.join('; ')}; see /api/openapi.json.`);
   }
-  // Express and its body parser mark the caller's faults with a status.
-  const { status = 500, limit, message } = error as Error & { status?: number; limit?: number };
-  if (status === 413 && limit)
-    return new Refusal(413, `the body is over the limit of ${prettyBytes(limit)}; send it in parts.`);
-  return status < 500 ? new Refusal(status, `the request cannot be read (${message}).`) : undefined;
+  // The body parser marks the caller's faults with `expose`, and the router throws a URIError for a bad path.
+  const { status = 400, expose, limit, message } = error as Error & HttpFault;
+  if (!expose && !(error instanceof URIError)) return undefined;
+  if (limit)
+    return new Refusal(status, `the body is over the limit of ${prettyBytes(limit)}; send it in parts.`);
+  return new Refusal(status, `the request cannot be read (${message}).`);
 }

@@ -4,6 +4,7 @@ import { RUN_NAME } from '../../cli/backfill.ts';
 import { FORMS, ITEM_NUMBER } from '../../cli/filing-flags.ts';
 import { todayInNewYork } from '../../operations/edgar-order.ts';
 import type { Intake } from '../../operations/intake.ts';
+import { YAHOO_TERMS } from '../../operations/pricing.ts';
 import type { RecentStatuses } from '../../operations/recent-statuses.ts';
 import { type Route, route } from '../route.ts';
 import { Day, Estimate, RunStatus, Target, Ticker } from '../shapes.ts';
@@ -78,9 +79,11 @@ const Problems = z
 export function submissionRoutes(intake: Intake, statuses: RecentStatuses): Route[] {
   const submitted = async (run: Run): Promise<z.input<typeof Submitted>> => ({
     run: await statuses.fresh(run),
-    notices: run.whyNoFinbert
-      ? [...run.notices, `There is no FinBERT baseline: ${run.whyNoFinbert}`]
-      : run.notices,
+    notices: [
+      ...run.notices,
+      ...(run.whyNoFinbert ? [`There is no FinBERT baseline: ${run.whyNoFinbert}`] : []),
+      ...(run.pricing?.provider === 'yahoo' ? [YAHOO_TERMS] : []),
+    ],
   });
   return [
     route({

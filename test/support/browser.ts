@@ -1,0 +1,25 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { onTestFinished } from 'vitest';
+
+const executablePath = process.env.PATH.split(delimiter)
+  .map((folder) => join(folder, 'chromium'))
+  .find(existsSync);
+
+/** In CI a missing Chromium fails the test. */
+export const skipsBrowser = !executablePath && !process.env.CI;
+
+/** A page in headless Chromium, with what it has requested and the errors in its console. */
+export async function openPage(options) {
+  if (!executablePath) throw new Error('CI must run the browser tests: install chromium.');
+  const browser = await chromium.launch({ executablePath });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage(options);
+  const [requests, errors] = [[], []];
+  page.setDefaultTimeout(60_000);
+  page.on('request', (request) => requests.push(request.url()));
+  page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+  page.on('pageerror', (error) => errors.push(error.message));
+  return { page, requests, errors };
+}
