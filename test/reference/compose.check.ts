@@ -131,7 +131,10 @@ test('the default services, run as plain processes, pass their health checks, sc
   const api = async (path, options) =>
     (await fetch(`http://127.0.0.1:${local.TRIBUNAL_PORT}/api/${path}`, { headers, ...options })).json();
   const body = JSON.stringify({ name: 'may', tickers: ['ZZQA'], from: '2024-05-01', to: '2024-05-31' });
-  expect(await api('backfills', { method: 'POST', body })).toMatchObject({ run: { found: 1 }, notices: [] });
+  expect(await api('backfills', { method: 'POST', body })).toMatchObject({
+    run: { found: 1 },
+    notices: [expect.stringContaining('Yahoo')],
+  });
   await expect
     .poll(() => api('runs/may'), { timeout: 120_000, interval: 500 })
     .toMatchObject({ state: 'done', scored: 1 });
