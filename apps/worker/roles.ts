@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import type { Setup } from '../../core/setup.ts';
 import type { Stage } from '../../core/stage.ts';
@@ -17,9 +19,9 @@ import type { SourceFlags } from '../cli/source-flags.ts';
 import type { HostModels } from './host-models.ts';
 import { counterFor, offerOf, poolLimit } from './tokenizers.ts';
 
-// Enough to keep the core busy while the database answers, and few enough sources in memory.
-const PREPROCESS_CONCURRENCY = 8;
-const AGGREGATE_CONCURRENCY = 32;
+// Jobs of several tasks: enough to keep the core busy while the database answers, and few sources in memory.
+const PREPROCESS_CONCURRENCY = 2;
+const AGGREGATE_CONCURRENCY = 16;
 
 /** Joins every queue of these stages that this host's models can serve. */
 export async function startRoles(
@@ -81,6 +83,8 @@ function preprocessRunner(pipeline: Pipeline, stages: Stage[], { agents }: HostM
     if (tokenizers.some((tokenizer) => tokenizer !== 'estimate')) pools.push(tokenizers);
   }
   if (pools.length === 0) return [];
+  // One text to a turn of the event loop, so that no model's reply waits for a whole batch.
+  const inTurn = pLimit(1);
   return [
     new Runner(
       pipeline,
@@ -89,7 +93,8 @@ function preprocessRunner(pipeline: Pipeline, stages: Stage[], { agents }: HostM
         stage: 'preprocess',
         queue: preprocessQueue(tokenizers),
         concurrency: PREPROCESS_CONCURRENCY,
-        handle: (input) => preprocess(input, counterFor(tokenizers, models)),
+        handle: (input) =>
+          inTurn(() => setImmediate()).then(() => preprocess(input, counterFor(tokenizers, models))),
       })),
     ),
   ];

@@ -1,6 +1,7 @@
 import OpenAI, { APIError, type ClientOptions } from 'openai';
-import { Agent, fetch } from 'undici';
+import { Agent } from 'undici';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
+import { plainFetch } from './plain-fetch.ts';
 
 export interface Endpoint {
   url: string;
@@ -72,8 +73,7 @@ export class ServerConnection {
       logLevel: 'off',
       maxRetries: 0,
       timeout: 2 ** 31 - 1,
-      fetch: fetch as unknown as typeof globalThis.fetch,
-      fetchOptions: { dispatcher: this.dispatcher } as object,
+      fetch: plainFetch(this.dispatcher),
     });
   }
 

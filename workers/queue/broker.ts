@@ -12,12 +12,13 @@ import type pg from 'pg';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
+import type { Stage } from '../../core/stage.ts';
 import { openPool } from '../../db/database.ts';
 import { CLAIM_SECONDS, type FailedTask, type QueuedTask } from '../../db/tasks.ts';
 
 /** A job with a `cause` shows a failed task in Bull Board. It fails once, and after that asks for a `retry`. */
 const JobData = z.object({
-  task: z.number().int(),
+  tasks: z.array(z.number().int()),
   cause: z.string().optional(),
   retry: z.boolean().optional(),
 });
@@ -31,6 +32,26 @@ const WORKER_OPTIONS = {
   runRetryDelay: 1000,
 };
 
+/** A job costs more than these stages' own work, so they take several tasks in one. Each has its own outcome. */
+const TASKS_PER_JOB: Partial<Record<Stage, number>> = { preprocess: 16, aggregate: 64 };
+
+export function tasksPerJob(stage: Stage): number {
+  return TASKS_PER_JOB[stage] ?? 1;
+}
+
+/** The tasks are of one queue, and all or none are urgent. */
+function jobsFor(tasks: QueuedTask[]): Parameters<Queue['addBulk']>[0] {
+  if (!tasks[0]) return [];
+  const { stage, urgent } = tasks[0];
+  const size = tasksPerJob(stage);
+  return Array.from({ length: Math.ceil(tasks.length / size) }, (_, at) => {
+    const ids = tasks.slice(at * size, (at + 1) * size).map(({ id }) => id);
+    // An urgent job has an id of its own, since its task may already be far back in the queue.
+    const jobId = `${urgent ? 'urgent' : 'task'}-${ids[0]}${ids.length > 1 ? `-to-${ids.at(-1)}` : ''}`;
+    return { name: stage, data: { tasks: ids }, opts: { ...JOB_OPTIONS, jobId, lifo: urgent } };
+  });
+}
+
 interface Backend {
   classes: ReturnType<typeof withBackend<never, unknown>>;
   options: { connection: unknown; prefix?: string };
@@ -39,7 +60,7 @@ interface Backend {
   close(): Promise<void>;
 }
 
-/** BullMQ, on Redis or on Postgres. A job holds a task's id and nothing else. */
+/** BullMQ, on Redis or on Postgres. A job holds only the ids of its tasks. */
 export class Broker {
   private readonly queues = new Map<string, Queue>();
   private readonly backend: Backend;
@@ -57,18 +78,11 @@ export class Broker {
   /** A task that is already in its queue stays there once. A lost enqueue is made good by the sweep. */
   async enqueue(tasks: QueuedTask[]): Promise<void> {
     if (!this.isUp) return;
-    const additions = [...new Set(tasks.map(({ queue }) => queue))].map((name) =>
-      this.queue(name).addBulk(
-        tasks
-          .filter(({ queue }) => queue === name)
-          .map(({ id, stage, urgent }) => ({
-            name: stage,
-            data: { task: id },
-            // An id of its own, since the task may already be far back in the queue.
-            opts: { ...JOB_OPTIONS, jobId: `${urgent ? 'urgent' : 'task'}-${id}`, lifo: urgent },
-          })),
-      ),
-    );
+    const additions = [...new Set(tasks.map(({ queue }) => queue))].map((name) => {
+      const own = tasks.filter(({ queue }) => queue === name);
+      const jobs = [true, false].flatMap((urgent) => jobsFor(own.filter((task) => task.urgent === urgent)));
+      return this.queue(name).addBulk(jobs);
+    });
     await Promise.all(additions);
   }
 
@@ -86,17 +100,21 @@ export class Broker {
     await queue.addBulk(
       missing.map(({ id, stage, error }) => ({
         name: stage,
-        data: { task: id, cause: error ?? 'unknown' },
+        data: { tasks: [id], cause: error ?? 'unknown' },
         opts: { removeOnComplete: true, jobId: `failed-${id}`, lifo: true },
       })),
     );
   }
 
-  consume(queue: string, concurrency: number, work: (task: number, retry: boolean) => Promise<void>): Worker {
+  consume(
+    queue: string,
+    concurrency: number,
+    work: (tasks: number[], retry: boolean) => Promise<void>,
+  ): Worker {
     const process = async (job: Job): Promise<void> => {
-      const { task, cause, retry = false } = JobData.parse(job.data);
-      if (cause === undefined) return work(task, retry);
-      await job.updateData({ task, retry: true });
+      const { tasks, cause, retry = false } = JobData.parse(job.data);
+      if (cause === undefined) return work(tasks, retry);
+      await job.updateData({ tasks, retry: true });
       throw Object.assign(new Error(cause), { stack: cause });
     };
     const worker = new this.backend.classes.Worker(queue, process as never, {

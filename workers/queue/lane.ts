@@ -1,6 +1,8 @@
 import type { Worker } from 'bullmq';
 import { type OutageError, rootCauseOf } from '../../core/errors.ts';
+import type { Stage } from '../../core/stage.ts';
 import { dueInQueue, failedInQueue } from '../../db/tasks.ts';
+import { tasksPerJob } from './broker.ts';
 import type { Pipeline } from './next-tasks.ts';
 import { repeat } from './repeat.ts';
 
@@ -20,6 +22,7 @@ export class Lane {
   /** The cause, from the first failed call until the next good one. */
   outage: string | null = null;
   private readonly pipeline: Pipeline;
+  private readonly tasksPerJob: number;
   private readonly closing = new AbortController();
   private worker: Worker | undefined;
   private resumeTimer: NodeJS.Timeout | undefined;
@@ -27,7 +30,8 @@ export class Lane {
   private finished = 0;
   private marks: { at: number; finished: number }[] = [];
 
-  constructor(pipeline: Pipeline, queue: string) {
+  constructor(pipeline: Pipeline, queue: string, stage: Stage) {
+    this.tasksPerJob = tasksPerJob(stage);
     this.pipeline = pipeline;
     this.queue = queue;
   }
@@ -36,7 +40,7 @@ export class Lane {
     return this.resumeTimer === undefined && !this.closing.signal.aborted;
   }
 
-  start(concurrency: number, work: (task: number, retry: boolean) => Promise<void>): void {
+  start(concurrency: number, work: (tasks: number[], retry: boolean) => Promise<void>): void {
     const onError = (error: unknown): void =>
       this.pipeline.log.debug({ queue: this.queue, cause: rootCauseOf(error) }, 'sweep failed');
     this.worker = this.pipeline.broker.consume(this.queue, concurrency, work);
@@ -90,8 +94,10 @@ export class Lane {
     const { db, broker } = this.pipeline;
     if (!broker.isUp || !this.isTaking) return;
     await broker.enqueue(await dueInQueue(db, this.queue, true, SWEEP_TASKS));
-    if ((await broker.waiting(this.queue)) > LOW_WATER) return;
-    await broker.enqueue(await dueInQueue(db, this.queue, false, SWEEP_TASKS));
+    const queued = (await broker.waiting(this.queue)) * this.tasksPerJob;
+    if (queued > LOW_WATER) return;
+    const due = await dueInQueue(db, this.queue, false, SWEEP_TASKS);
+    if (due.length > queued) await broker.enqueue(due);
   }
 
   private async showFailures(): Promise<void> {

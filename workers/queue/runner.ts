@@ -64,7 +64,10 @@ export class Runner<Input, Result> implements Startable {
     this.pipeline = pipeline;
     this.job = job;
     this.served = new Map(
-      services.map((service) => [service.queue, { ...service, lane: new Lane(pipeline, service.queue) }]),
+      services.map((service) => [
+        service.queue,
+        { ...service, lane: new Lane(pipeline, service.queue, service.stage) },
+      ]),
     );
     setMaxListeners(0, this.aborting.signal);
     this.aborting.signal.addEventListener('abort', () => {
@@ -81,8 +84,8 @@ export class Runner<Input, Result> implements Startable {
       (error) => this.pipeline.log.warn({ cause: rootCauseOf(error) }, 'cannot reach the database'),
     );
     for (const { lane, concurrency } of this.served.values()) {
-      lane.start(concurrency, (id, retry) => {
-        const work = this.work(id, retry).finally(() => this.working.delete(work));
+      lane.start(concurrency, (ids, retry) => {
+        const work = this.work(ids, retry).finally(() => this.working.delete(work));
         this.working.add(work);
         return work;
       });
@@ -130,9 +133,9 @@ export class Runner<Input, Result> implements Startable {
   }
 
   /** A cohort's tasks reach their stage in the same tick, which lets it read their text once. */
-  private async work(id: number, retry: boolean): Promise<void> {
-    if (retry) await retryFailedTasks(this.pipeline.db, id);
-    const claimed = await this.claim(id);
+  private async work(ids: number[], retry: boolean): Promise<void> {
+    if (retry) for (const id of ids) await retryFailedTasks(this.pipeline.db, id);
+    const claimed = (await Promise.all(ids.map(this.claim))).flat();
     await Promise.all(claimed.map((one) => this.perform(one).finally(() => this.inHand.delete(one.task.id))));
   }
 
