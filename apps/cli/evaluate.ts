@@ -1,9 +1,11 @@
 import { Command } from 'commander';
 import type { TableFlags } from '../../workers/tables/table-flags.ts';
+import { type EvaluationFlags, settingOptions } from './evaluation-flags.ts';
 import { inputOptions } from './input-flags.ts';
 import { printLine, tell } from './output.ts';
+import { withOptions } from './setting.ts';
 
-interface EvaluateOptions extends TableFlags {
+interface EvaluateOptions extends TableFlags, EvaluationFlags {
   judgments: string;
   json?: boolean;
 }
@@ -12,8 +14,8 @@ const SPELLING_FLAGS = ['date-order', 'decimal', 'encoding'];
 
 const HELP = `
 The file needs the columns return_date and return, and <agent>_label and <agent>_confidence for each of
-performance, guidance and risk; id and finbert_label are optional. A label is positive, neutral or negative,
-or 1, 0 or -1. The judgments.csv that "run" writes is such a file.
+performance, guidance and risk. A label is positive, neutral or negative, or 1, 0 or -1. The judgments.csv
+that "run" writes is such a file; its other columns, which docs/results.md lists, are optional.
 
 Examples:
   tribunal evaluate --judgments results/judgments.csv
@@ -27,11 +29,17 @@ export function evaluateCommand(): Command {
     .addHelpText('after', HELP)
     .action(async ({ judgments, json, ...flags }: EvaluateOptions) => {
       const { evaluateFile } = await import('../operations/evaluate-file.ts');
-      const { renderTables } = await import('../../core/report/terminal.ts');
+      const { renderExploration, renderTables } = await import('../../core/report/terminal.ts');
       const { evaluation, remarks } = await evaluateFile(judgments, flags);
-      await printLine(json ? JSON.stringify(evaluation, null, 2) : renderTables(evaluation));
+      await printLine(
+        json
+          ? JSON.stringify(evaluation, null, 2)
+          : `${renderTables(evaluation)}\n\n${renderExploration(evaluation)}`,
+      );
       for (const remark of remarks) tell(remark);
     });
-  for (const option of inputOptions()) if (SPELLING_FLAGS.includes(option.name())) command.addOption(option);
-  return command;
+  return withOptions(command, [
+    ...settingOptions(),
+    ...inputOptions().filter((option) => SPELLING_FLAGS.includes(option.name())),
+  ]);
 }

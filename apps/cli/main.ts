@@ -7,6 +7,7 @@ import { Interrupted } from '../runtime/lifetime.ts';
 import { packageFile } from '../runtime/package-file.ts';
 import { aggregatorCommands } from './aggregators.ts';
 import { backfillCommand } from './backfill.ts';
+import { compareCommand } from './compare.ts';
 import { loadSettings } from './config-file.ts';
 import { doctorCommand } from './doctor.ts';
 import { evaluateCommand } from './evaluate.ts';
@@ -32,7 +33,7 @@ const groups = {
   'Score:': [runCommand(), exampleCommand(), backfillCommand()],
   'Look, with no database:': [inspectCommand(), toneCommand(), evaluateCommand()],
   'Follow and steer:': [statusCommand(), ...steerCommands()],
-  'Results and aggregators:': [reportCommand(), trainCommand(), ...aggregatorCommands()],
+  'Results and aggregators:': [reportCommand(), compareCommand(), trainCommand(), ...aggregatorCommands()],
   'Operate:': [serveCommand(), workerCommand(), schedulerCommand(), doctorCommand(), migrateCommand()],
 };
 for (const [heading, commands] of Object.entries(groups))

@@ -2,6 +2,7 @@ import { Command, Option } from 'commander';
 import { TARGETS, type Target } from '../../core/market/target.ts';
 import type { FinbertFlags } from '../worker/finbert-model.ts';
 import { type AgentFlags, agentOptions, type QuestionFlags, questionOptions } from './agent-flags.ts';
+import { type EvaluationFlags, evaluationOptions } from './evaluation-flags.ts';
 import { type InputFlags, inputOptions, type PriceFlags, priceOptions } from './input-flags.ts';
 import { finbertModelOption, type LocalModelFlags, localModelOptions } from './local-model-flags.ts';
 import { grouped, positiveInteger, setting, withOptions } from './setting.ts';
@@ -12,6 +13,7 @@ export interface RunFlags
   extends InputFlags,
     PriceFlags,
     QuestionFlags,
+    EvaluationFlags,
     AgentFlags,
     FinbertFlags,
     LocalModelFlags,
@@ -53,6 +55,7 @@ export function runOptions(defaults: { out: string; dataDir?: string; blockedAft
       ).choices(TARGETS),
       new Option('--json', 'print the evaluation as JSON, and nothing else'),
     ]),
+    ...evaluationOptions(),
     ...grouped('Questions:', questionOptions()),
     ...modelOptions(),
     ...grouped('Record and queues:', [

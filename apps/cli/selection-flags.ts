@@ -1,11 +1,12 @@
 import { Option } from 'commander';
 import { TARGETS, type Target } from '../../core/market/target.ts';
+import { type EvaluationFlags, evaluationOptions } from './evaluation-flags.ts';
 import { type PriceFlags, priceOptions } from './input-flags.ts';
 import { grouped, isoDate } from './setting.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
 /** Which stored rows a command studies, and against which returns. */
-export interface SelectionFlags extends PriceFlags, StoreFlags {
+export interface SelectionFlags extends PriceFlags, EvaluationFlags, StoreFlags {
   from?: string;
   to?: string;
   live?: boolean;
@@ -19,6 +20,7 @@ export function selectionOptions(defaultTarget: string): Option[] {
     new Option('--live', 'add the live runs of the same set-up'),
     new Option('--target <name>', `the return to predict (default: ${defaultTarget})`).choices(TARGETS),
     ...priceOptions(),
+    ...evaluationOptions(),
     ...grouped('Record:', storeOptions()),
   ];
 }

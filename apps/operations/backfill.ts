@@ -8,6 +8,7 @@ import type { BackfillFlags } from '../cli/backfill.ts';
 import { namesFirms } from '../cli/filing-flags.ts';
 import { printLine } from '../cli/output.ts';
 import { type Session, withPipeline } from '../runtime/connections.ts';
+import { readAnalysis } from './analysis.ts';
 import { backfillOrder, pilotOf } from './backfill-order.ts';
 import { describeSetup, freezeForWorkers } from './choose-models.ts';
 import { dryRun } from './dry-run.ts';
@@ -35,6 +36,7 @@ export async function backfill(
   const prompts = await readPrompts(flags);
   if (flags.dryRun) return dryRun(files, flags, prompts);
   const prices = flags.prices && (await readPrices(flags));
+  const analysis = await readAnalysis(flags);
 
   const finished = await withPipeline(flags, async (session) => {
     const { db } = session.pipeline;
@@ -51,7 +53,10 @@ export async function backfill(
       : await submit(session, flags, prompts, order, Boolean(waits));
     if (!waits) return announce(session, run, prices, flags);
     const out = outGiven ? flags.out : join('results', run.name);
-    return { out, results: await concludeRun(db, run, { target: order.target, prices, blocked, out }) };
+    return {
+      out,
+      results: await concludeRun(db, run, { ...analysis, target: order.target, prices, blocked, out }),
+    };
   });
   if (finished) await showResults(finished.results, { ...flags, out: finished.out });
 }

@@ -1,16 +1,18 @@
 import { evaluate } from '../../core/evaluation/evaluate.ts';
 import type { Evaluation } from '../../core/evaluation/evaluation.ts';
+import { settingsFrom } from '../../core/evaluation/settings.ts';
 import { counted } from '../../core/report/numbers.ts';
 import type { TableFlags } from '../../workers/tables/table-flags.ts';
+import { type EvaluationFlags, settingsIn } from '../cli/evaluation-flags.ts';
 import { readJudgments } from './read-judgments.ts';
 
 /** Trains and evaluates from a judgments file. `remarks` say what a reader should know of its rows. */
 export async function evaluateFile(
   path: string,
-  flags: TableFlags,
+  flags: TableFlags & EvaluationFlags,
 ): Promise<{ evaluation: Evaluation; remarks: string[] }> {
-  const rows = await readJudgments(path, flags);
-  const { evaluation } = evaluate(rows);
+  const { rows, settings } = await readJudgments(path, flags);
+  const { evaluation } = evaluate(rows, settingsFrom(settingsIn(flags), settings));
   const { scored, unlabelled } = evaluation.rows;
   const repeats = scored - new Set(rows.map((row) => row.id)).size;
   const { no_aggregator: untrainable } = evaluation.reasons;

@@ -99,6 +99,7 @@ function scoredRow(row: RunRow, run: Run, target: Target): GatheredRow {
     finbertLabel,
     finbertTone,
     outcomes,
+    ownReturn: row.ownReturn !== null,
     returnDate: outcomes[target].date,
     return: outcomes[target].value,
     tokensRead: tokensAfter,

@@ -2,6 +2,7 @@ import { PROFILES } from '../../core/setup.ts';
 import { readPrices } from '../../workers/prices/read-prices.ts';
 import type { RunFlags } from '../cli/run.ts';
 import { withPipeline } from '../runtime/connections.ts';
+import { readAnalysis } from './analysis.ts';
 import { fileRows, openFiles } from './file-order.ts';
 import { readPrompts } from './freeze-setup.ts';
 import { checkPricing, pricingOf } from './pricing.ts';
@@ -18,6 +19,7 @@ export async function runFiles(
   const prompts = await readPrompts(flags);
   const pricing = pricingOf(flags, 'none');
   const prices = flags.prices && (await readPrices(flags));
+  const analysis = await readAnalysis(flags);
   await makeOutFolder(flags.out);
 
   return withPipeline(flags, async (session) => {
@@ -26,6 +28,7 @@ export async function runFiles(
     const order = { ...fileRows(session, files), kind: 'run' as const, target, pricing, notices };
     const { run, blocked } = await score(session, flags, prompts, order);
     return concludeRun(session.pipeline.db, run, {
+      ...analysis,
       target,
       prices,
       ignoreStoredReturns: !pricing,

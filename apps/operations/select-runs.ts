@@ -4,6 +4,7 @@ import type { Database } from '../../db/database.ts';
 import { findRun, listRuns, type Run } from '../../db/runs.ts';
 import { readPrices } from '../../workers/prices/read-prices.ts';
 import type { SelectionFlags } from '../cli/selection-flags.ts';
+import { readAnalysis } from './analysis.ts';
 import { type RunResults, studyRuns } from './study.ts';
 
 /** With no name, the latest backfill or run. `live` adds the live runs of that set-up, or of the latest live one. */
@@ -34,5 +35,6 @@ export async function studySelection(
   const runs = await selectRuns(db, names, flags.live);
   const prices = flags.prices && (await readPrices(flags));
   const target = flags.target ?? defaultTarget ?? runs[0].target;
-  return { runs, ...(await studyRuns(db, runs, { target, prices, from: flags.from, to: flags.to })) };
+  const how = { target, prices, from: flags.from, to: flags.to, ...(await readAnalysis(flags)) };
+  return { runs, ...(await studyRuns(db, runs, how)) };
 }

@@ -9,6 +9,7 @@ import { loadProgress } from '../../db/run-progress.ts';
 import type { Run } from '../../db/runs.ts';
 import { Specs } from '../../db/setups.ts';
 import type { PriceBook } from '../../workers/prices/read-prices.ts';
+import { type Analysis, annotateRows, settingsFor } from './analysis.ts';
 import { type GatheredRow, type Gathering, gatherRows } from './gather-rows.ts';
 import { whyIncomplete } from './status.ts';
 import { storeFit } from './train.ts';
@@ -24,7 +25,7 @@ export interface RunResults {
 export async function studyRuns(
   db: Database,
   runs: [Run, ...Run[]],
-  gathering: Gathering,
+  gathering: Gathering & Analysis,
 ): Promise<RunResults> {
   const [first] = runs;
   const other = runs.find(({ setup }) => setup !== first.setup);
@@ -40,6 +41,7 @@ export async function studyRuns(
     runs.map((run) => ({ ...run, finbert })),
     gathering,
   );
+  await annotateRows(db, first.setup, rows, gathering);
   const facts: RunFacts = {
     setup: await specs.setup(db, first.setup),
     target: gathering.target,
@@ -54,14 +56,14 @@ export async function studyRuns(
     incomplete: gathering.blocked ?? (await firstShortfall(db, runs)),
     notices: [...new Set(runs.flatMap((run) => run.notices)), ...priceNotices(gathering.prices)],
   };
-  return { facts, rows, study: evaluate(rows) };
+  return { facts, rows, study: evaluate(rows, settingsFor(facts.setup, gathering)) };
 }
 
 /** The end of a run: its results are written, and its aggregator is stored but not promoted. */
 export async function concludeRun(
   db: Database,
   run: Run,
-  how: Gathering & { out: string },
+  how: Gathering & Analysis & { out: string },
 ): Promise<RunResults> {
   const results = await studyRuns(db, [run], how);
   await storeFit(db, [run], results);

@@ -17,12 +17,12 @@ export async function storeFit(
 ): Promise<number | null> {
   const { aggregator: model, samples, evaluation } = study;
   if (!model) return null;
-  const [{ setup }, { target }, { split, periods, methods }] = [runs[0], facts, evaluation];
+  const [{ setup }, { target }, { split, periods, verdict }] = [runs[0], facts, evaluation];
   const record = {
     trainRows: split.train,
     testRows: split.test,
     through: (periods.test ?? periods.dev ?? periods.train)?.to ?? null,
-    testBalancedAccuracy: methods.aggregator?.balanced_accuracy ?? null,
+    testBalancedAccuracy: verdict.balanced_accuracy,
   };
   const key = hashOfValue([setup, target, model, rows.map(({ disclosure }) => disclosure), samples]);
   return inTransaction(db, async (tx) => {

@@ -12,7 +12,7 @@ import {
   predictionColumns,
   UNSCORED_COLUMNS,
 } from '../../core/report/columns.ts';
-import { type Results, renderReport } from '../../core/report/page/report.ts';
+import type { Results } from '../../core/report/page/report.ts';
 import { printable } from '../../core/report/printable.ts';
 
 const ROWS_PER_CHUNK = 100;
@@ -26,11 +26,13 @@ const CSV = {
 
 /** Rows are written in the order given. */
 export async function writeResults(outDir: string, results: Results): Promise<void> {
+  // Not at the top: it brings the charting library, which most commands that import this never need.
+  const { renderReport } = await import('../../core/report/page/report.ts');
   const { facts, rows, study } = results;
   try {
     await writeWhole(outDir, {
       'predictions.csv': csvChunks(predictionColumns(facts.target, study), rows),
-      'judgments.csv': csvChunks(judgmentColumns(facts.target), rows),
+      'judgments.csv': csvChunks(judgmentColumns(facts.target, study.evaluation.settings), rows),
       'unscored.csv': csvChunks(UNSCORED_COLUMNS, facts.unscored),
       'evaluation.json': [evaluationJson(results)],
       'report.html': [renderReport(results)],

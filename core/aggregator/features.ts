@@ -29,7 +29,7 @@ export const STANDARDISED: ReadonlySet<Feature> = new Set([
   'confidence_gap',
 ]);
 
-/** Training and scoring both come through here, so they cannot drift apart. */
+/** The paper's 15. */
 export function featuresOf(opinions: Opinions): Features {
   const { performance, guidance, risk } = opinions;
   const counts = labelCounts(opinions);

@@ -1,7 +1,8 @@
 import { AGENTS, type Judgment, LABELS, type Label, type Panel } from '../judgment/judgment.ts';
 
-/** All that the votes and the aggregator read of the three judgments. */
-export type Opinions = Panel<Pick<Judgment, 'label' | 'confidence'>>;
+/** All that the votes and the aggregators read of a judgment. */
+export type Opinion = Pick<Judgment, 'label' | 'confidence'> & Partial<Pick<Judgment, 'probabilities'>>;
+export type Opinions = Panel<Opinion>;
 
 /** Stated confidences are short decimals, and in floating point 0.1 + 0.2 exceeds 0.3. This much is a tie. */
 export const ROUNDING_ERROR = 1e-12;

@@ -1,16 +1,27 @@
-import type { Feature } from '../aggregator/features.ts';
+import type { AggregatorMethod, Input } from '../aggregator/aggregator.ts';
 import type { Scaler } from '../aggregator/scaler.ts';
 import type { Training } from '../aggregator/train.ts';
-import { AGENTS, type Label, type Panel } from '../judgment/judgment.ts';
+import { AGENTS, type Agent, type Label, type Panel } from '../judgment/judgment.ts';
+import type { Difference, Estimate } from './estimate.ts';
 import type { Pattern, Regime } from './groups.ts';
-import type { Metrics } from './metrics.ts';
+import type { LiveResult } from './live.ts';
+import type { ReleaseResult } from './model-release.ts';
+import type { Placebo } from './placebo.ts';
+import type { Portfolio } from './portfolio.ts';
+import type { ProbabilityScores } from './probabilities.ts';
+import type { Settings } from './settings.ts';
 import type { Part } from './split.ts';
+import type { TargetForm, TargetResult } from './targets.ts';
+import type { Verdict } from './verdict.ts';
+import type { PeriodResult } from './walk-forward.ts';
 
+/** The rows of the paper's Table 1. */
 export const METHODS = ['finbert', ...AGENTS, 'majority_vote', 'confidence_vote', 'aggregator'] as const;
-export type Method = (typeof METHODS)[number];
+export type Method = (typeof METHODS)[number] | AggregatorMethod;
+export type Baseline = 'always_up' | 'dictionary' | `${Agent}_threshold` | `without_${Agent}`;
 
 /** Every method in it was measured on the same rows. */
-export type MethodTable = Partial<Record<Method, Metrics>>;
+export type MethodTable = Partial<Record<Method, Estimate>>;
 
 /** The balanced accuracy of two methods on a group of test rows. */
 export interface Comparison {
@@ -37,31 +48,58 @@ export interface Period {
   up: number;
 }
 
-export interface FittedAggregator {
+export interface FittedAggregator<Figure extends string> {
   c: number;
   intercept: number;
-  coefficients: Partial<Record<Feature, number>>;
-  scaler: Partial<Record<Feature, Scaler>>;
-  tuning: Training['tuning'];
+  coefficients: Partial<Record<Input, number>>;
+  scaler: Partial<Record<Input, Scaler>>;
+  tuning: Training<Figure>['tuning'];
 }
 
-/** Users read this as JSON, hence the keys' spelling. Every figure of performance is from the test rows. */
-export interface Evaluation {
+/** Many comparisons, none fixed beforehand: some will look good by luck. */
+export interface Exploration {
+  baselines: Partial<Record<Baseline, Estimate>>;
+  differences: ({ method: Method; against: Method | Baseline } & Difference)[];
+  probabilities: Partial<Record<AggregatorMethod, ProbabilityScores>>;
+  placebo: Placebo | null;
+  walk_forward: PeriodResult[];
+  targets: Record<TargetForm, TargetResult>;
+  portfolio: Portfolio | null;
+  live: LiveResult[];
+  model_release: ReleaseResult[];
+}
+
+/** Users read this as JSON, hence the keys' spelling. No figure of performance is from a row that was fitted. */
+export interface Evaluation extends Exploration {
+  /** With the newest agent's release date, and the test rows up to it. Both are null where it is unknown. */
+  verdict: Verdict & { model_released: string | null; predating_model: number | null };
   rows: { scored: number; labelled: number; unlabelled: number };
   split: Record<Part, number>;
   periods: Record<Part, Period | null>;
-  aggregator: FittedAggregator | null;
-  /** Table 1. */
+  aggregator: FittedAggregator<'balanced_accuracy'> | null;
+  probability_aggregator: (FittedAggregator<'log_loss'> & { threshold: number }) | null;
+  /** Which of the two serves, and how each did on the `n` development rows. */
+  choice: { method: AggregatorMethod; n: number; balanced_accuracy: Record<AggregatorMethod, number> } | null;
+  /** Table 1, and the probability aggregator. */
   methods: MethodTable;
   /** Table 1 again, on the test rows that have a FinBERT label, when only some do. */
   methods_on_finbert_rows: MethodTable | null;
   /** Table 2. */
   regimes: Record<Regime, Comparison>;
+  /** Table 2 with its intervals. */
+  methods_by_regime: Record<Regime, MethodTable>;
   /** Table 3. */
   patterns: Record<Pattern, Comparison & { examples: PatternExample[] }>;
+  settings: Settings;
   /** A sentence for each thing that is missing, and null for each that is not. */
   reasons: Record<
-    'too_few_test_rows' | 'no_aggregator' | 'no_finbert' | 'no_balanced_accuracy',
+    | 'too_few_test_rows'
+    | 'no_aggregator'
+    | 'no_finbert'
+    | 'no_balanced_accuracy'
+    | 'no_interval'
+    | 'no_dictionary'
+    | 'no_portfolio',
     string | null
   >;
 }

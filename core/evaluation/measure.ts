@@ -1,50 +1,39 @@
-import type { Aggregator } from '../aggregator/aggregator.ts';
+import { AGGREGATORS, type Aggregator } from '../aggregator/aggregator.ts';
+import type { Fit } from '../aggregator/choose.ts';
 import { predict } from '../aggregator/predict.ts';
 import { confidenceVote, majorityVote, meansUp } from '../aggregator/votes.ts';
-import { byAgent } from '../judgment/judgment.ts';
-import {
-  type Comparison,
-  METHODS,
-  type Method,
-  type MethodTable,
-  type PatternExample,
-} from './evaluation.ts';
+import { AGENTS, byAgent } from '../judgment/judgment.ts';
+import { type Calls, estimatesOf } from './estimate.ts';
+import type { Comparison, Method, MethodTable, PatternExample } from './evaluation.ts';
 import { metricsOf } from './metrics.ts';
 import { whyNoFinbert, whyUnmeasurable } from './shortfalls.ts';
 import type { LabelledRow } from './split.ts';
+import { callsOf } from './trial.ts';
 
 const EXAMPLES_PER_PATTERN = 2;
 
-type SaysUp = (row: LabelledRow) => boolean;
-
 /** Every method that has an answer for all of these rows. */
-export function measureMethods(rows: LabelledRow[], aggregator: Aggregator | null): MethodTable {
-  if (rows.length === 0) return {};
-  const rules: Record<Method, SaysUp | null> = {
-    finbert: whyNoFinbert(rows) ? null : ({ finbertLabel }) => finbertLabel !== null && meansUp(finbertLabel),
-    ...byAgent(
-      (agent): SaysUp =>
-        (row) =>
-          meansUp(row.judgments[agent].label),
-    ),
-    majority_vote: (row) => majorityVote(row.judgments),
-    confidence_vote: (row) => confidenceVote(row.judgments),
-    aggregator: aggregator && ((row) => predict(aggregator, row.judgments).up),
-  };
-  const table: MethodTable = {};
-  for (const method of METHODS) {
-    const saysUp = rules[method];
-    if (saysUp) table[method] = metricsOf(rows, saysUp);
-  }
-  return table;
+export function methodCalls(rows: LabelledRow[], fit: Fit | null): Partial<Record<Method, Calls>> {
+  const calls: Partial<Record<Method, Calls>> = {};
+  if (rows.length === 0) return calls;
+  if (!whyNoFinbert(rows)) calls.finbert = rows.map((row) => meansUp(row.finbertLabel ?? 'neutral'));
+  for (const agent of AGENTS) calls[agent] = rows.map((row) => meansUp(row.judgments[agent].label));
+  calls.majority_vote = rows.map((row) => majorityVote(row.judgments));
+  calls.confidence_vote = rows.map((row) => confidenceVote(row.judgments));
+  if (fit) for (const method of AGGREGATORS) calls[method] = callsOf(fit[method].aggregator, rows);
+  return calls;
+}
+
+export function measureMethods(rows: LabelledRow[], fit: Fit | null): MethodTable {
+  return estimatesOf(rows, methodCalls(rows, fit));
 }
 
 export function compareOn(rows: LabelledRow[], aggregator: Aggregator | null): Comparison {
-  const methods = measureMethods(rows, aggregator);
   return {
     n: rows.length,
-    majority_vote: methods.majority_vote?.balanced_accuracy ?? null,
-    aggregator: methods.aggregator?.balanced_accuracy ?? null,
+    majority_vote: metricsOf(rows, (row) => majorityVote(row.judgments)).balanced_accuracy,
+    aggregator:
+      aggregator && metricsOf(rows, (row) => predict(aggregator, row.judgments).up).balanced_accuracy,
     reason: whyUnmeasurable(rows),
   };
 }

@@ -15,11 +15,11 @@ export function countUp(rows: Case[]): number {
   return rows.reduce((count, row) => count + Number(row.up), 0);
 }
 
-export function metricsOf<Row extends Case>(rows: Row[], saysUp: (row: Row) => boolean): Metrics {
+export function metricsOf<Row extends Case>(rows: Row[], saysUp: (row: Row, at: number) => boolean): Metrics {
   const n = rows.length;
   const ups = countUp(rows);
   const downs = n - ups;
-  const hits = rows.filter((row) => saysUp(row) === row.up);
+  const hits = rows.filter((row, at) => saysUp(row, at) === row.up);
   const upHits = countUp(hits);
   const downHits = hits.length - upHits;
   const accuracy = n > 0 ? hits.length / n : null;
@@ -30,7 +30,11 @@ export function metricsOf<Row extends Case>(rows: Row[], saysUp: (row: Row) => b
     n,
     accuracy,
     macro_f1: (f1(upHits) + f1(downHits)) / 2,
-    // One division of whole numbers, so that scores which tie on paper also tie here.
-    balanced_accuracy: (upHits * downs + downHits * ups) / (2 * ups * downs),
+    balanced_accuracy: balancedAccuracy(upHits, ups, downHits, downs),
   };
+}
+
+/** One division of whole numbers, so that scores which tie on paper also tie here. */
+export function balancedAccuracy(upHits: number, ups: number, downHits: number, downs: number): number {
+  return (upHits * downs + downHits * ups) / (2 * ups * downs);
 }

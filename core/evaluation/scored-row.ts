@@ -1,6 +1,12 @@
 import type { Flag } from '../disclosure/disclosure.ts';
 import type { Judgment, Label, Panel } from '../judgment/judgment.ts';
-import type { Outcomes } from '../market/target.ts';
+import type { Outcome, Outcomes, Target } from '../market/target.ts';
+
+/** A prediction that was stored before its return began. */
+export interface LivePrediction {
+  up: boolean;
+  target: Target;
+}
 
 /** All that training and evaluation read of a disclosure. */
 export interface JudgedRow {
@@ -9,6 +15,12 @@ export interface JudgedRow {
   return: number | null;
   judgments: Panel<Pick<Judgment, 'label' | 'confidence'> & Partial<Judgment>>;
   finbertLabel: Label | null;
+  ticker?: string | null;
+  dictionaryTone?: number | null;
+  outcomes?: Partial<Record<Target, Omit<Outcome, 'reason'>>>;
+  /** The row brought its return itself, so nobody knows over which hours it was measured. */
+  ownReturn?: boolean;
+  live?: LivePrediction | null;
 }
 
 /** A run's disclosure that all three agents have judged. `return` and `returnDate` are the run's target's. */

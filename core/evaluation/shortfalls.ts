@@ -1,4 +1,5 @@
 import { count, counted } from '../report/numbers.ts';
+import { daysOf, MIN_DAYS } from './bootstrap.ts';
 import { type Case, countUp } from './metrics.ts';
 import type { LabelledRow, Split } from './split.ts';
 
@@ -20,11 +21,28 @@ export function whyUntrainable({ train, dev, test }: Split): string | null {
   );
 }
 
-/** Why these test rows give no balanced accuracy. */
-export function whyUnmeasurable(rows: Case[]): string | null {
-  if (rows.length === 0) return 'There are no test rows.';
-  const oneClass = oneClassOnly(rows, 'test row');
+/** Why these rows give no balanced accuracy. */
+export function whyUnmeasurable(rows: Case[], noun = 'test row'): string | null {
+  if (rows.length === 0) return `There are no ${noun}s.`;
+  const oneClass = oneClassOnly(rows, noun);
   return oneClass && `Both rises and falls are needed, but ${oneClass}.`;
+}
+
+/** For rows that have a balanced accuracy and got no interval. */
+export function whyNoInterval(rows: { returnDate: string }[], noun = 'test row'): string {
+  const days = daysOf(rows).count;
+  const found = `the ${counted(rows.length, noun)} fall on ${counted(days, 'day')}`;
+  return days < MIN_DAYS
+    ? `An interval needs at least ${MIN_DAYS} days, and ${found}.`
+    : `An interval needs rises and falls on several days each; ${found}, and nearly all are of one class.`;
+}
+
+export function whyNoDictionary(test: LabelledRow[]): string | null {
+  const lacking = test.filter((row) => typeof row.dictionaryTone !== 'number').length;
+  if (lacking === 0) return null;
+  if (lacking === test.length)
+    return 'No test row has a dictionary tone: give run or report a word list with --dictionary.';
+  return `The dictionary tone is missing for ${count(lacking)} of ${counted(test.length, 'test row')}.`;
 }
 
 export function whyNoFinbert(test: LabelledRow[]): string | null {

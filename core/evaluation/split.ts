@@ -17,21 +17,25 @@ export interface LabelledRow extends JudgedRow, Case {
 
 export type Split = Record<Part, LabelledRow[]>;
 
+export type ReturnOf = (row: JudgedRow) => Pick<JudgedRow, 'returnDate' | 'return'>;
+
 /** 60, 20 and 20 per cent of the rows that have a return, in order of its date. No date straddles a cut. */
-export function splitByDate(rows: JudgedRow[]): Split {
-  const labelled = rows.flatMap(labelledRow).sort(canonicalOrder);
-  const cutAfterFifths = (fifths: number): number => {
-    let cut = Math.floor((labelled.length * fifths) / 5);
-    while (cut < labelled.length && labelled[cut]?.returnDate === labelled[cut - 1]?.returnDate) cut++;
-    return cut;
-  };
-  const devStart = cutAfterFifths(3);
-  const testStart = cutAfterFifths(4);
+export function splitByDate(rows: JudgedRow[], returnOf: ReturnOf = (row) => row): Split {
+  const labelled = labelledRows(rows, returnOf);
+  const devStart = cutAfter(labelled, 3, 5);
+  const testStart = cutAfter(labelled, 4, 5);
   return {
     train: labelled.slice(0, devStart),
     dev: labelled.slice(devStart, testStart),
     test: labelled.slice(testStart),
   };
+}
+
+/** The place after so many parts of the rows, moved on to the end of its date. */
+export function cutAfter(rows: LabelledRow[], parts: number, of: number): number {
+  let cut = Math.floor((rows.length * parts) / of);
+  while (cut < rows.length && rows[cut]?.returnDate === rows[cut - 1]?.returnDate) cut++;
+  return cut;
 }
 
 export function samplesOf(rows: JudgedRow[], split: Split): Sample[] {
@@ -40,10 +44,27 @@ export function samplesOf(rows: JudgedRow[], split: Split): Sample[] {
   return samples;
 }
 
-function labelledRow(row: JudgedRow, position: number): LabelledRow[] {
-  const { id, returnDate, return: value, judgments, finbertLabel } = row;
-  if (value === null || returnDate === null) return [];
-  return [{ id, returnDate, return: value, judgments, finbertLabel, up: value > 0, position }];
+/** The rows that have a return, in order of its date. */
+export function labelledRows(rows: JudgedRow[], returnOf: ReturnOf): LabelledRow[] {
+  const labelled: LabelledRow[] = [];
+  for (const [position, row] of rows.entries()) {
+    const { returnDate, return: value } = returnOf(row);
+    if (value === null || returnDate === null) continue;
+    const { id, judgments, finbertLabel, ticker, dictionaryTone } = row;
+    const up = value > 0;
+    labelled.push({
+      id,
+      returnDate,
+      return: value,
+      judgments,
+      finbertLabel,
+      ticker,
+      dictionaryTone,
+      up,
+      position,
+    });
+  }
+  return labelled.sort(canonicalOrder);
 }
 
 /** Rows of one date are ordered by their content, so not even a sum's last bit depends on the input's order. */

@@ -1,6 +1,9 @@
+import { thresholdOf } from '../aggregator/aggregator.ts';
+import { type Contributions, contributionsOf } from '../aggregator/contributions.ts';
 import { predict } from '../aggregator/predict.ts';
 import type { Study } from '../evaluation/evaluate.ts';
 import type { ScoredRow } from '../evaluation/scored-row.ts';
+import { DEFAULT_SETTINGS, READERS, type Settings } from '../evaluation/settings.ts';
 import { AGENTS, LABELS } from '../judgment/judgment.ts';
 import { TARGETS, type Target } from '../market/target.ts';
 import { formatNewYork } from '../market/time.ts';
@@ -24,6 +27,12 @@ const RETURN: Column<ScoredRow>[] = [
 const FLAGS: Column<ScoredRow> = ['flags', (row) => row.flags.join(' ')];
 
 export function predictionColumns(target: Target, { aggregator, samples }: Study): Column<ScoredRow>[] {
+  // A row's cells are asked for in turn, and four of them share this.
+  let last: { row: ScoredRow; parts: Contributions } | undefined;
+  const partsOf = (row: ScoredRow): Contributions => {
+    if (last?.row !== row) last = { row, parts: contributionsOf(aggregator, row.judgments) };
+    return last.parts;
+  };
   return [
     ID,
     ...RELEASE,
@@ -35,10 +44,13 @@ export function predictionColumns(target: Target, { aggregator, samples }: Study
     ...agentColumns('label', 'confidence', 'rationale'),
     ...RETURN,
     FLAGS,
+    ['threshold', () => aggregator && thresholdOf(aggregator)],
+    ['baseline', (row) => partsOf(row).baseline],
+    ...AGENTS.map((agent): Column<ScoredRow> => [`${agent}_contribution`, (row) => partsOf(row)[agent]]),
   ];
 }
 
-export function judgmentColumns(target: Target): Column<ScoredRow>[] {
+export function judgmentColumns(target: Target, settings: Settings = DEFAULT_SETTINGS): Column<ScoredRow>[] {
   return [
     ID,
     ...RETURN,
@@ -67,6 +79,17 @@ export function judgmentColumns(target: Target): Column<ScoredRow>[] {
     ['tokens_read', (row) => row.tokensRead],
     ['tokens_cut', (row) => row.tokensCut],
     FLAGS,
+    ['own_return', (row) => (row.ownReturn ? 'yes' : 'no')],
+    ['dictionary_tone', (row) => row.dictionaryTone ?? null],
+    ['live_prediction', ({ live }) => (live ? direction(live.up) : null)],
+    ['live_target', ({ live }) => live?.target ?? null],
+    ['cost_bps', () => settings.cost_bps],
+    ...READERS.map(
+      (reader): Column<ScoredRow> => [
+        `${reader}_model_released`,
+        () => settings.model_released[reader] ?? null,
+      ],
+    ),
   ];
 }
 

@@ -1,4 +1,4 @@
-import type { Method } from '../evaluation/evaluation.ts';
+import type { Baseline, Method } from '../evaluation/evaluation.ts';
 import type { Pattern, Regime } from '../evaluation/groups.ts';
 import type { Part } from '../evaluation/split.ts';
 import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
@@ -47,11 +47,26 @@ export function toneName(finbert?: RunFacts['finbert']): string {
   return `Tone baseline (${finbert.model.name})`;
 }
 
-export function methodName(method: Method, finbert?: RunFacts['finbert']): string {
-  if (method === 'finbert') return toneName(finbert);
-  if (method === 'majority_vote') return 'Majority vote';
-  if (method === 'confidence_vote') return 'Confidence vote';
-  return method === 'aggregator' ? 'Aggregator' : `${AGENT_NAMES[method]} agent`;
+const METHOD_NAMES: Record<Exclude<Method, 'finbert'> | Baseline, string> = {
+  performance: 'Performance agent',
+  guidance: 'Guidance agent',
+  risk: 'Risk agent',
+  majority_vote: 'Majority vote',
+  confidence_vote: 'Confidence vote',
+  aggregator: 'Aggregator',
+  probability_aggregator: 'Probability aggregator',
+  always_up: 'Always up',
+  dictionary: 'Dictionary',
+  performance_threshold: 'Performance, trained',
+  guidance_threshold: 'Guidance, trained',
+  risk_threshold: 'Risk, trained',
+  without_performance: 'Without performance',
+  without_guidance: 'Without guidance',
+  without_risk: 'Without risk',
+};
+
+export function methodName(method: Method | Baseline, finbert?: RunFacts['finbert']): string {
+  return method === 'finbert' ? toneName(finbert) : METHOD_NAMES[method];
 }
 
 export function direction(up: boolean): 'up' | 'down' {

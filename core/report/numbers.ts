@@ -22,3 +22,17 @@ export function signedDecimal(value: number): string {
   const digits = { minimumFractionDigits: 4, maximumFractionDigits: 4 };
   return value.toLocaleString(LOCALE, { ...digits, signDisplay: 'exceptZero' });
 }
+
+/** Three decimals, as the tables give them. */
+export function figure(value: number | null): string {
+  return value === null ? 'n/a' : value.toFixed(3);
+}
+
+export function range(interval: [number, number] | null, write: (value: number) => string = figure): string {
+  return interval ? `${write(interval[0])} to ${write(interval[1])}` : 'n/a';
+}
+
+export function signedFigure(value: number | null): string {
+  const digits = { minimumFractionDigits: 3, maximumFractionDigits: 3 };
+  return value === null ? 'n/a' : value.toLocaleString(LOCALE, { ...digits, signDisplay: 'exceptZero' });
+}

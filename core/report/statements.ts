@@ -10,6 +10,8 @@ import { type RunFacts, UNSCORED_STATES, type UnscoredState } from './run-facts.
 const REASONS_PER_STATE = 5;
 /** An agent is one-sided when it gives one label to this share of at least this many rows. */
 const ONE_SIDED = { share: 0.9, rows: 10 };
+/** Above this share of all tokens, the agents judged an excerpt. */
+const MUCH_CUT = 0.25;
 
 /** The words that the closing summary and the report share. */
 export interface Statement {
@@ -43,7 +45,14 @@ export function accountStatements(facts: RunFacts, account: Account): Statement[
   return statements.filter((statement) => statement !== null);
 }
 
-export function oneSidedWarnings(rows: ScoredRow[]): string[] {
+/** What weakens every figure of a run. */
+export function warningsOf(rows: ScoredRow[], { tokens_read, tokens_cut }: Account): string[] {
+  const share = tokens_cut / (tokens_read + tokens_cut);
+  const muchCut = `The agents did not see ${Math.round(100 * share)}% of the text; a larger --max-input-tokens, or a model with a longer context, would show them more.`;
+  return [...oneSidedWarnings(rows), ...(share > MUCH_CUT ? [muchCut] : [])];
+}
+
+function oneSidedWarnings(rows: ScoredRow[]): string[] {
   if (rows.length < ONE_SIDED.rows) return [];
   return AGENTS.flatMap((agent) => {
     const counts = tally(rows.map((row) => row.judgments[agent].label));

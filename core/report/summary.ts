@@ -4,22 +4,18 @@ import { splitByDate } from '../evaluation/split.ts';
 import { accountOf } from './account.ts';
 import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
-import {
-  accountStatements,
-  incompleteStatement,
-  noAggregatorStatement,
-  oneSidedWarnings,
-} from './statements.ts';
+import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from './statements.ts';
 
 /** A run's closing summary, which accounts for every row. */
 export function renderSummary(facts: RunFacts, rows: ScoredRow[]): string {
   const untrainable = rows.length > 0 ? whyUntrainable(splitByDate(rows)) : null;
+  const account = accountOf(facts, rows);
   const lines = [
-    ...accountStatements(facts, accountOf(facts, rows)).flatMap(({ text, details = [] }) => [
+    ...accountStatements(facts, account).flatMap(({ text, details = [] }) => [
       text,
       ...details.map((detail) => `  ${detail}`),
     ]),
-    ...oneSidedWarnings(rows),
+    ...warningsOf(rows, account),
     untrainable && noAggregatorStatement(untrainable),
     facts.incomplete && incompleteStatement(facts.incomplete),
   ];

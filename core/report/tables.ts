@@ -1,4 +1,4 @@
-import { FEATURES } from '../aggregator/features.ts';
+import type { Input } from '../aggregator/aggregator.ts';
 import {
   type Comparison,
   type Evaluation,
@@ -9,7 +9,7 @@ import {
 import { PATTERNS, REGIMES } from '../evaluation/groups.ts';
 import { PARTS } from '../evaluation/split.ts';
 import { methodName, PART_NAMES, PATTERN_NAMES, REGIME_NAMES, toneName } from './names.ts';
-import { count, counted, signedDecimal } from './numbers.ts';
+import { count, counted, figure, signedDecimal } from './numbers.ts';
 import type { RunFacts } from './run-facts.ts';
 
 type Finbert = RunFacts['finbert'];
@@ -62,16 +62,19 @@ export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[]
   ];
 }
 
-export function coefficientTable(
-  { c, intercept, coefficients, scaler }: FittedAggregator,
-  { split }: Evaluation,
-): Table {
-  return {
-    title: `Coefficients, fitted on ${counted(split.train, 'training row')}`,
+/** The coefficients of both aggregators. */
+export function coefficientTables({ aggregator, probability_aggregator: odds, split }: Evaluation): Table[] {
+  if (!aggregator || !odds) return [];
+  const table = (
+    name: string,
+    { c, intercept, coefficients, scaler }: FittedAggregator<never>,
+    note: string,
+  ): Table => ({
+    title: `${name}: coefficients, fitted on ${counted(split.train, 'training row')}`,
     head: ['Feature', 'Coefficient', 'Mean', 'Scale'],
     rows: [
       ['intercept', signedDecimal(intercept), '', ''],
-      ...FEATURES.map((feature) => [
+      ...(Object.keys(coefficients) as Input[]).map((feature) => [
         feature.replaceAll('_', ' '),
         signedDecimal(coefficients[feature] ?? 0),
         scaler[feature]?.mean.toPrecision(3) ?? '',
@@ -80,9 +83,21 @@ export function coefficientTable(
     ],
     notes: [
       `C = ${c} did best on ${counted(split.dev, 'development row')}. A positive coefficient raises the log-odds of up; a feature with a mean is standardised first.`,
-      'The features overlap (the counts follow from the labels), so no coefficient is the effect of its feature alone.',
+      note,
     ],
-  };
+  });
+  return [
+    table(
+      methodName('aggregator'),
+      aggregator,
+      'The features overlap (the counts follow from the labels), so no coefficient is the effect of its feature alone.',
+    ),
+    table(
+      methodName('probability_aggregator'),
+      odds,
+      `It says up above a probability of ${figure(odds.threshold)}. A signed confidence counts only where an agent's log-odds are unknown.`,
+    ),
+  ];
 }
 
 function methodTables(evaluation: Evaluation, finbert: Finbert | undefined): Table[] {
@@ -133,8 +148,4 @@ function comparisonTable(
     ]),
     notes: groups.flatMap(({ name, reason }) => (reason ? [`${name}: ${reason}`] : [])),
   };
-}
-
-function figure(value: number | null): string {
-  return value === null ? 'n/a' : value.toFixed(3);
 }

@@ -1,16 +1,82 @@
 import Grid from 'cli-table3';
-import type { Evaluation } from '../evaluation/evaluation.ts';
+import type { SetupComparison } from '../evaluation/compare.ts';
+import type { Evaluation, Method } from '../evaluation/evaluation.ts';
+import {
+  differenceTable,
+  intervalTable,
+  placeboStatement,
+  probabilityTable,
+  releaseTable,
+  walkForwardTable,
+} from './exploratory-tables.ts';
+import { methodName } from './names.ts';
+import { count, counted, figure, range, signedFigure } from './numbers.ts';
 import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
 import { resultTables, splitTable, type Table } from './tables.ts';
+import { liveTable, noPortfolioStatement, portfolioTable, targetTable } from './trading-tables.ts';
+import { choiceStatement, EXPLORATORY, verdictDetails } from './verdict-statements.ts';
 
-/** The split and Tables 1 to 3. A run passes its `facts`, so that the tone baseline goes by its true name. */
+/** The verdict, the split and Tables 1 to 3. A run passes its `facts`, so that the tone baseline goes by its true name. */
 export function renderTables(evaluation: Evaluation, facts?: Pick<RunFacts, 'finbert'>): string {
-  const { rows, reasons } = evaluation;
-  const tables =
-    rows.labelled > 0 ? [splitTable(evaluation), ...resultTables(evaluation, facts?.finbert)] : [];
-  const blocks = [reasons.too_few_test_rows, ...tables.map(renderTable)];
-  return blocks.filter((block) => block !== null).join('\n\n');
+  return renderBlocks([
+    [evaluation.verdict.headline, ...verdictDetails(evaluation)].join('\n'),
+    evaluation.rows.labelled > 0 ? splitTable(evaluation) : null,
+    ...resultTables(evaluation, facts?.finbert),
+    choiceStatement(evaluation),
+  ]);
+}
+
+/** The rest of what a report shows, for a command that writes none. */
+export function renderExploration(evaluation: Evaluation): string {
+  return renderBlocks([
+    EXPLORATORY,
+    intervalTable(evaluation),
+    differenceTable(evaluation),
+    probabilityTable(evaluation),
+    placeboStatement(evaluation),
+    walkForwardTable(evaluation),
+    releaseTable(evaluation),
+    targetTable(evaluation),
+    portfolioTable(evaluation),
+    noPortfolioStatement(evaluation),
+    liveTable(evaluation),
+  ]);
+}
+
+export function renderComparison({ verdict, a, b, rows, split, methods }: SetupComparison): string {
+  const side = (letter: string, { name, rows: scored, method }: SetupComparison['a']): string =>
+    `${letter} is ${printable(name)}, with ${counted(scored, 'scored row')}${method ? `; it chose the ${methodName(method).toLowerCase()}` : ''}.`;
+  const facts = [
+    side('A', a),
+    side('B', b),
+    `They share ${counted(rows.shared, 'row')}: ${count(split.train)} for training, ${count(split.dev)} for development, ${count(split.test)} for testing, and the rest without a return.`,
+    ...(rows.other_return > 0
+      ? [`A's returns serve both, though B has another for ${counted(rows.other_return, 'row')}.`]
+      : []),
+  ];
+  const table = {
+    title: `Balanced accuracy on ${counted(split.test, 'test row')}`,
+    head: ['Method', 'A', 'B', 'B less A', '95% interval'],
+    rows: Object.entries(methods).map(([method, contrast]) => [
+      method === 'chosen'
+        ? 'Chosen aggregator'
+        : methodName(method as Method).replace('FinBERT', 'Tone baseline'),
+      figure(contrast.a),
+      figure(contrast.b),
+      signedFigure(contrast.difference),
+      range(contrast.interval, signedFigure),
+    ]),
+    notes: [EXPLORATORY],
+  };
+  return renderBlocks([verdict.headline, facts.join('\n'), split.test > 0 ? table : null]);
+}
+
+function renderBlocks(blocks: (Table | string | null)[]): string {
+  return blocks
+    .filter((block) => block !== null)
+    .map((block) => (typeof block === 'string' ? block : renderTable(block)))
+    .join('\n\n');
 }
 
 function renderTable({ title, head, rows, notes }: Table): string {

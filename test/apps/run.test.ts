@@ -34,7 +34,10 @@ test('the examples go from files to a trained aggregator, and `evaluate` repeats
     'id,ticker,released_at,probability,prediction,method',
   );
   for (const row of predictions) {
-    expect(row).toMatchObject({ method: 'aggregator', prediction: row.probability > 0.5 ? 'up' : 'down' });
+    expect(row).toMatchObject({
+      method: JSON.parse(stdout).choice.method,
+      prediction: Number(row.probability) > Number(row.threshold) ? 'up' : 'down',
+    });
     expect(row.risk_rationale).toMatch(/^Reason/);
   }
   const evaluation = JSON.parse(stdout);

@@ -8,7 +8,7 @@ const ENTITIES: Record<string, string> = {
   "'": '&#39;',
 };
 
-/** Only `html` makes one, so no string can pass for markup. */
+/** Only `html` and `drawing` make one, so no string can pass for markup. */
 class Markup {
   readonly source: string;
 
@@ -25,6 +25,11 @@ export type Content = Markup | string | null | false | Content[];
 /** A template whose every value is escaped, unless it is itself such a template. Quote each attribute. */
 export function html(literals: TemplateStringsArray, ...values: Content[]): Markup {
   return new Markup(String.raw({ raw: literals }, ...values.map(sourceOf)));
+}
+
+/** A DOM element, which has escaped its own text. */
+export function drawing(element: { outerHTML: string }): Markup {
+  return new Markup(element.outerHTML);
 }
 
 function sourceOf(content: Content): string {

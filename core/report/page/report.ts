@@ -2,22 +2,27 @@ import { createHash } from 'node:crypto';
 import type { Study } from '../../evaluation/evaluate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
 import type { ScoredRow } from '../../evaluation/scored-row.ts';
-import { accountOf } from '../account.ts';
+import { type Account, accountOf } from '../account.ts';
+import { departuresOf } from '../departures.ts';
 import { TARGET_MEANINGS } from '../names.ts';
 import { counted } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
-import {
-  accountStatements,
-  incompleteStatement,
-  noAggregatorStatement,
-  oneSidedWarnings,
-} from '../statements.ts';
-import { coefficientTable, resultTables, splitTable } from '../tables.ts';
+import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from '../statements.ts';
+import { coefficientTables, resultTables, splitTable } from '../tables.ts';
+import { choiceStatement, EXPLORATORY, verdictDetails } from '../verdict-statements.ts';
 import { note, notice, statement, table } from './blocks.ts';
+import { latestPredictions, patternExamples } from './cards.ts';
+import { liveSection, tradingSection, uncertaintySection } from './exploration.ts';
 import { type Content, html } from './html.ts';
 import { setupSection } from './setup.ts';
 import { STYLE } from './style.ts';
-import { latestPredictions, patternExamples } from './verdicts.ts';
+
+interface Section {
+  id: string;
+  title: string;
+  body: Content;
+  exploratory?: true;
+}
 
 export interface Results {
   facts: RunFacts;
@@ -28,10 +33,22 @@ export interface Results {
 /** One page that needs nothing else. It holds no clock time, so the same results give the same bytes. */
 export function renderReport(results: Results): string {
   const { facts, rows, study } = results;
-  const sections = [
-    { id: 'rows', title: 'Every row', body: rowsSection(results) },
-    { id: 'results', title: 'Results', body: resultsSection(results) },
-    { id: 'aggregator', title: 'Aggregator', body: aggregatorSection(study.evaluation) },
+  const { evaluation } = study;
+  const account = accountOf(facts, rows);
+  const departures = departuresOf(facts, account, evaluation).map((text) => html`<li>${text}</li>\n`);
+  const sections: Section[] = [
+    { id: 'rows', title: 'Every row', body: rowsSection(results, account) },
+    { id: 'results', title: "The paper's tables", body: resultsSection(results), exploratory: true },
+    {
+      id: 'uncertainty',
+      title: 'Is it real?',
+      body: uncertaintySection(evaluation, facts),
+      exploratory: true,
+    },
+    { id: 'trading', title: 'Could it be traded?', body: tradingSection(evaluation), exploratory: true },
+    { id: 'live', title: 'Live record', body: liveSection(evaluation), exploratory: true },
+    { id: 'aggregator', title: 'Aggregators', body: aggregatorSection(evaluation) },
+    { id: 'departures', title: 'Departures from the paper', body: html`<ul>${departures}</ul>` },
     { id: 'setup', title: 'Set-up', body: setupSection(facts) },
     { id: 'predictions', title: 'Predictions', body: latestPredictions(rows, study) },
   ];
@@ -47,12 +64,13 @@ export function renderReport(results: Results): string {
 <body>
 <header>
 <h1>Tribunal report</h1>
-${openingNotices(results).map(notice)}
-<p class="faint">${counted(rows.length, 'disclosure')} judged by three agents. Up means that ${TARGET_MEANINGS[facts.target]} is above 0.</p>
+${verdictBlock(evaluation)}
+${openingNotices(results, account).map(notice)}
+<p class="faint">${counted(rows.length, 'disclosure')} judged by three agents. Up means that ${TARGET_MEANINGS[facts.target]} is above 0. ${EXPLORATORY}</p>
 <nav>${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
 </header>
 <main>
-${sections.map(({ id, title, body }) => html`<section id="${id}">\n<h2>${title}</h2>\n${body}</section>\n`)}
+${sections.map(section)}
 </main>
 <footer>${note('A research tool, not investment advice.')}</footer>
 </body>
@@ -66,18 +84,24 @@ function securityPolicy(): string {
   return `default-src 'none'; style-src 'sha256-${style}'; base-uri 'none'; form-action 'none'`;
 }
 
-function openingNotices({ facts, study }: Results): string[] {
-  const notices = [
-    ...facts.notices,
-    facts.incomplete && incompleteStatement(facts.incomplete),
-    study.evaluation.reasons.too_few_test_rows,
-  ];
-  return notices.filter((text) => text !== null);
+function section({ id, title, body, exploratory }: Section): Content {
+  const tag = exploratory === true && html` <small>exploratory</small>`;
+  return html`<section id="${id}">\n<h2>${title}${tag}</h2>\n${body}</section>\n`;
 }
 
-function rowsSection({ facts, rows, study: { evaluation } }: Results): Content {
+function verdictBlock(evaluation: Evaluation): Content {
+  const details = verdictDetails(evaluation).map((text) => statement({ text }));
+  return html`<div class="card" id="verdict"><p class="headline">${evaluation.verdict.headline}</p>\n${details}</div>`;
+}
+
+function openingNotices({ facts, rows }: Results, account: Account): string[] {
+  const incomplete = facts.incomplete ? [incompleteStatement(facts.incomplete)] : [];
+  return [...facts.notices, ...incomplete, ...warningsOf(rows, account)];
+}
+
+function rowsSection({ facts, study: { evaluation } }: Results, account: Account): Content {
   return [
-    accountStatements(facts, accountOf(facts, rows)).map(statement),
+    accountStatements(facts, account).map(statement),
     evaluation.rows.labelled > 0 && table(splitTable(evaluation)),
   ];
 }
@@ -88,18 +112,15 @@ function resultsSection({ facts, rows, study: { evaluation } }: Results): Conten
     tables.length > 0
       ? 'Every figure comes from the test rows, which training never saw. Guessing has a balanced accuracy of 0.500.'
       : 'There are no test rows, so nothing was measured.';
-  return [
-    oneSidedWarnings(rows).map(notice),
-    statement({ text: lead }),
-    tables.map(table),
-    patternExamples(evaluation, rows),
-  ];
+  return [statement({ text: lead }), tables.map(table), patternExamples(evaluation, rows)];
 }
 
 function aggregatorSection(evaluation: Evaluation): Content {
-  const { aggregator, reasons } = evaluation;
+  const { reasons } = evaluation;
+  const choice = choiceStatement(evaluation);
   return [
     reasons.no_aggregator && statement({ text: noAggregatorStatement(reasons.no_aggregator) }),
-    aggregator && table(coefficientTable(aggregator, evaluation)),
+    choice && statement({ text: choice }),
+    coefficientTables(evaluation).map(table),
   ];
 }

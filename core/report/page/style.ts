@@ -4,12 +4,12 @@ export const STYLE = html`
 :root {
   color-scheme: light dark;
   --page: #faf9f6; --card: #fff; --ink: #1d2228; --faint: #59626d; --rule: #dfddd6; --accent: #24508f;
-  --positive: #14663c; --negative: #a82828; --notice: #fdf3d7; --notice-edge: #b98100;
+  --positive: #14663c; --negative: #a82828; --notice: #fdf3d7; --notice-edge: #b98100; --second: #c2620a;
 }
 @media (prefers-color-scheme: dark) {
   :root {
     --page: #14171b; --card: #1c2026; --ink: #e6e8eb; --faint: #9ea7b2; --rule: #333a43; --accent: #8fb6f2;
-    --positive: #6fd39b; --negative: #f59494; --notice: #332a12; --notice-edge: #dba92f;
+    --positive: #6fd39b; --negative: #f59494; --notice: #332a12; --notice-edge: #dba92f; --second: #f0a35c;
   }
 }
 * { box-sizing: border-box; }
@@ -39,6 +39,15 @@ thead th { color: var(--faint); font-size: .8125rem; font-weight: 600; vertical-
 tbody th { min-width: 7.25em; overflow-wrap: anywhere; font-weight: 400; }
 tbody tr { border-top: 1px solid var(--rule); }
 .card { margin: .75rem 0; padding: .85rem 1rem; break-inside: avoid; }
+#verdict { margin: 1rem 0; border-left: 4px solid var(--accent); }
+.headline { font: 600 1.4rem/1.3 Charter, Georgia, serif; }
+h2 small { margin-left: .4rem; color: var(--faint); font: .8125rem system-ui, sans-serif; white-space: nowrap; }
+.pair { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 1.5rem; }
+.pair figure { display: flex; flex-direction: column; justify-content: space-between; }
+.plot { display: block; width: 100%; height: auto; margin-top: .5rem; overflow: visible; font-size: 12px; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 1rem; }
+.main { color: var(--accent); }
+.other { color: var(--second); }
 .card header { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1.5rem; }
 .panel { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: .5rem 1.5rem; font-size: .9rem; }
 .panel p { margin-bottom: 0; }
@@ -50,7 +59,7 @@ pre { margin: .25rem 0 .75rem; padding: .85rem 1rem; white-space: pre-wrap; font
   body { padding: 1.5rem .85rem 3rem; }
   table, thead th { font-size: .75rem; }
   th, td { padding: .45rem .35rem; }
-  .panel, dl { grid-template-columns: minmax(0, 1fr); gap: 0; }
+  .panel, .pair, dl { grid-template-columns: minmax(0, 1fr); gap: 0; }
   dd { margin-bottom: .5rem; }
 }
 `;

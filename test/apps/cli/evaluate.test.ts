@@ -6,7 +6,7 @@ import { AGENTS, LABEL_SIGNS } from '../../../core/judgment/judgment.ts';
 import { scratchFolder, tribunal } from '../../support/cli.ts';
 import { simulatedRows } from '../../support/judged-rows.ts';
 
-const rows = simulatedRows(80);
+const rows = simulatedRows(80).map((row) => ({ ...row, outcomes: {} }));
 const HEADER = `id,return_date,return,${AGENTS.map((agent) => `${agent}_label,${agent}_confidence`)},finbert_label`;
 
 function csv(spell = (label) => label) {
@@ -75,4 +75,23 @@ test('a missing column is named', async () => {
   const { code, stderr } = await evaluating(csv().replace('risk_confidence', 'other'));
   expect(code).toBe(1);
   expect(stderr).toContain('no column "risk_confidence"');
+});
+
+test('a named release date beats the general one, and a bad setting is refused', async () => {
+  const { stdout } = await evaluating(
+    csv(),
+    '--json',
+    '--model-released',
+    'risk=2022-02-05,2021-01-01',
+    '--cost-bps',
+    '0',
+  );
+  expect(JSON.parse(stdout)).toMatchObject({
+    verdict: { model_released: '2022-02-05', predating_model: 8 },
+    settings: { cost_bps: 0, model_released: { guidance: '2021-01-01' } },
+  });
+  expect((await evaluating(csv(), '--model-released', 'qwen=2024-09-19')).stderr).toContain(
+    'must be one of performance',
+  );
+  expect((await evaluating(csv(), '--cost-bps', '0.1%')).stderr).toContain('10 means 0.1%');
 });

@@ -14,8 +14,18 @@ test('a file that a European spreadsheet has saved again gives the same judgment
     `${HEADER.replaceAll(',', ';').replaceAll('_', ' ').toUpperCase()}\r`,
     'a;14.05.2024;-1,2%;Positive.;0,9;0;50%;-1;1\r\n;;;;;;;;\r',
   ];
-  expect(clean).toMatchObject([
+  expect(clean.rows).toMatchObject([
     { return: -0.012, judgments: { risk: { label: 'negative', confidence: 1 } } },
   ]);
   expect(await readJudgments(fileOf('a.csv', resaved))).toEqual(clean);
+});
+
+test.each([
+  ['risk_p_negative', ['0.1', '12'], 'a.csv:3: risk_p_negative "12" is not between 0 and 1'],
+  ['tradable_return', ['', '0.1'], 'a.csv:3: tradable_date is missing'],
+  ['live_prediction', ['', 'up'], 'a.csv:3: live_target is missing'],
+  ['cost_bps', ['10', '5'], `a.csv:3: cost_bps "5" differs from an earlier row's 10`],
+])('a bad %s is named', async (column, cells, message) => {
+  const lines = cells.map((cell) => `a,2024-05-14,0.1,1,1,1,1,1,1,${cell}`);
+  await expect(readJudgments(fileOf('a.csv', [`${HEADER},${column}`, ...lines]))).rejects.toThrow(message);
 });

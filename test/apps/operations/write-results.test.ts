@@ -8,9 +8,15 @@ import { predict } from '../../../core/aggregator/predict.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { panel, runFacts, scoredRow, simulatedRows } from '../../support/judged-rows.ts';
+import { simulatedAgents } from '../../support/simulated-agents.ts';
 
-async function written(rows, facts = runFacts(), folder = join(scratchFolder(), 'new', 'out')) {
-  const study = evaluate(rows);
+async function written(
+  rows,
+  facts = runFacts(),
+  folder = join(scratchFolder(), 'new', 'out'),
+  settings = undefined,
+) {
+  const study = evaluate(rows, settings);
   await writeResults(folder, { facts, rows, study });
   const files = Object.fromEntries(
     readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), 'utf8')]),
@@ -30,9 +36,14 @@ test('predictions.csv has a row for each disclosure, with its probability, sampl
       return [row.id, probability, up ? 'up' : 'down', study.samples[at]];
     }),
   );
+  for (const row of predictions) {
+    const parts = ['baseline', 'performance_contribution', 'guidance_contribution', 'risk_contribution'];
+    const logOdds = parts.reduce((sum, part) => sum + Number(row[part]), 0);
+    expect(1 / (1 + Math.exp(-logOdds))).toBeCloseTo(Number(row.probability), 10);
+  }
   expect(predictions[0].released_at).toBe('2022-01-01T07:00:00-05:00');
   expect(predictions.at(-1)).toMatchObject({
-    method: 'aggregator',
+    method: study.evaluation.choice.method,
     target: 'reaction',
     sample: 'later',
     guidance_label: 'negative',
@@ -61,11 +72,22 @@ test('what is unknown is an empty cell, never 0', async () => {
 });
 
 test('evaluating judgments.csv reproduces evaluation.json exactly', async () => {
-  const rows = [...simulatedRows(200), scoredRow(200, panel('+++'), null)].map((row) => ({
-    ...row,
-    id: `-${row.id}`,
-  }));
-  const { folder, files } = await written(rows, runFacts({ incomplete: 'it was stopped.' }));
+  const rows = [...simulatedAgents({ n: 200, perDay: 2, mood: 1 }), scoredRow(200, panel('+++'), null)].map(
+    (row, at) => ({
+      ...row,
+      id: `-${row.id}`,
+      dictionaryTone: (at % 3) - 1,
+      ownReturn: at === 7,
+      live: at > 150 ? { up: at % 2 === 0, target: 'tradable' } : null,
+    }),
+  );
+  const settings = { cost_bps: 2.5, model_released: { risk: '2022-03-30', finbert: '2020-06-15' } };
+  const { folder, files } = await written(
+    rows,
+    runFacts({ incomplete: 'it was stopped.' }),
+    undefined,
+    settings,
+  );
   const { target, incomplete, notices, finbert_model, account, ...stored } = JSON.parse(
     files['evaluation.json'],
   );

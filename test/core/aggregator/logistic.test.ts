@@ -2,9 +2,16 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fitLogistic } from '../../../core/aggregator/logistic.ts';
 
+function fit(examples, c) {
+  const inputs = Float64Array.from(examples.flatMap((example) => [1, ...example.inputs]));
+  const design = { width: inputs.length / examples.length, inputs, up: examples.map(({ up }) => up) };
+  const [intercept, ...weights] = fitLogistic(design, c);
+  return { intercept, weights };
+}
+
 test('the loss is summed and the intercept is penalised', () => {
   // With k rows, all up, the optimum has b = C·k / (1 + e^b). That is b = ln 3 when C·k = 4 ln 3.
-  const model = fitLogistic(Array(4).fill({ inputs: [0], up: true }), Math.log(3));
+  const model = fit(Array(4).fill({ inputs: [0], up: true }), Math.log(3));
   expect(model.intercept).toBeCloseTo(Math.log(3), 10);
   expect(model.weights[0]).toBeCloseTo(0, 10);
 });
@@ -14,7 +21,7 @@ test('the gradient vanishes at the fit, for separable and collinear rows too', (
   const draws = fc.array(fc.tuple(input, input, fc.boolean()), { minLength: 1, maxLength: 80, size: 'max' });
   const property = fc.property(draws, fc.constantFrom(0.001, 1, 100), fc.boolean(), (rows, c, separable) => {
     const examples = rows.map(([a, b, up]) => ({ inputs: [a, b, a + b, 3], up: separable ? a > 0 : up }));
-    const { intercept, weights } = fitLogistic(examples, c);
+    const { intercept, weights } = fit(examples, c);
     const w = [intercept, ...weights];
     const gradient = [...w];
     for (const { inputs, up } of examples) {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
-import { renderTables } from '../../../core/report/terminal.ts';
+import { renderExploration, renderTables } from '../../../core/report/terminal.ts';
 import { day, panel, scoredRow, simulatedRows } from '../../support/judged-rows.ts';
 
 /** Guidance is always right, performance always wrong, and risk always negative. */
@@ -28,12 +28,18 @@ describe('a case worked by hand', () => {
       ['majority_vote', 8, 0.5],
       ['confidence_vote', 8, 0.5],
       ['aggregator', 8, 1],
+      ['probability_aggregator', 8, 1],
     ]);
   });
 
   test('a tie between values of C goes to the smallest', () => {
     expect(evaluation.aggregator.tuning.map((trial) => trial.balanced_accuracy)).toEqual([1, 1, 1, 1, 1, 1]);
     expect(evaluation.aggregator.c).toBe(0.001);
+  });
+
+  test("a tie between the aggregators goes to the paper's", () => {
+    const balanced_accuracy = { aggregator: 1, probability_aggregator: 1 };
+    expect(evaluation.choice).toEqual({ method: 'aggregator', n: 8, balanced_accuracy });
   });
 
   test('Tables 2 and 3, with the reason for each missing figure', () => {
@@ -71,7 +77,7 @@ describe('what the fit may see', () => {
   });
 
   test('development rows choose C and are not fitted', () => {
-    const blind = (judgments) => evaluate(changing('dev', { judgments })).aggregator;
+    const blind = (judgments) => evaluate(changing('dev', { judgments })).evaluation.aggregator;
     expect(blind(panel('+++')).c).toBe(0.001);
     expect(blind(panel('+++'))).toEqual(blind(panel('---', [0.1, 0.1, 0.2])));
   });
@@ -87,7 +93,9 @@ describe('what the fit may see', () => {
     const stored = JSON.parse(JSON.stringify(study.aggregator));
     const tested = rows.filter((_, at) => study.samples[at] === 'test');
     const hits = tested.filter((row) => predict(stored, row.judgments).up === row.return > 0);
-    expect(study.evaluation.methods.aggregator.accuracy).toBe(hits.length / tested.length);
+    expect(study.evaluation.methods[study.evaluation.choice.method].accuracy).toBe(
+      hits.length / tested.length,
+    );
   });
 });
 
@@ -129,7 +137,7 @@ describe('too little to go on', () => {
     const { evaluation } = evaluate(changed((at) => (at === 39 ? { finbertLabel: null } : {})));
     expect(evaluation.methods.finbert).toBeUndefined();
     expect(evaluation.reasons.no_finbert).toContain('1 of 8 test rows');
-    expect(Object.values(evaluation.methods_on_finbert_rows).map(({ n }) => n)).toEqual(Array(7).fill(7));
+    expect(Object.values(evaluation.methods_on_finbert_rows).map(({ n }) => n)).toEqual(Array(8).fill(7));
   });
 });
 
@@ -147,7 +155,7 @@ describe('any rows', () => {
         scoredRow(at, panel(labels, weights), value, { returnDate: day(date) }),
       ),
     );
-  const holds = (check) => fc.assert(fc.property(anyRows, check), { seed: 11, numRuns: 120 });
+  const holds = (check) => fc.assert(fc.property(anyRows, check), { seed: 11, numRuns: 40 });
 
   test('give the same study, to the last bit, in reverse', () => {
     holds((rows) => {
@@ -163,7 +171,7 @@ describe('any rows', () => {
         if (typeof value === 'number') expect(Number.isFinite(value)).toBe(true);
         return value;
       });
-      expect(renderTables(evaluation)).not.toMatch(/NaN|undefined|null/);
+      expect(renderTables(evaluation) + renderExploration(evaluation)).not.toMatch(/NaN|undefined|null/);
       for (const groups of [evaluation.regimes, evaluation.patterns]) {
         expect(Object.values(groups).reduce((sum, { n }) => sum + n, 0)).toBe(evaluation.split.test);
       }

@@ -7,6 +7,7 @@ import { renderReport } from '../../../core/report/page/report.ts';
 import { renderSummary } from '../../../core/report/summary.ts';
 import { renderTables } from '../../../core/report/terminal.ts';
 import { panel, runFacts, scoredRow, simulatedRows } from '../../support/judged-rows.ts';
+import { simulatedAgents } from '../../support/simulated-agents.ts';
 
 const reportOf = (rows, facts = runFacts()) =>
   parseDocument(renderReport({ facts, rows, study: evaluate(rows) }));
@@ -77,13 +78,33 @@ describe('the summary', () => {
 describe('the report', () => {
   const rows = simulatedRows(150);
 
-  test('opens with the notices, what is incomplete, and that the test rows are too few', () => {
+  test('opens with the verdict, what bears on it, and the notices', () => {
     const page = reportOf(rows, runFacts({ notices: ['All is fictional.'], incomplete: 'it was stopped.' }));
-    expect(textOf(page, 'p').slice(0, 3)).toEqual([
+    expect(textOf(page, 'p').slice(0, 6)).toEqual([
+      expect.stringMatching(/^No verdict\. 30 test rows are too few to conclude from/),
+      expect.stringContaining('chosen on the development rows'),
+      expect.stringContaining('--model-released'),
+      expect.stringContaining('for want of prices: 0 of 150'),
       'All is fictional.',
       'These results are incomplete: it was stopped.',
-      expect.stringContaining('30 test rows are too few to conclude from'),
     ]);
+  });
+
+  test('draws five charts, with no style of their own and no missing number', () => {
+    const page = reportOf(simulatedAgents({ n: 600, perDay: 5 }));
+    expect(elements(page, 'svg')).toHaveLength(5);
+    expect(elements(page, 'style')).toHaveLength(1);
+    expect(DomUtils.getOuterHTML(page)).not.toMatch(/NaN|undefined|style=/);
+  });
+
+  test('lists the departures that this run has, and warns when much text was cut', () => {
+    const departures = (page) => DomUtils.textContent(DomUtils.getElementById('departures', page));
+    const cut = reportOf(rows.map((row) => ({ ...row, tokensCut: 300 })));
+    expect(departures(cut)).toMatch(/ran on maker\/small-model.*int8.*part of 150 texts.*reaction return/s);
+    expect(textOf(cut, 'p')).toContainEqual(expect.stringContaining('did not see 75% of the text'));
+    const whole = reportOf(rows, runFacts({ target: 'following' }));
+    expect(departures(whole)).not.toMatch(/only part|The target/);
+    expect(textOf(whole, 'body')[0]).not.toContain('did not see');
   });
 
   test("shows the evaluation's figures, as the terminal does", () => {
@@ -134,7 +155,7 @@ describe('the report', () => {
     const hash = createHash('sha256').update(textOf(page, 'style')[0]).digest('base64');
     const policy = elements(page, 'meta').find((meta) => meta.attribs['http-equiv']).attribs.content;
     expect(policy).toContain(`default-src 'none'; style-src 'sha256-${hash}';`);
-    expect(elements(page, 'a').map((link) => link.attribs.href[0])).toEqual(Array(5).fill('#'));
+    expect(elements(page, 'a').map((link) => link.attribs.href[0])).toEqual(Array(9).fill('#'));
   });
 });
 

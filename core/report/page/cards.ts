@@ -1,3 +1,5 @@
+import { thresholdOf } from '../../aggregator/aggregator.ts';
+import { type Contributions, contributionsOf } from '../../aggregator/contributions.ts';
 import { predict } from '../../aggregator/predict.ts';
 import type { Study } from '../../evaluation/evaluate.ts';
 import type { Evaluation, PatternExample } from '../../evaluation/evaluation.ts';
@@ -7,7 +9,7 @@ import type { Sample } from '../../evaluation/split.ts';
 import { AGENTS, type Agent, type Judgment } from '../../judgment/judgment.ts';
 import { formatNewYork } from '../../market/time.ts';
 import { AGENT_NAMES, direction, PATTERN_NAMES } from '../names.ts';
-import { count, counted, signedPercent } from '../numbers.ts';
+import { count, counted, figure, signedFigure, signedPercent } from '../numbers.ts';
 import { note } from './blocks.ts';
 import { type Content, html, type Markup } from './html.ts';
 
@@ -51,10 +53,15 @@ export function latestPredictions(rows: ScoredRow[], { aggregator, samples }: St
       row,
       html`<b class="${direction(up)}">${up ? '▲' : '▼'} ${direction(up)}</b> <span class="faint">${basis}</span>`,
       aggregator ? `${outcome} · ${SAMPLE_NAMES[sample]}` : outcome,
+      contributionsOf(aggregator, row.judgments),
     );
   });
   const extent = `The latest ${count(latest.length)} of ${counted(rows.length, 'prediction')}`;
+  const rule = aggregator
+    ? `A prediction is up when P(up) is above ${figure(thresholdOf(aggregator))}. Beside each agent's confidence is what it added to the log-odds of up.`
+    : "Beside each agent's confidence is what it added to the vote.";
   return [
+    note(rule),
     note(`${extent}; predictions.csv has them all. Times are New York's. Rationales are the models' words.`),
     cards,
   ];
@@ -70,7 +77,7 @@ function outcomeOf(example: PatternExample): string {
   return parts.join(' · ');
 }
 
-function card(row: ScoredRow, headline: Markup, outcome: string): Markup {
+function card(row: ScoredRow, headline: Markup, outcome: string, parts?: Contributions): Markup {
   const released = formatNewYork(row.releasedAt);
   const time = row.flags.includes('date_only') ? '' : ` ${released.slice(11, 16)}`;
   return html`<article class="card">
@@ -79,15 +86,19 @@ function card(row: ScoredRow, headline: Markup, outcome: string): Markup {
 <span>${headline}</span>
 </header>
 <div class="note">${outcome}</div>
-<div class="panel">${AGENTS.map((agent) => opinion(agent, row.judgments[agent]))}</div>
+<div class="panel">${AGENTS.map((agent) => opinion(agent, row.judgments[agent], parts?.[agent]))}</div>
 </article>\n`;
 }
 
-function opinion(agent: Agent, { label, confidence, rationale, confidenceSource }: Judgment): Markup {
+function opinion(
+  agent: Agent,
+  { label, confidence, rationale, confidenceSource }: Judgment,
+  part?: number,
+): Markup {
   const reason =
     confidenceSource === 'violation'
       ? html`<i>Both replies broke the schema.</i>`
       : html`<bdi>${rationale}</bdi>`;
   return html`<p><b>${AGENT_NAMES[agent]}</b> <span class="${label}">${label}</span>
-<span class="faint">${confidence.toFixed(2)}</span><br>${reason}</p>`;
+<span class="faint">${confidence.toFixed(2)}${part !== undefined && ` · adds ${signedFigure(part)}`}</span><br>${reason}</p>`;
 }

@@ -1,0 +1,48 @@
+import { type Dictionary, dictionaryTone } from '../../core/evaluation/dictionary.ts';
+import { knownRelease, type Settings, settingsFrom } from '../../core/evaluation/settings.ts';
+import { byAgent } from '../../core/judgment/judgment.ts';
+import type { Setup } from '../../core/setup.ts';
+import { cleanedTexts } from '../../db/cleaned-texts.ts';
+import type { Database } from '../../db/database.ts';
+import { loadLivePredictions } from '../../db/live-record.ts';
+import { type EvaluationFlags, settingsIn } from '../cli/evaluation-flags.ts';
+import type { GatheredRow } from './gather-rows.ts';
+import { readDictionary } from './read-dictionary.ts';
+
+/** What a user adds to the stored answers for an evaluation. */
+export interface Analysis {
+  dictionary?: Dictionary | undefined;
+  settings?: Partial<Settings>;
+}
+
+/** Call it before any scoring, so that a bad word list is found at once. */
+export async function readAnalysis(flags: EvaluationFlags): Promise<Analysis> {
+  const dictionary = flags.dictionary === undefined ? undefined : await readDictionary(flags.dictionary);
+  return { dictionary, settings: settingsIn(flags) };
+}
+
+export function settingsFor({ agents }: Setup, { settings = {} }: Analysis): Settings {
+  return settingsFrom(settings, {
+    model_released: byAgent((agent) => knownRelease(agents[agent].model.name)),
+  });
+}
+
+/** Gives each row its live prediction, if it has one, and its dictionary tone. */
+export async function annotateRows(
+  db: Database,
+  setup: string,
+  rows: GatheredRow[],
+  { dictionary }: Analysis,
+): Promise<void> {
+  const live = await loadLivePredictions(db, setup);
+  const tones = new Map<number, number>();
+  if (dictionary) {
+    const disclosures = rows.map((row) => row.disclosure);
+    for await (const { disclosure, text } of cleanedTexts(db, setup, disclosures))
+      tones.set(disclosure, dictionaryTone(dictionary, text).tone);
+  }
+  for (const row of rows) {
+    row.live = live.get(row.disclosure) ?? null;
+    row.dictionaryTone = tones.get(row.disclosure) ?? null;
+  }
+}

@@ -1,0 +1,130 @@
+import { methodOf } from '../aggregator/aggregator.ts';
+import { InputError } from '../errors.ts';
+import { counted, range, signedFigure } from '../report/numbers.ts';
+import { type Calls, type Difference, differencesOf } from './estimate.ts';
+import type { Evaluation, Method } from './evaluation.ts';
+import { methodCalls } from './measure.ts';
+import { metricsOf } from './metrics.ts';
+import type { JudgedRow } from './scored-row.ts';
+import { whyInconclusive, whyNoInterval, whyUnmeasurable } from './shortfalls.ts';
+import { type LabelledRow, PARTS, type Split, splitByDate } from './split.ts';
+import { trialOf } from './trial.ts';
+
+export interface Side {
+  name: string;
+  rows: JudgedRow[];
+}
+
+/** The two sides' balanced accuracies, and B's less A's. */
+export type Contrast = Record<'a' | 'b', number | null> & Difference;
+
+/** Users read this as JSON. */
+export interface SetupComparison {
+  verdict: { outcome: 'a_better' | 'b_better' | 'indistinguishable' | 'inconclusive'; headline: string };
+  a: { name: string; rows: number; method: Method | null };
+  b: SetupComparison['a'];
+  /** `other_return`: shared rows to which B gives a return that is not A's. */
+  rows: { shared: number; other_return: number };
+  split: Evaluation['split'];
+  /** `chosen` is the aggregator that each side's development rows chose. */
+  methods: Partial<Record<Method | 'chosen', Contrast>>;
+}
+
+/** Both sides are fitted anew on the rows that they share, with A's returns, and meet on the same test rows. */
+export function compareSetups(a: Side, b: Side): SetupComparison {
+  const pairs = sharedRows(a, b);
+  const split = splitByDate(pairs.map(([row]) => row));
+  const throughB = (rows: LabelledRow[]): LabelledRow[] =>
+    rows.map((row) => {
+      const [, { judgments, finbertLabel }] = pairs[row.position] as [JudgedRow, JudgedRow];
+      return { ...row, judgments, finbertLabel };
+    });
+  const first = measured(split);
+  const second = measured({
+    train: throughB(split.train),
+    dev: throughB(split.dev),
+    test: throughB(split.test),
+  });
+
+  const { test } = split;
+  const names = (Object.keys(first.calls) as (Method | 'chosen')[]).filter((name) => second.calls[name]);
+  const calls = names.map((name) => [second.calls[name], first.calls[name]] as [Calls, Calls]);
+  const differences = differencesOf(test, calls);
+  const score = (said: Calls | undefined): number | null =>
+    metricsOf(test, (_, at) => said?.[at] === true).balanced_accuracy;
+  const methods: SetupComparison['methods'] = Object.fromEntries(
+    names.map((name, at) => [
+      name,
+      { a: score(first.calls[name]), b: score(second.calls[name]), ...differences[at] },
+    ]),
+  );
+  return {
+    verdict: judge(split, methods.chosen, first.untrainable),
+    a: { name: a.name, rows: a.rows.length, method: first.method },
+    b: { name: b.name, rows: b.rows.length, method: second.method },
+    rows: {
+      shared: pairs.length,
+      other_return: pairs.filter(([ours, theirs]) => theirs.return !== null && theirs.return !== ours.return)
+        .length,
+    },
+    split: Object.fromEntries(PARTS.map((part) => [part, split[part].length])) as Evaluation['split'],
+    methods,
+  };
+}
+
+function measured(split: Split): {
+  method: Method | null;
+  calls: Partial<Record<Method | 'chosen', Calls>>;
+  untrainable: string | null;
+} {
+  const { fit, untrainable } = trialOf(split);
+  const method = fit && methodOf(fit.chosen);
+  const calls = methodCalls(split.test, fit);
+  return {
+    method,
+    calls: method && calls[method] ? { chosen: calls[method], ...calls } : calls,
+    untrainable,
+  };
+}
+
+function judge(
+  split: Split,
+  chosen: Contrast | undefined,
+  untrainable: string | null,
+): SetupComparison['verdict'] {
+  const obstacle = whyInconclusive(split) ?? untrainable ?? whyUnmeasurable(split.test);
+  if (obstacle || !chosen?.interval)
+    return { outcome: 'inconclusive', headline: `No verdict. ${obstacle ?? whyNoInterval(split.test)}` };
+  const [low, high] = chosen.interval;
+  const evidence = `on ${counted(chosen.n, 'test row')}: B's balanced accuracy less A's is ${signedFigure(chosen.difference)} (95% interval ${range(chosen.interval, signedFigure)}).`;
+  if (low > 0) return { outcome: 'b_better', headline: `B is better ${evidence}` };
+  if (high < 0) return { outcome: 'a_better', headline: `A is better ${evidence}` };
+  return { outcome: 'indistinguishable', headline: `A and B are not distinguishable ${evidence}` };
+}
+
+/** One id under two tickers is two disclosures: ids such as 1, 2, 3 recur in unrelated files. */
+function sharedRows(a: Side, b: Side): [JudgedRow, JudgedRow][] {
+  const theirs = byId(b);
+  const pairs = [...byId(a).values()].flatMap((row): [JudgedRow, JudgedRow][] => {
+    const other = theirs.get(row.id);
+    return other && (!row.ticker || !other.ticker || row.ticker === other.ticker) ? [[row, other]] : [];
+  });
+  if (pairs.length === 0) {
+    throw new InputError(
+      `${a.name} and ${b.name} have no scored row with the same id and ticker; score the same input with both set-ups.`,
+    );
+  }
+  return pairs;
+}
+
+function byId({ name, rows }: Side): Map<string, JudgedRow> {
+  const found = new Map<string, JudgedRow>();
+  for (const row of rows) {
+    if (found.has(row.id))
+      throw new InputError(
+        `${name} has the id "${row.id}" twice; rows are paired by id, so give each its own.`,
+      );
+    found.set(row.id, row);
+  }
+  return found;
+}

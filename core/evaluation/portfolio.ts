@@ -1,0 +1,135 @@
+import { average } from '../aggregator/scaler.ts';
+import { ROUNDING_ERROR } from '../aggregator/votes.ts';
+import { isInCalendar, nextTradingDay } from '../market/calendar.ts';
+import {
+  daysOf,
+  type Interval,
+  intervalsOf,
+  MIN_DAYS,
+  observed,
+  type Statistic,
+  totalOver,
+} from './bootstrap.ts';
+import type { Calls } from './estimate.ts';
+import type { LabelledRow } from './split.ts';
+
+const TRADING_DAYS_A_YEAR = 252;
+
+export interface Performance {
+  total_return: number;
+  /** Annualised, over a risk-free rate of 0. Null on too few days, or where the daily return never varies. */
+  sharpe: number | null;
+  sharpe_interval: Interval | null;
+  /** The deepest fall from a peak, as a share of that peak. */
+  max_drawdown: number;
+}
+
+export interface Portfolio {
+  n: number;
+  positions: number;
+  /** Trading days from the first test row to the last. */
+  days: number;
+  days_traded: number;
+  gross: Performance;
+  net: Performance;
+  /** What 1 has become at each day's close. */
+  curve: { date: string; gross: number; net: number }[];
+}
+
+type Trade = Pick<LabelledRow, 'ticker' | 'returnDate' | 'return'>;
+
+interface Book {
+  long: number[];
+  short: number[];
+}
+
+/**
+ * Buys what is called up and sells short what is called down, at the open, and closes both at the close. Each
+ * side has half the capital, shared equally; an empty side stays in cash. The rows are in order of date.
+ */
+export function portfolioOf(rows: Trade[], calls: Calls, costBps: number): Portfolio {
+  const books = booksOf(rows, calls);
+  const dates = withIdleDays([...books.keys()]);
+  const daily = (cost: number): number[] =>
+    dates.map((date) => {
+      const { long = [], short = [] } = books.get(date) ?? {};
+      const side = (returns: number[], sign: number): number =>
+        returns.length === 0 ? 0 : (sign * average(returns) - 2 * cost) / 2;
+      return side(long, 1) + side(short, -1);
+    });
+  const [gross, net] = [daily(0), daily(costBps / 10_000)];
+  const [grossCurve, netCurve] = [compounded(gross), compounded(net)];
+  const sizes = [...books.values()].map(({ long, short }) => long.length + short.length);
+  const daysTraded = sizes.filter((size) => size > 0).length;
+  const performance = (returns: number[], curve: number[]): Performance => ({
+    total_return: (curve.at(-1) ?? 1) - 1,
+    ...(daysTraded < MIN_DAYS ? { sharpe: null, sharpe_interval: null } : sharpeOf(dates, returns)),
+    max_drawdown: deepestFall(curve),
+  });
+  return {
+    n: rows.length,
+    positions: sizes.reduce((sum, size) => sum + size, 0),
+    days: dates.length,
+    days_traded: daysTraded,
+    gross: performance(gross, grossCurve),
+    net: performance(net, netCurve),
+    curve: dates.map((date, at) => ({ date, gross: grossCurve[at] as number, net: netCurve[at] as number })),
+  };
+}
+
+/** A firm is held once a day, on the side that most of its disclosures take, and not at all if they tie. */
+function booksOf(rows: Trade[], calls: Calls): Map<string, Book> {
+  const firms = new Map<string | number, { row: Trade; lean: number }>();
+  for (const [at, row] of rows.entries()) {
+    const key = row.ticker ? `${row.returnDate} ${row.ticker}` : at;
+    firms.set(key, { row, lean: (firms.get(key)?.lean ?? 0) + (calls[at] ? 1 : -1) });
+  }
+  const books = new Map<string, Book>();
+  for (const { row, lean } of firms.values()) {
+    const book = books.get(row.returnDate) ?? { long: [], short: [] };
+    books.set(row.returnDate, book);
+    if (lean !== 0) (lean > 0 ? book.long : book.short).push(row.return);
+  }
+  return books;
+}
+
+/** Leaving out the days without a position would overstate an annual Sharpe ratio. */
+function withIdleDays(traded: string[]): string[] {
+  return traded.flatMap((date, at) => {
+    const [dates, end = date] = [[date], traded[at + 1]];
+    let next = isInCalendar(date) ? nextTradingDay(date) : null;
+    for (; next !== null && next < end; next = nextTradingDay(next)) dates.push(next);
+    return dates;
+  });
+}
+
+/** A short position can lose more than everything, and then nothing is left to compound. */
+function compounded(returns: number[]): number[] {
+  let value = 1;
+  return returns.map((change) => {
+    value *= Math.max(1 + change, 0);
+    return value;
+  });
+}
+
+function deepestFall(curve: number[]): number {
+  let peak = 1;
+  return curve.reduce((deepest, value) => {
+    peak = Math.max(peak, value);
+    return Math.max(deepest, 1 - value / peak);
+  }, 0);
+}
+
+function sharpeOf(dates: string[], returns: number[]): Pick<Performance, 'sharpe' | 'sharpe_interval'> {
+  const days = daysOf(dates.map((returnDate) => ({ returnDate })));
+  const sum = totalOver(days, (day) => returns[day] as number);
+  const squares = totalOver(days, (day) => (returns[day] as number) ** 2);
+  const ratio: Statistic = (draws) => {
+    const mean = sum(draws) / days.count;
+    const variance = (squares(draws) - days.count * mean ** 2) / (days.count - 1);
+    return variance > ROUNDING_ERROR ? mean * Math.sqrt(TRADING_DAYS_A_YEAR / variance) : Number.NaN;
+  };
+  const sharpe = observed(days.count, ratio);
+  if (Number.isNaN(sharpe)) return { sharpe: null, sharpe_interval: null };
+  return { sharpe, sharpe_interval: intervalsOf(days.count, [ratio])[0] ?? null };
+}

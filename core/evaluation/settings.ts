@@ -1,0 +1,40 @@
+import { AGENTS } from '../judgment/judgment.ts';
+
+/** Whoever reads a disclosure with a model that may have seen what followed it. */
+export const READERS = [...AGENTS, 'finbert'] as const;
+export type Reader = (typeof READERS)[number];
+
+export type ReleaseDates = Partial<Record<Reader, string>>;
+
+/** All that an evaluation takes besides its rows. Users read it as JSON. */
+export interface Settings {
+  /** What one purchase or sale costs, in hundredths of a per cent. */
+  cost_bps: number;
+  /** The day on which each reader's model came out. */
+  model_released: ReleaseDates;
+}
+
+export const MAX_COST_BPS = 1000;
+export const DEFAULT_SETTINGS: Settings = { cost_bps: 10, model_released: {} };
+
+/** Only the makers' own names: a model that was tuned from one of these may have read later text. */
+const KNOWN_RELEASES: [name: RegExp, date: string][] = [
+  [/^qwen\/qwen2\.5-[\d.]+b-instruct$/i, '2024-09-19'],
+  [/^meta-llama\/llama-3\.2-[13]b-instruct$/i, '2024-09-25'],
+  [/^huggingfacetb\/smollm2-[\d.]+[mb]-instruct$/i, '2024-11-01'],
+];
+
+export function knownRelease(model: string): string | undefined {
+  return KNOWN_RELEASES.find(([name]) => name.test(model))?.[1];
+}
+
+/** Each value comes from the first layer that has one. */
+export function settingsFrom(...layers: Partial<Settings>[]): Settings {
+  const released: ReleaseDates = {};
+  for (const reader of READERS) {
+    const date = layers.map((layer) => layer.model_released?.[reader]).find(Boolean);
+    if (date) released[reader] = date;
+  }
+  const cost = layers.find((layer) => layer.cost_bps !== undefined)?.cost_bps;
+  return { cost_bps: cost ?? DEFAULT_SETTINGS.cost_bps, model_released: released };
+}

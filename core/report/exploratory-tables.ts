@@ -1,0 +1,153 @@
+import { AGGREGATORS } from '../aggregator/aggregator.ts';
+import type { Estimate, Finding } from '../evaluation/estimate.ts';
+import type { Baseline, Evaluation, Method } from '../evaluation/evaluation.ts';
+import { methodName } from './names.ts';
+import { count, counted, figure, range, signedFigure } from './numbers.ts';
+import type { RunFacts } from './run-facts.ts';
+import type { Table } from './tables.ts';
+
+type Finbert = RunFacts['finbert'];
+
+/** A row of a table of findings: its name, and any cells that come before its figures. */
+export type NamedFinding = Finding & { name: string; cells?: string[] };
+
+/** Groups of rows, each with its count, its balanced accuracy and interval, or the reason for having none. */
+export function findingsTable(
+  title: string,
+  head: string[],
+  findings: NamedFinding[],
+  notes: string[],
+): Table {
+  const reasons = new Map<string, string[]>();
+  for (const { name, reason } of findings)
+    if (reason) reasons.set(reason, [...(reasons.get(reason) ?? []), name]);
+  return {
+    title,
+    head: [...head, 'Balanced accuracy', '95% interval'],
+    rows: findings.map(({ name, cells = [], n, balanced_accuracy, interval }) => [
+      name,
+      ...cells,
+      count(n),
+      figure(balanced_accuracy),
+      range(interval),
+    ]),
+    notes: [...notes, ...[...reasons].map(([reason, names]) => `${names.join('; ')}: ${reason}`)],
+  };
+}
+
+export function allEstimates({ methods, baselines }: Evaluation): [Method | Baseline, Estimate][] {
+  return Object.entries({ ...methods, ...baselines }) as [Method | Baseline, Estimate][];
+}
+
+export function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table | null {
+  const { split, reasons, choice } = evaluation;
+  if (split.test === 0) return null;
+  const notes = [
+    reasons.no_interval,
+    choice &&
+      'A trained agent, or a panel without one, is the probability aggregator fitted on those agents alone.',
+    reasons.no_dictionary && `The dictionary is left out. ${reasons.no_dictionary}`,
+  ];
+  return {
+    title: `Every method and baseline on ${counted(split.test, 'test row')}`,
+    head: ['Method', 'Balanced accuracy', '95% interval'],
+    rows: allEstimates(evaluation).map(([method, { balanced_accuracy, interval }]) => [
+      methodName(method, finbert) + (method === choice?.method ? ' (chosen)' : ''),
+      figure(balanced_accuracy),
+      range(interval),
+    ]),
+    notes: notes.filter((note) => note !== null),
+  };
+}
+
+export function differenceTable(
+  { differences, choice, split, reasons }: Evaluation,
+  finbert?: Finbert,
+): Table | null {
+  if (!choice || differences.length === 0 || reasons.no_balanced_accuracy) return null;
+  return {
+    title: `The ${methodName(choice.method).toLowerCase()}'s lead over each, on ${counted(split.test, 'test row')}`,
+    head: ['Against', 'Difference', '95% interval'],
+    rows: differences.map(({ method, against, difference, interval }) => [
+      methodName(against, finbert) + (method === choice.method ? '' : ' *'),
+      signedFigure(difference),
+      range(interval, signedFigure),
+    ]),
+    notes: [
+      reasons.no_interval ??
+        'The intervals are paired. One that holds 0 shows no difference in balanced accuracy.',
+      ...(choice.method === 'aggregator'
+        ? ["* The probability aggregator's lead, which is what the agent adds."]
+        : []),
+    ],
+  };
+}
+
+export function probabilityTable({ probabilities, split, reasons }: Evaluation): Table | null {
+  const scored = AGGREGATORS.flatMap((method) => {
+    const scores = probabilities[method];
+    return scores ? { method, ...scores } : [];
+  });
+  if (!scored[0]) return null;
+  return {
+    title: `The probabilities, on ${counted(split.test, 'test row')}`,
+    head: ['Method', 'AUC', '95% interval', 'Brier score', '95% interval'],
+    rows: scored.map(({ method, auc, auc_interval, brier, brier_interval }) => [
+      methodName(method),
+      figure(auc),
+      range(auc_interval),
+      figure(brier),
+      range(brier_interval),
+    ]),
+    notes: [
+      `Guessing has an AUC of 0.500. A lower Brier score is better: always giving the training rows' share of rises scores ${figure(scored[0].base_rate_brier)}.`,
+      ...(reasons.no_interval ? [reasons.no_interval] : []),
+    ],
+  };
+}
+
+export function placeboStatement({ placebo }: Evaluation): string | null {
+  if (!placebo) return null;
+  const { n, shuffles, mean, as_good } = placebo;
+  return `Placebo: with the outcomes of the ${counted(n, 'test row')} shuffled ${count(shuffles)} times, the chosen aggregator's balanced accuracy averages ${figure(mean)} (95% of shuffles: ${range(placebo.range)}). Shuffles that did as well as the true outcomes: ${count(as_good)}.`;
+}
+
+export function walkForwardTable({ walk_forward: periods }: Evaluation): Table | null {
+  if (periods.length === 0) return null;
+  const untrained = periods.filter(({ method }) => method === null);
+  return findingsTable(
+    'Walking forward: each period, with an aggregator from earlier rows only',
+    ['Period from', 'Earlier rows', 'Rows'],
+    periods
+      .filter(({ method }) => method !== null)
+      .map((period) => ({ ...period, name: period.from, cells: [count(period.earlier_rows)] })),
+    untrained
+      .slice(-1)
+      .map(
+        ({ reason }) =>
+          `Left out for want of an aggregator: ${counted(untrained.length, 'period')}. ${reason}`,
+      ),
+  );
+}
+
+export function releaseTable({ model_release: results }: Evaluation, finbert?: Finbert): Table | null {
+  if (results.length === 0) return null;
+  const sides = results.flatMap((result) =>
+    (['before', 'after'] as const).map((side) => ({
+      ...result[side],
+      name: `${methodName(result.method, finbert)}, ${side === 'before' ? 'up to' : side} ${result.released}`,
+    })),
+  );
+  const emptySides = [
+    results.every(({ before }) => before.n === 0) &&
+      "Every test row's return came after the model was released.",
+    results.every(({ after }) => after.n === 0) &&
+      "No test row's return came after the model was released, so memory cannot be told from skill.",
+  ];
+  return findingsTable(
+    "Before and after the model's release",
+    ['Method', 'Test rows'],
+    sides.filter(({ n }) => n > 0),
+    emptySides.filter((note) => note !== false),
+  );
+}

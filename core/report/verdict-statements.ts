@@ -1,0 +1,31 @@
+import type { Evaluation } from '../evaluation/evaluation.ts';
+import { methodName } from './names.ts';
+import { count, counted, figure } from './numbers.ts';
+
+export const EXPLORATORY =
+  'The verdict is the one test that was fixed beforehand. All other figures are exploratory: among so many, some will look good by luck.';
+
+/** What a reader needs beside the verdict's headline. */
+export function verdictDetails(evaluation: Evaluation): string[] {
+  const { verdict, rows } = evaluation;
+  const details = [
+    verdict.detail,
+    verdict.n > 0 && memoryStatement(evaluation),
+    rows.scored > 0 &&
+      `Rows without a return, for want of prices: ${count(rows.unlabelled)} of ${count(rows.scored)}.`,
+  ];
+  return details.filter((detail) => typeof detail === 'string');
+}
+
+export function choiceStatement({ choice }: Evaluation): string | null {
+  if (!choice) return null;
+  const { aggregator, probability_aggregator: odds } = choice.balanced_accuracy;
+  return `The ${methodName(choice.method).toLowerCase()} makes the predictions. On ${counted(choice.n, 'development row')}, the paper's aggregator had a balanced accuracy of ${figure(aggregator)} and the probability aggregator ${figure(odds)}; a tie goes to the paper's.`;
+}
+
+function memoryStatement({ verdict: { n, model_released, predating_model } }: Evaluation): string {
+  if (predating_model === null)
+    return "How many test rows predate the agents' model is unknown: give its date with --model-released.";
+  const caution = predating_model > 0 ? ' It may have read what followed them.' : '';
+  return `Test rows that predate the agents' model, released on ${model_released}: ${count(predating_model)} of ${count(n)}.${caution}`;
+}
