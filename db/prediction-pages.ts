@@ -6,7 +6,7 @@ import type { Target } from '../core/market/target.ts';
 import { array, type Queries, rowsOf } from './database.ts';
 import { panelOf } from './judgments.ts';
 import type { Run } from './runs.ts';
-import { aggregators, disclosures, members, predictions, runs } from './schema.ts';
+import { aggregators, disclosures, members, predictions, readings, runs } from './schema.ts';
 
 /** A prediction's place in the order. `version` is 0 for the vote. */
 export type Place = [releasedAt: number, disclosure: number, run: number, position: number, version: number];
@@ -43,6 +43,8 @@ export interface PredictionRow {
   target: Target;
   sample: Sample | 'live';
   madeAt: number;
+  /** When a live run took it up. Null in any other run. */
+  foundAt: number | null;
   judgments: Panel;
 }
 
@@ -66,14 +68,16 @@ export function pageOfPredictions(
   return rowsOf(
     db,
     sql`
-      select json_build_array(extract(epoch from page.released_at) * 1000, disclosure, run_id, position, rank) as place,
-        public_id as id, run, ticker, d.accession, d.form, d.items, flags, probability, up, aggregator as version, sample,
+      select json_build_array(extract(epoch from page.released_at) * 1000, d.id, run_id, position, rank) as place,
+        public_id as id, run, ticker, d.accession, d.form, d.items, page.flags || r.flags as flags,
+        (extract(epoch from found_at) * 1000)::float8 as "foundAt", probability, up, aggregator as version, sample,
         coalesce((select target from ${aggregators} where id = page.aggregator), page.target) as target,
         (extract(epoch from made_at) * 1000)::float8 as "madeAt",
         ${panelOf(sql`page.disclosure`, sql`page.setup`)} as judgments
       from (
         select p.released_at, p.disclosure, m.run as run_id, m.position, coalesce(p.aggregator, 0) as rank,
           p.setup, p.aggregator, p.probability, p.up, p.made_at, m.public_id, m.ticker, m.flags, run.name as run, run.target,
+          case when run.kind = 'live' then run.created_at end as found_at,
           case when ${SAMPLE_HOLDS} then p.sample else 'later' end as sample
         from ${predictions} p
         join ${members} m on m.disclosure = p.disclosure
@@ -81,7 +85,8 @@ export function pageOfPredictions(
         where ${sql.join(conditionsOf(filter), sql` and `)}
         order by 1 desc, 2 desc, 3 desc, 4 desc, 5 desc limit ${limit}
       ) page join ${disclosures} d on d.id = page.disclosure
-      order by page.released_at desc, disclosure desc, run_id desc, position desc, rank desc`,
+      join ${readings} r on r.disclosure = page.disclosure and r.setup = page.setup
+      order by page.released_at desc, d.id desc, run_id desc, position desc, rank desc`,
   );
 }
 

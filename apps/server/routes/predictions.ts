@@ -3,6 +3,7 @@ import { PARTS } from '../../../core/evaluation/split.ts';
 import { byAgent, LABELS } from '../../../core/judgment/judgment.ts';
 import { tickerKey } from '../../../core/market/ticker.ts';
 import { endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../../core/market/time.ts';
+import { returnStart } from '../../../core/market/windows.ts';
 import { direction } from '../../../core/report/names.ts';
 import type { Queries } from '../../../db/database.ts';
 import {
@@ -103,11 +104,14 @@ function spellingsOf(ticker: string): string[] {
 }
 
 function predictionOf(row: PredictionRow): z.input<typeof Prediction> {
-  const { id, ticker, probability, version, target, sample, run, accession, form, items, flags } = row;
+  const { id, ticker, probability, version, target, sample, run, accession, form, items, flags, foundAt } =
+    row;
+  const [releasedAt] = row.place;
+  const late = foundAt !== null && foundAt >= (returnStart({ releasedAt, form, flags }, 'tradable') ?? 0);
   return {
     id,
     ticker,
-    released_at: formatNewYork(row.place[0]),
+    released_at: formatNewYork(releasedAt),
     probability,
     prediction: direction(row.up),
     method: version === null ? 'confidence_vote' : 'aggregator',
@@ -119,7 +123,7 @@ function predictionOf(row: PredictionRow): z.input<typeof Prediction> {
     accession,
     form,
     items,
-    flags,
+    flags: [...new Set(late ? [...flags, 'late'] : flags)],
     judgments: byAgent((agent) => {
       const { label, confidence, rationale } = row.judgments[agent];
       return { label, confidence, rationale };

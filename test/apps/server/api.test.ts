@@ -139,8 +139,15 @@ async function predictsLive(api, { command }) {
   const { run } = await api.post('/api/disclosures', body);
   await api.reaches(run.name, 'done');
   expect((await api.get(`/api/predictions?run=${run.name}&aggregator=1`)).predictions).toMatchObject([
-    { id: fresh.id, sample: 'live', target: 'tradable', aggregator: 1, probability: expect.any(Number) },
-    { id: stale.id, sample: 'later' },
+    {
+      id: fresh.id,
+      sample: 'live',
+      flags: [],
+      target: 'tradable',
+      aggregator: 1,
+      probability: expect.any(Number),
+    },
+    { id: stale.id, sample: 'later', flags: ['late'] },
   ]);
   expect(await api.post('/api/aggregators/rollback')).toEqual({ status: 200, in_service: null });
   expect((await api.post('/api/disclosures', body)).run.name).toBe(run.name);
