@@ -43,10 +43,6 @@ export function inspectCommand(): Command {
 }
 
 async function printInspections(inputs: string[], flags: Flags): Promise<void> {
-  // A reader such as `head` leaves once it has seen enough, and there is nothing here to clean up.
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code === 'EPIPE') process.exit();
-  });
   if (!flags.asAgents && flags.maxInputTokens === undefined) return print(inputs, flags);
   const { budgetOf } = await import('../operations/inspect-budget.ts');
   await withLifetime(async (lifetime) =>

@@ -14,7 +14,7 @@ import { evaluateCommand } from './evaluate.ts';
 import { exampleCommand } from './example.ts';
 import { inspectCommand } from './inspect.ts';
 import { migrateCommand } from './migrate.ts';
-import { tell } from './output.ts';
+import { ReaderLeft, tell } from './output.ts';
 import { reportCommand } from './report.ts';
 import { runCommand } from './run.ts';
 import { schedulerCommand } from './scheduler.ts';
@@ -39,10 +39,15 @@ const groups = {
 for (const [heading, commands] of Object.entries(groups))
   for (const command of commands) program.addCommand(command.helpGroup(heading));
 
+// A failed write reaches the command that made it, which then closes what it has open.
+process.stdout.on('error', () => {});
+
 try {
   loadSettings(program);
   await program.parseAsync();
 } catch (error) {
+  // A reader such as `head` leaves once it has seen enough.
+  if (error instanceof ReaderLeft) process.exit(0);
   if (error instanceof Interrupted) tell(error.message);
   else tell(`error: ${printable(explain(error))}`);
   process.exitCode = error instanceof Interrupted ? error.exitCode : 1;
