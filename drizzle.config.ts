@@ -3,6 +3,6 @@ import { defineConfig } from 'drizzle-kit';
 export default defineConfig({
   dialect: 'postgresql',
   casing: 'snake_case',
-  schema: ['./db/schema.ts', './db/live-schema.ts'],
+  schema: './db/schema',
   out: './db/migrations',
 });

@@ -1,7 +1,7 @@
 import { desc, eq, isNull, sql } from 'drizzle-orm';
 import { InputError } from '../core/errors.ts';
 import type { Queries } from './database.ts';
-import { aggregators, promotions } from './schema.ts';
+import { aggregators, promotions } from './schema/record.ts';
 
 /** Its id is its version. */
 export type StoredAggregator = typeof aggregators.$inferSelect;

@@ -1,6 +1,7 @@
 import { and, eq, inArray } from 'drizzle-orm';
 import type { Queries } from './database.ts';
-import { readings, texts } from './schema.ts';
+import { texts } from './schema/record.ts';
+import { readings } from './schema/results.ts';
 
 const PAGE_TEXTS = 100;
 

@@ -3,7 +3,8 @@ import type { Disclosure, Source } from '../core/disclosure/disclosure.ts';
 import { hashOfValue } from '../core/hash.ts';
 import type { Standing } from '../core/stage.ts';
 import { array, inLockOrder, type Queries, rowsOf } from './database.ts';
-import { disclosures, judgments, members, predictions, readings, runs, texts, tones } from './schema.ts';
+import { disclosures, members, runs, texts } from './schema/record.ts';
+import { judgments, predictions, readings, tones } from './schema/results.ts';
 import { storeTexts } from './texts.ts';
 
 /** Gives each disclosure's id. Storing one again changes nothing. */

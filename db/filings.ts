@@ -2,7 +2,7 @@ import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import type { Source } from '../core/disclosure/disclosure.ts';
 import { array, type Queries, rowsOf } from './database.ts';
 import type { NewMember } from './members.ts';
-import { disclosures, downloads, members, runs, texts } from './schema.ts';
+import { disclosures, downloads, members, runs, texts } from './schema/record.ts';
 import type { Task } from './tasks.ts';
 
 /** A member that is still to be downloaded. */

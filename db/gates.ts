@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { OutageError } from '../core/errors.ts';
 import type { Gate } from '../core/gate.ts';
 import { type Queries, rowsOf } from './database.ts';
-import { gates } from './schema.ts';
+import { gates } from './schema/queues.ts';
 
 interface Attempt {
   granted: boolean;

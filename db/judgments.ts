@@ -2,7 +2,7 @@ import { inArray, type SQL, sql } from 'drizzle-orm';
 import type { Agent, Answer } from '../core/judgment/judgment.ts';
 import { inLockOrder, type Queries } from './database.ts';
 import type { Subject } from './readings.ts';
-import { answers, judgments } from './schema.ts';
+import { answers, judgments } from './schema/results.ts';
 
 export async function findAnswerKeys(db: Queries, keys: string[]): Promise<Set<string>> {
   const rows = await db.select({ key: answers.key }).from(answers).where(inArray(answers.key, keys));

@@ -1,7 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { type Queries, rowsOf } from './database.ts';
 import { RUN_IS_ACTIVE } from './runs.ts';
-import { disclosures, members, runs, tasks } from './schema.ts';
+import { tasks } from './schema/queues.ts';
+import { disclosures, members, runs } from './schema/record.ts';
 
 /** Workers leave alone a run whose command has ended. Once it is finished, they may fetch its late prices. */
 export async function freeFinishedRuns(db: Queries): Promise<void> {

@@ -1,6 +1,6 @@
 import { and, eq, lte, sql } from 'drizzle-orm';
 import type { Queries } from './database.ts';
-import { deliveries } from './live-schema.ts';
+import { deliveries } from './schema/live.ts';
 
 export type Delivery = typeof deliveries.$inferSelect;
 

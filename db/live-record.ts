@@ -1,7 +1,8 @@
 import { sql } from 'drizzle-orm';
 import type { LivePrediction } from '../core/evaluation/scored-row.ts';
 import { type Queries, rowsOf } from './database.ts';
-import { members, predictions, runs } from './schema.ts';
+import { members, runs } from './schema/record.ts';
+import { predictions } from './schema/results.ts';
 
 /** By disclosure, the first prediction that was stored before its return began, with its live run's target. */
 export async function loadLivePredictions(db: Queries, setup: string): Promise<Map<number, LivePrediction>> {

@@ -2,7 +2,7 @@ import { and, eq, inArray, isNull, max, sql } from 'drizzle-orm';
 import type { Disclosure } from '../core/disclosure/disclosure.ts';
 import type { Outcomes } from '../core/market/target.ts';
 import { array, type Queries } from './database.ts';
-import { members } from './schema.ts';
+import { members } from './schema/record.ts';
 
 export type NewMember = typeof members.$inferInsert;
 export type IdHolder = Pick<typeof members.$inferSelect, 'position' | 'origin' | 'disclosure' | 'ticker'>;

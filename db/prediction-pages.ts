@@ -6,7 +6,8 @@ import type { Target } from '../core/market/target.ts';
 import { array, type Queries, rowsOf } from './database.ts';
 import { panelOf } from './judgments.ts';
 import type { Run } from './runs.ts';
-import { aggregators, disclosures, members, predictions, readings, runs } from './schema.ts';
+import { aggregators, disclosures, members, runs } from './schema/record.ts';
+import { predictions, readings } from './schema/results.ts';
 
 /** A prediction's place in the order. `version` is 0 for the vote. */
 export type Place = [releasedAt: number, disclosure: number, run: number, position: number, version: number];

@@ -6,7 +6,8 @@ import type { Target } from '../core/market/target.ts';
 import { type Queries, rowsOf } from './database.ts';
 import { panelOf } from './judgments.ts';
 import { type Subject, subjectList } from './readings.ts';
-import { aggregators, disclosures, members, predictions, runs } from './schema.ts';
+import { aggregators, disclosures, members, runs } from './schema/record.ts';
+import { predictions } from './schema/results.ts';
 
 export type NewPrediction = Omit<typeof predictions.$inferInsert, 'releasedAt'>;
 

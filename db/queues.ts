@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { type Queries, rowsOf } from './database.ts';
-import { tasks, workers } from './schema.ts';
+import { tasks, workers } from './schema/queues.ts';
 
 /** Every queue that has a task or a worker. It hops through the index from name to name, and reads no task. */
 export async function listQueueNames(db: Queries): Promise<string[]> {

@@ -1,7 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { CleanText, Cut } from '../core/disclosure/disclosure.ts';
 import { array, type Queries, rowsOf } from './database.ts';
-import { readings } from './schema.ts';
+import { readings } from './schema/results.ts';
 import { storeTexts } from './texts.ts';
 
 export interface Reading extends CleanText {

@@ -2,7 +2,8 @@ import { and, eq, isNotNull, type SQL, sql } from 'drizzle-orm';
 import { array, type Queries } from './database.ts';
 import { ROUND_REQUEST } from './rounds.ts';
 import type { Run } from './runs.ts';
-import { members, predictions, runs } from './schema.ts';
+import { members, runs } from './schema/record.ts';
+import { predictions } from './schema/results.ts';
 
 export type StoredPrediction = typeof predictions.$inferSelect;
 type RoundMember = Pick<

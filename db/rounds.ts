@@ -1,9 +1,9 @@
 import { and, desc, eq, gte, isNotNull, lte, max, min, ne, sql } from 'drizzle-orm';
 import type { RoundKind, SignalStatus } from '../core/schedule.ts';
 import { type Queries, rowsOf } from './database.ts';
-import { deliveries, rounds } from './live-schema.ts';
 import type { Run } from './runs.ts';
-import { members, runs } from './schema.ts';
+import { deliveries, rounds } from './schema/live.ts';
+import { members, runs } from './schema/record.ts';
 
 export type Round = typeof rounds.$inferSelect;
 export type RoundPlan = Pick<Round, 'kind' | 'dueAt' | 'since' | 'through' | 'tries'>;

@@ -2,7 +2,7 @@ import { and, desc, eq, lt } from 'drizzle-orm';
 import type { RunKind } from '../core/run.ts';
 import type { Queries } from './database.ts';
 import type { Run } from './runs.ts';
-import { runs } from './schema.ts';
+import { runs } from './schema/record.ts';
 
 /** Newest first. `before` is a run's id. */
 export function pageOfRuns(

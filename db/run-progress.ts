@@ -3,7 +3,9 @@ import type { RunState } from '../core/run.ts';
 import type { Stage } from '../core/stage.ts';
 import { type Queries, rowsOf } from './database.ts';
 import { RUN_IS_ACTIVE, type Run } from './runs.ts';
-import { members, readings, runs, workers } from './schema.ts';
+import { workers } from './schema/queues.ts';
+import { members, runs } from './schema/record.ts';
+import { readings } from './schema/results.ts';
 import { tasksOf } from './tasks.ts';
 
 export interface QueueProgress {

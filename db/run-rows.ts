@@ -6,7 +6,9 @@ import type { Stage } from '../core/stage.ts';
 import { type Queries, rowsOf } from './database.ts';
 import { panelOf } from './judgments.ts';
 import type { Run } from './runs.ts';
-import { disclosures, members, readings, tasks, tones } from './schema.ts';
+import { tasks } from './schema/queues.ts';
+import { disclosures, members } from './schema/record.ts';
+import { readings, tones } from './schema/results.ts';
 
 const PAGE_ROWS = 5000;
 

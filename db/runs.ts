@@ -3,7 +3,8 @@ import { InputError } from '../core/errors.ts';
 import { hashOfValue } from '../core/hash.ts';
 import type { RunState } from '../core/run.ts';
 import { type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from './database.ts';
-import { members, runs, tasks } from './schema.ts';
+import { tasks } from './schema/queues.ts';
+import { members, runs } from './schema/record.ts';
 
 export type Run = typeof runs.$inferSelect;
 

@@ -4,7 +4,7 @@ import { hashOfValue } from '../core/hash.ts';
 import type { FilingRules } from '../core/run.ts';
 import type { ModelSpec, Setup } from '../core/setup.ts';
 import type { Queries } from './database.ts';
-import { finberts, setups } from './schema.ts';
+import { finberts, setups } from './schema/record.ts';
 import { loadTexts } from './texts.ts';
 
 export async function storeSetup(db: Queries, spec: Setup): Promise<string> {

@@ -1,7 +1,8 @@
 import { and, eq, type SQL, sql } from 'drizzle-orm';
 import { array, type Queries, rowsOf, secondsFromNow } from './database.ts';
 import { RUN_IS_ACTIVE, type Run } from './runs.ts';
-import { members, runs, tasks, workers } from './schema.ts';
+import { tasks, workers } from './schema/queues.ts';
+import { members, runs } from './schema/record.ts';
 
 export type Task = Pick<
   typeof tasks.$inferSelect,

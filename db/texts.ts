@@ -1,7 +1,7 @@
 import { inArray } from 'drizzle-orm';
 import { hashOf } from '../core/hash.ts';
 import { inLockOrder, type Queries } from './database.ts';
-import { texts } from './schema.ts';
+import { texts } from './schema/record.ts';
 
 /** Gives the bodies' hashes, in order. A body that is already stored is not sent again. */
 export async function storeTexts(db: Queries, bodies: string[]): Promise<string[]> {

@@ -1,7 +1,7 @@
 import { inArray } from 'drizzle-orm';
 import type { Tone } from '../core/judgment/judgment.ts';
 import { inLockOrder, type Queries } from './database.ts';
-import { tones } from './schema.ts';
+import { tones } from './schema/results.ts';
 
 export interface ToneKey {
   text: string;

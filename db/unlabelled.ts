@@ -2,7 +2,8 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Disclosure } from '../core/disclosure/disclosure.ts';
 import { type Outcomes, TARGETS } from '../core/market/target.ts';
 import { array, type Queries, rowsOf } from './database.ts';
-import { disclosures, members, runs, tasks } from './schema.ts';
+import { tasks } from './schema/queues.ts';
+import { disclosures, members, runs } from './schema/record.ts';
 
 export type UnlabelledRow = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'> & {
   position: number;

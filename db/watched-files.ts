@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm';
 import type { Queries } from './database.ts';
-import { watchedFiles } from './live-schema.ts';
+import { watchedFiles } from './schema/live.ts';
 
 export async function loadFileStamps(db: Queries): Promise<Map<string, string>> {
   return new Map((await db.select().from(watchedFiles)).map(({ path, stamp }) => [path, stamp]));

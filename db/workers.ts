@@ -1,6 +1,6 @@
 import { eq, or, sql } from 'drizzle-orm';
 import { type Queries, secondsFromNow } from './database.ts';
-import { workers } from './schema.ts';
+import { workers } from './schema/queues.ts';
 import { CLAIM_SECONDS } from './tasks.ts';
 
 /** One process's hold on one queue. */

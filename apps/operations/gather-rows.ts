@@ -3,7 +3,7 @@ import { AGENTS, byAgent, type Judgment } from '../../core/judgment/judgment.ts'
 import { outcomesOf } from '../../core/market/returns.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import { endOfDay, instantAt, NEW_YORK } from '../../core/market/time.ts';
-import { returnStart } from '../../core/market/windows.ts';
+import { flagsWhenFound } from '../../core/market/windows.ts';
 import type { UnscoredRow } from '../../core/report/run-facts.ts';
 import type { RunState } from '../../core/run.ts';
 import type { Database } from '../../db/database.ts';
@@ -82,8 +82,7 @@ async function labelled(
 
 function scoredRow(row: RunRow, run: Run, target: Target): GatheredRow {
   const outcomes = row.outcomes as Outcomes;
-  const late = run.kind === 'live' && run.createdAt.getTime() >= (returnStart(row, 'tradable') ?? 0);
-  const { accession, cik, ticker, releasedAt, form, items, flags, finbertLabel, finbertTone } = row;
+  const { accession, cik, ticker, releasedAt, form, items, finbertLabel, finbertTone } = row;
   const { tokensBefore, tokensAfter } = row.cut as NonNullable<RunRow['cut']>;
   return {
     id: row.id as string,
@@ -94,7 +93,7 @@ function scoredRow(row: RunRow, run: Run, target: Target): GatheredRow {
     releasedAt,
     form,
     items,
-    flags: [...new Set(late ? [...flags, 'late' as const] : flags)],
+    flags: flagsWhenFound(row, run.kind === 'live' ? run.createdAt.getTime() : null),
     judgments: byAgent((agent) => row.judgments?.[agent] as Judgment),
     finbertLabel,
     finbertTone,

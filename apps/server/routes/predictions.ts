@@ -3,7 +3,7 @@ import { PARTS } from '../../../core/evaluation/split.ts';
 import { byAgent, LABELS } from '../../../core/judgment/judgment.ts';
 import { tickerKey } from '../../../core/market/ticker.ts';
 import { endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../../core/market/time.ts';
-import { returnStart } from '../../../core/market/windows.ts';
+import { flagsWhenFound } from '../../../core/market/windows.ts';
 import { direction } from '../../../core/report/names.ts';
 import type { Queries } from '../../../db/database.ts';
 import {
@@ -107,7 +107,6 @@ function predictionOf(row: PredictionRow): z.input<typeof Prediction> {
   const { id, ticker, probability, version, target, sample, run, accession, form, items, flags, foundAt } =
     row;
   const [releasedAt] = row.place;
-  const late = foundAt !== null && foundAt >= (returnStart({ releasedAt, form, flags }, 'tradable') ?? 0);
   return {
     id,
     ticker,
@@ -123,7 +122,7 @@ function predictionOf(row: PredictionRow): z.input<typeof Prediction> {
     accession,
     form,
     items,
-    flags: [...new Set(late ? [...flags, 'late'] : flags)],
+    flags: flagsWhenFound({ releasedAt, form, flags }, foundAt),
     judgments: byAgent((agent) => {
       const { label, confidence, rationale } = row.judgments[agent];
       return { label, confidence, rationale };

@@ -1,9 +1,7 @@
 import { sql } from 'drizzle-orm';
-import { bigint, boolean, date, index, integer, text, timestamp } from 'drizzle-orm/pg-core';
-import type { FeedState, RoundKind, SignalStatus } from '../core/schedule.ts';
-import { tribunal } from './schema.ts';
-
-const moment = () => timestamp({ withTimezone: true });
+import { bigint, boolean, date, index, integer, text } from 'drizzle-orm/pg-core';
+import type { FeedState, RoundKind, SignalStatus } from '../../core/schedule.ts';
+import { moment, tribunal } from './columns.ts';
 
 /** One look at the feed. What it finds becomes the live run of the same name, which gains no row afterwards. */
 export const rounds = tribunal.table(

@@ -1,0 +1,140 @@
+import { sql } from 'drizzle-orm';
+import { type AnyPgColumn, boolean, index, integer, jsonb, primaryKey, text } from 'drizzle-orm/pg-core';
+import type { Aggregator } from '../../core/aggregator/aggregator.ts';
+import type { Disclosure, Flag, Source, TickerSource } from '../../core/disclosure/disclosure.ts';
+import type { Outcomes, Target } from '../../core/market/target.ts';
+import type { FitRecord, Pricing, RunKind, RunState } from '../../core/run.ts';
+import type { ModelSpec, Setup } from '../../core/setup.ts';
+
+import { bigId, moment, tribunal } from './columns.ts';
+
+export const textHash = () => text().references(() => texts.hash);
+export const disclosureId = () => bigId().references(() => disclosures.id);
+export const runId = () => integer().references(() => runs.id);
+export const setupHash = () => text().references(() => setups.hash);
+
+/** Sources, cleaned texts and the agents' inputs, each stored once. */
+export const texts = tribunal.table('texts', {
+  hash: text().primaryKey(),
+  body: text().notNull(),
+});
+
+/** Unique by content, so a corrected file is a new disclosure and never inherits stale judgments. */
+export const disclosures = tribunal.table('disclosures', {
+  id: bigId().primaryKey().generatedAlwaysAsIdentity(),
+  key: text().notNull().unique(),
+  accession: text(),
+  cik: bigId(),
+  releasedAt: moment().notNull(),
+  form: text(),
+  items: text().array().notNull(),
+  format: text().$type<Source['format']>().notNull(),
+  source: textHash().notNull(),
+});
+
+export const setups = tribunal.table('setups', {
+  hash: text().primaryKey(),
+  spec: jsonb().$type<Setup>().notNull(),
+});
+
+export const finberts = tribunal.table('finberts', {
+  hash: text().primaryKey(),
+  spec: jsonb().$type<ModelSpec>().notNull(),
+});
+
+/** One `run`, one backfill, or one round of live scoring. */
+export const runs = tribunal.table('runs', {
+  id: integer().primaryKey().generatedAlwaysAsIdentity(),
+  name: text().notNull().unique(),
+  kind: text().$type<RunKind>().notNull(),
+  /** A hash of the inputs, the set-up and FinBERT: the same three resume the same run. */
+  key: text().notNull().unique(),
+  /** A hash of the inputs and the flags as typed, which finds the run again when no model can be reached. */
+  request: text(),
+  setup: setupHash().notNull(),
+  finbert: text().references(() => finberts.hash),
+  whyNoFinbert: text(),
+  target: text().$type<Target>().notNull(),
+  /** A live run's predictions come from the aggregator that was promoted when it began. */
+  aggregator: integer().references((): AnyPgColumn => aggregators.id),
+  /** Null when no provider is asked for prices. */
+  pricing: jsonb().$type<Pricing>(),
+  /** `FilingRules` as JSON, for a run that downloads from EDGAR. */
+  filingRules: textHash(),
+  state: text().$type<RunState>().notNull().default('active'),
+  imported: boolean().notNull().default(false),
+  /** What could not be listed. A run with a gap is incomplete. */
+  gaps: text().array().notNull().default([]),
+  notices: text().array().notNull().default([]),
+  /** A command that waits for its run renews this, so the work stops however that command ends. Null: no end. */
+  attendedUntil: moment(),
+  createdAt: moment().notNull().defaultNow(),
+});
+
+/**
+ * Every row that a run found. The id, security and returns are the run's own: another run may differ.
+ * A row with neither a disclosure nor a reason is a filing that is still to be downloaded.
+ */
+export const members = tribunal.table(
+  'members',
+  {
+    run: runId().notNull(),
+    position: integer().notNull(),
+    origin: text().notNull(),
+    publicId: text(),
+    disclosure: disclosureId(),
+    excludedReason: text(),
+    /** The firm that EDGAR listed the filing under. */
+    listedCik: bigId(),
+    ticker: text(),
+    tickerSource: text().$type<TickerSource>(),
+    tickerThen: text(),
+    /** What a price provider calls the security today. Null where that name now means another firm. */
+    providerTicker: text(),
+    permno: bigId(),
+    /** The disclosure's, so that an index gives the run's period. */
+    releasedAt: moment(),
+    flags: text().array().$type<Flag[]>().notNull().default([]),
+    ownReturn: jsonb().$type<Disclosure['ownReturn']>(),
+    outcomes: jsonb().$type<Outcomes>(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.run, table.position] }),
+    index('members_public_id').on(table.publicId, table.run),
+    index('members_disclosure').on(table.disclosure, table.run),
+    index('members_released').on(table.run, table.releasedAt),
+    index('members_ticker').on(table.ticker),
+    index('members_provider_ticker')
+      .on(table.run, table.providerTicker)
+      .where(sql`provider_ticker is not null`),
+  ],
+);
+
+/** What EDGAR has sent, so that no filing is fetched twice. A user's file, which may be edited, never counts. */
+export const downloads = tribunal.table('downloads', {
+  accession: text().primaryKey(),
+  disclosure: disclosureId().notNull(),
+});
+
+export const aggregators = tribunal.table('aggregators', {
+  id: integer().primaryKey().generatedAlwaysAsIdentity(),
+  /** A hash of the fit and of its rows' samples, so that fitting the same rows again stores nothing. */
+  key: text().notNull().unique(),
+  /** The names of the runs that it was fitted on. */
+  runs: text().array().notNull(),
+  setup: setupHash().notNull(),
+  target: text().$type<Target>().notNull(),
+  model: jsonb().$type<Aggregator>().notNull(),
+  record: jsonb().$type<FitRecord>().notNull(),
+  createdAt: moment().notNull().defaultNow(),
+});
+
+/** The latest promotion that has not been withdrawn names the aggregator in service. */
+export const promotions = tribunal.table('promotions', {
+  id: integer().primaryKey().generatedAlwaysAsIdentity(),
+  aggregator: integer()
+    .notNull()
+    .references(() => aggregators.id),
+  promotedAt: moment().notNull().defaultNow(),
+  withdrawnAt: moment(),
+});
