@@ -12,6 +12,7 @@ import { loadSettings } from './config-file.ts';
 import { doctorCommand } from './doctor.ts';
 import { evaluateCommand } from './evaluate.ts';
 import { exampleCommand } from './example.ts';
+import { exportCommand } from './export.ts';
 import { inspectCommand } from './inspect.ts';
 import { migrateCommand } from './migrate.ts';
 import { ReaderLeft, tell } from './output.ts';
@@ -33,7 +34,13 @@ const groups = {
   'Score:': [runCommand(), exampleCommand(), backfillCommand()],
   'Look, with no database:': [inspectCommand(), toneCommand(), evaluateCommand()],
   'Follow and steer:': [statusCommand(), ...steerCommands()],
-  'Results and aggregators:': [reportCommand(), compareCommand(), trainCommand(), ...aggregatorCommands()],
+  'Results and aggregators:': [
+    reportCommand(),
+    exportCommand(),
+    compareCommand(),
+    trainCommand(),
+    ...aggregatorCommands(),
+  ],
   'Operate:': [serveCommand(), workerCommand(), schedulerCommand(), doctorCommand(), migrateCommand()],
 };
 for (const [heading, commands] of Object.entries(groups))
