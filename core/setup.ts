@@ -49,6 +49,8 @@ export type ProfileName = keyof typeof PROFILES;
 export interface Setup {
   profile: ProfileName;
   cleaner: number;
+  /** The version of the masking. Absent when it is off, so that it is no part of other set-ups' hashes. */
+  mask?: number;
   /** The text fits `budget` by each of these models' tokenizers, and by the estimate where one has none. */
   tokenizers: (ModelSpec | 'estimate')[];
   budget: number;

@@ -1,5 +1,5 @@
 import { inArray, sql } from 'drizzle-orm';
-import type { Disclosure, Source } from '../core/disclosure/disclosure.ts';
+import type { Disclosure } from '../core/disclosure/disclosure.ts';
 import { hashOfValue } from '../core/hash.ts';
 import type { Standing } from '../core/stage.ts';
 import { array, inLockOrder, type Queries, rowsOf } from './database.ts';
@@ -35,13 +35,20 @@ export async function storeDisclosures(db: Queries, found: Disclosure[]): Promis
   return new Map(keyed.map(({ disclosure, row }) => [disclosure, ids.get(row.key) as number]));
 }
 
-export async function loadSources(db: Queries, ids: number[]): Promise<Map<number, Source>> {
+export type DatedSource = Pick<Disclosure, 'source' | 'releasedAt'>;
+
+export async function loadSources(db: Queries, ids: number[]): Promise<Map<number, DatedSource>> {
   const rows = await db
-    .select({ id: disclosures.id, format: disclosures.format, body: texts.body })
+    .select({
+      id: disclosures.id,
+      time: disclosures.releasedAt,
+      format: disclosures.format,
+      body: texts.body,
+    })
     .from(disclosures)
     .innerJoin(texts, sql`${texts.hash} = ${disclosures.source}`)
     .where(inArray(disclosures.id, ids));
-  return new Map(rows.map(({ id, ...source }) => [id, source]));
+  return new Map(rows.map(({ id, time, ...source }) => [id, { source, releasedAt: time.getTime() }]));
 }
 
 /** Two results of one disclosure commit in turn, so the second sees the first and opens the next stage. */

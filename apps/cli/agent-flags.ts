@@ -17,6 +17,7 @@ export interface QuestionFlags {
   profile: ProfileName;
   prompts?: string;
   maxInputTokens?: number;
+  mask?: boolean;
 }
 
 export function agentOptions(): Option[] {
@@ -73,5 +74,6 @@ export function questionOptions(): Option[] {
       '--max-input-tokens <n>',
       'cut each text to this many tokens (default: 8192 on a server, 2048 here)',
     ).argParser(positiveInteger),
+    setting('--mask', "hide firms' names, tickers and dates from the agents, who may remember what followed"),
   ];
 }

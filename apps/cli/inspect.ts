@@ -43,7 +43,7 @@ export function inspectCommand(): Command {
 }
 
 async function printInspections(inputs: string[], flags: Flags): Promise<void> {
-  if (!flags.asAgents && flags.maxInputTokens === undefined) return print(inputs, flags);
+  if (!flags.asAgents && !flags.mask && flags.maxInputTokens === undefined) return print(inputs, flags);
   const { budgetOf } = await import('../operations/inspect-budget.ts');
   await withLifetime(async (lifetime) =>
     print(inputs, flags, await budgetOf(flags, lifetime), lifetime.signal),

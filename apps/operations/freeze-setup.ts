@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CLEANER_VERSION } from '../../core/disclosure/clean.ts';
+import { MASK_VERSION } from '../../core/disclosure/mask.ts';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
 import { AGENTS, byAgent, type Panel } from '../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../core/judgment/prompt.ts';
@@ -29,13 +30,16 @@ export async function readPrompts(flags: QuestionFlags): Promise<Prompts> {
   return prompts as Prompts;
 }
 
+export function textRules({ profile, mask }: QuestionFlags): Pick<Setup, 'profile' | 'cleaner' | 'mask'> {
+  return { profile, cleaner: CLEANER_VERSION, ...(mask && { mask: MASK_VERSION }) };
+}
+
 export function freezeSetup(flags: QuestionFlags, prompts: Prompts, models: Panel<ModelOffer>): Setup {
   const { contextTokens, tokenizers } = poolLimit(Object.values(models));
   const where = Object.values(models).some(({ spec }) => spec.server === 'embedded') ? 'embedded' : 'server';
   const wanted = flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? null;
   return {
-    profile: flags.profile,
-    cleaner: CLEANER_VERSION,
+    ...textRules(flags),
     tokenizers,
     budget: textBudget(contextTokens, Object.values(prompts), wanted),
     agents: byAgent((agent) => ({ model: models[agent].spec, prompt: prompts[agent], decoding: DECODING })),

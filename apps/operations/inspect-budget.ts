@@ -1,4 +1,3 @@
-import { CLEANER_VERSION } from '../../core/disclosure/clean.ts';
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import { AGENTS, byAgent } from '../../core/judgment/judgment.ts';
 import type { AgentFlags, QuestionFlags } from '../cli/agent-flags.ts';
@@ -8,18 +7,18 @@ import { createModelHost } from '../runtime/model-host.ts';
 import { Progress } from '../runtime/progress.ts';
 import { findAgentModels } from '../worker/agent-models.ts';
 import { counterFor, offerOf } from '../worker/tokenizers.ts';
-import { freezeSetup, readPrompts } from './freeze-setup.ts';
+import { freezeSetup, readPrompts, textRules } from './freeze-setup.ts';
 import type { Budget } from './inspect.ts';
 
 export type BudgetFlags = AgentFlags & QuestionFlags & LocalModelFlags & { asAgents?: boolean };
 
 /** A run's own budget and tokenizers; or, with no model, `--max-input-tokens` by the cautious estimate. */
 export async function budgetOf(flags: BudgetFlags, lifetime: Lifetime): Promise<Budget | undefined> {
-  const { asAgents, maxInputTokens: budget, profile } = flags;
+  const { asAgents, maxInputTokens: budget, mask } = flags;
   if (asAgents) return budgetOfAgents(flags, lifetime);
-  if (budget === undefined) return undefined;
+  if (budget === undefined && !mask) return undefined;
   return {
-    setup: { cleaner: CLEANER_VERSION, budget, profile },
+    setup: { ...textRules(flags), budget: budget ?? Number.POSITIVE_INFINITY },
     countTokens: async (text) => estimateTokens(text),
   };
 }

@@ -4,11 +4,10 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import { type Outcome, type Outcomes, TARGETS, type Target } from '../../core/market/target.ts';
 import { formatNewYork } from '../../core/market/time.ts';
 import { printable } from '../../core/report/printable.ts';
-import type { Setup } from '../../core/setup.ts';
 import type { InputFlags } from '../../workers/ingest/input-flags.ts';
 import { listInputs } from '../../workers/ingest/list-inputs.ts';
 import { readDisclosures } from '../../workers/ingest/read-disclosures.ts';
-import { preprocess } from '../../workers/preprocess/preprocess.ts';
+import { preprocess, type Unread } from '../../workers/preprocess/preprocess.ts';
 import type { PriceFlags } from '../../workers/prices/price-flags.ts';
 import { type PriceBook, readPrices } from '../../workers/prices/read-prices.ts';
 import { Tally } from './inspect-tally.ts';
@@ -20,7 +19,7 @@ export interface InspectFlags extends InputFlags, PriceFlags {
 
 /** How a run would cut a text. */
 export interface Budget {
-  setup: Pick<Setup, 'cleaner' | 'budget' | 'profile'>;
+  setup: Unread['setup'];
   countTokens: CountTokens;
 }
 
@@ -118,8 +117,11 @@ function returnsOf(outcomes: Outcomes): Record<Target, InspectedReturn> {
   return Object.fromEntries(entries);
 }
 
-async function cutOf({ source }: Disclosure, { setup, countTokens }: Budget): Promise<Inspection['cut']> {
-  const { text, input, cut } = await preprocess({ source, setup }, countTokens);
+async function cutOf(
+  { source, releasedAt }: Disclosure,
+  { setup, countTokens }: Budget,
+): Promise<Inspection['cut']> {
+  const { text, input, cut } = await preprocess({ source, releasedAt, setup }, countTokens);
   return {
     text: input,
     tokens_before: cut.tokensBefore,

@@ -85,5 +85,6 @@ function requestKey(flags: RunFlags, prompts: Prompts, { kind, name, inputs, pri
   const { profile, maxInputTokens, llmContext, precision, finbert, finbertModel } = flags;
   const models = AGENTS.map((agent) => ({ ...choiceOf(agent, flags), key: undefined }));
   const settings = [profile, maxInputTokens, llmContext, precision, finbert && finbertModel];
+  if (flags.mask) settings.push('mask');
   return hashOfValue([kind, name, inputs, pricing, prompts, models, settings]);
 }

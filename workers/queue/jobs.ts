@@ -1,11 +1,10 @@
 import type { Prediction } from '../../core/aggregator/predict.ts';
-import type { Source } from '../../core/disclosure/disclosure.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { Answer, Question, Tone } from '../../core/judgment/judgment.ts';
 import type { Setup } from '../../core/setup.ts';
 import { agentOf } from '../../core/stage.ts';
 import type { Queries } from '../../db/database.ts';
-import { loadSources } from '../../db/disclosures.ts';
+import { type DatedSource, loadSources } from '../../db/disclosures.ts';
 import { findAnswerKeys, storeJudgments } from '../../db/judgments.ts';
 import { type Case, loadCases, storePredictions } from '../../db/predictions.ts';
 import { loadReadingHashes, type Reading, storeReadings } from '../../db/readings.ts';
@@ -28,7 +27,7 @@ export interface Job<Input, Result> {
   store(tx: Queries, done: Done<Input, Result>[]): Promise<number[]> | Promise<void>;
 }
 
-export const preprocessJob: Job<{ source: Source; setup: Setup }, Reading> = {
+export const preprocessJob: Job<DatedSource & { setup: Setup }, Reading> = {
   async load(db, tasks, specs) {
     const sources = await loadSources(
       db,
@@ -36,7 +35,7 @@ export const preprocessJob: Job<{ source: Source; setup: Setup }, Reading> = {
     );
     return Promise.all(
       tasks.map(async (task) => ({
-        source: sources.get(task.subject) as Source,
+        ...(sources.get(task.subject) as DatedSource),
         setup: await specs.setup(db, task.setup),
       })),
     );
