@@ -24,7 +24,9 @@ const encoderConfig = z.object({
   type_vocab_size: size.default(2),
   layer_norm_eps: z.number().default(1e-12),
   pad_token_id: z.int().nullish(),
-  id2label: z.record(z.string(), z.string()).default({}),
+  id2label: z.record(z.string(), z.string()).optional(),
+  num_labels: size.max(10_000).default(2),
+  problem_type: z.enum(['single_label_classification', 'multi_label_classification']).nullish(),
 });
 
 const llama3Scaling = z.object({
@@ -71,6 +73,10 @@ export interface Encoder extends Transformer {
   tokenTypes: number;
   /** In the order of the logits. */
   labels: string[];
+  /** Each label has a probability of its own, and they need not sum to 1. */
+  multiLabel?: true;
+  /** The graph also gives each sentence's embedding. */
+  embeds?: true;
 }
 
 export interface Decoder extends Transformer {
@@ -95,6 +101,14 @@ export function encoderOf(name: string, config: Config): Encoder {
   const implied = classes[0]?.replace('ForSequenceClassification', '').toLowerCase() ?? 'bert';
   const parsed = parse(encoderConfig, { model_type: implied, ...config }, name, advice);
   const firstPosition = parsed.model_type === 'roberta' ? (parsed.pad_token_id ?? 1) + 1 : 0;
+  // transformers saves no labels where they are its own defaults.
+  const labels = Object.values(
+    parsed.id2label ?? Array.from({ length: parsed.num_labels }, (_, at) => `LABEL_${at}`),
+  );
+  if (labels.length < 2 || new Set(labels).size < labels.length)
+    throw new InputError(
+      `${name} needs two or more different labels in its config.json's id2label; ${advice}.`,
+    );
   return {
     ...sizesOf(parsed),
     kind: 'encoder',
@@ -103,7 +117,8 @@ export function encoderOf(name: string, config: Config): Encoder {
     contextTokens: parsed.max_position_embeddings - firstPosition,
     firstPosition,
     tokenTypes: parsed.type_vocab_size,
-    labels: Object.values(parsed.id2label),
+    labels,
+    ...(parsed.problem_type === 'multi_label_classification' && { multiLabel: true }),
   };
 }
 

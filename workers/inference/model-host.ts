@@ -52,9 +52,9 @@ export class ModelHost {
     signal.addEventListener('abort', () => void this.builder.end());
   }
 
-  async findEncoder(nameOrFolder: string): Promise<FoundModel<Encoder>> {
+  async findEncoder(nameOrFolder: string, embeds = false): Promise<FoundModel<Encoder>> {
     const { checkpoint, config } = await this.find(nameOrFolder);
-    return this.found(checkpoint, encoderOf(checkpoint.name, config));
+    return this.found(checkpoint, { ...encoderOf(checkpoint.name, config), ...(embeds && { embeds }) });
   }
 
   async findDecoder(nameOrFolder: string): Promise<FoundModel<Decoder>> {

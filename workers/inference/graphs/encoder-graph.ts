@@ -82,6 +82,7 @@ export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () =
     hidden = await feedForward(name, await attend(`${name}.attention`, asking, hidden));
     onLayer();
   }
+  if (model.embeds) graph.output('embeddings', hidden);
   const { pooler, classifier } = HEADS[family];
   const pooled = graph.op('Tanh', [await layers.linear(pooler, hidden, width, width, 'fp32')]);
   graph.output('logits', await layers.linear(classifier, pooled, width, model.labels.length, 'fp32'));

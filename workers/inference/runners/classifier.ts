@@ -13,6 +13,7 @@ export interface ClassifiedText {
   text: string;
   /** In the order of the model's labels. */
   probabilities: number[];
+  embedding?: number[];
 }
 
 interface Piece extends ClassifiedText {
@@ -45,18 +46,22 @@ export class Classifier {
         const batch = waiting.slice(0, Math.max(1, Math.floor(this.passSize.tokens / length)));
         const ids = { values: batch.flatMap((piece) => piece.ids), shape: [batch.length, length] };
         const outputs = await this.passSize.attempt(batch.length, length, () => this.run({ ids }));
-        if (outputs) this.fill(waiting.splice(0, batch.length), outputs.logits as Float32Array);
+        if (outputs) this.fill(waiting.splice(0, batch.length), outputs);
       }
     }
     return sentences.map((sentence) =>
-      (pieces.get(sentence) as Piece[]).map(({ text, probabilities }) => ({ text, probabilities })),
+      (pieces.get(sentence) as Piece[]).map(({ ids: _, ...classified }) => classified),
     );
   }
 
-  private fill(batch: Piece[], logits: Float32Array): void {
-    const labelCount = this.model.labels.length;
+  private fill(batch: Piece[], { logits, embeddings }: Record<string, Float32Array>): void {
+    const { labels, width, multiLabel } = this.model;
     batch.forEach((piece, row) => {
-      piece.probabilities = softmax(logits.subarray(row * labelCount, (row + 1) * labelCount));
+      const own = (logits as Float32Array).subarray(row * labels.length, (row + 1) * labels.length);
+      piece.probabilities = multiLabel
+        ? Array.from(own, (logit) => 1 / (1 + Math.exp(-logit)))
+        : softmax(own);
+      if (embeddings) piece.embedding = Array.from(embeddings.subarray(row * width, (row + 1) * width));
     });
   }
 
