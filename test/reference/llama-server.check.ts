@@ -19,7 +19,9 @@ test('a real llama.cpp server gives judgments with log-probabilities, and reads 
   await vi.waitFor(async () => expect((await fetch(`${url}/health`)).ok).toBe(true), { timeout: 60_000 });
 
   const folder = scratchFolder();
-  const text = Array.from({ length: 60 }, (_, n) => `Sales of product ${n} rose ${n + 3} percent.`).join('\n');
+  const text = Array.from({ length: 60 }, (_, n) => `Sales of product ${n} rose ${n + 3} percent.`).join(
+    '\n',
+  );
   const row = { id: 'one', ticker: 'ZZQA', released_at: '2024-05-02T07:00:00-04:00', text };
   writeFileSync(join(folder, 'one.jsonl'), JSON.stringify(row));
   const { code, stderr } = await tribunal(
