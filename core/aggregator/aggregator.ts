@@ -34,10 +34,7 @@ export function thresholdOf({ threshold = 0.5 }: Aggregator): number {
 }
 
 /** Training and scoring both come through here, so they cannot drift apart. */
-export function inputsOf(
-  method: AggregatorMethod,
-  opinions: Opinions,
-): Partial<Record<Input, number | null>> {
+export function inputsOf(method: AggregatorMethod, opinions: Opinions): Partial<Record<Input, number>> {
   return method === 'aggregator' ? featuresOf(opinions) : oddsFeaturesOf(opinions);
 }
 
@@ -49,7 +46,7 @@ export function isStandardised(feature: Input): boolean {
 export function scoreOf(aggregator: Aggregator, opinions: Opinions): number {
   const inputs = inputsOf(methodOf(aggregator), opinions);
   return aggregator.terms.reduce(
-    (score, term) => score + term.coefficient * scaled(inputs[term.feature] ?? null, term),
+    (score, term) => score + term.coefficient * scaled(inputs[term.feature] ?? Number.NaN, term),
     aggregator.intercept,
   );
 }

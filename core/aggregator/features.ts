@@ -33,10 +33,11 @@ export const STANDARDISED: ReadonlySet<Feature> = new Set([
 export function featuresOf(opinions: Opinions): Features {
   const { performance, guidance, risk } = opinions;
   const counts = labelCounts(opinions);
-  // The sort is stable, so a tie goes to the earlier agent.
-  const [first = 'performance', second = 'guidance'] = AGENTS.toSorted(
-    (a, b) => opinions[b].confidence - opinions[a].confidence,
-  );
+  const [a, b, c] = [performance.confidence, guidance.confidence, risk.confidence];
+  const highest = Math.max(a, b, c);
+  const middle = Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
+  // A tie goes to the earlier agent.
+  const first = AGENTS.find((agent) => opinions[agent].confidence === highest);
   return {
     performance_label: LABEL_SIGNS[performance.label],
     guidance_label: LABEL_SIGNS[guidance.label],
@@ -49,7 +50,7 @@ export function featuresOf(opinions: Opinions): Features {
     neutral_count: counts.neutral,
     negative_count: counts.negative,
     agreeing_count: Math.max(counts.positive, counts.neutral, counts.negative),
-    confidence_gap: opinions[first].confidence - opinions[second].confidence,
+    confidence_gap: highest - middle,
     performance_most_confident: Number(first === 'performance'),
     guidance_most_confident: Number(first === 'guidance'),
     risk_most_confident: Number(first === 'risk'),

@@ -5,102 +5,111 @@ const MAX_STEPS = 200;
 const LAST_STEP_GAIN = 1e-11;
 /** Armijo's rule: a step must deliver this share of what its slope promises. */
 const SUFFICIENT_GAIN = 1e-4;
+/** This many rows of every column fit in the processor's cache together. */
+const BLOCK_ROWS = 256;
 
-/** Rows of `width` inputs laid end to end, since an evaluation makes some hundred fits. Each row begins with 1. */
+/** Typed arrays, one to an input, since an evaluation makes some hundred fits. The first column is all 1. */
 export interface Design {
-  width: number;
-  inputs: Float64Array;
+  columns: Float64Array[];
   up: boolean[];
 }
 
-/** A point of the search, with the intercept first among its weights. */
+/** Weights, with the intercept first, and there the summed loss and its derivatives. None depends on C. */
 interface Point {
-  weights: number[];
-  scores: Float64Array;
-  objective: number;
+  weights: Matrix;
+  loss: number;
+  slope: Matrix;
+  curvature: Matrix;
 }
 
 export function sigmoid(score: number): number {
   return 1 / (1 + Math.exp(-score));
 }
 
-/**
- * Minimises liblinear's objective, ½‖w‖² + C·Σ log(1 + exp(-y·w·x)), by Newton's method.
- * As there, the loss is a sum, and the intercept is the penalised weight of a constant input.
- */
-export function fitLogistic(
-  design: Design,
-  c: number,
-  start: number[] = Array(design.width).fill(0),
-): number[] {
-  const pointAt = (weights: number[]): Point => {
-    const scores = scoresOf(design, weights);
-    return { weights, scores, objective: dot(weights, weights) / 2 + c * totalLogLoss(scores, design.up) };
-  };
-
-  let point = pointAt(start);
-  for (let steps = 0; steps < MAX_STEPS; steps++) {
-    const { weights, objective } = point;
-    const { step, gain } = newtonStep(design, c, point);
-    const moved = (share: number): number[] => weights.map((w, at) => w - share * (step[at] as number));
-    if (gain <= LAST_STEP_GAIN * objective) return moved(1);
-    point = pointAt(moved(1));
-    for (let share = 1; point.objective > objective - SUFFICIENT_GAIN * gain * share; ) {
-      share /= 2;
-      point = pointAt(moved(share));
-    }
-  }
-  throw new Error(`The logistic regression did not converge in ${MAX_STEPS} steps at C = ${c}.`);
+/** log(1 + exp(-margin)), without overflow. */
+export function logLoss(score: number, up: boolean): number {
+  return Math.max(up ? -score : score, 0) + Math.log1p(Math.exp(-Math.abs(score)));
 }
 
-export function scoresOf({ width, inputs, up }: Design, weights: number[]): Float64Array {
-  const w = Float64Array.from(weights);
+/**
+ * For each C, the weights that minimise liblinear's objective, ½‖w‖² + C·Σ log(1 + exp(-y·w·x)), by Newton's
+ * method. As there, the loss is a sum, and the intercept is the penalised weight of a constant input.
+ */
+export function fitLogistic(design: Design, grid: number[]): number[][] {
+  const width = design.columns.length;
+  // Each search starts where the last one ended.
+  let point = pointAt(design, Matrix.zeros(width, 1));
+  return grid.map((c) => {
+    const objectiveAt = ({ weights, loss }: Point): number => weights.dot(weights) / 2 + c * loss;
+    for (let steps = 0; steps < MAX_STEPS; steps++) {
+      const { weights, slope, curvature } = point;
+      const gradient = Matrix.mul(slope, c).add(weights);
+      const step = new CholeskyDecomposition(Matrix.mul(curvature, c).add(Matrix.eye(width))).solve(gradient);
+      const objective = objectiveAt(point);
+      let gain = gradient.dot(step);
+      if (gain <= LAST_STEP_GAIN * objective) return Matrix.sub(weights, step).to1DArray();
+      point = pointAt(design, Matrix.sub(weights, step));
+      while (objectiveAt(point) > objective - SUFFICIENT_GAIN * gain) {
+        gain /= 2;
+        point = pointAt(design, Matrix.sub(weights, step.div(2)));
+      }
+    }
+    throw new Error(`The logistic regression did not converge in ${MAX_STEPS} steps at C = ${c}.`);
+  });
+}
+
+export function scoresOf({ columns, up }: Design, weights: number[]): Float64Array {
   const scores = new Float64Array(up.length);
-  for (let row = 0; row < scores.length; row++) {
-    let score = 0;
-    for (let at = 0; at < width; at++) score += (w[at] as number) * (inputs[row * width + at] as number);
-    scores[row] = score;
-  }
+  for (const [at, column] of columns.entries())
+    addMultiple(scores, weights[at] as number, column, 0, up.length);
   return scores;
 }
 
-export function totalLogLoss(scores: Float64Array, up: boolean[]): number {
-  let total = 0;
-  for (let row = 0; row < scores.length; row++) {
-    const margin = up[row] ? (scores[row] as number) : -(scores[row] as number);
-    // log(1 + exp(-margin)), without overflow.
-    total += Math.max(-margin, 0) + Math.log1p(Math.exp(-Math.abs(margin)));
-  }
-  return total;
-}
-
-function newtonStep(
-  { width, inputs, up }: Design,
-  c: number,
-  { weights, scores }: Point,
-): { step: number[]; gain: number } {
-  const gradient = Float64Array.from(weights);
-  const lower = new Float64Array(width * width);
-  for (let row = 0; row < scores.length; row++) {
-    const sign = up[row] ? 1 : -1;
-    const miss = sigmoid(-sign * (scores[row] as number));
-    const first = row * width;
+function pointAt({ columns, up }: Design, weights: Matrix): Point {
+  const width = columns.length;
+  const point = { weights, loss: 0, slope: Matrix.zeros(width, 1), curvature: Matrix.zeros(width, width) };
+  const { slope, curvature } = point;
+  const block = (): Float64Array => new Float64Array(BLOCK_ROWS);
+  const [scores, slopes, curvatures, weighted] = [block(), block(), block(), block()];
+  for (let start = 0; start < up.length; start += BLOCK_ROWS) {
+    const rows = Math.min(BLOCK_ROWS, up.length - start);
+    scores.fill(0);
+    for (let i = 0; i < width; i++)
+      addMultiple(scores, weights.get(i, 0), columns[i] as Float64Array, start, rows);
+    for (let row = 0; row < rows; row++) {
+      const rose = up[start + row] === true;
+      const score = scores[row] as number;
+      const miss = sigmoid(rose ? -score : score);
+      point.loss += logLoss(score, rose);
+      slopes[row] = rose ? -miss : miss;
+      curvatures[row] = miss * (1 - miss);
+    }
     for (let i = 0; i < width; i++) {
-      const pull = c * miss * (inputs[first + i] as number);
-      if (pull === 0) continue;
-      (gradient[i] as number) -= sign * pull;
-      const curvature = pull * (1 - miss);
-      for (let j = 0; j <= i; j++)
-        (lower[i * width + j] as number) += curvature * (inputs[first + j] as number);
+      const column = columns[i] as Float64Array;
+      slope.set(i, 0, slope.get(i, 0) + dot(slopes, column, start, rows));
+      for (let row = 0; row < rows; row++)
+        weighted[row] = (curvatures[row] as number) * (column[start + row] as number);
+      for (let j = 0; j <= i; j++) {
+        const entry = curvature.get(i, j) + dot(weighted, columns[j] as Float64Array, start, rows);
+        curvature.set(i, j, entry).set(j, i, entry);
+      }
     }
   }
-  const hessian = weights.map((_, i) =>
-    weights.map((_, j) => (lower[Math.max(i, j) * width + Math.min(i, j)] as number) + Number(i === j)),
-  );
-  const step = new CholeskyDecomposition(hessian).solve(Matrix.columnVector(gradient)).to1DArray();
-  return { step, gain: dot(step, gradient) };
+  return point;
 }
 
-function dot(a: number[], b: ArrayLike<number>): number {
-  return a.reduce((sum, value, at) => sum + value * (b[at] as number), 0);
+function addMultiple(
+  block: Float64Array,
+  factor: number,
+  column: Float64Array,
+  start: number,
+  rows: number,
+): void {
+  for (let row = 0; row < rows; row++) (block[row] as number) += factor * (column[start + row] as number);
+}
+
+function dot(block: Float64Array, column: Float64Array, start: number, rows: number): number {
+  let sum = 0;
+  for (let row = 0; row < rows; row++) sum += (block[row] as number) * (column[start + row] as number);
+  return sum;
 }

@@ -11,13 +11,11 @@ export function oddsFeatureNames(agents: readonly Agent[]): OddsFeature[] {
   return agents.flatMap((agent) => KINDS.map((kind) => `${agent}_${kind}` as const));
 }
 
-/** The probability aggregator's inputs. Log-odds are null where a probability that they need is unknown. */
-export function oddsFeaturesOf(opinions: Opinions): Record<OddsFeature, number | null> {
-  const [performance, guidance, risk] = [
-    oddsOf(opinions.performance),
-    oddsOf(opinions.guidance),
-    oddsOf(opinions.risk),
-  ];
+/** The probability aggregator's inputs. Log-odds are NaN where a probability that they need is unknown. */
+export function oddsFeaturesOf(opinions: Opinions): Record<OddsFeature, number> {
+  const performance = oddsOf(opinions.performance);
+  const guidance = oddsOf(opinions.guidance);
+  const risk = oddsOf(opinions.risk);
   return {
     performance_log_odds: performance.direction,
     performance_neutral_log_odds: performance.neutral,
@@ -31,24 +29,22 @@ export function oddsFeaturesOf(opinions: Opinions): Record<OddsFeature, number |
   };
 }
 
-function oddsOf({ label, confidence, probabilities }: Opinion): {
-  direction: number | null;
-  neutral: number | null;
-  standIn: number;
-} {
-  const positive = logOf(probabilities?.positive);
-  const negative = logOf(probabilities?.negative);
-  // The stand-in is a feature of its own, since it is not on the scale of log-odds.
-  if (positive === null || negative === null)
-    return { direction: null, neutral: null, standIn: LABEL_SIGNS[label] * confidence };
-  const neutral = logOf(probabilities?.neutral);
+function oddsOf({
+  label,
+  confidence,
+  probabilities,
+}: Opinion): Record<'direction' | 'neutral' | 'standIn', number> {
+  const positive = floored(probabilities?.positive);
+  const negative = floored(probabilities?.negative);
+  const direction = Math.log(positive / negative);
   return {
-    direction: positive - negative,
-    neutral: neutral === null ? null : neutral - (positive + negative) / 2,
-    standIn: 0,
+    direction,
+    neutral: Math.log(floored(probabilities?.neutral) / Math.sqrt(positive * negative)),
+    // A feature of its own, since it is not on the scale of log-odds.
+    standIn: Number.isNaN(direction) ? LABEL_SIGNS[label] * confidence : 0,
   };
 }
 
-function logOf(probability: number | null = null): number | null {
-  return probability === null ? null : Math.log(Math.max(probability, LEAST_PROBABILITY));
+function floored(probability: number | null | undefined): number {
+  return Math.max(probability ?? Number.NaN, LEAST_PROBABILITY);
 }

@@ -8,7 +8,7 @@ import {
   isStandardised,
 } from './aggregator.ts';
 import { FEATURES } from './features.ts';
-import { type Design, fitLogistic, scoresOf, sigmoid, totalLogLoss } from './logistic.ts';
+import { type Design, fitLogistic, logLoss, scoresOf, sigmoid } from './logistic.ts';
 import { oddsFeatureNames } from './odds-features.ts';
 import { average, fitScaler, type Scaler, scaled, UNSCALED } from './scaler.ts';
 import type { Opinions } from './votes.ts';
@@ -35,8 +35,6 @@ interface Trial {
   meanProbability: () => number;
 }
 
-type Column = Scaler & { feature: Input };
-
 /** The paper's aggregator. */
 export function trainAggregator(rows: TrainingRows): Training<'balanced_accuracy'> {
   const trials = fitEach('aggregator', FEATURES, rows).map(({ aggregator, devScores }) => ({
@@ -58,10 +56,9 @@ export function trainProbabilityAggregator(
   rows: TrainingRows,
   agents: readonly Agent[] = AGENTS,
 ): Training<'log_loss'> {
-  const up = rows.dev.map((row) => row.up);
   const trials = fitEach('probability_aggregator', oddsFeatureNames(agents), rows).map((trial) => ({
     ...trial,
-    loss: totalLogLoss(trial.devScores, up) / up.length,
+    loss: average(trial.devScores.map((score, row) => logLoss(score, rows.dev[row]?.up === true))),
   }));
   const best = trials.reduce((best, trial) => (trial.loss < best.loss ? trial : best));
   return {
@@ -71,49 +68,45 @@ export function trainProbabilityAggregator(
 }
 
 function fitEach(method: AggregatorMethod, features: readonly Input[], rows: TrainingRows): Trial[] {
-  const train = rawDesign(method, features, rows.train);
-  const dev = rawDesign(method, features, rows.dev);
-  const columns = features.map((feature, at) => ({
+  const known = rawColumns(method, features, rows.train);
+  const scalers = features.map((feature, at) => ({
     feature,
-    ...(isStandardised(feature) ? fitScaler(knownValues(train, at + 1)) : UNSCALED),
+    ...(isStandardised(feature) ? fitScaler(known[at] as Float64Array) : UNSCALED),
   }));
-  for (const design of [train, dev]) scale(design, columns);
+  const train = designOf(rows.train, known, scalers);
+  const dev = designOf(rows.dev, rawColumns(method, features, rows.dev), scalers);
 
-  let previous: number[] | undefined;
-  return C_GRID.map((c) => {
-    const weights = fitLogistic(train, c, previous);
-    previous = weights;
-    const terms = columns.map((column, at) => ({ ...column, coefficient: weights[at + 1] as number }));
+  return fitLogistic(train, C_GRID).map((weights, place) => {
+    const c = C_GRID[place] as number;
+    const terms = scalers.map((scaler, at) => ({ ...scaler, coefficient: weights[at + 1] as number }));
     return {
       aggregator: { c, intercept: weights[0] as number, terms },
       devScores: scoresOf(dev, weights),
-      meanProbability: () => average(Array.from(scoresOf(train, weights), sigmoid)),
+      meanProbability: () => average(scoresOf(train, weights).map(sigmoid)),
     };
   });
 }
 
-/** An unknown input is NaN until `scale` has been through. */
-function rawDesign(method: AggregatorMethod, features: readonly Input[], rows: TrainingRow[]): Design {
-  const inputs = new Float64Array(rows.length * (features.length + 1));
-  let at = 0;
-  for (const { judgments } of rows) {
-    const values = inputsOf(method, judgments);
-    inputs[at++] = 1;
-    for (const feature of features) inputs[at++] = values[feature] ?? Number.NaN;
-  }
-  return { width: features.length + 1, inputs, up: rows.map((row) => row.up) };
+/** An unknown input is NaN. */
+function rawColumns(
+  method: AggregatorMethod,
+  features: readonly Input[],
+  rows: TrainingRow[],
+): Float64Array[] {
+  const columns = features.map(() => new Float64Array(rows.length));
+  rows.forEach(({ judgments }, row) => {
+    const inputs = inputsOf(method, judgments);
+    for (let at = 0; at < features.length; at++)
+      (columns[at] as Float64Array)[row] = inputs[features[at] as Input] ?? Number.NaN;
+  });
+  return columns;
 }
 
-function knownValues({ width, inputs }: Design, column: number): number[] {
-  const values: number[] = [];
-  for (let at = column; at < inputs.length; at += width)
-    if (!Number.isNaN(inputs[at])) values.push(inputs[at] as number);
-  return values;
-}
-
-function scale({ width, inputs }: Design, columns: Column[]): void {
-  for (const [place, column] of columns.entries()) {
-    for (let at = place + 1; at < inputs.length; at += width)
-      inputs[at] = scaled(Number.isNaN(inputs[at]) ? null : (inputs[at] as number), column);
+/** Scales the columns in place. */
+function designOf(rows: TrainingRow[], columns: Float64Array[], scalers: Scaler[]): Design {
+  for (const [at, column] of columns.entries()) {
+    const scaler = scalers[at] as Scaler;
+    for (let row = 0; row < column.length; row++) column[row] = scaled(column[row] as number, scaler);
   }
+  return { columns: [new Float64Array(rows.length).fill(1), ...columns], up: rows.map((row) => row.up) };
 }

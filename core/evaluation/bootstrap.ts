@@ -1,4 +1,3 @@
-import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
 
 const SEED = 42;
@@ -29,7 +28,7 @@ export function daysOf(rows: { returnDate: string }[]): Days {
 /** Gives whole numbers from 0 to below a limit, the same ones every time. */
 export function seededDraws(): (limit: number) => number {
   const generator = xoroshiro128plus(SEED);
-  return (limit) => uniformInt(generator, 0, limit - 1);
+  return (limit) => Math.floor(((generator.next() >>> 0) / 2 ** 32) * limit);
 }
 
 /**

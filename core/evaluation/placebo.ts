@@ -31,7 +31,7 @@ export function placeboOf(rows: Case[], calls: Calls): Placebo | null {
   return {
     n,
     shuffles: SHUFFLES,
-    mean: average([...scores]),
+    mean: average(scores),
     range: middleOf(scores),
     as_good: scores.filter((score) => score >= actual).length,
   };

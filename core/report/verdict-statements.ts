@@ -1,5 +1,4 @@
 import type { Evaluation } from '../evaluation/evaluation.ts';
-import { methodName } from './names.ts';
 import { count, counted, figure } from './numbers.ts';
 
 export const EXPLORATORY =
@@ -19,8 +18,9 @@ export function verdictDetails(evaluation: Evaluation): string[] {
 
 export function choiceStatement({ choice }: Evaluation): string | null {
   if (!choice) return null;
+  const name = choice.method === 'aggregator' ? "paper's aggregator" : 'probability aggregator';
   const { aggregator, probability_aggregator: odds } = choice.balanced_accuracy;
-  return `The ${methodName(choice.method).toLowerCase()} makes the predictions. On ${counted(choice.n, 'development row')}, the paper's aggregator had a balanced accuracy of ${figure(aggregator)} and the probability aggregator ${figure(odds)}; a tie goes to the paper's.`;
+  return `The ${name} makes the predictions. On ${counted(choice.n, 'development row')}, the paper's aggregator had a balanced accuracy of ${figure(aggregator)} and the probability aggregator ${figure(odds)}; a tie goes to the paper's.`;
 }
 
 function memoryStatement({ verdict: { n, model_released, predating_model } }: Evaluation): string {

@@ -17,8 +17,7 @@ export function statement({ text, details = [] }: Statement): Markup {
 
 export function table({ title, head, rows, notes }: Table): Markup {
   const body = rows.map(
-    ([name = '', ...figures]) =>
-      html`<tr><th scope="row">${name}</th>${figures.map((figure) => html`<td>${figure}</td>`)}</tr>\n`,
+    ([name = '', ...figures]) => html`<tr><th scope="row">${name}</th>${figures.map(cell)}</tr>\n`,
   );
   return html`<h3>${title}</h3>
 <div class="scroll" role="region" aria-label="${title}" tabindex="0"><table>
@@ -26,4 +25,10 @@ export function table({ title, head, rows, notes }: Table): Markup {
 <tbody>${body}</tbody>
 </table></div>
 ${notes.map(note)}`;
+}
+
+/** On a narrow page an interval may break between its words. A date or a signed number never breaks. */
+function cell(text: string): Markup {
+  const words = text.split(' ').map((word, at) => [at > 0 && ' ', html`<span>${word}</span>`]);
+  return html`<td>${words}</td>`;
 }

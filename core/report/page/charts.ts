@@ -23,14 +23,14 @@ interface Mark {
 /** The tone baseline's true name can be of any length, so it is left to the tables. */
 export function methodsChart(evaluation: Evaluation): Markup | null {
   const marks = allEstimates(evaluation).flatMap(([method, estimate]) =>
-    markOf(estimate, method === evaluation.choice?.method ? 'main' : 'faint', {
+    markOf(estimate, method === evaluation.choice?.method ? 'other' : 'faint', {
       name: method === 'finbert' ? 'Tone baseline' : methodName(method),
     }),
   );
   if (marks.length === 0) return null;
   return chart({
     title: `Each method on ${counted(evaluation.split.test, 'test row')}`,
-    legend: evaluation.choice ? [['main', 'Chosen on the development rows']] : [],
+    legend: evaluation.choice ? [['other', 'Chosen on the development rows']] : [],
     caption: BARS,
     options: {
       height: 50 + 20 * marks.length,

@@ -33,7 +33,7 @@ nav { display: flex; flex-wrap: wrap; gap: .25rem 1.25rem; margin-top: 1.25rem; 
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .45rem 1rem; text-align: right; overflow-wrap: normal; }
-td { white-space: nowrap; }
+td span { white-space: nowrap; }
 th:first-child { text-align: left; }
 thead th { color: var(--faint); font-size: .8125rem; font-weight: 600; vertical-align: bottom; }
 tbody th { min-width: 7.25em; overflow-wrap: anywhere; font-weight: 400; }

@@ -3,9 +3,10 @@ import { expect, test } from 'vitest';
 import { fitLogistic } from '../../../core/aggregator/logistic.ts';
 
 function fit(examples, c) {
-  const inputs = Float64Array.from(examples.flatMap((example) => [1, ...example.inputs]));
-  const design = { width: inputs.length / examples.length, inputs, up: examples.map(({ up }) => up) };
-  const [intercept, ...weights] = fitLogistic(design, c);
+  const rows = examples.map(({ inputs }) => [1, ...inputs]);
+  const columns = rows[0].map((_, at) => Float64Array.from(rows, (row) => row[at]));
+  const design = { columns, up: examples.map(({ up }) => up) };
+  const [, [intercept, ...weights]] = fitLogistic(design, [c / 10, c]);
   return { intercept, weights };
 }
 

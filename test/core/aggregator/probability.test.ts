@@ -18,10 +18,10 @@ test('log-odds where the probabilities are known, and label times confidence whe
     performance_neutral_log_odds: expect.closeTo(Math.log(0.15 / 0.2), 12),
     performance_signed_confidence: 0,
     guidance_log_odds: expect.closeTo(Math.log(1e6), 12),
-    guidance_neutral_log_odds: null,
+    guidance_neutral_log_odds: Number.NaN,
     guidance_signed_confidence: 0,
-    risk_log_odds: null,
-    risk_neutral_log_odds: null,
+    risk_log_odds: Number.NaN,
+    risk_neutral_log_odds: Number.NaN,
     risk_signed_confidence: -0.7,
   });
 });
