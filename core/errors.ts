@@ -3,6 +3,9 @@ export class InputError extends Error {
   override name = 'InputError';
 }
 
+/** Nothing has the name or number that a user gave. */
+export class NotFoundError extends InputError {}
+
 /** A service is down or refuses us. It costs the task no try, and pauses only the worker that met it. */
 export class OutageError extends Error {
   override name = 'OutageError';

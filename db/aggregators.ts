@@ -1,5 +1,5 @@
 import { desc, eq, isNull, sql } from 'drizzle-orm';
-import { InputError } from '../core/errors.ts';
+import { InputError, NotFoundError } from '../core/errors.ts';
 import type { Queries } from './database.ts';
 import { aggregators, promotions } from './schema/record.ts';
 
@@ -44,7 +44,9 @@ export async function promoteAggregator(db: Queries, version: number): Promise<S
     .from(aggregators)
     .where(sql`${aggregators.id} = ${version}::numeric`);
   if (!aggregator)
-    throw new InputError(`there is no aggregator version ${version}; \`tribunal aggregators\` lists them.`);
+    throw new NotFoundError(
+      `there is no aggregator version ${version}; \`tribunal aggregators\` lists them.`,
+    );
   if ((await findPromoted(db))?.id !== version) await db.insert(promotions).values({ aggregator: version });
   return aggregator;
 }

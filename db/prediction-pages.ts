@@ -1,4 +1,5 @@
 import { eq, max, min, type SQL, sql } from 'drizzle-orm';
+import type { Aggregator } from '../core/aggregator/aggregator.ts';
 import type { Flag } from '../core/disclosure/disclosure.ts';
 import type { Sample } from '../core/evaluation/split.ts';
 import type { Panel } from '../core/judgment/judgment.ts';
@@ -41,6 +42,7 @@ export interface PredictionRow {
   probability: number | null;
   up: boolean;
   version: number | null;
+  aggregator: Aggregator | null;
   target: Target;
   sample: Sample | 'live';
   madeAt: number;
@@ -71,8 +73,8 @@ export function pageOfPredictions(
     sql`
       select json_build_array(extract(epoch from page.released_at) * 1000, d.id, run_id, position, rank) as place,
         public_id as id, run, ticker, d.accession, d.form, d.items, page.flags || r.flags as flags,
-        (extract(epoch from found_at) * 1000)::float8 as "foundAt", probability, up, aggregator as version, sample,
-        coalesce((select target from ${aggregators} where id = page.aggregator), page.target) as target,
+        (extract(epoch from found_at) * 1000)::float8 as "foundAt", probability, up, page.aggregator as version, sample,
+        fit.model as aggregator, coalesce(fit.target, page.target) as target,
         (extract(epoch from made_at) * 1000)::float8 as "madeAt",
         ${panelOf(sql`page.disclosure`, sql`page.setup`)} as judgments
       from (
@@ -86,6 +88,7 @@ export function pageOfPredictions(
         where ${sql.join(conditionsOf(filter), sql` and `)}
         order by 1 desc, 2 desc, 3 desc, 4 desc, 5 desc limit ${limit}
       ) page join ${disclosures} d on d.id = page.disclosure
+      left join ${aggregators} fit on fit.id = page.aggregator
       join ${readings} r on r.disclosure = page.disclosure and r.setup = page.setup
       order by page.released_at desc, d.id desc, run_id desc, position desc, rank desc`,
   );

@@ -1,11 +1,8 @@
 import { and, eq, isNotNull, type SQL, sql } from 'drizzle-orm';
 import { array, type Queries } from './database.ts';
 import { ROUND_REQUEST } from './rounds.ts';
-import type { Run } from './runs.ts';
 import { members, runs } from './schema/record.ts';
-import { predictions } from './schema/results.ts';
 
-export type StoredPrediction = typeof predictions.$inferSelect;
 type RoundMember = Pick<
   typeof members.$inferSelect,
   'publicId' | 'disclosure' | 'ticker' | 'origin' | 'excludedReason'
@@ -34,16 +31,4 @@ export function findRoundMembers(
     .from(members)
     .innerJoin(runs, and(eq(runs.id, members.run), eq(runs.request, ROUND_REQUEST)))
     .where(sql.join(matches, sql` or `));
-}
-
-/** By disclosure, the predictions of the aggregator that the run began with. */
-export async function loadPredictionsOf(db: Queries, run: Run): Promise<Map<number, StoredPrediction>> {
-  const rows = await db
-    .select()
-    .from(predictions)
-    .where(
-      sql`${predictions.disclosure} in (select disclosure from ${members} where run = ${run.id})
-          and ${predictions.setup} = ${run.setup} and ${predictions.aggregator} is not distinct from ${run.aggregator}`,
-    );
-  return new Map(rows.map((row) => [row.disclosure, row]));
 }

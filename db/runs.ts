@@ -1,5 +1,5 @@
 import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
-import { InputError } from '../core/errors.ts';
+import { InputError, NotFoundError } from '../core/errors.ts';
 import { hashOfValue } from '../core/hash.ts';
 import type { RunState } from '../core/run.ts';
 import { type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from './database.ts';
@@ -68,16 +68,12 @@ export async function findImportedRun(db: Queries, request: string): Promise<Run
   return row;
 }
 
-/** No run has the name that a user gave. */
-export class UnknownRunError extends InputError {}
-
 export async function findRun(db: Queries, name: string): Promise<Run> {
   const [run] = await db
     .select()
     .from(runs)
     .where(eq(runs.name, name.replaceAll('\0', '')));
-  if (!run)
-    throw new UnknownRunError(`nothing is named "${name}"; \`tribunal status --all\` lists the names.`);
+  if (!run) throw new NotFoundError(`nothing is named "${name}"; \`tribunal status --all\` lists the names.`);
   return run;
 }
 

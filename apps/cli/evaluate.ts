@@ -24,7 +24,10 @@ Examples:
 export function evaluateCommand(): Command {
   const command = new Command('evaluate')
     .description('Train and evaluate the aggregator from a file of judgments, with no database or model.')
-    .requiredOption('--judgments <file>', "the agents' labels and confidences, and the returns")
+    .requiredOption(
+      '--judgments <file>',
+      "the agents' labels and confidences, and the returns; or a results folder",
+    )
     .option('--json', 'print the evaluation as JSON instead of tables')
     .addHelpText('after', HELP)
     .action(async ({ judgments, json, ...flags }: EvaluateOptions) => {

@@ -79,6 +79,12 @@ export function runCommand(): Command {
       'files or folders: EDGAR submissions, HTML, text, or tables with ticker, released_at and text',
     )
     .addHelpText('after', EXAMPLES)
+    .configureOutput({
+      outputError: (message, write) =>
+        write(
+          message.replace(/argument 'input'/, '$&; name it before --prices, which takes every path after it'),
+        ),
+    })
     .action(async (paths: string[], flags: RunFlags) => {
       const { runFiles } = await import('../operations/run.ts');
       const { showResults } = await import('../operations/show-results.ts');

@@ -36,6 +36,11 @@ async function train(
     const version = await storeFit(db, runs, results);
     if (version === null)
       throw new InputError(`no aggregator was trained. ${study.evaluation.reasons.no_aggregator}`);
+    if (flags.promote && facts.incomplete) {
+      throw new InputError(
+        `version ${version} was stored but not promoted, as its rows are incomplete: ${facts.incomplete} To use it anyway: tribunal promote ${version}`,
+      );
+    }
     if (flags.promote) await promoteAggregator(db, version);
     const { target } = facts;
     const next = flags.promote

@@ -1,5 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { InputError } from '../../core/errors.ts';
 import { compareSetups, type SetupComparison, type Side } from '../../core/evaluation/compare.ts';
 import { returnFor } from '../../core/evaluation/targets.ts';
@@ -15,12 +14,10 @@ export async function compareNamed(a: string, b: string, flags: CompareFlags): P
 }
 
 async function fileSide(name: string, target: Target | undefined): Promise<Side> {
-  const isFolder = statSync(name, { throwIfNoEntry: false })?.isDirectory();
-  const path = isFolder ? join(name, 'judgments.csv') : name;
-  const { rows } = await readJudgments(path, {}, ['id']);
+  const { rows } = await readJudgments(name, {}, ['id']);
   if (!target) return { name, rows };
   if (!rows[0]?.outcomes?.[target])
-    throw new InputError(`${path} has no column "${target}_return"; leave out --target to use its "return".`);
+    throw new InputError(`${name} has no column "${target}_return"; leave out --target to use its "return".`);
   const returnOf = returnFor(target);
   return { name, rows: rows.map((row) => (row.ownReturn ? row : { ...row, ...returnOf(row) })) };
 }

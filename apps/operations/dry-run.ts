@@ -28,7 +28,7 @@ export async function dryRun(
   const estimate = files
     ? await estimateFiles(files, flags, prompts)
     : await withPipeline(flags, (session) => estimateFilings(session, flags, prompts));
-  await printLine(flags.json ? JSON.stringify(estimate) : printable(readable(estimate, budgetOf(flags))));
+  await printLine(flags.json ? JSON.stringify(estimate) : printable(readable(estimate, flags)));
 }
 
 export async function estimateFiles(
@@ -52,14 +52,18 @@ export async function estimateFilings(
 }
 
 function budgetOf(flags: EstimateFlags): number {
-  const where =
-    flags.databaseUrl || AGENTS.every((agent) => choiceOf(agent, flags).url) ? 'server' : 'embedded';
+  const onServer = flags.databaseUrl || AGENTS.every((agent) => choiceOf(agent, flags).url);
+  return budgetOn(onServer ? 'server' : 'embedded', flags);
+}
+
+function budgetOn(where: 'server' | 'embedded', flags: EstimateFlags): number {
   return (
     flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? flags.llmContext ?? ASSUMED_CONTEXT
   );
 }
 
-function readable(estimate: Estimate, budget: number): string {
+function readable(estimate: Estimate, flags: EstimateFlags): string {
+  const [budget, onServer] = [budgetOf(flags), budgetOn('server', flags)];
   const { rows, excluded, downloads, calls, scoring_seconds: seconds, cost, most_cost: mostCost } = estimate;
   const time = (value: number): string => prettyMs(value * 1000, { unitCount: 2 });
   const dollars = (value: number): string =>
@@ -79,6 +83,9 @@ function readable(estimate: Estimate, budget: number): string {
   return [
     ...Object.entries(lines).map(([name, value]) => `${`${name}:`.padEnd(15)}${value}`),
     ...estimate.gaps.map((gap) => `Incomplete: ${gap}`),
+    ...(budget < onServer
+      ? [`With --llm-url, up to ${count(onServer)} tokens of each text would be read.`]
+      : []),
     'Nothing was downloaded or scored.',
   ].join('\n');
 }

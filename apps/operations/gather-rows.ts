@@ -7,6 +7,7 @@ import { flagsWhenFound } from '../../core/market/windows.ts';
 import type { UnscoredRow } from '../../core/report/run-facts.ts';
 import type { RunState } from '../../core/run.ts';
 import type { Database } from '../../db/database.ts';
+import { loadServed } from '../../db/live-record.ts';
 import { storeOutcomes } from '../../db/members.ts';
 import { type RunRow, runRowPages } from '../../db/run-rows.ts';
 import { findRun, type Run } from '../../db/runs.ts';
@@ -37,6 +38,7 @@ export async function gatherRows(
   const holders = new Map<string, Run>();
   for (const run of runs) {
     const { state } = await findRun(db, run.name);
+    const served = run.kind === 'live' && run.target === gathering.target ? await loadServed(db, run) : null;
     for await (const page of runRowPages(db, run)) {
       const rows = await labelled(db, run, page.filter(withinDates(gathering)), gathering);
       for (const row of rows) {
@@ -48,7 +50,11 @@ export async function gatherRows(
         const identity = row.accession ?? `${row.disclosure} ${row.ticker}`;
         const holder = holders.get(identity) ?? run;
         if (runs.length > 1) holders.set(identity, holder);
-        if (holder === run) scored.push(scoredRow(row, run, gathering.target));
+        if (holder === run)
+          scored.push({
+            ...scoredRow(row, run, gathering.target),
+            served: served?.get(row.disclosure as number),
+          });
         else unscored.push({ ...place, state: 'excluded', problem: `is also in ${holder.name}` });
       }
     }

@@ -1,12 +1,11 @@
+import type { Served } from '../../core/evaluation/scored-row.ts';
 import { formatNewYork } from '../../core/market/time.ts';
 import { returnStart } from '../../core/market/windows.ts';
-import { agentColumns, type Column } from '../../core/report/columns.ts';
-import { direction } from '../../core/report/names.ts';
+import { agentColumns, type Column, forecastColumns, thresholdColumn } from '../../core/report/columns.ts';
 import { counted } from '../../core/report/numbers.ts';
 import type { UnscoredRow } from '../../core/report/run-facts.ts';
 import type { SignalStatus } from '../../core/schedule.ts';
 import type { Database } from '../../db/database.ts';
-import { loadPredictionsOf, type StoredPrediction } from '../../db/round-members.ts';
 import type { Round } from '../../db/rounds.ts';
 import type { RunProgress } from '../../db/run-progress.ts';
 import type { Run } from '../../db/runs.ts';
@@ -14,7 +13,7 @@ import { blockage } from './follow-run.ts';
 import { type GatheredRow, gatherRows } from './gather-rows.ts';
 import { csvChunks, writeWhole } from './write-results.ts';
 
-export type SignalRow = GatheredRow & { stored: StoredPrediction; run: Run };
+export type SignalRow = GatheredRow & { served: Served; run: Run };
 
 export interface Signal {
   round: Round;
@@ -29,13 +28,12 @@ export const SIGNAL_COLUMNS: Column<SignalRow>[] = [
   ['id', (row) => row.id],
   ['ticker', (row) => row.ticker],
   ['released_at', (row) => formatNewYork(row.releasedAt)],
-  ['probability', ({ stored }) => stored.probability],
-  ['prediction', ({ stored }) => direction(stored.up)],
-  ['method', ({ stored }) => (stored.aggregator === null ? 'confidence_vote' : 'aggregator')],
-  ['aggregator_version', ({ stored }) => stored.aggregator],
+  ...forecastColumns<SignalRow>(({ served }) => served.aggregator),
+  thresholdColumn(({ served }) => served.aggregator),
+  ['aggregator_version', ({ run }) => run.aggregator],
   ['target', ({ run }) => run.target],
-  ['sample', ({ stored }) => stored.sample],
-  ['predicted_at', ({ stored }) => formatNewYork(stored.madeAt.getTime())],
+  ['sample', ({ served }) => served.sample],
+  ['predicted_at', ({ served }) => formatNewYork(served.madeAt.getTime())],
   ['late', (row) => Number(row.flags.includes('late'))],
   ['first_tradable_at', firstTradable],
   ['link', linkOf],
@@ -65,12 +63,10 @@ export async function readSignal(
 }
 
 async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | 'unscored'>> {
-  const predictions = await loadPredictionsOf(db, run);
   const { scored, unscored } = await gatherRows(db, [run], { target: run.target });
   const rows: SignalRow[] = [];
   for (const row of scored) {
-    const stored = predictions.get(row.disclosure);
-    if (stored) rows.push({ ...row, stored, run });
+    if (row.served) rows.push({ ...row, served: row.served, run });
     else unscored.push({ id: row.id, origin: run.name, state: 'waiting', problem: 'aggregate has not run' });
   }
   return { rows, unscored };

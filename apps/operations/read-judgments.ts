@@ -1,3 +1,5 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import type { JudgedRow } from '../../core/evaluation/scored-row.ts';
@@ -11,11 +13,13 @@ const PROBLEMS_SHOWN = 10;
 
 /** All of the file or none of it: leaving out a bad row would move the split, and so every figure. */
 export async function readJudgments(
-  path: string,
+  fileOrFolder: string,
   flags: TableFlags = {},
   alsoRequired: typeof JUDGMENTS.required = [],
 ): Promise<{ rows: JudgedRow[]; settings: Partial<Settings> }> {
   checkTableFlags(flags);
+  const isFolder = statSync(fileOrFolder, { throwIfNoEntry: false })?.isDirectory();
+  const path = isFolder ? join(fileOrFolder, 'judgments.csv') : fileOrFolder;
   const rows: JudgedRow[] = [];
   const problems: Problem[] = [];
   const settings = { model_released: {} };

@@ -26,6 +26,8 @@ export async function showResults(
       `the results are incomplete; run the same command again once this is mended: ${facts.incomplete}`,
     );
   }
+  if (rows.length + facts.unscored.length === 0)
+    throw new InputError('nothing was found to score; check the firms, dates, forms and items.');
   if (rows.length === 0)
     throw new InputError(`no disclosure could be scored; ${join(out, 'unscored.csv')} says why.`);
 }

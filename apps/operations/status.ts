@@ -72,7 +72,7 @@ export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Pr
     cancelled: state === 'cancelled' ? unscored - failed : 0,
     excluded,
     seconds_left:
-      state === 'running' && busy.every((stage) => stage.workers > 0) && times.length > 0
+      state === 'running' && busy.every((stage) => stage.workers > 0 && !stage.outage) && times.length > 0
         ? Math.max(...times)
         : null,
     stages,
@@ -146,7 +146,8 @@ function stageStatus(stage: Stage, progress: RunProgress, live: LiveWorker[]): S
     failed,
     workers: new Set(workers.map((worker) => worker.host)).size,
     per_second: rate,
-    seconds_left: progress.active && rate > 0 && left > failed ? Math.ceil((left - failed) / rate) : null,
+    seconds_left:
+      progress.active && !outage && rate > 0 && left > failed ? Math.ceil((left - failed) / rate) : null,
     outage,
   };
 }

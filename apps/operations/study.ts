@@ -54,7 +54,7 @@ export async function studyRuns(
       runs.some((run) => run.pricing) ||
       rows.some((row) => row.return !== null),
     incomplete: gathering.blocked ?? (await firstShortfall(db, runs)),
-    notices: [...new Set(runs.flatMap((run) => run.notices)), ...priceNotices(gathering.prices)],
+    notices: [...runNotices(runs), ...priceNotices(gathering.prices)],
   };
   return { facts, rows, study: evaluate(rows, settingsFor(facts.setup, gathering)) };
 }
@@ -88,6 +88,16 @@ async function firstShortfall(db: Database, runs: Run[]): Promise<string | null>
     if (reason) return runs.length > 1 ? `in ${run.name}, ${reason}` : reason;
   }
   return null;
+}
+
+/** A notice that holds for only some of the runs, such as a pilot's, names its run. */
+function runNotices(runs: Run[]): string[] {
+  const isShared = (notice: string): boolean => runs.every((run) => run.notices.includes(notice));
+  return [
+    ...new Set(
+      runs.flatMap(({ name, notices }) => notices.map((it) => (isShared(it) ? it : `${name}: ${it}`))),
+    ),
+  ];
 }
 
 function priceNotices(prices: PriceBook | undefined): string[] {

@@ -2,8 +2,7 @@ import type { ErrorRequestHandler } from 'express';
 import type { Logger } from 'pino';
 import prettyBytes from 'pretty-bytes';
 import { ZodError } from 'zod';
-import { InputError, OutageError, rootCauseOf } from '../../core/errors.ts';
-import { UnknownRunError } from '../../db/runs.ts';
+import { InputError, NotFoundError, OutageError, rootCauseOf } from '../../core/errors.ts';
 import { Interrupted } from '../runtime/lifetime.ts';
 
 const LONGEST_MESSAGE = 1000;
@@ -34,7 +33,7 @@ export function replyWithFailure(log: Logger): ErrorRequestHandler {
 
 function refusalOf(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
-  if (error instanceof UnknownRunError) return new Refusal(404, error.message);
+  if (error instanceof NotFoundError) return new Refusal(404, error.message);
   if (error instanceof InputError) return new Refusal(400, error.message);
   if (error instanceof OutageError) return new Refusal(503, error.message);
   if (error instanceof Interrupted)

@@ -1,3 +1,4 @@
+import type { Aggregator } from '../aggregator/aggregator.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
 import type { Judgment, Label, Panel } from '../judgment/judgment.ts';
 import type { Outcome, Outcomes, Target } from '../market/target.ts';
@@ -6,6 +7,13 @@ import type { Outcome, Outcomes, Target } from '../market/target.ts';
 export interface LivePrediction {
   up: boolean;
   target: Target;
+}
+
+/** How a live run predicted a row, which no later fit changes. Without an aggregator, it was the vote. */
+export interface Served {
+  aggregator: Aggregator | null;
+  sample: string;
+  madeAt: Date;
 }
 
 /** All that training and evaluation read of a disclosure. */
@@ -35,4 +43,5 @@ export interface ScoredRow extends JudgedRow {
   outcomes: Outcomes;
   tokensRead: number;
   tokensCut: number;
+  served?: Served | undefined;
 }

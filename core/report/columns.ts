@@ -1,4 +1,4 @@
-import { thresholdOf } from '../aggregator/aggregator.ts';
+import { type Aggregator, thresholdOf } from '../aggregator/aggregator.ts';
 import { type Contributions, contributionsOf } from '../aggregator/contributions.ts';
 import { predict } from '../aggregator/predict.ts';
 import type { Study } from '../evaluation/evaluate.ts';
@@ -26,27 +26,46 @@ const RETURN: Column<ScoredRow>[] = [
 ];
 const FLAGS: Column<ScoredRow> = ['flags', (row) => row.flags.join(' ')];
 
-export function predictionColumns(target: Target, { aggregator, samples }: Study): Column<ScoredRow>[] {
+export function predictionColumns(target: Target, study: Study): Column<ScoredRow>[] {
+  const aggregatorOf = (row: ScoredRow): Aggregator | null => (row.served ?? study).aggregator;
   // A row's cells are asked for in turn, and four of them share this.
   let last: { row: ScoredRow; parts: Contributions } | undefined;
   const partsOf = (row: ScoredRow): Contributions => {
-    if (last?.row !== row) last = { row, parts: contributionsOf(aggregator, row.judgments) };
+    if (last?.row !== row) last = { row, parts: contributionsOf(aggregatorOf(row), row.judgments) };
     return last.parts;
   };
   return [
     ID,
     ...RELEASE,
-    ['probability', (row) => predict(aggregator, row.judgments).probability],
-    ['prediction', (row) => direction(predict(aggregator, row.judgments).up)],
-    ['method', (row) => predict(aggregator, row.judgments).method],
+    ...forecastColumns(aggregatorOf),
     ['target', () => target],
-    ['sample', (_, at) => samples[at] ?? null],
+    ['sample', (row, at) => row.served?.sample ?? study.samples[at] ?? null],
     ...agentColumns('label', 'confidence', 'rationale'),
     ...RETURN,
     FLAGS,
-    ['threshold', () => aggregator && thresholdOf(aggregator)],
+    thresholdColumn(aggregatorOf),
     ['baseline', (row) => partsOf(row).baseline],
     ...AGENTS.map((agent): Column<ScoredRow> => [`${agent}_contribution`, (row) => partsOf(row)[agent]]),
+  ];
+}
+
+export function forecastColumns<Row extends ScoredRow>(
+  aggregatorOf: (row: Row) => Aggregator | null,
+): Column<Row>[] {
+  return [
+    ['probability', (row) => predict(aggregatorOf(row), row.judgments).probability],
+    ['prediction', (row) => direction(predict(aggregatorOf(row), row.judgments).up)],
+    ['method', (row) => predict(aggregatorOf(row), row.judgments).method],
+  ];
+}
+
+export function thresholdColumn<Row>(aggregatorOf: (row: Row) => Aggregator | null): Column<Row> {
+  return [
+    'threshold',
+    (row) => {
+      const aggregator = aggregatorOf(row);
+      return aggregator && thresholdOf(aggregator);
+    },
   ];
 }
 

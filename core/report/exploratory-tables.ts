@@ -125,7 +125,7 @@ export function walkForwardTable({ walk_forward: periods }: Evaluation): Table |
       .slice(-1)
       .map(
         ({ reason }) =>
-          `Left out for want of an aggregator: ${counted(untrained.length, 'period')}. ${reason}`,
+          `Left out for want of an aggregator: ${counted(untrained.length, 'period')}. For the last of them: ${reason}`,
       ),
   );
 }

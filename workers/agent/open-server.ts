@@ -74,6 +74,8 @@ function explain({ status, message }: RequestFailure, address: string, flag: str
       `${address} is not an OpenAI-compatible API (${cause}); check ${flag}, which usually ends in /v1.`,
     );
   }
+  if (/wrong version number|packet length too long/.test(message))
+    return new InputError(`${address} does not speak HTTPS; begin ${flag} with http://.`);
   return new OutageError(
     `cannot reach the model server at ${address} (${message}); start it, or check ${flag}.`,
   );

@@ -1,7 +1,7 @@
 import { EARNINGS_CALL } from '../../core/market/returns.ts';
 import { type ColumnSpec, withNamedColumns } from '../tables/columns.ts';
 import type { Moment } from '../tables/conventions.ts';
-import { meansNoValue } from '../tables/numbers.ts';
+import { meansNoReturn, meansNoValue } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { identifierIn, PERMNO_HEADERS, TICKER_HEADERS, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
@@ -114,9 +114,9 @@ function itemsIn(row: DisclosureRow): string[] {
   ];
 }
 
+/** Only its sign is used, so fractions, percents and logarithms give the same labels. */
 function returnIn(row: DisclosureRow): Details['ownReturn'] {
-  const [value, date] = [row.number('return'), row.date('return_date')];
-  if (value !== null && value < -1)
-    throw row.error('return', 'is below -1; write a fall of 2% as -0.02 or -2%');
+  const value = meansNoReturn(row.text('return')) ? null : row.number('return');
+  const date = row.date('return_date');
   return value === null && (date === null || !row.has('return')) ? null : { date, value };
 }

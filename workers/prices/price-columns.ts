@@ -1,5 +1,6 @@
 import { type Bar, isClearSplit } from '../../core/market/daily-returns.ts';
 import { keyOf, withNamedColumns } from '../tables/columns.ts';
+import { meansNoReturn } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { PERMNO_HEADERS, TICKER_HEADERS } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
@@ -52,8 +53,6 @@ const COLUMNS = {
 export type PriceColumn = keyof typeof COLUMNS;
 type PriceRow = TableRow<PriceColumn>;
 
-/** CRSP writes a letter, or one of these numbers, for each reason that a value is missing. */
-const CRSP_CODE = /^(?:\.?[A-E]|-(?:44|55|66|77|88|99)(?:\.0+)?)$/;
 /** yfinance and Yahoo, whose closes already allow for the splits and dividends that they list. */
 const ALREADY_APPLIED = 'Stock Splits';
 
@@ -96,10 +95,7 @@ function priceIn(row: PriceRow, name: PriceColumn): number | null {
 }
 
 function returnIn(row: PriceRow): number | null {
-  if (!row.has('return') || CRSP_CODE.test(row.text('return') ?? '')) return null;
-  const value = row.number('return');
-  if (value !== null && value < -1) throw row.error('return', 'is below -1; write a fall of 2% as -0.02');
-  return value;
+  return !row.has('return') || meansNoReturn(row.text('return')) ? null : row.number('return');
 }
 
 /** An empty cell or a zero is a day without a split. */

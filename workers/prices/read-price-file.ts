@@ -15,6 +15,9 @@ import { type Part, Series } from './series.ts';
 const WHOSE_PRICES =
   'is no column, and the name of the file holds none; call it like AAPL.csv, or pass --ticker or --price-column ticker=HEADER';
 
+const IN_PERCENT =
+  'is below -1, so the column is not in fractions and none of this file is used; write a fall of 2% as -0.02 or -2%, or ignore the column with --price-column return=';
+
 export interface PriceFile {
   parts: Map<SecurityKey, Part>;
   /** Rows that held a price or a return. */
@@ -32,6 +35,7 @@ export async function readPriceFile(
   const lists = new Map<SecurityKey, BarList>();
   const fileTicker = tickerInFileName(path) ?? flags.ticker ?? null;
   const keys = new Map<string, string>();
+  let inPercent = false;
 
   function tickerKeyIn(row: TableRow<PriceColumn>): string | null {
     const sheetTicker = row.sheet && isSymbol(row.sheet) ? row.sheet : null;
@@ -47,6 +51,8 @@ export async function readPriceFile(
     if (key === null)
       throw row.error('ticker', row.has('ticker') || row.has('permno') ? 'is empty' : WHOSE_PRICES);
     const bar = barIn(row);
+    inPercent = (bar.totalReturn ?? 0) < -1;
+    if (inPercent) throw row.error('return', IN_PERCENT);
     if (bar.close !== null || bar.adjustedClose !== null || bar.totalReturn !== null) file.usableRows++;
     if (closingTime(bar.date) === null) {
       if (isInCalendar(bar.date)) file.rowsOnClosedDays++;
@@ -65,6 +71,8 @@ export async function readPriceFile(
   for await (const row of readTable(path, priceTable(flags))) {
     const problem = 'problem' in row ? row : attempt(row, () => add(row));
     if (problem) report(problem);
+    // Dropping only such rows would drop the falls and keep the rises.
+    if (inPercent) return { parts: new Map(), usableRows: 0, rowsOnClosedDays: 0 };
   }
   for (const [key, list] of lists) {
     const { bars, conflicts } = list.sorted();

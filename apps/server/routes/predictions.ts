@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AGGREGATORS, methodOf, thresholdOf } from '../../../core/aggregator/aggregator.ts';
 import { PARTS } from '../../../core/evaluation/split.ts';
 import { byAgent, LABELS } from '../../../core/judgment/judgment.ts';
 import { tickerKey } from '../../../core/market/ticker.ts';
@@ -50,7 +51,8 @@ const Prediction = z
     released_at: z.string(),
     probability: z.number().nullable().describe('That the return is above 0. A vote has none.'),
     prediction: z.enum(['up', 'down']),
-    method: z.enum(['aggregator', 'confidence_vote']),
+    method: z.enum([...AGGREGATORS, 'confidence_vote']),
+    threshold: z.number().nullable().describe('The probability above which the prediction is up.'),
     aggregator: z.int().nullable().describe('Its version; null for the vote.'),
     target: Target,
     sample: Sample.describe(
@@ -113,7 +115,8 @@ function predictionOf(row: PredictionRow): z.input<typeof Prediction> {
     released_at: formatNewYork(releasedAt),
     probability,
     prediction: direction(row.up),
-    method: version === null ? 'confidence_vote' : 'aggregator',
+    method: row.aggregator ? methodOf(row.aggregator) : 'confidence_vote',
+    threshold: row.aggregator && thresholdOf(row.aggregator),
     aggregator: version,
     target,
     sample,

@@ -4,10 +4,12 @@ import { expect, test } from 'vitest';
 import { fileRows, openFiles } from '../../../apps/operations/file-order.ts';
 import { chooseLiveSetup } from '../../../apps/operations/live-setup.ts';
 import { fillOrder, openOrder } from '../../../apps/operations/order.ts';
+import { studySelection } from '../../../apps/operations/select-runs.ts';
 import { statusOf } from '../../../apps/operations/status.ts';
 import { openDesk } from '../../../apps/scheduler/desk.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { publishSignals } from '../../../apps/scheduler/signals.ts';
+import { predictionColumns } from '../../../core/report/columns.ts';
 import { promoteAggregator, storeAggregator } from '../../../db/aggregators.ts';
 import { attendRun, findRun, listRuns } from '../../../db/runs.ts';
 import { releases } from '../../support/desk.ts';
@@ -130,6 +132,13 @@ test("a promotion rewrites nothing, and later rounds take the aggregator's set-u
       sample: 'live',
     },
   ]);
+  const { facts, rows: gathered, study } = await studySelection(live.db, ['pre-open-2024-05-07'], {});
+  const cells = predictionColumns(facts.target, study).map(([name, cell]) => [name, cell(gathered[0], 0)]);
+  expect(Object.fromEntries(cells)).toMatchObject({
+    probability: expect.closeTo(0.731058, 5),
+    method: 'aggregator',
+    sample: 'live',
+  });
   // That return began at the close before the release.
   expect(live.rows('nightly-2024-05-07')).toMatchObject([
     { prediction: 'down', aggregator_version: '2', target: 'reaction', sample: 'later', late: '0' },

@@ -131,6 +131,7 @@ async function predictsLive(api, { command }) {
   await api.post('/api/disclosures', { name: 'history', rows });
   await api.reaches('history', 'done');
   expect((await command('train', 'history')).code).toBe(0);
+  expect(await api.post('/api/aggregators/9/promote')).toMatchObject({ status: 404 });
   expect(await api.post('/api/aggregators/1/promote')).toEqual({ status: 200, in_service: 1 });
   expect((await api.get('/api/aggregators')).aggregators).toMatchObject([{ version: 1, promoted: true }]);
 

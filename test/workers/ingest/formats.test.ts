@@ -111,17 +111,17 @@ test('a row may bring its own return', async () => {
       'ZZQA;2024-05-02 16:05;NA;14.05.2024;Unknown.',
       'ZZQA;2024-05-02 16:05;0,01;2024-05-01;Early.',
       'ZZQA;2024-05-02 16:05;-2,5;2024-05-03;In percent.',
+      'ZZQA;2024-05-02 16:05;-99;2024-05-03;A code for no return.',
     ],
   });
   expect(disclosures.map((disclosure) => disclosure.ownReturn)).toEqual([
     { date: '2024-05-06', value: 0.0125 },
     { date: '2024-05-03', value: -0.02 },
     { date: '2024-05-14', value: null },
+    { date: '2024-05-03', value: -2.5 },
+    { date: '2024-05-03', value: null },
   ]);
-  expect(problems).toEqual([
-    expect.stringMatching(/^a.csv:5: .*before its release/),
-    expect.stringMatching(/^a.csv:6: return "-2,5" is below -1/),
-  ]);
+  expect(problems).toEqual([expect.stringMatching(/^a.csv:5: .*before its release/)]);
 });
 
 describe('a folder of documents', () => {

@@ -182,6 +182,15 @@ describe('CRSP', () => {
     expect(others).toEqual([null, null, null, null]);
   });
 
+  test('a file whose returns are in percent is not used at all', async () => {
+    const inPercent = ['PERMNO,date,TICKER,RET', '7,20240502,ZZP,2.1', '7,20240503,ZZP,-3.4'];
+    const { at, problems } = await load({ ...CRSP, 'percent.csv': inPercent });
+    expect(problems).toEqual([
+      expect.stringMatching(/^percent.csv:3: RET "-3.4" is below -1.*none of this file/),
+    ]);
+    expect(at(undefined, { ticker: 'ZZP' }).reaction.value).toBeNull();
+  });
+
   test('joins on PERMNO where both files have it, and else on who held the ticker that day', async () => {
     const { at } = await load(CRSP);
     expect(at(undefined, { ticker: 'WRONG', permno: 10001 }).reaction.value).toBe(0.021);

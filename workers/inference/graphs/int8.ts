@@ -2,6 +2,11 @@ import type { GraphWriter, Value } from './graph-writer.ts';
 
 const MAX_BLOCK = 64;
 const TOP_LEVEL = 127;
+/**
+ * An x86 processor without VNNI adds each two neighbouring products in 16 bits, and clips. Two weights of one sign
+ * that sum to no more than this, and to 128 once rounded, never get there, so every processor gives one result.
+ */
+const TOP_PAIR = 127;
 
 /** Activations as bytes, with the size of each row's largest number. */
 interface QuantizedRows {
@@ -90,8 +95,11 @@ function quantizeWeights(
     const row = matrix.subarray(output * from, (output + 1) * from);
     rotate(row, blockFor(from));
     let peak = 0;
-    for (let i = 0; i < from; i++) peak = Math.max(peak, Math.abs(row[i] as number));
-    const scale = peak / TOP_LEVEL || 1;
+    for (let i = 0; i < from; i += 2) {
+      const [a, b] = [row[i] as number, row[i + 1] ?? 0];
+      peak = Math.max(peak, Math.abs(a), Math.abs(b), Math.abs(a + b));
+    }
+    const scale = peak / TOP_PAIR || 1;
     scales[output] = scale;
     for (let i = 0; i < from; i++) levels[i * to + output] = Math.floor((row[i] as number) / scale + 0.5);
   }
