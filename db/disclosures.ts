@@ -3,6 +3,7 @@ import type { Disclosure } from '../core/disclosure/disclosure.ts';
 import { hashOfValue } from '../core/hash.ts';
 import type { Standing } from '../core/stage.ts';
 import { array, inLockOrder, type Queries, rowsOf } from './database.ts';
+import { UNEXPLAINED } from './judgments.ts';
 import { disclosures, members, runs, texts } from './schema/record.ts';
 import { judgments, predictions, readings, tones } from './schema/results.ts';
 import { storeTexts } from './texts.ts';
@@ -73,13 +74,14 @@ export function loadStandings(db: Queries, ids: number[]): Promise<RunStanding[]
     sql`
       select asked.disclosure::float8, asked.setup, asked.finbert, asked.live,
         case when r.disclosure is null then 'unread' when r.text is null then 'empty' else 'read' end as text,
-        array(select agent from ${judgments} j where j.disclosure = asked.disclosure and j.setup = asked.setup) as judged,
+        array(select agent from ${judgments} j where j.disclosure = asked.disclosure and j.setup = asked.setup
+          and not (asked.rationales and ${UNEXPLAINED})) as judged,
         exists(select from ${predictions} p where p.disclosure = asked.disclosure and p.setup = asked.setup
           and p.aggregator is not distinct from asked.aggregator) as predicted,
         case when asked.finbert is not null
           then exists(select from ${tones} t where t.text = r.text and t.finbert = asked.finbert) end as toned
       from (
-        select distinct m.disclosure, run.setup, run.finbert, run.aggregator, run.kind = 'live' as live
+        select distinct m.disclosure, run.setup, run.finbert, run.aggregator, run.rationales, run.kind = 'live' as live
         from ${members} m join ${runs} run on run.id = m.run
         where m.disclosure = any(${array(ids, 'bigint')})
       ) asked

@@ -15,7 +15,16 @@ export const RUN_IS_ACTIVE = sql`run.state = 'active' and (run.attended_until is
 
 export type NewRun = Pick<
   typeof runs.$inferInsert,
-  'kind' | 'request' | 'setup' | 'finbert' | 'whyNoFinbert' | 'target' | 'aggregator' | 'pricing' | 'notices'
+  | 'kind'
+  | 'request'
+  | 'setup'
+  | 'finbert'
+  | 'whyNoFinbert'
+  | 'target'
+  | 'aggregator'
+  | 'pricing'
+  | 'notices'
+  | 'rationales'
 > & {
   /** A hash of all that decides the run's rows. */
   inputs: string;

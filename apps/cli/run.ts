@@ -22,6 +22,7 @@ export interface RunFlags
     StoreFlags {
   out: string;
   target?: Target;
+  rationales?: 'all' | 'none';
   workers: boolean;
   blockedAfter: number;
   json?: boolean;
@@ -56,7 +57,15 @@ export function runOptions(defaults: { out: string; dataDir?: string; blockedAft
       new Option('--json', 'print the evaluation as JSON, and nothing else'),
     ]),
     ...evaluationOptions(),
-    ...grouped('Questions:', questionOptions()),
+    ...grouped('Questions:', [
+      ...questionOptions(),
+      setting(
+        '--rationales <which>',
+        '`none` stops each reply after its label: faster, with the same predictions',
+      )
+        .choices(['all', 'none'])
+        .default('all'),
+    ]),
     ...modelOptions(),
     ...grouped('Record and queues:', [
       ...storeOptions(defaults.dataDir),

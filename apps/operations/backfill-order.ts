@@ -15,6 +15,7 @@ import { pricingOf } from './pricing.ts';
 export interface OrderFlags extends FilingFlags, InputFlags, PriceFlags, ProviderFlags, SourceFlags {
   profile: ProfileName;
   target?: Target;
+  rationales?: 'all' | 'none';
   name?: string;
   from?: string;
   sample?: number;
@@ -40,6 +41,7 @@ export async function backfillOrder(
     ...rows,
     kind: 'backfill',
     name: flags.name,
+    rationales: flags.rationales !== 'none',
     target: flags.target ?? PROFILES[flags.profile].target,
     pricing: pricingOf(flags, files ? 'none' : 'yahoo'),
     notices: pilot

@@ -84,7 +84,7 @@ async function submit(
   const { db } = session.pipeline;
   const frozen = await freezeForWorkers(session, flags, prompts);
   session.progress.say(describeSetup(frozen.setup));
-  const run = await fillOrder(db, await openOrder(db, frozen, order, false), order);
+  const run = await fillOrder(session.pipeline, await openOrder(db, frozen, order, false), order);
   if (!waits) return { run, blocked: null };
   session.progress.say(`Following ${run.name}. After Ctrl-C the workers go on with it.`);
   return {

@@ -87,8 +87,8 @@ export class Intake {
   }
 
   private async place(frozen: Frozen, order: Order): Promise<Run> {
-    const { db } = this.session.pipeline;
-    return fillOrder(db, await openOrder(db, frozen, order, false), order);
+    const { pipeline } = this.session;
+    return fillOrder(pipeline, await openOrder(pipeline.db, frozen, order, false), order);
   }
 
   /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */

@@ -25,7 +25,14 @@ export async function runFiles(
   return withPipeline(flags, async (session) => {
     await checkPricing(session, pricing, prices, flags);
     const target = flags.target ?? PROFILES[flags.profile].target;
-    const order = { ...fileRows(session, files), kind: 'run' as const, target, pricing, notices };
+    const order = {
+      ...fileRows(session, files),
+      kind: 'run' as const,
+      target,
+      pricing,
+      notices,
+      rationales: flags.rationales !== 'none',
+    };
     const { run, blocked } = await score(session, flags, prompts, order);
     return concludeRun(session.pipeline.db, run, {
       ...analysis,

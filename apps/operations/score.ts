@@ -61,7 +61,7 @@ async function seeThrough(
   const leaving = new AbortController();
   const attending = repeat(2000, leaving.signal, () => attendRun(db, run.id, ATTENDANCE_SECONDS), onError);
   try {
-    const filled = await fillOrder(db, run, order);
+    const filled = await fillOrder(pipeline, run, order);
     const embedded = AGENTS.some((agent) => models?.agents[agent]?.spec.server === 'embedded');
     return await followRun(session, filled, { blockedAfterSeconds: flags.blockedAfter, embedded });
   } finally {

@@ -67,8 +67,8 @@ export async function askAgent(
 async function askPatiently(ask: Ask, question: Question, signal: AbortSignal): Promise<Judgment> {
   for (let tries = 1; ; tries++) {
     try {
-      const { replies: _, ...judgment } = await ask(question, signal);
-      return judgment;
+      const { replies: _, rationale, ...judgment } = await ask(question, signal);
+      return { ...judgment, rationale: rationale ?? '' };
     } catch (error) {
       if (error instanceof InputError || signal.aborted || tries === TRIES) throw error;
       const asked = error instanceof OutageError ? error.retryAfterMs : undefined;

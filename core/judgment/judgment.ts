@@ -43,7 +43,9 @@ export interface Reply {
   completionTokens: number | null;
 }
 
-export interface Answer extends Judgment {
+export interface Answer extends Omit<Judgment, 'rationale'> {
+  /** Null when the reply was stopped after its label. */
+  rationale: string | null;
   replies: Reply[];
 }
 
@@ -52,6 +54,8 @@ export interface Question {
   before: string;
   text: string;
   after: string;
+  /** The reply may stop after its label. */
+  labelOnly?: boolean;
 }
 
 /** Questions put in the same tick about the same text share one reading of it. */

@@ -1,7 +1,15 @@
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import { z } from 'zod';
-import { type Judgment, LABELS, type LabelProbabilities, type Reply, type TokenLogprob } from './judgment.ts';
-import { findLabelTokens, labelConfidence, labelProbabilities } from './label-tokens.ts';
+import {
+  type Answer,
+  type Judgment,
+  LABELS,
+  type Label,
+  type LabelProbabilities,
+  type Reply,
+  type TokenLogprob,
+} from './judgment.ts';
+import { findLabelTokens, type LabelTokens, labelConfidence, labelProbabilities } from './label-tokens.ts';
 
 /** The label comes first, so that no rationale has steered its probability. */
 export const ReplySchema = z.strictObject({
@@ -9,6 +17,8 @@ export const ReplySchema = z.strictObject({
   rationale: z.string(),
   confidence: z.number(),
 });
+
+const LABEL_FIRST = new RegExp(`^\\s*(\\{\\s*"label"\\s*:\\s*")(${LABELS.join('|')})"`);
 
 const UNKNOWN: LabelProbabilities = { positive: null, neutral: null, negative: null };
 
@@ -34,13 +44,7 @@ export function readReply(reply: Reply): ReadReply {
   const { label, rationale, confidence: stated } = parsed.data;
   const found = findLabelTokens(reply.logprobs ?? [], textBeforeLabel(reply.content), label);
   const judgment: Judgment = found
-    ? {
-        label,
-        rationale,
-        confidence: labelConfidence(found),
-        confidenceSource: 'logprobs',
-        probabilities: labelProbabilities(found, label),
-      }
+    ? { ...fromLogprobs(found, label), rationale }
     : {
         label,
         rationale,
@@ -49,6 +53,20 @@ export function readReply(reply: Reply): ReadReply {
         probabilities: UNKNOWN,
       };
   return { judgment, reply: withAlternativesFor(found?.tokens ?? [], reply) };
+}
+
+/** A reply that was stopped after its label. Null without the label's log-probabilities, since it states no confidence. */
+export function readLabel(reply: Reply): Answer | null {
+  const [, before = '', label] = LABEL_FIRST.exec(reply.content) ?? [];
+  const found = label && findLabelTokens(reply.logprobs ?? [], before, label as Label);
+  if (!found) return null;
+  const replies = [withAlternativesFor(found.tokens, reply)];
+  return { ...fromLogprobs(found, label as Label), rationale: null, replies };
+}
+
+function fromLogprobs(found: LabelTokens, label: Label): Omit<Judgment, 'rationale'> {
+  const [confidence, probabilities] = [labelConfidence(found), labelProbabilities(found, label)];
+  return { label, confidence, confidenceSource: 'logprobs', probabilities };
 }
 
 function jsonOrNull(text: string): unknown {

@@ -55,6 +55,8 @@ export const runs = tribunal.table('runs', {
   finbert: text().references(() => finberts.hash),
   whyNoFinbert: text(),
   target: text().$type<Target>().notNull(),
+  /** False lets each reply stop after its label. */
+  rationales: boolean().notNull().default(true),
   /** A live run's predictions come from the aggregator that was promoted when it began. */
   aggregator: integer().references((): AnyPgColumn => aggregators.id),
   /** Null when no provider is asked for prices. */

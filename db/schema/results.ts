@@ -42,17 +42,22 @@ export const readings = tribunal.table(
 );
 
 /** Keyed by the input, prompt, model and decoding settings. The first insert stands. */
-export const answers = tribunal.table('answers', {
-  key: text().primaryKey(),
-  label: text().$type<Label>().notNull(),
-  confidence: doublePrecision().notNull(),
-  confidenceSource: text().$type<ConfidenceSource>().notNull(),
-  rationale: text().notNull(),
-  probabilities: jsonb().$type<LabelProbabilities>().notNull(),
-  // Not jsonb, which refuses the NUL and half characters that a raw reply may hold.
-  replies: json().$type<Reply[]>().notNull(),
-  createdAt: moment().notNull().defaultNow(),
-});
+export const answers = tribunal.table(
+  'answers',
+  {
+    key: text().primaryKey(),
+    label: text().$type<Label>().notNull(),
+    confidence: doublePrecision().notNull(),
+    confidenceSource: text().$type<ConfidenceSource>().notNull(),
+    /** Null until some run asks for it. */
+    rationale: text(),
+    probabilities: jsonb().$type<LabelProbabilities>().notNull(),
+    // Not jsonb, which refuses the NUL and half characters that a raw reply may hold.
+    replies: json().$type<Reply[]>().notNull(),
+    createdAt: moment().notNull().defaultNow(),
+  },
+  (table) => [index('answers_unexplained').on(table.key).where(sql`rationale is null`)],
+);
 
 export const judgments = tribunal.table(
   'judgments',

@@ -24,10 +24,23 @@ test('a real llama.cpp server gives judgments with log-probabilities, and reads 
   );
   const row = { id: 'one', ticker: 'ZZQA', released_at: '2024-05-02T07:00:00-04:00', text };
   writeFileSync(join(folder, 'one.jsonl'), JSON.stringify(row));
-  const { code, stderr } = await tribunal(
-    ['run', 'one.jsonl', '--out', 'out', '--data-dir', 'data', '--no-finbert', '--llm-url', `${url}/v1`],
-    { cwd: folder },
-  );
+  const run = (out, ...more) =>
+    tribunal(
+      [
+        'run',
+        'one.jsonl',
+        '--out',
+        out,
+        '--data-dir',
+        `${out}-data`,
+        '--no-finbert',
+        '--llm-url',
+        `${url}/v1`,
+        ...more,
+      ],
+      { cwd: folder },
+    );
+  const { code, stderr } = await run('out');
   expect(code, stderr).toBe(0);
   expect(stderr).toContain('llama.cpp');
 
@@ -40,4 +53,9 @@ test('a real llama.cpp server gives judgments with log-probabilities, and reads 
   const metrics = await (await fetch(`${url}/metrics`)).text();
   const computed = Number(/^llamacpp:prompt_tokens_total (\d+)/m.exec(metrics)[1]);
   expect(computed).toBeLessThan(2 * Number(judged.tokens_read));
+
+  expect((await run('brief', '--rationales', 'none')).code).toBe(0);
+  const [brief] = readCsv(join(folder, 'brief', 'predictions.csv'));
+  expect(brief).toMatchObject({ risk_label: judged.risk_label, risk_rationale: '' });
+  expect(Number(brief.risk_confidence)).toBeCloseTo(Number(judged.risk_confidence), 1);
 });

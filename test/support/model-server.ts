@@ -53,6 +53,12 @@ function replyTo(prompt) {
   });
 }
 
+function stoppedAt(stop, reply) {
+  const message = reply.choices?.[0].message;
+  if (stop && message) [message.content] = message.content.split(stop);
+  return reply;
+}
+
 function agentOf(prompt) {
   if (prompt.includes('what could go wrong')) return 'risk';
   if (prompt.includes('what the company expects')) return 'guidance';
@@ -83,7 +89,7 @@ export async function startModelServer({
     if (keepCalls) state.calls.push(call);
     state.mostInFlight = Math.max(state.mostInFlight, ++state.inFlight);
     try {
-      return (await state.behave?.(call, response)) ?? replyTo(prompt);
+      return stoppedAt(body.stop?.[0], (await state.behave?.(call, response)) ?? replyTo(prompt));
     } finally {
       state.inFlight--;
     }

@@ -19,7 +19,7 @@ const EXTENSIONS: Partial<Record<ServerKind, object>> = {
 };
 
 /** What a server may refuse and still give a judgment. Without log-probabilities the stated confidence is used. */
-const OPTIONAL = ['repetition_penalty', 'chat_template_kwargs', 'logprobs'];
+const OPTIONAL = ['repetition_penalty', 'chat_template_kwargs', 'logprobs', 'stop'];
 
 const count = z.number().nullish().catch(null);
 const Alternative = z.object({
@@ -49,13 +49,17 @@ const Completion = z.object({
     .nullish(),
 });
 
-export type ChatCall = (prompt: string, signal: AbortSignal, seconds?: number) => Promise<Reply>;
+export type ChatCall = (
+  prompt: string,
+  signal: AbortSignal,
+  options?: { seconds?: number; labelOnly?: boolean },
+) => Promise<Reply>;
 
 /** One chat completion under the method's decoding settings. */
 export function chatCall(server: ServerConnection, model: ModelSpec): ChatCall {
   const refused = new Set<string>();
-  return async function call(prompt, signal, seconds): Promise<Reply> {
-    const body = requestBody(model, prompt, refused);
+  return async function call(prompt, signal, { seconds, labelOnly = false } = {}): Promise<Reply> {
+    const body = requestBody(model, prompt, labelOnly, refused);
     try {
       return replyOf(await server.request('/chat/completions', body, signal, seconds));
     } catch (error) {
@@ -63,12 +67,12 @@ export function chatCall(server: ServerConnection, model: ModelSpec): ChatCall {
       const named = OPTIONAL.filter((name) => name in body && error.message.includes(name));
       if (named.length === 0) throw error;
       for (const name of named) refused.add(name);
-      return call(prompt, signal, seconds);
+      return call(prompt, signal, { seconds, labelOnly });
     }
   };
 }
 
-function requestBody(model: ModelSpec, prompt: string, refused: Set<string>): object {
+function requestBody(model: ModelSpec, prompt: string, labelOnly: boolean, refused: Set<string>): object {
   const body: Record<string, unknown> = {
     model: model.name,
     messages: [{ role: 'user', content: prompt }],
@@ -81,6 +85,7 @@ function requestBody(model: ModelSpec, prompt: string, refused: Set<string>): ob
       json_schema: { name: 'judgment', strict: true, schema: REPLY_JSON_SCHEMA },
     },
     ...(refused.has('logprobs') ? {} : { logprobs: true, top_logprobs: 5 }),
+    ...(labelOnly && { stop: ['rationale'] }),
     ...EXTENSIONS[model.server],
   };
   for (const name of refused) delete body[name];

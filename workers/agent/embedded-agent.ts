@@ -49,11 +49,12 @@ export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): 
       const { spec, graph } = await model.prepare();
       const replyTo = pooled((questions: Question[], signal) => {
         const messages = questions.map(({ before, text, after }) => before + text + after);
-        return host.reply({ graph, messages, form: FORM }, signal);
+        const form = questions[0]?.labelOnly ? { ...FORM, maxSentenceTokens: 0 } : FORM;
+        return host.reply({ graph, messages, form }, signal);
       }, countForTurn);
       const ask: Ask = async (question, signal) => {
         const [reply] = (await replyTo([question], signal)) as [FormReply | TooLong];
-        if ('choice' in reply) return answerOf(reply);
+        if ('choice' in reply) return answerOf(reply, question);
         throw new InputError(
           `The prompt and its reply need ${reply.tokensNeeded} tokens, and ${spec.name} takes ${contextTokens}; ` +
             'lower --max-input-tokens.',
@@ -70,20 +71,21 @@ export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): 
   };
 }
 
-function answerOf({ choice, spelling, sentence: rationale, ...usage }: FormReply): Answer {
+function answerOf({ choice, spelling, sentence, ...usage }: FormReply, { labelOnly }: Question): Answer {
   const label = LABELS[choice.index] as Label;
   const tokens = spelling.map((token, at) => ({ token, logprob: choice.logprobs[at] as number }));
   const confidence = labelConfidence({ tokens, lead: '' });
   const probabilities = Object.fromEntries(LABELS.map((name, at) => [name, choice.probabilities[at]]));
+  const rest = `${FORM.bridge}${JSON.stringify(sentence).slice(1)}, "confidence": ${confidence}}`;
   const reply = {
     ...usage,
-    content: `${FORM.opening}${label}${FORM.bridge}${JSON.stringify(rationale).slice(1)}, "confidence": ${confidence}}`,
+    content: `${FORM.opening}${label}${labelOnly ? '"' : rest}`,
     logprobs: tokens,
   };
   return {
     label,
     confidence,
-    rationale,
+    rationale: labelOnly ? null : sentence,
     confidenceSource: 'logprobs',
     probabilities: probabilities as LabelProbabilities,
     replies: [reply],

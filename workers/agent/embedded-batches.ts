@@ -11,7 +11,8 @@ const CHARACTERS_PER_TURN = 6000;
 export function countForTurn(waiting: Question[]): number {
   const texts = new Set<string>();
   let characters = 0;
-  for (const [at, { text }] of waiting.entries()) {
+  for (const [at, { text, labelOnly }] of waiting.entries()) {
+    if (labelOnly !== waiting[0]?.labelOnly) return at;
     if (texts.has(text)) continue;
     characters += text.length;
     if (texts.size === TEXTS_PER_TURN || (texts.size > 0 && characters > CHARACTERS_PER_TURN)) return at;

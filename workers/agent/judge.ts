@@ -13,12 +13,13 @@ export function judgeWith(
   const recent = new LRUCache<string, Promise<Answer>>({ max: REMEMBERED_ANSWERS });
   return async ({ key, question }, signal) => {
     if (!question) return null;
-    const answer = recent.get(key) ?? ask(question, signal);
-    recent.set(key, answer);
+    const asked = question.labelOnly ? `${key} label` : key;
+    const answer = recent.get(asked) ?? ask(question, signal);
+    recent.set(asked, answer);
     try {
       return await answer;
     } catch (error) {
-      recent.delete(key);
+      recent.delete(asked);
       throw error;
     }
   };

@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { InputError, OutageError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { Answer, Ask, Question, Reply } from '../../core/judgment/judgment.ts';
-import { readReply, VIOLATION } from '../../core/judgment/reply.ts';
+import { readLabel, readReply, VIOLATION } from '../../core/judgment/reply.ts';
 import type { ModelSpec } from '../../core/setup.ts';
 import { type ChatCall, chatCall } from './chat-call.ts';
 import { describeServer } from './describe-server.ts';
@@ -29,6 +29,8 @@ export class ServerAgent {
   private readonly pace: Pace | undefined;
   private probing: Promise<unknown> | undefined;
   private mayHaveRestarted = false;
+  /** Without them, the confidence is the one that a whole reply states. */
+  private givesLogprobs = true;
 
   constructor(
     server: ServerConnection,
@@ -58,22 +60,30 @@ export class ServerAgent {
       });
     });
 
-  private async answer({ before, text, after }: Question, signal: AbortSignal): Promise<Answer> {
+  private async answer({ before, text, after, labelOnly }: Question, signal: AbortSignal): Promise<Answer> {
+    const prompt = before + text + after;
     const replies: Reply[] = [];
-    while (replies.length < 2) {
-      const { judgment, reply } = readReply(await this.complete(before + text + after, signal));
+    if (labelOnly && this.givesLogprobs) {
+      const stopped = await this.complete(prompt, signal, true);
+      const answer = readLabel(stopped);
+      if (answer) return answer;
+      this.givesLogprobs = stopped.logprobs !== null;
+      replies.push(stopped);
+    }
+    for (let tries = 0; tries < 2; tries++) {
+      const { judgment, reply } = readReply(await this.complete(prompt, signal));
       replies.push(reply);
       if (judgment) return { ...judgment, replies };
     }
     return { ...VIOLATION, replies };
   }
 
-  private async complete(prompt: string, signal: AbortSignal): Promise<Reply> {
+  private async complete(prompt: string, signal: AbortSignal, labelOnly = false): Promise<Reply> {
     const slots = this.slots.concurrency;
     try {
       if (this.mayHaveRestarted) await this.checkModel(signal);
       await this.pace?.(prompt, signal);
-      const reply = await this.call(prompt, signal);
+      const reply = await this.call(prompt, signal, { labelOnly });
       refuseIfCut(prompt, reply);
       return reply;
     } catch (error) {
@@ -103,7 +113,7 @@ export class ServerAgent {
 
   /** Tells a fault of this one request from a fault of the server. Gives the probe's failure, if any. */
   private probe(signal: AbortSignal): Promise<unknown> {
-    this.probing ??= this.call(PROBE, signal, Math.min(PROBE_SECONDS, this.timeoutSeconds))
+    this.probing ??= this.call(PROBE, signal, { seconds: Math.min(PROBE_SECONDS, this.timeoutSeconds) })
       .then(
         () => undefined,
         (error: unknown) => error,

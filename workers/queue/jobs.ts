@@ -5,7 +5,7 @@ import type { Setup } from '../../core/setup.ts';
 import { agentOf } from '../../core/stage.ts';
 import type { Queries } from '../../db/database.ts';
 import { type DatedSource, loadSources } from '../../db/disclosures.ts';
-import { findAnswerKeys, storeJudgments } from '../../db/judgments.ts';
+import { loadNeeds, storeJudgments } from '../../db/judgments.ts';
 import { type Case, loadCases, storePredictions } from '../../db/predictions.ts';
 import { loadReadingHashes, type Reading, storeReadings } from '../../db/readings.ts';
 import type { Specs } from '../../db/setups.ts';
@@ -55,18 +55,16 @@ export const agentJob: Job<{ key: string; question: Question | null }, Answer | 
       tasks.map(async (task, index) => {
         const agent = (await specs.setup(db, task.setup)).agents[agentOf(task.stage)];
         const input = hashes[index] as string;
-        return { key: hashOfValue({ ...agent, input }), prompt: agent.prompt, input };
+        return { ...task, key: hashOfValue({ ...agent, input }), prompt: agent.prompt, input };
       }),
     );
-    const answered = await findAnswerKeys(
-      db,
-      asked.map(({ key }) => key),
-    );
+    const needs = await loadNeeds(db, asked);
     const texts = await loadTexts(db, [...new Set(hashes)]);
-    return asked.map(({ key, prompt, input }) => ({
-      key,
-      question: answered.has(key) ? null : { ...prompt, text: texts.get(input) as string },
-    }));
+    return asked.map(({ key, prompt, input }, index) => {
+      const { answered, rationale } = needs[index] as (typeof needs)[number];
+      const question = { ...prompt, text: texts.get(input) as string, labelOnly: !rationale };
+      return { key, question: answered ? null : question };
+    });
   },
   store: (tx, done) =>
     storeJudgments(

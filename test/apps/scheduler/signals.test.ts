@@ -31,7 +31,7 @@ async function submitBackfill(
   const files = fileRows(session, await openFiles([path], [], flags));
   const order = { ...files, kind: 'backfill', target: 'reaction', notices: [], pricing: null, ...more };
   const { frozen } = await chooseLiveSetup(session, flags);
-  return fillOrder(db, await openOrder(db, frozen, order, attended), order);
+  return fillOrder(session.pipeline, await openOrder(db, frozen, order, attended), order);
 }
 
 test("live work goes ahead of a backfill's backlog", async () => {

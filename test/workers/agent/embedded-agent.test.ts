@@ -24,6 +24,16 @@ test("a reply is the schema's JSON, and its confidence comes from the label's to
   expect(confidence).toBeCloseTo(probabilities[label] ** (1 / label.length), 9);
 });
 
+test('a reply that stops after its label has the same probabilities, and no rationale', async () => {
+  const agent = await tinyAgent();
+  const [question] = questionsAbout('Revenue rose.');
+  const [brief, whole] = await Promise.all(
+    [true, false].map((labelOnly) => agent.ask({ ...question, labelOnly }, NEVER)),
+  );
+  expect(brief).toMatchObject({ label: whole.label, probabilities: whole.probabilities, rationale: null });
+  expect(whole.rationale).not.toBeNull();
+});
+
 test('short disclosures share a turn, each is read once, and the answers are those given alone', async () => {
   const agent = await tinyAgent();
   const texts = ['Revenue rose by a tenth in the quarter.', 'We expect to default on the notes.'];

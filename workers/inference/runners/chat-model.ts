@@ -102,7 +102,7 @@ export class ChatModel {
     const chosen = branches.map((branch, at) => {
       const choice = choices[at] as Choice;
       const spelling = spellings[choice.index] as number[];
-      const forced = [...spelling, ...(bridges[choice.index] as number[])];
+      const forced = [...spelling, ...(maxSentenceTokens > 0 ? (bridges[choice.index] as number[]) : [])];
       branch.node = this.tree.extend(branch.node, forced);
       return { ...branch, choice, spelling, forced };
     });
@@ -111,7 +111,7 @@ export class ChatModel {
       choice,
       spelling: spelling.map((token) => this.tokenizer.decode([token])),
       sentence: writer.sentence,
-      finishReason: writer.ending ?? 'length',
+      finishReason: writer.ending ?? 'stop',
       promptTokens: prompt.length,
       cachedTokens,
       completionTokens: forced.length + writer.tokens.length,

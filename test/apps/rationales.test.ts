@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { desk } from '../support/desk.ts';
+import { completion, saying } from '../support/model-server.ts';
+
+const NONE = ['--rationales', 'none'];
+
+test('without rationales the judgments are the same, and asking for them later changes no label', async () => {
+  const [whole, brief] = [await desk(), await desk()];
+  for (const { server } of [whole, brief])
+    server.behave = ({ agent }) => (agent === 'risk' ? completion({ label: 'positive' }) : undefined);
+  await whole.run();
+  expect((await brief.run(...NONE)).code).toBe(0);
+  expect(brief.server.calls.map(({ body }) => body.stop)).toEqual(Array(9).fill(['rationale']));
+  expect(brief.file('judgments.csv')).toEqual(whole.file('judgments.csv'));
+  expect(brief.csv('predictions.csv').map((row) => row.risk_rationale)).toEqual(['', '', '']);
+
+  brief.server.behave = ({ agent }) => (agent === 'risk' ? completion({ label: 'negative' }) : undefined);
+  expect((await brief.run()).code).toBe(0);
+  expect(brief.file('judgments.csv')).toEqual(whole.file('judgments.csv'));
+  expect(brief.csv('predictions.csv')).toEqual(
+    whole.csv('predictions.csv').map((row) => ({ ...row, risk_rationale: '' })),
+  );
+
+  await brief.run();
+  await brief.run(...NONE);
+  expect(brief.server.callCount).toBe(18);
+});
+
+test('a server without log-probabilities is asked for whole replies, and nothing becomes neutral', async () => {
+  const { server, run, csv } = await desk();
+  server.behave = () => saying('{"label": "negative", "rationale": "Bad.", "confidence": 0.7}');
+  expect((await run(...NONE, '--llm-concurrency', '1')).code).toBe(0);
+  expect(server.callCount).toBe(10);
+  for (const row of csv('predictions.csv'))
+    expect(row).toMatchObject({ performance_label: 'negative', performance_confidence: '0.7' });
+});
