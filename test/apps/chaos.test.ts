@@ -13,13 +13,13 @@ import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
 import { hasRedis } from '../support/stores.ts';
 
-const ROWS = Number(process.env.FAULT_ROWS ?? 400);
+const ROWS = Number(process.env.FAULT_ROWS ?? 1000);
 const SEED = process.env.FAULT_SEED ?? '1';
 const SLOTS = 4;
 const AGENT = ['agent', '--llm-timeout', '10', '--llm-concurrency', String(SLOTS)];
 const ROLES = [AGENT, AGENT, ['preprocess', 'aggregate']];
 // The faults take about two minutes, and the work must outlast them.
-const CALL_MS = (90_000 * 2 * SLOTS) / (3 * ROWS);
+const CALL_MS = (240_000 * 2 * SLOTS) / (3 * ROWS);
 // A reply is still in flight until its worker has stored it.
 const STORING_MS = 3000;
 

@@ -43,9 +43,9 @@ test('run, report and evaluate agree, with a dictionary and settings; compare pa
 });
 
 test('the live record holds only what was stored before its return began', async () => {
-  const filings = [filing(1, 1, '2024-05-06T07:00:00'), filing(2, 2, '2024-05-06T16:30:00')];
-  const site = await liveDesk({ at: '2024-05-06T05:00:00', edgar: { filings } });
-  await site.wakeAt('2024-05-06T23:30:00');
+  const filings = [filing(1, 1, '20240506070000'), filing(2, 2, '20240506163000')];
+  const site = await liveDesk({ at: '2024-05-07T03:30', edgar: { filings } });
+  await site.wakeAt('2024-05-07T03:30');
   const { rows, study } = await studySelection(site.db, [], { live: true });
   const live = Object.fromEntries(rows.map((row) => [row.ticker, row.live]));
   expect(live).toEqual({ AAA: null, BBB: { up: expect.any(Boolean), target: 'tradable' } });

@@ -5,7 +5,7 @@ import type { Broker } from './broker.ts';
 export const SCHEDULE_QUEUE = 'schedule';
 
 // A job only wakes a scheduler, and names no task: the record says whether a round is due.
-const ALARM = { data: { task: 0 }, opts: { removeOnComplete: true, removeOnFail: true } };
+const ALARM = { data: { tasks: [] }, opts: { removeOnComplete: true, removeOnFail: true } };
 
 /** Makes the queue's job schedulers those of the timetable. It also brings them back after Redis is wiped. */
 export async function setAlarms(broker: Broker, timetable: Timetable): Promise<void> {

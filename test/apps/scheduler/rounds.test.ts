@@ -198,7 +198,7 @@ test('a round that a dead scheduler left is run again, and a filing not yet serv
   await runDueRounds(live.desk);
   await until(async () => {
     await live.signalled();
-    return live.rows(`nightly-${day}`);
+    return live.summary(`nightly-${day}`).status === 'complete';
   });
   expect(live.rows(`nightly-${day}`)).toMatchObject([{ sample: 'live', round_status: 'complete' }]);
   expect(live.rows('pre-open-2024-05-07')).toEqual([]);
