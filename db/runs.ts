@@ -25,6 +25,7 @@ export type NewRun = Pick<
   | 'pricing'
   | 'notices'
   | 'rationales'
+  | 'analysis'
 > & {
   /** A hash of all that decides the run's rows. */
   inputs: string;
@@ -131,7 +132,7 @@ export async function lockRun(tx: Queries, id: number): Promise<void> {
 export async function updateRun(
   db: Queries,
   id: number,
-  change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules'>>,
+  change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules' | 'benchmark'>>,
 ): Promise<void> {
   await db.update(runs).set(change).where(eq(runs.id, id));
 }

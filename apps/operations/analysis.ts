@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { type Dictionary, dictionaryTone } from '../../core/evaluation/dictionary.ts';
 import { knownRelease, type Settings, settingsFrom } from '../../core/evaluation/settings.ts';
 import { byAgent } from '../../core/judgment/judgment.ts';
@@ -5,20 +6,44 @@ import type { Setup } from '../../core/setup.ts';
 import { cleanedTexts } from '../../db/cleaned-texts.ts';
 import type { Database } from '../../db/database.ts';
 import { loadLivePredictions } from '../../db/live-record.ts';
+import { loadTexts, storeTexts } from '../../db/texts.ts';
 import { type EvaluationFlags, settingsIn } from '../cli/evaluation-flags.ts';
 import type { GatheredRow } from './gather-rows.ts';
 import { readDictionary } from './read-dictionary.ts';
 
 /** What a user adds to the stored answers for an evaluation. */
 export interface Analysis {
-  dictionary?: Dictionary | undefined;
+  dictionary?: (Dictionary & { name: string }) | undefined;
   settings?: Partial<Settings>;
 }
 
 /** Call it before any scoring, so that a bad word list is found at once. */
 export async function readAnalysis(flags: EvaluationFlags): Promise<Analysis> {
-  const dictionary = flags.dictionary === undefined ? undefined : await readDictionary(flags.dictionary);
+  const { dictionary: path } = flags;
+  const dictionary =
+    path === undefined ? undefined : { ...(await readDictionary(path)), name: basename(path) };
   return { dictionary, settings: settingsIn(flags) };
+}
+
+/** Gives the hash that a run keeps it by. */
+export async function storeAnalysis(db: Database, analysis: Analysis): Promise<string> {
+  const json = JSON.stringify(analysis, (_, value) => (value instanceof Set ? [...value] : value));
+  return (await storeTexts(db, [json]))[0] as string;
+}
+
+/** What the run was given, wherever `given` is silent. */
+export async function withStoredAnalysis(
+  db: Database,
+  hash: string | null,
+  given: Analysis,
+): Promise<Analysis> {
+  if (hash === null) return given;
+  const json = (await loadTexts(db, [hash])).get(hash) as string;
+  const stored: Analysis = JSON.parse(json, (_, value) => (Array.isArray(value) ? new Set(value) : value));
+  return {
+    dictionary: given.dictionary ?? stored.dictionary,
+    settings: settingsFrom(given.settings ?? {}, stored.settings ?? {}),
+  };
 }
 
 export function settingsFor({ agents }: Setup, { settings = {} }: Analysis): Settings {

@@ -88,10 +88,13 @@ async function* lines<Stored>(
 }
 
 function describe({ facts, rows }: RunResults): object {
-  const { setup, target, finbert, incomplete } = facts;
+  const { setup, target, finbert, incomplete, benchmark, dictionary, period } = facts;
   const { unscored_reasons: _, ...account } = accountOf(facts, rows);
   return {
     target,
+    benchmark,
+    dictionary,
+    period,
     complete: incomplete === null,
     ...setup,
     tokenizers: setup.tokenizers.map((each) => (each === 'estimate' ? each : withoutPlaces(each))),

@@ -16,7 +16,12 @@ import {
   portfolioTable,
   targetTable,
 } from '../../core/report/trading-tables.ts';
-import { choiceStatement, EXPLORATORY, verdictDetails } from '../../core/report/verdict-statements.ts';
+import {
+  choiceStatement,
+  EXPLORATORY,
+  setupStatement,
+  verdictDetails,
+} from '../../core/report/verdict-statements.ts';
 
 const LATEX_NAMES: Record<string, string> = {
   '\\': '\\textbackslash{}',
@@ -71,6 +76,7 @@ function render(
   const blocks = [
     evaluation.verdict.headline,
     ...verdictDetails(evaluation),
+    setupStatement(facts),
     ...notices,
     incomplete === null ? null : incompleteStatement(incomplete),
     EXPLORATORY,

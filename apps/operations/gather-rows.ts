@@ -10,7 +10,7 @@ import type { Database } from '../../db/database.ts';
 import { loadServed } from '../../db/live-record.ts';
 import { storeOutcomes } from '../../db/members.ts';
 import { type RunRow, runRowPages } from '../../db/run-rows.ts';
-import { findRun, type Run } from '../../db/runs.ts';
+import { findRun, type Run, updateRun } from '../../db/runs.ts';
 import type { PriceBook } from '../../workers/prices/read-prices.ts';
 
 export type GatheredRow = ScoredRow & { disclosure: number; accession: string | null; cik: number | null };
@@ -38,6 +38,7 @@ export async function gatherRows(
   const holders = new Map<string, Run>();
   for (const run of runs) {
     const { state } = await findRun(db, run.name);
+    if (gathering.prices) await updateRun(db, run.id, { benchmark: gathering.prices.benchmark });
     const served = run.kind === 'live' && run.target === gathering.target ? await loadServed(db, run) : null;
     for await (const page of runRowPages(db, run)) {
       const rows = await labelled(db, run, page.filter(withinDates(gathering)), gathering);

@@ -62,10 +62,13 @@ const RELEASE_COLUMNS = READERS.map((reader) => ({ reader, name: `${reader}_mode
 
 export function judgedRow(row: JudgmentRow): JudgedRow {
   const { date, value } = returnIn(row, 'return_date', 'return');
+  const ownReturn = choiceIn(row, 'own_return', ['yes', 'no']) === 'yes';
   const outcomes: JudgedRow['outcomes'] = {};
   for (const columns of TARGET_COLUMNS) {
     if (!row.has(columns.value)) continue;
     const own = returnIn(row, columns.date, columns.value);
+    if ((own.value ?? 0) < -1 && !ownReturn)
+      throw row.error(columns.value, 'is below -1; write a fall of 2% as -0.02 or -2%');
     outcomes[columns.target] = { date: own.date, value: own.value, benchmark: row.number(columns.benchmark) };
   }
   return {
@@ -77,7 +80,7 @@ export function judgedRow(row: JudgmentRow): JudgedRow {
     finbertLabel: labelIn(row, 'finbert_label'),
     dictionaryTone: row.number('dictionary_tone'),
     outcomes,
-    ownReturn: choiceIn(row, 'own_return', ['yes', 'no']) === 'yes',
+    ownReturn,
     live: liveIn(row),
   };
 }

@@ -18,7 +18,10 @@ export interface Rows {
 }
 
 export type Order = Rows &
-  Pick<NewRun, 'kind' | 'name' | 'target' | 'pricing' | 'notices' | 'aggregator' | 'request' | 'rationales'>;
+  Pick<
+    NewRun,
+    'kind' | 'name' | 'target' | 'pricing' | 'notices' | 'aggregator' | 'request' | 'rationales' | 'analysis'
+  >;
 
 /** Opens the order's run, or resumes it with new tries for what failed. */
 export async function openOrder(db: Database, frozen: Frozen, order: Order, attended: boolean): Promise<Run> {

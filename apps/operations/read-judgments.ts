@@ -4,6 +4,7 @@ import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import type { JudgedRow } from '../../core/evaluation/scored-row.ts';
 import type { Settings } from '../../core/evaluation/settings.ts';
+import { AGENTS } from '../../core/judgment/judgment.ts';
 import { count, counted } from '../../core/report/numbers.ts';
 import { attempt, readTable } from '../../workers/tables/read-table.ts';
 import { checkTableFlags, type TableFlags } from '../../workers/tables/table-flags.ts';
@@ -23,9 +24,16 @@ export async function readJudgments(
   const rows: JudgedRow[] = [];
   const problems: Problem[] = [];
   const settings = { model_released: {} };
+  const lines = new Map<string, number>();
   const readRow = (row: JudgmentRow): JudgedRow => {
     noteSettings(row, settings);
-    return judgedRow(row);
+    const judged = judgedRow(row);
+    // Copies, as from joining files that overlap, would pass for more evidence.
+    const { id, ticker, returnDate, judgments } = judged;
+    const key = [id, ticker, returnDate, ...AGENTS.map((agent) => judgments[agent].confidence)].join();
+    if (lines.has(key)) throw new InputError(`it repeats line ${lines.get(key)}`);
+    lines.set(key, row.line);
+    return judged;
   };
   const required = [...alsoRequired, ...JUDGMENTS.required];
   for await (const row of readTable(path, { ...JUDGMENTS, required, flags })) {

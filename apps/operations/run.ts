@@ -2,7 +2,7 @@ import { PROFILES } from '../../core/setup.ts';
 import { readPrices } from '../../workers/prices/read-prices.ts';
 import type { RunFlags } from '../cli/run.ts';
 import { withPipeline } from '../runtime/connections.ts';
-import { readAnalysis } from './analysis.ts';
+import { readAnalysis, storeAnalysis } from './analysis.ts';
 import { fileRows, openFiles } from './file-order.ts';
 import { readPrompts } from './freeze-setup.ts';
 import { checkPricing, pricingOf } from './pricing.ts';
@@ -32,6 +32,7 @@ export async function runFiles(
       pricing,
       notices,
       rationales: flags.rationales !== 'none',
+      analysis: await storeAnalysis(session.pipeline.db, analysis),
     };
     const { run, blocked } = await score(session, flags, prompts, order);
     return concludeRun(session.pipeline.db, run, {

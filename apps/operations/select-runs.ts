@@ -4,7 +4,7 @@ import type { Database } from '../../db/database.ts';
 import { findRun, listRuns, type Run } from '../../db/runs.ts';
 import { readPrices } from '../../workers/prices/read-prices.ts';
 import type { SelectionFlags } from '../cli/selection-flags.ts';
-import { readAnalysis } from './analysis.ts';
+import { readAnalysis, withStoredAnalysis } from './analysis.ts';
 import { type RunResults, studyRuns } from './study.ts';
 
 /** With no name, the latest backfill or run. `live` adds the live runs of that set-up, or of the latest live one. */
@@ -35,6 +35,20 @@ export async function studySelection(
   const runs = await selectRuns(db, names, flags.live);
   const prices = flags.prices && (await readPrices(flags));
   const target = flags.target ?? defaultTarget ?? runs[0].target;
-  const how = { target, prices, from: flags.from, to: flags.to, ...(await readAnalysis(flags)) };
-  return { runs, ...(await studyRuns(db, runs, how)) };
+  const analysis = await withStoredAnalysis(db, runs[0].analysis, await readAnalysis(flags));
+  const results = await studyRuns(db, runs, { target, prices, from: flags.from, to: flags.to, ...analysis });
+  results.facts.notices.push(...afterthoughts(runs[0], flags));
+  return { runs, ...results };
+}
+
+function afterthoughts(run: Run, { from, to, target = run.target }: SelectionFlags): string[] {
+  const choices = [
+    ...(from ? [`rows released from ${from}`] : []),
+    ...(to ? [`rows released up to ${to}`] : []),
+    ...(target === run.target ? [] : [`the ${target} return in place of the run's ${run.target}`]),
+  ];
+  if (choices.length === 0) return [];
+  return [
+    `Chosen after the run: ${choices.join('; ')}. If the results played a part in that, the verdict is exploratory too.`,
+  ];
 }

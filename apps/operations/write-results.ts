@@ -75,9 +75,12 @@ export function* csvChunks<Row>(columns: Column<Row>[], rows: Row[]): Generator<
 }
 
 function evaluationJson({ facts, rows, study }: Results): string {
-  const { target, incomplete, notices, finbert } = facts;
+  const { target, incomplete, notices, finbert, setup, benchmark = null, dictionary = null } = facts;
   const run = {
     target,
+    masked: setup.mask !== undefined,
+    benchmark,
+    dictionary,
     incomplete,
     notices,
     finbert_model: 'model' in finbert ? finbert.model.name : null,

@@ -4,13 +4,14 @@ export const LISTING =
 const FORMS =
   'Incorporated|Inc|Corporation|Corp|Limited|Ltd|LLC|L\\.L\\.C|LLP|LP|L\\.P|Plc|N\\.V|S\\.A|N\\.A|AG|GmbH|& Company|& Co';
 /** Without `Company`, which ends too many phrases to mark a name. */
-export const LEGAL_FORM = `(?:${FORMS}|${FORMS.toUpperCase()}|plc|Co(?=\\.))(?![\\p{L}\\p{N}-])`;
+export const LEGAL_FORM = `(?:${FORMS}|${FORMS.toUpperCase()}|plc|Cos?(?=\\.))(?![\\p{L}\\p{N}-])`;
 
 const MARK = new RegExp(`,? (?:${LEGAL_FORM}|\\((?=NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE))`, 'gu');
 const LISTED = /^[^()\n]{0,30}(?:\([^()\n]{1,40}\) ?)?\((?:NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE)/;
 const ALIAS =
   /^[^()\n]{0,16}(?:\([^()\n"“]{1,40}\) ?)?\((?:the )?(?:["“](\p{Lu}[^"”\n]{1,30}?)[,.]?["”]|(\p{Lu}{3,6})\))/u;
-const NAME_WORD = /^(?:\p{Lu}|\d+\p{Lu}|\p{Ll}\p{Lu})[\p{L}\p{N}&.'’-]*$|^&$/u;
+const NAME_WORD = /^(?:\p{Lu}|\d+\p{Lu}|\p{Ll}\p{Lu})[\p{L}\p{N}&.'’!-]*$|^&$/u;
+const PARTICLE = /^(?:de|du|la|van|von)$/;
 export const MAX_NAME_WORDS = 6;
 
 const wordsIn = (list: string): Set<string> => new Set(list.split(/\s+/));
@@ -19,7 +20,7 @@ const NOT_IN_NAMES =
   wordsIn(`a about acquire acquires acquired after an and announces as at between buy buys by
   ceo cfo chairman completes contact contacts delaware director for from in its of officer on our president reports
   said sell sells source that the this to total with`);
-const SUFFIX_WORDS = wordsIn('inc incorporated corp corporation co company ltd limited llc lp plc');
+const SUFFIX_WORDS = wordsIn('inc incorporated corp corporation co cos company ltd limited llc lp plc');
 /** Alone, none of these names a firm. */
 const COMMON_WORDS =
   wordsIn(`advanced air america american bank bancorp brands capital com company computer corporation
@@ -54,7 +55,8 @@ export function findFirms(
   const addWithShortNames = (words: string[], firm: number): void => {
     add(spelling(words), firm);
     for (let length = 2; length < words.length; length++)
-      if (!/^(?:of|&|.\.?)$/i.test(words[length - 1] as string)) add(spelling(words.slice(0, length)), firm);
+      if (!/^(?:of|and|&|.\.?)$/i.test(words[length - 1] as string))
+        add(spelling(words.slice(0, length)), firm);
     for (const word of [words.slice(0, 1), words.slice(-1)].map(spelling))
       if (isDistinct(word)) add(word, firm);
   };
@@ -92,8 +94,12 @@ function headerWords(name: string): string[] {
 }
 
 function withoutSuffix(words: string[]): string[] {
-  const end = words.findLastIndex((word) => word !== '&' && !SUFFIX_WORDS.has(spelling([word])));
+  const end = words.findLastIndex((word) => word !== '&' && !isSuffix(word));
   return words.slice(0, end + 1);
+}
+
+function isSuffix(word: string): boolean {
+  return SUFFIX_WORDS.has(spelling([word]));
 }
 
 function markedNames(text: string): { words: string[]; form: string; isListed: boolean; alias: string }[] {
@@ -109,9 +115,14 @@ function markedNames(text: string): { words: string[]; form: string; isListed: b
 /** The capitalised words with which a text ends. */
 function nameEnding(before: string): string[] {
   const words = before.slice(before.search(/[^\n(“"—–]*$/)).split(' ');
+  // Only at the start of a line is `and` taken for part of one name, as in `Zee Products and Chemicals`.
+  const isOneName = words.every(
+    (word, at) => word === 'and' || (NAME_WORD.test(word) && (words[at + 1] !== 'and' || !isSuffix(word))),
+  );
   const stop = words.findLastIndex((word, at) => {
     if (/^of$/i.test(word)) return !/^bank$/i.test(words[at - 1] ?? '');
-    const endsSentence = /\p{L}{3}\.$/u.test(word);
+    if (at > 0 && (PARTICLE.test(word) || (word === 'and' && isOneName))) return false;
+    const endsSentence = at < words.length - 1 && /\p{L}{3}\.$/u.test(word);
     const isInitial = /^\p{Lu}\.$/u.test(word);
     return !NAME_WORD.test(word) || endsSentence || (!isInitial && NOT_IN_NAMES.has(spelling([word])));
   });

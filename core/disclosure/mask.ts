@@ -12,7 +12,7 @@ const FORMER_NAME = /(?:FORMER CONFORMED NAME:|<FORMER-CONFORMED-NAME>)([^\r\n]{
 const ADDRESS =
   /(?<![\w.@-])(?:(?:https?:\/\/|www\.|[\w.+-]{1,64}@)[^\s<>|]{0,300}[\w/]|[a-z][\w.-]{0,80}\.(?:com|net|org)\b(?:\/[^\s<>|]{0,200}[\w/])?)/g;
 const NAME_START = /(?<![\p{L}\p{N}])(?:\p{N}{0,4}|\p{Ll})\p{Lu}/gu;
-const NEXT_WORD = /([ .,&'’-]{0,3})([\p{L}\p{N}]+)/uy;
+const NEXT_WORD = /([ .,&'’!-]{0,3})([\p{L}\p{N}]+)/uy;
 /** Its full stop stays where it also ends a sentence. */
 const SUFFIX = new RegExp(
   `(?:,? (?:& )?(?:${LEGAL_FORM}|Company\\b|COMPANY\\b)(?:\\.(?!$| (?:The|This|We|It|In) ))?){1,3}`,

@@ -41,7 +41,7 @@ export function whyNoDictionary(test: LabelledRow[]): string | null {
   const lacking = test.filter((row) => typeof row.dictionaryTone !== 'number').length;
   if (lacking === 0) return null;
   if (lacking === test.length)
-    return 'No test row has a dictionary tone: give run or report a word list with --dictionary.';
+    return 'No test row has a dictionary tone: give run, report or export a word list with --dictionary.';
   return `The dictionary tone is missing for ${count(lacking)} of ${counted(test.length, 'test row')}.`;
 }
 

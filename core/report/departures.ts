@@ -18,6 +18,7 @@ export function departuresOf(facts: RunFacts, account: Account, { choice }: Eval
     "The prompts are those under Set-up. The ones that come with Tribunal have the paper's content in other words.",
     setup.profile === 'default' &&
       'The default profile gives the text a budget and drops boilerplate first, and its prompts put the disclosure before the instructions.',
+    setup.mask !== undefined && "Firms' names, tickers and dates were hidden from the agents.",
     account.texts_cut > 0 && `The agents read only part of ${counted(account.texts_cut, 'text')}.`,
     target !== 'following' && `The target is the ${target} return. The paper's is the following day's.`,
     stated > 0 && `Confidences that the model stated, and not from log-probabilities: ${count(stated)}.`,

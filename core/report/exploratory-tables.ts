@@ -75,7 +75,7 @@ export function differenceTable(
     ]),
     notes: [
       reasons.no_interval ??
-        'The intervals are paired. One that holds 0 shows no difference in balanced accuracy.',
+        'The intervals are paired. One that holds 0 does not show a difference in balanced accuracy.',
       ...(choice.method === 'aggregator'
         ? ["* The probability aggregator's lead, which is what the agent adds."]
         : []),
@@ -140,7 +140,7 @@ export function releaseTable({ model_release: results }: Evaluation, finbert?: F
   );
   const emptySides = [
     results.every(({ before }) => before.n === 0) &&
-      "Every test row's return came after the model was released.",
+      "Every test row's return came after each release date that is known.",
     results.every(({ after }) => after.n === 0) &&
       "No test row's return came after the model was released, so memory cannot be told from skill.",
   ];

@@ -18,6 +18,11 @@ export interface RunFacts {
   finbert: { model: ModelSpec } | { missing: string };
   unscored: UnscoredRow[];
   hasPrices: boolean;
+  /** The ticker that abnormal returns are measured against, and the word list's file name. */
+  benchmark?: string | null;
+  dictionary?: string | null;
+  /** The release dates that the rows were limited to. */
+  period?: { from?: string; to?: string };
   /** Why the results are partial; null when the run finished. */
   incomplete: string | null;
   /** Sentences that open the report, such as that the data is fictional. */

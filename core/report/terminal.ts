@@ -15,12 +15,13 @@ import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
 import { resultTables, splitTable, type Table } from './tables.ts';
 import { liveTable, noPortfolioStatement, portfolioTable, targetTable } from './trading-tables.ts';
-import { choiceStatement, EXPLORATORY, verdictDetails } from './verdict-statements.ts';
+import { choiceStatement, EXPLORATORY, setupStatement, verdictDetails } from './verdict-statements.ts';
 
 /** The verdict, the split and Tables 1 to 3. A run passes its `facts`, so that the tone baseline goes by its true name. */
-export function renderTables(evaluation: Evaluation, facts?: Pick<RunFacts, 'finbert'>): string {
+export function renderTables(evaluation: Evaluation, facts?: RunFacts): string {
   return renderBlocks([
     [evaluation.verdict.headline, ...verdictDetails(evaluation)].join('\n'),
+    facts ? printable(setupStatement(facts)) : null,
     evaluation.rows.labelled > 0 ? splitTable(evaluation) : null,
     ...resultTables(evaluation, facts?.finbert),
     choiceStatement(evaluation),
@@ -50,7 +51,7 @@ export function renderComparison({ verdict, a, b, rows, split, methods }: SetupC
   const facts = [
     side('A', a),
     side('B', b),
-    `They share ${counted(rows.shared, 'row')}: ${count(split.train)} for training, ${count(split.dev)} for development, ${count(split.test)} for testing, and the rest without a return.`,
+    `They share ${counted(rows.shared, 'row')}: ${count(split.train)} for training, ${count(split.dev)} for development, ${count(split.test)} for testing, and ${count(rows.shared - split.train - split.dev - split.test)} without a return.`,
     ...(rows.other_return > 0
       ? [`A's returns serve both, though B has another for ${counted(rows.other_return, 'row')}.`]
       : []),

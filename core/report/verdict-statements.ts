@@ -1,5 +1,6 @@
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { count, counted, figure } from './numbers.ts';
+import type { RunFacts } from './run-facts.ts';
 
 export const EXPLORATORY =
   'The verdict is the one test that was fixed beforehand. All other figures are exploratory: among so many, some will look good by luck.';
@@ -16,11 +17,22 @@ export function verdictDetails(evaluation: Evaluation): string[] {
   return details.filter((detail) => typeof detail === 'string');
 }
 
+/** For tables that stand without the report's Set-up. */
+export function setupStatement({ setup, target, benchmark, dictionary }: RunFacts): string {
+  const models = [...new Set(Object.values(setup.agents).map(({ model }) => model.name))].join(', ');
+  return [
+    `Target: the ${target} return.`,
+    `Agents: ${models}${setup.mask === undefined ? '' : ', with names, tickers and dates masked'}.`,
+    ...(benchmark ? [`Benchmark: ${benchmark}.`] : []),
+    ...(dictionary ? [`Dictionary: ${dictionary}.`] : []),
+  ].join(' ');
+}
+
 export function choiceStatement({ choice }: Evaluation): string | null {
   if (!choice) return null;
   const name = choice.method === 'aggregator' ? "paper's aggregator" : 'probability aggregator';
   const { aggregator, probability_aggregator: odds } = choice.balanced_accuracy;
-  return `The ${name} makes the predictions. On ${counted(choice.n, 'development row')}, the paper's aggregator had a balanced accuracy of ${figure(aggregator)} and the probability aggregator ${figure(odds)}; a tie goes to the paper's.`;
+  return `The ${name} makes the predictions. On ${counted(choice.n, 'development row')}, the paper's aggregator had a balanced accuracy of ${figure(aggregator)} and the probability aggregator ${figure(odds)}; a tie goes to the paper's. In Tables 1 to 3, "Aggregator" is the paper's.`;
 }
 
 function memoryStatement({ verdict: { n, model_released, predating_model } }: Evaluation): string {

@@ -150,6 +150,8 @@ CREATE TABLE "tribunal"."runs" (
 	"aggregator" integer,
 	"pricing" jsonb,
 	"filing_rules" text,
+	"benchmark" text,
+	"analysis" text,
 	"state" text DEFAULT 'active' NOT NULL,
 	"imported" boolean DEFAULT false NOT NULL,
 	"gaps" text[] DEFAULT '{}' NOT NULL,
@@ -233,6 +235,7 @@ ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_setup_setups_hash_fk" FOREIGN
 ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_finbert_finberts_hash_fk" FOREIGN KEY ("finbert") REFERENCES "tribunal"."finberts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_aggregator_aggregators_id_fk" FOREIGN KEY ("aggregator") REFERENCES "tribunal"."aggregators"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_filing_rules_texts_hash_fk" FOREIGN KEY ("filing_rules") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_analysis_texts_hash_fk" FOREIGN KEY ("analysis") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."judgments" ADD CONSTRAINT "judgments_disclosure_disclosures_id_fk" FOREIGN KEY ("disclosure") REFERENCES "tribunal"."disclosures"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."judgments" ADD CONSTRAINT "judgments_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."judgments" ADD CONSTRAINT "judgments_answer_answers_key_fk" FOREIGN KEY ("answer") REFERENCES "tribunal"."answers"("key") ON DELETE no action ON UPDATE no action;--> statement-breakpoint

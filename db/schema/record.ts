@@ -63,6 +63,10 @@ export const runs = tribunal.table('runs', {
   pricing: jsonb().$type<Pricing>(),
   /** `FilingRules` as JSON, for a run that downloads from EDGAR. */
   filingRules: textHash(),
+  /** The ticker behind the stored benchmark returns, when they came from price files. */
+  benchmark: text(),
+  /** The evaluation's settings and word list as JSON, so that a later report or export agrees with the first. */
+  analysis: textHash(),
   state: text().$type<RunState>().notNull().default('active'),
   imported: boolean().notNull().default(false),
   /** What could not be listed. A run with a gap is incomplete. */

@@ -32,7 +32,12 @@ test('run, report and evaluate agree, with a dictionary and settings; compare pa
     settings: { cost_bps: 3 },
     portfolio: null,
   });
-  expect(await json('report', '--out', 'again', ...flags)).toEqual(evaluation);
+  expect(await json('report', '--out', 'again')).toEqual(evaluation);
+  expect(await json('report', '--out', 'again', '--cost-bps', '7', '--to', day(55))).toMatchObject({
+    dictionary: 'words.csv',
+    settings: { cost_bps: 7, model_released: { risk: day(50) } },
+    notices: [expect.stringContaining(`rows released up to ${day(55)}`)],
+  });
   expect(evaluation).toMatchObject(await json('evaluate', '--judgments', 'out/judgments.csv'));
 
   const [{ name }] = (await json('status')).runs;

@@ -8,6 +8,7 @@ import { evaluate } from '../../core/evaluation/evaluate.ts';
 import { readReply, VIOLATION } from '../../core/judgment/reply.ts';
 import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
 import { desk, readCsv, releases } from '../support/desk.ts';
+import { runFacts } from '../support/judged-rows.ts';
 import { completion, saying } from '../support/model-server.ts';
 
 const FORMULA = '=1+1 "quoted", é\nsecond line';
@@ -139,7 +140,7 @@ test('an unknown format is refused with the list of formats', async () => {
 
 test("users' text stays text in Markdown and LaTeX", () => {
   const notices = ['[a](b) <i>|*_`\n\n# 5% & $x^2~ \\input{y} --z -0.5'];
-  const results = { facts: { notices, incomplete: null, finbert: { missing: '' } }, study: evaluate([]) };
+  const results = { facts: runFacts({ notices }), study: evaluate([]) };
   expect(markdownTables(results)).toContain(
     '\\[a\\](b) \\<i\\>\\|\\*\\_\\` \\# 5% \\& \\$x^2\\~ \\\\input{y} --z -0.5\n',
   );

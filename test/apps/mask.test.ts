@@ -17,13 +17,14 @@ test('a set-up has no trace of masking unless it is on', async () => {
 });
 
 test('the agents get the text that inspect shows, and a masked run never stands in for an unmasked one', async () => {
-  const { folder, server, run } = await desk({ rows: [{ ...releases(1)[0], text: TEXT }] });
+  const { folder, server, run, file } = await desk({ rows: [{ ...releases(1)[0], text: TEXT }] });
   expect((await run('--mask')).code).toBe(0);
   expect(server.calls.map(({ prompt }) => prompt.includes(MASKED))).toEqual([true, true, true]);
   const shown = await tribunal(['inspect', join(folder, 'releases.jsonl'), '--mask', '--json']);
   expect(jsonLines(shown.stdout)).toMatchObject([
     { text: expect.stringContaining('Zeffro'), cut: { text: MASKED } },
   ]);
+  expect(file('report.html')).toContain('were hidden from the agents');
   server.close();
   expect((await run()).code).toBe(1);
 });

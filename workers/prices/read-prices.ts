@@ -14,6 +14,8 @@ const DEFAULT_BENCHMARK = 'SPY';
 const LISTED_PROBLEMS = 1000;
 
 export interface PriceBook {
+  /** Null when the prices do not have it. */
+  benchmark: string | null;
   problems: Problem[];
   /** Sentences on what the prices leave out or hold out. */
   notices: string[];
@@ -52,8 +54,10 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
   if (flags.benchmark !== undefined && files.length > 0 && !securities.has(flags.benchmark)) {
     throw new InputError(`The prices hold no ${flags.benchmark}; add its file, or name another --benchmark.`);
   }
-  const benchmark = securities.returnsOf({ ticker: flags.benchmark ?? DEFAULT_BENCHMARK, permno: null });
+  const ticker = flags.benchmark ?? DEFAULT_BENCHMARK;
+  const benchmark = securities.returnsOf({ ticker, permno: null });
   return {
+    benchmark: securities.has(ticker) ? ticker : null,
     problems,
     notices: priceNotices(files, securities.series),
     outcomesOf: (disclosure) => outcomesOf(disclosure, securities.returnsOf(disclosure), benchmark),

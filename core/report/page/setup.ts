@@ -5,11 +5,14 @@ import { counted } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
 import { type Content, html, type Markup } from './html.ts';
 
-export function setupSection({ setup, target, finbert }: RunFacts): Content {
+export function setupSection({ setup, target, finbert, benchmark, dictionary }: RunFacts): Content {
   const entries = [
     ['Profile', setup.profile],
     ['Target', `${target}: ${TARGET_MEANINGS[target]}`],
     ['Text budget', counted(setup.budget, 'token')],
+    ['Masking', setup.mask === undefined ? 'none' : 'names, tickers and dates'],
+    ...(benchmark ? [['Benchmark', benchmark]] : []),
+    ...(dictionary ? [['Dictionary', dictionary]] : []),
     ...AGENTS.map((agent) => [`${AGENT_NAMES[agent]} agent`, describeAgent(setup.agents[agent])]),
     [
       toneName(finbert) === 'FinBERT' ? 'FinBERT' : 'Tone baseline',

@@ -95,3 +95,8 @@ test('a named release date beats the general one, and a bad setting is refused',
   );
   expect((await evaluating(csv(), '--cost-bps', '0.1%')).stderr).toContain('10 means 0.1%');
 });
+
+test('a copy of a row is refused, since it would count as more evidence', async () => {
+  const { code, stderr } = await evaluating(`${csv()}${csv().split('\n')[1]}\n`);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('it repeats line 2')]);
+});

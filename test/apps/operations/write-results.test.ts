@@ -88,12 +88,12 @@ test('evaluating judgments.csv reproduces evaluation.json exactly', async () => 
     undefined,
     settings,
   );
-  const { target, incomplete, notices, finbert_model, account, ...stored } = JSON.parse(
-    files['evaluation.json'],
-  );
+  const { target, incomplete, notices, finbert_model, account, masked, benchmark, dictionary, ...stored } =
+    JSON.parse(files['evaluation.json']);
   expect((await evaluateFile(join(folder, 'judgments.csv'), {})).evaluation).toEqual(stored);
   expect([target, incomplete, notices]).toEqual(['reaction', 'it was stopped.', []]);
   expect(finbert_model).toBe('yiyanghkust/finbert-tone');
+  expect([masked, benchmark, dictionary]).toEqual([false, null, null]);
   expect(account).toMatchObject({
     found: 201,
     scored: 201,

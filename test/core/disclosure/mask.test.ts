@@ -49,6 +49,18 @@ test('a firm is hidden in every spelling, and stays apart from other firms', () 
   expect(masked(lines.map(([text]) => text).join('\n')).split('\n')).toEqual(lines.map(([, text]) => text));
 });
 
+test.each([
+  ['Zeff! Brands, Inc.', 'Zeff! Brands'],
+  ['Zeffro & Quillon Cos., Inc.', 'Zeffro & Quillon'],
+  ['Zeffro Laboratories.', 'Zeffro'],
+  ['Zeffro Products and Chemicals, Inc.', 'Zeffro Products'],
+  ['Zeffro de Quillon, Inc.', 'Zeffro'],
+])('%s is hidden whole', (name, short) => {
+  expect(masked(`${name} (NYSE: ZFRZ) reported. ${short} grew.`)).toMatch(
+    /^\[Firm A\]\.? \(NYSE: \[ticker\]\) reported\. \[Firm A\] grew\.$/,
+  );
+});
+
 test('ordinary words stay, though a name or a ticker is made of them', () => {
   expect(masked('Gravel Supply Corp. (NYSE: IT) digs. Gravel supply fell, as gravel and IT cost more.')).toBe(
     '[Firm A] (NYSE: [ticker]) digs. Gravel supply fell, as gravel and IT cost more.',
