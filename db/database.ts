@@ -15,9 +15,9 @@ export function openPool(config: pg.PoolConfig): pg.Pool {
 }
 
 export function openDatabase(config: pg.PoolConfig): Database {
-  // JIT compilation costs these short queries far more than it saves.
+  // JIT compilation costs these short queries far more than it saves, and so does reading a whole table.
   // A host that freezes inside a transaction must not hold its locks for good.
-  const options = '-c jit=off -c idle_in_transaction_session_timeout=60s';
+  const options = '-c jit=off -c random_page_cost=1.1 -c idle_in_transaction_session_timeout=60s';
   return drizzle(openPool({ options, ...config }), { casing: 'snake_case' });
 }
 

@@ -82,8 +82,8 @@ export function loadStandings(db: Queries, ids: number[]): Promise<RunStanding[]
           then exists(select from ${tones} t where t.text = r.text and t.finbert = asked.finbert) end as toned
       from (
         select distinct m.disclosure, run.setup, run.finbert, run.aggregator, run.rationales, run.kind = 'live' as live
-        from ${members} m join ${runs} run on run.id = m.run
-        where m.disclosure = any(${array(ids, 'bigint')})
+        from (select disclosure, run from ${members} where disclosure = any(${array(ids, 'bigint')}) offset 0) m
+        join ${runs} run on run.id = m.run
       ) asked
       left join ${readings} r on r.disclosure = asked.disclosure and r.setup = asked.setup
       order by asked.disclosure, asked.live desc`,

@@ -1,4 +1,5 @@
 import { and, eq, type SQL, sql } from 'drizzle-orm';
+import type { Stage } from '../core/stage.ts';
 import { array, type Queries, rowsOf, secondsFromNow } from './database.ts';
 import { RUN_IS_ACTIVE, type Run } from './runs.ts';
 import { tasks, workers } from './schema/queues.ts';
@@ -13,6 +14,9 @@ export type QueuedTask = Pick<Task, 'id' | 'queue' | 'stage'> & { urgent: boolea
 
 export const CLAIM_SECONDS = 15;
 
+// `offset 0` keeps a subquery from being merged into its parent. A backfill fills this table long before its
+// statistics follow, and the planner, which still thinks it empty, would read all of it for each task.
+
 // When two runs want one filing, the second waits, and then finds it in the record.
 const NO_RIVAL_DOWNLOAD = sql`not exists (
   select from ${tasks} rival join ${runs} run on run.id = rival.run
@@ -24,12 +28,17 @@ const NO_RIVAL_DOWNLOAD = sql`not exists (
 const DOWNLOADS_DONE = sql`run.imported
   and not exists (select from ${tasks} d where d.run = run.id and d.stage = 'ingest' and d.state = 'ready')`;
 
-const OPEN = sql`t.state = 'ready' and t.not_before <= now() and case t.stage
-  when 'ingest' then exists (select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE}) and ${NO_RIVAL_DOWNLOAD}
-  when 'prices' then exists (select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE} and ${DOWNLOADS_DONE})
-  else exists (
+const WANTED_BY_ITS_RUN = sql`select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE}`;
+
+/** Whether the task `t` of this stage may be started now. With no stage, it is a task about a disclosure. */
+function isOpen(stage?: Stage): SQL {
+  const isDue = sql`t.state = 'ready' and t.not_before <= now()`;
+  if (stage === 'ingest') return sql`${isDue} and exists (${WANTED_BY_ITS_RUN}) and ${NO_RIVAL_DOWNLOAD}`;
+  if (stage === 'prices') return sql`${isDue} and exists (${WANTED_BY_ITS_RUN} and ${DOWNLOADS_DONE})`;
+  return sql`${isDue} and exists (
     select from ${members} m join ${runs} run on run.id = m.run
-    where m.disclosure = t.subject and t.spec in (run.setup, run.finbert) and ${RUN_IS_ACTIVE}) end`;
+    where m.disclosure = t.subject and t.spec in (run.setup, run.finbert) and ${RUN_IS_ACTIVE} offset 0)`;
+}
 
 // Only one agent of a cohort is enqueued, and its worker answers for the rest. A task stops waiting for
 // an earlier one when that has no healthy worker, so one agent's outage never holds up the others.
@@ -37,7 +46,7 @@ const NOT_WAITING_FOR_COHORT = sql`(t.cohort is null or not exists (
   select from ${tasks} earlier
   where earlier.subject = t.subject and earlier.spec = t.spec and earlier.cohort = t.cohort
     and earlier.id < t.id and earlier.state = 'ready' and earlier.tries = 0
-    and earlier.queue in (select queue from ${workers} where alive_until > now() and outage is null)))`;
+    and earlier.queue in (select queue from ${workers} where alive_until > now() and outage is null) offset 0))`;
 
 /** A table of the run's unfinished tasks, each with the `position` of the member that it holds up. */
 export function tasksOf(run: Run): SQL {
@@ -75,29 +84,33 @@ export async function closeTasks(tx: Queries, ids: number[]): Promise<void> {
   await tx.delete(tasks).where(withIds(ids));
 }
 
+/** Those among the first `limit` open tasks. While these all wait for their cohort, the work is moving anyway. */
 export function dueInQueue(
   db: Queries,
-  queue: string,
+  { queue, stage }: Pick<Task, 'queue' | 'stage'>,
   urgent: boolean,
   limit: number,
 ): Promise<QueuedTask[]> {
-  return due(db, sql`t.queue = ${queue} and t.urgent = ${urgent}`, sql`limit ${limit}`);
+  return due(
+    db,
+    sql`select * from ${tasks} t where t.queue = ${queue} and t.urgent = ${urgent} and ${isOpen(stage)}
+        order by t.id limit ${limit}`,
+  );
 }
 
 /** The tasks just opened, and the agents of these subjects that were waiting for their cohort. */
 export function dueAfterCommit(db: Queries, subjects: number[], opened: number[]): Promise<QueuedTask[]> {
   return due(
     db,
-    sql`t.subject = any(${array(subjects, 'bigint')})
-        and (t.id = any(${array(opened, 'bigint')}) or t.cohort is not null)`,
+    sql`select * from (select * from ${tasks} where subject = any(${array(subjects, 'bigint')}) offset 0) t
+        where (t.id = any(${array(opened, 'bigint')}) or t.cohort is not null) and ${isOpen()}`,
   );
 }
 
-function due(db: Queries, which: SQL, limit: SQL = sql``): Promise<QueuedTask[]> {
+function due(db: Queries, open: SQL): Promise<QueuedTask[]> {
   return rowsOf<QueuedTask>(
     db,
-    sql`select t.id::float8, t.queue, t.stage, t.urgent from ${tasks} t
-        where ${which} and ${NOT_WAITING_FOR_COHORT} and ${OPEN} order by t.id ${limit}`,
+    sql`select t.id::float8, t.queue, t.stage, t.urgent from (${open}) t where ${NOT_WAITING_FOR_COHORT} order by t.id`,
   );
 }
 
@@ -107,18 +120,19 @@ function due(db: Queries, which: SQL, limit: SQL = sql``): Promise<QueuedTask[]>
  */
 export function claimTasks(
   db: Queries,
-  claim: { ids: number[]; queues: string[]; worker: string },
+  claim: { ids: number[]; queues: string[]; stage: Stage; worker: string },
 ): Promise<(Task & { job: number })[]> {
   return rowsOf(
     db,
     sql`
       with free as (
-        select t.id, asked.id as job
-        from ${tasks} asked join ${tasks} t
-          on t.subject = asked.subject and t.spec = asked.spec and (t.id = asked.id or t.cohort = asked.cohort)
-        where asked.id = any(${array(claim.ids, 'bigint')}) and t.queue = any(${array(claim.queues, 'text')})
-          and ${OPEN}
-        for update of t skip locked
+        select mate.id, asked.id as job
+        from ${tasks} asked, lateral (
+          select t.id from ${tasks} t
+          where t.subject = asked.subject and t.spec = asked.spec and (t.id = asked.id or t.cohort = asked.cohort)
+            and array_position(${array(claim.queues, 'text')}, t.queue) is not null and ${isOpen(claim.stage)}
+          for update of t skip locked) mate
+        where asked.id = any(${array(claim.ids, 'bigint')})
       ), claimed as (
         update ${tasks} t
         set claimed_by = ${claim.worker}, not_before = ${secondsFromNow(CLAIM_SECONDS)}, urgent = true

@@ -8,7 +8,7 @@ import { modelServer, releases } from '../support/desk.ts';
 import { installation } from '../support/installation.ts';
 
 const [SLOTS, CALL_MS] = [8, 200];
-const SECONDS = Number(process.env.BENCH_SECONDS ?? 30);
+const SECONDS = Number(process.env.BENCH_SECONDS ?? 60);
 
 test.each([1, 2, 4, 8])('%i agent workers', async (count) => {
   const { folder, worker, command } = await installation({ store: 'redis' });

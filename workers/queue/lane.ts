@@ -9,6 +9,7 @@ import { repeat } from './repeat.ts';
 const SWEEP_EVERY_MS = 1000;
 const SWEEP_TASKS = 1000;
 const LOW_WATER = 500;
+const REST = { whileBusyMs: 10_000, timesTheSearch: 20, mostMs: 20_000 };
 const FAILURES_EVERY_MS = 3000;
 const SHOWN_FAILURES = 1000;
 const RATE_WINDOW_MS = 60_000;
@@ -19,19 +20,21 @@ const LONGEST_RETRY_AFTER_MS = 3_600_000;
 /** One process's hold on one queue: its BullMQ worker, its sweep, and its pause during an outage. */
 export class Lane {
   readonly queue: string;
+  readonly stage: Stage;
   /** The cause, from the first failed call until the next good one. */
   outage: string | null = null;
   private readonly pipeline: Pipeline;
-  private readonly tasksPerJob: number;
   private readonly closing = new AbortController();
   private worker: Worker | undefined;
   private resumeTimer: NodeJS.Timeout | undefined;
   private pauses = 0;
   private finished = 0;
+  private lastVainSearch = { at: Number.NEGATIVE_INFINITY, tookMs: 0 };
+  private finishedAtSweep = 0;
   private marks: { at: number; finished: number }[] = [];
 
   constructor(pipeline: Pipeline, queue: string, stage: Stage) {
-    this.tasksPerJob = tasksPerJob(stage);
+    this.stage = stage;
     this.pipeline = pipeline;
     this.queue = queue;
   }
@@ -93,11 +96,25 @@ export class Lane {
   private async sweep(): Promise<void> {
     const { db, broker } = this.pipeline;
     if (!broker.isUp || !this.isTaking) return;
-    await broker.enqueue(await dueInQueue(db, this.queue, true, SWEEP_TASKS));
-    const queued = (await broker.waiting(this.queue)) * this.tasksPerJob;
+    await broker.enqueue(await dueInQueue(db, this, true, SWEEP_TASKS));
+    if (this.rests()) return;
+    const queued = (await broker.waiting(this.queue)) * tasksPerJob(this.stage);
     if (queued > LOW_WATER) return;
-    const due = await dueInQueue(db, this.queue, false, SWEEP_TASKS);
+    const at = performance.now();
+    const due = await dueInQueue(db, this, false, SWEEP_TASKS);
+    if (due.length === 0) this.lastVainSearch = { at, tookMs: performance.now() - at };
     if (due.length > queued) await broker.enqueue(due);
+  }
+
+  /**
+   * A search that found nothing is repeated less often while work arrives without it, as an agent's does with its
+   * cohort's, or while it is slow, as when it must pass the backlog of a paused run.
+   */
+  private rests(): boolean {
+    const { at, tookMs } = this.lastVainSearch;
+    const whileBusy = this.finished > this.finishedAtSweep ? REST.whileBusyMs : 0;
+    this.finishedAtSweep = this.finished;
+    return performance.now() - at < Math.min(Math.max(whileBusy, tookMs * REST.timesTheSearch), REST.mostMs);
   }
 
   private async showFailures(): Promise<void> {

@@ -23,6 +23,8 @@ import { pause, repeat } from './repeat.ts';
 
 const HEARTBEAT_MS = 3000;
 const STORE_AGAIN_MS = 1000;
+/** A result waits for others to share its transaction: for this share of the time that it took, within a limit. */
+const LINGER = { share: 0.25, mostMs: 150 };
 
 /** A stage, as this process serves it on one queue. */
 export interface Service<Input, Result> {
@@ -135,14 +137,15 @@ export class Runner<Input, Result> implements Startable {
   /** A cohort's tasks reach their stage in the same tick, which lets it read their text once. */
   private async work(ids: number[], retry: boolean): Promise<void> {
     if (retry) for (const id of ids) await retryFailedTasks(this.pipeline.db, id);
-    const claimed = (await Promise.all(ids.map(this.claim))).flat();
+    const claimed = (await Promise.all(ids.map((id) => this.claim(id)))).flat();
     await Promise.all(claimed.map((one) => this.perform(one).finally(() => this.inHand.delete(one.task.id))));
   }
 
   private async claimAndLoad(ids: number[]): Promise<Claimed<Input>[][]> {
     const { db, specs } = this.pipeline;
     const queues = this.lanes.filter((lane) => lane.isTaking).map((lane) => lane.queue);
-    const claimed = await claimTasks(db, { ids, queues, worker: this.id });
+    const { stage } = this.lanes[0] as Lane;
+    const claimed = await claimTasks(db, { ids, queues, stage, worker: this.id });
     // A claim of ours can lapse while the database is down. The task is then still in hand.
     const tasks = claimed.filter(({ id }) => !this.inHand.has(id));
     const inputs = tasks.length > 0 ? await this.job.load(db, tasks, specs) : [];
@@ -160,9 +163,11 @@ export class Runner<Input, Result> implements Startable {
     const { signal } = this.inHand.get(task.id) as AbortController;
     try {
       this.aborting.signal.throwIfAborted();
+      const started = performance.now();
       const result = await handle(input, signal);
       lane.succeeded();
-      const refusal = await this.commit({ task, input, result });
+      const lingerMs = Math.min((performance.now() - started) * LINGER.share, LINGER.mostMs);
+      const refusal = await this.commit({ task, input, result }, lingerMs);
       if (refusal) throw refusal;
     } catch (error) {
       const release = releaseAfter(error, task, signal.aborted || this.aborting.signal.aborted);
