@@ -21,7 +21,7 @@ import { counterFor, offerOf, poolLimit } from './tokenizers.ts';
 
 // Jobs of several tasks: enough to keep the core busy while the database answers, and few sources in memory.
 const PREPROCESS_CONCURRENCY = 2;
-const AGGREGATE_CONCURRENCY = 16;
+const AGGREGATE_PACE = { concurrency: 64, gatherMs: 300 };
 
 /** Joins every queue of these stages that this host's models can serve. */
 export async function startRoles(
@@ -53,7 +53,7 @@ export async function startRoles(
 }
 
 function aggregateRunner(pipeline: Pipeline): Startable[] {
-  const service = { queue: AGGREGATE_QUEUE, concurrency: AGGREGATE_CONCURRENCY, handle: aggregate };
+  const service = { queue: AGGREGATE_QUEUE, ...AGGREGATE_PACE, handle: aggregate };
   return [new Runner(pipeline, aggregateJob, [{ ...service, stage: 'aggregate' }])];
 }
 
@@ -66,7 +66,7 @@ function agentRunner(pipeline: Pipeline, stages: Stage[], { agents }: HostModels
       queue: agentQueue(agent, model.spec),
       offer: offerOf(model),
       // Jobs beyond the model's slots are loaded and ready, so that it never waits for the database.
-      concurrency: Math.ceil(model.concurrency * 1.5),
+      concurrency: model.concurrency * 2,
       handle: judgeWith(model.ask),
     };
   });

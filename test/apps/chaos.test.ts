@@ -162,7 +162,7 @@ test.skipIf(!hasRedis)(
       fault.repeated += again.length;
     }
     if (process.env.FAULT_ROWS) console.table(log, ['name', 'recoveredMs', 'repeated']);
-    // A worker holds one and a half jobs a slot, and a job is three calls.
+    // Each slot of the two workers has a job of three calls in hand, and half as many wait to be stored.
     for (const { name, repeated } of log) expect(repeated, name).toBeLessThanOrEqual(2 * SLOTS * 1.5 * 3);
   },
 );

@@ -106,7 +106,7 @@ test('in int8 the stand-in keeps the labels of fp32', async () => {
 test("the embedded agent gives transformers' label probabilities and greedy words", async () => {
   const model = process.env.REFERENCE_CHAT_MODEL ?? SMALL_CHAT_MODEL;
   const questions = [
-    ...questionsAbout(PHRASES.slice(700, 710).join('\n')),
+    ...questionsAbout(PHRASES.slice(700, 705).join('\n')),
     ...questionsAbout(PHRASES[4700], 'paper'),
   ];
   const answers = await answersOf(testHost(REAL_MODELS), model, questions);

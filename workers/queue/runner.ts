@@ -24,7 +24,7 @@ import { pause, repeat } from './repeat.ts';
 const HEARTBEAT_MS = 3000;
 const STORE_AGAIN_MS = 1000;
 /** A result waits for others to share its transaction: for this share of the time that it took, within a limit. */
-const LINGER = { share: 0.25, mostMs: 150 };
+const LINGER = { share: 0.25, mostMs: 300 };
 
 /** A stage, as this process serves it on one queue. */
 export interface Service<Input, Result> {
@@ -32,6 +32,8 @@ export interface Service<Input, Result> {
   queue: string;
   offer?: ModelOffer;
   concurrency: number;
+  /** How long a job waits for others to be claimed with, where the record costs more than the work. */
+  gatherMs?: number;
   handle(input: Input, signal: AbortSignal): Promise<Result>;
 }
 
@@ -85,9 +87,9 @@ export class Runner<Input, Result> implements Startable {
       () => this.beat(),
       (error) => this.pipeline.log.warn({ cause: rootCauseOf(error) }, 'cannot reach the database'),
     );
-    for (const { lane, concurrency } of this.served.values()) {
+    for (const { lane, concurrency, gatherMs } of this.served.values()) {
       lane.start(concurrency, (ids, retry) => {
-        const work = this.work(ids, retry).finally(() => this.working.delete(work));
+        const work = this.work(ids, retry, gatherMs).finally(() => this.working.delete(work));
         this.working.add(work);
         return work;
       });
@@ -135,9 +137,9 @@ export class Runner<Input, Result> implements Startable {
   }
 
   /** A cohort's tasks reach their stage in the same tick, which lets it read their text once. */
-  private async work(ids: number[], retry: boolean): Promise<void> {
+  private async work(ids: number[], retry: boolean, gatherMs?: number): Promise<void> {
     if (retry) for (const id of ids) await retryFailedTasks(this.pipeline.db, id);
-    const claimed = (await Promise.all(ids.map((id) => this.claim(id)))).flat();
+    const claimed = (await Promise.all(ids.map((id) => this.claim(id, gatherMs)))).flat();
     await Promise.all(claimed.map((one) => this.perform(one).finally(() => this.inHand.delete(one.task.id))));
   }
 
