@@ -13,7 +13,7 @@ import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
 import { hasRedis } from '../support/stores.ts';
 
-const ROWS = Number(process.env.FAULT_ROWS ?? 1000);
+const ROWS = Number(process.env.FAULT_ROWS ?? 2000);
 const SEED = process.env.FAULT_SEED ?? '1';
 const SLOTS = 4;
 const AGENT = ['agent', '--llm-timeout', '10', '--llm-concurrency', String(SLOTS)];

@@ -14,7 +14,7 @@ import { z } from 'zod';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
 import type { Stage } from '../../core/stage.ts';
 import { openPool } from '../../db/database.ts';
-import { CLAIM_SECONDS, type FailedTask, type QueuedTask } from '../../db/tasks.ts';
+import type { FailedTask, QueuedTask } from '../../db/tasks.ts';
 
 /** A job with a `cause` shows a failed task in Bull Board. It fails once, and after that asks for a `retry`. */
 const JobData = z.object({
@@ -26,8 +26,10 @@ const JobData = z.object({
 // Tries are counted in Postgres, so BullMQ keeps no finished job and never gives up on a stalled one.
 const JOB_OPTIONS = { removeOnComplete: true, removeOnFail: true };
 const WORKER_OPTIONS = {
-  lockDuration: CLAIM_SECONDS * 1000,
-  stalledInterval: 3000,
+  // Short, since a job that a worker has let go keeps its task out of the queue until its lock ends.
+  // A job that runs twice is harmless: the claim in Postgres decides.
+  lockDuration: 6000,
+  stalledInterval: 2000,
   maxStalledCount: 1_000_000,
   runRetryDelay: 1000,
 };
