@@ -1,5 +1,7 @@
-import { type SQL, sql } from 'drizzle-orm';
+import { getTableColumns, type SQL, sql } from 'drizzle-orm';
+import { toSnakeCase } from 'drizzle-orm/casing';
 import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
+import type { PgTable } from 'drizzle-orm/pg-core';
 import pg from 'pg';
 
 /** The pool, or one transaction. */
@@ -35,8 +37,30 @@ export async function rowsOf<Row>(db: Queries, query: SQL): Promise<Row[]> {
   return (await db.execute(query)).rows as Row[];
 }
 
+/**
+ * Inserts the rows as one JSON parameter, in the columns that any of them has. drizzle's builder, with a parameter for
+ * each value, costs more than Postgres's whole work. `ending` may order the rows, and says what a conflict does.
+ */
+export async function insertRows<Table extends PgTable>(
+  db: Queries,
+  table: Table,
+  rows: Table['$inferInsert'][],
+  ending: SQL = sql`on conflict do nothing`,
+): Promise<void> {
+  if (rows.length === 0) return;
+  const columns = Object.entries(getTableColumns(table)).flatMap(([field, column]) =>
+    rows.some((row) => (row as Record<string, unknown>)[field] !== undefined)
+      ? { name: toSnakeCase(field), field: `"${field}" ${column.getSQLType()}` }
+      : [],
+  );
+  const list = (part: 'name' | 'field'): SQL => sql.raw(columns.map((column) => column[part]).join());
+  await db.execute(sql`
+    insert into ${table} (${list('name')})
+    select * from json_to_recordset(${JSON.stringify(rows)}) fresh(${list('field')}) ${ending}`);
+}
+
 /** One array parameter: drizzle would otherwise spread a list into a parameter for each item. */
-export function array(values: unknown[], type: 'text' | 'bigint' | 'int' | 'jsonb'): SQL {
+export function array(values: unknown[], type: 'text' | 'bigint' | 'int' | 'jsonb' | 'uuid'): SQL {
   return sql`${sql.param(values)}::${sql.raw(type)}[]`;
 }
 

@@ -109,7 +109,8 @@ function finbertRunner(pipeline: Pipeline, { tone: { finbert } }: HostModels): S
         queue: finbertQueue(finbert.spec),
         offer: { spec: finbert.spec, contextTokens: null, hasTokenizer: false, device: finbert.device },
         concurrency: finbert.concurrency,
-        handle: async ({ text }, signal) => (text === null ? null : finbert.score(text, signal)),
+        handle: async ({ untoned }, signal) =>
+          untoned && finbert.score(untoned.sentences, signal, untoned.known),
       },
     ]),
   ];

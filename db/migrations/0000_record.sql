@@ -213,6 +213,12 @@ CREATE TABLE "tribunal"."readings" (
 	CONSTRAINT "readings_disclosure_setup_pk" PRIMARY KEY("disclosure","setup")
 );
 --> statement-breakpoint
+CREATE TABLE "tribunal"."sentence_tones" (
+	"key" uuid PRIMARY KEY NOT NULL,
+	"probabilities" double precision[] NOT NULL,
+	"pieces" text[]
+);
+--> statement-breakpoint
 CREATE TABLE "tribunal"."tones" (
 	"text" text NOT NULL,
 	"finbert" text NOT NULL,

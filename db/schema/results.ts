@@ -9,6 +9,7 @@ import {
   primaryKey,
   text,
   unique,
+  uuid,
 } from 'drizzle-orm/pg-core';
 import type { Cut, Flag } from '../../core/disclosure/disclosure.ts';
 import type { Sample } from '../../core/evaluation/split.ts';
@@ -86,6 +87,16 @@ export const tones = tribunal.table(
   },
   (table) => [primaryKey({ columns: [table.text, table.finbert] })],
 );
+
+/** FinBERT's score of each sentence, so that no document, host or run has it scored again. */
+export const sentenceTones = tribunal.table('sentence_tones', {
+  /** A hash of the FinBERT and the sentence. A large backfill has millions of rows, so they are kept narrow. */
+  key: uuid().primaryKey(),
+  /** Positive, neutral and negative, for each piece in turn. */
+  probabilities: doublePrecision().array().notNull(),
+  /** Null unless the sentence was too long for the model. */
+  pieces: text().array(),
+});
 
 /** Insert only. With no aggregator it is the confidence vote, which every scored disclosure has. */
 export const predictions = tribunal.table(

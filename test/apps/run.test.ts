@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { scratchFolder, tribunal } from '../support/cli.ts';
 import { desk, modelServer, readCsv, releases } from '../support/desk.ts';
 import { freePort } from '../support/free-port.ts';
+import { installation } from '../support/installation.ts';
 import { completion } from '../support/model-server.ts';
 import { writeTinyFinbert } from '../support/tiny-models.ts';
 
@@ -216,4 +217,26 @@ test('a mistake is one sentence with its cause, before any model call', async ()
   }
   expect(server.callCount).toBe(0);
   expect(existsSync(join(folder, 'out', 'predictions.csv'))).toBe(false);
+});
+
+test("a sentence's tone is stored, and a later run takes it from the record", async () => {
+  const { folder, database, start, csv } = await installation();
+  writeTinyFinbert(join(folder, 'tone'), { logits: [0, 0, 5] });
+  const endless = `${'the company profit rose and '.repeat(180)}fell.`;
+  const run = async (name, text) => {
+    writeFileSync(
+      join(folder, name),
+      JSON.stringify({ ticker: 'ACME', released_at: '2024-05-02 07:00', text }),
+    );
+    const flags = ['--finbert-model', 'tone', '--cache-dir', 'cache', '--out', 'out'];
+    const { code, stderr } = await start(['run', name, ...flags], { TRIBUNAL_NO_FINBERT: '' }).done;
+    expect(code, stderr).toBe(0);
+    return Number(csv('out', 'judgments.csv')[0].finbert_tone);
+  };
+  expect(await run('first.jsonl', `Revenue rose in the quarter.\n\n${endless}`)).toBe(-1);
+  const stored = await database.query('select * from tribunal.sentence_tones order by pieces nulls first');
+  expect(stored.map(({ pieces }) => pieces?.join(' '))).toEqual([undefined, endless]);
+  // The model calls everything negative, so a positive sentence can only have come from the record.
+  await database.query("update tribunal.sentence_tones set probabilities = '{1,0,0}' where pieces is null");
+  expect(await run('second.jsonl', 'Revenue rose in the quarter. We expect a loss.')).toBe(0);
 });

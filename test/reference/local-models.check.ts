@@ -16,6 +16,7 @@ import {
   preparedFinbert,
   REAL_MODELS,
   SMALL_CHAT_MODEL,
+  scoreText,
   testHost,
 } from '../support/model-host.ts';
 
@@ -97,8 +98,8 @@ test('in int8 the stand-in keeps the labels of fp32', async () => {
   const cacheDir = scratchFolder();
   const text = everyNth(24).join('\n');
   const int8 = await preparedFinbert(model, { cacheDir, precision: 'int8' });
-  const { sentences } = await int8.score(text, NEVER);
-  const exact = await (await preparedFinbert(model, { cacheDir })).score(text, NEVER);
+  const { sentences } = await scoreText(int8, text);
+  const exact = await scoreText(await preparedFinbert(model, { cacheDir }), text);
   const kept = sentences.filter((one, at) => likeliestLabel(one) === likeliestLabel(exact.sentences[at]));
   expect(kept.length / sentences.length).toBeGreaterThanOrEqual(0.98);
 });
@@ -211,7 +212,7 @@ test('a tiny RoBERTa matches, with a word added to its vocabulary', async () => 
   const config = { id2label, max_position_embeddings: 514, type_vocab_size: 1, layer_norm_eps: 1e-5 };
   await transformers({ task: 'make', folder, corpus: everyNth(10), family: 'roberta', config });
   const model = await preparedFinbert(folder);
-  const { sentences } = await model.score(everyNth(150).join('\n'), NEVER);
+  const { sentences } = await scoreText(model, everyNth(150).join('\n'));
   expect(sentences.some(({ text }) => text.includes('EUR'))).toBe(true);
   const [expected] = await transformers({
     task: 'classify',

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { proseSentences } from '../../core/disclosure/sentences.ts';
 import { findFinbert } from '../../workers/finbert/finbert.ts';
 import { ModelHost } from '../../workers/inference/model-host.ts';
 import { scratchFolder } from './cli.ts';
@@ -36,6 +37,12 @@ export function testHost(options = {}) {
 
 export async function preparedFinbert(folder, options) {
   return (await findFinbert(testHost(options), folder)).prepare();
+}
+
+export async function scoreText(finbert, text) {
+  const sentences = proseSentences(text);
+  const { tone, fresh } = await finbert.score(sentences, NEVER, new Map());
+  return { ...tone, sentences: sentences.flatMap((sentence) => fresh.get(sentence)) };
 }
 
 export function questionsAbout(text) {

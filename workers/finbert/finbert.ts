@@ -1,13 +1,17 @@
-import { proseSentences } from '../../core/disclosure/sentences.ts';
 import { InputError } from '../../core/errors.ts';
 import { LABELS, type Tone } from '../../core/judgment/judgment.ts';
 import { type SentenceTone, toneOf } from '../../core/judgment/tone.ts';
+import type { ScoredSentences } from '../../db/sentence-tones.ts';
 import type { ModelHost } from '../inference/model-host.ts';
 import { type FoundClassifier, findClassifier, type SentenceClassifier } from './classifier.ts';
 
 export interface Finbert extends SentenceClassifier {
-  /** A sentence too long for the model is listed, and counted, as its pieces. */
-  score(cleanedText: string, signal: AbortSignal): Promise<Tone & { sentences: SentenceTone[] }>;
+  /** Scores those that are not `known`. A sentence too long for the model is counted as its pieces. */
+  score(
+    sentences: string[],
+    signal: AbortSignal,
+    known: ScoredSentences,
+  ): Promise<{ tone: Tone; fresh: ScoredSentences }>;
 }
 
 export async function findFinbert(
@@ -25,11 +29,12 @@ export async function findFinbert(
       const classifier = await found.prepare();
       return {
         ...classifier,
-        async score(cleanedText, signal) {
-          const sentences = (
-            await classifier.classify(proseSentences(cleanedText), signal)
-          ).flat() as SentenceTone[];
-          return { ...toneOf(sentences), sentences };
+        async score(sentences, signal, known) {
+          const unknown = sentences.filter((sentence) => !known.has(sentence));
+          const scored = (await classifier.classify(unknown, signal)) as SentenceTone[][];
+          const fresh: ScoredSentences = new Map(unknown.map((sentence, at) => [sentence, scored[at] ?? []]));
+          const pieces = sentences.flatMap((sentence) => known.get(sentence) ?? fresh.get(sentence) ?? []);
+          return { tone: toneOf(pieces), fresh };
         },
       };
     },

@@ -1,4 +1,5 @@
 import type { Prediction } from '../../core/aggregator/predict.ts';
+import { proseSentences } from '../../core/disclosure/sentences.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { Answer, Question, Tone } from '../../core/judgment/judgment.ts';
 import type { Setup } from '../../core/setup.ts';
@@ -8,6 +9,7 @@ import { type DatedSource, loadSources } from '../../db/disclosures.ts';
 import { loadNeeds, storeJudgments } from '../../db/judgments.ts';
 import { type Case, loadCases, storePredictions } from '../../db/predictions.ts';
 import { loadReadingHashes, type Reading, storeReadings } from '../../db/readings.ts';
+import { findSentenceTones, type ScoredSentences, storeSentenceTones } from '../../db/sentence-tones.ts';
 import type { Specs } from '../../db/setups.ts';
 import type { Task } from '../../db/tasks.ts';
 import { loadTexts } from '../../db/texts.ts';
@@ -78,23 +80,43 @@ export const agentJob: Job<{ key: string; question: Question | null }, Answer | 
     ),
 };
 
-/** `text` is null, and so is the result, when the record already holds the tone. */
-export const finbertJob: Job<{ hash: string; text: string | null }, Tone | null> = {
+export interface Untoned {
+  sentences: string[];
+  /** Those of them that the record has. */
+  known: ScoredSentences;
+}
+
+/** `untoned` is null, and so is the result, when the record already holds the tone. */
+export const finbertJob: Job<
+  { hash: string; untoned: Untoned | null },
+  { tone: Tone; fresh: ScoredSentences } | null
+> = {
   async load(db, tasks) {
     const hashes = (await loadReadingHashes(db, tasks)).map(({ text }) => text);
-    const [known, texts] = await Promise.all([findTones(db, hashes), loadTexts(db, hashes)]);
-    return hashes.map((hash, index) => {
-      const toned = known.some(({ text, finbert }) => text === hash && finbert === tasks[index]?.spec);
-      return { hash, text: toned ? null : (texts.get(hash) as string) };
-    });
+    const [toned, texts] = await Promise.all([findTones(db, hashes), loadTexts(db, hashes)]);
+    return Promise.all(
+      tasks.map(async ({ spec }, index) => {
+        const hash = hashes[index] as string;
+        if (toned.some(({ text, finbert }) => text === hash && finbert === spec))
+          return { hash, untoned: null };
+        const sentences = proseSentences(texts.get(hash) as string);
+        return { hash, untoned: { sentences, known: await findSentenceTones(db, spec, sentences) } };
+      }),
+    );
   },
-  store: (tx, done) =>
-    storeTones(
+  async store(tx, done) {
+    const results = done.flatMap(({ task, input, result }) =>
+      result ? { ...result, text: input.hash, finbert: task.spec } : [],
+    );
+    await storeSentenceTones(
       tx,
-      done.flatMap(({ task, input, result }) =>
-        result ? [{ ...result, text: input.hash, finbert: task.spec }] : [],
-      ),
-    ),
+      results.map(({ finbert, fresh }) => ({ finbert, sentences: fresh })),
+    );
+    await storeTones(
+      tx,
+      results.map(({ tone, text, finbert }) => ({ ...tone, text, finbert })),
+    );
+  },
 };
 
 /** `startsAt` is when the return begins, for a live run's prediction, and otherwise null. */

@@ -4,7 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { findFinbert } from '../../../workers/finbert/finbert.ts';
 import { Tokenizer } from '../../../workers/inference/runners/tokenizer.ts';
 import { jsonLines, scratchFolder, tribunal } from '../../support/cli.ts';
-import { largestGap, NEVER, preparedFinbert, testHost } from '../../support/model-host.ts';
+import { largestGap, preparedFinbert, scoreText, testHost } from '../../support/model-host.ts';
 import { TINY_VOCABULARY, writeTinyFinbert } from '../../support/tiny-models.ts';
 
 const release = (number) =>
@@ -15,7 +15,7 @@ test.each([
   [['Neutral', 'Positive', 'Negative'], 'neutral'],
 ])('with the labels %j, the logits [5, 0, 0] are %s', async (labels, label) => {
   const finbert = await preparedFinbert(writeTinyFinbert(scratchFolder(), { labels, logits: [5, 0, 0] }));
-  const tone = await finbert.score(release(4), NEVER);
+  const tone = await scoreText(finbert, release(4));
   expect(tone).toMatchObject({ label, tone: label === 'positive' ? 1 : 0, counts: { [label]: 2 } });
   expect(tone.sentences[0].probabilities[label]).toBeCloseTo(Math.exp(5) / (Math.exp(5) + 2), 6);
 });
@@ -30,7 +30,7 @@ test('900 tokens without a full stop are split, and the sentence after them is s
   const endless = 'the company profit rose and '.repeat(180);
   const last = 'We expect to default.';
   for (const text of [`${endless}${last}`, `${endless.trim()}\n${last}`]) {
-    const { sentences } = await finbert.score(text, NEVER);
+    const { sentences } = await scoreText(finbert, text);
     expect(sentences.length).toBeGreaterThan(1);
     expect(sentences.map((piece) => piece.text).join(' ')).toBe(endless + last);
   }
@@ -47,11 +47,11 @@ test('disclosures share a turn, a sentence is scored once, and batch-mates move 
   const host = testHost({ precision: 'int8' });
   const classify = vi.spyOn(host, 'classify');
   const finbert = await (await findFinbert(host, folder)).prepare();
-  const together = await Promise.all([1, 2, 3].map((number) => finbert.score(release(number), NEVER)));
-  await finbert.score(release(2), NEVER);
+  const together = await Promise.all([1, 2, 3].map((number) => scoreText(finbert, release(number))));
+  await scoreText(finbert, release(2));
   expect(classify.mock.calls.map(([{ sentences }]) => sentences.length)).toEqual([6]);
 
-  const alone = await (await (await findFinbert(host, folder)).prepare()).score(release(2), NEVER);
+  const alone = await scoreText(await (await findFinbert(host, folder)).prepare(), release(2));
   expect(largestGap(together[1].sentences, alone.sentences)).toBeLessThan(1e-6);
   expect(largestGap(together[0].sentences, alone.sentences)).toBeGreaterThan(1e-4);
 });

@@ -9,7 +9,14 @@ import { openSession } from '../../../workers/inference/runners/session.ts';
 import { TokenTree } from '../../../workers/inference/runners/token-tree.ts';
 import { Tokenizer } from '../../../workers/inference/runners/tokenizer.ts';
 import { scratchFolder } from '../../support/cli.ts';
-import { largestGap, NEVER, preparedFinbert, questionsAbout, testHost } from '../../support/model-host.ts';
+import {
+  largestGap,
+  NEVER,
+  preparedFinbert,
+  questionsAbout,
+  scoreText,
+  testHost,
+} from '../../support/model-host.ts';
 import { writeTinyChatModel, writeTinyFinbert } from '../../support/tiny-models.ts';
 
 const SOFTWARE_DRIVER = '/usr/lib/chromium/vk_swiftshader_icd.json';
@@ -42,8 +49,8 @@ describe.runIf(hasSoftwareGpu || process.env.CI)(
       const text =
         'Revenue rose 4% in the quarter. Profit fell 7% in the quarter. We expect a far longer sentence to take another path.';
       const [ours, exact] = [
-        await gpu.score(text, NEVER),
-        await (await preparedFinbert(folder)).score(text, NEVER),
+        await scoreText(gpu, text),
+        await scoreText(await preparedFinbert(folder), text),
       ];
       expect(largestGap(ours.sentences, exact.sentences)).toBeLessThan(
         gpu.spec.precision === 'fp32' ? 1e-4 : 0.02,

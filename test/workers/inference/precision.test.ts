@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../support/cli.ts';
-import { largestGap, NEVER, preparedFinbert, testHost } from '../../support/model-host.ts';
+import { largestGap, preparedFinbert, scoreText, testHost } from '../../support/model-host.ts';
 import { writeTinyChatModel, writeTinyFinbert } from '../../support/tiny-models.ts';
 
 const TEXT = 'Revenue rose 4% in the quarter. We expect a loss in the quarter.';
-const sentencesOf = async (finbert) => (await finbert.score(TEXT, NEVER)).sentences;
+const sentencesOf = async (finbert) => (await scoreText(finbert, TEXT)).sentences;
 
 function tame(tensors) {
   for (const [name, { values }] of Object.entries(tensors)) {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { findFinbert } from '../../../workers/finbert/finbert.ts';
 import { scratchFolder, startTribunal } from '../../support/cli.ts';
-import { NEVER, preparedFinbert, testHost } from '../../support/model-host.ts';
+import { preparedFinbert, scoreText, testHost } from '../../support/model-host.ts';
 import { writeTinyFinbert } from '../../support/tiny-models.ts';
 
 function modelProcesses() {
@@ -54,25 +54,25 @@ test('a build that is stopped leaves no graph, and the next one succeeds', async
   );
   expect(readdirSync(join(cacheDir, 'graphs'), { recursive: true })).toHaveLength(1);
   const finbert = await preparedFinbert(folder, options);
-  expect((await finbert.score('We expect to default.', NEVER)).sentences).toHaveLength(1);
+  expect((await scoreText(finbert, 'We expect to default.')).sentences).toHaveLength(1);
 });
 
 test('after the stop signal a model still answers, so that a worker can drain', async () => {
   const stopping = new AbortController();
   const finbert = await preparedFinbert(writeTinyFinbert(scratchFolder()), { signal: stopping.signal });
-  const scoring = finbert.score('We expect to default.', NEVER);
+  const scoring = scoreText(finbert, 'We expect to default.');
   stopping.abort();
   expect((await scoring).sentences).toHaveLength(1);
 });
 
 test('a model process that dies fails its call with the cause, and the next call gets a new one', async () => {
   const finbert = await (await findFinbert(testHost(), writeTinyFinbert(scratchFolder()))).prepare();
-  await finbert.score('Revenue rose in the quarter.', NEVER);
+  await scoreText(finbert, 'Revenue rose in the quarter.');
   const [pid] = childrenOf(process.pid);
   process.kill(pid, 'SIGSTOP');
-  const failing = finbert.score('We expect to default.', NEVER);
+  const failing = scoreText(finbert, 'We expect to default.');
   await new Promise((resolve) => setTimeout(resolve, 50));
   process.kill(pid, 'SIGKILL');
   await expect(failing).rejects.toThrow(/SIGKILL.*out of memory/);
-  expect((await finbert.score('We expect to default.', NEVER)).sentences).toHaveLength(1);
+  expect((await scoreText(finbert, 'We expect to default.')).sentences).toHaveLength(1);
 });
