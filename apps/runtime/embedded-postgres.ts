@@ -1,4 +1,4 @@
-import { mkdir, readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -50,7 +50,10 @@ export async function joinEmbeddedPostgres(dataDir: string): Promise<EmbeddedPos
         // Released here and not by the disconnection, which the server may notice after the next command asks.
         await session.query('select pg_advisory_unlock_all()').catch(() => {});
         await session.end();
-        if (alone) await cluster.stop();
+        if (!alone) return;
+        await cluster.stop();
+        // Otherwise a fresh copy of the folder would seem, on another host, to be in use.
+        await rm(hostMark, { force: true });
       }),
   };
 }
