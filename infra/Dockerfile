@@ -7,7 +7,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build && npm prune --omit=dev --ignore-scripts && chmod +x dist/apps/cli/main.js
+RUN npm run prepare && npm prune --omit=dev --ignore-scripts && chmod +x dist/apps/cli/main.js
 
 FROM build AS build-cuda
 # Fetches the CUDA provider, which the npm package leaves out. `cuda12` is its only name for it, whatever the version.

@@ -1,0 +1,17 @@
+import { defineConfig } from 'rolldown';
+
+const NATIVE = ['onnxruntime-node', 'msgpackr-extract'];
+const READS_ITS_OWN_FILES = /^@bull-board\//;
+// Our dependencies ask for these only where they are installed, or only in ways that we do not use.
+const OPTIONAL = ['pg-native', '@valkey/valkey-glide', 'canvas', 'supports-color'];
+
+/** Node takes over a second to load our dependencies file by file. Bundled, a command reads a few files. */
+export default defineConfig({
+  input: {
+    'apps/cli/main': 'apps/cli/main.ts',
+    'workers/inference/process/child-main': 'workers/inference/process/child-main.ts',
+  },
+  platform: 'node',
+  external: [...NATIVE, READS_ITS_OWN_FILES, ...OPTIONAL],
+  output: { dir: 'dist', chunkFileNames: 'chunks/[name].js', comments: false },
+});
