@@ -12,6 +12,8 @@ export default defineConfig({
     'workers/inference/process/child-main': 'workers/inference/process/child-main.ts',
   },
   platform: 'node',
+  // Its default entry hides what it requires from a bundler.
+  resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
   external: [...NATIVE, READS_ITS_OWN_FILES, ...OPTIONAL],
   output: { dir: 'dist', chunkFileNames: 'chunks/[name].js', comments: false },
 });

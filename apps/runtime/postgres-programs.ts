@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cp, readFile } from 'node:fs/promises';
+import { constants, cp, readFile, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -18,7 +18,7 @@ export async function postgresPrograms(place: {
   uid: number;
 }): Promise<(program: 'initdb' | 'pg_ctl', args: string[]) => Promise<void>> {
   let home = await installedHome();
-  if (isRoot()) {
+  if (isRoot() && !(await isOpenToAll(home))) {
     const copy = join(place.runtime, 'programs');
     await cp(home, copy, { recursive: true, verbatimSymlinks: true, filter: (path) => !path.endsWith('.a') });
     home = copy;
@@ -35,6 +35,11 @@ export async function postgresPrograms(place: {
       throw new InputError(`the embedded Postgres did not start (${cause}); mend that, or set DATABASE_URL.`);
     });
   };
+}
+
+async function isOpenToAll(folder: string): Promise<boolean> {
+  if (((await stat(folder)).mode & constants.S_IXOTH) === 0) return false;
+  return folder === dirname(folder) || isOpenToAll(dirname(folder));
 }
 
 async function installedHome(): Promise<string> {
