@@ -94,7 +94,7 @@ export function pageOfPredictions(
   );
 }
 
-function conditionsOf(filter: PredictionFilter): SQL[] {
+export function conditionsOf(filter: PredictionFilter): SQL[] {
   const { run, id, tickers, releasedFrom, releasedBefore, sample, version, after } = filter;
   const conditions = [run ? ofRun(run) : FIRST_HOLDER];
   if (id !== undefined) conditions.push(sql`m.public_id = ${id}`);

@@ -1,3 +1,4 @@
+import { filingLink } from '../../core/disclosure/filing-link.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
 import { formatNewYork } from '../../core/market/time.ts';
 import { returnStart } from '../../core/market/windows.ts';
@@ -36,7 +37,7 @@ export const SIGNAL_COLUMNS: Column<SignalRow>[] = [
   ['predicted_at', ({ served }) => formatNewYork(served.madeAt.getTime())],
   ['late', (row) => Number(row.flags.includes('late'))],
   ['first_tradable_at', firstTradable],
-  ['link', linkOf],
+  ['link', filingLink],
   ['form', (row) => row.form],
   ['items', (row) => row.items.join(' ')],
   ...agentColumns('label', 'confidence', 'rationale'),
@@ -105,9 +106,4 @@ export function writeSignal(folder: string, signal: Signal): Promise<void> {
 function firstTradable(row: SignalRow): string | null {
   const start = returnStart(row, 'tradable');
   return start === null ? null : formatNewYork(start);
-}
-
-function linkOf({ cik, accession }: SignalRow): string | null {
-  if (cik === null || accession === null) return null;
-  return `https://www.sec.gov/Archives/edgar/data/${cik}/${accession.replaceAll('-', '')}/${accession}-index.htm`;
 }

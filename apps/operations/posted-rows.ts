@@ -1,63 +1,98 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Found, Problem } from '../../core/disclosure/disclosure.ts';
 import { isSubmission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
+import { count } from '../../core/report/numbers.ts';
 import type { InputFlags } from '../../workers/ingest/input-flags.ts';
 import { Progress } from '../runtime/progress.ts';
 import { type FileRows, openFiles } from './file-order.ts';
 
-export interface Posted {
-  rows: Record<string, unknown>[];
-  /** Whole EDGAR submissions, as text. */
-  submissions: string[];
-}
+// The rows are held in memory, and a small packed file can hold a great many.
+const MOST_ROWS = 50_000;
+const MOST_CHARACTERS = 100_000_000;
+const FILE_NAME = /^(?!\.\.?$)[^/\\\p{Cc}]+$/u;
+const LONGEST_NAME_BYTES = 200;
+const ROWS_FILE = 'rows.jsonl';
+
+export type NamedFile = [name: string, content: string | Uint8Array];
+
+/** `submissions` are whole EDGAR submissions, as text. */
+export type Posted = { rows: Record<string, unknown>[]; submissions: string[] } | { uploads: NamedFile[] };
 
 class Unreported extends Progress {
   override update(): void {}
 }
 
-/** Saves them under names of our own and reads them back, so that they get exactly the checks of a user's files. */
+/** Saves them in a folder of our own and reads them back, so that they get exactly the checks of a user's files. */
 export async function openPosted(
-  { rows, submissions }: Posted,
+  posted: Posted,
   flags: InputFlags,
 ): Promise<FileRows & { problems: Problem[] }> {
+  const found =
+    'uploads' in posted
+      ? await readAsFiles(checkNames(posted.uploads), flags, (text) => text)
+      : await readAsFiles(filesOf(posted), { ...flags, encoding: 'utf-8' }, (text) =>
+          text.replaceAll(ROWS_FILE, 'rows'),
+        );
+  return {
+    problems: found.filter((row) => 'problem' in row),
+    inputs: hashOfValue(found),
+    async *read() {
+      // An estimate cleans each row, and other requests must be answered meanwhile.
+      for (const row of found) yield await nextTurn(row);
+    },
+  };
+}
+
+function filesOf({ rows, submissions }: Exclude<Posted, { uploads: unknown }>): NamedFile[] {
   const stray = submissions.findIndex((text) => !isSubmission(Buffer.from(text)));
   if (stray >= 0) {
     throw new InputError(
       `submission ${stray + 1} has no EDGAR header; send a filing's whole .txt file, or send its text as a row.`,
     );
   }
-  const contents = submissions.map((text, at): [string, string] => [`submission-${at + 1}`, text]);
-  if (rows.length > 0) contents.unshift(['rows', rows.map((row) => JSON.stringify(row)).join('\n')]);
-  const found = await readAsFiles(contents, flags);
-  return {
-    problems: found.filter((row) => 'problem' in row),
-    inputs: hashOfValue(found),
-    async *read() {
-      yield* found;
-    },
-  };
+  const files = submissions.map((text, at): NamedFile => [`submission-${at + 1}`, text]);
+  if (rows.length > 0) files.unshift([ROWS_FILE, rows.map((row) => JSON.stringify(row)).join('\n')]);
+  return files;
 }
 
-async function readAsFiles(contents: [name: string, text: string][], flags: InputFlags): Promise<Found[]> {
+function checkNames(uploads: NamedFile[]): NamedFile[] {
+  // Some disks take two spellings for one name.
+  const taken = new Set<string>();
+  for (const [name] of uploads) {
+    if (!FILE_NAME.test(name) || Buffer.byteLength(name) > LONGEST_NAME_BYTES)
+      throw new InputError(`${JSON.stringify(name)} is not a short, plain file name; rename the file.`);
+    if (taken.size === taken.add(name.normalize().toLowerCase()).size)
+      throw new InputError(`two files are called ${name}; rename one.`);
+  }
+  return uploads;
+}
+
+async function readAsFiles(
+  files: NamedFile[],
+  flags: InputFlags,
+  asCalled: (text: string) => string,
+): Promise<Found[]> {
   const folder = await mkdtemp(join(tmpdir(), 'tribunal-'));
-  const unplaced = (text: string): string =>
-    text.replaceAll(folder + sep, '').replace(/\brows\.jsonl\b/g, 'rows');
+  const unplaced = (text: string): string => asCalled(text.replaceAll(folder + sep, ''));
   try {
-    const paths: string[] = [];
-    for (const [name, text] of contents) {
-      paths.push(join(folder, name === 'rows' ? 'rows.jsonl' : name));
-      await writeFile(paths.at(-1) as string, text);
-    }
+    for (const [name, content] of files) await writeFile(join(folder, name), content);
+    const paths = files.map(([name]) => join(folder, name));
     const found: Found[] = [];
-    for await (const row of (await openFiles(paths, [], { ...flags, encoding: 'utf-8' })).read(
-      new Unreported(),
-    )) {
+    let characters = 0;
+    for await (const row of (await openFiles(paths, [], flags)).read(new Unreported())) {
       const origin = unplaced(row.origin);
       found.push('problem' in row ? { origin, problem: unplaced(row.problem) } : { ...row, origin });
+      if ('disclosure' in row) characters += row.disclosure.source.body.length;
+      if (found.length > MOST_ROWS || characters > MOST_CHARACTERS) {
+        throw new InputError(
+          `the files hold over ${count(MOST_ROWS)} rows or ${count(MOST_CHARACTERS)} characters; send them in parts, or use \`tribunal backfill\`.`,
+        );
+      }
     }
     return found;
   } catch (error) {
