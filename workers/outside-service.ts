@@ -1,9 +1,10 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { Agent, fetch, type Response } from 'undici';
+import { fetch, type Response } from 'undici';
 import type { z } from 'zod';
 import { InputError, OutageError, rootCauseOf } from '../core/errors.ts';
 import type { Gate } from '../core/gate.ts';
+import { outgoingDispatcher } from './proxy.ts';
 import { checkDocumentSize } from './tables/file-content.ts';
 import { LIMITS } from './tables/limits.ts';
 
@@ -38,7 +39,7 @@ export class ServiceDown extends OutageError {
 /** GET requests to a rate-limited service, each in its turn at the gate. */
 export class OutsideService {
   private readonly options: ServiceOptions;
-  private readonly dispatcher = new Agent({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
+  private readonly dispatcher = outgoingDispatcher({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
   private serverErrorsInARow = 0;
 
   constructor(options: ServiceOptions) {

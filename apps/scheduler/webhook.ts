@@ -1,9 +1,10 @@
 import { createHmac } from 'node:crypto';
-import { Agent, request } from 'undici';
+import { request } from 'undici';
 import { InputError } from '../../core/errors.ts';
 import { backOffMs } from '../../core/schedule.ts';
 import { findDueDelivery, updateDelivery } from '../../db/live-deliveries.ts';
 import { alone } from '../../db/live-lock.ts';
+import { outgoingDispatcher } from '../../workers/proxy.ts';
 import type { SchedulerFlags } from '../cli/scheduler.ts';
 import type { Session } from '../runtime/connections.ts';
 
@@ -63,7 +64,7 @@ async function post({ url, secret }: Webhook, body: string, stopping: AbortSigna
     'tribunal-timestamp': timestamp,
     'tribunal-signature': `sha256=${createHmac('sha256', secret).update(`${timestamp}.${body}`).digest('hex')}`,
   };
-  const dispatcher = new Agent({ connectTimeout: TIMEOUT_MS, headersTimeout: TIMEOUT_MS });
+  const dispatcher = outgoingDispatcher({ connectTimeout: TIMEOUT_MS, headersTimeout: TIMEOUT_MS });
   try {
     const reply = await request(url, { method: 'POST', headers, body, dispatcher, signal: stopping });
     reply.body.on('error', () => {}).destroy();

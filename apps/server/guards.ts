@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { BlockList, isIPv6 } from 'node:net';
 import type { Request, RequestHandler } from 'express';
 import helmet from 'helmet';
 import { InputError } from '../../core/errors.ts';
+import { isLoopback } from '../../workers/loopback.ts';
 import { Refusal } from './failures.ts';
 
 const TOKEN = /^[\x21-\x7e]{16,}$/;
@@ -13,14 +13,6 @@ export function checkExposure({ host, token }: { host: string; token?: string })
     throw new InputError(`the token needs 16 or more ASCII characters and no spaces; ${fix}`);
   if (token === undefined && !isLoopback(host))
     throw new InputError(`other machines could reach ${host}, so it needs a token; ${fix}`);
-}
-
-function isLoopback(host: string): boolean {
-  const loopback = new BlockList();
-  loopback.addSubnet('127.0.0.0', 8);
-  loopback.addAddress('::1', 'ipv6');
-  const address = host.replace(/^\[(.*)\]$/, '$1');
-  return address.toLowerCase() === 'localhost' || loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 }
 
 /** Pages load nothing from elsewhere, and no other site may frame or embed a reply. TLS is a proxy's affair. */

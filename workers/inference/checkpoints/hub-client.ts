@@ -1,5 +1,7 @@
 import { listFiles, modelInfo } from '@huggingface/hub';
+import { fetch } from 'undici';
 import { InputError, OutageError, rootCauseOf } from '../../../core/errors.ts';
+import { outgoingDispatcher } from '../../proxy.ts';
 import type { HostOptions } from '../host-options.ts';
 
 const LISTING_TIMEOUT_MS = 30_000;
@@ -20,6 +22,7 @@ export class HubClient {
   readonly name: string;
   private readonly options: HostOptions;
   private readonly hubUrl: string;
+  private readonly dispatcher = outgoingDispatcher();
 
   constructor(name: string, options: HostOptions) {
     this.name = name;
@@ -68,10 +71,11 @@ export class HubClient {
       throw this.outage('HF_HUB_OFFLINE is set', 'unset it, or name a folder that holds the model');
     // fetch drops the token when a redirect leaves the hub's origin.
     const toHub = token && url.startsWith(`${this.hubUrl}/`);
-    const response = await fetch(url, {
+    const response = (await fetch(url, {
       headers: toHub ? { ...headers, authorization: `Bearer ${token}` } : headers,
+      dispatcher: this.dispatcher,
       signal,
-    });
+    })) as Response;
     if (response.ok) return response;
     await response.body?.cancel();
     throw this.refusal(response);
