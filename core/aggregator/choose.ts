@@ -1,6 +1,6 @@
-import { metricsOf } from '../evaluation/metrics.ts';
+import { metricsOfCalls } from '../evaluation/metrics.ts';
 import type { Aggregator, AggregatorMethod } from './aggregator.ts';
-import { predict } from './predict.ts';
+import { callsOf } from './design.ts';
 import { type Training, type TrainingRows, trainAggregator, trainProbabilityAggregator } from './train.ts';
 
 /** Both aggregators, and the one that serves. */
@@ -15,7 +15,7 @@ export interface Fit {
 export function fitAndChoose(rows: TrainingRows): Fit {
   const [paper, odds] = [trainAggregator(rows), trainProbabilityAggregator(rows)];
   const onDev = (aggregator: Aggregator): number =>
-    metricsOf(rows.dev, (row) => predict(aggregator, row.judgments).up).balanced_accuracy ?? 0;
+    metricsOfCalls(rows.dev, callsOf(aggregator, rows.dev)).balanced_accuracy ?? 0;
   const scores = { aggregator: onDev(paper.aggregator), probability_aggregator: onDev(odds.aggregator) };
   return {
     aggregator: paper,

@@ -35,7 +35,15 @@ export function logLoss(score: number, up: boolean): number {
  * For each C, the weights that minimise liblinear's objective, ½‖w‖² + C·Σ log(1 + exp(-y·w·x)), by Newton's
  * method. As there, the loss is a sum, and the intercept is the penalised weight of a constant input.
  */
-export function fitLogistic(design: Design, grid: number[]): number[][] {
+export function fitLogistic({ columns, up }: Design, grid: number[]): number[][] {
+  // An input that is always 0 has a weight of 0. A third or more of the probability aggregator's usually are.
+  const used = columns.filter((column) => column.some((value) => value !== 0));
+  return newtonPath({ columns: used, up }, grid).map((weights) =>
+    columns.map((column) => weights[used.indexOf(column)] ?? 0),
+  );
+}
+
+function newtonPath(design: Design, grid: number[]): number[][] {
   const width = design.columns.length;
   // Each search starts where the last one ended.
   let point = pointAt(design, Matrix.zeros(width, 1));
@@ -58,19 +66,20 @@ export function fitLogistic(design: Design, grid: number[]): number[][] {
   });
 }
 
-export function scoresOf({ columns, up }: Design, weights: number[]): Float64Array {
-  const scores = new Float64Array(up.length);
+export function scoresOf(columns: Float64Array[], weights: number[]): Float64Array {
+  const scores = new Float64Array(columns[0]?.length ?? 0);
   for (const [at, column] of columns.entries())
-    addMultiple(scores, weights[at] as number, column, 0, up.length);
+    addMultiple(scores, weights[at] as number, column, 0, scores.length);
   return scores;
 }
 
 function pointAt({ columns, up }: Design, weights: Matrix): Point {
   const width = columns.length;
-  const point = { weights, loss: 0, slope: Matrix.zeros(width, 1), curvature: Matrix.zeros(width, width) };
-  const { slope, curvature } = point;
   const block = (): Float64Array => new Float64Array(BLOCK_ROWS);
   const [scores, slopes, curvatures, weighted] = [block(), block(), block(), block()];
+  const slope = new Float64Array(width);
+  const lowerHalf = columns.map((_, at) => new Float64Array(at + 1));
+  let loss = 0;
   for (let start = 0; start < up.length; start += BLOCK_ROWS) {
     const rows = Math.min(BLOCK_ROWS, up.length - start);
     scores.fill(0);
@@ -80,22 +89,20 @@ function pointAt({ columns, up }: Design, weights: Matrix): Point {
       const rose = up[start + row] === true;
       const score = scores[row] as number;
       const miss = sigmoid(rose ? -score : score);
-      point.loss += logLoss(score, rose);
+      loss += logLoss(score, rose);
       slopes[row] = rose ? -miss : miss;
       curvatures[row] = miss * (1 - miss);
     }
+    addDots(slope, slopes, columns, start, rows);
     for (let i = 0; i < width; i++) {
       const column = columns[i] as Float64Array;
-      slope.set(i, 0, slope.get(i, 0) + dot(slopes, column, start, rows));
       for (let row = 0; row < rows; row++)
         weighted[row] = (curvatures[row] as number) * (column[start + row] as number);
-      for (let j = 0; j <= i; j++) {
-        const entry = curvature.get(i, j) + dot(weighted, columns[j] as Float64Array, start, rows);
-        curvature.set(i, j, entry).set(j, i, entry);
-      }
+      addDots(lowerHalf[i] as Float64Array, weighted, columns, start, rows);
     }
   }
-  return point;
+  const curvature = lowerHalf.map((own, i) => lowerHalf.map((other, j) => (own[j] ?? other[i]) as number));
+  return { weights, loss, slope: Matrix.columnVector(slope), curvature: new Matrix(curvature) };
 }
 
 function addMultiple(
@@ -108,8 +115,31 @@ function addMultiple(
   for (let row = 0; row < rows; row++) (block[row] as number) += factor * (column[start + row] as number);
 }
 
-function dot(block: Float64Array, column: Float64Array, start: number, rows: number): number {
-  let sum = 0;
-  for (let row = 0; row < rows; row++) sum += (block[row] as number) * (column[start + row] as number);
-  return sum;
+/** Adds to each sum the block's product with its column. Four at a time, since a lone sum waits on itself. */
+function addDots(
+  sums: Float64Array,
+  block: Float64Array,
+  columns: Float64Array[],
+  start: number,
+  rows: number,
+): void {
+  for (let at = 0; at < sums.length; at += 4) {
+    const a = columns[at] as Float64Array;
+    const [b, c, d] = [columns[at + 1] ?? a, columns[at + 2] ?? a, columns[at + 3] ?? a];
+    let ofA = 0;
+    let ofB = 0;
+    let ofC = 0;
+    let ofD = 0;
+    for (let row = 0, place = start; row < rows; row++, place++) {
+      const value = block[row] as number;
+      ofA += value * (a[place] as number);
+      ofB += value * (b[place] as number);
+      ofC += value * (c[place] as number);
+      ofD += value * (d[place] as number);
+    }
+    (sums[at] as number) += ofA;
+    if (at + 1 < sums.length) (sums[at + 1] as number) += ofB;
+    if (at + 2 < sums.length) (sums[at + 2] as number) += ofC;
+    if (at + 3 < sums.length) (sums[at + 3] as number) += ofD;
+  }
 }

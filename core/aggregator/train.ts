@@ -1,16 +1,11 @@
 import { type Case, metricsOf } from '../evaluation/metrics.ts';
 import { AGENTS, type Agent } from '../judgment/judgment.ts';
-import {
-  type Aggregator,
-  type AggregatorMethod,
-  type Input,
-  inputsOf,
-  isStandardised,
-} from './aggregator.ts';
+import { type Aggregator, type Input, isStandardised } from './aggregator.ts';
+import { designOf, inputColumns } from './design.ts';
 import { FEATURES } from './features.ts';
-import { type Design, fitLogistic, logLoss, scoresOf, sigmoid } from './logistic.ts';
+import { fitLogistic, logLoss, scoresOf, sigmoid } from './logistic.ts';
 import { oddsFeatureNames } from './odds-features.ts';
-import { average, fitScaler, type Scaler, scaled, UNSCALED } from './scaler.ts';
+import { average, fitScaler, UNSCALED } from './scaler.ts';
 import type { Opinions } from './votes.ts';
 
 /** Ascending, because a tie goes to the smaller. */
@@ -37,7 +32,7 @@ interface Trial {
 
 /** The paper's aggregator. */
 export function trainAggregator(rows: TrainingRows): Training<'balanced_accuracy'> {
-  const trials = fitEach('aggregator', FEATURES, rows).map(({ aggregator, devScores }) => ({
+  const trials = fitEach(FEATURES, rows).map(({ aggregator, devScores }) => ({
     aggregator,
     score: metricsOf(rows.dev, (_, at) => sigmoid(devScores[at] as number) > 0.5).balanced_accuracy ?? 0,
   }));
@@ -56,7 +51,7 @@ export function trainProbabilityAggregator(
   rows: TrainingRows,
   agents: readonly Agent[] = AGENTS,
 ): Training<'log_loss'> {
-  const trials = fitEach('probability_aggregator', oddsFeatureNames(agents), rows).map((trial) => ({
+  const trials = fitEach(oddsFeatureNames(agents), rows).map((trial) => ({
     ...trial,
     loss: average(trial.devScores.map((score, row) => logLoss(score, rows.dev[row]?.up === true))),
   }));
@@ -67,16 +62,17 @@ export function trainProbabilityAggregator(
   };
 }
 
-function fitEach(method: AggregatorMethod, features: readonly Input[], rows: TrainingRows): Trial[] {
-  const known = rawColumns(method, features, rows.train);
+function fitEach(features: readonly Input[], rows: TrainingRows): Trial[] {
+  const known = inputColumns(features, rows.train);
   const scalers = features.map((feature, at) => ({
     feature,
     ...(isStandardised(feature) ? fitScaler(known[at] as Float64Array) : UNSCALED),
   }));
-  const train = designOf(rows.train, known, scalers);
-  const dev = designOf(rows.dev, rawColumns(method, features, rows.dev), scalers);
+  const train = designOf(known, scalers);
+  const dev = designOf(inputColumns(features, rows.dev), scalers);
+  const up = rows.train.map((row) => row.up);
 
-  return fitLogistic(train, C_GRID).map((weights, place) => {
+  return fitLogistic({ columns: train, up }, C_GRID).map((weights, place) => {
     const c = C_GRID[place] as number;
     const terms = scalers.map((scaler, at) => ({ ...scaler, coefficient: weights[at + 1] as number }));
     return {
@@ -85,28 +81,4 @@ function fitEach(method: AggregatorMethod, features: readonly Input[], rows: Tra
       meanProbability: () => average(scoresOf(train, weights).map(sigmoid)),
     };
   });
-}
-
-/** An unknown input is NaN. */
-function rawColumns(
-  method: AggregatorMethod,
-  features: readonly Input[],
-  rows: TrainingRow[],
-): Float64Array[] {
-  const columns = features.map(() => new Float64Array(rows.length));
-  rows.forEach(({ judgments }, row) => {
-    const inputs = inputsOf(method, judgments);
-    for (let at = 0; at < features.length; at++)
-      (columns[at] as Float64Array)[row] = inputs[features[at] as Input] ?? Number.NaN;
-  });
-  return columns;
-}
-
-/** Scales the columns in place. */
-function designOf(rows: TrainingRow[], columns: Float64Array[], scalers: Scaler[]): Design {
-  for (const [at, column] of columns.entries()) {
-    const scaler = scalers[at] as Scaler;
-    for (let row = 0; row < column.length; row++) column[row] = scaled(column[row] as number, scaler);
-  }
-  return { columns: [new Float64Array(rows.length).fill(1), ...columns], up: rows.map((row) => row.up) };
 }

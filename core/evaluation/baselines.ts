@@ -1,9 +1,10 @@
+import { callsOf } from '../aggregator/design.ts';
 import { trainProbabilityAggregator } from '../aggregator/train.ts';
 import { AGENTS, type Agent } from '../judgment/judgment.ts';
 import type { Calls } from './estimate.ts';
 import type { Baseline } from './evaluation.ts';
 import { whyNoDictionary } from './shortfalls.ts';
-import { callsOf, type Trial } from './trial.ts';
+import type { Trial } from './trial.ts';
 
 /** The baselines that the paper lacks, on the test rows. The fitted ones are the probability aggregator on fewer agents. */
 export function baselineCalls({ split, fit }: Trial): Partial<Record<Baseline, Calls>> {

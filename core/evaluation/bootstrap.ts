@@ -11,7 +11,7 @@ const MAX_VOID_SHARE = 0.05;
 export type Interval = [low: number, high: number];
 
 /** A figure from how often each day was drawn. NaN where those days give none. */
-export type Statistic = (draws: Float64Array) => number;
+export type Statistic = (draws: Int32Array) => number;
 
 export interface Days {
   count: number;
@@ -28,7 +28,29 @@ export function daysOf(rows: { returnDate: string }[]): Days {
 /** Gives whole numbers from 0 to below a limit, the same ones every time. */
 export function seededDraws(): (limit: number) => number {
   const generator = xoroshiro128plus(SEED);
-  return (limit) => Math.floor(((generator.next() >>> 0) / 2 ** 32) * limit);
+  return (limit) => below(limit, generator.next());
+}
+
+function below(limit: number, random: number): number {
+  return (((random >>> 0) / 2 ** 32) * limit) | 0;
+}
+
+/** Every bootstrap starts from the seed, and an evaluation makes some thirty, so the numbers are kept. */
+let seeded = new Int32Array(0);
+
+function seededNumbers(count: number): Int32Array {
+  if (seeded.length < count) {
+    const generator = xoroshiro128plus(SEED);
+    seeded = new Int32Array(count);
+    for (let at = 0; at < count; at++) seeded[at] = generator.next();
+  }
+  return seeded;
+}
+
+function countDraws(draws: Int32Array, numbers: Int32Array, start: number): void {
+  const days = draws.length;
+  draws.fill(0);
+  for (let at = start; at < start + days; at++) (draws[below(days, numbers[at] as number)] as number)++;
 }
 
 /**
@@ -36,13 +58,12 @@ export function seededDraws(): (limit: number) => number {
  * see the same draws.
  */
 export function intervalsOf(days: number, statistics: Statistic[]): (Interval | null)[] {
-  if (days < MIN_DAYS) return statistics.map(() => null);
-  const below = seededDraws();
-  const draws = new Float64Array(days);
+  if (days < MIN_DAYS || statistics.length === 0) return statistics.map(() => null);
+  const numbers = seededNumbers(RESAMPLES * days);
+  const draws = new Int32Array(days);
   const series = statistics.map((statistic) => ({ statistic, values: new Float64Array(RESAMPLES) }));
   for (let resample = 0; resample < RESAMPLES; resample++) {
-    draws.fill(0);
-    for (let drawn = 0; drawn < days; drawn++) (draws[below(days)] as number)++;
+    countDraws(draws, numbers, resample * days);
     for (const { statistic, values } of series) values[resample] = statistic(draws);
   }
   return series.map(({ values }) => {
@@ -72,5 +93,5 @@ export function totalOver(days: Days, valueAt: (row: number) => number): Statist
 
 /** The statistic on the rows as they are: every day once. */
 export function observed(days: number, statistic: Statistic): number {
-  return statistic(new Float64Array(days).fill(1));
+  return statistic(new Int32Array(days).fill(1));
 }

@@ -4,7 +4,7 @@ import { counted, range, signedFigure } from '../report/numbers.ts';
 import { type Calls, type Difference, differencesOf } from './estimate.ts';
 import type { Evaluation, Method } from './evaluation.ts';
 import { methodCalls } from './measure.ts';
-import { metricsOf } from './metrics.ts';
+import { metricsOfCalls } from './metrics.ts';
 import type { JudgedRow } from './scored-row.ts';
 import { whyInconclusive, whyNoInterval, whyUnmeasurable } from './shortfalls.ts';
 import { type LabelledRow, PARTS, type Split, splitByDate } from './split.ts';
@@ -51,7 +51,7 @@ export function compareSetups(a: Side, b: Side): SetupComparison {
   const calls = names.map((name) => [second.calls[name], first.calls[name]] as [Calls, Calls]);
   const differences = differencesOf(test, calls);
   const score = (said: Calls | undefined): number | null =>
-    metricsOf(test, (_, at) => said?.[at] === true).balanced_accuracy;
+    metricsOfCalls(test, said ?? []).balanced_accuracy;
   const methods: SetupComparison['methods'] = Object.fromEntries(
     names.map((name, at) => [
       name,

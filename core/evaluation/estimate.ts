@@ -1,13 +1,5 @@
-import {
-  type Days,
-  daysOf,
-  type Interval,
-  intervalsOf,
-  observed,
-  type Statistic,
-  totalOver,
-} from './bootstrap.ts';
-import { balancedAccuracy, type Case, type Metrics, metricsOf } from './metrics.ts';
+import { type Days, daysOf, type Interval, intervalsOf, observed, type Statistic } from './bootstrap.ts';
+import { balancedAccuracy, type Case, type Metrics, metricsOfCalls } from './metrics.ts';
 import { whyNoInterval, whyUnmeasurable } from './shortfalls.ts';
 
 export interface DatedCase extends Case {
@@ -46,10 +38,7 @@ export function estimatesOf<Name extends string>(
   );
   const estimates: Partial<Record<Name, Estimate>> = {};
   for (const [at, [name, calls]] of entries.entries())
-    estimates[name] = {
-      ...metricsOf(rows, (_, row) => calls[row] === true),
-      interval: intervals[at] ?? null,
-    };
+    estimates[name] = { ...metricsOfCalls(rows, calls), interval: intervals[at] ?? null };
   return estimates;
 }
 
@@ -82,10 +71,27 @@ export function differencesOf(rows: DatedCase[], pairs: [Calls, Calls][]): Diffe
 }
 
 function balancedAccuracyOver(days: Days, rows: Case[], calls: Calls): Statistic {
-  const rose = (row: number): boolean => rows[row]?.up === true;
-  const ups = totalOver(days, (row) => Number(rose(row)));
-  const downs = totalOver(days, (row) => Number(!rose(row)));
-  const upHits = totalOver(days, (row) => Number(rose(row) && calls[row]));
-  const downHits = totalOver(days, (row) => Number(!rose(row) && !calls[row]));
-  return (draws) => balancedAccuracy(upHits(draws), ups(draws), downHits(draws), downs(draws));
+  // Four counts a day, side by side: rises, those called, falls, and those called.
+  const counts = new Int32Array(4 * days.count);
+  rows.forEach(({ up }, row) => {
+    const place = 4 * (days.ofRow[row] as number) + (up ? 0 : 2);
+    (counts[place] as number)++;
+    if (calls[row] === up) (counts[place + 1] as number)++;
+  });
+  return (draws) => balancedAccuracyOn(draws, counts);
+}
+
+function balancedAccuracyOn(draws: Int32Array, counts: Int32Array): number {
+  let ups = 0;
+  let upHits = 0;
+  let downs = 0;
+  let downHits = 0;
+  for (let day = 0, place = 0; day < draws.length; day++, place += 4) {
+    const times = draws[day] as number;
+    ups += times * (counts[place] as number);
+    upHits += times * (counts[place + 1] as number);
+    downs += times * (counts[place + 2] as number);
+    downHits += times * (counts[place + 3] as number);
+  }
+  return balancedAccuracy(upHits, ups, downHits, downs);
 }

@@ -1,4 +1,5 @@
 import type { Aggregator } from '../aggregator/aggregator.ts';
+import { callsOf } from '../aggregator/design.ts';
 import { majorityVote } from '../aggregator/votes.ts';
 import { describeFit } from './describe-fit.ts';
 import { estimatesOf } from './estimate.ts';
@@ -18,7 +19,7 @@ import {
   whyUnmeasurable,
 } from './shortfalls.ts';
 import { type LabelledRow, PARTS, type Sample, samplesOf, splitByDate } from './split.ts';
-import { callsOf, trialOf } from './trial.ts';
+import { trialOf } from './trial.ts';
 import { verdictOf } from './verdict.ts';
 
 export interface Study {

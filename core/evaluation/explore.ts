@@ -1,5 +1,5 @@
 import { AGGREGATORS, methodOf } from '../aggregator/aggregator.ts';
-import { probabilityOf } from '../aggregator/predict.ts';
+import { callsOf, probabilitiesOf } from '../aggregator/design.ts';
 import { baselineCalls } from './baselines.ts';
 import { type Calls, differencesOf, estimatesOf } from './estimate.ts';
 import type { Baseline, Exploration, Method } from './evaluation.ts';
@@ -13,7 +13,7 @@ import { probabilityScores } from './probabilities.ts';
 import type { JudgedRow } from './scored-row.ts';
 import type { Settings } from './settings.ts';
 import { compareTargets } from './targets.ts';
-import { callsOf, type Trial } from './trial.ts';
+import type { Trial } from './trial.ts';
 import { walkForward } from './walk-forward.ts';
 
 /** All that goes beyond the verdict and the paper's tables. */
@@ -21,7 +21,7 @@ export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Ex
   const { fit, split } = trial;
   const chosen = fit && methodOf(fit.chosen);
   const [methods, baselines] = [methodCalls(split.test, fit), baselineCalls(trial)];
-  const { results: targets, tradable } = compareTargets(rows);
+  const { results: targets, tradable } = compareTargets(rows, trial);
   const traded = tradable.split.test;
   return {
     baselines: estimatesOf(split.test, baselines),
@@ -62,7 +62,7 @@ function scoreProbabilities({ fit, split: { train, test } }: Trial): Exploration
   if (!fit || test.length === 0) return {};
   return Object.fromEntries(
     AGGREGATORS.map((method) => {
-      const probabilities = test.map((row) => probabilityOf(fit[method].aggregator, row.judgments));
+      const probabilities = probabilitiesOf(fit[method].aggregator, test);
       return [method, probabilityScores(test, probabilities, countUp(train) / train.length)];
     }),
   );

@@ -1,14 +1,14 @@
 import { AGGREGATORS, type Aggregator } from '../aggregator/aggregator.ts';
 import type { Fit } from '../aggregator/choose.ts';
+import { callsOf } from '../aggregator/design.ts';
 import { predict } from '../aggregator/predict.ts';
 import { confidenceVote, majorityVote, meansUp } from '../aggregator/votes.ts';
 import { AGENTS, byAgent } from '../judgment/judgment.ts';
 import { type Calls, estimatesOf } from './estimate.ts';
 import type { Comparison, Method, MethodTable, PatternExample } from './evaluation.ts';
-import { metricsOf } from './metrics.ts';
+import { metricsOf, metricsOfCalls } from './metrics.ts';
 import { whyNoFinbert, whyUnmeasurable } from './shortfalls.ts';
 import type { LabelledRow } from './split.ts';
-import { callsOf } from './trial.ts';
 
 const EXAMPLES_PER_PATTERN = 2;
 
@@ -32,8 +32,7 @@ export function compareOn(rows: LabelledRow[], aggregator: Aggregator | null): C
   return {
     n: rows.length,
     majority_vote: metricsOf(rows, (row) => majorityVote(row.judgments)).balanced_accuracy,
-    aggregator:
-      aggregator && metricsOf(rows, (row) => predict(aggregator, row.judgments).up).balanced_accuracy,
+    aggregator: aggregator && metricsOfCalls(rows, callsOf(aggregator, rows)).balanced_accuracy,
     reason: whyUnmeasurable(rows),
   };
 }

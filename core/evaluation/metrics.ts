@@ -17,21 +17,29 @@ export function countUp(rows: Case[]): number {
 
 export function metricsOf<Row extends Case>(rows: Row[], saysUp: (row: Row, at: number) => boolean): Metrics {
   const n = rows.length;
-  const ups = countUp(rows);
-  const downs = n - ups;
-  const hits = rows.filter((row, at) => saysUp(row, at) === row.up);
-  const upHits = countUp(hits);
-  const downHits = hits.length - upHits;
-  const accuracy = n > 0 ? hits.length / n : null;
+  let [ups, hits, upHits] = [0, 0, 0];
+  for (let at = 0; at < n; at++) {
+    const row = rows[at] as Row;
+    const hit = saysUp(row, at) === row.up;
+    if (row.up) ups++;
+    if (hit) hits++;
+    if (hit && row.up) upHits++;
+  }
+  const [downs, downHits] = [n - ups, hits - upHits];
+  const accuracy = n > 0 ? hits / n : null;
   if (ups === 0 || downs === 0) return { n, accuracy, macro_f1: null, balanced_accuracy: null };
 
-  const f1 = (classHits: number): number => (2 * classHits) / (2 * classHits + n - hits.length);
+  const f1 = (classHits: number): number => (2 * classHits) / (2 * classHits + n - hits);
   return {
     n,
     accuracy,
     macro_f1: (f1(upHits) + f1(downHits)) / 2,
     balanced_accuracy: balancedAccuracy(upHits, ups, downHits, downs),
   };
+}
+
+export function metricsOfCalls(rows: Case[], calls: boolean[]): Metrics {
+  return metricsOf(rows, (_, at) => calls[at] === true);
 }
 
 /** One division of whole numbers, so that scores which tie on paper also tie here. */

@@ -1,7 +1,7 @@
 import { average } from '../aggregator/scaler.ts';
 import { type Interval, middleOf, seededDraws } from './bootstrap.ts';
 import type { Calls } from './estimate.ts';
-import { balancedAccuracy, type Case, countUp, metricsOf } from './metrics.ts';
+import { balancedAccuracy, type Case, countUp, metricsOfCalls } from './metrics.ts';
 
 const SHUFFLES = 1000;
 
@@ -18,7 +18,7 @@ export interface Placebo {
 
 /** Null without both a rise and a fall. */
 export function placeboOf(rows: Case[], calls: Calls): Placebo | null {
-  const actual = metricsOf(rows, (_, at) => calls[at] === true).balanced_accuracy;
+  const actual = metricsOfCalls(rows, calls).balanced_accuracy;
   if (actual === null) return null;
   const [n, ups, calledUp] = [rows.length, countUp(rows), calls.filter(Boolean).length];
   const below = seededDraws();

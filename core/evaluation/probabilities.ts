@@ -41,7 +41,7 @@ interface Forecast {
 /** There must be a row. */
 export function probabilityScores(
   rows: DatedCase[],
-  probabilities: number[],
+  probabilities: ArrayLike<number>,
   baseRate: number,
 ): ProbabilityScores {
   const days = daysOf(rows);
@@ -67,25 +67,34 @@ export function probabilityScores(
 
 /** The share of pairs of a rise and a fall that are in the right order. A tie counts half. */
 function aucOver(ranked: Forecast[]): Statistic {
-  const day = Int32Array.from(ranked, (forecast) => forecast.day);
-  const rose = Float64Array.from(ranked, ({ up }) => Number(up));
-  const endsTie = Uint8Array.from(ranked, ({ probability }, at) =>
-    Number(probability !== ranked[at + 1]?.probability),
-  );
+  const [ups, downs] = [ranked.filter(({ up }) => up), ranked.filter(({ up }) => !up)];
+  const upDays = Int32Array.from(ups, ({ day }) => day);
+  const downDays = Int32Array.from(downs, ({ day }) => day);
+  // For each rise, how many falls are ranked below it, and how many below it or level with it.
+  const [under, notOver] = [new Int32Array(upDays.length), new Int32Array(upDays.length)];
+  let [low, high] = [0, 0];
+  for (const [at, { probability }] of ups.entries()) {
+    while ((downs[low]?.probability ?? Number.NaN) < probability) low++;
+    while ((downs[high]?.probability ?? Number.NaN) <= probability) high++;
+    [under[at], notOver[at]] = [low, high];
+  }
+  const downsBefore = new Int32Array(downs.length + 1);
   return (draws) => {
-    let [ups, downs, tiedUps, tiedDowns, ordered] = [0, 0, 0, 0, 0];
-    for (let at = 0; at < day.length; at++) {
-      const times = draws[day[at] as number] as number;
-      tiedUps += times * (rose[at] as number);
-      tiedDowns += times * (1 - (rose[at] as number));
-      if (!endsTie[at]) continue;
-      ordered += tiedUps * (downs + tiedDowns / 2);
-      ups += tiedUps;
-      downs += tiedDowns;
-      tiedUps = 0;
-      tiedDowns = 0;
+    let drawnDowns = 0;
+    for (let down = 0; down < downDays.length; down++) {
+      drawnDowns += draws[downDays[down] as number] as number;
+      downsBefore[down + 1] = drawnDowns;
     }
-    return ordered / (ups * downs);
+    let drawnUps = 0;
+    let halves = 0;
+    for (let up = 0; up < upDays.length; up++) {
+      const times = draws[upDays[up] as number] as number;
+      drawnUps += times;
+      halves +=
+        times *
+        ((downsBefore[under[up] as number] as number) + (downsBefore[notOver[up] as number] as number));
+    }
+    return halves / 2 / (drawnUps * drawnDowns);
   };
 }
 

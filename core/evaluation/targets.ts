@@ -22,12 +22,21 @@ export function returnFor(target: Target, abnormal = false): ReturnOf {
 }
 
 /** Each form of each target, with a split and a fit of its own. The portfolio needs the tradable one again. */
-export function compareTargets(rows: JudgedRow[]): {
+export function compareTargets(
+  rows: JudgedRow[],
+  main: Trial,
+): {
   results: Record<TargetForm, TargetResult>;
   tradable: Trial;
 } {
-  const trialFor = (target: Target, abnormal: boolean): Trial =>
-    trialOf(splitByDate(rows, returnFor(target, abnormal)));
+  const trialFor = (target: Target, abnormal: boolean): Trial => {
+    const returnOf = returnFor(target, abnormal);
+    const isMain = rows.every((row) => {
+      const { returnDate, return: value } = returnOf(row);
+      return returnDate === row.returnDate && value === row.return;
+    });
+    return isMain ? main : trialOf(splitByDate(rows, returnOf));
+  };
   const tradable = trialFor('tradable', false);
   const results = {} as Record<TargetForm, TargetResult>;
   for (const target of TARGETS) {

@@ -1,9 +1,9 @@
-import { type Aggregator, type AggregatorMethod, methodOf } from '../aggregator/aggregator.ts';
+import { type AggregatorMethod, methodOf } from '../aggregator/aggregator.ts';
 import { type Fit, fitAndChoose } from '../aggregator/choose.ts';
-import { predict } from '../aggregator/predict.ts';
-import { type Calls, type Finding, findingOf, noFinding } from './estimate.ts';
+import { callsOf } from '../aggregator/design.ts';
+import { type Finding, findingOf, noFinding } from './estimate.ts';
 import { whyUntrainable } from './shortfalls.ts';
-import type { LabelledRow, Split } from './split.ts';
+import type { Split } from './split.ts';
 
 /** A split, with the aggregators that its earlier rows give, or why they give none. */
 export type Trial = { split: Split } & ({ fit: Fit; untrainable: null } | { fit: null; untrainable: string });
@@ -18,10 +18,6 @@ export function trialOf(split: Split): Trial {
   return untrainable === null
     ? { split, fit: fitAndChoose(split), untrainable }
     : { split, fit: null, untrainable };
-}
-
-export function callsOf(aggregator: Aggregator, rows: LabelledRow[]): Calls {
-  return rows.map((row) => predict(aggregator, row.judgments).up);
 }
 
 export function resultOf(trial: Trial, rows = trial.split.test): TrialResult {

@@ -1,5 +1,6 @@
 import { type PlotOptions, plot } from '@observablehq/plot';
-import { parseHTML } from 'linkedom';
+// The same library as one file, which loads in a third of the time.
+import { parseHTML } from 'linkedom/worker';
 import { drawing, html, type Markup } from './html.ts';
 
 /** Near a phone's width, so that the lettering is as legible there as in half of a wide page. */
