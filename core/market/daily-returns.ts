@@ -31,6 +31,21 @@ export function isClearSplit(split: number): boolean {
   return Math.max(split, 1 / split) >= 1.4;
 }
 
+/** The fewest and the most days from one bar to the next, whatever holidays fall between. */
+const PERIODS = { weekly: [4, 10], monthly: [25, 35] } as const;
+
+/** A week's or a month's return would pass for a day's. Bars of chosen days alone have no such rhythm. */
+export function longerPeriodOf(bars: Bar[]): string | null {
+  if (bars.length < 5) return null;
+  // A download's last bar is often of the day on which it was made.
+  const keepsTo = ([fewest, most]: readonly [number, number]): boolean =>
+    bars.slice(1, -1).every(({ date }, at) => {
+      const days = (Date.parse(date) - Date.parse((bars[at] as Bar).date)) / 86_400_000;
+      return fewest <= days && days <= most;
+    });
+  return Object.entries(PERIODS).find(([, range]) => keepsTo(range))?.[0] ?? null;
+}
+
 export function basisOf(bars: Bar[]): Basis {
   if (bars.some((bar) => typeof bar.totalReturn === 'number')) return 'total return';
   if (bars.some((bar) => bar.adjustedClose)) return 'adjusted close';

@@ -3,7 +3,7 @@ import { CALENDAR, previousTradingDay } from '../../core/market/calendar.ts';
 import { dailyReturns } from '../../core/market/daily-returns.ts';
 import { outcomesOf, type ReturnsOn, returnDates } from '../../core/market/returns.ts';
 import { type Outcomes, TARGETS } from '../../core/market/target.ts';
-import { formatNewYork } from '../../core/market/time.ts';
+import { dateInNewYork } from '../../core/market/time.ts';
 import type { Labelling } from '../queue/source-jobs.ts';
 import type { PriceProvider } from './providers/provider.ts';
 
@@ -51,7 +51,7 @@ export function labelWith(
 }
 
 function today(): string {
-  return formatNewYork(Date.now()).slice(0, 10);
+  return dateInNewYork(Date.now());
 }
 
 async function historyOf(

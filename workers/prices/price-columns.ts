@@ -5,7 +5,7 @@ import type { TableSpec } from '../tables/read-table.ts';
 import { PERMNO_HEADERS, TICKER_HEADERS } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
 import type { PriceFileFlags } from './price-flags.ts';
-import { unstackTickers } from './yfinance-layout.ts';
+import { unstackTickers } from './side-by-side.ts';
 
 const COLUMNS = {
   ticker: TICKER_HEADERS,

@@ -1,5 +1,7 @@
 import type { TableFlags } from '../tables/table-flags.ts';
 
+export const DEFAULT_BENCHMARK = 'SPY';
+
 export interface PriceFlags {
   /** Files, or folders of them. */
   prices?: string[] | undefined;

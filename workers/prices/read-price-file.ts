@@ -1,6 +1,6 @@
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { closingTime, isInCalendar } from '../../core/market/calendar.ts';
-import { basisOf, dailyReturns } from '../../core/market/daily-returns.ts';
+import { basisOf, dailyReturns, longerPeriodOf } from '../../core/market/daily-returns.ts';
 import { tickerKey } from '../../core/market/ticker.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
 import { identifierIn, tickerIn } from '../tables/security-cells.ts';
@@ -31,7 +31,7 @@ export async function readPriceFile(
   securities: Securities,
   report: (problem: Problem) => void,
 ): Promise<PriceFile> {
-  const file: PriceFile = { parts: new Map(), usableRows: 0, rowsOnClosedDays: 0 };
+  const file = emptyFile();
   const lists = new Map<SecurityKey, BarList>();
   const fileTicker = tickerInFileName(path) ?? flags.ticker ?? null;
   const keys = new Map<string, string>();
@@ -54,11 +54,9 @@ export async function readPriceFile(
     inPercent = (bar.totalReturn ?? 0) < -1;
     if (inPercent) throw row.error('return', IN_PERCENT);
     if (bar.close !== null || bar.adjustedClose !== null || bar.totalReturn !== null) file.usableRows++;
-    if (closingTime(bar.date) === null) {
-      if (isInCalendar(bar.date)) file.rowsOnClosedDays++;
-      return;
-    }
-    if (permno !== null) {
+    if (!isInCalendar(bar.date)) return;
+    if (closingTime(bar.date) === null) file.rowsOnClosedDays++;
+    else if (permno !== null) {
       const shareClass = row.text('share_class');
       securities.noteListing(permno, ticker, bar.date);
       if (ticker && shareClass)
@@ -72,17 +70,30 @@ export async function readPriceFile(
     const problem = 'problem' in row ? row : attempt(row, () => add(row));
     if (problem) report(problem);
     // Dropping only such rows would drop the falls and keep the rises.
-    if (inPercent) return { parts: new Map(), usableRows: 0, rowsOnClosedDays: 0 };
+    if (inPercent) return emptyFile();
   }
+  let notDaily = 0;
   for (const [key, list] of lists) {
-    const { bars, conflicts } = list.sorted();
-    for (const { date, lines } of conflicts) {
+    const { bars: all, conflicts } = list.sorted();
+    lists.delete(key);
+    const period = longerPeriodOf(all);
+    if (period) {
+      report({ origin: path, problem: `${key} has ${period} prices, which are not used; give daily ones` });
+      notDaily++;
+      continue;
+    }
+    const bars = all.filter(({ date }) => closingTime(date) !== null);
+    if (bars.length === 0) continue;
+    for (const { date, lines } of conflicts.filter(({ date }) => closingTime(date) !== null)) {
       const problem = `${key} has other prices for ${date} on line ${lines[0]}, so neither is used`;
       report({ origin: `${path}:${lines[1]}`, problem });
     }
     const basis = basisOf(bars);
     file.parts.set(key, { path, basis, series: new Series(dailyReturns(bars, basis)) });
-    lists.delete(key);
   }
-  return file;
+  return notDaily > 0 && file.parts.size === 0 ? emptyFile() : file;
+}
+
+function emptyFile(): PriceFile {
+  return { parts: new Map(), usableRows: 0, rowsOnClosedDays: 0 };
 }

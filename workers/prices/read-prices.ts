@@ -4,14 +4,15 @@ import { outcomesOf, type Release } from '../../core/market/returns.ts';
 import type { Outcomes } from '../../core/market/target.ts';
 import { listFiles } from '../tables/list-files.ts';
 import { checkTableFlags } from '../tables/table-flags.ts';
-import type { PriceFileFlags } from './price-flags.ts';
+import { DEFAULT_BENCHMARK, type PriceFileFlags } from './price-flags.ts';
 import { priceNotices } from './price-notices.ts';
 import { type PriceFile, readPriceFile } from './read-price-file.ts';
 import { type Named, Securities, type SecurityKey } from './securities.ts';
 import { joinParts, type Part } from './series.ts';
 
-const DEFAULT_BENCHMARK = 'SPY';
 const LISTED_PROBLEMS = 1000;
+const SIDE_BY_SIDE =
+  'Closes with a column for each ticker are read from CSV or xlsx, with the date first and then only tickers, in capitals.';
 
 export interface PriceBook {
   /** Null when the prices do not have it. */
@@ -83,5 +84,6 @@ async function readPath(
   }
   if (files.some((file) => file.usableRows > 0)) return files;
   const { origin, problem } = first ?? { origin: path, problem: 'every price is empty' };
-  throw new InputError(`No prices could be read from ${origin}: ${problem}.`);
+  const hint = problem.startsWith('there is no column "close"') ? ` ${SIDE_BY_SIDE}` : '';
+  throw new InputError(`No prices could be read from ${origin}: ${problem}.${hint}`);
 }

@@ -33,7 +33,7 @@ export async function isGzip(path: string): Promise<boolean> {
 }
 
 /** A file's bytes, unpacked if it is gzip. */
-export async function* streamBytes(path: string): AsyncGenerator<Buffer> {
+async function* streamBytes(path: string): AsyncGenerator<Buffer> {
   const packed = await isGzip(path);
   const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   if (!packed) return yield* file;

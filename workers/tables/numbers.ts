@@ -11,12 +11,12 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
 const PLAIN_COMMA = /^-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+$/;
 const NO_VALUE = /^(?:|[-.–—]|nan|nat|n\/?a|<na>|null|none|#n\/a(?: n\/a)?|\\n)$/i;
 
-/** The ways in which spreadsheets, pandas, R, SAS and databases write that there is no value. */
 /** CRSP writes a letter, or one of these numbers, for each reason that a return is missing. */
 export function meansNoReturn(text: string | null): boolean {
   return /^(?:\.?[A-E]|-(?:44|55|66|77|88|99)(?:[.,]0+)?)$/.test(text ?? '');
 }
 
+/** The ways in which spreadsheets, pandas, R, SAS and databases write that there is no value. */
 export function meansNoValue(text: string): boolean {
   return NO_VALUE.test(text);
 }

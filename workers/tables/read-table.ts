@@ -13,7 +13,7 @@ import type { TableRow } from './table-row.ts';
 export interface TableSpec<Name extends string> extends ColumnSpec<Name>, SurveySpec<Name> {
   flags?: TableFlags;
   /** Rearranges a layout that is not a row to a record, before its columns are looked for. */
-  reshape?: (rows: Batches) => Batches;
+  reshape?: (rows: Batches, columns: Columns<string>) => Batches;
 }
 
 /**
@@ -31,7 +31,7 @@ export async function* readTable<Name extends string>(
     const table = await openTable(path, columns, flags.encoding);
     const conventions = new Conventions(flags, table.separator?.startsWith(';'));
     const batches = (): NamedBatches<Name> =>
-      namedBatches(reshape(table.rows()), new RowNamer(path, columns, conventions));
+      namedBatches(reshape(table.rows(), columns), new RowNamer(path, columns, conventions));
     const survey = new Survey(spec, conventions, () => readableRows(batches()));
     for await (const batch of batches()) {
       for (last of batch) {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { closingTime, nextTradingDay, previousTradingDay } from '../../../core/market/calendar.ts';
 import { EARNINGS_CALL, returnDates } from '../../../core/market/returns.ts';
-import { instantAt, NEW_YORK } from '../../../core/market/time.ts';
+import { formatNewYork, instantAt, NEW_YORK } from '../../../core/market/time.ts';
 
 const SEEDED = { seed: 20240502, numRuns: 500 };
 const DAY = 86_400_000;
@@ -88,4 +88,17 @@ test('the reaction ends at the first close after a release, and a trade starts a
     }),
     SEEDED,
   );
+});
+
+test("New York's time is right on both sides of each change of the clocks", () => {
+  for (const [utc, local] of [
+    ['2024-03-10T06:59:59Z', '2024-03-10T01:59:59-05:00'],
+    ['2024-03-10T07:00:00Z', '2024-03-10T03:00:00-04:00'],
+    ['2006-10-29T04:59:59Z', '2006-10-29T00:59:59-04:00'],
+    ['2006-10-29T07:00:00Z', '2006-10-29T02:00:00-05:00'],
+    ['2024-07-01T03:00:00Z', '2024-06-30T23:00:00-04:00'],
+  ]) {
+    expect(formatNewYork(Date.parse(utc))).toBe(local);
+    expect(instantAt(local.slice(0, 10), local.slice(11, 19), NEW_YORK)).toBe(Date.parse(utc));
+  }
 });

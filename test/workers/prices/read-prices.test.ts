@@ -68,6 +68,55 @@ describe('each layout gives the same returns', () => {
   });
 });
 
+describe('a column for each ticker', () => {
+  const WIDE = ['Date,LOW,ZZQ,SPY', '2024-05-01,,100,50', '2024-05-02,7,110,51'];
+  const sheet = (...tickers) => [
+    ['Date', ...tickers],
+    [new Date('2024-05-01'), 100, 50],
+    [new Date('2024-05-02'), 110, 51],
+  ];
+
+  // biome-ignore format: a line for each file
+  test.each([
+    ['closes.csv', WIDE],
+    ['AAPL.csv', WIDE],
+    ['unnamed.csv', [',ZZQ,SPY,BTC-USD', '2024-05-01,100,50,1', '2024-05-02,110,51,2']],
+    ['european.csv', ['Kurse', '', 'DATE;ZZQ;SPY', '01.05.2024;1.000;50', '02.05.2024;1.100;51,0', '13.05.2024;1;1']],
+    ['joined.csv', ['Date,ZZQ', '2024-05-01,100', '2024-05-02,110', 'Date,SPY', '2024-05-01,50', '2024-05-02,51']],
+    ['sheets.xlsx', workbook({ first: sheet('ZZR', 'ZZS'), second: sheet('ZZQ', 'SPY') })],
+  ])('is read as closes: %s', async (name, content) => {
+    const { at, problems, notices } = await load({ [name]: await content });
+    expect(problems).toEqual([]);
+    expect(at()).toMatchObject({ reaction: { value: near(0.1), benchmark: near(0.02) }, tradable: { value: null } });
+    expect(notices[0]).toContain('their closes are used as they are');
+  });
+
+  test('is not read from returns, from fields in capitals, from a title, or from a row that has slipped', async () => {
+    const returns = ['Date,ZZQ,SPY', '2024-05-01,0.01,0.02', '2024-05-02,0.02,-0.01'];
+    await expect(load({ 'a.csv': returns })).rejects.toThrow('so they are not closes');
+    await expect(load({ 'a.csv': ['DATE,OPEN,HIGH,LOW', '2024-05-01,1,2,1'] })).rejects.toThrow(
+      'no column "close"',
+    );
+    await expect(load({ 'a.csv': ['date,zzq,spy', '2024-05-01,1,2'] })).rejects.toThrow('in capitals');
+    const titled = await load({ 'ZZQ.csv': [',ZZQ,', ...WEEK] });
+    expect(titled.at().reaction.value).toEqual(near(0.1));
+    const slipped = await load({ 'a.csv': WIDE.with(2, '2024-05-02,1,250.00,110,51') });
+    expect(slipped.at().reaction.value).toBeNull();
+    expect(slipped.problems).toEqual(['a.csv:3: the header has 4 cells and this row has 5']);
+  });
+});
+
+test("weekly and monthly prices are refused, since their returns would pass for a day's", async () => {
+  const file = (days) => ({
+    'ZZQ.csv': ['date,open,close,ret', ...days.map((day) => `2024-${day},100,110,0.1`)],
+  });
+  const monthly = ['01-01', '02-01', '03-01', '04-01', '05-01', '05-02'];
+  await expect(load(file(monthly))).rejects.toThrow('ZZQ has monthly prices');
+  await expect(load(file(['03-28', '04-05', '04-12', '04-19', '04-26']))).rejects.toThrow('weekly prices');
+  const chosenDays = await load(file(['02-01', '02-20', '05-02', '08-01', '10-31']));
+  expect(chosenDays.at().reaction.value).toBe(0.1);
+});
+
 test('what a file leaves open is told with the flag that settles it', async () => {
   const unnamed = { 'prices.csv': ['when;final', '2024-05-01;1,000', '2024-05-02;1,100'] };
   const flags = { priceColumn: ['date=when', 'close=final'], ticker: 'ZZQ', decimal: 'comma' };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Gate } from '../../../core/gate.ts';
 import type { Bar } from '../../../core/market/daily-returns.ts';
-import { endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../../core/market/time.ts';
+import { dateInNewYork, endOfDay, instantAt, NEW_YORK } from '../../../core/market/time.ts';
 import { baseAddress, jsonOf, OutsideService } from '../../outside-service.ts';
 import { Price } from './price.ts';
 
@@ -60,7 +60,7 @@ export class Yahoo {
 
 function barsOf({ timestamp, indicators: { quote, adjclose } }: z.infer<typeof Result>): Bar[] {
   return timestamp.map((seconds, at) => ({
-    date: formatNewYork(seconds * 1000).slice(0, 10),
+    date: dateInNewYork(seconds * 1000),
     open: quote[0].open[at] ?? null,
     close: quote[0].close[at] ?? null,
     adjustedClose: adjclose?.[0].adjclose[at] ?? null,
