@@ -4,7 +4,7 @@ import { predict } from '../../aggregator/predict.ts';
 import type { Study } from '../../evaluation/evaluate.ts';
 import type { Evaluation, PatternExample } from '../../evaluation/evaluation.ts';
 import { PATTERNS } from '../../evaluation/groups.ts';
-import type { ScoredRow } from '../../evaluation/scored-row.ts';
+import type { ScoredRow, Served } from '../../evaluation/scored-row.ts';
 import type { Sample } from '../../evaluation/split.ts';
 import { AGENTS, type Agent, type Judgment } from '../../judgment/judgment.ts';
 import { formatNewYork } from '../../market/time.ts';
@@ -25,7 +25,7 @@ const SAMPLE_NAMES: Record<Sample, string> = {
 export function patternExamples({ patterns }: Evaluation, rows: ScoredRow[]): Content {
   const cards = PATTERNS.flatMap((pattern) =>
     patterns[pattern].examples.map((example) => {
-      const row = rows.find(({ id }) => id === example.id);
+      const row = rows.find((each) => isExample(each, example));
       return row ? card(row, html`<b>${PATTERN_NAMES[pattern]}</b>`, outcomeOf(example)) : null;
     }),
   );
@@ -39,32 +39,50 @@ export function patternExamples({ patterns }: Evaluation, rows: ScoredRow[]): Co
   ];
 }
 
-export function latestPredictions(rows: ScoredRow[], { aggregator, samples }: Study): Content {
+/** An id alone may recur, in a report on several runs. */
+function isExample(row: ScoredRow, example: PatternExample): boolean {
+  return (
+    row.id === example.id &&
+    row.returnDate === example.return_date &&
+    row.return === example.return &&
+    AGENTS.every((agent) => row.judgments[agent].label === example.labels[agent])
+  );
+}
+
+export function latestPredictions(rows: ScoredRow[], study: Study): Content {
   if (rows.length === 0) return html`<p>No disclosure was scored.</p>`;
   const latest = rows
-    .map((row, at) => ({ row, sample: samples[at] ?? 'later' }))
+    .map((row, at) => ({ row, sample: study.samples[at] ?? 'later' }))
     .sort((a, b) => b.row.releasedAt - a.row.releasedAt || (a.row.id < b.row.id ? -1 : 1))
     .slice(0, MAX_PREDICTIONS);
   const cards = latest.map(({ row, sample }) => {
+    const { aggregator } = row.served ?? study;
     const { up, probability } = predict(aggregator, row.judgments);
     const basis = probability === null ? 'by the confidence vote' : `P(up) ${probability.toFixed(3)}`;
     const outcome = row.return === null ? 'No return' : `Return ${signedPercent(row.return)}`;
+    const standing = row.served ? servedAs(row.served) : aggregator && SAMPLE_NAMES[sample];
     return card(
       row,
       html`<b class="${direction(up)}">${up ? '▲' : '▼'} ${direction(up)}</b> <span class="faint">${basis}</span>`,
-      aggregator ? `${outcome} · ${SAMPLE_NAMES[sample]}` : outcome,
+      standing ? `${outcome} · ${standing}` : outcome,
       contributionsOf(aggregator, row.judgments),
     );
   });
   const extent = `The latest ${count(latest.length)} of ${counted(rows.length, 'prediction')}`;
-  const rule = aggregator
-    ? `A prediction is up when P(up) is above ${figure(thresholdOf(aggregator))}. Beside each agent's confidence is what it added to the log-odds of up.`
+  const rule = study.aggregator
+    ? `A prediction is up when P(up) is above ${figure(thresholdOf(study.aggregator))}. Beside each agent's confidence is what it added to the log-odds of up.`
     : "Beside each agent's confidence is what it added to the vote.";
   return [
     note(rule),
     note(`${extent}; predictions.csv has them all. Times are New York's. Rationales are the models' words.`),
     cards,
   ];
+}
+
+function servedAs({ aggregator, sample }: Served): string {
+  const when =
+    sample === 'live' ? 'as predicted live' : 'as predicted by a live run, not before the return began';
+  return aggregator ? `${when}; up above ${figure(thresholdOf(aggregator))}` : when;
 }
 
 function outcomeOf(example: PatternExample): string {

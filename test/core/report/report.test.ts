@@ -193,3 +193,15 @@ test("users' and models' text stays text in the page and on the terminal", () =>
   expect(textOf(page, 'article')[0]).toContain(markup);
   for (const control of ['\0', '\u001b']) expect(terminal + textOf(page, 'body')).not.toContain(control);
 });
+
+test('a card shows its own row where ids recur, and a live row as it was predicted', () => {
+  const rows = simulatedRows(300).map((row, at) => ({ ...row, id: 'same', ticker: `T${at}` }));
+  const study = evaluate(rows);
+  const upFor = (intercept) => ({ ...study.aggregator, intercept, terms: [study.aggregator.terms[0]] });
+  rows[299].served = { aggregator: upFor(30), sample: 'live', madeAt: new Date(0) };
+  const cards = textOf(parseDocument(renderReport({ facts: runFacts(), rows, study })), 'article');
+  const [example] = study.evaluation.patterns.beat_weak_guidance.examples;
+  const { ticker } = rows.findLast((row) => row.return === example.return);
+  expect(cards[0]).toContain(`${ticker} `);
+  expect(cards.find((card) => card.includes('P(up)'))).toMatch(/T299 .*P\(up\) 1\.000.*as predicted live/s);
+});
