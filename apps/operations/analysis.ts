@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { type Dictionary, dictionaryTone } from '../../core/evaluation/dictionary.ts';
+import type { LivePrediction } from '../../core/evaluation/scored-row.ts';
 import { knownRelease, type Settings, settingsFrom } from '../../core/evaluation/settings.ts';
 import { byAgent } from '../../core/judgment/judgment.ts';
 import type { Setup } from '../../core/setup.ts';
@@ -59,7 +60,7 @@ export async function annotateRows(
   rows: GatheredRow[],
   { dictionary }: Analysis,
 ): Promise<void> {
-  const live = await loadLivePredictions(db, setup);
+  const live = firstVersions(rows, await loadLivePredictions(db, setup));
   const tones = new Map<number, number>();
   if (dictionary) {
     const disclosures = rows.map((row) => row.disclosure);
@@ -67,7 +68,24 @@ export async function annotateRows(
       tones.set(disclosure, dictionaryTone(dictionary, text).tone);
   }
   for (const row of rows) {
-    row.live = live.get(row.disclosure) ?? null;
+    row.live = live.get(row) ?? null;
     row.dictionaryTone = tones.get(row.disclosure) ?? null;
   }
+}
+
+/** A corrected text under the same id is one more prediction of the same return. Only the first version counts. */
+function firstVersions(
+  rows: GatheredRow[],
+  byDisclosure: Map<number, LivePrediction>,
+): Map<GatheredRow, LivePrediction> {
+  const first = new Map<string, [GatheredRow, LivePrediction]>();
+  // Disclosures are numbered as they arrive.
+  for (const row of rows
+    .filter((row) => byDisclosure.has(row.disclosure))
+    .sort((a, b) => a.disclosure - b.disclosure)) {
+    const prediction = byDisclosure.get(row.disclosure) as LivePrediction;
+    const key = JSON.stringify([row.id, row.ticker, row.outcomes[prediction.target].date]);
+    if (!first.has(key)) first.set(key, [row, prediction]);
+  }
+  return new Map(first.values());
 }

@@ -1,6 +1,7 @@
-import type { Problem } from '../../core/disclosure/disclosure.ts';
-import { OutageError } from '../../core/errors.ts';
+import type { Found, Problem } from '../../core/disclosure/disclosure.ts';
+import { InputError, OutageError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
+import { unlessInFuture } from '../../core/market/windows.ts';
 import { findImportedRun, type Run } from '../../db/runs.ts';
 import { listLiveWorkers } from '../../db/workers.ts';
 import type { ServeFlags } from '../cli/serve.ts';
@@ -10,6 +11,7 @@ import { backfillOrder, type OrderFlags } from './backfill-order.ts';
 import { type Frozen, freezeForWorkers } from './choose-models.ts';
 import { estimateFiles, estimateFilings } from './dry-run.ts';
 import type { Estimate } from './estimate.ts';
+import type { FileRows } from './file-order.ts';
 import type { Prompts } from './freeze-setup.ts';
 import { chooseLiveSetup } from './live-setup.ts';
 import { fillOrder, type Order, openOrder } from './order.ts';
@@ -67,7 +69,8 @@ export class Intake {
   /** The same request again only finds its run: it resumes nothing, and a later promotion predicts nothing anew. */
   submitPosted(posted: Posted, choices: Choices, live: boolean): Promise<{ run: Run; problems: Problem[] }> {
     return withScope(this.session, async (scope) => {
-      const files = await openPosted(posted, this.flags);
+      const opened = await openPosted(posted, this.flags);
+      const files = live ? await withoutFutureRows(opened, scope) : opened;
       const order = await backfillOrder(scope, files, this.flagsWith(choices));
       const frozen = live ? null : await this.freeze(scope);
       const request = hashOfValue(['posted', order.inputs, choices, frozen?.setup]);
@@ -111,4 +114,23 @@ export class Intake {
     const filings = { tickers, ciks, allFilers, universe: undefined, from, to, forms, items };
     return { ...this.flags, ...filings, name, sample, seed, target: choices.target ?? this.flags.target };
   }
+}
+
+/** The refusals are part of the inputs, so the same request is a new run once their time has come. */
+async function withoutFutureRows(
+  files: FileRows,
+  { progress }: Session,
+): Promise<FileRows & { problems: Problem[] }> {
+  const rows: Found[] = [];
+  for await (const row of files.read(progress)) rows.push(unlessInFuture(row, Date.now()));
+  const problems = rows.filter((row) => 'problem' in row);
+  if (problems[0] && problems.length === rows.length)
+    throw new InputError(`no disclosure can be scored live; ${problems[0].origin}: ${problems[0].problem}.`);
+  return {
+    problems,
+    inputs: hashOfValue([files.inputs, problems]),
+    async *read() {
+      yield* rows;
+    },
+  };
 }

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Disclosure, Found } from '../../core/disclosure/disclosure.ts';
+import { unlessInFuture } from '../../core/market/windows.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { Queries } from '../../db/database.ts';
 import { storeDisclosures } from '../../db/disclosures.ts';
@@ -76,7 +77,8 @@ async function withRefused(db: Queries, all: WatchedFile[], ready: WatchedFile[]
 
 /** Users' ids need not differ between files, so only a filing is known by its id, and any other row by its content. */
 async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator<Found> {
-  for await (const batch of batches(rows)) {
+  for await (const read of batches(rows)) {
+    const batch = read.map((row) => unlessInFuture(row, Date.now()));
     const found = batch.flatMap((row): Disclosure[] => ('disclosure' in row ? [row.disclosure] : []));
     const ids = await storeDisclosures(db, found);
     const known = await findRoundMembers(db, {

@@ -2,6 +2,7 @@ import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { studySelection } from '../../../apps/operations/select-runs.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { submissionText } from '../../support/edgar-server.ts';
@@ -57,6 +58,30 @@ test('a file is scored once, when it is whole, and a bad one is reported once', 
   expect(await news()).toMatchObject([{ status: 'nothing_filed' }]);
   expect(live.logs.filter(({ msg }) => msg === 'not scored')).toHaveLength(1);
   expect([live.server.callCount, live.edgar.requests.length]).toEqual([9, 0]);
+});
+
+test('a correction is scored but stays out of the live record, and a time to come is refused', async () => {
+  const { live, news, at } = await watched();
+  const write = (...rows) => writeFileSync(at('a.csv'), ['id,ticker,released_at,text', ...rows].join('\n'));
+  write(
+    '1,AAA,2024-05-06 17:00,Revenue rose.',
+    '2,BBB,2024-05-07,Today.',
+    '3,BBB,2024-05-07 08:30,In UTC.',
+    '4,BBB,2024-05-08,Tomorrow.',
+  );
+  const future = (fix) => ({ reason: expect.stringContaining(`is in the future; ${fix}`) });
+  expect(await news()).toMatchObject([
+    { ids: ['1', '2'], unscored: [future('give its time zone'), future('correct it')] },
+  ]);
+  write('1,AAA,2024-05-07 04:00,Revenue fell.', '2,CCC,2024-05-07,Another firm.');
+  expect(await news()).toMatchObject([{ ids: ['1', '2'] }]);
+
+  const { rows, study } = await studySelection(live.db, [], { live: true });
+  const counted = rows
+    .filter((row) => row.live)
+    .map((row) => [row.ticker, new Date(row.releasedAt).toISOString()]);
+  expect(counted.filter(([ticker]) => ticker === 'AAA')).toEqual([['AAA', '2024-05-06T21:00:00.000Z']]);
+  expect(study.evaluation.live).toMatchObject([{ predictions: 3 }]);
 });
 
 test('a document waits for its row in the manifest, and a folder that has gone is a failed feed', async () => {

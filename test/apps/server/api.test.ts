@@ -136,8 +136,15 @@ async function predictsLive(api, { command }) {
   expect((await api.get('/api/aggregators')).aggregators).toMatchObject([{ version: 1, promoted: true }]);
 
   const [fresh, stale] = releases(2, 200);
-  const body = { live: true, rows: [{ ...fresh, released_at: new Date().toISOString() }, stale] };
-  const { run } = await api.post('/api/disclosures', body);
+  const early = { ...fresh, id: 'early', released_at: '2090-01-05T07:00:00-05:00' };
+  const refusal = expect.stringContaining('2090-01-05T07:00:00-05:00, is in the future');
+  expect(await api.post('/api/disclosures', { live: true, rows: [early] })).toMatchObject({
+    status: 400,
+    error: refusal,
+  });
+  const body = { live: true, rows: [{ ...fresh, released_at: new Date().toISOString() }, stale, early] };
+  const { run, problems } = await api.post('/api/disclosures', body);
+  expect(problems).toEqual([{ origin: 'rows:3', problem: refusal }]);
   await api.reaches(run.name, 'done');
   expect((await api.get(`/api/predictions?run=${run.name}&aggregator=1`)).predictions).toMatchObject([
     {
