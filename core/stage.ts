@@ -22,6 +22,11 @@ export interface Standing {
   toned: boolean | null;
 }
 
+/** No prediction waits for FinBERT or for prices. */
+export function leadsToPrediction(stage: Stage): boolean {
+  return stage !== 'finbert' && stage !== 'prices';
+}
+
 export function agentOf(stage: Stage): Agent {
   return stage.slice('agent:'.length) as Agent;
 }

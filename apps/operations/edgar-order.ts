@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
-import { formatNewYork } from '../../core/market/time.ts';
+import { dateInNewYork } from '../../core/market/time.ts';
 import type { FilingRules } from '../../core/run.ts';
 import { type Pilot, sampleAcross } from '../../core/sample.ts';
 import { type Database, inTransaction } from '../../db/database.ts';
@@ -9,15 +9,11 @@ import { countMembers, storeMembers } from '../../db/members.ts';
 import { lockRun, type Run, updateRun } from '../../db/runs.ts';
 import { openTasks } from '../../db/tasks.ts';
 import { storeTexts } from '../../db/texts.ts';
-import {
-  type FilingList,
-  type FilingQuery,
-  type ListedFiling,
-  listFilings,
-} from '../../workers/ingest/edgar/list-filings.ts';
+import { type FilingList, type FilingQuery, listFilings } from '../../workers/ingest/edgar/list-filings.ts';
+import type { ListedFiling } from '../../workers/ingest/edgar/listing.ts';
 import { Patience } from '../../workers/ingest/edgar/patience.ts';
 import { describeUnknown, findFirms } from '../../workers/ingest/edgar/universe.ts';
-import { readTickerMap, TickerMap } from '../../workers/ingest/ticker-map.ts';
+import { readTickerMap } from '../../workers/ingest/ticker-map.ts';
 import { INGEST_QUEUE } from '../../workers/queue/queue-names.ts';
 import type { TableFlags } from '../../workers/tables/table-flags.ts';
 import type { FilingFlags } from '../cli/filing-flags.ts';
@@ -46,7 +42,7 @@ export async function openUniverse(
   const { tickers = [], ciks, universe, forms, items = [] } = flags;
   const client = openEdgar(pipeline.db, flags);
   const say = (line: string): void => progress.say(line);
-  const map = flags.tickerMap ? await readTickerMap(flags.tickerMap, flags) : new TickerMap();
+  const map = await readTickerMap(flags.tickerMap, flags);
   const { firms, unknown } = flags.allFilers
     ? { firms: null, unknown: [] }
     : await findFirms(client, { tickers, ciks, universe, map }, flags, signal, say);
@@ -67,7 +63,7 @@ export async function openUniverse(
 }
 
 export function todayInNewYork(): string {
-  return formatNewYork(Date.now()).slice(0, 10);
+  return dateInNewYork(Date.now());
 }
 
 /** Without `to`, the period runs to the latest day that can be listed, which for the daily index is yesterday. */
@@ -79,7 +75,7 @@ export async function listPeriod(
 ): Promise<FilingList> {
   const list = await universe.list({
     from,
-    to: to ?? formatNewYork(Date.now() - (universe.firms ? 0 : 86_400_000)).slice(0, 10),
+    to: to ?? dateInNewYork(Date.now() - (universe.firms ? 0 : 86_400_000)),
   });
   return pilot ? { ...list, filings: sampleAcross(list.filings, pilot) } : list;
 }

@@ -1,21 +1,8 @@
-import {
-  differenceTable,
-  intervalTable,
-  placeboStatement,
-  probabilityTable,
-  releaseTable,
-  walkForwardTable,
-} from '../../core/report/exploratory-tables.ts';
+import { exploratoryBlocks } from '../../core/report/exploratory-blocks.ts';
 import type { Results } from '../../core/report/page/report.ts';
 import { printable } from '../../core/report/printable.ts';
 import { incompleteStatement } from '../../core/report/statements.ts';
 import { coefficientTables, resultTables, splitTable, type Table } from '../../core/report/tables.ts';
-import {
-  liveTable,
-  noPortfolioStatement,
-  portfolioTable,
-  targetTable,
-} from '../../core/report/trading-tables.ts';
 import {
   choiceStatement,
   EXPLORATORY,
@@ -82,16 +69,7 @@ function render(
     EXPLORATORY,
     evaluation.rows.labelled > 0 ? splitTable(evaluation) : null,
     ...resultTables(evaluation, finbert),
-    intervalTable(evaluation, finbert),
-    differenceTable(evaluation, finbert),
-    probabilityTable(evaluation),
-    placeboStatement(evaluation),
-    walkForwardTable(evaluation),
-    releaseTable(evaluation, finbert),
-    targetTable(evaluation),
-    portfolioTable(evaluation),
-    noPortfolioStatement(evaluation),
-    liveTable(evaluation),
+    ...exploratoryBlocks(evaluation, finbert),
     choiceStatement(evaluation),
     ...coefficientTables(evaluation),
   ].filter((block) => block !== null);

@@ -6,6 +6,7 @@ import { agentColumns, type Column, forecastColumns, thresholdColumn } from '../
 import { counted } from '../../core/report/numbers.ts';
 import type { UnscoredRow } from '../../core/report/run-facts.ts';
 import type { SignalStatus } from '../../core/schedule.ts';
+import { leadsToPrediction } from '../../core/stage.ts';
 import type { Database } from '../../db/database.ts';
 import type { Round } from '../../db/rounds.ts';
 import type { RunProgress } from '../../db/run-progress.ts';
@@ -74,9 +75,8 @@ async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | '
 }
 
 function whyUnscored({ state, unscored, queues, failures }: RunProgress): string {
-  const isNeeded = ({ stage }: { stage: string }): boolean => stage !== 'finbert' && stage !== 'prices';
-  const waiting = queues.filter((queue) => isNeeded(queue) && queue.waiting > 0);
-  const failure = failures.find(isNeeded);
+  const waiting = queues.filter((queue) => leadsToPrediction(queue.stage) && queue.waiting > 0);
+  const failure = failures.find(({ stage }) => leadsToPrediction(stage));
   const cause = (): string => {
     if (state !== 'active') return `the run is ${state}.`;
     if (waiting.some((queue) => queue.healthyWorkers === 0)) return blockage(waiting);

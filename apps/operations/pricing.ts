@@ -1,4 +1,5 @@
 import type { Pricing } from '../../core/run.ts';
+import { DEFAULT_BENCHMARK } from '../../workers/prices/price-flags.ts';
 import type { ProviderName } from '../../workers/prices/providers/names.ts';
 import type { PriceBook } from '../../workers/prices/read-prices.ts';
 import type { PriceFlags } from '../cli/input-flags.ts';
@@ -16,7 +17,9 @@ export function pricingOf(
   fallback: ProviderName | 'none',
 ): Pricing | null {
   const provider = flags.priceProvider ?? fallback;
-  return flags.prices || provider === 'none' ? null : { provider, benchmark: flags.benchmark ?? 'SPY' };
+  return flags.prices || provider === 'none'
+    ? null
+    : { provider, benchmark: flags.benchmark ?? DEFAULT_BENCHMARK };
 }
 
 /** Tells what is wrong with the prices, or with the provider's settings, before the long work starts. */

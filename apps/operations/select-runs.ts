@@ -8,7 +8,7 @@ import { readAnalysis, withStoredAnalysis } from './analysis.ts';
 import { type RunResults, studyRuns } from './study.ts';
 
 /** With no name, the latest backfill or run. `live` adds the live runs of that set-up, or of the latest live one. */
-export async function selectRuns(db: Database, names: string[], live = false): Promise<[Run, ...Run[]]> {
+async function selectRuns(db: Database, names: string[], live = false): Promise<[Run, ...Run[]]> {
   const all = await listRuns(db, null);
   const named = await Promise.all([...new Set(names)].map((name) => findRun(db, name)));
   const [first = all.find((run) => (run.kind === 'live') === live), ...rest] = named;

@@ -117,8 +117,13 @@ export function whyIncomplete({ state, imported, gaps, queues, failures }: RunPr
   return reasons.filter(Boolean).join(' Also, ') || null;
 }
 
-function conditionOf({ state, active, queues, imported }: RunProgress, incomplete: string | null): Condition {
-  if (imported && queues.every((queue) => queue.waiting === 0)) return incomplete ? 'incomplete' : 'done';
+export function hasNothingLeft({ imported, queues }: RunProgress): boolean {
+  return imported && queues.every((queue) => queue.waiting === 0);
+}
+
+function conditionOf(progress: RunProgress, incomplete: string | null): Condition {
+  const { state, active } = progress;
+  if (hasNothingLeft(progress)) return incomplete ? 'incomplete' : 'done';
   if (state !== 'active') return state;
   return active ? 'running' : 'stopped';
 }

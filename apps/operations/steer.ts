@@ -4,6 +4,7 @@ import { loadProgress } from '../../db/run-progress.ts';
 import { type Run, setRunState } from '../../db/runs.ts';
 import { retryFailedTasks } from '../../db/tasks.ts';
 import { openPriceTasks } from '../../db/unlabelled.ts';
+import { hasNothingLeft } from './status.ts';
 
 export type Steering = 'pause' | 'resume' | 'cancel' | 'retry';
 
@@ -12,8 +13,7 @@ export async function steer(db: Queries, run: Run, action: Steering): Promise<st
   if (action === 'pause' || action === 'cancel') {
     const state = action === 'pause' ? 'paused' : 'cancelled';
     if (run.state === 'cancelled') return `${run.name} is already cancelled; resuming it would go on.`;
-    const { imported, queues } = await loadProgress(db, run);
-    if (imported && queues.every(({ waiting }) => waiting === 0))
+    if (hasNothingLeft(await loadProgress(db, run)))
       return `${run.name} has nothing left to do, so nothing was changed.`;
     await setRunState(db, run.id, state);
     return `${run.name} is ${state}. The calls in hand will finish and be stored.`;

@@ -24,7 +24,7 @@ export async function storeFit(
     through: (periods.test ?? periods.dev ?? periods.train)?.to ?? null,
     testBalancedAccuracy: verdict.balanced_accuracy,
   };
-  const key = hashOfValue([setup, target, model, rows.map(({ disclosure }) => disclosure), samples]);
+  const key = hashOfValue([setup, target, model, rows.map(({ disclosure }) => disclosure), samples, record]);
   return inTransaction(db, async (tx) => {
     const names = runs.map(({ name }) => name);
     const { version, isNew } = await storeAggregator(tx, { key, runs: names, setup, target, model, record });

@@ -3,7 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import { counted } from '../../core/report/numbers.ts';
 import { isWhole, type TimedKind } from '../../core/schedule.ts';
-import { STAGES } from '../../core/stage.ts';
+import { leadsToPrediction, STAGES } from '../../core/stage.ts';
 import { countPriceTasks } from '../../db/late-prices.ts';
 import { findPendingDelivery } from '../../db/live-deliveries.ts';
 import { findRunOf, listOpenRounds, loadRound, type Round } from '../../db/rounds.ts';
@@ -90,7 +90,7 @@ async function finishWork(desk: Desk, id: number, holdsRoles: boolean): Promise<
     }
     const moving = queues.filter(
       ({ stage, waiting, healthyWorkers }) =>
-        waiting > 0 && healthyWorkers > 0 && (holdsRoles || (stage !== 'finbert' && stage !== 'prices')),
+        waiting > 0 && healthyWorkers > 0 && (holdsRoles || leadsToPrediction(stage)),
     );
     const prices = holdsRoles ? await countPriceTasks(db) : 0;
     const now = `${prices} ${moving.map(({ waiting }) => waiting).join()}`;

@@ -5,7 +5,7 @@ import { addDays } from '../../workers/ingest/edgar/business-days.ts';
 import { listFilings } from '../../workers/ingest/edgar/list-filings.ts';
 import { Patience } from '../../workers/ingest/edgar/patience.ts';
 import { describeUnknown, findFirms } from '../../workers/ingest/edgar/universe.ts';
-import { readTickerMap, TickerMap } from '../../workers/ingest/ticker-map.ts';
+import { readTickerMap } from '../../workers/ingest/ticker-map.ts';
 import type { SchedulerFlags } from '../cli/scheduler.ts';
 import { importFilings, todayInNewYork } from '../operations/edgar-order.ts';
 import type { Session } from '../runtime/connections.ts';
@@ -25,7 +25,7 @@ export function edgarFeed(
   const say = (cause: string): void => log.warn({ cause }, 'the feed is slow');
 
   async function read({ kind, since, through }: Round): Promise<News> {
-    const map = flags.tickerMap ? await readTickerMap(flags.tickerMap, flags) : new TickerMap();
+    const map = await readTickerMap(flags.tickerMap, flags);
     const { firms, unknown } = flags.allFilers
       ? { firms: null, unknown: [] }
       : await findFirms(client, { tickers, ciks, universe, map }, flags, signal, say);

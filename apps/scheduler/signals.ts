@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { explain } from '../../core/errors.ts';
 import { OPENING_TIME } from '../../core/market/calendar.ts';
-import { instantAt, NEW_YORK } from '../../core/market/time.ts';
+import { dateInNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { counted } from '../../core/report/numbers.ts';
+import { leadsToPrediction } from '../../core/stage.ts';
 import { inTransaction } from '../../db/database.ts';
 import { storeDeliveries } from '../../db/live-deliveries.ts';
 import { alone } from '../../db/live-lock.ts';
@@ -17,7 +18,6 @@ import {
   writeSignal,
 } from '../operations/live-signal.ts';
 import type { Desk } from './desk.ts';
-import { dateOf } from './timetable.ts';
 
 const DAY_MS = 86_400_000;
 const LEAD_ON_THE_OPEN_MS = 300_000;
@@ -67,16 +67,14 @@ function nextLookAt({ startedAt }: Round): Date {
 }
 
 function isAtWork({ unscored, failed, active, queues }: RunProgress): boolean {
-  const hasWork = queues.some(
-    ({ stage, waiting }) => waiting > 0 && stage !== 'finbert' && stage !== 'prices',
-  );
+  const hasWork = queues.some(({ stage, waiting }) => waiting > 0 && leadsToPrediction(stage));
   return active && hasWork && unscored > failed;
 }
 
 /** However long the wait is set, a round that began well before the open signals what it has before it. */
 function deadlineOf({ startedAt }: Round, waitSeconds: number): number {
   const started = startedAt.getTime();
-  const lastCall = instantAt(dateOf(started), OPENING_TIME, NEW_YORK) - LEAD_ON_THE_OPEN_MS;
+  const lastCall = instantAt(dateInNewYork(started), OPENING_TIME, NEW_YORK) - LEAD_ON_THE_OPEN_MS;
   return Math.min(started + waitSeconds * 1000, lastCall > started ? lastCall : Number.POSITIVE_INFINITY);
 }
 

@@ -1,5 +1,5 @@
 import { closingTime } from '../../core/market/calendar.ts';
-import { formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
+import { dateInNewYork, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { backOffMs, type TimedKind, type Timetable } from '../../core/schedule.ts';
 import type { Cursor, Round } from '../../db/rounds.ts';
 import { addDays, isEdgarOpen } from '../../workers/ingest/edgar/business-days.ts';
@@ -9,24 +9,22 @@ const FIRST_RETRY_MS = 60_000;
 /** A poll costs the same however far back it looks, and a filing can appear days after its date. */
 const POLL_OVERLAP_DAYS = 7;
 
-export function dateOf(ms: number): string {
-  return formatNewYork(ms).slice(0, 10);
-}
-
 /** The day that a round is about: for a nightly one, the latest whose index may be out. */
 export function dayOf(kind: Round['kind'], at: number): string {
-  if (kind !== 'nightly') return dateOf(at);
-  return businessDayBefore(addDays(dateOf(at), Number(formatNewYork(at).slice(11, 16) >= INDEX_BUILT_FROM)));
+  if (kind !== 'nightly') return dateInNewYork(at);
+  return businessDayBefore(
+    addDays(dateInNewYork(at), Number(formatNewYork(at).slice(11, 16) >= INDEX_BUILT_FROM)),
+  );
 }
 
 /** The latest time that the kind was to run. A missed night is made up, and a missed morning only that same day. */
 export function latestSlot(kind: TimedKind, timetable: Timetable, now: number): number | undefined {
-  const today = dateOf(now);
+  const today = dateInNewYork(now);
   const slotsOn = (date: string): number[] =>
     timetable[kind].map((time) => instantAt(date, `${time}:00`, NEW_YORK)).filter((slot) => slot <= now);
   if (kind === 'pre-open') return closingTime(today) === null ? undefined : slotsOn(today).at(-1);
   const isAfterBusiness = (slot: number): boolean =>
-    isEdgarOpen(addDays(dateOf(slot), formatNewYork(slot).slice(11, 16) >= INDEX_BUILT_FROM ? 0 : -1));
+    isEdgarOpen(addDays(dateInNewYork(slot), formatNewYork(slot).slice(11, 16) >= INDEX_BUILT_FROM ? 0 : -1));
   for (let back = 0; back < 7; back++) {
     const slot = slotsOn(addDays(today, -back)).findLast(isAfterBusiness);
     if (slot !== undefined) return slot;

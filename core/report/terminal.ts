@@ -1,20 +1,12 @@
 import Grid from 'cli-table3';
 import type { SetupComparison } from '../evaluation/compare.ts';
 import type { Evaluation, Method } from '../evaluation/evaluation.ts';
-import {
-  differenceTable,
-  intervalTable,
-  placeboStatement,
-  probabilityTable,
-  releaseTable,
-  walkForwardTable,
-} from './exploratory-tables.ts';
+import { type Block, exploratoryBlocks } from './exploratory-blocks.ts';
 import { methodName } from './names.ts';
 import { count, counted, figure, range, signedFigure } from './numbers.ts';
 import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
 import { resultTables, splitTable, type Table } from './tables.ts';
-import { liveTable, noPortfolioStatement, portfolioTable, targetTable } from './trading-tables.ts';
 import { choiceStatement, EXPLORATORY, setupStatement, verdictDetails } from './verdict-statements.ts';
 
 /** The verdict, the split and Tables 1 to 3. A run passes its `facts`, so that the tone baseline goes by its true name. */
@@ -30,19 +22,7 @@ export function renderTables(evaluation: Evaluation, facts?: RunFacts): string {
 
 /** The rest of what a report shows, for a command that writes none. */
 export function renderExploration(evaluation: Evaluation): string {
-  return renderBlocks([
-    EXPLORATORY,
-    intervalTable(evaluation),
-    differenceTable(evaluation),
-    probabilityTable(evaluation),
-    placeboStatement(evaluation),
-    walkForwardTable(evaluation),
-    releaseTable(evaluation),
-    targetTable(evaluation),
-    portfolioTable(evaluation),
-    noPortfolioStatement(evaluation),
-    liveTable(evaluation),
-  ]);
+  return renderBlocks([EXPLORATORY, ...exploratoryBlocks(evaluation)]);
 }
 
 export function renderComparison({ verdict, a, b, rows, split, methods }: SetupComparison): string {
@@ -73,7 +53,7 @@ export function renderComparison({ verdict, a, b, rows, split, methods }: SetupC
   return renderBlocks([verdict.headline, facts.join('\n'), split.test > 0 ? table : null]);
 }
 
-function renderBlocks(blocks: (Table | string | null)[]): string {
+function renderBlocks(blocks: Block[]): string {
   return blocks
     .filter((block) => block !== null)
     .map((block) => (typeof block === 'string' ? block : renderTable(block)))

@@ -2,7 +2,7 @@ import type { Disclosure, Flag, Source } from '../../core/disclosure/disclosure.
 import { InputError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import { EARNINGS_CALL, type Release, returnDates } from '../../core/market/returns.ts';
-import { formatNewYork } from '../../core/market/time.ts';
+import { dateInNewYork } from '../../core/market/time.ts';
 import { Conventions, type Moment } from '../tables/conventions.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { asTicker } from '../tables/security-cells.ts';
@@ -79,7 +79,7 @@ export function disclosureOf(source: Source, details: Details, context: InputCon
   if (form?.endsWith('/A')) flags.push('amendment');
 
   const { cik, permno, items } = details;
-  const date = formatNewYork(releasedAt).slice(0, 10);
+  const date = dateInNewYork(releasedAt);
   const mapped = details.ticker || cik === null ? undefined : map.securitiesOf(cik, date)[0];
   const ticker = details.ticker ?? mapped?.ticker ?? defaults.ticker;
   const release = { releasedAt, form, flags };
@@ -107,7 +107,7 @@ export function datedReturn(own: Details['ownReturn'], release: Release): Disclo
   if (own === null) return null;
   const date = own.date ?? returnDates(release).reaction;
   if (date === null) throw new InputError('its return has no date; add a return_date column');
-  const releasedOn = formatNewYork(release.releasedAt).slice(0, 10);
+  const releasedOn = dateInNewYork(release.releasedAt);
   if (date < releasedOn)
     throw new InputError(`its return is dated ${date}, before its release on ${releasedOn}`);
   return { date, value: own.value };

@@ -2,7 +2,7 @@ import type { Disclosure, Flag } from '../../core/disclosure/disclosure.ts';
 import type { Submission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
 import { mayBeCommonStock, sameTicker } from '../../core/market/ticker.ts';
-import { endOfDay, formatNewYork, fromEdgarTime } from '../../core/market/time.ts';
+import { dateInNewYork, endOfDay, fromEdgarTime } from '../../core/market/time.ts';
 import type { TickerMap } from './ticker-map.ts';
 
 /** What is known of a filing's security beside its own cover page. */
@@ -29,7 +29,7 @@ export function filingOf(submission: Submission, clues: SecurityClues = {}): Dis
   return {
     id: accession,
     accession,
-    ...securityOf(submission, formatNewYork(releasedAt).slice(0, 10), clues),
+    ...securityOf(submission, dateInNewYork(releasedAt), clues),
     permno: null,
     releasedAt,
     form: form || null,

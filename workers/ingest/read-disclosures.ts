@@ -11,7 +11,7 @@ import type { ReadFlags } from './input-flags.ts';
 import type { InputFile } from './list-inputs.ts';
 import { type ManifestEntry, readManifests } from './manifest.ts';
 import { disclosuresInTable } from './rows.ts';
-import { readTickerMap, TickerMap } from './ticker-map.ts';
+import { readTickerMap } from './ticker-map.ts';
 
 const FILES_AHEAD = 4;
 const SMALL_FILE_BYTES = 4_000_000;
@@ -66,7 +66,7 @@ async function contextOf(flags: ReadFlags): Promise<InputContext> {
     flags,
     table: disclosureTable('text', flags),
     defaults: detailsInFlags(flags),
-    map: flags.tickerMap ? await readTickerMap(flags.tickerMap, flags) : new TickerMap(),
+    map: await readTickerMap(flags.tickerMap, flags),
   };
 }
 

@@ -62,7 +62,7 @@ export class TickerMap {
 
   /** Whether, on that date, the ticker belonged to none of these firms but to another. */
   isTaken(ticker: string, date: string, ciks: number[]): boolean {
-    const holders = this.byTicker.get(tickerKey(ticker))?.filter((listing) => covers(listing, date)) ?? [];
+    const holders = this.holdersOf(ticker).filter((listing) => covers(listing, date));
     return holders.length > 0 && !holders.some((holder) => ciks.includes(holder.cik));
   }
 }
@@ -82,7 +82,8 @@ function latestOf(listing: Listing, listings: Listing[]): Listing {
 }
 
 /** One bad row refuses the map: without it, filings would join whatever ticker came next in line. */
-export async function readTickerMap(path: string, flags: TableFlags): Promise<TickerMap> {
+export async function readTickerMap(path: string | undefined, flags: TableFlags): Promise<TickerMap> {
+  if (!path) return new TickerMap();
   const listings: Listing[] = [];
   const rows = readTable(path, {
     columns: COLUMNS,
@@ -103,7 +104,13 @@ export async function readTickerMap(path: string, flags: TableFlags): Promise<Ti
 function listingIn(row: TableRow<keyof typeof COLUMNS>): Listing {
   const [cik, ticker] = [identifierIn(row, 'cik'), tickerIn(row, 'ticker')];
   if (cik === null || ticker === null) throw row.error(cik === null ? 'cik' : 'ticker', 'is empty');
+  return { cik, ticker, ...periodIn(row) };
+}
+
+export function periodIn<Name extends string>(
+  row: TableRow<Name | 'from' | 'to'>,
+): Pick<Listing, 'from' | 'to'> {
   const [from, to] = [row.date('from'), row.date('to')];
   if (from && to && to < from) throw row.error('to', `is before ${from}`);
-  return { cik, ticker, from, to };
+  return { from, to };
 }

@@ -1,14 +1,6 @@
 import type { Evaluation } from '../../evaluation/evaluation.ts';
-import {
-  differenceTable,
-  intervalTable,
-  placeboStatement,
-  probabilityTable,
-  releaseTable,
-  walkForwardTable,
-} from '../exploratory-tables.ts';
+import { type Block, uncertaintyBlocks } from '../exploratory-blocks.ts';
 import type { RunFacts } from '../run-facts.ts';
-import type { Table } from '../tables.ts';
 import { liveTable, noPortfolioStatement, portfolioTable, targetTable } from '../trading-tables.ts';
 import { statement, table } from './blocks.ts';
 import { calibrationChart, methodsChart, portfolioChart, regimesChart, timeChart } from './charts.ts';
@@ -26,12 +18,7 @@ export function uncertaintySection(evaluation: Evaluation, { finbert }: RunFacts
       calibrationChart(evaluation),
       timeChart(evaluation),
     ]),
-    block(intervalTable(evaluation, finbert)),
-    block(differenceTable(evaluation, finbert)),
-    block(probabilityTable(evaluation)),
-    block(placeboStatement(evaluation)),
-    block(walkForwardTable(evaluation)),
-    block(releaseTable(evaluation, finbert)),
+    uncertaintyBlocks(evaluation, finbert).map(block),
   ];
 }
 
@@ -52,7 +39,7 @@ function charts(figures: (Markup | null)[]): Content {
   return figures.some(Boolean) && html`<div class="pair">${figures}</div>\n`;
 }
 
-function block(content: Table | string | null): Content {
+function block(content: Block): Content {
   if (content === null) return null;
   return typeof content === 'string' ? statement({ text: content }) : table(content);
 }

@@ -1,7 +1,7 @@
 import { addDays } from './business-days.ts';
 import type { EdgarClient } from './client.ts';
 import { listDays } from './list-days.ts';
-import { type ListedFiling as Listed, Listing, type ListingOptions } from './listing.ts';
+import { type ListedFiling, Listing, type ListingOptions } from './listing.ts';
 import type { IndexRow } from './replies.ts';
 import type { Firm } from './universe.ts';
 
@@ -23,8 +23,6 @@ export interface FilingQuery {
   /** Find the firms' filings in the daily index, which costs a request a day and not one a firm. */
   fromIndex?: boolean;
 }
-
-export type ListedFiling = Listed;
 
 export interface FilingList {
   /** Each accession once, in order of date and then accession. */

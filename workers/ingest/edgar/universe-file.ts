@@ -6,7 +6,7 @@ import { attempt, readTable } from '../../tables/read-table.ts';
 import { asTicker, identifierIn, TICKER_HEADERS, tickerIn } from '../../tables/security-cells.ts';
 import type { TableFlags } from '../../tables/table-flags.ts';
 import type { TableRow } from '../../tables/table-row.ts';
-import { COLUMNS as MAP_COLUMNS } from '../ticker-map.ts';
+import { COLUMNS as MAP_COLUMNS, periodIn } from '../ticker-map.ts';
 
 /** It has a CIK, a ticker or both. */
 export interface Member {
@@ -57,9 +57,7 @@ async function readMembers(path: string, flags: TableFlags): Promise<Member[]> {
 function memberIn(row: TableRow<keyof typeof COLUMNS>): Member {
   const [cik, ticker] = [identifierIn(row, 'cik'), tickerIn(row, 'ticker')];
   if (cik === null && ticker === null) throw row.error(row.has('ticker') ? 'ticker' : 'cik', 'is empty');
-  const [from, to] = [row.date('from'), row.date('to')];
-  if (from && to && to < from) throw row.error('to', `is before ${from}`);
-  return { cik, ticker, from, to };
+  return { cik, ticker, ...periodIn(row) };
 }
 
 /** Names with no header: one to a line, or all on one line. Null if the file is anything else. */
