@@ -55,10 +55,12 @@ export function agentOptions(): Option[] {
         `--${agent}-url <url>`,
         `the ${agent} agent's own server; also --${agent}-model, -key, -concurrency, -rpm and -tpm`,
       ),
-      setting(`--${agent}-model <name>`, 'its own model').hideHelp(),
-      setting(`--${agent}-key <key>`, 'its own key').hideHelp(),
+      setting(`--${agent}-model <name>`, `the ${agent} agent's own model`).hideHelp(),
+      setting(`--${agent}-key <key>`, `the ${agent} agent's own key`).hideHelp(),
       ...['concurrency', 'rpm', 'tpm'].map((limit) =>
-        setting(`--${agent}-${limit} <n>`, 'its own limit').argParser(positiveInteger).hideHelp(),
+        setting(`--${agent}-${limit} <n>`, `as --llm-${limit}, for the ${agent} agent's server`)
+          .argParser(positiveInteger)
+          .hideHelp(),
       ),
     ]),
   ];

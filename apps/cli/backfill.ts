@@ -65,9 +65,9 @@ export function backfillCommand(): Command {
 
 export function rateOptions(): Option[] {
   return [
-    setting('--input-price <dollars>', 'for a million prompt tokens').argParser(positiveNumber),
-    setting('--output-price <dollars>', 'for a million reply tokens').argParser(positiveNumber),
-    setting('--calls-per-second <n>', 'what your models manage together').argParser(positiveNumber),
+    setting('--input-price <dollars>', 'dollars for a million prompt tokens').argParser(positiveNumber),
+    setting('--output-price <dollars>', 'dollars for a million reply tokens').argParser(positiveNumber),
+    setting('--calls-per-second <n>', 'how many calls your models manage together').argParser(positiveNumber),
   ];
 }
 

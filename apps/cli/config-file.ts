@@ -1,24 +1,47 @@
-import { existsSync } from 'node:fs';
-import type { Command } from 'commander';
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
 
-const DEFAULT_FILE = 'tribunal.env';
-const OFF = /^(0|false|no|off)$/i;
+export const DEFAULT_CONFIG_FILE = 'tribunal.env';
 
-/** Fills the environment from the config file. A flag beats the environment, which beats the file. */
-export function loadSettings(program: Command): void {
-  const file = process.env.TRIBUNAL_CONFIG || (existsSync(DEFAULT_FILE) && DEFAULT_FILE);
+// Node's own reader passes over a line that it cannot read, and cuts a password at its #.
+const ASSIGNMENT = /^(?:export\s+)?([\w-]+)\s*=(?:\s*"([^"]*)"|\s*'([^']*)'|(?!\s*["'“‘])(.*?))(?:\s+#.*)?$/;
+const SHELL_EXPANSION = /^\$\w|\$[({]/;
+
+export interface Assignment {
+  name: string;
+  value: string;
+  /** Where it was written, for messages. */
+  place: string;
+}
+
+/** Lines of `NAME=value`. No message shows a line, since it may hold a key. */
+export function readConfigFile(file: string): Assignment[] {
+  return textOf(file)
+    .split(/\r\n?|\n/)
+    .flatMap((written, index) => {
+      const line = written.trim();
+      if (line === '' || line.startsWith('#')) return [];
+      const place = `line ${index + 1} of ${file}`;
+      const [, name, doubleQuoted, singleQuoted, bare = ''] = ASSIGNMENT.exec(line) ?? [];
+      if (!name)
+        throw new InputError(
+          `${place} is not a setting; write it as NAME=value or NAME="value", or begin it with #.`,
+        );
+      const value = singleQuoted ?? doubleQuoted ?? bare.trim().replace(/^~(?=\/|$)/, homedir);
+      if (singleQuoted === undefined && SHELL_EXPANSION.test(value))
+        throw new InputError(
+          `${place} has a $, which is not expanded here; write the value itself, in single quotes.`,
+        );
+      return { name: name.toUpperCase(), value, place };
+    });
+}
+
+function textOf(file: string): string {
   try {
-    if (file) process.loadEnvFile(file);
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
-    throw new InputError(
-      `cannot read the config file ${file} (${rootCauseOf(error)}); check TRIBUNAL_CONFIG.`,
-    );
-  }
-  // Commander takes any variable that is set as given, even an empty one or `false` for a switch.
-  for (const option of program.commands.flatMap((command) => command.options)) {
-    const value = option.envVar && process.env[option.envVar];
-    const isSwitch = !option.required && !option.optional;
-    if (value === '' || (isSwitch && OFF.test(value ?? ''))) delete process.env[option.envVar as string];
+    const fix = error instanceof TypeError ? 'save it as UTF-8' : 'check it, or TRIBUNAL_CONFIG';
+    throw new InputError(`cannot read the config file ${file} (${rootCauseOf(error)}); ${fix}.`);
   }
 }

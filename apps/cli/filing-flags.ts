@@ -21,7 +21,9 @@ export function namesFirms({ tickers, ciks, universe, allFilers }: FilingFlags):
 
 export function filingOptions(): Option[] {
   return [
-    setting('--tickers <list>', 'such as AAPL,MSFT').argParser(listOf((ticker) => ticker.toUpperCase())),
+    setting('--tickers <list>', 'the firms, such as AAPL,MSFT').argParser(
+      listOf((ticker) => ticker.toUpperCase()),
+    ),
     setting('--ciks <list>', "the SEC's numbers, for firms that it no longer lists by ticker").argParser(
       listOf((cik) => positiveInteger(cik.replace(/^0+/, ''))),
     ),

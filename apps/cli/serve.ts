@@ -33,7 +33,7 @@ export function serveCommand(): Command {
     });
   return withOptions(command, [
     setting('--host <address>', 'where to listen; any but loopback needs a token').default('127.0.0.1'),
-    setting('--port <n>', '0 takes a free one').argParser(portNumber).default(8420),
+    setting('--port <n>', 'the port; 0 takes a free one').argParser(portNumber).default(8420),
     setting('--token <secret>', 'asked of every request but health checks; prefer the variable'),
     setting('--with-workers', 'hold every role and the scheduler, even with DATABASE_URL'),
     ...grouped('Submitted work:', [
