@@ -7,7 +7,7 @@ import { pooled } from '../inference/pool.ts';
 
 /** A pass takes sentences of one length, so a GPU needs many disclosures to fill it. Between turns, agents run. */
 const PACE = {
-  cpu: { concurrency: 4, sentencesPerTurn: 128 },
+  cpu: { concurrency: 12, sentencesPerTurn: 1024 },
   gpu: { concurrency: 64, sentencesPerTurn: 4096 },
 };
 const CACHE_BYTES = 64e6;
@@ -66,7 +66,7 @@ export async function findClassifier(
         spec,
         device: graph.device,
         concurrency,
-        classify: withCache(pooled(classify, () => sentencesPerTurn)),
+        classify: pooled(withCache(classify), () => sentencesPerTurn),
       };
     },
   };
@@ -86,11 +86,8 @@ function withCache(score: Classify): Classify {
   });
   return async (sentences, signal) => {
     const known = new Map(sentences.map((sentence) => [sentence, cache.get(hashOf(sentence))]));
-    // Sentences of one length share a pass, and sorting brings them together.
-    const fresh = [...known.keys()]
-      .filter((sentence) => !known.get(sentence))
-      .sort((a, b) => a.length - b.length);
-    const scored = await score(fresh, signal);
+    const fresh = [...known.keys()].filter((sentence) => !known.get(sentence));
+    const scored = fresh.length > 0 ? await score(fresh, signal) : [];
     fresh.forEach((sentence, at) => {
       known.set(sentence, scored[at]);
       cache.set(hashOf(sentence), scored[at]);

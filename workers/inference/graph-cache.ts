@@ -5,13 +5,14 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { hashOf, hashOfValue } from '../../core/hash.ts';
+import { type Agreement, compare } from './agreement.ts';
 import type { Architecture } from './architecture.ts';
 import { exclusively, readNote, writeNote } from './cache-files.ts';
 import type { Checkpoint } from './checkpoints/checkpoint.ts';
 import { type BuiltGraph, GRAPH_VERSION } from './graphs/built-graph.ts';
 import type { Device, HostOptions, Precision } from './host-options.ts';
-import { compare, probe } from './probes.ts';
 import type { ModelProcess } from './process/model-process.ts';
+import type { Probed } from './runners/probe.ts';
 
 /** All that a graph is made from, and where it is to run. */
 export interface GraphSource<A extends Architecture> {
@@ -46,10 +47,10 @@ export class GraphCache<A extends Architecture> {
   }
 
   /** Throws UnfitDevice if the model agrees with the CPU in no precision on this GPU. */
-  async prepare(): Promise<{ graph: BuiltGraph<A>; precision: Precision }> {
+  async prepare(): Promise<BuiltGraph<A>> {
     const known = await this.knownPrecision();
     const precision = known && existsSync(join(this.home, known)) ? known : await this.build();
-    return { graph: this.graphIn(join(this.home, precision)), precision };
+    return this.graphIn(join(this.home, precision), precision);
   }
 
   private async knownPrecision(): Promise<Precision | undefined> {
@@ -69,7 +70,8 @@ export class GraphCache<A extends Architecture> {
       try {
         const known = await this.knownPrecision();
         if (!known) return await this.buildFastestThatAgrees();
-        await rename((await this.draft(known)).folder, join(this.home, known));
+        const measured = known === 'int8' ? await this.measure(await this.draft('fp32')) : undefined;
+        await rename((await this.draft(known, measured?.squares)).folder, join(this.home, known));
         return known;
       } finally {
         await this.builder.end();
@@ -82,10 +84,8 @@ export class GraphCache<A extends Architecture> {
     const { checkpoint, device } = this.source;
     const lower = device === 'cpu' ? 'int8' : 'fp16';
     const exact = await this.draft('fp32');
-    const expected = await probe(this.builder, { ...exact, device: 'cpu' });
-    // Memory never holds both graphs.
-    await this.builder.end();
-    const trial = await this.draft(lower);
+    const { probabilities: expected, squares } = await this.measure(exact);
+    const trial = await this.draft(lower, squares);
     const { agrees, finding } = await this.tryOut(trial, expected);
     if (!agrees && device !== 'cpu') await this.requireFit(exact, expected);
     const precision = agrees ? lower : 'fp32';
@@ -93,6 +93,11 @@ export class GraphCache<A extends Architecture> {
     await writeNote(this.verdict, precision);
     this.options.say(`${checkpoint.name} runs in ${precision}: on the test texts, ${lower} ${finding}.`);
     return precision;
+  }
+
+  private measure(exact: BuiltGraph): Promise<Probed> {
+    // The builder ends, so that memory never holds two graphs.
+    return this.builder.call('probe', { ...exact, device: 'cpu' }).finally(() => this.builder.end());
   }
 
   private async requireFit(exact: BuiltGraph, expected: number[][]): Promise<void> {
@@ -103,13 +108,9 @@ export class GraphCache<A extends Architecture> {
     throw new UnfitDevice(unfit);
   }
 
-  private async tryOut(
-    trial: BuiltGraph,
-    expected: number[][],
-  ): Promise<{ agrees: boolean; finding: string }> {
+  private async tryOut(trial: BuiltGraph, expected: number[][]): Promise<Agreement> {
     try {
-      const { agrees, largestGap } = compare(trial, expected, await probe(this.builder, trial));
-      return { agrees, finding: `moved a probability by up to ${largestGap.toFixed(3)}` };
+      return compare(trial, expected, (await this.builder.call('probe', trial)).probabilities);
     } catch (error) {
       // Some GPUs have no fp16 or too little memory, and some models overflow fp16.
       if (this.options.signal.aborted || error instanceof InputError) throw error;
@@ -120,24 +121,24 @@ export class GraphCache<A extends Architecture> {
   }
 
   /** A graph that the cache already has is its own draft. */
-  private async draft(precision: Precision): Promise<BuiltGraph<A>> {
-    if (existsSync(join(this.home, precision))) return this.graphIn(join(this.home, precision));
+  private async draft(precision: Precision, squares?: Float32Array): Promise<BuiltGraph<A>> {
+    if (existsSync(join(this.home, precision))) return this.graphIn(join(this.home, precision), precision);
     const { checkpoint, architecture, tokenizerFiles, weightFiles } = this.source;
-    const graph = this.graphIn(join(this.drafts, randomUUID()));
+    const graph = this.graphIn(join(this.drafts, randomUUID()), precision);
     await mkdir(graph.folder, { recursive: true });
     for (const file of tokenizerFiles) {
       await writeFile(join(graph.folder, file), await readFile(join(checkpoint.folder, file)));
     }
     const weightPaths = weightFiles.map((file) => join(checkpoint.folder, file));
     const onStep = this.progress(`build ${checkpoint.name} (${precision})`, architecture.layers);
-    await this.builder.call('build', { graph, weightPaths, precision }, { onStep });
+    await this.builder.call('build', { graph, weightPaths, squares }, { onStep });
     // The tensors that it read would otherwise still be in memory when the graph loads.
     await this.builder.end();
     return graph;
   }
 
-  private graphIn(folder: string): BuiltGraph<A> {
-    return { folder, architecture: this.source.architecture, device: this.source.device };
+  private graphIn(folder: string, precision: Precision): BuiltGraph<A> {
+    return { folder, precision, architecture: this.source.architecture, device: this.source.device };
   }
 
   private progress(label: string, total: number): () => void {

@@ -17,6 +17,7 @@ import { GraphCache, UnfitDevice } from './graph-cache.ts';
 import type { BuiltGraph } from './graphs/built-graph.ts';
 import type { Device, HostOptions } from './host-options.ts';
 import { requireMemory } from './memory.ts';
+import { ModelCrew } from './process/model-crew.ts';
 import { ModelProcess } from './process/model-process.ts';
 import type { InputOf, OutputOf } from './process/operations.ts';
 import { readChatTemplate } from './runners/chat-template.ts';
@@ -35,8 +36,7 @@ export class ModelHost {
   private readonly options: HostOptions;
   private readonly closing = new AbortController();
   private readonly preparing = pLimit(1);
-  /** Holds every model, so that they take turns on the cores. */
-  private readonly runner: ModelProcess;
+  private readonly crew: ModelCrew;
   /** Holds only tokenizers, so that a count never waits for a model. */
   private readonly counter: ModelProcess;
   /** Ends after each build, which returns its memory. */
@@ -46,7 +46,7 @@ export class ModelHost {
   constructor(options: HostOptions) {
     const signal = AbortSignal.any([options.signal, this.closing.signal]);
     this.options = { ...options, cacheDir: resolve(options.cacheDir), signal };
-    this.runner = new ModelProcess(this.closing.signal);
+    this.crew = new ModelCrew(this.closing.signal);
     this.counter = new ModelProcess(this.closing.signal);
     this.builder = new ModelProcess(signal);
     signal.addEventListener('abort', () => void this.builder.end());
@@ -69,11 +69,11 @@ export class ModelHost {
   }
 
   classify(input: InputOf<'classify'>): Promise<OutputOf<'classify'>> {
-    return this.runner.call('classify', input);
+    return this.crew.classify(input);
   }
 
   reply(input: InputOf<'reply'>, signal: AbortSignal): Promise<OutputOf<'reply'>> {
-    return this.runner.call('reply', input, { signal });
+    return this.crew.reply(input, signal);
   }
 
   countTokens(input: InputOf<'countTokens'>): Promise<number> {
@@ -82,7 +82,7 @@ export class ModelHost {
 
   async close(): Promise<void> {
     this.closing.abort(new Error('The local models were closed.'));
-    await Promise.all([this.runner, this.counter, this.builder].map((process) => process.end()));
+    await Promise.all([this.crew, this.counter, this.builder].map((process) => process.end()));
   }
 
   private async find(nameOrFolder: string): Promise<{ checkpoint: Checkpoint; config: Config }> {
@@ -109,14 +109,17 @@ export class ModelHost {
           this.builder,
           this.options,
         ).prepare();
-      const { graph, precision } = await prepareOn(device).catch((error) => {
+      const graph = await prepareOn(device).catch((error) => {
         if (!(error instanceof UnfitDevice && this.options.device === 'auto')) throw error;
         this.options.say(
           `${checkpoint.name} runs on the CPU, as it failed its test on the GPU; --device ${device} shows why.`,
         );
         return prepareOn('cpu');
       });
-      return { spec: { name: checkpoint.name, revision, server: 'embedded', precision }, graph };
+      return {
+        spec: { name: checkpoint.name, revision, server: 'embedded', precision: graph.precision },
+        graph,
+      };
     };
     return { architecture, prepare: () => this.preparing(prepare) };
   }

@@ -3,6 +3,8 @@ import type { GraphWriter, Value } from './graph-writer.ts';
 import type { Layers } from './layers.ts';
 import { rotaryTables } from './rotary-tables.ts';
 
+const EXACT_LOGITS = 64;
+
 /**
  * Llama or Qwen2 over a flat list of tokens. The caller gives each token its position and says in `mask` what it
  * may see, so one pass can serve several branches of a prompt.
@@ -36,10 +38,8 @@ export async function writeDecoder(layers: Layers, model: Decoder, onLayer: () =
     return layers.linear(`${name}.down_proj`, graph.op('Mul', [silu, up]), innerWidth, width);
   }
 
-  let hidden = graph.op('Gather', [
-    await layers.tensor('model.embed_tokens.weight', [vocabulary, width]),
-    ids,
-  ]);
+  const embeddings = await layers.tensor('model.embed_tokens.weight', [vocabulary, width]);
+  let hidden = graph.op('Gather', [embeddings, ids]);
   for (let layer = 0; layer < model.layers; layer++) {
     const name = `model.layers.${layer}`;
     const normed = await norm(`${name}.input_layernorm`, hidden);
@@ -55,8 +55,21 @@ export async function writeDecoder(layers: Layers, model: Decoder, onLayer: () =
     hidden = graph.op('Add', [hidden, fed]);
     onLayer();
   }
-  const head = model.tiedHead && !layers.weights.has('lm_head.weight') ? 'model.embed_tokens' : 'lm_head';
-  graph.output('logits', await layers.linear(head, await norm('model.norm', hidden), width, vocabulary));
+  const isTied = model.tiedHead && !layers.weights.has('lm_head.weight');
+  const last = await norm('model.norm', hidden);
+  let logits = await layers.linear(isTied ? 'model.embed_tokens' : 'lm_head', last, width, vocabulary);
+  if (layers.precision === 'int8') {
+    const head = isTied ? embeddings : await layers.tensor('lm_head.weight', [vocabulary, width]);
+    logits = withExactLeaders(graph, logits, last, head, Math.min(EXACT_LOGITS, vocabulary));
+  }
+  graph.output('logits', logits);
+}
+
+/** The likeliest tokens' logits again, in fp32: a rounding error here would go straight into a probability. */
+function withExactLeaders(graph: GraphWriter, logits: Value, last: Value, head: Value, count: number): Value {
+  const leaders = graph.opWithOutputs(2, 'TopK', [logits, graph.integers([count])], {})[1] as Value;
+  const exact = graph.op('MatMul', [graph.op('Gather', [head, leaders]), graph.reshape(last, [0, -1, 1])]);
+  return graph.op('ScatterElements', [logits, leaders, graph.reshape(exact, [0, -1])], { axis: 1 });
 }
 
 type Attend = (layer: number, queries: Value, keys: Value, values: Value) => Value;

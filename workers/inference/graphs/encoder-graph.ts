@@ -8,6 +8,7 @@ const HEADS = {
 };
 /** Swaps the tokens and the heads of [sentences, tokens, heads, head width]. */
 const BY_HEAD = [0, 2, 1, 3];
+const ALWAYS_EXACT = true;
 
 /**
  * BERT or RoBERTa with a classifier: `ids` [sentences, tokens] to `logits` [sentences, labels].
@@ -54,7 +55,7 @@ export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () =
       await project('query', asking, BY_HEAD),
       await project('key', all, [0, 2, 3, 1]),
     ]);
-    const scores = graph.op('Mul', [products, graph.constant(Float32Array.of((width / heads) ** -0.5), [])]);
+    const scores = graph.op('Mul', [products, graph.number((width / heads) ** -0.5)]);
     const sums = graph.op('MatMul', [graph.op('Softmax', [scores]), await project('value', all, BY_HEAD)]);
     const mixed = graph.op('Transpose', [sums], { perm: BY_HEAD });
     const output = await layers.linear(
@@ -84,6 +85,6 @@ export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () =
   }
   if (model.embeds) graph.output('embeddings', hidden);
   const { pooler, classifier } = HEADS[family];
-  const pooled = graph.op('Tanh', [await layers.linear(pooler, hidden, width, width, 'fp32')]);
-  graph.output('logits', await layers.linear(classifier, pooled, width, model.labels.length, 'fp32'));
+  const pooled = graph.op('Tanh', [await layers.linear(pooler, hidden, width, width, ALWAYS_EXACT)]);
+  graph.output('logits', await layers.linear(classifier, pooled, width, model.labels.length, ALWAYS_EXACT));
 }

@@ -11,7 +11,6 @@ import {
   type TensorProtoSchema,
   type ValueInfoProtoSchema,
 } from 'onnx-buf';
-import { GRAPH_FILE } from './built-graph.ts';
 
 const DATA_FILE = 'weights.bin';
 const PAGE_BYTES = 4096;
@@ -84,6 +83,10 @@ export class GraphWriter {
     return this.op('Cast', [value], { to: DataType[type] });
   }
 
+  number(value: number): Value {
+    return this.constant(Float32Array.of(value), []);
+  }
+
   integers(values: number[], shape = [values.length]): Value {
     return this.constant(BigInt64Array.from(values, BigInt), shape);
   }
@@ -105,8 +108,8 @@ export class GraphWriter {
     });
   }
 
-  async finish(): Promise<void> {
-    await writeFile(join(this.folder, GRAPH_FILE), this.toBytes());
+  async save(file: string): Promise<void> {
+    await writeFile(join(this.folder, file), this.toBytes());
   }
 
   toBytes(): Uint8Array {

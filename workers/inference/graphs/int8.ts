@@ -1,6 +1,6 @@
 import type { GraphWriter, Value } from './graph-writer.ts';
 
-const MAX_BLOCK = 64;
+const MAX_BLOCK = 32;
 const TOP_LEVEL = 127;
 /**
  * An x86 processor without VNNI adds each two neighbouring products in 16 bits, and clips. Two weights of one sign
@@ -8,61 +8,86 @@ const TOP_LEVEL = 127;
  */
 const TOP_PAIR = 127;
 
-/** Activations as bytes, with the size of each row's largest number. */
+/** Activations as bytes, with what one level is worth in each row, and what each channel was divided by. */
 interface QuantizedRows {
   levels: Value;
-  peaks: Value;
+  steps: Value;
+  balance: Float32Array;
 }
 
 /**
  * Matrix products in 8 bits. Each token has a scale of its own, so no result depends on its batch. A few channels
- * are far larger than the rest and would use up the range, so both sides are first rotated by a Hadamard matrix,
- * which spreads them out and leaves the product as it was.
+ * are far larger than the rest and would use up the range. So the weights take over half of each channel's size,
+ * and both sides are then rotated by a Hadamard matrix, which spreads what is left. Neither changes the product.
  */
 export class Int8Products {
   private readonly graph: GraphWriter;
   private readonly quantized = new Map<Value, QuantizedRows>();
+  /** Of the channels of the inputs that are still to come. */
+  private squares: Float32Array;
 
-  constructor(graph: GraphWriter) {
+  constructor(graph: GraphWriter, squares: Float32Array) {
     this.graph = graph;
+    this.squares = squares;
   }
 
   /** `matrix` is [to, from], and is overwritten. */
   async multiply(input: Value, matrix: Float32Array, from: number, to: number): Promise<Value> {
     const { graph } = this;
-    const rows = this.quantized.get(input) ?? this.quantizeRows(input, from);
+    const rows = this.quantized.get(input) ?? this.quantizeRows(input, this.nextBalance(matrix, from));
     this.quantized.set(input, rows);
-    const { levels, scales } = quantizeWeights(matrix, from, to);
+    const { levels, scales } = quantizeWeights(matrix, rows.balance, to);
     const product = graph.op('com.microsoft.MatMulIntegerToFloat', [
       rows.levels,
       await graph.weight(levels, [from, to]),
-      this.step(),
+      graph.number(1),
       await graph.weight(scales, [to]),
       this.zero(),
     ]);
-    return graph.op('Mul', [product, rows.peaks]);
+    return graph.op('Mul', [product, rows.steps]);
   }
 
-  private quantizeRows(input: Value, width: number): QuantizedRows {
+  private nextBalance(matrix: Float32Array, from: number): Float32Array {
+    const activations = floored(this.squares.subarray(0, from));
+    this.squares = this.squares.subarray(from);
+    const columns = new Float32Array(from);
+    for (let start = 0; start < matrix.length; start += from)
+      for (let i = 0; i < from; i++) columns[i] = (columns[i] as number) + (matrix[start + i] as number) ** 2;
+    return floored(columns).map((column, i) => ((activations[i] as number) / column) ** 0.25);
+  }
+
+  private quantizeRows(input: Value, balance: Float32Array): QuantizedRows {
     const { graph } = this;
+    const width = balance.length;
+    const balanced = graph.op('Mul', [
+      input,
+      graph.constant(
+        balance.map((size) => 1 / size),
+        [width],
+      ),
+    ]);
     const block = blockFor(width);
     const rotation = Float32Array.from({ length: block * block }, (_, at) => Number(at % (block + 1) === 0));
     rotate(rotation, block);
-    const blocks = [graph.reshape(input, [-1, block]), graph.constant(rotation, [block, block])];
+    const blocks = [graph.reshape(balanced, [-1, block]), graph.constant(rotation, [block, block])];
     const rows = graph.reshape(graph.op('MatMul', blocks), [-1, width]);
-    const largest = graph.op('ReduceMax', [graph.op('Abs', [rows]), graph.integers([1])]);
-    const peaks = graph.op('Add', [largest, graph.constant(Float32Array.of(1e-20), [])]);
-    const levels = graph.op('QuantizeLinear', [graph.op('Div', [rows, peaks]), this.step(), this.zero()]);
-    return { levels, peaks };
-  }
-
-  private step(): Value {
-    return this.graph.constant(Float32Array.of(1 / TOP_LEVEL), []);
+    const extreme = (which: string): Value => graph.op(`Reduce${which}`, [rows, graph.integers([1])]);
+    const peaks = graph.op('Max', [extreme('Max'), graph.op('Neg', [extreme('Min')]), graph.number(1e-20)]);
+    const steps = graph.op('Mul', [peaks, graph.number(1 / TOP_LEVEL)]);
+    const zeros = graph.op('Expand', [this.zero(), graph.op('Shape', [rows], { end: 1 })]);
+    const levels = graph.op('QuantizeLinear', [rows, graph.reshape(steps, [-1]), zeros], { axis: 0 });
+    return { levels, steps, balance };
   }
 
   private zero(): Value {
     return this.graph.constant(Uint8Array.of(128), []);
   }
+}
+
+/** In units of the median, and never near zero: a channel that the probe texts left silent may speak later. */
+function floored(squares: Float32Array): Float32Array {
+  const median = squares.toSorted()[squares.length >> 1] || 1;
+  return squares.map((square) => square / median + 0.25);
 }
 
 /** The largest power of two that divides `width`, within the limit. */
@@ -84,15 +109,18 @@ function rotate(values: Float32Array, block: number): void {
   }
 }
 
-function quantizeWeights(
+/** `levels` is [from, to]. */
+export function quantizeWeights(
   matrix: Float32Array,
-  from: number,
+  balance: Float32Array,
   to: number,
 ): { levels: Int8Array; scales: Float32Array } {
+  const from = balance.length;
   const levels = new Int8Array(matrix.length);
   const scales = new Float32Array(to);
   for (let output = 0; output < to; output++) {
     const row = matrix.subarray(output * from, (output + 1) * from);
+    for (let i = 0; i < from; i++) row[i] = (row[i] as number) * (balance[i] as number);
     rotate(row, blockFor(from));
     let peak = 0;
     for (let i = 0; i < from; i += 2) {

@@ -8,14 +8,21 @@ import { Int8Products } from './int8.ts';
 export class Layers {
   readonly graph: GraphWriter;
   readonly weights: Weights;
-  private readonly precision: Precision;
+  readonly precision: Precision;
   private readonly int8: Int8Products;
+  /** The inputs of the products that int8 would take, in order. */
+  private readonly metered = new Set<Value>();
 
-  constructor(graph: GraphWriter, weights: Weights, precision: Precision) {
+  constructor(
+    graph: GraphWriter,
+    weights: Weights,
+    precision: Precision,
+    squares: Float32Array = new Float32Array(),
+  ) {
     this.graph = graph;
     this.weights = weights;
     this.precision = precision;
-    this.int8 = new Int8Products(graph);
+    this.int8 = new Int8Products(graph, squares);
   }
 
   async tensor(name: string, shape: number[]): Promise<Value> {
@@ -23,13 +30,9 @@ export class Layers {
   }
 
   /** PyTorch's `Linear`, with a bias if the checkpoint has one. */
-  async linear(
-    name: string,
-    input: Value,
-    from: number,
-    to: number,
-    precision = this.precision,
-  ): Promise<Value> {
+  async linear(name: string, input: Value, from: number, to: number, alwaysExact = false): Promise<Value> {
+    const precision = alwaysExact ? 'fp32' : this.precision;
+    if (!alwaysExact) this.metered.add(input);
     const bias = this.weights.has(`${name}.bias`) ? [await this.tensor(`${name}.bias`, [to])] : [];
     const matrix = await this.weights.read(`${name}.weight`, [to, from]);
     if (precision === 'fp32') {
@@ -42,6 +45,15 @@ export class Layers {
         ? await this.int8.multiply(input, matrix, from, to)
         : await this.fp16Product(input, matrix, from, to);
     return bias.length > 0 ? this.graph.op('Add', [product, ...bias]) : product;
+  }
+
+  /** Adds the output `squares`: for each channel of those inputs, the sum of its squares over the tokens. */
+  addMeters(): void {
+    const { graph } = this;
+    const sums = [...this.metered].map((input) =>
+      graph.op('ReduceSumSquare', [input, graph.integers([0])], { keepdims: 0 }),
+    );
+    graph.output('squares', graph.op('Concat', sums, { axis: 0 }));
   }
 
   /** Only the products are in fp16: sums and norms would overflow it. */

@@ -1,18 +1,22 @@
+import { join } from 'node:path';
 import type { Decoder, Encoder } from '../architecture.ts';
-import type { BuiltGraph } from '../graphs/built-graph.ts';
-import { writeGraph } from '../graphs/write-graph.ts';
-import type { Device, Precision } from '../host-options.ts';
+import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
+import { type GraphOrder, writeGraph } from '../graphs/write-graph.ts';
+import type { Device } from '../host-options.ts';
 import { ChatModel, type FormReply, type TooLong } from '../runners/chat-model.ts';
 import { type ClassifiedText, Classifier } from '../runners/classifier.ts';
+import { type Probed, probe } from '../runners/probe.ts';
 import type { ReplyForm } from '../runners/reply-form.ts';
+import { openSession, type RunGraph } from '../runners/session.ts';
 import { Tokenizer } from '../runners/tokenizer.ts';
 import { tryDevice } from '../runners/try-device.ts';
 
 interface Contracts {
   tryDevice(input: { device: Device; inFp16?: boolean }): number;
-  build(input: { graph: BuiltGraph; weightPaths: string[]; precision: Precision }): void;
+  build(input: GraphOrder): void;
+  probe(input: BuiltGraph): Probed;
   countTokens(input: { graph: BuiltGraph; text: string }): number;
-  classify(input: { graph: BuiltGraph<Encoder>; sentences: string[] }): ClassifiedText[][];
+  classify(input: { graph: BuiltGraph<Encoder>; sentences: string[]; threads?: number }): ClassifiedText[][];
   reply(input: { graph: BuiltGraph<Decoder>; messages: string[]; form: ReplyForm }): (FormReply | TooLong)[];
 }
 
@@ -30,28 +34,38 @@ export type Operations = { [O in Operation]: (input: InputOf<O>, call: Call) => 
 
 /** What a model process can do. A model is loaded by the first call that needs it, and then stays. */
 export function createOperations(): Operations {
-  const tokenizerOf = loadedOnce((graph) => Tokenizer.open(graph.folder));
-  const classifierOf = loadedOnce(Classifier.open);
-  const chatModelOf = loadedOnce(ChatModel.open);
+  const tokenizerOf = loadedOnce(({ graph }) => Tokenizer.open(graph.folder));
+  const classifierOf = loadedOnce(async (input: InputOf<'classify'>) =>
+    Classifier.open(input.graph, await sessionFor(input)),
+  );
+  const chatModelOf = loadedOnce(async (input: InputOf<'reply'>) =>
+    ChatModel.open(input.graph, await sessionFor(input)),
+  );
   return {
     tryDevice: ({ device, inFp16 = false }) => tryDevice(device, inFp16),
-    async build({ graph, weightPaths, precision }, { onStep }) {
+    async build(order, { onStep }) {
       // A broken tokenizer fails the build, and not every later call.
-      await Tokenizer.open(graph.folder);
-      await writeGraph(graph, weightPaths, precision, onStep);
+      await Tokenizer.open(order.graph.folder);
+      await writeGraph(order, onStep);
     },
-    countTokens: async ({ graph, text }) => (await tokenizerOf(graph)).encode(text).length,
-    classify: async ({ graph, sentences }) => (await classifierOf(graph)).classify(sentences),
-    reply: async ({ graph, messages, form }, { signal }) =>
-      (await chatModelOf(graph)).reply(messages, form, signal),
+    probe: (graph, { signal }) => probe(graph, signal),
+    countTokens: async (input) => (await tokenizerOf(input)).encode(input.text).length,
+    classify: async (input) => (await classifierOf(input)).classify(input.sentences),
+    reply: async (input, { signal }) => (await chatModelOf(input)).reply(input.messages, input.form, signal),
   };
 }
 
-function loadedOnce<G extends BuiltGraph, T>(load: (graph: G) => Promise<T>): (graph: G) => Promise<T> {
+function sessionFor({ graph, threads }: { graph: BuiltGraph; threads?: number }): Promise<RunGraph> {
+  return openSession(join(graph.folder, GRAPH_FILE), graph.device, { threads });
+}
+
+function loadedOnce<I extends { graph: BuiltGraph }, T>(
+  load: (input: I) => Promise<T>,
+): (input: I) => Promise<T> {
   const loaded = new Map<string, T>();
-  return async (graph) => {
-    const model = loaded.get(graph.folder) ?? (await load(graph));
-    loaded.set(graph.folder, model);
+  return async (input) => {
+    const model = loaded.get(input.graph.folder) ?? (await load(input));
+    loaded.set(input.graph.folder, model);
     return model;
   };
 }

@@ -1,6 +1,5 @@
-import { join } from 'node:path';
 import type { Decoder } from '../architecture.ts';
-import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
+import type { BuiltGraph } from '../graphs/built-graph.ts';
 import { type ChatTemplate, readChatTemplate } from './chat-template.ts';
 import { logSumExp } from './log-probabilities.ts';
 import {
@@ -12,7 +11,7 @@ import {
   tokensOfForm,
 } from './reply-form.ts';
 import { SentenceWriter } from './sentence-writer.ts';
-import { openSession } from './session.ts';
+import type { RunGraph } from './session.ts';
 import { TokenTree, type TreeNode } from './token-tree.ts';
 import { Tokenizer } from './tokenizer.ts';
 
@@ -48,8 +47,11 @@ export class ChatModel {
   private readonly template: ChatTemplate;
   private readonly tree: TokenTree;
 
-  static async open({ folder, architecture, device }: BuiltGraph<Decoder>): Promise<ChatModel> {
-    const tree = new TokenTree(architecture, await openSession(join(folder, GRAPH_FILE), device), device);
+  static async open(
+    { folder, architecture, device }: BuiltGraph<Decoder>,
+    run: RunGraph,
+  ): Promise<ChatModel> {
+    const tree = new TokenTree(architecture, run, device);
     return new ChatModel(
       architecture,
       await Tokenizer.open(folder),

@@ -1,9 +1,8 @@
-import { join } from 'node:path';
 import type { Encoder } from '../architecture.ts';
-import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
+import type { BuiltGraph } from '../graphs/built-graph.ts';
 import { softmax } from './log-probabilities.ts';
 import { PassSize } from './pass-size.ts';
-import { openSession, type RunGraph } from './session.ts';
+import type { RunGraph } from './session.ts';
 import { Tokenizer } from './tokenizer.ts';
 
 /** A CPU is fastest while a pass fits its caches, and a GPU only when it is full. */
@@ -26,8 +25,7 @@ export class Classifier {
   private readonly run: RunGraph;
   private readonly passSize: PassSize;
 
-  static async open(graph: BuiltGraph<Encoder>): Promise<Classifier> {
-    const run = await openSession(join(graph.folder, GRAPH_FILE), graph.device);
+  static async open(graph: BuiltGraph<Encoder>, run: RunGraph): Promise<Classifier> {
     return new Classifier(graph, await Tokenizer.open(graph.folder), run);
   }
 

@@ -3,27 +3,43 @@ import type { Tensor } from 'onnxruntime-node';
 import type { Device } from '../host-options.ts';
 
 /** Models of this size gain nothing from more. */
-const MAX_THREADS = 16;
+export const CORES = Math.min(availableParallelism(), 16);
 
 export type Feeds = Record<string, { values: Float32Array | number[]; shape: number[] }>;
 /** Lists of numbers go in as integers. A pass blocks the thread until it ends. */
 export type RunGraph = (feeds: Feeds) => Promise<Record<string, Float32Array>>;
 
+export interface SessionOptions {
+  threads?: number | undefined;
+  /** Reads the weights where they lie on disk: slower, but quick to open, and it needs little memory. */
+  inPlace?: boolean;
+}
+
 /** `graph` is a file's path, or the bytes of a graph that has no weights. */
-export async function openSession(graph: string | Uint8Array, device: Device): Promise<RunGraph> {
+export async function openSession(
+  graph: string | Uint8Array,
+  device: Device,
+  { threads = CORES, inPlace = false }: SessionOptions = {},
+): Promise<RunGraph> {
   // The Linux build reports to its maker unless this is set before it loads.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const runtime = await import('onnxruntime-node');
   const session = await runtime.InferenceSession.create(graph as string, {
     executionProviders: [device],
-    intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
+    intraOpNumThreads: threads,
     // The graphs are written as they should run, and the runtime's own fusions slow them down.
     graphOptimizationLevel: 'basic',
     // A memory plan would be kept for every new length of input.
     enableMemPattern: false,
     logSeverityLevel: 3,
     // On a busy machine, a thread that spins for long takes the core from the one that it waits for.
-    extra: { session: { set_denormal_as_zero: '1', intra_op: { spin_duration_us: '50' } } },
+    extra: {
+      session: {
+        set_denormal_as_zero: '1',
+        disable_prepacking: inPlace ? '1' : '0',
+        intra_op: { spin_duration_us: '50' },
+      },
+    },
   });
 
   const tensorOf = ({ values, shape }: Feeds[string]): Tensor =>

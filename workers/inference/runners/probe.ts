@@ -1,10 +1,9 @@
-import { LABELS } from '../../core/judgment/judgment.ts';
-import type { BuiltGraph } from './graphs/built-graph.ts';
-import type { ModelProcess } from './process/model-process.ts';
-
-/** Only a sentence's likeliest label counts, whereas an agent's probability is a feature of the aggregator. */
-const MAX_GAP = { encoder: 0.06, decoder: 0.03 };
-const MAX_MEAN_GAP = 0.01;
+import { join } from 'node:path';
+import { LABELS } from '../../../core/judgment/judgment.ts';
+import { type BuiltGraph, GRAPH_FILE, METERED_FILE } from '../graphs/built-graph.ts';
+import { ChatModel } from './chat-model.ts';
+import { Classifier } from './classifier.ts';
+import { openSession, type RunGraph } from './session.ts';
 
 /** Many are mixed on purpose: a probability near 0 or 1 would hide an error. */
 const SENTENCES = [
@@ -34,43 +33,48 @@ const SENTENCES = [
   'Although the quarter was harder than we had planned, with freight, wages and interest all higher, our teams ' +
     'held market share, cut inventory by a tenth and paid down $60 million of debt.',
 ];
-const QUESTIONS = ['its results', 'its outlook', 'its risks'].map(
-  (lens) =>
-    `Judging by ${lens}, is this news positive, neutral or negative for the company's stock? ` +
-    'Reply in JSON, with the key "label".',
-);
-const SENTENCES_PER_RELEASE = 6;
+/** Worded as the agents' prompts are, with the shared parts first. */
+const INSTRUCTION =
+  'Reply with one JSON object that has the keys "label" ("positive", "neutral" or "negative") and "rationale".';
+const LENSES = ['the results', 'the outlook', 'the risks'];
+const SENTENCES_PER_RELEASE = 4;
 const CHOICE = { opening: '{"label": "', choices: LABELS, bridge: '"', maxSentenceTokens: 0 };
 
-/** The label probabilities that a graph gives for each built-in text. */
-export async function probe(process: ModelProcess, graph: BuiltGraph): Promise<number[][]> {
-  const { architecture } = graph;
-  if (architecture.kind === 'encoder') {
-    const scored = await process.call('classify', {
-      graph: { ...graph, architecture },
-      sentences: SENTENCES,
-    });
-    return scored.flat().map(({ probabilities }) => probabilities);
-  }
-  const messages = [0, 1, 2].flatMap((release) => {
-    const text = SENTENCES.slice(release * SENTENCES_PER_RELEASE).slice(0, SENTENCES_PER_RELEASE);
-    return QUESTIONS.map((question) => `${text.join(' ')}\n\n${question}`);
-  });
-  const replies = await process.call('reply', { graph: { ...graph, architecture }, messages, form: CHOICE });
-  return replies.flatMap((reply) => ('choice' in reply ? [reply.choice.probabilities] : []));
+export interface Probed {
+  /** Of the labels, for each built-in text. */
+  probabilities: number[][];
+  /** From fp32 on the CPU: each channel's sum of squares over all those texts. */
+  squares?: Float32Array | undefined;
 }
 
-export function compare(
-  { architecture }: BuiltGraph,
-  exact: number[][],
-  trial: number[][],
-): { agrees: boolean; largestGap: number } {
-  const gaps = exact.map((row, text) =>
-    Math.max(
-      ...row.map((probability, label) => Math.abs(probability - (trial[text]?.[label] ?? Number.NaN))),
-    ),
+export async function probe(graph: BuiltGraph, signal: AbortSignal): Promise<Probed> {
+  const metered = graph.precision === 'fp32' && graph.device === 'cpu';
+  const file = join(graph.folder, metered ? METERED_FILE : GRAPH_FILE);
+  const session = await openSession(file, graph.device, { inPlace: metered });
+  let squares: Float32Array | undefined;
+  const run: RunGraph = async (feeds) => {
+    const outputs = await session(feeds);
+    squares = outputs.squares?.map((sum, channel) => sum + (squares?.[channel] ?? 0));
+    return outputs;
+  };
+  return { probabilities: await probabilitiesOf(graph, run, signal), squares };
+}
+
+async function probabilitiesOf(graph: BuiltGraph, run: RunGraph, signal: AbortSignal): Promise<number[][]> {
+  const { architecture } = graph;
+  if (architecture.kind === 'encoder') {
+    const scored = await (await Classifier.open({ ...graph, architecture }, run)).classify(SENTENCES);
+    return scored.flat().map(({ probabilities }) => probabilities);
+  }
+  const messages = Array.from({ length: SENTENCES.length / SENTENCES_PER_RELEASE }).flatMap((_, release) => {
+    const text = SENTENCES.slice(release * SENTENCES_PER_RELEASE).slice(0, SENTENCES_PER_RELEASE);
+    const start = `Here is a corporate disclosure.\n\n${text.join(' ')}\n\n${INSTRUCTION}\n\nFor the stock, judge only`;
+    return LENSES.map((lens) => `${start} ${lens}.`);
+  });
+  const replies = await (await ChatModel.open({ ...graph, architecture }, run)).reply(
+    messages,
+    CHOICE,
+    signal,
   );
-  const largestGap = Math.max(...gaps);
-  const meanGap = gaps.reduce((sum, gap) => sum + gap, 0) / gaps.length;
-  return { agrees: largestGap <= MAX_GAP[architecture.kind] && meanGap <= MAX_MEAN_GAP, largestGap };
+  return replies.flatMap((reply) => ('choice' in reply ? [reply.choice.probabilities] : []));
 }
