@@ -52,7 +52,7 @@ export interface PredictionRow {
 }
 
 // One vote serves every run of a set-up, but it was a forecast only for a live run that had no aggregator.
-const SAMPLE_HOLDS = sql`(p.aggregator is not null or run.kind = 'live' and run.aggregator is null)`;
+export const SAMPLE_HOLDS = sql`(p.aggregator is not null or run.kind = 'live' and run.aggregator is null)`;
 
 // A row that several runs share is listed once: under the first live run that has it, else the first run.
 // `offset 0` keeps this a test of each row, and out of the planner's estimates.

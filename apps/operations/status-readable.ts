@@ -80,11 +80,11 @@ function readableWorkers(workers: WorkerStatus[]): string {
   );
 }
 
-function rate(perSecond: number): string {
+export function rate(perSecond: number): string {
   if (perSecond === 0) return '';
   return perSecond < 1 ? `${(perSecond * 60).toFixed(1)}/min` : `${perSecond.toFixed(1)}/s`;
 }
 
-function duration(seconds: number): string {
+export function duration(seconds: number): string {
   return prettyMs(seconds * 1000, { unitCount: 2 });
 }

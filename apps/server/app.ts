@@ -1,5 +1,6 @@
 import express, { type Express } from 'express';
 import { queueBoard } from '../../workers/queue/board.ts';
+import type { ServeFlags } from '../cli/serve.ts';
 import type { Intake } from '../operations/intake.ts';
 import { RecentStatuses } from '../operations/recent-statuses.ts';
 import type { Session } from '../runtime/connections.ts';
@@ -8,6 +9,8 @@ import { onlyLoopbackNames, onlyOwnPages, onlyWithToken, safeHeaders } from './g
 import { healthChecks } from './health.ts';
 import { metrics } from './metrics.ts';
 import { openApiDocument } from './openapi.ts';
+import { pages } from './pages/pages.ts';
+import { API_PATH, BOARD_PATH } from './paths.ts';
 import { routerOf } from './route.ts';
 import { aggregatorRoutes } from './routes/aggregators.ts';
 import { predictionRoutes } from './routes/predictions.ts';
@@ -15,10 +18,8 @@ import { roundRoutes } from './routes/rounds.ts';
 import { runRoutes } from './routes/runs.ts';
 import { submissionRoutes } from './routes/submissions.ts';
 
-export const API_PATH = '/api';
-export const BOARD_PATH = '/queues';
-
-export function createApp(session: Session, intake: Intake, token: string | undefined): Express {
+export function createApp(session: Session, intake: Intake, flags: ServeFlags): Express {
+  const { token } = flags;
   const { pipeline } = session;
   const { db, log } = pipeline;
   const statuses = new RecentStatuses(db);
@@ -38,13 +39,13 @@ export function createApp(session: Session, intake: Intake, token: string | unde
   // Whatever is mounted below this line is guarded.
   if (token !== undefined) app.use(onlyWithToken(token));
 
-  app.get('/', (_request, response) => response.redirect(BOARD_PATH));
   app.get(`${API_PATH}/openapi.json`, (_request, response) => void response.json(document));
   app.use(API_PATH, routerOf(routes));
   app.use(BOARD_PATH, queueBoard(pipeline, BOARD_PATH));
   app.use(metrics(pipeline));
-  app.use(() => {
+  app.use(API_PATH, () => {
     throw new Refusal(404, `there is no such route; ${API_PATH}/openapi.json lists them.`);
   });
+  app.use(pages(session, intake, statuses, flags));
   return app.use(replyWithFailure(log));
 }

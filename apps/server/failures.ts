@@ -1,9 +1,10 @@
-import type { ErrorRequestHandler } from 'express';
+import type { ErrorRequestHandler, Request } from 'express';
 import type { Logger } from 'pino';
 import prettyBytes from 'pretty-bytes';
 import { ZodError } from 'zod';
 import { InputError, NotFoundError, OutageError, rootCauseOf } from '../../core/errors.ts';
 import { Interrupted } from '../runtime/lifetime.ts';
+import { forCallers } from './advice.ts';
 
 const LONGEST_MESSAGE = 1000;
 
@@ -20,15 +21,33 @@ export class Refusal extends Error {
   }
 }
 
-/** Every failure is `{"error": sentence}`. An unforeseen one is told only to the log. */
+/** Every failure is `{"error": sentence}`. */
 export function replyWithFailure(log: Logger): ErrorRequestHandler {
   return (error, request, response, _next) => {
-    const refusal = refusalOf(error);
-    if (!refusal) log.error({ path: request.path, cause: rootCauseOf(error) }, 'request failed');
-    const { status, message } =
-      refusal ?? new Refusal(500, "the request failed; the server's log has the cause.");
-    response.status(status).json({ error: message.slice(0, LONGEST_MESSAGE) });
+    const { status, message } = failureOf(error, request, log);
+    const hint = error instanceof ZodError ? '; see /api/openapi.json.' : '';
+    response.status(status).json({ error: message + hint });
   };
+}
+
+/** What a caller is told of an error. An unforeseen one is told only to the log. */
+export function failureOf(
+  error: unknown,
+  { path }: Request,
+  log: Logger,
+): Pick<Refusal, 'status' | 'message'> {
+  const refusal = refusalOf(error);
+  if (!refusal) log.error({ path, cause: rootCauseOf(error) }, 'request failed');
+  const { status, message } =
+    refusal ?? new Refusal(500, "the request failed; the server's log has the cause.");
+  return { status, message: forCallers(message.slice(0, LONGEST_MESSAGE)) };
+}
+
+export function faultsIn({ issues }: ZodError): string {
+  return issues
+    .slice(0, 3)
+    .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '))
+    .join('; ');
 }
 
 function refusalOf(error: unknown): Refusal | undefined {
@@ -38,12 +57,7 @@ function refusalOf(error: unknown): Refusal | undefined {
   if (error instanceof OutageError) return new Refusal(503, error.message);
   if (error instanceof Interrupted)
     return new Refusal(503, 'the server is stopping; send the same request again.');
-  if (error instanceof ZodError) {
-    const faults = error.issues
-      .slice(0, 3)
-      .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
-    return new Refusal(400, `${faults.join('; ')}; see /api/openapi.json.`);
-  }
+  if (error instanceof ZodError) return new Refusal(400, faultsIn(error));
   // The body parser marks the caller's faults with `expose`, and the router throws a URIError for a bad path.
   const { status = 400, expose, limit, message } = error as Error & HttpFault;
   if (!expose && !(error instanceof URIError)) return undefined;

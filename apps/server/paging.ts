@@ -33,8 +33,9 @@ export function pageOf<Row>(
 ): { page: Row[]; next_cursor: string | null } {
   const page = rows.slice(0, limit);
   if (rows.length <= limit) return { page, next_cursor: null };
-  return {
-    page,
-    next_cursor: Buffer.from(JSON.stringify(placeOf(page.at(-1) as Row))).toString('base64url'),
-  };
+  return { page, next_cursor: cursorOf(placeOf(page.at(-1) as Row)) };
+}
+
+export function cursorOf(place: unknown): string {
+  return Buffer.from(JSON.stringify(place)).toString('base64url');
 }

@@ -10,8 +10,9 @@ import { Intake } from '../operations/intake.ts';
 import { withPipeline } from '../runtime/connections.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
 import { isScheduled, startScheduler } from '../scheduler/scheduler.ts';
-import { API_PATH, BOARD_PATH, createApp } from './app.ts';
+import { createApp } from './app.ts';
 import { checkExposure } from './guards.ts';
+import { API_PATH, BOARD_PATH } from './paths.ts';
 
 const LAST_REPLIES_MS = 2000;
 
@@ -21,9 +22,9 @@ export async function serve(flags: ServeFlags): Promise<void> {
   await withPipeline(flags, async (session) => {
     const intake = new Intake(session, flags, prompts);
     // Listening comes first, so that health checks are answered while models download.
-    const url = await listen(createApp(session, intake, flags.token), flags, session.lifetime);
+    const url = await listen(createApp(session, intake, flags), flags, session.lifetime);
     await printLine(
-      `Listening on ${url}, with Bull Board at ${BOARD_PATH} and the API in ${API_PATH}/openapi.json.`,
+      `Listening on ${url}, with the pages at /, Bull Board at ${BOARD_PATH} and the API in ${API_PATH}/openapi.json.`,
     );
     if (flags.withWorkers || !flags.databaseUrl) {
       const { serveRoles } = await import('../worker/serve-roles.ts');

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { TARGETS } from '../../core/market/target.ts';
 import { STAGES } from '../../core/stage.ts';
+import { ITEM_NUMBER } from '../cli/filing-flags.ts';
 import type * as estimate from '../operations/estimate.ts';
 import type * as status from '../operations/status.ts';
 
@@ -10,6 +11,7 @@ export const Target = z.enum(TARGETS);
 export const Stage = z.enum(STAGES);
 export const RunKind = z.enum(['run', 'backfill', 'live']);
 export const Day = z.iso.date().refine((day) => day >= '1900', 'must be after 1899');
+export const Item = z.string().regex(ITEM_NUMBER, 'must be written like 2.02');
 export const Ticker = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9./-]{0,15}$/, 'must be a ticker, such as AAPL');
 
 const StageStatus = z.object({

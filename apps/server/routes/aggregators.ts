@@ -17,6 +17,8 @@ const Version = z.object({
   test_balanced_accuracy: z.number().nullable(),
 });
 
+export const VersionAddress = z.object({ version: z.coerce.number().int().positive() });
+
 const InService = z.object({
   in_service: z.int().nullable().describe('Null: live runs use the confidence vote.'),
 });
@@ -36,7 +38,7 @@ export function aggregatorRoutes(db: Queries): Route[] {
       method: 'post',
       path: '/aggregators/{version}/promote',
       summary: 'Put an aggregator in service, for live runs from now on',
-      params: z.object({ version: z.coerce.number().int().positive() }),
+      params: VersionAddress,
       reply: InService,
       handle: async ({ params }) => ({ in_service: (await promoteAggregator(db, params.version)).id }),
     }),

@@ -2,8 +2,7 @@ import { z } from 'zod';
 import { AGGREGATORS, methodOf, thresholdOf } from '../../../core/aggregator/aggregator.ts';
 import { PARTS } from '../../../core/evaluation/split.ts';
 import { byAgent, LABELS } from '../../../core/judgment/judgment.ts';
-import { tickerKey } from '../../../core/market/ticker.ts';
-import { endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../../core/market/time.ts';
+import { formatNewYork } from '../../../core/market/time.ts';
 import { flagsWhenFound } from '../../../core/market/windows.ts';
 import { direction } from '../../../core/report/names.ts';
 import type { Queries } from '../../../db/database.ts';
@@ -11,15 +10,13 @@ import {
   type PredictionFilter,
   type PredictionRow,
   pageOfPredictions,
-  periodOf,
 } from '../../../db/prediction-pages.ts';
-import { findRun } from '../../../db/runs.ts';
-import { NextCursor, pageOf, pagingQuery, placeIn, Serial } from '../paging.ts';
+import { predictionFilter } from '../filters.ts';
+import { NextCursor, pageOf, pagingQuery } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 import { Day, Target, Ticker } from '../shapes.ts';
 
 const Sample = z.enum([...PARTS, 'later', 'live']);
-const Place = z.tuple([z.int().min(-6e13).max(2e14), z.int(), Serial, Serial, Serial]);
 
 const Query = z.strictObject({
   run: z.string().optional().describe("A run's name."),
@@ -87,22 +84,13 @@ export function predictionRoutes(db: Queries): Route[] {
 }
 
 async function filterOf(db: Queries, query: z.output<typeof Query>): Promise<PredictionFilter> {
-  const { run, id, ticker, from, to, sample, aggregator, cursor } = query;
+  const { id, ticker, sample, aggregator } = query;
   return {
-    run: run === undefined ? undefined : await periodOf(db, await findRun(db, run)),
+    ...(await predictionFilter(db, query, ticker === undefined ? undefined : [ticker])),
     id,
-    tickers: ticker === undefined ? undefined : spellingsOf(ticker),
-    releasedFrom: from === undefined ? undefined : instantAt(from, '00:00:00', NEW_YORK),
-    releasedBefore: to === undefined ? undefined : endOfDay(to) + 1000,
     sample,
     version: aggregator === undefined ? undefined : Number(aggregator.replace('vote', '0')),
-    after: placeIn(cursor, Place),
   };
-}
-
-/** The record keeps a ticker as its source wrote it: `BRK.B` in a file, `BRK-B` from the SEC. */
-function spellingsOf(ticker: string): string[] {
-  return [ticker.toUpperCase(), ...[...'-./ '].map((mark) => tickerKey(ticker).replaceAll('-', mark))];
 }
 
 function predictionOf(row: PredictionRow): z.input<typeof Prediction> {

@@ -20,6 +20,11 @@ const Worker = z.object({
   outage: z.string().nullable(),
 });
 
+export const SteeringAddress = z.object({
+  name: z.string(),
+  action: z.enum(['pause', 'resume', 'cancel', 'retry']),
+});
+
 export function runRoutes(db: Queries, statuses: RecentStatuses): Route[] {
   return [
     route({
@@ -30,7 +35,11 @@ export function runRoutes(db: Queries, statuses: RecentStatuses): Route[] {
       query: z.strictObject({ kind: RunKind.optional(), ...pagingQuery(10, 50) }),
       reply: z.object({ runs: z.array(RunStatus), next_cursor: NextCursor }),
       async handle({ query: { kind, limit, cursor } }) {
-        const rows = await pageOfRuns(db, { kind, before: placeIn(cursor, Serial), limit: limit + 1 });
+        const rows = await pageOfRuns(db, {
+          kinds: kind && [kind],
+          before: placeIn(cursor, Serial),
+          limit: limit + 1,
+        });
         const { page, next_cursor } = pageOf(rows, limit, ({ id }) => id);
         return { runs: await Promise.all(page.map((run) => statuses.recent(run))), next_cursor };
       },
@@ -49,7 +58,7 @@ export function runRoutes(db: Queries, statuses: RecentStatuses): Route[] {
       method: 'post',
       path: '/runs/{name}/{action}',
       summary: 'Pause, resume, cancel or retry a run',
-      params: z.object({ name: z.string(), action: z.enum(['pause', 'resume', 'cancel', 'retry']) }),
+      params: SteeringAddress,
       reply: z.object({ message: z.string() }),
       handle: async ({ params }) => ({
         message: await steer(db, await findRun(db, params.name), params.action),

@@ -1,20 +1,21 @@
 import { z } from 'zod';
 import type { Run } from '../../../db/runs.ts';
 import { RUN_NAME } from '../../cli/backfill.ts';
-import { FORMS, ITEM_NUMBER } from '../../cli/filing-flags.ts';
+import { FORMS } from '../../cli/filing-flags.ts';
 import { todayInNewYork } from '../../operations/edgar-order.ts';
 import type { Intake } from '../../operations/intake.ts';
 import { YAHOO_TERMS } from '../../operations/pricing.ts';
 import type { RecentStatuses } from '../../operations/recent-statuses.ts';
+import { forCallers } from '../advice.ts';
 import { type Route, route } from '../route.ts';
-import { Day, Estimate, RunStatus, Target, Ticker } from '../shapes.ts';
+import { Day, Estimate, Item, RunStatus, Target, Ticker } from '../shapes.ts';
 
 const DISCLOSURES_BYTES = 16_000_000;
 const MOST_ROWS = 10_000;
 const MOST_SUBMISSIONS = 500;
 const MOST_FIRMS = 10_000;
 
-const COMMON = {
+export const COMMON = {
   name: z
     .string()
     .regex(RUN_NAME, 'must be up to 64 letters, digits, dots, dashes and underscores')
@@ -23,7 +24,7 @@ const COMMON = {
   dry_run: z.boolean().default(false).describe('Give an estimate, and store nothing.'),
 };
 
-const Backfill = z
+export const Backfill = z
   .strictObject({
     ...COMMON,
     tickers: z.array(Ticker.toUpperCase()).min(1).max(MOST_FIRMS).optional(),
@@ -32,7 +33,7 @@ const Backfill = z
     from: Day.describe('The first filing date.'),
     to: Day.optional().describe('The last filing date. The default is today.'),
     forms: z.array(z.enum(FORMS)).min(1).optional().describe('The default is 8-K.'),
-    items: z.array(z.string().regex(ITEM_NUMBER, 'must be written like 2.02')).min(1).optional(),
+    items: z.array(Item).min(1).optional(),
     sample: z.int().positive().optional().describe('A pilot on this many, drawn across the period.'),
     seed: z.int().positive().optional(),
   })
@@ -76,14 +77,18 @@ const Problems = z
   .array(z.object({ origin: z.string(), problem: z.string() }))
   .describe('What could not be read, as rows:N or submission-N, counted from 1.');
 
+export function noticesOf(run: Run): string[] {
+  return [
+    ...run.notices,
+    ...(run.whyNoFinbert ? [`There is no FinBERT baseline: ${run.whyNoFinbert}`] : []),
+    ...(run.pricing?.provider === 'yahoo' ? [forCallers(YAHOO_TERMS)] : []),
+  ];
+}
+
 export function submissionRoutes(intake: Intake, statuses: RecentStatuses): Route[] {
   const submitted = async (run: Run): Promise<z.input<typeof Submitted>> => ({
     run: await statuses.fresh(run),
-    notices: [
-      ...run.notices,
-      ...(run.whyNoFinbert ? [`There is no FinBERT baseline: ${run.whyNoFinbert}`] : []),
-      ...(run.pricing?.provider === 'yahoo' ? [YAHOO_TERMS] : []),
-    ],
+    notices: noticesOf(run),
   });
   return [
     route({
@@ -109,9 +114,13 @@ export function submissionRoutes(intake: Intake, statuses: RecentStatuses): Rout
       bodyBytes: DISCLOSURES_BYTES,
       reply: Submitted.extend({ problems: Problems }),
       async handle({ body: { dry_run, live, name, target, ...posted } }) {
-        if (dry_run) return intake.estimatePosted(posted);
-        const { run, problems } = await intake.submitPosted(posted, { name, target }, live);
-        return { ...(await submitted(run)), problems };
+        const taken = dry_run
+          ? await intake.estimatePosted(posted)
+          : await intake.submitPosted(posted, { name, target }, live);
+        return {
+          ...('run' in taken ? await submitted(taken.run) : { estimate: taken.estimate }),
+          problems: taken.problems.map(({ origin, problem }) => ({ origin, problem: forCallers(problem) })),
+        };
       },
     }),
   ];

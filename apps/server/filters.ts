@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { tickerKey } from '../../core/market/ticker.ts';
+import { endOfDay, instantAt, NEW_YORK } from '../../core/market/time.ts';
+import type { Queries } from '../../db/database.ts';
+import { type PredictionFilter, periodOf } from '../../db/prediction-pages.ts';
+import { findRun } from '../../db/runs.ts';
+import { placeIn, Serial } from './paging.ts';
+
+const Place = z.tuple([z.int().min(-6e13).max(2e14), z.int(), Serial, Serial, Serial]);
+
+/** The filters that the API and the pages share. Dates are New York's, and both are included. */
+export async function predictionFilter(
+  db: Queries,
+  { run, from, to, cursor }: Partial<Record<'run' | 'from' | 'to' | 'cursor', string>>,
+  tickers: string[] | undefined,
+): Promise<PredictionFilter> {
+  return {
+    run: run === undefined ? undefined : await periodOf(db, await findRun(db, run)),
+    tickers: tickers?.flatMap(spellingsOf),
+    releasedFrom: from === undefined ? undefined : instantAt(from, '00:00:00', NEW_YORK),
+    releasedBefore: to === undefined ? undefined : endOfDay(to) + 1000,
+    after: placeIn(cursor, Place),
+  };
+}
+
+/** The record keeps a ticker as its source wrote it: `BRK.B` in a file, `BRK-B` from the SEC. */
+function spellingsOf(ticker: string): string[] {
+  return [ticker.toUpperCase(), ...[...'-./ '].map((mark) => tickerKey(ticker).replaceAll('-', mark))];
+}

@@ -1,0 +1,100 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Router } from 'express';
+import { z } from 'zod';
+import { NotFoundError } from '../../../core/errors.ts';
+import { type Content, drawing, html, type Markup } from '../../../core/report/page/html.ts';
+import type { Queries } from '../../../db/database.ts';
+import { pageOfRuns } from '../../../db/run-pages.ts';
+import { findRun, type Run } from '../../../db/runs.ts';
+import { aggregatorVersions } from '../../operations/aggregators.ts';
+import type { KeptReports, Report } from '../../operations/kept-reports.ts';
+import type { RecentStatuses } from '../../operations/recent-statuses.ts';
+import { pathWith } from '../paths.ts';
+import { trainForm, versionsTable } from './aggregators.ts';
+import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
+import { emptyState, field, liveRegion, moment, postButton, problem, select } from './parts.ts';
+import { statusIfQuick } from './run-parts.ts';
+
+const OFFERED_RUNS = 100;
+const FILES = ['report.html', 'predictions.csv', 'judgments.csv', 'unscored.csv', 'evaluation.json'];
+/** What follows the title in the report's header, and its sections. */
+const REPORT_PARTS = /<\/h1>(.*)<\/header>\s*<main>(.*)<\/main>/s;
+
+const Chosen = z.strictObject({ run: z.string(), live: z.literal('yes').optional() });
+type Chosen = z.output<typeof Chosen>;
+
+export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: KeptReports): Router {
+  async function reportOf(run: Run, { live }: Chosen): Promise<Markup> {
+    const status = await statusIfQuick(statuses, run);
+    const report = status ? reports.current(status, Boolean(live)) : reports.find(run.name, Boolean(live));
+    if (!report || report.state === 'writing')
+      return liveRegion(
+        'report',
+        html`<p class="empty" aria-busy="true">Evaluating ${run.name}. The report will appear here.</p>`,
+      );
+    return liveRegion('report', await reportView(report, { run: run.name, live }), false);
+  }
+
+  return Router()
+    .post('/evaluation/again', (request, response) => {
+      const { run, live } = Chosen.parse(request.query);
+      reports.forget(run, Boolean(live));
+      sendOutcome(response, null);
+    })
+    .get('/evaluation/:file', (request, response) => {
+      const [{ run, live }, { file }] = [Chosen.parse(request.query), request.params];
+      const report = reports.find(run, Boolean(live));
+      if (report?.state !== 'written' || !FILES.includes(file))
+        throw new NotFoundError(
+          "no such file is kept; open the run's evaluation, and download it from there.",
+        );
+      response.set('Cache-Control', 'no-store').download(file, `${run}-${file}`, { root: report.folder });
+    })
+    .get('/evaluation', async (request, response) => {
+      const asked = Chosen.partial().parse(request.query);
+      const offered = await pageOfRuns(db, { kinds: ['run', 'backfill'], limit: OFFERED_RUNS });
+      const run = asked.run ? await findRun(db, asked.run) : offered[0];
+      const chosen = run && { ...asked, run: run.name };
+      const none = html`There is nothing to evaluate yet. <a href="/backfills/new">Start a backfill</a>; once it is scored and has returns, its report appears here.`;
+      sendPage(response, {
+        title: 'Evaluation',
+        section: 'Evaluation',
+        body: html`<div class="heading"><div><h1>Evaluation</h1>
+<p class="faint">How well the agents and the aggregator predicted returns.</p></div>${chosen ? picker(offered, chosen) : null}</div>
+<div class="heading"><h2>Aggregator versions</h2>${chosen ? trainForm(chosen.run) : null}</div>
+${OUTCOME}
+${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}
+<h2>Report${run ? ` of ${run.name}` : null}</h2>
+${run && chosen ? await reportOf(run, chosen) : emptyState(none)}`,
+      });
+    });
+}
+
+function picker(offered: Run[], { run, live }: Chosen): Markup {
+  const names = [...new Set([...offered.map(({ name }) => name), run])];
+  return html`<form class="actions" action="/evaluation">
+${field(
+  'run',
+  'Run',
+  select(
+    'run',
+    names.map((name) => [name, name]),
+    run,
+  ),
+)}
+<label class="check"><input type="checkbox" name="live" value="yes"${live !== undefined && html` checked`}> with the live runs</label>
+<button>Show</button></form>`;
+}
+
+async function reportView({ state, failure, folder, startedAt }: Report, chosen: Chosen): Promise<Content> {
+  const again = postButton(pathWith('/evaluation/again', chosen), 'Evaluate again');
+  if (state === 'failed') return [problem(`the evaluation failed: ${failure}`), again];
+  const [, opening = '', sections = ''] =
+    REPORT_PARTS.exec(await readFile(join(folder, 'report.html'), 'utf8')) ?? [];
+  const downloads = FILES.map(
+    (file) => html`<a href="${pathWith(`/evaluation/${file}`, chosen)}" download>${file}</a>`,
+  );
+  return html`<div class="actions files"><span class="faint">As of ${moment(startedAt)}</span>${downloads}${again}</div>
+<div class="report">${drawing({ outerHTML: opening + sections })}</div>`;
+}

@@ -1,0 +1,56 @@
+import type { Response } from 'express';
+import { type Content, html } from '../../../core/report/page/html.ts';
+import { STYLE } from '../../../core/report/page/style.ts';
+import { API_PATH, BOARD_PATH } from '../paths.ts';
+
+const SECTIONS = { Verdicts: '/', Backfills: '/backfills', Evaluation: '/evaluation' };
+
+export interface Page {
+  title: string;
+  section?: keyof typeof SECTIONS;
+  body: Content;
+}
+
+/** Where the script shows the reply to a form that it has posted. */
+export const OUTCOME = html`<div id="outcome" role="status"></div>
+<noscript><p class="notice">The buttons of this page need JavaScript.</p></noscript>`;
+
+export function sendOutcome(response: Response, outcome: Content): void {
+  response.set('Cache-Control', 'no-store').type('html').send(html`${outcome}`.source);
+}
+
+/** The report's style comes first, so that the pages have its colours and can show it whole. */
+export function sendPage(response: Response, { title, section, body }: Page): void {
+  const links = Object.entries(SECTIONS).map(
+    ([name, path]) => html`<a href="${path}"${name === section && html` aria-current="page"`}>${name}</a>`,
+  );
+  sendOutcome(
+    response,
+    html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title} · Tribunal</title>
+<link rel="icon" href="/static/icon.svg">
+<style>${STYLE}</style>
+<link rel="stylesheet" href="/static/pages.css">
+<script type="module" src="/static/pages.js"></script>
+</head>
+<body>
+<header class="top"><div class="width">
+<a class="skip" href="#content">Skip to the content</a>
+<span class="brand"><img src="/static/icon.svg" alt="" width="24" height="24"><span>Tribunal</span></span>
+<nav aria-label="Pages">${links}</nav>
+</div></header>
+<main id="content" class="width">
+<p id="offline" class="notice" hidden>The server does not answer, so this page may be out of date.</p>
+${body}
+</main>
+<footer class="width note"><span>A research tool, not investment advice. Times are New York's.</span>
+<span><a href="${BOARD_PATH}">Bull Board</a> · <a href="${API_PATH}/openapi.json">API</a></span></footer>
+</body>
+</html>
+`,
+  );
+}

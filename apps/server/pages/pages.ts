@@ -1,0 +1,54 @@
+import express, { type ErrorRequestHandler, Router } from 'express';
+import type { Logger } from 'pino';
+import { html } from '../../../core/report/page/html.ts';
+import type { ServeFlags } from '../../cli/serve.ts';
+import type { Intake } from '../../operations/intake.ts';
+import { KeptReports } from '../../operations/kept-reports.ts';
+import type { RecentStatuses } from '../../operations/recent-statuses.ts';
+import { sideCommands } from '../../operations/side-commands.ts';
+import type { Session } from '../../runtime/connections.ts';
+import { packageFile } from '../../runtime/package-file.ts';
+import { failureOf, Refusal } from '../failures.ts';
+import { aggregatorActions } from './aggregators.ts';
+import { backfillPage } from './backfill.ts';
+import { backfillsPage } from './backfills.ts';
+import { disclosurePage } from './disclosure.ts';
+import { evaluationPage } from './evaluation.ts';
+import { sendOutcome, sendPage } from './frame.ts';
+import { newBackfillPage } from './new-backfill.ts';
+import { emptyState, problem, sentence } from './parts.ts';
+import { verdictsPage } from './verdicts.ts';
+import { verdictsDownload } from './verdicts-download.ts';
+
+export function pages(
+  { pipeline, lifetime }: Session,
+  intake: Intake,
+  statuses: RecentStatuses,
+  flags: ServeFlags,
+): Router {
+  const { db, log } = pipeline;
+  const command = sideCommands(flags, lifetime);
+  return Router()
+    .use('/static', express.static(packageFile('apps', 'server', 'static')))
+    .use(verdictsPage(db), verdictsDownload(db), disclosurePage(pipeline))
+    .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
+    .use(evaluationPage(db, statuses, new KeptReports(command, lifetime)), aggregatorActions(db, command))
+    .use(() => {
+      throw new Refusal(404, 'there is no such page.');
+    })
+    .use(showFailure(log));
+}
+
+function showFailure(log: Logger): ErrorRequestHandler {
+  return (error, request, response, _next) => {
+    // A reader who leaves in the middle of a download is no failure.
+    if (error?.code === 'ERR_STREAM_PREMATURE_CLOSE') return;
+    const { status, message } = failureOf(error, request, log);
+    if (response.headersSent || response.destroyed) return void response.destroy();
+    response.status(status).removeHeader('Content-Disposition');
+    if (request.method === 'POST') return sendOutcome(response, problem(message));
+    const title = status === 404 ? 'Not found' : 'This page cannot be shown';
+    const advice = html`${sentence(message)} <a href="/">Go to the verdicts</a>`;
+    sendPage(response, { title, body: [html`<h1>${title}</h1>`, emptyState(advice)] });
+  };
+}

@@ -1,0 +1,85 @@
+import type { Flag } from '../../../core/disclosure/disclosure.ts';
+import type { Judgment, Label } from '../../../core/judgment/judgment.ts';
+import { formatNewYork } from '../../../core/market/time.ts';
+import { direction } from '../../../core/report/names.ts';
+import { signedPercent } from '../../../core/report/numbers.ts';
+import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
+
+const SIGNS: Record<Label, string> = { positive: '+', neutral: '○', negative: '−' };
+
+export function labelChip(label: Label): Markup {
+  return html`<span class="chip ${label}"><span aria-hidden="true">${SIGNS[label]}</span> ${label}</span>`;
+}
+
+export function directionMark(up: boolean): Markup {
+  return html`<b class="call ${direction(up)}"><span aria-hidden="true">${up ? '▲' : '▼'}</span> ${up ? 'Up' : 'Down'}</b>`;
+}
+
+export function rationaleOf({ confidenceSource, rationale }: Judgment): Markup {
+  if (confidenceSource === 'violation') return html`<i>Both replies broke the schema.</i>`;
+  return rationale ? html`<bdi>${rationale}</bdi>` : html`<i>No rationale is stored.</i>`;
+}
+
+export function signedReturn(value: number): Markup {
+  return html`<span class="figure ${value === 0 ? '' : direction(value > 0)}">${signedPercent(value)}</span>`;
+}
+
+/** In New York. */
+export function moment(time: number | string, flags: Flag[] = []): Markup {
+  const written = formatNewYork(new Date(time).getTime());
+  const shown = written.slice(0, flags.includes('date_only') ? 10 : 16).replace('T', ' ');
+  return html`<time datetime="${written}">${shown}</time>`;
+}
+
+/** A part of a bar, as a share of its width. */
+export function width(share: number): string {
+  return `width: ${(100 * (share || 0)).toFixed(2)}%`;
+}
+
+/** Messages begin in lower case, to follow "error: ". One that begins with a name, such as a file's, stays. */
+export function sentence(message: string): string {
+  return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/[^.?]$/, '$&.');
+}
+
+export function problem(message: string): Markup {
+  return html`<p class="notice problem">${sentence(message)}</p>`;
+}
+
+export function done(message: string): Markup {
+  return html`<p class="notice done">${message}</p>`;
+}
+
+export function emptyState(advice: Content): Markup {
+  return html`<p class="empty">${advice}</p>`;
+}
+
+/** `choices` are values with their names. */
+export function select(name: string, choices: [string, string][], chosen = ''): Markup {
+  const options = choices.map(
+    ([value, text]) => html`<option value="${value}"${value === chosen && html` selected`}>${text}</option>`,
+  );
+  return html`<select id="${name}" name="${name}">${options}</select>`;
+}
+
+/** The control must have the id `name`. */
+export function field(name: string, label: string, control: Markup, hint?: Content): Markup {
+  return html`<div class="field"><label for="${name}">${label}</label>${control}${hint !== undefined && html`<span class="note">${hint}</span>`}</div>`;
+}
+
+export function postButton(path: string, text: string, name = text): Markup {
+  return html`<form method="post" action="${path}"><button aria-label="${name}">${text}</button></form>`;
+}
+
+/** A heading that begins with `#` is of a column of figures. */
+export function listTable(name: string, head: string[], rows: Content[][]): Markup {
+  const kind = (at: number): Content => head[at]?.startsWith('#') === true && html` class="figure"`;
+  return html`<div class="scroll" role="region" aria-label="${name}" tabindex="0"><table class="list">
+<thead><tr>${head.map((text, at) => html`<th scope="col"${kind(at)}>${text.replace(/^#/, '')}</th>`)}</tr></thead>
+<tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td${kind(at)}>${cell}</td>`)}</tr>\n`)}</tbody>
+</table></div>`;
+}
+
+/** The script keeps such a part up to date, for as long as any part of the page `changes`. */
+export function liveRegion(id: string, content: Content, changes = true): Markup {
+  return html`<div id="${id}" data-live="${String(changes)}">${content}</div>`;
+}
