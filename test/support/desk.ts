@@ -21,8 +21,12 @@ export async function modelServer(options) {
   return server;
 }
 
+export function parseCsv(text) {
+  return Papa.parse(text, { header: true, skipEmptyLines: true }).data;
+}
+
 export function readCsv(path) {
-  return Papa.parse(readFileSync(path, 'utf8'), { header: true, skipEmptyLines: true }).data;
+  return parseCsv(readFileSync(path, 'utf8'));
 }
 
 /** A user's set-up: a folder, a database, a model server and one input file, with `run` aimed at them. */

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { releases } from '../../support/desk.ts';
+import { parseCsv, releases } from '../../support/desk.ts';
 import { submissionText } from '../../support/edgar-server.ts';
 import { filing, installation, until } from '../../support/installation.ts';
 import { serve } from '../../support/served.ts';
@@ -41,6 +41,7 @@ test('an embedded server takes work, steers it, and gives its predictions', {
   await predictsLive(api, site);
   await pagesPredictions(api);
   await holdsTheScheduler(api, site);
+  await showsPages(api);
   await matchesItsDocument(api);
 
   const metrics = await (await api.send('/metrics')).body.text();
@@ -211,6 +212,38 @@ async function pagesPredictions(api) {
 async function holdsTheScheduler(api, { folder }) {
   writeFileSync(join(folder, 'inbox', 'new.jsonl'), JSON.stringify(releases(1, 300)[0]));
   await until(async () => (await api.get('/api/rounds')).rounds.some(({ signalled }) => signalled === 1));
+}
+
+async function showsPages(api) {
+  const text = async (path) => (await api.send(path)).body.text();
+  const download = async (query) => parseCsv(await text(`/verdicts.csv?${query}`));
+  // The first page has 50 of the 67 rows. The 62 that an aggregator predicted have its probability.
+  const [all, first] = [await download(''), await text('/')];
+  const second = await text(/rel="next" href="([^"]+)"/.exec(first)[1]);
+  expect([first, second].map((page) => page.match(/<tbody>/g).length)).toEqual([50, 17]);
+  expect([all.length, all.filter(({ probability }) => probability).length]).toEqual([67, 62]);
+  const { predictions } = await api.get('/api/predictions?run=live-1&aggregator=1');
+  expect(await download('run=live-1')).toMatchObject(
+    predictions.map(({ id, probability, sample }) => ({ id, probability: String(probability), sample })),
+  );
+  expect(column(await download('q=NUMBER+15'), 'id')).toEqual(column(releases(10, 150), 'id').reverse());
+  expect(await text('/backfills')).toMatch(/href="\/runs\/folder-/);
+
+  await until(async () => (await text('/evaluation?run=history')).includes('id="verdict"'));
+  expect(JSON.parse(await text('/evaluation/evaluation.json?run=history')).split.train).toBe(36);
+  for (const [path, status] of [
+    ['/?ticker=a:b', 400],
+    ['/?tiker=ZZQA', 400],
+    ['/?cursor=nonsense', 400],
+    ['/?q=%00(', 200],
+    ['/runs/june', 404],
+    ['/runs/own/1', 404],
+    ['/runs/own/99999999999', 400],
+    ['/evaluation/other.csv?run=history', 404],
+  ]) {
+    const { statusCode, body } = await api.send(path);
+    expect([statusCode, await body.text()], path).toEqual([status, expect.stringContaining('<h1>')]);
+  }
 }
 
 async function matchesItsDocument(api) {

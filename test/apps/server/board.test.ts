@@ -34,7 +34,7 @@ test.skipIf(skipsBrowser)(
     const { page, requests, errors } = await openPage({
       httpCredentials: { username: 'desk', password: TOKEN },
     });
-    await page.goto(api.url);
+    await page.goto(`${api.url}/queues`);
     await page.getByRole('link', { name: queue }).first().waitFor();
     await page.goto(`${api.url}/queues/queue/${queue}?status=failed`);
     await page.getByText('prompt is too long').first().waitFor();

@@ -8,6 +8,9 @@ import { serve } from '../../support/served.ts';
 const TOKEN = 'token-of-the-test-desk';
 const GUARDED = [
   '/',
+  '/verdicts.csv',
+  '/backfills',
+  '/static/pages.js',
   '/api/runs',
   '/api/openapi.json',
   '/metrics',
@@ -60,6 +63,7 @@ test('with no token, only its own pages and local programs are answered, and no 
     expect((await api.post('/api/disclosures', body, headers)).status).toBe(403);
     expect((await api.call('/queues/api/queues/pause', { method: 'PUT', headers })).status).toBe(403);
     expect((await api.get('/api/predictions', headers)).status).toBe(403);
+    expect((await api.post('/backfills/files', body, headers)).status).toBe(403);
   }
   const link = { 'sec-fetch-site': 'cross-site', 'sec-fetch-dest': 'document' };
   expect((await api.post('/api/aggregators/rollback', undefined, link)).status).toBe(403);
@@ -131,7 +135,9 @@ test('the token guards all but the health checks, and no key reaches the record,
   await api.post('/api/disclosures', { name: 'own', rows: releases(2) });
   await api.reaches('own', 'incomplete');
   const replies = await Promise.all(
-    [...GUARDED, '/api/workers', '/api/predictions'].map(async (path) => (await api.send(path)).body.text()),
+    [...GUARDED, '/runs/own', '/api/workers', '/api/predictions'].map(async (path) =>
+      (await api.send(path)).body.text(),
+    ),
   );
   const [{ record }] = await site.database.query(
     "select schema_to_xml('tribunal', true, false, '')::text as record",

@@ -1,0 +1,71 @@
+import { expect, test } from 'vitest';
+import { phrasePattern } from '../../../apps/operations/find-verdicts.ts';
+import { openPosted } from '../../../apps/operations/posted-rows.ts';
+import { forCallers } from '../../../apps/server/advice.ts';
+import { markedText } from '../../../apps/server/pages/marked-text.ts';
+import { html } from '../../../core/report/page/html.ts';
+import { releases } from '../../support/desk.ts';
+import { freshDatabase } from '../../support/stores.ts';
+
+test('Postgres and the page find a phrase at the same place, in any case, and never as a pattern', async () => {
+  const text = 'Nestlé’s [net] sales (a+b) rose 5% in \\d “ways” ^.$ 売上';
+  const { query } = await freshDatabase();
+  for (const [phrase, at] of [
+    ["NESTLÉ'S", 0],
+    [' [NET]\n sales (a+b)', 9],
+    ['\\d "ways" ^.$ 売上', 38],
+    ['r.se', -1],
+    ['5_', -1],
+    ['***=', -1],
+  ]) {
+    const pattern = phrasePattern(phrase);
+    const [{ place }] = await query('select regexp_instr($1, $2) - 1 as place', [text, pattern]);
+    expect([place, text.search(new RegExp(pattern, 'u'))], phrase).toEqual([at, at]);
+  }
+});
+
+test('tones, cuts and matches that overlap are each marked where they lie', () => {
+  const piece = (text, positive, negative) => ({ text, probabilities: { positive, neutral: 0.1, negative } });
+  const tones = new Map([
+    ['Sales rose but costs <rose>.', [piece('Sales rose', 0.8, 0.1), piece('but costs <rose>.', 0.1, 0.8)]],
+  ]);
+  const marked = markedText('Title\nSales rose but costs <rose>.\nA | 1', {
+    tones,
+    removed: [[21, 40]],
+    pattern: phrasePattern('rose but'),
+  });
+  expect(html`${marked}`.source.replace(/ (title|dir)="[^"]*"| class=""/g, '').split('\n')).toEqual([
+    '<p>Title</p>',
+    '<p><span class="tone positive">Sales <mark>rose</mark></span><mark> </mark><span class="tone negative"><mark>but</mark> <i class="cut">costs &lt;rose&gt;.</i></span></p>',
+    '<p class="cells unread"><i class="cut">A | 1</i></p>',
+    '',
+  ]);
+});
+
+test('an upload is advised of no flag, keeps to its own folder, and has a limit', async () => {
+  const row = JSON.stringify(releases(1)[0]);
+  const { problems } = await openPosted(
+    {
+      uploads: [
+        ['good.jsonl', row],
+        ['dates.csv', 'ticker,released_at,text\nZZQA,03/04/2024,Revenue rose.'],
+        ['latin.csv', Buffer.from('ticker,released_at,text\nZZQA,2024-03-04,Café sales rose.', 'latin1')],
+        ['sec.csv', 'ticker,acceptanceDateTime,text\nZZQA,2024-03-04T16:00:00.000Z,Revenue rose.'],
+      ],
+    },
+    {},
+  );
+  expect(problems.map(({ origin, problem }) => `${origin} ${forCallers(problem)}`)).toEqual([
+    expect.stringMatching(/^dates.csv:2 .*; write dates like 2024-05-02$/),
+    expect.stringMatching(/^latin.csv.*; save it as UTF-8$/),
+    expect.stringMatching(/^sec.csv:2 .*; if it is UTC, call the column released_at$/),
+  ]);
+  for (const [names, error] of [
+    [['../a.jsonl'], 'plain file name'],
+    [['..'], 'plain file name'],
+    [['a.jsonl', 'A.jsonl'], 'two files are called'],
+  ])
+    await expect(openPosted({ uploads: names.map((name) => [name, row]) }, {})).rejects.toThrow(error);
+  const many = [['many.jsonl', `${row}\n${'{}\n'.repeat(50_000)}`]];
+  await expect(openPosted({ uploads: many }, {})).rejects.toThrow('over 50,000 rows');
+});
