@@ -1,10 +1,11 @@
 // usage: node test/bench/api.js [DISCLOSURES]
-// Fills a temporary record with invented rows, and times the API's lists on it. Build first, with `npx tsc`.
+// Fills a temporary record with invented rows, and times the API's lists and the pages on it. Build first, with `npx tsc`.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { withRecord } from '../../dist/apps/runtime/record.js';
 
@@ -12,23 +13,33 @@ const MAIN = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.ur
 const REPEATS = 5;
 const size = Number(process.argv[2] ?? 200_000);
 
+const AGENT = { model: { name: 'model' }, prompt: { before: 'Judge ', after: '.' }, decoding: {} };
+const SETUP = {
+  profile: 'default',
+  budget: 8192,
+  agents: { performance: AGENT, guidance: AGENT, risk: AGENT },
+};
+
+// All share one text of 36,000 characters, the length of an earnings release.
 // Ids are in no order of time. `old` holds the earlier half with an aggregator fitted to it, and `new` the rest.
 const SCORED = `
   set search_path = tribunal;
   set session_replication_role = replica;
-  insert into texts values ('t', 'Text.');
-  insert into setups values ('s', '{}');
+  insert into texts select 't', string_agg('Revenue of the segment ' || left(md5(n::text), 12) || ' rose over the quarter. ', case when n % 4 = 0 then chr(10) end)
+    from generate_series(1, 610) n;
+  insert into setups values ('s', '${JSON.stringify(SETUP)}');
   insert into answers values ('a', 'neutral', 0.5, 'logprobs', repeat('A reason. ', 15), '{}', '[]');
   insert into runs (name, kind, key, setup, target, imported)
     select name, 'backfill', name, 's', 'reaction', true from unnest('{old,new}'::text[]) name;
-  insert into aggregators (key, runs, setup, target, model, record) values ('k', '{old}', 's', 'reaction', '{}', '{}');
+  insert into aggregators (key, runs, setup, target, model, record) values ('k', '{old}', 's', 'reaction',
+    '{"intercept": 0.4, "terms": []}', '{"trainRows": 1, "testRows": 1, "testBalancedAccuracy": null}');
   create temp table made as select row_number() over (order by md5(n::text)) as id, n,
     '2015-01-01'::timestamptz + n * interval '20 minutes' as at from generate_series(0, ${size - 1}) n;
   insert into disclosures (key, released_at, items, format, source)
     select md5(n::text), at, '{2.02}', 'text', 't' from made order by id;
   insert into members (run, position, origin, public_id, disclosure, ticker, released_at)
     select 1 + n / ${size / 2}, n % ${size / 2}, 'row ' || n, 'row-' || n, id, 'T' || n % 3000, at from made order by n;
-  insert into readings select id, 's', 't', 't', '{}', '{}' from made;
+  insert into readings select id, 's', 't', 't', '{}', '{"tokensBefore": 8000, "tokensAfter": 8000, "removed": []}' from made;
   insert into judgments select id, 's', agent, 'a' from made, unnest('{performance,guidance,risk}'::text[]) agent;
   insert into predictions (disclosure, setup, sample, up, released_at) select id, 's', 'later', true, at from made;
   insert into predictions (disclosure, setup, aggregator, sample, probability, up, released_at)
@@ -97,9 +108,35 @@ await withRecord({ dataDir }, async (db, lifetime) => {
     '/api/runs/old',
     '/metrics',
   ]);
+  const searches = [
+    '',
+    `cursor=${deep}`,
+    'ticker=T7',
+    'from=2016-01-01&to=2016-01-31',
+    'run=old',
+    'item=5.02',
+    'agents=disagreement',
+    'q=revenue',
+    'q=going+concern',
+  ];
+  await time(url, [
+    ...searches.map((search) => `/?${search}`),
+    '/runs/old/9',
+    '/backfills',
+    '/runs/old',
+    '/backfills/new',
+  ]);
+  console.log('while a report of half of them is written, and then with it');
+  await time(url, ['/evaluation', '/']);
+  while ((await (await fetch(`${url}/evaluation`)).text()).includes('Evaluating')) await sleep(1000);
+  await time(url, ['/evaluation']);
   await client.query(WAITING);
   console.log(`and a backfill with ${size * 3} waiting tasks`);
   await time(url, [
+    '/',
+    '/?run=waiting',
+    '/backfills',
+    '/runs/waiting',
     '/api/predictions',
     '/api/predictions?run=waiting',
     '/api/runs',

@@ -54,7 +54,7 @@ export function versionsTable(versions: AggregatorVersion[]): Content {
   const rows = versions.map(({ version, promoted, ...fit }) => [
     html`<b>${String(version)}</b> ${promoted && html`<span class="chip positive">in service</span>`}`,
     fit.target,
-    html`${fit.runs.join(', ')}<small>returns through ${fit.returns_through ?? 'n/a'}</small>`,
+    html`${fit.runs.join(', ')}<small>returns through <span class="figure">${fit.returns_through ?? 'n/a'}</span></small>`,
     moment(fit.created_at),
     count(fit.train_rows),
     count(fit.test_rows),

@@ -95,6 +95,6 @@ async function reportView({ state, failure, folder, startedAt }: Report, chosen:
   const downloads = FILES.map(
     (file) => html`<a href="${pathWith(`/evaluation/${file}`, chosen)}" download>${file}</a>`,
   );
-  return html`<div class="actions files"><span class="faint">As of ${moment(startedAt)}</span>${downloads}${again}</div>
+  return html`<div class="actions files"><span class="faint">By <code>tribunal report</code>, ${moment(startedAt)}</span>${downloads}${again}</div>
 <div class="report">${drawing({ outerHTML: opening + sections })}</div>`;
 }

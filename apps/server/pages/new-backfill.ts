@@ -136,11 +136,7 @@ function estimateCard(estimate: Estimate, problems: Problem[]): Markup {
     ['Disclosures', count(rows), excluded > 0 ? `${count(excluded)} cannot be scored` : ''],
     ['Downloads', count(downloads), downloads > 0 ? `taking ${duration(estimate.download_seconds)}` : ''],
     ['Model calls', count(estimate.calls), 'less any already answered'],
-    [
-      'Tokens',
-      count(estimate.prompt_tokens + estimate.reply_tokens),
-      `prompts of at most ${count(estimate.most_prompt_tokens)}`,
-    ],
+    ['Prompt tokens', count(estimate.prompt_tokens), `at most ${count(estimate.most_prompt_tokens)}`],
     [
       'Scoring time',
       seconds === null ? 'unknown' : duration(seconds),

@@ -128,7 +128,7 @@ function ending({ verdicts, reached }: VerdictPage, given: Given): Markup {
 <a class="button" rel="next" href="${next}" data-fill="${String(PAGE.limit)}">Search further back</a>`);
   }
   if (verdicts.length > 0) return end('That is all.');
-  if (given.cursor) return end('Nothing older matches. The search is complete.');
+  if (given.cursor) return end('The search is complete. Nothing more matches.');
   if (Object.keys(given).length > 0)
     return end(
       emptyState(html`No scored disclosure matches. Widen the filters, or <a href="/">clear them</a>.`),

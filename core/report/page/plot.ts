@@ -33,6 +33,8 @@ export function chart({ title, legend = [], caption, options }: Chart): Markup {
   });
   // The page's security policy allows its own style sheet and no other.
   svg.querySelector('style').remove();
+  // Plot labels its groups, which ARIA forbids, and the chart as a whole has its name below.
+  svg.setAttribute('aria-hidden', 'true');
   const keys = legend.map(([series, name]) => html`<span><span class="${series}">●</span> ${name}</span>`);
   return html`<figure class="card">
 <figcaption><b>${title}</b>${keys.length > 0 && html`<span class="legend note">${keys}</span>`}</figcaption>

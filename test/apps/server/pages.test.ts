@@ -36,7 +36,11 @@ test.skipIf(skipsBrowser)(
     });
     const finbert = join(site.folder, 'finbert');
     writeTinyFinbert(finbert, { logits: [0, 0, 2] });
-    const env = { TRIBUNAL_TOKEN: TOKEN, TRIBUNAL_NO_FINBERT: 'false', TRIBUNAL_CACHE_DIR: join(site.folder, 'cache') };
+    const env = {
+      TRIBUNAL_TOKEN: TOKEN,
+      TRIBUNAL_NO_FINBERT: 'false',
+      TRIBUNAL_CACHE_DIR: join(site.folder, 'cache'),
+    };
     const [api, { page, requests, errors }] = await Promise.all([
       serve(site, ['--max-input-tokens', '300'], env),
       openPage({ httpCredentials: { username: 'desk', password: TOKEN } }),
