@@ -22,9 +22,9 @@ Its flags choose the models, prompts and sources of all that is submitted to it.
 
 export function serveCommand(): Command {
   const command = new Command('serve')
-    .summary('serve the API, Bull Board and metrics')
+    .summary('serve the pages, the API, Bull Board and metrics')
     .description(
-      'Serves the JSON API, Bull Board and metrics. Without DATABASE_URL it also holds every worker role and the scheduler.',
+      'Serves the pages, the JSON API, Bull Board and metrics. Without DATABASE_URL it also holds every worker role and the scheduler.',
     )
     .addHelpText('after', EXAMPLES)
     .action(async (flags: ServeFlags) => {

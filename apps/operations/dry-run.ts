@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
 import { AGENTS } from '../../core/judgment/judgment.ts';
-import { count } from '../../core/report/numbers.ts';
+import { count, dollars } from '../../core/report/numbers.ts';
 import { printable } from '../../core/report/printable.ts';
 import { PROFILES } from '../../core/setup.ts';
 import type { AgentFlags, QuestionFlags } from '../cli/agent-flags.ts';
@@ -66,8 +66,6 @@ function readable(estimate: Estimate, flags: EstimateFlags): string {
   const [budget, onServer] = [budgetOf(flags), budgetOn('server', flags)];
   const { rows, excluded, downloads, calls, scoring_seconds: seconds, cost, most_cost: mostCost } = estimate;
   const time = (value: number): string => prettyMs(value * 1000, { unitCount: 2 });
-  const dollars = (value: number): string =>
-    value.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
   const lines = {
     Disclosures: `${count(rows)}${excluded > 0 ? `, of which ${count(excluded)} cannot be scored` : ''}`,
     Downloads: downloads > 0 ? `${count(downloads)}, taking ${time(estimate.download_seconds)}` : 'none',

@@ -1,5 +1,5 @@
 import { type Regime, regimeOf } from '../../core/evaluation/groups.ts';
-import { outcomesOf } from '../../core/market/returns.ts';
+import { outcomesWithoutPrices } from '../../core/market/returns.ts';
 import type { Outcomes } from '../../core/market/target.ts';
 import { flagsWhenFound } from '../../core/market/windows.ts';
 import type { Queries } from '../../db/database.ts';
@@ -77,10 +77,9 @@ export async function findVerdict(db: Queries, run: number, position: number): P
 }
 
 function completed(row: VerdictRow): Verdict {
-  const whyNoPrices = row.ticker === null && row.permno === null ? 'no_ticker' : 'no_prices';
   return {
     ...row,
     flags: flagsWhenFound(row, row.foundAt),
-    outcomes: row.outcomes ?? outcomesOf(row, () => whyNoPrices),
+    outcomes: row.outcomes ?? outcomesWithoutPrices(row),
   };
 }

@@ -1,6 +1,6 @@
 import type { ScoredRow } from '../../core/evaluation/scored-row.ts';
 import { AGENTS, byAgent, type Judgment } from '../../core/judgment/judgment.ts';
-import { outcomesOf } from '../../core/market/returns.ts';
+import { outcomesWithoutPrices } from '../../core/market/returns.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import { endOfDay, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { flagsWhenFound } from '../../core/market/windows.ts';
@@ -79,9 +79,7 @@ async function labelled(
   const usable = rows.filter((row) => row.disclosure !== null);
   for (const row of usable) {
     const stored = ignoreStoredReturns ? null : row.outcomes;
-    const withoutPrices = (): Outcomes =>
-      outcomesOf(row, () => (row.ticker === null && row.permno === null ? 'no_ticker' : 'no_prices'));
-    row.outcomes = prices?.outcomesOf(row) ?? stored ?? withoutPrices();
+    row.outcomes = prices?.outcomesOf(row) ?? stored ?? outcomesWithoutPrices(row);
   }
   if (prices) await storeOutcomes(db, run.id, usable as { position: number; outcomes: Outcomes }[]);
   return rows;

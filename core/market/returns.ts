@@ -65,3 +65,10 @@ function returnIn(target: Target, day: DailyReturn | UnlabelledReason): number |
   if (target === 'tradable') return day.openToClose ?? 'missing_price';
   return day.closeToClose ?? (day.suspectedSplit ? 'suspected_split' : 'missing_price');
 }
+
+/** For a row that has no stored returns, unless it brought its own. */
+export function outcomesWithoutPrices(
+  row: Release & Pick<Disclosure, 'ownReturn' | 'ticker' | 'permno'>,
+): Outcomes {
+  return outcomesOf(row, () => (row.ticker === null && row.permno === null ? 'no_ticker' : 'no_prices'));
+}

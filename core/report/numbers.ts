@@ -10,6 +10,10 @@ export function counted(n: number, noun: string): string {
   return `${count(n)} ${noun}${n === 1 ? '' : 's'}`;
 }
 
+export function dollars(value: number): string {
+  return value.toLocaleString(LOCALE, { style: 'currency', currency: 'USD' });
+}
+
 export function signedPercent(share: number): string {
   return share.toLocaleString(LOCALE, {
     style: 'percent',

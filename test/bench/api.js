@@ -1,5 +1,5 @@
 // usage: node test/bench/api.js [DISCLOSURES]
-// Fills a temporary record with invented rows, and times the API's lists and the pages on it. Build first, with `npx tsc`.
+// Fills a temporary record with invented rows, and times the API and the pages on it. Run `npm run build` first.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';

@@ -3,11 +3,13 @@ import { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
 import { TARGETS } from '../../../core/market/target.ts';
 import { count, figure } from '../../../core/report/numbers.ts';
+import { notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { promoteAggregator, rollBackPromotion } from '../../../db/aggregators.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findRun } from '../../../db/runs.ts';
 import type { AggregatorVersion } from '../../operations/aggregators.ts';
+import type { RecentStatuses } from '../../operations/recent-statuses.ts';
 import type { SideCommand } from '../../operations/side-commands.ts';
 import { VersionAddress } from '../routes/aggregators.ts';
 import { Target } from '../shapes.ts';
@@ -17,15 +19,18 @@ import { done, emptyState, listTable, moment, postButton, select } from './parts
 
 const Training = z.strictObject({ run: z.string(), target: Target });
 
-export function aggregatorActions(db: Queries, command: SideCommand): Router {
+export function aggregatorActions(db: Queries, statuses: RecentStatuses, command: SideCommand): Router {
   return Router()
     .post('/aggregators/train', formBody(), async (request, response) => {
       const { run, target } = Training.parse((await formOf(request)).values);
-      const { name } = await findRun(db, run);
+      const { name, incomplete } = await statuses.fresh(await findRun(db, run));
       const { output, failure } = await command(['train', '--json', '--target', target, '--', name]);
       if (failure) throw new InputError(failure);
       const { version } = JSON.parse(output);
-      sendOutcome(response, done(`Stored as version ${version}. It is not in service until you promote it.`));
+      sendOutcome(response, [
+        done(`Stored as version ${version}. Promote it to put it in service.`),
+        incomplete && notice(`Its rows are incomplete: ${incomplete}`),
+      ]);
     })
     .post('/aggregators/rollback', async (_request, response) => {
       const previous = await rollBackPromotion(db);

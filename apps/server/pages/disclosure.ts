@@ -17,6 +17,7 @@ import type { Pipeline } from '../../../workers/queue/next-tasks.ts';
 import { findVerdict, phrasePattern, type Verdict } from '../../operations/find-verdicts.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';
+import { Ticker } from '../shapes.ts';
 import { sendPage } from './frame.ts';
 import { markedText } from './marked-text.ts';
 import { labelChip, moment } from './parts.ts';
@@ -80,6 +81,7 @@ ${rest > 0 && html`<div class="notice">The <a href="${disclosurePath(verdict)}/t
 function heading(verdict: Verdict): Markup {
   const { ticker, id, form, items, releasedAt, flags, run } = verdict;
   const link = filingLink(verdict);
+  const { data: firm } = Ticker.safeParse(ticker?.replaceAll(' ', '-'));
   const facts: Content[] = [
     moment(releasedAt, flags),
     items.length > 0 && `${items.length > 1 ? 'Items' : 'Item'} ${items.join(', ')}`,
@@ -88,7 +90,7 @@ function heading(verdict: Verdict): Markup {
   ];
   return html`<div class="heading"><div><h1><bdi>${ticker ?? 'No ticker'}</bdi> <span class="faint"><bdi>${form ?? ''}</bdi></span></h1>
 <p class="faint">${facts.filter(Boolean).map((fact, at) => [at > 0 && ' · ', fact])}</p></div>
-<div class="actions">${ticker !== null && html`<a class="button" href="${pathWith('/', { ticker })}">All of <bdi>${ticker}</bdi></a>`}
+<div class="actions">${firm !== undefined && html`<a class="button" href="${pathWith('/', { ticker: firm })}">All of ${firm}</a>`}
 ${link !== null && html`<a class="button" href="${link}" rel="noreferrer">The filing on EDGAR <span aria-hidden="true">↗</span></a>`}</div></div>
 ${flags.map((flag) => html`<p class="note"><b>${flag}</b>: disclosures with this flag ${FLAGS[flag]}.</p>`)}`;
 }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { TARGETS } from '../../../core/market/target.ts';
-import { count, counted } from '../../../core/report/numbers.ts';
+import { count, counted, dollars } from '../../../core/report/numbers.ts';
 import { notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Estimate } from '../../operations/estimate.ts';
@@ -130,8 +130,6 @@ function estimateCard(estimate: Estimate, problems: Problem[]): Markup {
   const { rows, excluded, downloads, scoring_seconds: seconds, cost, most_cost: mostCost } = estimate;
   if (rows === 0 && estimate.gaps.length === 0)
     return notice('No filing matches. Check the firms, dates, forms and items.');
-  const dollars = (value: number): string =>
-    value.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
   const figures: [name: string, value: string, remark: string][] = [
     ['Disclosures', count(rows), excluded > 0 ? `${count(excluded)} cannot be scored` : ''],
     ['Downloads', count(downloads), downloads > 0 ? `taking ${duration(estimate.download_seconds)}` : ''],

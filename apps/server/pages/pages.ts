@@ -32,7 +32,10 @@ export function pages(
     .use('/static', express.static(packageFile('apps', 'server', 'static')))
     .use(verdictsPage(db), verdictsDownload(db), disclosurePage(pipeline))
     .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
-    .use(evaluationPage(db, statuses, new KeptReports(command, lifetime)), aggregatorActions(db, command))
+    .use(
+      evaluationPage(db, statuses, new KeptReports(command, lifetime)),
+      aggregatorActions(db, statuses, command),
+    )
     .use(() => {
       throw new Refusal(404, 'there is no such page.');
     })

@@ -46,8 +46,8 @@ async function post(form, button) {
   button.setAttribute('aria-busy', 'true');
   const body = new FormData(form, button);
   const reply = await send(form.getAttribute('action'), { method: 'POST', body }).catch(() => null);
-  if (reply?.redirected) return location.assign(reply.url);
   button.removeAttribute('aria-busy');
+  if (reply?.redirected) return location.assign(reply.url);
   if (asked !== edits) return;
   const isOurs = reply?.headers.get('content-type')?.startsWith('text/html');
   outcome.innerHTML = isOurs

@@ -229,8 +229,13 @@ async function showsPages(api) {
   expect(column(await download('q=NUMBER+15'), 'id')).toEqual(column(releases(10, 150), 'id').reverse());
   expect(await text('/backfills')).toMatch(/href="\/runs\/folder-/);
 
-  await until(async () => (await text('/evaluation?run=history')).includes('id="verdict"'));
-  expect(JSON.parse(await text('/evaluation/evaluation.json?run=history')).split.train).toBe(36);
+  const chosen = 'run=history&live=yes';
+  await until(async () => (await text(`/evaluation?${chosen}`)).includes('id="verdict"'));
+  expect(JSON.parse(await text(`/evaluation/evaluation.json?${chosen}`))).toMatchObject({
+    split: { train: 36 },
+    rows: { scored: 63 },
+  });
+  await api.send(`/evaluation/again?${chosen}`, { method: 'POST' });
   for (const [path, status] of [
     ['/?ticker=a:b', 400],
     ['/?tiker=ZZQA', 400],
@@ -239,7 +244,7 @@ async function showsPages(api) {
     ['/runs/june', 404],
     ['/runs/own/1', 404],
     ['/runs/own/99999999999', 400],
-    ['/evaluation/other.csv?run=history', 404],
+    [`/evaluation/evaluation.json?${chosen}`, 404],
   ]) {
     const { statusCode, body } = await api.send(path);
     expect([statusCode, await body.text()], path).toEqual([status, expect.stringContaining('<h1>')]);

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openPage, seriousFindings, skipsBrowser } from '../../support/browser.ts';
@@ -37,6 +37,7 @@ test.skipIf(skipsBrowser)(
     const finbert = join(site.folder, 'finbert');
     writeTinyFinbert(finbert, { logits: [0, 0, 2] });
     const env = {
+      TMPDIR: site.folder,
       TRIBUNAL_TOKEN: TOKEN,
       TRIBUNAL_NO_FINBERT: 'false',
       TRIBUNAL_CACHE_DIR: join(site.folder, 'cache'),
@@ -47,7 +48,6 @@ test.skipIf(skipsBrowser)(
       site.worker(['all', '--finbert-model', finbert, '--device', 'cpu', '--precision', 'fp32'], env),
     ]);
     page.on('dialog', (dialog) => errors.push(dialog.message()) && dialog.dismiss());
-    page.setDefaultTimeout(15000); //TMP
     await page.goto(api.url);
     await link(page, 'Start a backfill').click();
 
@@ -64,6 +64,11 @@ test.skipIf(skipsBrowser)(
     await page.getByLabel('Filed from').fill('2024-05-01');
     await button(page, 'Estimate').click();
     await shown(page, 'The SEC lists no ZZNO');
+
+    const leftovers = () => readdirSync(site.folder).filter((name) => name.startsWith('tribunal-'));
+    expect(leftovers()).toEqual([expect.stringContaining('report')]);
+    api.child.kill('SIGTERM');
+    expect([(await api.done).code, leftovers()]).toEqual([0, []]);
   },
 );
 
