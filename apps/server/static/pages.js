@@ -1,4 +1,4 @@
-const REFRESH_MS = 2000;
+const REFRESH_MS = 1000;
 
 const one = (selector, root = document) => root.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -107,5 +107,5 @@ for (const details of all('details:has(.prompt)')) {
   details.addEventListener('toggle', () => prompt.scrollTo(0, prompt.scrollHeight));
 }
 
-setTimeout(keepFresh, REFRESH_MS / 4);
+setTimeout(keepFresh, REFRESH_MS);
 fill();
