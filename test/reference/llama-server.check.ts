@@ -10,7 +10,7 @@ const scratch = (...parts) => join(process.env.REFERENCE_SCRATCH, ...parts);
 
 test('a real llama.cpp server gives judgments with log-probabilities, and reads the text once', async () => {
   const port = await freePort();
-  const flags = ['--port', port, '--ctx-size', '1024', '--parallel', '1', '--threads', '2', '--metrics'];
+  const flags = ['--port', port, '--ctx-size', '1024', '--parallel', '1', '--threads', '1', '--metrics'];
   const server = spawn(scratch('llama', 'bin', 'llama-server'), ['-m', scratch('smollm2.gguf'), ...flags], {
     stdio: 'ignore',
   });

@@ -43,13 +43,7 @@ async function transformers(...jobs) {
   return JSON.parse((await running).stdout);
 }
 
-async function standIn(format) {
-  const folder = join(REFERENCE_SCRATCH, 'standin');
-  if (!existsSync(join(folder, 'legacy', 'pytorch_model.bin'))) {
-    await python(join(REFERENCE_DATA, 'finbert-standin', 'make.py'), folder);
-  }
-  return join(folder, format);
-}
+const standIn = (format) => join(REFERENCE_SCRATCH, 'standin', format);
 
 function questionsAbout(text, profile = 'default') {
   return AGENTS.map((agent) => ({
@@ -70,7 +64,7 @@ test("tone gives transformers' probabilities from all three weight formats", asy
   writeFileSync(input, [...everyNth(120), AWKWARD[0], AWKWARD[1]].join('\n\n'));
   let expected = null;
   for (const format of ['safetensors', 'zip', 'legacy']) {
-    const model = await standIn(format);
+    const model = standIn(format);
     const flags = [
       '--finbert-model',
       model,
@@ -94,7 +88,7 @@ test("tone gives transformers' probabilities from all three weight formats", asy
 });
 
 test('in int8 the stand-in keeps the labels of fp32', async () => {
-  const model = await standIn('zip');
+  const model = standIn('zip');
   const cacheDir = scratchFolder();
   const text = everyNth(24).join('\n');
   const int8 = await preparedFinbert(model, { cacheDir, precision: 'int8' });

@@ -1,4 +1,5 @@
 """What transformers makes of a model. Reads a list of {"task": NAME, ...arguments}, and prints their results."""
+import functools
 import json
 import sys
 
@@ -29,6 +30,8 @@ def judge(model, messages, greedy_tokens):
     tokenizer = hf.AutoTokenizer.from_pretrained(model)
     network = hf.AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32)
     encode = lambda text: tokenizer(text, add_special_tokens=False, return_tensors="pt").input_ids
+    # Labels of one token all follow the same tokens.
+    last_logits = functools.cache(lambda ids, count: network(torch.tensor([ids]), logits_to_keep=count).logits[0])
     answers = []
     for message in messages:
         prompt = tokenizer.apply_chat_template(
@@ -37,7 +40,7 @@ def judge(model, messages, greedy_tokens):
         scores = []
         for label in LABELS:
             ids = encode(prompt + label)
-            logprobs = network(ids[:, :-1], logits_to_keep=ids.shape[1] - start).logits[0].log_softmax(1)
+            logprobs = last_logits(tuple(ids[0, :-1].tolist()), ids.shape[1] - start).log_softmax(1)
             scores.append(logprobs.gather(1, ids[0, start:, None]).sum())
         probabilities = torch.stack(scores).softmax(0)
         answer = {"probabilities": dict(zip(LABELS, probabilities.tolist())), "promptTokens": start}

@@ -7,10 +7,10 @@ import { onTestFinished } from 'vitest';
 
 export const MAIN = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
 
-// A developer's own settings must not steer a test to their database or their server.
-const ambient = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(TRIBUNAL_|OPENAI_|DATABASE_URL|REDIS_URL)/.test(name)),
-);
+// A developer's own settings must not steer a test to their database or their server. These commands
+// reach only local servers, and reading extra certificates would slow every start.
+const LEFT_OUT = /^(TRIBUNAL_|OPENAI_|DATABASE_URL|REDIS_URL|NODE_EXTRA_CA_CERTS)/;
+const ambient = Object.fromEntries(Object.entries(process.env).filter(([name]) => !LEFT_OUT.test(name)));
 
 export function startTribunal(args, { env = {}, main = MAIN, ...options } = {}) {
   const child = spawn(process.execPath, [main, ...args], { env: { ...ambient, ...env }, ...options });
