@@ -1,7 +1,8 @@
 import type { Option } from 'commander';
 import { AGENTS, type Agent } from '../../core/judgment/judgment.ts';
 import { PROFILES, type ProfileName } from '../../core/setup.ts';
-import { positiveInteger, setting } from './setting.ts';
+import { positiveInteger } from './flag-values.ts';
+import { setting } from './setting.ts';
 
 export const DEFAULT_EMBEDDED_MODEL = 'Qwen/Qwen2.5-1.5B-Instruct';
 

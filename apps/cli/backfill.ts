@@ -1,9 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Rates } from '../operations/estimate.ts';
 import { type FilingFlags, filingOptions } from './filing-flags.ts';
+import { isoDate, positiveInteger, positiveNumber } from './flag-values.ts';
 import { inputOptions, priceOptions } from './input-flags.ts';
 import { type RunFlags, runOptions } from './run.ts';
-import { grouped, isoDate, positiveInteger, positiveNumber, setting, withOptions } from './setting.ts';
+import { grouped, setting, withOptions } from './setting.ts';
 import { providerOption, sourceOptions } from './source-flags.ts';
 
 export interface BackfillFlags extends RunFlags, FilingFlags, Rates {

@@ -1,8 +1,10 @@
 import { Command } from 'commander';
 import type { FinbertFlags } from '../worker/finbert-model.ts';
-import { type AgentFlags, agentOptions, type QuestionFlags, questionOptions } from './agent-flags.ts';
-import { finbertModelOption, type LocalModelFlags, localModelOptions } from './local-model-flags.ts';
-import { grouped, positiveNumber, setting, withOptions } from './setting.ts';
+import { type AgentFlags, type QuestionFlags, questionOptions } from './agent-flags.ts';
+import { positiveNumber } from './flag-values.ts';
+import type { LocalModelFlags } from './local-model-flags.ts';
+import { modelOptions } from './model-flags.ts';
+import { grouped, setting, withOptions } from './setting.ts';
 import { type ProviderFlags, providerOption, type SourceFlags, sourceOptions } from './source-flags.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
@@ -43,12 +45,8 @@ export function doctorCommand(): Command {
       setTimeout(() => process.exit(), 1000).unref();
     });
   return withOptions(command, [
-    ...grouped('Agents:', [...agentOptions(), ...questionOptions()]),
-    ...grouped('Local models:', [
-      finbertModelOption(),
-      setting('--no-finbert', 'leave out the FinBERT baseline'),
-      ...localModelOptions(),
-    ]),
+    ...modelOptions(),
+    ...grouped('Questions:', questionOptions()),
     ...grouped('Sources:', [...sourceOptions(), providerOption('tiingo with a token, else none')]),
     ...grouped('Stores:', storeOptions()),
   ]);

@@ -7,7 +7,8 @@ import {
   type Settings,
 } from '../../core/evaluation/settings.ts';
 import { AGENTS } from '../../core/judgment/judgment.ts';
-import { grouped, isoDate, listOf, setting } from './setting.ts';
+import { isoDate, listOf } from './flag-values.ts';
+import { grouped, setting } from './setting.ts';
 
 export interface EvaluationFlags {
   dictionary?: string;

@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { listOf } from './flag-values.ts';
 import { type SelectionFlags, selectionOptions } from './selection-flags.ts';
-import { listOf, withOptions } from './setting.ts';
+import { withOptions } from './setting.ts';
 
 const FORMATS = ['csv', 'jsonl', 'parquet', 'markdown', 'latex', 'bundle'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -30,7 +31,7 @@ export function exportCommand(): Command {
     });
   return withOptions(command, [
     new Option('--format <list>', `any of ${FORMATS.join(', ')} (default: all)`).argParser(
-      (text, earlier: Format[] = []) => [...earlier, ...listOf(formatNamed)(text)],
+      listOf(formatNamed),
     ),
     new Option('--out <dir>', 'the folder to write to (default: results/NAME/export)'),
     ...selectionOptions("the run's own"),

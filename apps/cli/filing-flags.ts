@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Option } from 'commander';
-import { listOf, positiveInteger, setting } from './setting.ts';
+import { listOf, positiveInteger } from './flag-values.ts';
+import { setting } from './setting.ts';
 
 export const FORMS = ['8-K', '6-K'];
 export const ITEM_NUMBER = /^\d\.\d\d$/;

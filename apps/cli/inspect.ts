@@ -1,17 +1,9 @@
-import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import type { Budget, InspectFlags } from '../operations/inspect.ts';
-import type { BudgetFlags } from '../operations/inspect-budget.ts';
-import { withLifetime } from '../runtime/lifetime.ts';
+import type { PrintFlags } from '../operations/inspect-print.ts';
 import { agentOptions, questionOptions } from './agent-flags.ts';
 import { inputOptions, priceOptions } from './input-flags.ts';
 import { localModelOptions } from './local-model-flags.ts';
-import { printLine, tell } from './output.ts';
 import { grouped, withOptions } from './setting.ts';
-
-type Flags = InspectFlags & BudgetFlags & { json?: boolean; full?: boolean };
-
-const LONG_LISTING = 1000;
 
 const EXAMPLES = `
 --as-agents takes the model flags of "run", such as --llm-url and --llm-model. It asks no agent anything.
@@ -33,34 +25,14 @@ export function inspectCommand(): Command {
     .option('--id <id...>', 'show only these disclosures, each whole')
     .option('--as-agents', "show exactly what a run's agents would read, and what would be cut")
     .addHelpText('after', EXAMPLES)
-    .action(printInspections);
+    .action(async (inputs: string[], flags: PrintFlags) => {
+      const { printInspections } = await import('../operations/inspect-print.ts');
+      await printInspections(inputs, flags);
+    });
   return withOptions(command, [
     ...priceOptions(),
     ...inputOptions(),
     ...grouped('Cutting (by an estimate of tokens, unless --as-agents is given):', questionOptions()),
     ...[...agentOptions(), ...localModelOptions()].map((option) => option.hideHelp()),
   ]);
-}
-
-async function printInspections(inputs: string[], flags: Flags): Promise<void> {
-  if (!flags.asAgents && !flags.mask && flags.maxInputTokens === undefined) return print(inputs, flags);
-  const { budgetOf } = await import('../operations/inspect-budget.ts');
-  await withLifetime(async (lifetime) =>
-    print(inputs, flags, await budgetOf(flags, lifetime), lifetime.signal),
-  );
-}
-
-async function print(inputs: string[], flags: Flags, budget?: Budget, signal?: AbortSignal): Promise<void> {
-  const [{ inspect }, { readableForm }] = await Promise.all([
-    import('../operations/inspect.ts'),
-    import('../operations/inspect-readable.ts'),
-  ]);
-  const whole = Boolean(flags.full || flags.id);
-  let printed = 0;
-  for await (const inspection of inspect(inputs, flags, tell, budget)) {
-    signal?.throwIfAborted();
-    // Left alone, V8 lets garbage reach four times the live heap, so a long listing would peak above a short one.
-    if (++printed === LONG_LISTING) setFlagsFromString('--heap-growing-percent=20');
-    await printLine(flags.json ? JSON.stringify(inspection) : readableForm(inspection, whole));
-  }
 }

@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { packageFile } from '../runtime/package-file.ts';
+import { aboutPackage } from '../runtime/package-file.ts';
 import { aggregatorCommands } from './aggregators.ts';
 import { backfillCommand } from './backfill.ts';
 import { compareCommand } from './compare.ts';
@@ -23,7 +22,7 @@ import { trainCommand } from './train.ts';
 import { workerCommand } from './worker.ts';
 
 export function createProgram(): Command {
-  const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+  const { version, description } = aboutPackage();
   const program = new Command('tribunal').version(version).description(description);
 
   // Each command file only declares its flags, and loads its work when called, so that --help is instant.

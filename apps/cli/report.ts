@@ -1,7 +1,8 @@
-import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { type SelectionFlags, selectionOptions } from './selection-flags.ts';
 import { withOptions } from './setting.ts';
+
+export type ReportFlags = SelectionFlags & { out?: string; json?: boolean };
 
 export function reportCommand(): Command {
   const command = new Command('report')
@@ -10,15 +11,9 @@ export function reportCommand(): Command {
       'Writes predictions.csv, judgments.csv, evaluation.json and report.html for backfills of one set-up. It calls no model.',
     )
     .argument('[name...]', 'backfills or runs (default: the latest)')
-    .action(async (names: string[], flags: SelectionFlags & { out?: string; json?: boolean }) => {
-      const { withRecord } = await import('../runtime/record.ts');
-      const { studySelection } = await import('../operations/select-runs.ts');
-      const { writeResults } = await import('../operations/write-results.ts');
-      const { showResults } = await import('../operations/show-results.ts');
-      const results = await withRecord(flags, (db) => studySelection(db, names, flags));
-      const out = flags.out ?? join('results', results.runs[0].name);
-      await writeResults(out, results);
-      await showResults(results, { ...flags, out });
+    .action(async (names: string[], flags: ReportFlags) => {
+      const { reportSelection } = await import('../operations/report-selection.ts');
+      await reportSelection(names, flags);
     });
   return withOptions(command, [
     new Option('--out <dir>', 'the folder for the result files (default: results/NAME)'),

@@ -1,11 +1,14 @@
 import { Command, Option } from 'commander';
-import { TARGETS, type Target } from '../../core/market/target.ts';
+import { TARGETS } from '../../core/market/target.ts';
+import type { TermFlags } from '../operations/order-terms.ts';
 import type { FinbertFlags } from '../worker/finbert-model.ts';
-import { type AgentFlags, agentOptions, type QuestionFlags, questionOptions } from './agent-flags.ts';
+import { type AgentFlags, type QuestionFlags, questionOptions } from './agent-flags.ts';
 import { type EvaluationFlags, evaluationOptions } from './evaluation-flags.ts';
+import { positiveInteger } from './flag-values.ts';
 import { type InputFlags, inputOptions, type PriceFlags, priceOptions } from './input-flags.ts';
-import { finbertModelOption, type LocalModelFlags, localModelOptions } from './local-model-flags.ts';
-import { grouped, positiveInteger, setting, withOptions } from './setting.ts';
+import type { LocalModelFlags } from './local-model-flags.ts';
+import { modelOptions } from './model-flags.ts';
+import { grouped, setting, withOptions } from './setting.ts';
 import { type ProviderFlags, providerOption, type SourceFlags, sourceOptions } from './source-flags.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
@@ -13,6 +16,7 @@ export interface RunFlags
   extends InputFlags,
     PriceFlags,
     QuestionFlags,
+    TermFlags,
     EvaluationFlags,
     AgentFlags,
     FinbertFlags,
@@ -21,8 +25,6 @@ export interface RunFlags
     SourceFlags,
     StoreFlags {
   out: string;
-  target?: Target;
-  rationales?: 'all' | 'none';
   workers: boolean;
   blockedAfter: number;
   json?: boolean;
@@ -34,17 +36,6 @@ Examples:
   tribunal run releases.csv --prices prices.csv --out results --llm-url http://localhost:8000/v1
 
 Run the same command again to resume. No question is asked twice.`;
-
-export function modelOptions(): Option[] {
-  return [
-    ...grouped('Agents:', agentOptions()),
-    ...grouped('Local models:', [
-      finbertModelOption(),
-      setting('--no-finbert', 'leave out the FinBERT baseline'),
-      ...localModelOptions(),
-    ]),
-  ];
-}
 
 export function runOptions(defaults: { out: string; dataDir?: string; blockedAfter?: number }): Option[] {
   return [

@@ -2,8 +2,9 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
 import { type QuestionFlags, questionOptions } from './agent-flags.ts';
 import { type FilingFlags, filingOptions } from './filing-flags.ts';
+import { listOf, positiveInteger, positiveNumber } from './flag-values.ts';
 import { type InputFlags, inputOptions, type PriceFlags, priceOptions } from './input-flags.ts';
-import { grouped, listOf, positiveInteger, positiveNumber, setting, withOptions } from './setting.ts';
+import { grouped, setting, withOptions } from './setting.ts';
 import { type ProviderFlags, providerOption } from './source-flags.ts';
 import { type WorkerFlags, workerOptions } from './worker.ts';
 

@@ -1,8 +1,9 @@
 import { Option } from 'commander';
 import { TARGETS, type Target } from '../../core/market/target.ts';
 import { type EvaluationFlags, evaluationOptions } from './evaluation-flags.ts';
+import { isoDate } from './flag-values.ts';
 import { type PriceFlags, priceOptions } from './input-flags.ts';
-import { grouped, isoDate } from './setting.ts';
+import { grouped } from './setting.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
 /** Which stored rows a command studies, and against which returns. */

@@ -1,6 +1,7 @@
 import type { Option } from 'commander';
 import { PROVIDERS } from '../../workers/prices/providers/names.ts';
-import { positiveNumber, setting } from './setting.ts';
+import { positiveNumber } from './flag-values.ts';
+import { setting } from './setting.ts';
 
 /** How this host reaches EDGAR and the price providers. */
 export interface SourceFlags {

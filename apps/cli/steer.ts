@@ -1,7 +1,5 @@
 import { Command } from 'commander';
-import { printable } from '../../core/report/printable.ts';
 import type { Steering } from '../operations/steer.ts';
-import { printLine, tell } from './output.ts';
 import { withOptions } from './setting.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
@@ -17,20 +15,10 @@ export function steerCommands(): Command[] {
     const command = new Command(action)
       .description(SUMMARIES[action])
       .argument('<name...>', 'as `tribunal status` shows them')
-      .action((names: string[], flags: StoreFlags) => steerAll(action, names, flags));
+      .action(async (names: string[], flags: StoreFlags) => {
+        const { steerNamed } = await import('../operations/steer-named.ts');
+        await steerNamed(action, names, flags);
+      });
     return withOptions(command, storeOptions());
-  });
-}
-
-async function steerAll(action: Steering, names: string[], flags: StoreFlags): Promise<void> {
-  const { withRecord } = await import('../runtime/record.ts');
-  const { findRun } = await import('../../db/runs.ts');
-  const { listLiveWorkers } = await import('../../db/workers.ts');
-  const { steer } = await import('../operations/steer.ts');
-  await withRecord(flags, async (db) => {
-    for (const run of await Promise.all(names.map((name) => findRun(db, name))))
-      await printLine(printable(await steer(db, run, action)));
-    if ((action === 'resume' || action === 'retry') && (await listLiveWorkers(db)).length === 0)
-      tell('No worker is running: start `tribunal worker all` or `tribunal serve`.');
   });
 }

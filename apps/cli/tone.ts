@@ -1,9 +1,10 @@
 import { Command, Option } from 'commander';
 import { AGENTS, type Agent } from '../../core/judgment/judgment.ts';
 import { type AgentFlags, agentOptions, type QuestionFlags, questionOptions } from './agent-flags.ts';
+import { positiveInteger } from './flag-values.ts';
 import { type InputFlags, inputOptions } from './input-flags.ts';
 import { finbertModelOption, type LocalModelFlags, localModelOptions } from './local-model-flags.ts';
-import { grouped, positiveInteger, withOptions } from './setting.ts';
+import { grouped, withOptions } from './setting.ts';
 
 export interface ToneFlags extends InputFlags, LocalModelFlags, AgentFlags, QuestionFlags {
   finbertModel: string;

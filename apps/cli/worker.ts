@@ -1,8 +1,9 @@
 import { Command, InvalidArgumentError, type Option } from 'commander';
 import { STAGES, type Stage } from '../../core/stage.ts';
 import type { ModelFlags } from '../worker/host-models.ts';
-import { modelOptions } from './run.ts';
-import { grouped, positiveInteger, setting, withOptions } from './setting.ts';
+import { positiveInteger } from './flag-values.ts';
+import { modelOptions } from './model-flags.ts';
+import { grouped, setting, withOptions } from './setting.ts';
 import { type SourceFlags, sourceOptions } from './source-flags.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 

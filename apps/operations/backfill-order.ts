@@ -1,21 +1,24 @@
-import type { Target } from '../../core/market/target.ts';
 import { counted } from '../../core/report/numbers.ts';
 import type { Pilot } from '../../core/sample.ts';
-import { PROFILES, type ProfileName } from '../../core/setup.ts';
 import type { FilingFlags } from '../cli/filing-flags.ts';
 import type { InputFlags, PriceFlags } from '../cli/input-flags.ts';
 import type { ProviderFlags, SourceFlags } from '../cli/source-flags.ts';
 import type { Session } from '../runtime/connections.ts';
+import type { Analysis } from './analysis.ts';
 import { edgarRows, openUniverse } from './edgar-order.ts';
 import { type FileRows, fileRows } from './file-order.ts';
 import type { Order } from './order.ts';
+import { orderTerms, type TermFlags } from './order-terms.ts';
 import { pricingOf } from './pricing.ts';
 
 /** What a backfill asks for, whether it was typed or posted. */
-export interface OrderFlags extends FilingFlags, InputFlags, PriceFlags, ProviderFlags, SourceFlags {
-  profile: ProfileName;
-  target?: Target;
-  rationales?: 'all' | 'none';
+export interface OrderFlags
+  extends FilingFlags,
+    InputFlags,
+    PriceFlags,
+    ProviderFlags,
+    SourceFlags,
+    TermFlags {
   name?: string;
   from?: string;
   sample?: number;
@@ -31,6 +34,7 @@ export async function backfillOrder(
   session: Session,
   files: FileRows | undefined,
   flags: OrderFlags,
+  analysis?: Analysis,
 ): Promise<Order> {
   const pilot = pilotOf(flags);
   const period = { ...flags, from: flags.from as string };
@@ -41,8 +45,7 @@ export async function backfillOrder(
     ...rows,
     kind: 'backfill',
     name: flags.name,
-    rationales: flags.rationales !== 'none',
-    target: flags.target ?? PROFILES[flags.profile].target,
+    ...(await orderTerms(session.pipeline.db, flags, analysis)),
     pricing: pricingOf(flags, files ? 'none' : 'yahoo'),
     notices: pilot
       ? [

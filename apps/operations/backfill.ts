@@ -8,7 +8,7 @@ import type { BackfillFlags } from '../cli/backfill.ts';
 import { namesFirms } from '../cli/filing-flags.ts';
 import { printLine } from '../cli/output.ts';
 import { type Session, withPipeline } from '../runtime/connections.ts';
-import { readAnalysis, storeAnalysis } from './analysis.ts';
+import { readAnalysis } from './analysis.ts';
 import { backfillOrder, pilotOf } from './backfill-order.ts';
 import { describeSetup, freezeForWorkers } from './choose-models.ts';
 import { dryRun } from './dry-run.ts';
@@ -44,10 +44,7 @@ export async function backfill(
       flags.workers && !flags.databaseUrl && !(await listLiveWorkers(db)).some(({ resident }) => resident);
     // Price files stay on this host, so filings that are yet to be downloaded must be waited for.
     const waits = workers || flags.wait || (prices && !files);
-    const order = {
-      ...(await backfillOrder(session, files, flags)),
-      analysis: await storeAnalysis(db, analysis),
-    };
+    const order = await backfillOrder(session, files, flags, analysis);
     await checkPricing(session, order.pricing ?? null, prices, { ...flags, workers });
     if (waits) await makeOutFolder(outGiven ? flags.out : 'results');
 

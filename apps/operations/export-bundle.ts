@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AGENTS, byAgent } from '../../core/judgment/judgment.ts';
 import { accountOf } from '../../core/report/account.ts';
@@ -6,7 +5,7 @@ import { judgmentColumns, predictionColumns } from '../../core/report/columns.ts
 import type { ModelSpec } from '../../core/setup.ts';
 import type { Queries } from '../../db/database.ts';
 import { loadReadTexts, loadReplies } from '../../db/evidence.ts';
-import { packageFile } from '../runtime/package-file.ts';
+import { aboutPackage } from '../runtime/package-file.ts';
 import type { GatheredRow } from './gather-rows.ts';
 import type { RunResults } from './study.ts';
 import { csvChunks, writeWhole } from './write-results.ts';
@@ -43,7 +42,7 @@ interface Store {
 export async function writeBundle(folder: string, results: RunResults, store: Store): Promise<void> {
   const { facts, rows, study } = results;
   const { aggregator, probability_aggregator, choice, settings } = study.evaluation;
-  const { version } = JSON.parse(await readFile(packageFile('package.json'), 'utf8'));
+  const { version } = aboutPackage();
   const files = {
     'texts.jsonl': lines(rows, store, loadReadTexts, (_, read) => [{ ...read }]),
     'replies.jsonl': lines(rows, store, loadReplies, ({ judgments }, replies) =>

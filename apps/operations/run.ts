@@ -1,10 +1,10 @@
-import { PROFILES } from '../../core/setup.ts';
 import { readPrices } from '../../workers/prices/read-prices.ts';
 import type { RunFlags } from '../cli/run.ts';
 import { withPipeline } from '../runtime/connections.ts';
-import { readAnalysis, storeAnalysis } from './analysis.ts';
+import { readAnalysis } from './analysis.ts';
 import { fileRows, openFiles } from './file-order.ts';
 import { readPrompts } from './freeze-setup.ts';
+import { orderTerms } from './order-terms.ts';
 import { checkPricing, pricingOf } from './pricing.ts';
 import { score } from './score.ts';
 import { concludeRun, makeOutFolder, type RunResults } from './study.ts';
@@ -24,20 +24,17 @@ export async function runFiles(
 
   return withPipeline(flags, async (session) => {
     await checkPricing(session, pricing, prices, flags);
-    const target = flags.target ?? PROFILES[flags.profile].target;
     const order = {
       ...fileRows(session, files),
       kind: 'run' as const,
-      target,
       pricing,
       notices,
-      rationales: flags.rationales !== 'none',
-      analysis: await storeAnalysis(session.pipeline.db, analysis),
+      ...(await orderTerms(session.pipeline.db, flags, analysis)),
     };
     const { run, blocked } = await score(session, flags, prompts, order);
     return concludeRun(session.pipeline.db, run, {
       ...analysis,
-      target,
+      target: order.target,
       prices,
       ignoreStoredReturns: !pricing,
       blocked,

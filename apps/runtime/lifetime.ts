@@ -1,4 +1,5 @@
 import { once, setMaxListeners } from 'node:events';
+import { type Defer, withClosers } from './closers.ts';
 
 const SIGNALS = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 } as const;
 // `npm start` passes on the Ctrl-C that the terminal has already sent to both.
@@ -20,15 +21,13 @@ export interface Lifetime {
   signal: AbortSignal;
   /** Resolves then, for a process that runs until it is stopped. */
   stopped: Promise<unknown>;
-  /** Runs at the end, however it comes, latest first. */
-  defer(close: () => unknown): void;
+  defer: Defer;
 }
 
 /** The first signal asks `work` to stop. A second one ends the process at once, which loses nothing stored. */
 export async function withLifetime<T>(work: (lifetime: Lifetime) => Promise<T>): Promise<T> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const closers: (() => unknown)[] = [];
   let askedAt = 0;
   const onSignal = (name: keyof typeof SIGNALS): void => {
     if (!stopping.signal.aborted) askedAt = Date.now();
@@ -37,19 +36,10 @@ export async function withLifetime<T>(work: (lifetime: Lifetime) => Promise<T>):
   };
   for (const name of Object.keys(SIGNALS)) process.on(name, onSignal);
 
-  const [outcome] = await Promise.allSettled([
-    work({
-      signal: stopping.signal,
-      stopped: once(stopping.signal, 'abort'),
-      defer: (close) => closers.push(close),
-    }),
-  ]);
-  const closed: PromiseSettledResult<unknown>[] = [];
-  for (const close of closers.reverse())
-    closed.push(...(await Promise.allSettled([Promise.resolve().then(close)])));
-  for (const name of Object.keys(SIGNALS)) process.off(name, onSignal);
-
-  if (outcome.status === 'rejected') throw stopping.signal.aborted ? stopping.signal.reason : outcome.reason;
-  for (const result of closed) if (result.status === 'rejected') throw result.reason;
-  return outcome.value;
+  const { signal } = stopping;
+  try {
+    return await withClosers(signal, (defer) => work({ signal, stopped: once(signal, 'abort'), defer }));
+  } finally {
+    for (const name of Object.keys(SIGNALS)) process.off(name, onSignal);
+  }
 }

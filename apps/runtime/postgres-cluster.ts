@@ -4,7 +4,8 @@ import { chown, mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile }
 import { basename, join } from 'node:path';
 import type pg from 'pg';
 import { InputError } from '../../core/errors.ts';
-import { isRoot, postgresPrograms, runsWith, shutDown } from './postgres-programs.ts';
+import { isRoot, postgresPrograms } from './postgres-programs.ts';
+import { runsWith, shutDown } from './processes.ts';
 
 const USER = 'tribunal';
 const PORT = 5432;

@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
-import { constants, cp, readFile, stat } from 'node:fs/promises';
+import { constants, cp, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { InputError } from '../../core/errors.ts';
 
@@ -50,19 +49,4 @@ async function installedHome(): Promise<string> {
     );
   });
   return dirname(dirname(paths.postgres));
-}
-
-/** True when the process was started with this argument. A zombie has none. */
-export async function runsWith(pid: number, argument: string): Promise<boolean> {
-  const command =
-    process.platform === 'linux'
-      ? readFile(`/proc/${pid}/cmdline`, 'utf8')
-      : execute('ps', ['-ww', '-o', 'args=', '-p', String(pid)]).then(({ stdout }) => stdout);
-  return (await command.catch(() => '')).includes(argument);
-}
-
-/** SIGINT is Postgres's fast shutdown: it ends the sessions and writes everything out. */
-export async function shutDown(pid: number, argument: string): Promise<void> {
-  if (await runsWith(pid, argument)) process.kill(pid, 'SIGINT');
-  while (await runsWith(pid, argument)) await sleep(20);
 }

@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { OpenAPIRegistry, OpenApiGeneratorV31 } from '@asteasolutions/zod-to-openapi';
 import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
-import { packageFile } from '../runtime/package-file.ts';
+import { aboutPackage } from '../runtime/package-file.ts';
 import { type Route, USUAL_BODY_BYTES } from './route.ts';
 
 const Failure = z.object({ error: z.string().describe('The cause, and the fix.') }).meta({ id: 'Failure' });
@@ -34,7 +33,7 @@ export function openApiDocument(routes: Route[], basePath: string): object {
       responses: { 200: jsonOf(reply, 'Done.'), default: jsonOf(Failure, 'Refused, or failed.') },
     });
   }
-  const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+  const { version, description } = aboutPackage();
   return new OpenApiGeneratorV31(registry.definitions).generateDocument({
     openapi: '3.1.0',
     info: { title: 'Tribunal', version, description },

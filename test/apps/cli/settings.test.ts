@@ -89,3 +89,9 @@ test('init writes a private file and never replaces one, and a misspelt variable
     stderr: 'error: TRIBUNAL_PROFIL, in the environment, is not a setting; you may mean TRIBUNAL_PROFILE.\n',
   });
 });
+
+test('a list that is given twice is added to, and replaces its default', () => {
+  const backfill = createProgram().commands.find((command) => command.name() === 'backfill');
+  backfill.parseOptions(['--tickers', 'aapl,msft', '--tickers', 'ibm', '--forms', '6-K']);
+  expect(backfill.opts()).toMatchObject({ tickers: ['AAPL', 'MSFT', 'IBM'], forms: ['6-K'] });
+});
