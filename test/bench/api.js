@@ -128,7 +128,9 @@ await withRecord({ dataDir }, async (db, lifetime) => {
   ]);
   console.log('while a report of half of them is written, and then with it');
   await time(url, ['/evaluation', '/']);
-  while ((await (await fetch(`${url}/evaluation`)).text()).includes('Evaluating')) await sleep(1000);
+  const evaluation = async () => (await fetch(`${url}/evaluation`)).text();
+  while ((await evaluation()).includes('Evaluating')) await sleep(1000);
+  if (!(await evaluation()).includes('id="verdict"')) throw new Error('The report was not written.');
   await time(url, ['/evaluation']);
   await client.query(WAITING);
   console.log(`and a backfill with ${size * 3} waiting tasks`);
