@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { constants, cp, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { InputError } from '../../core/errors.ts';
 
@@ -48,5 +49,9 @@ async function installedHome(): Promise<string> {
       `no embedded Postgres is installed for ${platform}; set DATABASE_URL to a Postgres of your own, or on Windows use WSL.`,
     );
   });
-  return dirname(dirname(paths.postgres));
+  const home = dirname(dirname(paths.postgres));
+  // The package's install script makes the links to its libraries, and npm may have been told to run none.
+  const { hydrateSymlinks } = await import(pathToFileURL(join(home, '../scripts/hydrate-symlinks.js')).href);
+  await hydrateSymlinks();
+  return home;
 }
