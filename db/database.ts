@@ -38,8 +38,8 @@ export async function rowsOf<Row>(db: Queries, query: SQL): Promise<Row[]> {
 }
 
 /**
- * Inserts the rows as one JSON parameter, in the columns that any of them has. drizzle's builder, with a parameter for
- * each value, costs more than Postgres's whole work. `ending` may order the rows, and says what a conflict does.
+ * Inserts the rows as one JSON parameter: drizzle's builder, with a parameter for each value, costs more than all of
+ * Postgres's work. A column that only some rows give is null in the rest. `ending` says what a conflict does.
  */
 export async function insertRows<Table extends PgTable>(
   db: Queries,
@@ -48,15 +48,34 @@ export async function insertRows<Table extends PgTable>(
   ending: SQL = sql`on conflict do nothing`,
 ): Promise<void> {
   if (rows.length === 0) return;
-  const columns = Object.entries(getTableColumns(table)).flatMap(([field, column]) =>
-    rows.some((row) => (row as Record<string, unknown>)[field] !== undefined)
-      ? { name: toSnakeCase(field), field: `"${field}" ${column.getSQLType()}` }
-      : [],
+  const given = Object.entries(getTableColumns(table)).filter(([field]) =>
+    rows.some((row) => (row as Record<string, unknown>)[field] !== undefined),
   );
-  const list = (part: 'name' | 'field'): SQL => sql.raw(columns.map((column) => column[part]).join());
+  const names = given.map(([field]) => `"${toSnakeCase(field)}"`).join();
+  // A `json` value goes as a string of JSON, in which an escaped NUL can pass.
+  const raw = given.flatMap(([field, column]) => (column.getSQLType() === 'json' ? field : []));
+  const withStrings = (row: Record<string, unknown>): object => ({
+    ...row,
+    ...Object.fromEntries(raw.map((field) => [field, JSON.stringify(row[field])])),
+  });
+  const sent = raw.length > 0 ? rows.map(withStrings) : rows;
+  const fields = given.map(
+    ([field, column]) => `"${field}" ${column.getSQLType().replace(/^json$/, 'text')}`,
+  );
+  const values = given.map(([field, column]) => `"${field}"::${column.getSQLType()}`).join();
   await db.execute(sql`
-    insert into ${table} (${list('name')})
-    select * from json_to_recordset(${JSON.stringify(rows)}) fresh(${list('field')}) ${ending}`);
+    insert into ${table} (${sql.raw(names)}) select ${sql.raw(values)}
+    from json_to_recordset(${storableJson(sent)}) fresh(${sql.raw(fields.join())}) ${ending}`);
+}
+
+/** Postgres text can hold neither NUL nor half a character, which are all that JSON writes in these ways. */
+function storableJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  if (!json.includes('\\u')) return json;
+  return json.replace(/\\(?:\\|u0000|ud[89a-f]..)/g, (escaped) => {
+    if (escaped === '\\u0000') return ' ';
+    return escaped === '\\\\' ? escaped : '\ufffd';
+  });
 }
 
 /** One array parameter: drizzle would otherwise spread a list into a parameter for each item. */

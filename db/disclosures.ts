@@ -1,17 +1,17 @@
-import { inArray, sql } from 'drizzle-orm';
-import type { Disclosure } from '../core/disclosure/disclosure.ts';
+import { sql } from 'drizzle-orm';
+import type { Disclosure, Source } from '../core/disclosure/disclosure.ts';
 import { hashOfValue } from '../core/hash.ts';
 import type { Standing } from '../core/stage.ts';
-import { array, inLockOrder, type Queries, rowsOf } from './database.ts';
+import { array, insertRows, type Queries, rowsOf } from './database.ts';
 import { UNEXPLAINED } from './judgments.ts';
-import { disclosures, members, runs, texts } from './schema/record.ts';
+import { disclosures, members, runs, sources } from './schema/record.ts';
 import { judgments, predictions, readings, tones } from './schema/results.ts';
-import { storeTexts } from './texts.ts';
+import { storeSources, unpackSource } from './texts.ts';
 
 /** Gives each disclosure's id. Storing one again changes nothing. */
 export async function storeDisclosures(db: Queries, found: Disclosure[]): Promise<Map<Disclosure, number>> {
   if (found.length === 0) return new Map();
-  const hashes = await storeTexts(
+  const hashes = await storeSources(
     db,
     found.map(({ source }) => source.body),
   );
@@ -21,17 +21,13 @@ export async function storeDisclosures(db: Queries, found: Disclosure[]): Promis
     const key = hashOfValue({ ...content, releasedAt });
     return { disclosure, row: { ...content, key, releasedAt: new Date(releasedAt) } };
   });
-  const rows = inLockOrder(keyed, ({ row }) => row.key).map(({ row }) => row);
-  await db.insert(disclosures).values(rows).onConflictDoNothing();
-  const stored = await db
-    .select({ id: disclosures.id, key: disclosures.key })
-    .from(disclosures)
-    .where(
-      inArray(
-        disclosures.key,
-        rows.map(({ key }) => key),
-      ),
-    );
+  const rows = keyed.map(({ row }) => row);
+  await insertRows(db, disclosures, rows, sql`order by key on conflict do nothing`);
+  const keys = rows.map(({ key }) => key);
+  const stored = await rowsOf<{ id: number; key: string }>(
+    db,
+    sql`select id::float8, key from ${disclosures} where key = any(${array(keys, 'text')})`,
+  );
   const ids = new Map(stored.map(({ key, id }) => [key, id]));
   return new Map(keyed.map(({ disclosure, row }) => [disclosure, ids.get(row.key) as number]));
 }
@@ -39,17 +35,18 @@ export async function storeDisclosures(db: Queries, found: Disclosure[]): Promis
 export type DatedSource = Pick<Disclosure, 'source' | 'releasedAt'>;
 
 export async function loadSources(db: Queries, ids: number[]): Promise<Map<number, DatedSource>> {
-  const rows = await db
-    .select({
-      id: disclosures.id,
-      time: disclosures.releasedAt,
-      format: disclosures.format,
-      body: texts.body,
-    })
-    .from(disclosures)
-    .innerJoin(texts, sql`${texts.hash} = ${disclosures.source}`)
-    .where(inArray(disclosures.id, ids));
-  return new Map(rows.map(({ id, time, ...source }) => [id, { source, releasedAt: time.getTime() }]));
+  const rows = await rowsOf<{ id: number; releasedAt: number; format: Source['format']; body: Buffer }>(
+    db,
+    sql`select id::float8, (extract(epoch from released_at) * 1000)::float8 as "releasedAt", format,
+          (select body from ${sources} where hash = source)
+        from ${disclosures} where id = any(${array(ids, 'bigint')})`,
+  );
+  return new Map(
+    rows.map(({ id, releasedAt, format, body }) => [
+      id,
+      { releasedAt, source: { format, body: unpackSource(body) } },
+    ]),
+  );
 }
 
 /** Two results of one disclosure commit in turn, so the second sees the first and opens the next stage. */

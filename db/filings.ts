@@ -2,8 +2,9 @@ import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import type { Source } from '../core/disclosure/disclosure.ts';
 import { array, type Queries, rowsOf } from './database.ts';
 import type { NewMember } from './members.ts';
-import { disclosures, downloads, members, runs, texts } from './schema/record.ts';
+import { disclosures, downloads, members, runs, sources } from './schema/record.ts';
 import type { Task } from './tasks.ts';
+import { unpackSource } from './texts.ts';
 
 /** A member that is still to be downloaded. */
 export interface WantedFiling {
@@ -17,10 +18,10 @@ export interface WantedFiling {
   rules: string;
 }
 
-export function loadWantedFilings(db: Queries, tasks: Task[]): Promise<WantedFiling[]> {
+export async function loadWantedFilings(db: Queries, tasks: Task[]): Promise<WantedFiling[]> {
   const runIds = tasks.map(({ run }) => run);
   const positions = tasks.map(({ subject }) => subject);
-  return rowsOf(
+  const rows = await rowsOf<Omit<WantedFiling, 'stored'> & { stored: Buffer | null }>(
     db,
     sql`
       select m.public_id as accession, m.listed_cik::float8 as cik, m.ticker, source.body as stored,
@@ -30,9 +31,10 @@ export function loadWantedFilings(db: Queries, tasks: Task[]): Promise<WantedFil
       join ${runs} run on run.id = m.run
       left join ${downloads} download on download.accession = m.public_id
       left join ${disclosures} d on d.id = download.disclosure
-      left join ${texts} source on source.hash = d.source
+      left join ${sources} source on source.hash = d.source
       order by turn`,
   );
+  return rows.map((row) => ({ ...row, stored: row.stored && unpackSource(row.stored) }));
 }
 
 export async function storeDownload(tx: Queries, accession: string, disclosure: number): Promise<void> {

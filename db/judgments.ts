@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Agent, Answer } from '../core/judgment/judgment.ts';
-import { array, inLockOrder, type Queries, rowsOf } from './database.ts';
+import { array, insertRows, type Queries, rowsOf } from './database.ts';
 import { type Subject, subjectList } from './readings.ts';
 import { members, runs } from './schema/record.ts';
 import { answers, judgments } from './schema/results.ts';
@@ -40,14 +40,10 @@ export async function findUnexplained(db: Queries, run: { id: number; setup: str
 }
 
 // A server may change its mind, and a rationale for another label would explain nothing.
-const LATE_RATIONALE = {
-  target: answers.key,
-  set: {
-    rationale: sql`case when excluded.label = ${answers.label} then excluded.rationale else '' end`,
-    replies: sql`(left(${answers.replies}::text, -1) || ',' || substr(excluded.replies::text, 2))::json`,
-  },
-  setWhere: sql`${answers.rationale} is null and excluded.rationale is not null`,
-};
+const LATE_RATIONALE = sql`on conflict (key) do update set
+  rationale = case when excluded.label = answers.label then excluded.rationale else '' end,
+  replies = (left(answers.replies::text, -1) || ',' || substr(excluded.replies::text, 2))::json
+  where answers.rationale is null and excluded.rationale is not null`;
 
 /** `answer` is null where the question was answered before. The first answer stands, but may gain a rationale. */
 export async function storeJudgments(
@@ -56,21 +52,14 @@ export async function storeJudgments(
 ): Promise<void> {
   const fresh = new Map<string, typeof answers.$inferInsert>();
   for (const { key, answer } of rows) {
-    if (answer && typeof fresh.get(key)?.rationale !== 'string')
-      fresh.set(key, { ...answer, key, rationale: answer.rationale?.replaceAll('\0', ' ') ?? null });
+    if (answer && typeof fresh.get(key)?.rationale !== 'string') fresh.set(key, { ...answer, key });
   }
-  if (fresh.size > 0) {
-    await tx
-      .insert(answers)
-      .values(inLockOrder([...fresh.values()], ({ key }) => key))
-      .onConflictDoUpdate(LATE_RATIONALE);
-  }
-  await tx
-    .insert(judgments)
-    .values(
-      rows.map(({ subject, setup, agent, key }) => ({ disclosure: subject, setup, agent, answer: key })),
-    )
-    .onConflictDoNothing();
+  await insertRows(tx, answers, [...fresh.values()], sql`order by key ${LATE_RATIONALE}`);
+  await insertRows(
+    tx,
+    judgments,
+    rows.map(({ subject, setup, agent, key }) => ({ disclosure: subject, setup, agent, answer: key })),
+  );
 }
 
 /** A `Panel` as JSON, with only the agents that have answered. */

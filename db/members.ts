@@ -1,7 +1,7 @@
-import { and, eq, inArray, isNull, max, sql } from 'drizzle-orm';
+import { and, eq, isNull, max, sql } from 'drizzle-orm';
 import type { Disclosure } from '../core/disclosure/disclosure.ts';
 import type { Outcomes } from '../core/market/target.ts';
-import { array, type Queries } from './database.ts';
+import { array, insertRows, type Queries } from './database.ts';
 import { members } from './schema/record.ts';
 
 export type NewMember = typeof members.$inferInsert;
@@ -13,7 +13,13 @@ export async function findIdHolders(db: Queries, run: number, ids: string[]): Pr
   const rows = await db
     .select({ publicId, position, origin, disclosure, ticker })
     .from(members)
-    .where(and(eq(members.run, run), inArray(publicId, ids), isNull(members.excludedReason)));
+    .where(
+      and(
+        eq(members.run, run),
+        sql`${publicId} = any(${array(ids, 'text')})`,
+        isNull(members.excludedReason),
+      ),
+    );
   return new Map(rows.map((row) => [row.publicId as string, row]));
 }
 
@@ -33,18 +39,24 @@ export async function countMembers(db: Queries, run: number): Promise<number> {
 }
 
 export async function storeMembers(db: Queries, rows: NewMember[]): Promise<void> {
-  await db.insert(members).values(rows).onConflictDoNothing();
+  await insertRows(
+    db,
+    members,
+    rows.map((row) => ({ ...row, flags: row.flags ?? [] })),
+  );
 }
 
 export async function storeOutcomes(
   db: Queries,
   run: number,
   rows: { position: number; outcomes: Outcomes }[],
+  benchmark: string | null,
 ): Promise<void> {
   const positions = rows.map(({ position }) => position);
   const outcomes = rows.map((row) => JSON.stringify(row.outcomes));
   await db.execute(sql`
-    update ${members} m set outcomes = new.outcomes
+    update ${members} m set outcomes = new.outcomes, benchmark = ${benchmark}
     from unnest(${array(positions, 'int')}, ${array(outcomes, 'jsonb')}) new(position, outcomes)
-    where m.run = ${run} and m.position = new.position and m.outcomes is distinct from new.outcomes`);
+    where m.run = ${run} and m.position = new.position 
+      and (m.outcomes, m.benchmark) is distinct from (new.outcomes, ${benchmark})`);
 }

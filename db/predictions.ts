@@ -13,11 +13,13 @@ export type NewPrediction = Omit<typeof predictions.$inferInsert, 'releasedAt'>;
 
 /** The first prediction of a disclosure by an aggregator stands for good. */
 export async function storePredictions(db: Queries, rows: NewPrediction[]): Promise<void> {
-  const dated = rows.map((row) => ({
-    ...row,
-    releasedAt: sql`(select released_at from ${disclosures} where id = ${row.disclosure})`,
-  }));
-  await db.insert(predictions).values(dated).onConflictDoNothing();
+  await db.execute(sql`
+    insert into ${predictions} (disclosure, setup, aggregator, sample, probability, up, made_at, released_at)
+    select disclosure, setup, aggregator, sample, probability, up, coalesce("madeAt", now()),
+      (select released_at from ${disclosures} where id = disclosure)
+    from json_to_recordset(${JSON.stringify(rows)})
+      fresh(disclosure bigint, setup text, aggregator int, sample text, probability float8, up bool, "madeAt" timestamptz)
+    on conflict do nothing`);
 }
 
 /** A live run's wish for a prediction. Without a promoted aggregator, `version` and `model` are null. */

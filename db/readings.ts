@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { CleanText, Cut } from '../core/disclosure/disclosure.ts';
-import { array, type Queries, rowsOf } from './database.ts';
+import { array, insertRows, type Queries, rowsOf } from './database.ts';
 import { readings } from './schema/results.ts';
 import { storeTexts } from './texts.ts';
 
@@ -21,19 +21,18 @@ export async function storeReadings(tx: Queries, rows: (Subject & Reading)[]): P
     tx,
     rows.flatMap(({ text, input }) => [text, input]),
   );
-  await tx
-    .insert(readings)
-    .values(
-      rows.map(({ subject, setup, text, flags, cut }, index) => ({
-        disclosure: subject,
-        setup,
-        text: text === '' ? null : hashes[2 * index],
-        input: text === '' ? null : hashes[2 * index + 1],
-        flags,
-        cut,
-      })),
-    )
-    .onConflictDoNothing();
+  await insertRows(
+    tx,
+    readings,
+    rows.map(({ subject, setup, text, flags, cut }, index) => ({
+      disclosure: subject,
+      setup,
+      text: text === '' ? null : hashes[2 * index],
+      input: text === '' ? null : hashes[2 * index + 1],
+      flags,
+      cut,
+    })),
+  );
 }
 
 /** The hashes of each subject's cleaned text and input, in the subjects' order. */

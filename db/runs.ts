@@ -132,7 +132,7 @@ export async function lockRun(tx: Queries, id: number): Promise<void> {
 export async function updateRun(
   db: Queries,
   id: number,
-  change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules' | 'benchmark'>>,
+  change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules'>>,
 ): Promise<void> {
   await db.update(runs).set(change).where(eq(runs.id, id));
 }

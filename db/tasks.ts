@@ -182,9 +182,16 @@ export function failedInQueue(db: Queries, queue: string, limit: number): Promis
     .limit(limit);
 }
 
-/** Gives a run's failed tasks, or one failed task, five new tries. Says how many there were. */
-export async function retryFailedTasks(db: Queries, which: Run | number): Promise<number> {
-  const ids = typeof which === 'number' ? sql`${which}` : sql`select id from ${tasksOf(which)} t`;
+/** Gives five new tries to the failed tasks of a run or of disclosures, or to one. Says how many there were. */
+export async function retryFailedTasks(
+  db: Queries,
+  which: Run | { subjects: number[] } | number,
+): Promise<number> {
+  let ids: SQL;
+  if (typeof which === 'number') ids = sql`${which}`;
+  else if ('subjects' in which)
+    ids = sql`select id from ${tasks} where subject = any(${array(which.subjects, 'bigint')}) and run is null offset 0`;
+  else ids = sql`select id from ${tasksOf(which)} t`;
   const { rowCount } = await db.execute(sql`
     update ${tasks} set state = 'ready', tries = 0, not_before = now(), error = null
     where state = 'failed' and id in (${ids})`);

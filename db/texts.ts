@@ -1,29 +1,63 @@
-import { inArray } from 'drizzle-orm';
+import { promisify } from 'node:util';
+import { deflate, inflateSync } from 'node:zlib';
+import { type SQL, sql } from 'drizzle-orm';
 import { hashOf } from '../core/hash.ts';
-import { inLockOrder, type Queries } from './database.ts';
-import { texts } from './schema/record.ts';
+import { array, type Queries, rowsOf } from './database.ts';
+import { sources, texts } from './schema/record.ts';
 
-/** Gives the bodies' hashes, in order. A body that is already stored is not sent again. */
-export async function storeTexts(db: Queries, bodies: string[]): Promise<string[]> {
-  const hashes = bodies.map(hashOf);
-  const stored = await db.select({ hash: texts.hash }).from(texts).where(inArray(texts.hash, hashes));
-  const known = new Set(stored.map(({ hash }) => hash));
-  const missing = hashes.flatMap((hash, index) => {
-    if (known.has(hash)) return [];
-    known.add(hash);
-    // Postgres text cannot hold NUL, which the cleaner removes anyway.
-    return [{ hash, body: (bodies[index] as string).replaceAll('\0', ' ') }];
-  });
-  if (missing.length > 0) {
-    await db
-      .insert(texts)
-      .values(inLockOrder(missing, ({ hash }) => hash))
-      .onConflictDoNothing();
-  }
-  return hashes;
+/** Gives the bodies' hashes, in order. */
+export function storeTexts(db: Queries, bodies: string[]): Promise<string[]> {
+  // Postgres text cannot hold NUL, which the cleaner removes anyway.
+  return storeOnce(db, texts, bodies, (body) => body.replaceAll('\0', ' '));
 }
 
 export async function loadTexts(db: Queries, hashes: string[]): Promise<Map<string, string>> {
-  const rows = await db.select().from(texts).where(inArray(texts.hash, hashes));
+  const rows = await rowsOf<{ hash: string; body: string }>(
+    db,
+    sql`select hash, body from ${texts} where ${hasHash(hashes)}`,
+  );
   return new Map(rows.map(({ hash, body }) => [hash, body]));
+}
+
+/** As `storeTexts`, for filings as they came. Packed here, they are smaller and sooner stored than Postgres has them. */
+export function storeSources(db: Queries, bodies: string[]): Promise<string[]> {
+  return storeOnce(db, sources, bodies, (body) => promisify(deflate)(body, { level: 1 }));
+}
+
+export function unpackSource(packed: Buffer): string {
+  return inflateSync(packed).toString();
+}
+
+/** A body that is already stored is not sent again. */
+async function storeOnce(
+  db: Queries,
+  table: typeof texts | typeof sources,
+  bodies: string[],
+  stored: (body: string) => string | Promise<Buffer>,
+): Promise<string[]> {
+  // A cleaned text and the agents' input are often one string, and come one after the other.
+  const hashes: string[] = [];
+  for (const [at, body] of bodies.entries())
+    hashes.push(body === bodies[at - 1] ? (hashes[at - 1] as string) : hashOf(body));
+  const missing = new Map(hashes.map((hash, at) => [hash, bodies[at] as string]));
+  for (const { hash } of await rowsOf<{ hash: string }>(
+    db,
+    sql`select hash from ${table} where ${hasHash(hashes)}`,
+  ))
+    missing.delete(hash);
+  if (missing.size === 0) return hashes;
+  // In one order everywhere, so that writers cannot deadlock.
+  const rows = await Promise.all(
+    [...missing.keys()]
+      .sort()
+      .map(async (hash) => sql`(${hash}, ${await stored(missing.get(hash) as string)})`),
+  );
+  await db.execute(
+    sql`insert into ${table} (hash, body) values ${sql.join(rows, sql`,`)} on conflict do nothing`,
+  );
+  return hashes;
+}
+
+function hasHash(hashes: string[]): SQL {
+  return sql`hash = any(${array(hashes, 'text')})`;
 }

@@ -7,7 +7,6 @@ const STAGES = ['ingest', 'prices', 'preprocess', 'agent', 'finbert', 'aggregate
 const PACKAGE_HOMES = {
   bullmq: 'workers/queue/',
   ioredis: 'workers/queue/',
-  openai: 'workers/agent/',
   'onnxruntime-node': 'workers/inference/',
   'drizzle-orm': 'db/',
 };

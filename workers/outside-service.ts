@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import { InputError, OutageError, rootCauseOf } from '../core/errors.ts';
 import type { Gate } from '../core/gate.ts';
 import { outgoingDispatcher } from './proxy.ts';
+import { retryAfterMs } from './retry-after.ts';
 import { checkDocumentSize } from './tables/file-content.ts';
 import { LIMITS } from './tables/limits.ts';
 
@@ -138,7 +139,6 @@ async function bodyOf(response: Response): Promise<Buffer> {
 }
 
 function retryAfterOf({ headers }: Response): number | undefined {
-  const header = headers.get('retry-after') ?? '';
-  const wait = Number(header) * 1000 || Date.parse(header) - Date.now();
-  return wait > 0 ? Math.min(wait, LONGEST_PAUSE_MS) : undefined;
+  const wait = retryAfterMs(headers.get('retry-after'));
+  return wait && Math.min(wait, LONGEST_PAUSE_MS);
 }

@@ -10,16 +10,21 @@ import type { Database } from '../../db/database.ts';
 import { loadServed } from '../../db/live-record.ts';
 import { storeOutcomes } from '../../db/members.ts';
 import { type RunRow, runRowPages } from '../../db/run-rows.ts';
-import { findRun, type Run, updateRun } from '../../db/runs.ts';
+import { findRun, type Run } from '../../db/runs.ts';
 import type { PriceBook } from '../../workers/prices/read-prices.ts';
 
-export type GatheredRow = ScoredRow & { disclosure: number; accession: string | null; cik: number | null };
+export type GatheredRow = ScoredRow & {
+  disclosure: number;
+  accession: string | null;
+  cik: number | null;
+  benchmarkTicker: string | null;
+};
 
 export interface Gathering {
   target: Target;
-  /** Price files, whose returns replace the stored ones. */
+  /** Price files, whose returns replace the stored ones. A row that they do not cover keeps its own. */
   prices?: PriceBook | undefined;
-  /** A `run` without prices has none, whatever an earlier one with the same files was given. */
+  /** A `run` has only the prices that it is given, whatever an earlier one with the same files had. */
   ignoreStoredReturns?: boolean;
   /** Release dates in New York, both included. */
   from?: string | undefined;
@@ -38,7 +43,6 @@ export async function gatherRows(
   const holders = new Map<string, Run>();
   for (const run of runs) {
     const { state } = await findRun(db, run.name);
-    if (gathering.prices) await updateRun(db, run.id, { benchmark: gathering.prices.benchmark });
     const served = run.kind === 'live' && run.target === gathering.target ? await loadServed(db, run) : null;
     for await (const page of runRowPages(db, run)) {
       const rows = await labelled(db, run, page.filter(withinDates(gathering)), gathering);
@@ -76,13 +80,22 @@ async function labelled(
   rows: RunRow[],
   { prices, ignoreStoredReturns }: Gathering,
 ): Promise<RunRow[]> {
-  const usable = rows.filter((row) => row.disclosure !== null);
-  for (const row of usable) {
+  const repriced: { position: number; outcomes: Outcomes }[] = [];
+  for (const row of rows.filter(({ disclosure }) => disclosure !== null)) {
     const stored = ignoreStoredReturns ? null : row.outcomes;
-    row.outcomes = prices?.outcomesOf(row) ?? stored ?? outcomesWithoutPrices(row);
+    const fromFiles = prices?.outcomesOf(row);
+    if (stored && (!fromFiles || (isUncovered(fromFiles) && !isUncovered(stored)))) continue;
+    row.benchmark = prices?.benchmark ?? null;
+    row.outcomes = fromFiles ?? outcomesWithoutPrices(row);
+    repriced.push({ position: row.position, outcomes: row.outcomes });
   }
-  if (prices) await storeOutcomes(db, run.id, usable as { position: number; outcomes: Outcomes }[]);
+  if (prices) await storeOutcomes(db, run.id, repriced, prices.benchmark);
   return rows;
+}
+
+/** A suspected split is a finding about the row, and not a gap in the prices. */
+function isUncovered(outcomes: Outcomes): boolean {
+  return Object.values(outcomes).every(({ value, reason }) => value === null && reason !== 'suspected_split');
 }
 
 function scoredRow(row: RunRow, run: Run, target: Target): GatheredRow {
@@ -94,6 +107,7 @@ function scoredRow(row: RunRow, run: Run, target: Target): GatheredRow {
     disclosure: row.disclosure as number,
     accession,
     cik,
+    benchmarkTicker: row.benchmark,
     ticker,
     releasedAt,
     form,

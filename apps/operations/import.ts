@@ -10,12 +10,12 @@ import {
   storeMembers,
 } from '../../db/members.ts';
 import { lockRun, updateRun } from '../../db/runs.ts';
+import { retryFailedTasks } from '../../db/tasks.ts';
 import { commitAndAdvance, type Pipeline } from '../../workers/queue/next-tasks.ts';
 
 // A batch ends at either limit, so memory does not grow with the input.
 const BATCH_ROWS = 500;
 const BATCH_CHARACTERS = 4_000_000;
-const LONGEST_ID = 500;
 
 /** Makes every found row a member of the run, and opens its first tasks. Doing it again changes nothing. */
 export async function importRows(
@@ -27,7 +27,7 @@ export async function importRows(
   let position = 0;
   for await (const batch of batches(rows)) {
     signal.throwIfAborted();
-    await importBatch(pipeline, run, position, batch.map(withUsableId));
+    await importBatch(pipeline, run, position, batch);
     position += batch.length;
   }
   await updateRun(pipeline.db, run, { imported: true });
@@ -47,11 +47,6 @@ export async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found
   if (batch.length > 0) yield batch;
 }
 
-function withUsableId(row: Found): Found {
-  if (!('disclosure' in row) || row.disclosure.id.length <= LONGEST_ID) return row;
-  return { origin: row.origin, problem: `its id is longer than ${LONGEST_ID} characters` };
-}
-
 async function importBatch(pipeline: Pipeline, run: number, start: number, rows: Found[]): Promise<void> {
   const disclosures = rows.flatMap((row) => ('disclosure' in row ? [row.disclosure] : []));
   const ids = await storeDisclosures(pipeline.db, disclosures);
@@ -68,6 +63,8 @@ async function importBatch(pipeline: Pipeline, run: number, start: number, rows:
       return memberOf(place, row.disclosure, ids.get(row.disclosure) as number, holders);
     });
     await storeMembers(tx, members);
+    // Another run may have given up on one of these.
+    await retryFailedTasks(tx, { subjects: [...ids.values()] });
   });
 }
 

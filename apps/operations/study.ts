@@ -53,7 +53,7 @@ export async function studyRuns(
       gathering.prices !== undefined ||
       runs.some((run) => run.pricing) ||
       rows.some((row) => row.return !== null),
-    benchmark: benchmarkOf(runs, gathering),
+    benchmark: [...new Set(rows.flatMap((row) => row.benchmarkTicker ?? []))].join(', ') || null,
     dictionary: gathering.dictionary?.name ?? null,
     period: { from: gathering.from, to: gathering.to },
     incomplete: gathering.blocked ?? (await firstShortfall(db, runs)),
@@ -91,13 +91,6 @@ async function firstShortfall(db: Database, runs: Run[]): Promise<string | null>
     if (reason) return runs.length > 1 ? `in ${run.name}, ${reason}` : reason;
   }
   return null;
-}
-
-function benchmarkOf(runs: Run[], { prices, ignoreStoredReturns }: Gathering): string | null {
-  if (prices || ignoreStoredReturns) return prices?.benchmark ?? null;
-  return (
-    [...new Set(runs.flatMap((run) => run.benchmark ?? run.pricing?.benchmark ?? []))].join(', ') || null
-  );
 }
 
 /** A notice that holds for only some of the runs, such as a pilot's, names its run. */

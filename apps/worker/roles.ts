@@ -20,7 +20,8 @@ import type { HostModels } from './host-models.ts';
 import { counterFor, offerOf, poolLimit } from './tokenizers.ts';
 
 // Jobs of several tasks: enough to keep the core busy while the database answers, and few sources in memory.
-const PREPROCESS_CONCURRENCY = 2;
+const PREPROCESS_PACE = { concurrency: 6, gatherMs: 40 };
+const AGENT_PACE = { gatherMs: 80, aheadMs: 600 };
 const AGGREGATE_PACE = { concurrency: 64, gatherMs: 300 };
 
 /** Joins every queue of these stages that this host's models can serve. */
@@ -67,6 +68,7 @@ function agentRunner(pipeline: Pipeline, stages: Stage[], { agents }: HostModels
       offer: offerOf(model),
       // Jobs beyond the model's slots are loaded and ready, so that it never waits for the database.
       concurrency: model.concurrency * 2,
+      ...AGENT_PACE,
       handle: judgeWith(model.ask),
     };
   });
@@ -92,7 +94,7 @@ function preprocessRunner(pipeline: Pipeline, stages: Stage[], { agents }: HostM
       pools.map((tokenizers) => ({
         stage: 'preprocess',
         queue: preprocessQueue(tokenizers),
-        concurrency: PREPROCESS_CONCURRENCY,
+        ...PREPROCESS_PACE,
         handle: (input) =>
           inTurn(() => setImmediate()).then(() => preprocess(input, counterFor(tokenizers, models))),
       })),

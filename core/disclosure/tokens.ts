@@ -1,8 +1,12 @@
 /** Frequent in English disclosures, and rare in other languages. */
-const ENGLISH = new Set(
-  'the and of that with this from our we you for are were will which have it its net total income revenue revenues sales cash operating other share shares quarter year months ended expenses assets'
-    .split(' ')
-    .map((word) => wordHash(word, 0, word.length)),
+const ENGLISH =
+  'the and of that with this from our we you for are were will which have it its net total income revenue revenues sales cash operating other share shares quarter year months ended expenses assets'.split(
+    ' ',
+  );
+const ENGLISH_HASHES = new Set(ENGLISH.map((word) => wordHash(word, 0, word.length)));
+/** For each first letter, a bit for each length that such a word has. Most words need no other test. */
+const ENGLISH_LENGTHS = Int32Array.from({ length: 32 }, (_, letter) =>
+  ENGLISH.reduce((bits, word) => bits | (Number((word.charCodeAt(0) & 31) === letter) << word.length), 0),
 );
 /** Words count as English for this long after one of the above. */
 const ENGLISH_REACH = 16;
@@ -34,7 +38,7 @@ export function estimateTokens(text: string): number {
       if (isLower(code) || isCapital(code)) end = wordEnd(text, at);
       if (end === at + 1) tokens += 1;
       else {
-        reach = ENGLISH.has(wordHash(text, at, end)) ? ENGLISH_REACH : reach - 1;
+        reach = isEnglishWord(text, at, end) ? ENGLISH_REACH : reach - 1;
         tokens += wordTokens(text, at, end - at, before, reach > 0);
       }
     }
@@ -51,6 +55,11 @@ function wordEnd(text: string, start: number): number {
   if (end > start + 1) return isLower(codeAt(text, end)) ? end - 1 : end;
   while (end < limit && isLower(text.charCodeAt(end))) end++;
   return end;
+}
+
+function isEnglishWord(text: string, start: number, end: number): boolean {
+  const lengths = ENGLISH_LENGTHS[text.charCodeAt(start) & 31] as number;
+  return ((lengths >> (end - start)) & 1) === 1 && ENGLISH_HASHES.has(wordHash(text, start, end));
 }
 
 /** The same in either letter case. */

@@ -79,6 +79,8 @@ function jsonOrNull(text: string): unknown {
 
 /** Up to and including the opening quote of the label's value, wherever the key stands. */
 function textBeforeLabel(json: string): string {
+  const usual = LABEL_FIRST.exec(json)?.[1];
+  if (usual) return usual;
   const root = parseTree(json);
   const value = root && findNodeAtLocation(root, ['label']);
   return json.slice(0, (value?.offset ?? 0) + 1).trimStart();

@@ -126,6 +126,7 @@ CREATE TABLE "tribunal"."members" (
 	"flags" text[] DEFAULT '{}' NOT NULL,
 	"own_return" jsonb,
 	"outcomes" jsonb,
+	"benchmark" text,
 	CONSTRAINT "members_run_position_pk" PRIMARY KEY("run","position")
 );
 --> statement-breakpoint
@@ -150,7 +151,6 @@ CREATE TABLE "tribunal"."runs" (
 	"aggregator" integer,
 	"pricing" jsonb,
 	"filing_rules" text,
-	"benchmark" text,
 	"analysis" text,
 	"state" text DEFAULT 'active' NOT NULL,
 	"imported" boolean DEFAULT false NOT NULL,
@@ -165,6 +165,11 @@ CREATE TABLE "tribunal"."runs" (
 CREATE TABLE "tribunal"."setups" (
 	"hash" text PRIMARY KEY NOT NULL,
 	"spec" jsonb NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "tribunal"."sources" (
+	"hash" text PRIMARY KEY NOT NULL,
+	"body" "bytea" NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "tribunal"."texts" (
@@ -232,7 +237,7 @@ ALTER TABLE "tribunal"."deliveries" ADD CONSTRAINT "deliveries_round_rounds_id_f
 ALTER TABLE "tribunal"."tasks" ADD CONSTRAINT "tasks_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."tasks" ADD CONSTRAINT "tasks_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."aggregators" ADD CONSTRAINT "aggregators_setup_setups_hash_fk" FOREIGN KEY ("setup") REFERENCES "tribunal"."setups"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
-ALTER TABLE "tribunal"."disclosures" ADD CONSTRAINT "disclosures_source_texts_hash_fk" FOREIGN KEY ("source") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."disclosures" ADD CONSTRAINT "disclosures_source_sources_hash_fk" FOREIGN KEY ("source") REFERENCES "tribunal"."sources"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."downloads" ADD CONSTRAINT "downloads_disclosure_disclosures_id_fk" FOREIGN KEY ("disclosure") REFERENCES "tribunal"."disclosures"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."members" ADD CONSTRAINT "members_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."members" ADD CONSTRAINT "members_disclosure_disclosures_id_fk" FOREIGN KEY ("disclosure") REFERENCES "tribunal"."disclosures"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
@@ -270,9 +275,14 @@ CREATE INDEX "predictions_released" ON "tribunal"."predictions" USING btree ("re
 CREATE INDEX "predictions_version" ON "tribunal"."predictions" USING btree ("aggregator","released_at","disclosure") WHERE aggregator is not null;--> statement-breakpoint
 CREATE INDEX "predictions_sample" ON "tribunal"."predictions" USING btree ("sample","released_at","disclosure") WHERE sample <> 'later';--> statement-breakpoint
 CREATE INDEX "readings_empty" ON "tribunal"."readings" USING btree ("setup","disclosure") WHERE text is null;--> statement-breakpoint
--- lz4 stores a filing several times as fast as the default, but not every build of Postgres has it.
+-- lz4 stores a text several times as fast as the default, but not every build of Postgres has it. Without it, texts
+-- are stored as they are: the default would cost more than all else that a disclosure asks of the database.
 DO $$ BEGIN
-  ALTER TABLE "tribunal"."texts" ALTER COLUMN "body" SET COMPRESSION lz4;
-  ALTER TABLE "tribunal"."answers" ALTER COLUMN "replies" SET COMPRESSION lz4;
-EXCEPTION WHEN feature_not_supported THEN NULL;
+  ALTER TABLE "tribunal"."sources" ALTER COLUMN "body" SET STORAGE EXTERNAL;
+  BEGIN
+    ALTER TABLE "tribunal"."texts" ALTER COLUMN "body" SET COMPRESSION lz4;
+    ALTER TABLE "tribunal"."answers" ALTER COLUMN "replies" SET COMPRESSION lz4;
+  EXCEPTION WHEN feature_not_supported THEN
+    ALTER TABLE "tribunal"."texts" ALTER COLUMN "body" SET STORAGE EXTERNAL;
+  END;
 END $$;

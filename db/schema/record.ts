@@ -6,14 +6,20 @@ import type { Outcomes, Target } from '../../core/market/target.ts';
 import type { FitRecord, Pricing, RunKind, RunState } from '../../core/run.ts';
 import type { ModelSpec, Setup } from '../../core/setup.ts';
 
-import { bigId, moment, tribunal } from './columns.ts';
+import { bigId, bytes, moment, tribunal } from './columns.ts';
 
 export const textHash = () => text().references(() => texts.hash);
 export const disclosureId = () => bigId().references(() => disclosures.id);
 export const runId = () => integer().references(() => runs.id);
 export const setupHash = () => text().references(() => setups.hash);
 
-/** Sources, cleaned texts and the agents' inputs, each stored once. */
+/** Filings and texts as they came, each stored once, in zlib's format. */
+export const sources = tribunal.table('sources', {
+  hash: text().primaryKey(),
+  body: bytes().notNull(),
+});
+
+/** Cleaned texts and the agents' inputs, each stored once. */
 export const texts = tribunal.table('texts', {
   hash: text().primaryKey(),
   body: text().notNull(),
@@ -29,7 +35,9 @@ export const disclosures = tribunal.table('disclosures', {
   form: text(),
   items: text().array().notNull(),
   format: text().$type<Source['format']>().notNull(),
-  source: textHash().notNull(),
+  source: text()
+    .notNull()
+    .references(() => sources.hash),
 });
 
 export const setups = tribunal.table('setups', {
@@ -63,8 +71,6 @@ export const runs = tribunal.table('runs', {
   pricing: jsonb().$type<Pricing>(),
   /** `FilingRules` as JSON, for a run that downloads from EDGAR. */
   filingRules: textHash(),
-  /** The ticker behind the stored benchmark returns, when they came from price files. */
-  benchmark: text(),
   /** The evaluation's settings and word list as JSON, so that a later report or export agrees with the first. */
   analysis: textHash(),
   state: text().$type<RunState>().notNull().default('active'),
@@ -103,6 +109,8 @@ export const members = tribunal.table(
     flags: text().array().$type<Flag[]>().notNull().default([]),
     ownReturn: jsonb().$type<Disclosure['ownReturn']>(),
     outcomes: jsonb().$type<Outcomes>(),
+    /** The ticker behind the outcomes' benchmark returns. */
+    benchmark: text(),
   },
   (table) => [
     primaryKey({ columns: [table.run, table.position] }),

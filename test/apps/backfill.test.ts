@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inflateSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { releases } from '../support/desk.ts';
 import { errorPage } from '../support/edgar-server.ts';
@@ -109,11 +110,8 @@ test('of an empty body, an error page and the filing, only the filing is stored'
   await worker();
   expect((await command('backfill', '--tickers', 'ZZQA', ...MAY, '--wait')).code).toBe(0);
   expect(downloads()).toHaveLength(3);
-  expect(
-    await database.query(
-      'select left(body, 12) as head from tribunal.disclosures join tribunal.texts on hash = source',
-    ),
-  ).toEqual([{ head: '<SEC-DOCUMEN' }]);
+  const stored = await database.query('select body from tribunal.sources');
+  expect(stored.map(({ body }) => inflateSync(body).toString('utf8', 0, 12))).toEqual(['<SEC-DOCUMEN']);
 });
 
 test("each filing gets its own firm's common stock, though tickers change hands", async () => {

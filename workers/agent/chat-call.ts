@@ -1,6 +1,7 @@
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { InputError } from '../../core/errors.ts';
-import type { Reply } from '../../core/judgment/judgment.ts';
+import type { Question, Reply } from '../../core/judgment/judgment.ts';
 import { ReplySchema } from '../../core/judgment/reply.ts';
 import { DECODING, type ModelSpec, type ServerKind } from '../../core/setup.ts';
 import { RequestFailure, type ServerConnection } from './server-connection.ts';
@@ -19,7 +20,13 @@ const EXTENSIONS: Partial<Record<ServerKind, object>> = {
 };
 
 /** What a server may refuse and still give a judgment. Without log-probabilities the stated confidence is used. */
-const OPTIONAL = ['repetition_penalty', 'chat_template_kwargs', 'logprobs', 'stop'];
+const OPTIONAL = ['repetition_penalty', 'chat_template_kwargs', 'top_logprobs', 'logprobs', 'stop'];
+
+/** A text as it stands inside a JSON string. Escaping is a call's largest cost, and three calls share each text. */
+const ESCAPED = new LRUCache<string, Buffer>({
+  max: 256,
+  memoMethod: (text) => Buffer.from(JSON.stringify(text)).subarray(1, -1),
+});
 
 const count = z.number().nullish().catch(null);
 const Alternative = z.object({
@@ -50,7 +57,7 @@ const Completion = z.object({
 });
 
 export type ChatCall = (
-  prompt: string,
+  question: Question,
   signal: AbortSignal,
   options?: { seconds?: number; labelOnly?: boolean },
 ) => Promise<Reply>;
@@ -58,24 +65,30 @@ export type ChatCall = (
 /** One chat completion under the method's decoding settings. */
 export function chatCall(server: ServerConnection, model: ModelSpec): ChatCall {
   const refused = new Set<string>();
-  return async function call(prompt, signal, { seconds, labelOnly = false } = {}): Promise<Reply> {
-    const body = requestBody(model, prompt, labelOnly, refused);
+  return async function call(question, signal, { seconds, labelOnly = false } = {}): Promise<Reply> {
+    const settings = settingsFor(model, labelOnly, refused);
+    const body = Buffer.concat([
+      Buffer.from(`${JSON.stringify(settings).slice(0, -1)},"messages":[{"role":"user","content":"`),
+      ...[question.before, question.text, question.after].map((part) => ESCAPED.memo(part)),
+      Buffer.from('"}]}'),
+    ]);
     try {
       return replyOf(await server.request('/chat/completions', body, signal, seconds));
     } catch (error) {
       if (!(error instanceof RequestFailure) || ![400, 403, 422].includes(error.status ?? 0)) throw error;
-      const named = OPTIONAL.filter((name) => name in body && error.message.includes(name));
+      const named = OPTIONAL.filter(
+        (name) => name in settings && new RegExp(`\\b${name}\\b`).test(error.message),
+      );
       if (named.length === 0) throw error;
       for (const name of named) refused.add(name);
-      return call(prompt, signal, { seconds, labelOnly });
+      return call(question, signal, { seconds, labelOnly });
     }
   };
 }
 
-function requestBody(model: ModelSpec, prompt: string, labelOnly: boolean, refused: Set<string>): object {
+function settingsFor(model: ModelSpec, labelOnly: boolean, refused: Set<string>): object {
   const body: Record<string, unknown> = {
     model: model.name,
-    messages: [{ role: 'user', content: prompt }],
     temperature: DECODING.temperature,
     top_p: DECODING.topP,
     seed: DECODING.seed,

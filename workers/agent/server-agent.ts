@@ -8,7 +8,13 @@ import { type ChatCall, chatCall } from './chat-call.ts';
 import { describeServer } from './describe-server.ts';
 import { RequestFailure, type ServerConnection } from './server-connection.ts';
 
-const PROBE = 'Reply in JSON with label "neutral", rationale "None." and confidence 1.';
+const PROBE = {
+  before: '',
+  text: 'Reply in JSON with label "neutral", rationale "None." and confidence 1.',
+  after: '',
+};
+/** A server can restart unseen only while it has no request of ours, and loading a model takes longer than this. */
+const UNWATCHED_MS = 1000;
 const PROBE_SECONDS = 30;
 const TOO_LONG = /context[ _](length|size|window)|maximum context|too long/i;
 const SHARED_CONTEXT_FULL = /context size has been exceeded/i;
@@ -28,7 +34,10 @@ export class ServerAgent {
   private readonly turns = new Map<string, (() => Promise<void>)[]>();
   private readonly pace: Pace | undefined;
   private probing: Promise<unknown> | undefined;
+  private checking: Promise<void> | undefined;
   private mayHaveRestarted = false;
+  private inFlight = 0;
+  private lastHeardAt = performance.now();
   /** Without them, the confidence is the one that a whole reply states. */
   private givesLogprobs = true;
 
@@ -49,7 +58,7 @@ export class ServerAgent {
   readonly ask: Ask = (question, signal) =>
     new Promise((resolve, reject) => {
       const answer = (): Promise<void> => this.answer(question, signal).then(resolve, reject);
-      const reading = question.before + question.text;
+      const reading = question.text;
       const waiting = this.turns.get(reading);
       if (waiting) return void waiting.push(answer);
       const turn = [answer];
@@ -60,30 +69,32 @@ export class ServerAgent {
       });
     });
 
-  private async answer({ before, text, after, labelOnly }: Question, signal: AbortSignal): Promise<Answer> {
-    const prompt = before + text + after;
+  private async answer(question: Question, signal: AbortSignal): Promise<Answer> {
     const replies: Reply[] = [];
-    if (labelOnly && this.givesLogprobs) {
-      const stopped = await this.complete(prompt, signal, true);
+    if (question.labelOnly && this.givesLogprobs) {
+      const stopped = await this.complete(question, signal, true);
       const answer = readLabel(stopped);
       if (answer) return answer;
       this.givesLogprobs = stopped.logprobs !== null;
       replies.push(stopped);
     }
     for (let tries = 0; tries < 2; tries++) {
-      const { judgment, reply } = readReply(await this.complete(prompt, signal));
+      const { judgment, reply } = readReply(await this.complete(question, signal));
       replies.push(reply);
       if (judgment) return { ...judgment, replies };
     }
     return { ...VIOLATION, replies };
   }
 
-  private async complete(prompt: string, signal: AbortSignal, labelOnly = false): Promise<Reply> {
+  private async complete(question: Question, signal: AbortSignal, labelOnly = false): Promise<Reply> {
     const slots = this.slots.concurrency;
     try {
-      if (this.mayHaveRestarted) await this.checkModel(signal);
+      const prompt = question.before + question.text + question.after;
       await this.pace?.(prompt, signal);
-      const reply = await this.call(prompt, signal, { labelOnly });
+      if (this.mayHaveRestarted || this.wasUnwatched) await this.checkModelOnce();
+      this.inFlight++;
+      const reply = await this.call(question, signal, { labelOnly }).finally(() => this.inFlight--);
+      this.lastHeardAt = performance.now();
       refuseIfCut(prompt, reply);
       return reply;
     } catch (error) {
@@ -122,6 +133,20 @@ export class ServerAgent {
         this.probing = undefined;
       });
     return this.probing;
+  }
+
+  /** Only where the model has a revision: any other is known by its name alone, which each request gives. */
+  private get wasUnwatched(): boolean {
+    const isIdle = this.inFlight === 0 && performance.now() - this.lastHeardAt > UNWATCHED_MS;
+    return isIdle && (this.spec.revision !== null || this.spec.server === 'llama.cpp');
+  }
+
+  /** Not under any one caller's signal, since all wait for it. The look-up has a time limit of its own. */
+  private checkModelOnce(): Promise<void> {
+    this.checking ??= this.checkModel(new AbortController().signal).finally(() => {
+      this.checking = undefined;
+    });
+    return this.checking;
   }
 
   /** A server may come back with another model, and its answers must not be stored as this one's. */

@@ -1,7 +1,8 @@
-import OpenAI, { APIError, type ClientOptions } from 'openai';
-import { Agent } from 'undici';
+import { EventEmitter } from 'node:events';
+import type { Dispatcher } from 'undici';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
-import { plainFetch } from './plain-fetch.ts';
+import { outgoingDispatcher } from '../proxy.ts';
+import { retryAfterMs } from '../retry-after.ts';
 
 export interface Endpoint {
   url: string;
@@ -15,92 +16,83 @@ export class RequestFailure extends Error {
   readonly status: number | undefined;
   readonly retryAfterMs: number | undefined;
 
-  constructor(message: string, status?: number, retryAfter?: string | null) {
+  constructor(message: string, status?: number, retryAfter?: string) {
     super(message);
     this.status = status;
-    const wait = Number(retryAfter) * 1000 || Date.parse(retryAfter ?? '') - Date.now();
-    this.retryAfterMs = wait > 0 ? wait : undefined;
+    this.retryAfterMs = retryAfterMs(retryAfter);
   }
 }
 
-class Client extends OpenAI {
-  constructor(options: ClientOptions) {
-    super(options);
-    // They come from OPENAI_CUSTOM_HEADERS, and may be meant for another server.
-    this._options.defaultHeaders = undefined;
-  }
-
-  // SGLang and older vLLM put the message at the top of the body, where the client would drop it.
-  protected override makeStatusError(
-    status: number,
-    body: object,
-    message: string | undefined,
-    headers: Headers,
-  ): APIError {
-    return super.makeStatusError(
-      status,
-      !body || 'error' in Object(body) ? body : { error: body },
-      message,
-      headers,
-    );
-  }
-}
-
-/** JSON over HTTP to one OpenAI-compatible server. No message from here holds the key. */
+/**
+ * JSON over HTTP to one OpenAI-compatible server. No message from here holds the key. It follows no redirect, so a
+ * prompt goes only to the address that was given.
+ */
 export class ServerConnection {
   /** Safe to show and to store. */
   readonly address: string;
   /** Where the server's own routes are, such as `/tokenize`: the address less its `/v1`. */
   readonly root: string;
   private readonly endpoint: Endpoint;
-  private readonly client: OpenAI;
-  // Node's own fetch gives up after 300 s without headers, whatever the timeout.
-  private readonly dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  private readonly url: URL;
+  private readonly headers: Record<string, string>;
+  // undici would give up after 300 s without headers, whatever the timeout.
+  private readonly dispatcher = outgoingDispatcher({ headersTimeout: 0, bodyTimeout: 0 });
 
   constructor(endpoint: Endpoint) {
-    const url = parseAddress(endpoint.url);
+    this.url = parseAddress(endpoint.url);
     this.endpoint = endpoint;
-    this.address = url.origin + (url.pathname.replace(/(\/chat\/completions|\/models)?\/*$/, '') || '/v1');
+    this.address =
+      this.url.origin + (this.url.pathname.replace(/(\/chat\/completions|\/models)?\/*$/, '') || '/v1');
     this.root = this.address.replace(/\/v1$/, '');
-    this.client = new Client({
-      baseURL: this.address,
-      defaultQuery: Object.fromEntries(url.searchParams),
-      // Each is set, or the client would send this server what OPENAI_* variables hold for another.
-      apiKey: endpoint.key ?? 'none',
-      adminAPIKey: null,
-      organization: null,
-      project: null,
-      logLevel: 'off',
-      maxRetries: 0,
-      timeout: 2 ** 31 - 1,
-      fetch: plainFetch(this.dispatcher),
-    });
+    this.headers = {
+      accept: 'application/json',
+      'content-type': 'application/json',
+      'user-agent': 'tribunal',
+      authorization: `Bearer ${endpoint.key ?? 'none'}`,
+    };
   }
 
-  /** A GET, or a POST when there is a body. The timeout covers the reply's body too. */
+  /**
+   * A GET, or a POST when there is a body, which may be JSON already. `route` follows the address, unless it begins
+   * with the root. The timeout covers the reply's body too.
+   */
   async request(
-    path: string,
-    body: object | undefined,
+    route: string,
+    body: object | Buffer | undefined,
     signal: AbortSignal,
     seconds = this.endpoint.timeoutSeconds,
   ): Promise<unknown> {
     signal.throwIfAborted();
-    // A signal for each request: the client never removes its listener from the one that it is given.
-    const request = new AbortController();
-    const abort = (): void => request.abort();
-    const timer = setTimeout(abort, seconds * 1000);
+    // undici takes an emitter for a signal, which costs far less than an AbortController.
+    const cancel = new EventEmitter();
+    let isLate = false;
+    const abort = (): void => void cancel.emit('abort');
+    const timer = setTimeout(() => {
+      isLate = true;
+      abort();
+    }, seconds * 1000);
     signal.addEventListener('abort', abort);
+    let reply: Dispatcher.ResponseData | undefined;
     try {
-      return await this.client.request({ method: body ? 'post' : 'get', path, body, signal: request.signal });
+      const { origin, search } = this.url;
+      reply = await this.dispatcher.request({
+        origin,
+        path: (route.startsWith('/') ? this.address + route : route).slice(origin.length) + search,
+        method: body ? 'POST' : 'GET',
+        headers: this.headers,
+        body: body && (Buffer.isBuffer(body) ? body : JSON.stringify(body)),
+        signal: cancel,
+      });
+      const text = await reply.body.text();
+      if (reply.statusCode < 300) return jsonOr(text);
+      throw new Error(`${reply.statusCode} ${complaintIn(text)}`);
     } catch (error) {
       signal.throwIfAborted();
-      if (request.signal.aborted) throw new RequestFailure(`no reply within ${seconds} s`);
-      const status = error instanceof APIError ? error.status : undefined;
-      const retryAfter = error instanceof APIError ? error.headers?.get('retry-after') : undefined;
+      if (isLate) throw new RequestFailure(`no reply within ${seconds} s`);
       throw new RequestFailure(
         this.withoutKey(rootCauseOf(error)).replace(/\s+/g, ' ').slice(0, 300),
-        status,
-        retryAfter,
+        reply && reply.statusCode >= 300 ? reply.statusCode : undefined,
+        reply?.headers['retry-after']?.toString(),
       );
     } finally {
       clearTimeout(timer);
@@ -115,6 +107,21 @@ export class ServerConnection {
   private withoutKey(message: string): string {
     return this.endpoint.key ? message.replaceAll(this.endpoint.key, '[key]') : message;
   }
+}
+
+function jsonOr(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Most servers put the message under `error`. SGLang and older vLLM put it at the top, and a proxy sends a page. */
+function complaintIn(text: string): string {
+  const body = Object(jsonOr(text));
+  const message = [body.error?.message, body.error, body.message].find((part) => typeof part === 'string');
+  return message ?? (text || 'with no message');
 }
 
 function parseAddress(address: string): URL {

@@ -163,7 +163,11 @@ export async function postgresBackend(config: pg.PoolConfig): Promise<Backend> {
 
 /** `namespace` keeps apart the queues of two databases that share one Redis. */
 export async function redisBackend(url: string, namespace: string): Promise<Backend> {
-  const redis = new Redis(url, { maxRetriesPerRequest: null, lazyConnect: true }).setMaxListeners(0);
+  const redis = new Redis(url, {
+    maxRetriesPerRequest: null,
+    lazyConnect: true,
+    enableAutoPipelining: !!process.env.AP,
+  }).setMaxListeners(0);
   let lastError: unknown;
   redis.on('error', (error) => {
     lastError = error;

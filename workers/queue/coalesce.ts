@@ -11,7 +11,7 @@ interface Call<Item, Result> {
  */
 export function coalesce<Item, Result>(
   work: (items: Item[]) => Promise<Result[]>,
-  mostItems = 64,
+  mostItems = 256,
 ): (item: Item, lingerMs?: number) => Promise<Result> {
   const waiting: Call<Item, Result>[] = [];
   let running = false;

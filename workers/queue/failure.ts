@@ -2,7 +2,7 @@ import { explain, InputError, OutageError } from '../../core/errors.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { Release, Task } from '../../db/tasks.ts';
 
-export const MOST_TRIES = 5;
+const MOST_TRIES = 5;
 const LONGEST_MESSAGE = 500;
 
 /** An error's class decides what becomes of its task. */

@@ -1,6 +1,6 @@
 import type { Prediction } from '../../core/aggregator/predict.ts';
 import { proseSentences } from '../../core/disclosure/sentences.ts';
-import { hashOfValue } from '../../core/hash.ts';
+import { hashOf } from '../../core/hash.ts';
 import type { Answer, Question, Tone } from '../../core/judgment/judgment.ts';
 import type { Setup } from '../../core/setup.ts';
 import { agentOf } from '../../core/stage.ts';
@@ -14,6 +14,7 @@ import type { Specs } from '../../db/setups.ts';
 import type { Task } from '../../db/tasks.ts';
 import { loadTexts } from '../../db/texts.ts';
 import { findTones, storeTones } from '../../db/tones.ts';
+import { agentPlans } from './agent-plans.ts';
 
 export interface Done<Input, Result> {
   task: Task;
@@ -55,9 +56,14 @@ export const agentJob: Job<{ key: string; question: Question | null }, Answer | 
     const hashes = (await loadReadingHashes(db, tasks)).map(({ input }) => input);
     const asked = await Promise.all(
       tasks.map(async (task, index) => {
-        const agent = (await specs.setup(db, task.setup)).agents[agentOf(task.stage)];
+        const [setup, agent] = [await specs.setup(db, task.setup), agentOf(task.stage)];
         const input = hashes[index] as string;
-        return { ...task, key: hashOfValue({ ...agent, input }), prompt: agent.prompt, input };
+        return {
+          ...task,
+          key: hashOf(agentPlans(setup)[agent].asker + input),
+          prompt: setup.agents[agent].prompt,
+          input,
+        };
       }),
     );
     const needs = await loadNeeds(db, asked);

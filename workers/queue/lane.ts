@@ -11,11 +11,17 @@ const SWEEP_TASKS = 1000;
 const LOW_WATER = 500;
 const REST = { whileBusyMs: 10_000, timesTheSearch: 20, mostMs: 20_000 };
 const FAILURES_EVERY_MS = 3000;
+const MOST_AHEAD = 512;
 const SHOWN_FAILURES = 1000;
 const RATE_WINDOW_MS = 60_000;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 15_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
+
+interface Pace {
+  concurrency: number;
+  aheadMs: number;
+}
 
 /** One process's hold on one queue: its BullMQ worker, its sweep, and its pause during an outage. */
 export class Lane {
@@ -43,11 +49,12 @@ export class Lane {
     return this.resumeTimer === undefined && !this.closing.signal.aborted;
   }
 
-  start(concurrency: number, work: (tasks: number[], retry: boolean) => Promise<void>): void {
+  start({ concurrency, aheadMs }: Pace, work: (tasks: number[], retry: boolean) => Promise<void>): void {
     const onError = (error: unknown): void =>
       this.pipeline.log.debug({ queue: this.queue, cause: rootCauseOf(error) }, 'sweep failed');
     this.worker = this.pipeline.broker.consume(this.queue, concurrency, work);
     void repeat(SWEEP_EVERY_MS, this.closing.signal, () => this.sweep(), onError);
+    if (aheadMs > 0) void this.keepAhead({ concurrency, aheadMs }, onError);
     void repeat(FAILURES_EVERY_MS, this.closing.signal, () => this.showFailures(), onError);
   }
 
@@ -90,6 +97,18 @@ export class Lane {
     clearTimeout(this.resumeTimer);
     // BullMQ's polite close waits for a Redis that is down.
     await this.worker?.close(!this.pipeline.broker.isUp);
+  }
+
+  /** A fast model needs many jobs in hand while batches are claimed and stored. A slow one must not hoard them. */
+  private keepAhead({ concurrency, aheadMs }: Pace, onError: (error: unknown) => void): Promise<void> {
+    let [before, ahead] = [this.finished, 0];
+    const adjust = async (): Promise<void> => {
+      // It falls slowly, since BullMQ fetches new jobs one at a time.
+      ahead = Math.min(Math.max(this.finished - before, Math.floor(ahead * 0.95)), MOST_AHEAD);
+      (this.worker as Worker).concurrency = concurrency + ahead;
+      before = this.finished;
+    };
+    return repeat(aheadMs, this.closing.signal, adjust, onError);
   }
 
   /** Postgres is the record: whatever is due there and missing from the queue is added again. */

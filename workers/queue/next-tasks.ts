@@ -1,14 +1,14 @@
 import type { Logger } from 'pino';
 import { rootCauseOf } from '../../core/errors.ts';
-import { hashOfValue } from '../../core/hash.ts';
 import { agentOf, type Stage } from '../../core/stage.ts';
 import { type Database, inTransaction, type Queries } from '../../db/database.ts';
 import { loadStandings, lockDisclosures, type RunStanding } from '../../db/disclosures.ts';
 import type { Specs } from '../../db/setups.ts';
 import { dueAfterCommit, type NewTask, openTasks } from '../../db/tasks.ts';
 import { advance } from '../advance.ts';
+import { agentPlans } from './agent-plans.ts';
 import type { Broker } from './broker.ts';
-import { AGGREGATE_QUEUE, agentQueue, finbertQueue, preprocessQueue } from './queue-names.ts';
+import { AGGREGATE_QUEUE, finbertQueue, preprocessQueue } from './queue-names.ts';
 
 export interface Pipeline {
   db: Database;
@@ -63,6 +63,6 @@ async function taskFor(tx: Queries, specs: Specs, standing: RunStanding, stage: 
   }
   const setup = await specs.setup(tx, standing.setup);
   if (stage === 'preprocess') return { ...task, queue: preprocessQueue(setup.tokenizers) };
-  const { model, prompt } = setup.agents[agentOf(stage)];
-  return { ...task, queue: agentQueue(agentOf(stage), model), cohort: hashOfValue([model, prompt.before]) };
+  const { queue, cohort } = agentPlans(setup)[agentOf(stage)];
+  return { ...task, queue, cohort };
 }

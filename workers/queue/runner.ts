@@ -32,8 +32,10 @@ export interface Service<Input, Result> {
   queue: string;
   offer?: ModelOffer;
   concurrency: number;
-  /** How long a job waits for others to be claimed with, where the record costs more than the work. */
+  /** How long a job waits for others to be claimed with, and a result to be stored with. */
   gatherMs?: number;
+  /** Beyond `concurrency`, it takes as many jobs as it finishes in this time. */
+  aheadMs?: number;
   handle(input: Input, signal: AbortSignal): Promise<Result>;
 }
 
@@ -87,8 +89,8 @@ export class Runner<Input, Result> implements Startable {
       () => this.beat(),
       (error) => this.pipeline.log.warn({ cause: rootCauseOf(error) }, 'cannot reach the database'),
     );
-    for (const { lane, concurrency, gatherMs } of this.served.values()) {
-      lane.start(concurrency, (ids, retry) => {
+    for (const { lane, concurrency, aheadMs = 0, gatherMs } of this.served.values()) {
+      lane.start({ concurrency, aheadMs }, (ids, retry) => {
         const work = this.work(ids, retry, gatherMs).finally(() => this.working.delete(work));
         this.working.add(work);
         return work;
@@ -140,7 +142,7 @@ export class Runner<Input, Result> implements Startable {
   private async work(ids: number[], retry: boolean, gatherMs?: number): Promise<void> {
     if (retry) for (const id of ids) await retryFailedTasks(this.pipeline.db, id);
     const claimed = (await Promise.all(ids.map((id) => this.claim(id, gatherMs)))).flat();
-    await Promise.all(claimed.map((one) => this.perform(one).finally(() => this.inHand.delete(one.task.id))));
+    await Promise.all(claimed.map((one) => this.perform(one)));
   }
 
   private async claimAndLoad(ids: number[]): Promise<Claimed<Input>[][]> {
@@ -160,7 +162,11 @@ export class Runner<Input, Result> implements Startable {
   }
 
   private async perform({ task, input }: Claimed<Input>): Promise<void> {
-    const { handle, lane } = this.served.get(task.queue) as Service<Input, Result> & { lane: Lane };
+    const {
+      handle,
+      lane,
+      gatherMs = 0,
+    } = this.served.get(task.queue) as Service<Input, Result> & { lane: Lane };
     const { db, log } = this.pipeline;
     const { signal } = this.inHand.get(task.id) as AbortController;
     try {
@@ -168,10 +174,16 @@ export class Runner<Input, Result> implements Startable {
       const started = performance.now();
       const result = await handle(input, signal);
       lane.succeeded();
-      const lingerMs = Math.min((performance.now() - started) * LINGER.share, LINGER.mostMs);
+      const lingerMs = Math.min(
+        Math.max((performance.now() - started) * LINGER.share, gatherMs),
+        LINGER.mostMs,
+      );
       const refusal = await this.commit({ task, input, result }, lingerMs);
       if (refusal) throw refusal;
+      this.inHand.delete(task.id);
     } catch (error) {
+      // Before the release: a new claim of it may be answered first, and must not be taken for a lapsed one.
+      this.inHand.delete(task.id);
       const release = releaseAfter(error, task, signal.aborted || this.aborting.signal.aborted);
       if (release.error !== null) {
         const facts = { stage: task.stage, task: task.id, tries: release.tries, cause: release.error };

@@ -67,8 +67,8 @@ export const pricesJob: Job<Labelling, { position: number; outcomes: Outcomes }[
     );
   },
   async store(tx, done) {
-    for (const { task, result } of done) {
-      await storeOutcomes(tx, task.run as number, result);
+    for (const { task, input, result } of done) {
+      await storeOutcomes(tx, task.run as number, result, input.benchmark);
       // A retried download may have added a row meanwhile.
       await openPriceTasks(tx, { run: task.run as number, ticker: task.spec, firstTime: true });
     }

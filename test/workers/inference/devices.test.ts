@@ -95,8 +95,7 @@ test('a model that fails on the GPU goes to the CPU under auto, and is an error 
   let failures = 0;
   vi.spyOn(ModelProcess.prototype, 'call').mockImplementation(async function (operation, input, options) {
     if (operation === 'tryDevice') return 1;
-    if (operation !== 'probe' || input.device === 'cpu')
-      return call.call(this, operation, input, options);
+    if (operation !== 'probe' || input.device === 'cpu') return call.call(this, operation, input, options);
     failures++;
     throw new Error('out of memory');
   });
