@@ -1,9 +1,10 @@
-import { promisify } from 'node:util';
-import { deflate, inflateSync } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { type SQL, sql } from 'drizzle-orm';
 import { hashOf } from '../core/hash.ts';
 import { array, type Queries, rowsOf } from './database.ts';
 import { sources, texts } from './schema/record.ts';
+
+const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };
 
 /** Gives the bodies' hashes, in order. */
 export function storeTexts(db: Queries, bodies: string[]): Promise<string[]> {
@@ -21,11 +22,11 @@ export async function loadTexts(db: Queries, hashes: string[]): Promise<Map<stri
 
 /** As `storeTexts`, for filings as they came. Packed here, they are smaller and sooner stored than Postgres has them. */
 export function storeSources(db: Queries, bodies: string[]): Promise<string[]> {
-  return storeOnce(db, sources, bodies, (body) => promisify(deflate)(body, { level: 1 }));
+  return storeOnce(db, sources, bodies, (body) => brotliCompressSync(body, QUICKLY));
 }
 
 export function unpackSource(packed: Buffer): string {
-  return inflateSync(packed).toString();
+  return brotliDecompressSync(packed).toString();
 }
 
 /** A body that is already stored is not sent again. */
@@ -33,7 +34,7 @@ async function storeOnce(
   db: Queries,
   table: typeof texts | typeof sources,
   bodies: string[],
-  stored: (body: string) => string | Promise<Buffer>,
+  stored: (body: string) => string | Buffer,
 ): Promise<string[]> {
   // A cleaned text and the agents' input are often one string, and come one after the other.
   const hashes: string[] = [];
@@ -47,11 +48,7 @@ async function storeOnce(
     missing.delete(hash);
   if (missing.size === 0) return hashes;
   // In one order everywhere, so that writers cannot deadlock.
-  const rows = await Promise.all(
-    [...missing.keys()]
-      .sort()
-      .map(async (hash) => sql`(${hash}, ${await stored(missing.get(hash) as string)})`),
-  );
+  const rows = [...missing.keys()].sort().map((hash) => sql`(${hash}, ${stored(missing.get(hash) as string)})`);
   await db.execute(
     sql`insert into ${table} (hash, body) values ${sql.join(rows, sql`,`)} on conflict do nothing`,
   );

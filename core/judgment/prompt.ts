@@ -22,5 +22,5 @@ export function parsePrompt(template: string, origin: string): AgentSpec['prompt
 
 /** A space after the opening bracket leaves a control token's spelling as plain text. */
 export function withoutControlTokens(text: string): string {
-  return text.replace(CONTROL_MARK, '$& ');
+  return text.includes('<') || text.includes('[') ? text.replace(CONTROL_MARK, '$& ') : text;
 }

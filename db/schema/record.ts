@@ -13,7 +13,7 @@ export const disclosureId = () => bigId().references(() => disclosures.id);
 export const runId = () => integer().references(() => runs.id);
 export const setupHash = () => text().references(() => setups.hash);
 
-/** Filings and texts as they came, each stored once, in zlib's format. */
+/** Filings and texts as they came, each stored once, packed with Brotli. */
 export const sources = tribunal.table('sources', {
   hash: text().primaryKey(),
   body: bytes().notNull(),

@@ -166,7 +166,7 @@ export async function redisBackend(url: string, namespace: string): Promise<Back
   const redis = new Redis(url, {
     maxRetriesPerRequest: null,
     lazyConnect: true,
-    enableAutoPipelining: !!process.env.AP,
+    enableAutoPipelining: true,
   }).setMaxListeners(0);
   let lastError: unknown;
   redis.on('error', (error) => {
