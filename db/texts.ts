@@ -48,7 +48,9 @@ async function storeOnce(
     missing.delete(hash);
   if (missing.size === 0) return hashes;
   // In one order everywhere, so that writers cannot deadlock.
-  const rows = [...missing.keys()].sort().map((hash) => sql`(${hash}, ${stored(missing.get(hash) as string)})`);
+  const rows = [...missing.keys()]
+    .sort()
+    .map((hash) => sql`(${hash}, ${stored(missing.get(hash) as string)})`);
   await db.execute(
     sql`insert into ${table} (hash, body) values ${sql.join(rows, sql`,`)} on conflict do nothing`,
   );

@@ -111,7 +111,9 @@ test('of an empty body, an error page and the filing, only the filing is stored'
   expect((await command('backfill', '--tickers', 'ZZQA', ...MAY, '--wait')).code).toBe(0);
   expect(downloads()).toHaveLength(3);
   const stored = await database.query('select body from tribunal.sources');
-  expect(stored.map(({ body }) => brotliDecompressSync(body).toString('utf8', 0, 12))).toEqual(['<SEC-DOCUMEN']);
+  expect(stored.map(({ body }) => brotliDecompressSync(body).toString('utf8', 0, 12))).toEqual([
+    '<SEC-DOCUMEN',
+  ]);
 });
 
 test("each filing gets its own firm's common stock, though tickers change hands", async () => {

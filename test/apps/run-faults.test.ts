@@ -163,3 +163,16 @@ test('a database from a newer Tribunal is refused', async () => {
   );
   expect(await run()).toMatchObject({ code: 1, stderr: expect.stringContaining('newer Tribunal') });
 });
+
+test('a new run tries again a disclosure that failed in another, and stores any reply', async () => {
+  const { run, server, write, database } = await desk({ rows: releases(1) });
+  server.behave = () => failing(400, 'the prompt is too long');
+  expect((await run()).code).toBe(1);
+  const rationale = 'NUL \0, half \ud83d, and a plain \\u0000.';
+  server.behave = () => completion({ label: 'neutral', rationale });
+  write(releases(2));
+  expect((await run()).code).toBe(0);
+  const [stored] = await database.query('select rationale, replies from tribunal.answers');
+  expect(stored.rationale).toBe('NUL  , half \ufffd, and a plain \\u0000.');
+  expect(JSON.parse(stored.replies[0].content).rationale).toBe(rationale);
+});

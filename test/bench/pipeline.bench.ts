@@ -1,13 +1,14 @@
-// `run` on distinct texts of 20,000 characters against an instant server, with everything stored.
-// BENCH_PEER is a command that is given the server's address, the model and the file, and prints {calls, seconds}.
-import { exec } from 'node:child_process';
-import { createWriteStream, readFileSync } from 'node:fs';
+// `run` on distinct texts of 20,000 characters against a server that answers at once, with everything stored.
+import { once } from 'node:events';
+import { createWriteStream } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { releases } from '../support/desk.ts';
 import { installation } from '../support/installation.ts';
+import { completion } from '../support/model-server.ts';
+import { peer, report, timed } from './measure.ts';
 
 const ROWS = Number(process.env.BENCH_ROWS ?? 18_420);
 const WORDS =
@@ -31,40 +32,43 @@ function* lines() {
   }
 }
 
+/** It does not parse its requests, so that it leaves the cores to what is being timed. */
+async function instantServer() {
+  const replies = ['positive', 'neutral', 'negative'].map((label) =>
+    JSON.stringify(completion({ label, promptTokens: 5100 })),
+  );
+  const state = { calls: 0 };
+  const answer = ({ url }, response) => {
+    response.setHeader('content-type', 'application/json');
+    if (url === '/v1/chat/completions') response.end(replies[state.calls++ % replies.length]);
+    else if (url === '/v1/models') response.end('{"data": [{"id": "instant"}]}');
+    else response.writeHead(404).end();
+  };
+  const server = createServer((request, response) =>
+    request.resume().on('end', () => answer(request, response)),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}/v1` });
+}
+
 async function site(store) {
-  const made = await installation({ store, server: { keepCalls: false } });
-  await pipeline(lines(), createWriteStream(join(made.folder, 'rows.jsonl')));
-  return made;
+  const { folder, start } = await installation({ store });
+  const rows = join(folder, 'rows.jsonl');
+  await pipeline(lines(), createWriteStream(rows, { flush: true }));
+  return { rows, start, server: await instantServer() };
 }
 
 test.each(['redis', 'embedded'])('the pipeline on %s', async (store) => {
-  const { start, server } = await site(store);
-  const started = performance.now();
-  const { child, done } = start(['run', 'rows.jsonl']);
-  let peakMegabytes = null;
-  const watching = setInterval(() => {
-    if (process.platform !== 'linux' || child.exitCode !== null) return;
-    peakMegabytes =
-      Math.round(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1] / 1000) ||
-      peakMegabytes;
-  }, 500);
-  const { code, stderr } = await done.finally(() => clearInterval(watching));
-  const seconds = (performance.now() - started) / 1000;
-  expect([code, server.callCount], stderr).toEqual([0, 3 * ROWS]);
-  console.log({
-    store,
-    seconds: +seconds.toFixed(1),
-    callsPerSecond: Math.round((3 * ROWS) / seconds),
-    peakMegabytes,
-  });
+  const { rows, start, server } = await site(store);
+  const { seconds, megabytes } = await timed(['run', rows, '--llm-url', server.url], start);
+  expect(server.calls).toBe(3 * ROWS);
+  report(`pipeline on ${store}`, { seconds, callsPerSecond: Math.round(server.calls / seconds), megabytes });
 });
 
-test.runIf(process.env.BENCH_PEER)('the peer', async () => {
-  const { server, folder } = await site('embedded');
-  const { stdout } = await promisify(exec)(`${process.env.BENCH_PEER} ${server.url} test-model rows.jsonl`, {
-    cwd: folder,
-  });
-  const { calls, seconds } = JSON.parse(stdout);
-  expect(calls).toBe(3 * ROWS);
-  console.log({ peer: true, seconds, callsPerSecond: Math.round(calls / seconds) });
+test.runIf(process.env.BENCH_CALLS_PEER)('the peer', async () => {
+  const { rows, server } = await site('embedded');
+  const [{ seconds }] = await peer('BENCH_CALLS_PEER', [server.url, 'instant', rows]);
+  expect(server.calls).toBe(3 * ROWS);
+  report('pipeline peer', { seconds, callsPerSecond: Math.round(server.calls / seconds) });
 });

@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { modelServer, releases } from '../support/desk.ts';
 import { installation } from '../support/installation.ts';
+import { report } from './measure.ts';
 
 const [SLOTS, CALL_MS] = [8, 200];
 const SECONDS = Number(process.env.BENCH_SECONDS ?? 60);
@@ -28,7 +29,7 @@ test.each([1, 2, 4, 8])('%i agent workers', async (count) => {
 
   // From the start of the first call to the end of the last, so the ramps count too.
   const perSecond = (ends.length * 1000) / (ends.at(-1) - ends[0] + CALL_MS);
-  console.log({
+  report('scaling', {
     workers: count,
     calls: ends.length,
     perSecond: +perSecond.toFixed(1),

@@ -103,6 +103,20 @@ describe('a request', () => {
     });
   });
 
+  test('keeps log-probabilities where only their alternatives are refused', async () => {
+    const behave = ({ body }) =>
+      body.top_logprobs ? failing(400, 'top_logprobs must be at most 1') : undefined;
+    const { ask } = await open({ behave });
+    expect((await ask(question(), signal)).confidenceSource).toBe('logprobs');
+  });
+
+  test('carries any text unchanged', async () => {
+    const { ask, server } = await open();
+    const text = 'a "quote", \\ \n\0 é 😀 "}]}';
+    await ask(question(text, ' End.'), signal);
+    expect(server.calls[0].body.messages).toEqual([{ role: 'user', content: `Read: ${text} End.` }]);
+  });
+
   test('about one text waits for the one before, while another text goes at once', async () => {
     const { server, ask } = await open({ behave: () => sleep(50) });
     await Promise.all(
@@ -194,6 +208,14 @@ describe('a failure is never a label', () => {
     const { server, failure } = await open({ ...llamaCpp(), behave: () => failing(503, 'Loading model') });
     await failure();
     Object.assign(server, { behave: undefined, models: llamaCpp(2).models, callCount: 0 });
+    expect((await failure()).message).toMatch(/no longer serves the same small.gguf/);
+    expect(server.callCount).toBe(0);
+  });
+
+  test('nor is one that changed its model while nothing was asked of it', async () => {
+    const { server, failure } = await open(llamaCpp());
+    server.models = llamaCpp(2).models;
+    await sleep(1100);
     expect((await failure()).message).toMatch(/no longer serves the same small.gguf/);
     expect(server.callCount).toBe(0);
   });

@@ -1,17 +1,14 @@
-// usage: node test/bench/api.js [DISCLOSURES]
-// Fills a temporary record with invented rows, and times the API and the pages on it. Run `npm run build` first.
+// The API and the pages, on a record of invented rows.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { withRecord } from '../../dist/apps/runtime/record.js';
+import { test } from 'vitest';
+import { withRecord } from '../../apps/runtime/record.ts';
+import { MAIN, scratchFolder } from '../support/cli.ts';
+import { report } from './measure.ts';
 
-const MAIN = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
 const REPEATS = 5;
-const size = Number(process.argv[2] ?? 200_000);
+const size = Number(process.env.BENCH_RECORD_ROWS ?? 200_000);
 
 const AGENT = { model: { name: 'model' }, prompt: { before: 'Judge ', after: '.' }, decoding: {} };
 const SETUP = {
@@ -68,12 +65,13 @@ async function time(url, paths) {
       times.push(Math.round(performance.now() - started));
     }
     const median = times.toSorted((a, b) => a - b)[REPEATS >> 1];
-    console.log(`${path.slice(0, 60).padEnd(62)} first ${times[0]} ms, median ${median} ms`);
+    report(path.slice(0, 60), { firstMs: times[0], medianMs: median });
   }
 }
 
-const dataDir = mkdtempSync(join(tmpdir(), 'tribunal-bench-'));
-await withRecord({ dataDir }, async (db, lifetime) => {
+test('the API and the pages', () => withRecord({ dataDir: scratchFolder() }, timeEverything));
+
+async function timeEverything(db, lifetime) {
   const client = await db.$client.connect();
   lifetime.defer(() => client.release());
   await client.query(SCORED);
@@ -146,4 +144,4 @@ await withRecord({ dataDir }, async (db, lifetime) => {
     '/metrics',
     '/queues/api/queues',
   ]);
-}).finally(() => rmSync(dataDir, { recursive: true }));
+}

@@ -1,0 +1,91 @@
+// The three agents on the filings nearest to 1,500 tokens: embedded, and on a llama.cpp server.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { estimateTokens } from '../../core/disclosure/tokens.ts';
+import { AGENTS } from '../../core/judgment/judgment.ts';
+import { parsePrompt } from '../../core/judgment/prompt.ts';
+import { findEmbeddedAgent } from '../../workers/agent/embedded-agent.ts';
+import { jsonLines, scratchFolder } from '../support/cli.ts';
+import { NEVER, REAL_MODELS, testHost } from '../support/model-host.ts';
+import { FILINGS, peer, report, rounded, timed } from './measure.ts';
+
+const MODEL = process.env.BENCH_AGENT ?? 'HuggingFaceTB/SmolLM2-360M-Instruct';
+const COUNT = Number(process.env.BENCH_RELEASES ?? 4);
+const PROMPTS = AGENTS.map((agent) =>
+  parsePrompt(readFileSync(new URL(`../../prompts/default/${agent}.txt`, import.meta.url), 'utf8'), agent),
+);
+
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+
+async function chosenReleases() {
+  const distance = ({ text }) => Math.abs(estimateTokens(text) - 1600);
+  const rows = jsonLines((await timed(['inspect', FILINGS, '--json'])).stdout)
+    .sort((a, b) => distance(a) - distance(b))
+    .slice(0, COUNT);
+  const file = join(scratchFolder(), 'releases.jsonl');
+  writeFileSync(file, rows.map((row) => JSON.stringify(row)).join('\n'));
+  return { file, texts: rows.map(({ text }) => text) };
+}
+
+async function judge(texts, precision, labelOnly) {
+  const host = testHost({ ...REAL_MODELS, precision, device: 'auto' });
+  const agent = await (await findEmbeddedAgent(host, MODEL)).prepare();
+  await agent.ask({ ...PROMPTS[0], text: 'Sales rose.', labelOnly: true }, NEVER);
+  const started = performance.now();
+  const questions = texts.flatMap((text) => PROMPTS.map((prompt) => ({ ...prompt, text, labelOnly })));
+  const answers = await Promise.all(questions.map((question) => agent.ask(question, NEVER)));
+  const secondsEach = rounded((performance.now() - started) / 1000 / texts.length);
+  await host.close();
+  return { answers, secondsEach, precision: agent.spec.precision };
+}
+
+test('embedded agents', async () => {
+  const { file, texts } = await chosenReleases();
+  const { answers, secondsEach, precision } = await judge(texts, 'auto', false);
+  const exact = await judge(texts, 'fp32', true);
+  expect(answers).toHaveLength(3 * COUNT);
+  const gaps = answers.map(({ probabilities }, at) =>
+    Math.max(
+      ...Object.entries(probabilities).map(([label, p]) =>
+        Math.abs(p - exact.answers[at].probabilities[label]),
+      ),
+    ),
+  );
+  const [promptTokens, replyTokens] = ['promptTokens', 'completionTokens'].map((count) =>
+    Math.round(mean(answers.map(({ replies }) => replies[0][count]))),
+  );
+  report('embedded agents', {
+    precision,
+    secondsEach,
+    promptTokens,
+    replyTokens,
+    meanOfLargestGaps: rounded(mean(gaps)),
+  });
+  if (!process.env.BENCH_AGENTS_PEER) return;
+
+  const [{ seconds }] = await peer('BENCH_AGENTS_PEER', [MODEL, file, replyTokens]);
+  report('embedded agents peer', {
+    secondsEach: rounded(seconds / COUNT),
+    ratio: rounded(seconds / COUNT / secondsEach),
+  });
+});
+
+// The server must have been started with --metrics.
+test.runIf(process.env.BENCH_LLAMA_URL)('prompt tokens on llama.cpp', async () => {
+  const url = process.env.BENCH_LLAMA_URL;
+  const { file } = await chosenReleases();
+  const computed = async () => {
+    const metrics = await (await fetch(new URL('/metrics', url))).text();
+    return Number(/^llamacpp:prompt_tokens_total (\S+)/m.exec(metrics)[1]);
+  };
+  const tokens = {};
+  for (const profile of ['default', 'paper']) {
+    const [before, folder] = [await computed(), scratchFolder()];
+    const places = ['--data-dir', join(folder, 'data'), '--out', join(folder, 'out')];
+    await timed(['run', file, ...places, '--no-finbert', '--llm-url', url, '--profile', profile]);
+    tokens[profile] = (await computed()) - before;
+  }
+  expect(tokens.default).toBeGreaterThan(0);
+  report('prompt tokens on llama.cpp', { ...tokens, share: rounded(tokens.default / tokens.paper) });
+});

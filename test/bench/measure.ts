@@ -1,0 +1,48 @@
+import { exec } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { expect } from 'vitest';
+import { jsonLines, startTribunal } from '../support/cli.ts';
+
+/** Real filings, or else the fictional examples. */
+export const FILINGS =
+  process.env.BENCH_FILINGS ?? fileURLToPath(new URL('../../examples/disclosures', import.meta.url));
+
+export const rounded = (value) => Number(value.toPrecision(3));
+
+export function report(name, figures) {
+  console.log(JSON.stringify({ name, ...figures }));
+}
+
+/** The peak memory of a process and of each of its Node children, in MB. Only Linux tells it. */
+function peaksOf(pid) {
+  try {
+    const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+    if (!/^Name:\s*(node|MainThread)/.test(status)) return [];
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+    return [Number(/VmHWM:\s*(\d+)/.exec(status)[1]) / 1000, ...children.flatMap(peaksOf)];
+  } catch {
+    return [];
+  }
+}
+
+/** Runs a command to its end. `start` is as `startTribunal`. */
+export async function timed(args, start = startTribunal) {
+  const started = performance.now();
+  const { child, done } = start(args);
+  let megabytes = 0;
+  const watching = setInterval(() => {
+    megabytes = Math.max(megabytes, Math.round(peaksOf(child.pid).reduce((sum, peak) => sum + peak, 0)));
+  }, 100);
+  const { code, stdout, stderr } = await done.finally(() => clearInterval(watching));
+  const seconds = rounded((performance.now() - started) / 1000);
+  expect(code, stderr).toBe(0);
+  return { stdout, stderr, seconds, megabytes };
+}
+
+/** Runs the shell command in an environment variable with these arguments, and gives its JSON lines. */
+export async function peer(variable, args) {
+  const quoted = args.map((arg) => `'${String(arg).replaceAll("'", `'\\''`)}'`);
+  return jsonLines((await promisify(exec)(`${process.env[variable]} ${quoted.join(' ')}`)).stdout);
+}
