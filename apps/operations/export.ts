@@ -22,7 +22,7 @@ export function exportSelection(
     const { facts, rows, runs } = results;
     if (rows.length === 0)
       throw new InputError('these runs and dates have no scored disclosure; see `tribunal status`.');
-    const out = resolve(flags.out ?? join('results', runs[0].name, 'export'));
+    const out = resolve(flags.out ?? join(results.folder, 'export'));
     await makeOutFolder(out);
     const write = async (format: Format): Promise<string[]> => {
       if (format === 'bundle') {

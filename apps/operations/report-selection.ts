@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { ReportFlags } from '../cli/report.ts';
 import { withRecord } from '../runtime/record.ts';
 import { studySelection } from './select-runs.ts';
@@ -7,7 +6,7 @@ import { writeResults } from './write-results.ts';
 
 export async function reportSelection(names: string[], flags: ReportFlags): Promise<void> {
   const results = await withRecord(flags, (db) => studySelection(db, names, flags));
-  const out = flags.out ?? join('results', results.runs[0].name);
+  const out = flags.out ?? results.folder;
   await writeResults(out, results);
   await showResults(results, { ...flags, out });
 }

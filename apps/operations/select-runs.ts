@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import type { Target } from '../../core/market/target.ts';
 import type { Database } from '../../db/database.ts';
@@ -31,14 +32,26 @@ export async function studySelection(
   names: string[],
   flags: SelectionFlags,
   defaultTarget?: Target,
-): Promise<RunResults & { runs: [Run, ...Run[]] }> {
+): Promise<RunResults & { runs: [Run, ...Run[]]; folder: string }> {
   const runs = await selectRuns(db, names, flags.live);
   const prices = flags.prices && (await readPrices(flags));
   const target = flags.target ?? defaultTarget ?? runs[0].target;
   const analysis = await withStoredAnalysis(db, runs[0].analysis, await readAnalysis(flags));
   const results = await studyRuns(db, runs, { target, prices, from: flags.from, to: flags.to, ...analysis });
   results.facts.notices.push(...afterthoughts(runs[0], flags));
-  return { runs, ...results };
+  return { runs, folder: folderFor(runs[0], names, flags), ...results };
+}
+
+/** Another choice of rows or target has a folder of its own, so that it never replaces a run's own results. */
+function folderFor(first: Run, names: string[], { live, from, to, target }: SelectionFlags): string {
+  const runs = [...new Set([first.name, ...names])].join('+').slice(0, 160);
+  const choices = [
+    live && 'live',
+    from && `from-${from}`,
+    to && `to-${to}`,
+    target !== first.target && target,
+  ];
+  return join('results', [runs, ...choices.filter(Boolean)].join('+'));
 }
 
 function afterthoughts(run: Run, { from, to, target = run.target }: SelectionFlags): string[] {

@@ -41,6 +41,8 @@ test('run, report and evaluate agree, with a dictionary and settings; compare pa
   expect(evaluation).toMatchObject(await json('evaluate', '--judgments', 'out/judgments.csv'));
 
   const [{ name }] = (await json('status')).runs;
+  const narrower = await command('report', '--to', day(55), '--target', 'tradable');
+  expect(narrower.stdout).toContain(join('results', `${name}+to-${day(55)}+tradable`, 'report.html'));
   const { stdout } = await command('compare', 'out', name);
   const score = evaluation.verdict.balanced_accuracy.toFixed(3);
   expect(stdout).toMatch(/^No verdict\. 12 test rows.*They share 60 rows/s);
