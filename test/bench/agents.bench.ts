@@ -83,7 +83,18 @@ test.runIf(process.env.BENCH_LLAMA_URL)('prompt tokens on llama.cpp', async () =
   for (const profile of ['default', 'paper']) {
     const [before, folder] = [await computed(), scratchFolder()];
     const places = ['--data-dir', join(folder, 'data'), '--out', join(folder, 'out')];
-    await timed(['run', file, ...places, '--no-finbert', '--llm-url', url, '--profile', profile]);
+    await timed([
+      'run',
+      file,
+      ...places,
+      '--no-finbert',
+      '--llm-url',
+      url,
+      '--profile',
+      profile,
+      '--rationales',
+      'none',
+    ]);
     tokens[profile] = (await computed()) - before;
   }
   expect(tokens.default).toBeGreaterThan(0);

@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { hashOfValue } from '../../core/hash.ts';
+import { hashOfFile } from '../hash-of-file.ts';
 import { causeOf } from '../tables/file-content.ts';
 import { type ListedFile, listFiles } from '../tables/list-files.ts';
 import type { InputFlags } from './input-flags.ts';
@@ -44,17 +43,8 @@ export async function fingerprintInputs(files: InputFile[], flags: InputFlags): 
   };
   const contents: string[][] = [];
   for (const { path, problem } of files)
-    contents.push([path, resolve(path), problem ?? (await hashOfFile(path))]);
-  for (const path of [manifest, tickerMap]) if (path) contents.push([resolve(path), await hashOfFile(path)]);
+    contents.push([path, resolve(path), problem ?? (await hashOfFile(path).catch(causeOf))]);
+  for (const path of [manifest, tickerMap])
+    if (path) contents.push([resolve(path), await hashOfFile(path).catch(causeOf)]);
   return hashOfValue({ version: READER_VERSION, settings, contents });
-}
-
-async function hashOfFile(path: string): Promise<string> {
-  try {
-    const hash = createHash('sha256');
-    for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
-    return hash.digest('hex');
-  } catch (error) {
-    return causeOf(error);
-  }
 }

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -63,13 +62,4 @@ export async function readSettings(folder: string, file: string): Promise<Config
   } catch {
     throw new InputError(`${path} is not a JSON object; copy the model again.`);
   }
-}
-
-export async function hashOfFile(
-  path: string,
-  signal: AbortSignal,
-  hash = createHash('sha256'),
-): Promise<string> {
-  for await (const chunk of createReadStream(path, { signal, highWaterMark: 2 ** 20 })) hash.update(chunk);
-  return hash.digest('hex');
 }

@@ -1,9 +1,10 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { hashOf, hashOfValue } from '../../../core/hash.ts';
+import { hashOfFile } from '../../hash-of-file.ts';
 import { readNote, writeNote } from '../cache-files.ts';
 import type { HostOptions } from '../host-options.ts';
-import { type Checkpoint, hashOfFile } from './checkpoint.ts';
+import type { Checkpoint } from './checkpoint.ts';
 
 const ALWAYS_HASH_BELOW_BYTES = 4e6;
 

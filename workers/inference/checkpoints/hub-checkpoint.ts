@@ -3,9 +3,10 @@ import { existsSync, statSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import prettyBytes from 'pretty-bytes';
+import { hashOfFile } from '../../hash-of-file.ts';
 import { exclusively, readNote, writeNote } from '../cache-files.ts';
 import type { HostOptions } from '../host-options.ts';
-import { type Checkpoint, hashOfFile } from './checkpoint.ts';
+import type { Checkpoint } from './checkpoint.ts';
 import { HubClient, type HubFile, type Listing } from './hub-client.ts';
 
 const QUIET_BELOW_BYTES = 1e6;
