@@ -2,7 +2,7 @@ import { and, eq, isNull, max, sql } from 'drizzle-orm';
 import type { Disclosure } from '../core/disclosure/disclosure.ts';
 import type { Outcomes } from '../core/market/target.ts';
 import { array, insertRows, type Queries } from './database.ts';
-import { members } from './schema/record.ts';
+import { members, runs } from './schema/record.ts';
 
 export type NewMember = typeof members.$inferInsert;
 export type IdHolder = Pick<typeof members.$inferSelect, 'position' | 'origin' | 'disclosure' | 'ticker'>;
@@ -52,6 +52,9 @@ export async function storeOutcomes(
   rows: { position: number; outcomes: Outcomes }[],
   benchmark: string | null,
 ): Promise<void> {
+  if (rows.length === 0) return;
+  // First, since an import also locks the run before its members.
+  await db.execute(sql`update ${runs} set pricings = pricings + 1 where id = ${run}`);
   const positions = rows.map(({ position }) => position);
   const outcomes = rows.map((row) => JSON.stringify(row.outcomes));
   await db.execute(sql`

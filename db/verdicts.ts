@@ -71,7 +71,8 @@ export interface VerdictRow
 
 /**
  * These rows, in order, less any that are not scored. A live run's row has the prediction that the run served.
- * Any other has that of the aggregator in service, or else of the newest that predicted it, or else the vote.
+ * Any other has that of the aggregator in service, or else of the newest, among those for its run's target that
+ * predicted it; or else the vote.
  */
 export function loadVerdicts(
   db: Queries,
@@ -92,7 +93,7 @@ export function loadVerdicts(
         case when run.kind = 'live' then (extract(epoch from run.created_at) * 1000)::float8 end as "foundAt",
         p.probability, p.up, p.aggregator as version, (extract(epoch from p.made_at) * 1000)::float8 as "madeAt",
         case when ${SAMPLE_HOLDS} then p.sample else 'later' end as sample,
-        fit.model as aggregator, coalesce(fit.target, run.target) as target,
+        fit.model as aggregator, run.target,
         ${panelOf(sql`m.disclosure`, sql`run.setup`)} as judgments,
         (select json_build_object('label', label, 'tone', tone, 'counts', counts) from ${tones}
          where text = r.text and finbert = run.finbert) as tone,
@@ -105,6 +106,7 @@ export function loadVerdicts(
       cross join lateral (select * from ${readings} where disclosure = d.id and setup = run.setup offset 0) r
       cross join lateral (
         select * from ${predictions} where disclosure = d.id and setup = run.setup
+          and (aggregator is null or aggregator in (select id from ${aggregators} where target = run.target))
         order by run.kind = 'live' and aggregator is not distinct from run.aggregator desc,
           coalesce(aggregator = (
             select aggregator from ${promotions} where withdrawn_at is null order by id desc limit 1), false) desc,

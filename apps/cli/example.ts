@@ -9,6 +9,8 @@ const FICTIONAL =
   'The firms, releases and prices of this example are fictional, so its figures say nothing about markets.';
 const TOO_SMALL = 'Its model was chosen to be quick, and is too small to trust.';
 const NEXT_STEPS = `
+To read these verdicts in a browser:
+  npx tribunal serve --data-dir .tribunal/example --llm-model ${SMALL_MODEL} --no-finbert
 Next, your own filings and prices:
   npx tribunal run FILINGS_FOLDER --prices PRICES.csv --out results/mine
 and a real model, on any OpenAI-compatible server (vLLM, llama.cpp, Ollama, OpenAI): add

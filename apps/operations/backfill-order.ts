@@ -48,9 +48,7 @@ export async function backfillOrder(
     ...(await orderTerms(session.pipeline.db, flags, analysis)),
     pricing: pricingOf(flags, files ? 'none' : 'yahoo'),
     notices: pilot
-      ? [
-          `This is a pilot on a sample of at most ${counted(pilot.size, 'row')}, drawn with seed ${pilot.seed}.`,
-        ]
+      ? [`The rows are a sample of at most ${counted(pilot.size, 'row')}, drawn with seed ${pilot.seed}.`]
       : [],
   };
 }

@@ -53,10 +53,12 @@ export async function workloadOfRows(
   budget: number,
 ): Promise<Workload> {
   const workload = { rows: 0, excluded: 0, downloads: 0, tokens: 0, gaps: [] };
-  const seen = new Set<string>();
+  const [seen, ids] = [new Set<string>(), new Set<string>()];
   for await (const row of rows) {
     workload.rows++;
-    const text = 'disclosure' in row ? cleanedOrNothing(row) : '';
+    // As in an import, the first row with an id keeps it.
+    const isNew = 'disclosure' in row && ids.size < ids.add(hashOf(row.disclosure.id)).size;
+    const text = isNew ? cleanedOrNothing(row) : '';
     if (text === '') workload.excluded++;
     else if (seen.size < seen.add(hashOf(text)).size)
       workload.tokens += Math.min(estimateTokens(text), budget);

@@ -37,7 +37,12 @@ export function phrasePattern(phrase: string): string {
       [...new Set(cases.filter((each) => each.length === character.length))].join('');
     return spellings === character ? character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&') : `[${spellings}]`;
   };
-  return [...phrase.replace(/[\s\p{Cc}]+/gu, ' ').trim()].map(patternOf).join('');
+  // People put a phrase in quotes, as search engines have taught them.
+  const words = phrase
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .replace(/^["“]([^"“”]+)["”]$/, '$1');
+  return [...words].map(patternOf).join('');
 }
 
 /**

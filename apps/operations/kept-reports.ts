@@ -4,11 +4,14 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
+import type { Run } from '../../db/runs.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
 import type { SideCommand } from './side-commands.ts';
 import type { RunStatus } from './status.ts';
 
 const KEPT_REPORTS = 8;
+
+type PricedStatus = RunStatus & Pick<Run, 'pricings'>;
 
 export interface Report {
   /** Holds the result files, once it is `written`. */
@@ -38,7 +41,7 @@ export class KeptReports {
   }
 
   /** A running run changes all the time, so its report is kept until it is forgotten or the run ends. */
-  current(status: RunStatus, live: boolean): Report {
+  current(status: PricedStatus, live: boolean): Report {
     const kept = this.find(status.name, live);
     const holds = kept?.state === 'writing' || kept?.stamp === stampOf(status) || status.state === 'running';
     return kept && holds && existsSync(kept.folder) ? kept : this.write(status, live);
@@ -48,7 +51,7 @@ export class KeptReports {
     if (this.find(name, live)?.state !== 'writing') this.reports.delete(keyOf(name, live));
   }
 
-  private write(status: RunStatus, live: boolean): Report {
+  private write(status: PricedStatus, live: boolean): Report {
     const [key, folder] = [keyOf(status.name, live), mkdtempSync(join(tmpdir(), 'tribunal-report-'))];
     const report: Report = {
       folder,
@@ -74,8 +77,8 @@ function keyOf(name: string, live: boolean): string {
   return `${name} ${live}`;
 }
 
-function stampOf({ state, found, scored, excluded, incomplete }: RunStatus): string {
-  return hashOfValue([state, found, scored, excluded, incomplete]);
+function stampOf({ state, found, scored, excluded, incomplete, pricings }: PricedStatus): string {
+  return hashOfValue([state, found, scored, excluded, incomplete, pricings]);
 }
 
 function removeFiles({ folder }: Report): void {

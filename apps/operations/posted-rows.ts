@@ -1,6 +1,6 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Found, Problem } from '../../core/disclosure/disclosure.ts';
 import { isSubmission } from '../../core/disclosure/submission.ts';
@@ -34,7 +34,7 @@ export async function openPosted(
 ): Promise<FileRows & { problems: Problem[] }> {
   const found =
     'uploads' in posted
-      ? await readAsFiles(checkNames(posted.uploads), flags, (text) => text)
+      ? await readAsFiles(placed(posted.uploads), flags, (text) => text)
       : await readAsFiles(filesOf(posted), { ...flags, encoding: 'utf-8' }, (text) =>
           text.replaceAll(ROWS_FILE, 'rows'),
         );
@@ -60,16 +60,18 @@ function filesOf({ rows, submissions }: Exclude<Posted, { uploads: unknown }>): 
   return files;
 }
 
-function checkNames(uploads: NamedFile[]): NamedFile[] {
+/** Downloaders give every submission one name, so those go in numbered folders. Any other file's name may matter. */
+function placed(uploads: NamedFile[]): NamedFile[] {
   // Some disks take two spellings for one name.
-  const taken = new Set<string>();
-  for (const [name] of uploads) {
+  const names = uploads.map(([name]) => name.normalize().toLowerCase());
+  return uploads.map(([name, content], at) => {
     if (!FILE_NAME.test(name) || Buffer.byteLength(name) > LONGEST_NAME_BYTES)
       throw new InputError(`${JSON.stringify(name)} is not a short, plain file name; rename the file.`);
-    if (taken.size === taken.add(name.normalize().toLowerCase()).size)
+    if (!names.some((other, place) => place !== at && other === names[at])) return [name, content];
+    if (!isSubmission(Buffer.from(content)))
       throw new InputError(`two files are called ${name}; rename one.`);
-  }
-  return uploads;
+    return [join(`upload ${at + 1}`, name), content];
+  });
 }
 
 async function readAsFiles(
@@ -80,7 +82,10 @@ async function readAsFiles(
   const folder = await mkdtemp(join(tmpdir(), 'tribunal-'));
   const unplaced = (text: string): string => asCalled(text.replaceAll(folder + sep, ''));
   try {
-    for (const [name, content] of files) await writeFile(join(folder, name), content);
+    for (const [name, content] of files) {
+      await mkdir(dirname(join(folder, name)), { recursive: true });
+      await writeFile(join(folder, name), content);
+    }
     const paths = files.map(([name]) => join(folder, name));
     const found: Found[] = [];
     let characters = 0;

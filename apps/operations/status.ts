@@ -152,7 +152,9 @@ function stageStatus(stage: Stage, progress: RunProgress, live: LiveWorker[]): S
     workers: new Set(workers.map((worker) => worker.host)).size,
     per_second: rate,
     seconds_left:
-      progress.active && !outage && rate > 0 && left > failed ? Math.ceil((left - failed) / rate) : null,
+      progress.active && !hasNothingLeft(progress) && !outage && rate > 0 && left > failed
+        ? Math.ceil((left - failed) / rate)
+        : null,
     outage,
   };
 }

@@ -44,10 +44,12 @@ export function failureOf(
 }
 
 export function faultsIn({ issues }: ZodError): string {
-  return issues
-    .slice(0, 3)
-    .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '))
-    .join('; ');
+  const faults = issues.map(({ path, message }) => {
+    // A place in a list means nothing to someone who typed it in one field.
+    const field = path.filter((part) => typeof part === 'string').join('.');
+    return field ? `${field}: ${message}` : message;
+  });
+  return [...new Set(faults)].slice(0, 3).join('; ');
 }
 
 function refusalOf(error: unknown): Refusal | undefined {
@@ -62,6 +64,6 @@ function refusalOf(error: unknown): Refusal | undefined {
   const { status = 400, expose, limit, message } = error as Error & HttpFault;
   if (!expose && !(error instanceof URIError)) return undefined;
   if (limit)
-    return new Refusal(status, `the body is over the limit of ${prettyBytes(limit)}; send it in parts.`);
+    return new Refusal(status, `what was sent is over the limit of ${prettyBytes(limit)}; send it in parts.`);
   return new Refusal(status, `the request cannot be read (${message}).`);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { tickerKey } from '../../core/market/ticker.ts';
+import { TICKER_FRAMES, tickerKey } from '../../core/market/ticker.ts';
 import { endOfDay, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import type { Queries } from '../../db/database.ts';
 import { type PredictionFilter, periodOf } from '../../db/prediction-pages.ts';
@@ -25,5 +25,9 @@ export async function predictionFilter(
 
 /** The record keeps a ticker as its source wrote it: `BRK.B` in a file, `BRK-B` from the SEC. */
 function spellingsOf(ticker: string): string[] {
-  return [ticker.toUpperCase(), ...[...'-./ '].map((mark) => tickerKey(ticker).replaceAll('-', mark))];
+  const bare = [...'-./ '].map((mark) => tickerKey(ticker).replaceAll('-', mark));
+  return [
+    ticker.toUpperCase(),
+    ...bare.flatMap((name) => TICKER_FRAMES.map((frame) => frame.replace('*', name))),
+  ];
 }

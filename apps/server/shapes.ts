@@ -10,7 +10,9 @@ import type * as status from '../operations/status.ts';
 export const Target = z.enum(TARGETS);
 export const Stage = z.enum(STAGES);
 export const RunKind = z.enum(['run', 'backfill', 'live']);
-export const Day = z.iso.date().refine((day) => day >= '1900', 'must be after 1899');
+export const Day = z.iso
+  .date('must be a date, written like 2024-05-02')
+  .refine((day) => day >= '1900', 'must be after 1899');
 export const Item = z.string().regex(ITEM_NUMBER, 'must be written like 2.02');
 export const Ticker = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9./-]{0,15}$/, 'must be a ticker, such as AAPL');
 

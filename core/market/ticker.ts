@@ -1,3 +1,16 @@
+/** The usual ways to write the ticker `*` with its exchange, all of which `tickerKey` undoes. */
+export const TICKER_FRAMES = [
+  '*',
+  'NYSE:*',
+  'NYSE: *',
+  'NASDAQ:*',
+  'NASDAQ: *',
+  'AMEX:*',
+  '*.US',
+  '* US',
+  '* US EQUITY',
+];
+
 /** What sources write differently for one security: `BRK.B`, `BRK/B` and `brk-b.us` are all `BRK-B`. */
 export function tickerKey(ticker: string): string {
   return ticker

@@ -1,4 +1,5 @@
 import type { Evaluation } from '../evaluation/evaluation.ts';
+import { AGENTS } from '../judgment/judgment.ts';
 import { count, counted, figure } from './numbers.ts';
 import type { RunFacts } from './run-facts.ts';
 
@@ -19,7 +20,7 @@ export function verdictDetails(evaluation: Evaluation): string[] {
 
 /** For tables that stand without the report's Set-up. */
 export function setupStatement({ setup, target, benchmark, dictionary }: RunFacts): string {
-  const models = [...new Set(Object.values(setup.agents).map(({ model }) => model.name))].join(', ');
+  const models = [...new Set(AGENTS.map((agent) => setup.agents[agent].model.name))].join(', ');
   return [
     `Target: the ${target} return.`,
     `Agents: ${models}${setup.mask === undefined ? '' : ', with names, tickers and dates masked'}.`,

@@ -154,6 +154,7 @@ CREATE TABLE "tribunal"."runs" (
 	"analysis" text,
 	"state" text DEFAULT 'active' NOT NULL,
 	"imported" boolean DEFAULT false NOT NULL,
+	"pricings" integer DEFAULT 0 NOT NULL,
 	"gaps" text[] DEFAULT '{}' NOT NULL,
 	"notices" text[] DEFAULT '{}' NOT NULL,
 	"attended_until" timestamp with time zone,

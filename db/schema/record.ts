@@ -75,6 +75,8 @@ export const runs = tribunal.table('runs', {
   analysis: textHash(),
   state: text().$type<RunState>().notNull().default('active'),
   imported: boolean().notNull().default(false),
+  /** Rises whenever returns are stored, so that a kept report can tell that it is old. */
+  pricings: integer().notNull().default(0),
   /** What could not be listed. A run with a gap is incomplete. */
   gaps: text().array().notNull().default([]),
   notices: text().array().notNull().default([]),

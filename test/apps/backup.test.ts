@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { chownSync, copyFileSync, rmSync } from 'node:fs';
+import { chownSync, copyFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BACKFILL, deskToBackUp, embeddedTablesOf, FILINGS, filesIn } from '../support/backups.ts';
@@ -24,8 +24,10 @@ test('a data folder, backed up as the manual says, restores whole on another hos
   let restored: string;
   for (const user of canBeNobody ? [NOBODY, null] : [null]) {
     const home = scratchFolder();
-    if (user) chownSync(home, user.uid, user.gid);
-    copyFileSync(join(folder, 'tribunal.tar.gz'), join(home, 'tribunal.tar.gz'));
+    const archive = join(home, 'tribunal.tar.gz');
+    copyFileSync(join(folder, 'tribunal.tar.gz'), archive);
+    expect(statSync(archive).mode & 0o077).toBe(0);
+    if (user) for (const path of [home, archive]) chownSync(path, user.uid, user.gid);
     const shown = await follow('docs/backup.md', 'Restore the folder', {
       ...user,
       cwd: home,

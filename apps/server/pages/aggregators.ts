@@ -7,7 +7,7 @@ import { notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { promoteAggregator, rollBackPromotion } from '../../../db/aggregators.ts';
 import type { Queries } from '../../../db/database.ts';
-import { findRun } from '../../../db/runs.ts';
+import { findRun, type Run } from '../../../db/runs.ts';
 import type { AggregatorVersion } from '../../operations/aggregators.ts';
 import type { RecentStatuses } from '../../operations/recent-statuses.ts';
 import type { SideCommand } from '../../operations/side-commands.ts';
@@ -45,10 +45,10 @@ export function aggregatorActions(db: Queries, statuses: RecentStatuses, command
     });
 }
 
-export function trainForm(run: string): Markup {
+export function trainForm({ name: run, target: own }: Run): Markup {
   const targets = TARGETS.map((target): [string, string] => [target, `${target} return`]);
   return html`<form class="actions" method="post" action="/aggregators/train"><input type="hidden" name="run" value="${run}">
-<label class="note" for="target">Target</label>${select('target', targets, 'tradable')}<button>Train on ${run}</button></form>`;
+<label class="note" for="target">Target</label>${select('target', targets, own)}<button>Train on ${run}</button></form>`;
 }
 
 export function versionsTable(versions: AggregatorVersion[]): Content {

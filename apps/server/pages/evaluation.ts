@@ -27,7 +27,9 @@ type Chosen = z.output<typeof Chosen>;
 export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: KeptReports): Router {
   async function reportOf(run: Run, { live }: Chosen): Promise<Markup> {
     const status = await statusIfQuick(statuses, run);
-    const report = status ? reports.current(status, Boolean(live)) : reports.find(run.name, Boolean(live));
+    const report = status
+      ? reports.current({ ...status, pricings: run.pricings }, Boolean(live))
+      : reports.find(run.name, Boolean(live));
     if (!report || report.state === 'writing')
       return liveRegion(
         'report',
@@ -62,7 +64,7 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
         section: 'Evaluation',
         body: html`<div class="heading"><div><h1>Evaluation</h1>
 <p class="faint">How well the agents and the aggregator predicted returns.</p></div>${chosen ? picker(offered, chosen) : null}</div>
-<div class="heading"><h2>Aggregator versions</h2>${chosen ? trainForm(chosen.run) : null}</div>
+<div class="heading"><h2>Aggregator versions</h2>${run ? trainForm(run) : null}</div>
 ${OUTCOME}
 ${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}
 <h2>Report${run ? ` of ${run.name}` : null}</h2>
@@ -96,5 +98,6 @@ async function reportView({ state, failure, folder, startedAt }: Report, chosen:
     (file) => html`<a href="${pathWith(`/evaluation/${file}`, chosen)}" download>${file}</a>`,
   );
   return html`<div class="actions files"><span class="faint">By <code>tribunal report</code>, ${moment(startedAt)}</span>${downloads}${again}</div>
+<p class="note">The report fits an aggregator to this run's rows, and does not store it. Train on the run, for the same target, and its verdicts will be these predictions.</p>
 <div class="report">${drawing({ outerHTML: opening + sections })}</div>`;
 }

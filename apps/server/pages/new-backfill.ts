@@ -153,5 +153,5 @@ function estimateCard(estimate: Estimate, problems: Problem[]): Markup {
 <dl class="figures">${figures.map(([name, value, remark]) => html`<div><dt>${name}</dt><dd>${value}<small>${remark}</small></dd></div>`)}</dl>
 ${estimate.gaps.map((gap) => notice(`Incomplete: ${gap}`))}
 ${problems.length > 0 && [html`<h3>${counted(problems.length, 'row')} cannot be read${problems.length > unread.length && ', such as'}</h3>`, listTable('Rows that cannot be read', ['Where', 'Why'], unread)]}
-<div class="actions"><button class="primary" form="order" name="start" value="yes">Start the backfill</button></div></section>`;
+${rows > excluded && html`<div class="actions"><button class="primary" form="order" name="start" value="yes">Start the backfill</button></div>`}</section>`;
 }

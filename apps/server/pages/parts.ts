@@ -20,8 +20,10 @@ export function rationaleOf({ confidenceSource, rationale }: Judgment): Markup {
   return rationale ? html`<bdi>${rationale}</bdi>` : html`<i>No rationale is stored.</i>`;
 }
 
-export function signedReturn(value: number): Markup {
-  return html`<span class="figure ${value === 0 ? '' : direction(value > 0)}">${signedPercent(value)}</span>`;
+/** A return that a row brought itself may be a percent or a logarithm, so it is not scaled. */
+export function signedReturn(value: number, isOwn: boolean): Markup {
+  const shown = isOwn ? `${value > 0 ? '+' : ''}${Number(value.toPrecision(4))}` : signedPercent(value);
+  return html`<span class="figure ${value === 0 ? '' : direction(value > 0)}">${shown}</span>`;
 }
 
 /** In New York. */

@@ -43,7 +43,7 @@ export function returnsCard({ outcomes, target: predicted, ownReturn }: Verdict)
     const returned =
       value === null
         ? html`<small>${UNLABELLED_REASONS[reason ?? 'no_prices']}</small>`
-        : signedReturn(value);
+        : signedReturn(value, ownReturn !== null);
     return html`<li><div><b>${target}</b> <span class="faint">${date}</span> ${target === predicted && html`<span class="chip">predicted</span>`}
 <small>${ownReturn ? 'the return that the row brought itself' : TARGET_MEANINGS[target]}</small></div>
 <div>${returned}${benchmark !== null && html`<small>benchmark ${signedPercent(benchmark)}</small>`}</div></li>`;

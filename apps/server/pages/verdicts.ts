@@ -39,14 +39,15 @@ type Given = Record<string, string | undefined>;
 
 export function verdictsPage(db: Queries): Router {
   return Router().get('/', async (request, response) => {
-    const given = filled(Object.entries(request.query));
+    // Mail and chat programs add these to a link.
+    const given = filled(Object.entries(request.query).filter(([name]) => !name.startsWith('utm_')));
+    const { data: query, error } = VerdictQuery.safeParse(given);
     const show = (results: Content): void =>
       sendPage(response, {
         title: 'Verdicts',
         section: 'Verdicts',
-        body: [heading(given), filters(given), results],
+        body: [heading(given, !error), filters(given), results],
       });
-    const { data: query, error } = VerdictQuery.safeParse(given);
     if (error) {
       response.status(400);
       return show(problem(faultsIn(error)));
@@ -58,13 +59,13 @@ export function verdictsPage(db: Queries): Router {
   });
 }
 
-function heading({ cursor: _, ...given }: Given): Markup {
+function heading({ cursor: _, ...given }: Given, isValid: boolean): Markup {
   const { run } = given;
   const scope = run
     ? html`Of <a href="${runPath(run)}">${run}</a>, newest first.`
     : 'What was filed, and what the three agents made of it. Newest first.';
   return html`<div class="heading"><div><h1>Verdicts</h1><p class="faint">${scope}</p></div>
-<a class="button" href="${pathWith('/verdicts.csv', given)}" download>Download CSV</a></div>`;
+${isValid && html`<a class="button" href="${pathWith('/verdicts.csv', given)}" download>Download CSV</a>`}</div>`;
 }
 
 function filters(given: Given): Markup {
@@ -83,7 +84,7 @@ ${input('to', 'To', html`type="date"`)}
 ${input('item', 'Item', html`inputmode="decimal" placeholder="Any" pattern="\\d\\.\\d\\d" title="An 8-K item, such as 2.02"`)}
 ${field('agents', 'Agents', select('agents', agreements, given.agents))}
 ${given.run !== undefined && html`<input type="hidden" name="run" value="${given.run}">`}
-<div class="actions"><button class="primary">Filter</button>${Object.keys(given).length > 0 && html`<a href="/">Clear</a>`}</div>
+<div class="actions"><button class="primary">Filter</button>${Object.keys(given).some((name) => name !== 'run') && html`<a href="${pathWith('/', { run: given.run })}">Clear</a>`}</div>
 </form>`;
 }
 
@@ -98,10 +99,11 @@ ${rows}</table>`;
 function row(verdict: Verdict, q: string | undefined, pattern: string | undefined): Markup {
   const { ticker, releasedAt, flags, form, items, probability, sample, target, excerpt } = verdict;
   const { value, reason } = verdict.outcomes[target];
+  const isOwn = verdict.ownReturn !== null;
   const returned =
     value === null
       ? html`<span class="faint" title="${UNLABELLED_REASONS[reason ?? 'no_prices']}">none</span>`
-      : html`${signedReturn(value)}<small>${target}</small>`;
+      : html`${signedReturn(value, isOwn)}<small>${isOwn ? 'as given' : target}</small>`;
   return html`<tbody><tr>
 <th scope="row"><a href="${pathWith(disclosurePath(verdict), { q })}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
 <small>${moment(releasedAt, flags)}</small></a><small><bdi>${[form, items.join(', ')].filter(Boolean).join(' · ')}</bdi></small></th>

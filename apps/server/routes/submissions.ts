@@ -41,7 +41,10 @@ export const Backfill = z
     ({ tickers, ciks, all_filers }) => Boolean(tickers ?? ciks) !== Boolean(all_filers),
     'give tickers or ciks, or else all_filers',
   )
-  .refine(({ from, to = todayInNewYork() }) => from <= to, 'from is after the last date');
+  .refine(
+    ({ from, to = todayInNewYork() }) => from <= to,
+    'the first date is after the last, or after today',
+  );
 
 const Disclosures = z
   .strictObject({

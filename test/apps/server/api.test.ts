@@ -64,7 +64,7 @@ async function submitsBackfills(api, { downloads }) {
   await api.reaches('may', 'done');
   for (const [body, error] of [
     [{ ...MAY, tickers: ['ZZNO'] }, 'the SEC lists no ZZNO'],
-    [{ ...MAY, from: '2024-06-01' }, 'from is after'],
+    [{ ...MAY, from: '2024-06-01' }, 'first date is after'],
     [{ ...MAY, to: '2024-02-30' }, 'to:'],
     [{ from: MAY.from }, 'give tickers'],
     [{ ...MAY, to: '2024-05-30', name: 'may' }, 'belongs to a run with other inputs'],

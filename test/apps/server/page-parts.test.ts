@@ -1,8 +1,11 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { workloadOfRows } from '../../../apps/operations/estimate.ts';
 import { phrasePattern } from '../../../apps/operations/find-verdicts.ts';
 import { openPosted } from '../../../apps/operations/posted-rows.ts';
 import { forCallers } from '../../../apps/server/advice.ts';
 import { markedText } from '../../../apps/server/pages/marked-text.ts';
+import { signedReturn } from '../../../apps/server/pages/parts.ts';
 import { html } from '../../../core/report/page/html.ts';
 import { releases } from '../../support/desk.ts';
 import { freshDatabase } from '../../support/stores.ts';
@@ -50,6 +53,7 @@ test('an upload is advised of no flag, keeps to its own folder, and has a limit'
         ['good.jsonl', row],
         ['dates.csv', 'ticker,released_at,text\nZZQA,03/04/2024,Revenue rose.'],
         ['latin.csv', Buffer.from('ticker,released_at,text\nZZQA,2024-03-04,Café sales rose.', 'latin1')],
+        ['notes.csv', 'ticker,date,Remarks\nZZQA,2024-03-04,Revenue rose.'],
         ['sec.csv', 'ticker,acceptanceDateTime,text\nZZQA,2024-03-04T16:00:00.000Z,Revenue rose.'],
       ],
     },
@@ -58,6 +62,7 @@ test('an upload is advised of no flag, keeps to its own folder, and has a limit'
   expect(problems.map(({ origin, problem }) => `${origin} ${forCallers(problem)}`)).toEqual([
     expect.stringMatching(/^dates.csv:2 .*; write dates like 2024-05-02$/),
     expect.stringMatching(/^latin.csv.*; save it as UTF-8$/),
+    expect.stringMatching(/^notes.csv.*no column "text".*; give the column that name$/),
     expect.stringMatching(/^sec.csv:2 .*; if it is UTC, call the column released_at$/),
   ]);
   for (const [names, error] of [
@@ -68,4 +73,23 @@ test('an upload is advised of no flag, keeps to its own folder, and has a limit'
     await expect(openPosted({ uploads: names.map((name) => [name, row]) }, {})).rejects.toThrow(error);
   const many = [['many.jsonl', `${row}\n${'{}\n'.repeat(50_000)}`]];
   await expect(openPosted({ uploads: many }, {})).rejects.toThrow('over 50,000 rows');
+});
+
+test('submissions of one name are all read, and an estimate leaves out a repeated id', async () => {
+  const folder = new URL('../../../examples/disclosures/', import.meta.url);
+  const uploads = readdirSync(folder, { recursive: true })
+    .filter((path) => path.endsWith('full-submission.txt'))
+    .map((path) => ['full-submission.txt', readFileSync(new URL(path, folder))]);
+  expect(uploads.length).toBeGreaterThan(1);
+  const sameId = releases(2).map((row) => JSON.stringify({ ...row, id: 'same' }));
+  const files = await openPosted({ uploads: [...uploads, ['rows.jsonl', sameId.join('\n')]] }, {});
+  expect(await workloadOfRows(files.read(), 100)).toMatchObject({ excluded: 1, texts: uploads.length + 1 });
+});
+
+test("a row's own return is shown as it was given, and a phrase may be in quotes", () => {
+  expect([signedReturn(2.5, true), signedReturn(0.025, false)].map(({ source }) => source)).toEqual([
+    expect.stringContaining('>+2.5<'),
+    expect.stringContaining('>+2.50%<'),
+  ]);
+  expect(phrasePattern(' "revenue rose" ')).toBe(phrasePattern('revenue rose'));
 });

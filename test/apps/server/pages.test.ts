@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openPage, seriousFindings, skipsBrowser } from '../../support/browser.ts';
@@ -55,7 +55,7 @@ test.skipIf(skipsBrowser)(
     await uploads(page, site);
     await filters(page, site);
     await readsHostileText(page, site);
-    await evaluates(page);
+    await evaluates(page, site);
     expect(errors).toEqual([]);
     expect(requests.filter((url) => !url.startsWith(api.url))).toEqual([]);
 
@@ -196,7 +196,7 @@ async function readsHostileText(page, { server }) {
   await page.keyboard.press('j');
   await page.keyboard.press('Enter');
   const first = page.locator('.document .tone.negative').first();
-  expect(await first.textContent()).toBe(`Revenue fell, and ${HOSTILE.replace('\0', ' ')}`);
+  expect(await first.textContent()).toBe(`Revenue fell, and ${HOSTILE.replace('\0', '')}`);
   expect(await page.locator('main :is(script, img)').count()).toBe(0);
   expect(await page.locator('.rationale').last().textContent()).toBe(RATIONALE);
 
@@ -212,12 +212,27 @@ async function readsHostileText(page, { server }) {
   await checkLooks(page);
 }
 
-async function evaluates(page) {
+async function evaluates(page, { command, folder }) {
+  const probabilities = async () =>
+    parseCsv(await (await page.request.get(new URL('/verdicts.csv?run=own', page.url()).href)).text()).filter(
+      (row) => row.probability,
+    ).length;
   await link(page, 'Evaluation').click();
   await page.locator('.report #verdict').waitFor();
-  await page.getByLabel('Target').selectOption('reaction');
+  // An aggregator for another target is none of this run's verdicts.
+  await page.getByLabel('Target').selectOption('following');
   await button(page, 'Train on own').click();
   await button(page, 'Promote version 1').click();
   await page.getByRole('row', { name: '1 in service' }).waitFor();
   await checkLooks(page, ['light']);
+  expect(await probabilities()).toBe(0);
+
+  await shown(page, 'for want of prices: 1 of 61');
+  writeFileSync(join(folder, 'late.csv'), 'ticker,date,close\nZZQC,2021-05-28,100\nZZQC,2021-06-01,101');
+  expect((await command('report', 'own', '--prices', 'late.csv')).code).toBe(0);
+  await page.reload();
+  await shown(page, 'for want of prices: 0 of 61');
+  await button(page, 'Train on own').click();
+  await shown(page, 'Stored as version 2');
+  expect(await probabilities()).toBe(61);
 }
