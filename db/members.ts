@@ -1,7 +1,7 @@
 import { and, eq, isNull, max, sql } from 'drizzle-orm';
 import type { Disclosure } from '../core/disclosure/disclosure.ts';
 import type { Outcomes } from '../core/market/target.ts';
-import { array, insertRows, type Queries } from './database.ts';
+import { array, insertRows, type Queries, rowsOf } from './database.ts';
 import { members, runs } from './schema/record.ts';
 
 export type NewMember = typeof members.$inferInsert;
@@ -21,6 +21,16 @@ export async function findIdHolders(db: Queries, run: number, ids: string[]): Pr
       ),
     );
   return new Map(rows.map((row) => [row.publicId as string, row]));
+}
+
+/** Those that some row has. Given many that none has, the planner would expect many rows, and read them all. */
+export async function tickersInUse(db: Queries, tickers: string[]): Promise<string[]> {
+  const rows = await rowsOf<{ spelling: string }>(
+    db,
+    sql`select spelling from unnest(${array([...new Set(tickers)], 'text')}) spelling
+        where (select ticker from ${members} where ticker >= spelling order by ticker limit 1) = spelling`,
+  );
+  return rows.map(({ spelling }) => spelling);
 }
 
 /** What a member keeps of its disclosure. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { TICKER_FRAMES, tickerKey } from '../../core/market/ticker.ts';
 import { endOfDay, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import type { Queries } from '../../db/database.ts';
+import { tickersInUse } from '../../db/members.ts';
 import { type PredictionFilter, periodOf } from '../../db/prediction-pages.ts';
 import { findRun } from '../../db/runs.ts';
 import { placeIn, Serial } from './paging.ts';
@@ -16,7 +17,7 @@ export async function predictionFilter(
 ): Promise<PredictionFilter> {
   return {
     run: run === undefined ? undefined : await periodOf(db, await findRun(db, run)),
-    tickers: tickers?.flatMap(spellingsOf),
+    tickers: tickers && (await tickersInUse(db, tickers.flatMap(spellingsOf))),
     releasedFrom: from === undefined ? undefined : instantAt(from, '00:00:00', NEW_YORK),
     releasedBefore: to === undefined ? undefined : endOfDay(to) + 1000,
     after: placeIn(cursor, Place),

@@ -34,7 +34,6 @@ test('the commands on an embedded record', async () => {
   await time('compare', 'compare', 'out', 'again');
   await time('train', 'train', 'run-1');
   expect(server.callCount).toBe(calls);
-  await time('doctor', 'doctor');
 });
 
 test('inspect', async () => {

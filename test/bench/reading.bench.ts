@@ -84,7 +84,8 @@ test('a submission of 100 MB, a fifth of it HTML', async () => {
     `<SEC-DOCUMENT>\n<SEC-HEADER>\n<ACCEPTANCE-DATETIME>20240502070000\n${header}</SEC-HEADER>\n` +
       document('8-K', 'Item 2.02 Results of Operations.') +
       document('EX-99.1', `<html>${paragraphs.join('\n')}</html>`) +
-      document('GRAPHIC', `begin 644 chart.jpg\n${`M${'A'.repeat(60)}\n`.repeat(1_300_000)}end`),
+      document('GRAPHIC', `begin 644 chart.jpg\n${`M${'A'.repeat(60)}\n`.repeat(1_300_000)}end`) +
+      '</SEC-DOCUMENT>\n',
   );
   const { stdout, seconds, megabytes } = await timed(['inspect', path, '--json']);
   expect(jsonLines(stdout)[0].text).toContain(`49999. ${SENTENCE.trim()}`);

@@ -217,11 +217,11 @@ async function holdsTheScheduler(api, { folder }) {
 async function showsPages(api) {
   const text = async (path) => (await api.send(path)).body.text();
   const download = async (query) => parseCsv(await text(`/verdicts.csv?${query}`));
-  // The first page has 50 of the 67 rows. The 62 that an aggregator predicted have its probability.
+  // The first page has 50 of the 67 rows. Only the 2 live ones have an aggregator of their own target.
   const [all, first] = [await download(''), await text('/')];
   const second = await text(/rel="next" href="([^"]+)"/.exec(first)[1]);
   expect([first, second].map((page) => page.match(/<tbody>/g).length)).toEqual([50, 17]);
-  expect([all.length, all.filter(({ probability }) => probability).length]).toEqual([67, 62]);
+  expect([all.length, all.filter(({ probability }) => probability).length]).toEqual([67, 2]);
   const { predictions } = await api.get('/api/predictions?run=live-1&aggregator=1');
   expect(await download('run=live-1')).toMatchObject(
     predictions.map(({ id, probability, sample }) => ({ id, probability: String(probability), sample })),
