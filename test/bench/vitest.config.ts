@@ -7,5 +7,6 @@ export default defineConfig({
     fileParallelism: false,
     disableConsoleIntercept: true,
     testTimeout: 3_600_000,
+    hookTimeout: 180_000,
   },
 });
