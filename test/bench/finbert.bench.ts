@@ -2,19 +2,29 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { jsonLines, scratchFolder } from '../support/cli.ts';
+import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
 import { FILINGS, peer, report, rounded, timed } from './measure.ts';
 
 const MODEL = process.env.BENCH_FINBERT ?? 'yiyanghkust/finbert-tone';
 const PEER_SENTENCES = 1000;
 
-test('FinBERT', async () => {
+test('FinBERT', async ({ skip }) => {
   const folder = scratchFolder();
-  const tone = (input) => timed(['tone', input, '--json', '--sentences', '--finbert-model', MODEL]);
   writeFileSync(join(folder, 'first.txt'), 'This sentence has the model downloaded and built.');
-  await tone(join(folder, 'first.txt'));
+  const { stderr } = await tribunal(['tone', join(folder, 'first.txt'), '--finbert-model', MODEL]);
+  skip(
+    stderr.includes('cannot be downloaded'),
+    `${MODEL} cannot be downloaded; name a folder in BENCH_FINBERT`,
+  );
 
-  const { stdout, seconds, megabytes } = await tone(FILINGS);
+  const { stdout, seconds, megabytes } = await timed([
+    'tone',
+    FILINGS,
+    '--json',
+    '--sentences',
+    '--finbert-model',
+    MODEL,
+  ]);
   const sentences = jsonLines(stdout).flatMap((document) => document.sentences);
   const distinct = new Set(sentences.map(({ text }) => text)).size;
   expect(distinct).toBeGreaterThan(0);

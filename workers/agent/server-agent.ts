@@ -4,6 +4,7 @@ import { hashOfValue } from '../../core/hash.ts';
 import type { Answer, Ask, Question, Reply } from '../../core/judgment/judgment.ts';
 import { readLabel, readReply, VIOLATION } from '../../core/judgment/reply.ts';
 import type { ModelSpec } from '../../core/setup.ts';
+import { abortable } from '../inference/process/abortable.ts';
 import { type ChatCall, chatCall } from './chat-call.ts';
 import { describeServer } from './describe-server.ts';
 import { RequestFailure, type ServerConnection } from './server-connection.ts';
@@ -91,7 +92,7 @@ export class ServerAgent {
     try {
       const prompt = question.before + question.text + question.after;
       await this.pace?.(prompt, signal);
-      if (this.mayHaveRestarted || this.wasUnwatched) await this.checkModelOnce();
+      if (this.mayHaveRestarted || this.wasUnwatched) await abortable(this.checkModelOnce(), signal);
       this.inFlight++;
       const reply = await this.call(question, signal, { labelOnly }).finally(() => this.inFlight--);
       this.lastHeardAt = performance.now();
@@ -141,7 +142,7 @@ export class ServerAgent {
     return isIdle && (this.spec.revision !== null || this.spec.server === 'llama.cpp');
   }
 
-  /** Not under any one caller's signal, since all wait for it. The look-up has a time limit of its own. */
+  /** Not under any one caller's signal, since all wait for it. */
   private checkModelOnce(): Promise<void> {
     this.checking ??= this.checkModel(new AbortController().signal).finally(() => {
       this.checking = undefined;
