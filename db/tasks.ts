@@ -182,15 +182,16 @@ export function failedInQueue(db: Queries, queue: string, limit: number): Promis
     .limit(limit);
 }
 
-/** Gives five new tries to the failed tasks of a run or of disclosures, or to one. Says how many there were. */
+/** Gives five new tries to the failed tasks of a run, or of some of its disclosures, or to one. Says how many there were. */
 export async function retryFailedTasks(
   db: Queries,
-  which: Run | { subjects: number[] } | number,
+  which: Run | { run: number; subjects: number[] } | number,
 ): Promise<number> {
   let ids: SQL;
   if (typeof which === 'number') ids = sql`${which}`;
   else if ('subjects' in which)
-    ids = sql`select id from ${tasks} where subject = any(${array(which.subjects, 'bigint')}) and run is null offset 0`;
+    ids = sql`select id from ${tasks} where subject = any(${array(which.subjects, 'bigint')}) and run is null
+      and spec in (select unnest(array[setup, finbert]) from ${runs} where id = ${which.run}) offset 0`;
   else ids = sql`select id from ${tasksOf(which)} t`;
   const { rowCount } = await db.execute(sql`
     update ${tasks} set state = 'ready', tries = 0, not_before = now(), error = null

@@ -64,7 +64,7 @@ async function importBatch(pipeline: Pipeline, run: number, start: number, rows:
     });
     await storeMembers(tx, members);
     // Another run may have given up on one of these.
-    await retryFailedTasks(tx, { subjects: [...ids.values()] });
+    await retryFailedTasks(tx, { run, subjects: [...ids.values()] });
   });
 }
 

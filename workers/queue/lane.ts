@@ -35,6 +35,7 @@ export class Lane {
   private resumeTimer: NodeJS.Timeout | undefined;
   private pauses = 0;
   private finished = 0;
+  private worked = 0;
   private lastVainSearch = { at: Number.NEGATIVE_INFINITY, tookMs: 0 };
   private finishedAtSweep = 0;
   private marks: { at: number; finished: number }[] = [];
@@ -67,8 +68,10 @@ export class Lane {
     return first === now ? 0 : ((now.finished - first.finished) * 1000) / (now.at - first.at);
   }
 
-  succeeded(): void {
+  /** A task whose result the record already had took no work, and says nothing of the model's pace. */
+  succeeded(tookWork: boolean): void {
     this.finished++;
+    if (tookWork) this.worked++;
     if (this.outage === null || !this.isTaking) return;
     this.pipeline.log.info({ queue: this.queue }, 'outage over');
     this.outage = null;
@@ -101,12 +104,12 @@ export class Lane {
 
   /** A fast model needs many jobs in hand while batches are claimed and stored. A slow one must not hoard them. */
   private keepAhead({ concurrency, aheadMs }: Pace, onError: (error: unknown) => void): Promise<void> {
-    let [before, ahead] = [this.finished, 0];
+    let [before, ahead] = [this.worked, 0];
     const adjust = async (): Promise<void> => {
       // It falls slowly, since BullMQ fetches new jobs one at a time.
-      ahead = Math.min(Math.max(this.finished - before, Math.floor(ahead * 0.95)), MOST_AHEAD);
+      ahead = Math.min(Math.max(this.worked - before, Math.floor(ahead * 0.95)), MOST_AHEAD);
       (this.worker as Worker).concurrency = concurrency + ahead;
-      before = this.finished;
+      before = this.worked;
     };
     return repeat(aheadMs, this.closing.signal, adjust, onError);
   }

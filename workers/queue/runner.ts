@@ -173,7 +173,7 @@ export class Runner<Input, Result> implements Startable {
       this.aborting.signal.throwIfAborted();
       const started = performance.now();
       const result = await handle(input, signal);
-      lane.succeeded();
+      lane.succeeded(result !== null);
       const lingerMs = Math.min(
         Math.max((performance.now() - started) * LINGER.share, gatherMs),
         LINGER.mostMs,
