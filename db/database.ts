@@ -40,6 +40,7 @@ export async function rowsOf<Row>(db: Queries, query: SQL): Promise<Row[]> {
 /**
  * Inserts the rows as one JSON parameter: drizzle's builder, with a parameter for each value, costs more than all of
  * Postgres's work. A column that only some rows give is null in the rest. `ending` says what a conflict does.
+ * Postgres takes locks in the order of the rows, so where writers may meet, it begins with an `order by`.
  */
 export async function insertRows<Table extends PgTable>(
   db: Queries,
@@ -85,14 +86,6 @@ export function array(values: unknown[], type: 'text' | 'bigint' | 'int' | 'json
 
 export function secondsFromNow(seconds: number): SQL {
   return sql`now() + make_interval(secs => ${seconds})`;
-}
-
-/** Postgres takes locks in the order of the rows, so one order everywhere keeps writers from deadlocking. */
-export function inLockOrder<T>(rows: T[], keyOf: (row: T) => string): T[] {
-  return rows
-    .map((row) => ({ row, key: keyOf(row) }))
-    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
-    .map(({ row }) => row);
 }
 
 /** True when Postgres refused the values themselves, which no wait will mend. */

@@ -70,6 +70,6 @@ export async function storeOutcomes(
   await db.execute(sql`
     update ${members} m set outcomes = new.outcomes, benchmark = ${benchmark}
     from unnest(${array(positions, 'int')}, ${array(outcomes, 'jsonb')}) new(position, outcomes)
-    where m.run = ${run} and m.position = new.position 
+    where m.run = ${run} and m.position = new.position
       and (m.outcomes, m.benchmark) is distinct from (new.outcomes, ${benchmark})`);
 }

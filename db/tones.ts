@@ -1,6 +1,6 @@
-import { inArray } from 'drizzle-orm';
+import { inArray, sql } from 'drizzle-orm';
 import type { Tone } from '../core/judgment/judgment.ts';
-import { inLockOrder, type Queries } from './database.ts';
+import { insertRows, type Queries } from './database.ts';
 import { tones } from './schema/results.ts';
 
 export interface ToneKey {
@@ -15,10 +15,6 @@ export function findTones(db: Queries, textHashes: string[]): Promise<ToneKey[]>
     .where(inArray(tones.text, textHashes));
 }
 
-export async function storeTones(tx: Queries, rows: (ToneKey & Tone)[]): Promise<void> {
-  if (rows.length === 0) return;
-  await tx
-    .insert(tones)
-    .values(inLockOrder(rows, ({ text, finbert }) => text + finbert))
-    .onConflictDoNothing();
+export function storeTones(tx: Queries, rows: (ToneKey & Tone)[]): Promise<void> {
+  return insertRows(tx, tones, rows, sql`order by "text", finbert on conflict do nothing`);
 }

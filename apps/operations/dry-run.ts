@@ -1,4 +1,3 @@
-import prettyMs from 'pretty-ms';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import { count, dollars } from '../../core/report/numbers.ts';
 import { printable } from '../../core/report/printable.ts';
@@ -16,6 +15,7 @@ import { listPeriod, openUniverse } from './edgar-order.ts';
 import { type Estimate, estimateOf, type Rates, workloadOfFilings, workloadOfRows } from './estimate.ts';
 import type { FileRows } from './file-order.ts';
 import type { Prompts } from './freeze-setup.ts';
+import { duration } from './status-readable.ts';
 
 export type EstimateFlags = OrderFlags & AgentFlags & QuestionFlags & Rates & StoreFlags;
 
@@ -65,14 +65,13 @@ function budgetOn(where: 'server' | 'embedded', flags: EstimateFlags): number {
 function readable(estimate: Estimate, flags: EstimateFlags): string {
   const [budget, onServer] = [budgetOf(flags), budgetOn('server', flags)];
   const { rows, excluded, downloads, calls, scoring_seconds: seconds, cost, most_cost: mostCost } = estimate;
-  const time = (value: number): string => prettyMs(value * 1000, { unitCount: 2 });
   const lines = {
     Disclosures: `${count(rows)}${excluded > 0 ? `, of which ${count(excluded)} cannot be scored` : ''}`,
-    Downloads: downloads > 0 ? `${count(downloads)}, taking ${time(estimate.download_seconds)}` : 'none',
+    Downloads: downloads > 0 ? `${count(downloads)}, taking ${duration(estimate.download_seconds)}` : 'none',
     'Model calls': `${count(calls)}, less any that the record has already answered`,
     'Prompt tokens': `about ${count(estimate.prompt_tokens)}, at most ${count(estimate.most_prompt_tokens)} (${count(budget)} of each text)`,
     'Reply tokens': `about ${count(estimate.reply_tokens)}`,
-    'Scoring time': seconds === null ? 'give --calls-per-second' : time(seconds),
+    'Scoring time': seconds === null ? 'give --calls-per-second' : duration(seconds),
     Cost:
       cost === null || mostCost === null
         ? 'give --input-price and --output-price'

@@ -1,5 +1,6 @@
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import { z } from 'zod';
+import { jsonOrNull } from '../json.ts';
 import {
   type Answer,
   type Judgment,
@@ -67,14 +68,6 @@ export function readLabel(reply: Reply): Answer | null {
 function fromLogprobs(found: LabelTokens, label: Label): Omit<Judgment, 'rationale'> {
   const [confidence, probabilities] = [labelConfidence(found), labelProbabilities(found, label)];
   return { label, confidence, confidenceSource: 'logprobs', probabilities };
-}
-
-function jsonOrNull(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
 }
 
 /** Up to and including the opening quote of the label's value, wherever the key stands. */

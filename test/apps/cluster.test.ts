@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { releases } from '../support/desk.ts';
+import { releases, withWeeklyReturns } from '../support/desk.ts';
 import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
 import { hasRedis } from '../support/stores.ts';
@@ -143,15 +143,7 @@ describe.skipIf(!hasRedis)('a cluster', () => {
 });
 
 test('aggregators are stored by version, promoted and rolled back, and a run promotes none', async () => {
-  const rows = releases(60).map((row, at) => {
-    const date = new Date(Date.UTC(2024, 0, 2 + 7 * at)).toISOString().slice(0, 10);
-    return {
-      ...row,
-      released_at: `${date}T07:00:00-05:00`,
-      return_date: date,
-      return: at % 3 ? 0.01 : -0.01,
-    };
-  });
+  const rows = withWeeklyReturns(releases(60), '2024-01-02');
   const { command } = await cluster(rows, { store: 'postgres' });
   const versions = async () => JSON.parse((await command('aggregators', '--json')).stdout);
   await command('run', 'rows.jsonl');

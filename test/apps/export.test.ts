@@ -7,7 +7,7 @@ import { readPrompts } from '../../apps/operations/freeze-setup.ts';
 import { evaluate } from '../../core/evaluation/evaluate.ts';
 import { readReply, VIOLATION } from '../../core/judgment/reply.ts';
 import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
-import { desk, readCsv, releases } from '../support/desk.ts';
+import { desk, readCsv, releases, withWeeklyReturns } from '../support/desk.ts';
 import { runFacts } from '../support/judged-rows.ts';
 import { completion, saying } from '../support/model-server.ts';
 
@@ -16,15 +16,7 @@ const KEY = 'sk-not-for-the-bundle';
 
 /** More rows than one page of a bundle, with their own returns; one of them cannot be read. */
 function studyRows() {
-  const rows = releases(60).map((row, at) => {
-    const day = new Date(Date.UTC(2023, 0, 3 + 7 * at)).toISOString().slice(0, 10);
-    return {
-      ...row,
-      released_at: `${day}T07:00:00-05:00`,
-      return_date: day,
-      return: Math.sin(at * at + 1) / 50,
-    };
-  });
+  const rows = withWeeklyReturns(releases(60), '2023-01-03', (at) => Math.sin(at * at + 1) / 50);
   rows[0].id = '=first';
   rows[5].text += ' A loss came. '.repeat(200);
   return [...rows, { id: 'broken', ticker: 'ZZQA', released_at: 'soon', text: 'Sales rose.' }];

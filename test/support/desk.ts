@@ -15,6 +15,14 @@ export function releases(count, from = 0) {
   }));
 }
 
+/** The rows a week apart from the date `first`, each with a return of its own. */
+export function withWeeklyReturns(rows, first, returnOf = (at) => (at % 3 ? 0.01 : -0.01)) {
+  return rows.map((row, at) => {
+    const date = new Date(Date.parse(first) + at * 7 * 86_400_000).toISOString().slice(0, 10);
+    return { ...row, released_at: `${date}T07:00:00-05:00`, return_date: date, return: returnOf(at) };
+  });
+}
+
 export async function modelServer(options) {
   const server = await startModelServer(options);
   onTestFinished(() => server.close());

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Dispatcher } from 'undici';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
+import { jsonOrNull } from '../../core/json.ts';
 import { outgoingDispatcher } from '../proxy.ts';
 import { retryAfterMs } from '../retry-after.ts';
 
@@ -84,7 +85,7 @@ export class ServerConnection {
         signal: cancel,
       });
       const text = await reply.body.text();
-      if (reply.statusCode < 300) return jsonOr(text);
+      if (reply.statusCode < 300) return jsonOrNull(text);
       throw new Error(`${reply.statusCode} ${complaintIn(text)}`);
     } catch (error) {
       signal.throwIfAborted();
@@ -109,17 +110,9 @@ export class ServerConnection {
   }
 }
 
-function jsonOr(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
 /** Most servers put the message under `error`. SGLang and older vLLM put it at the top, and a proxy sends a page. */
 function complaintIn(text: string): string {
-  const body = Object(jsonOr(text));
+  const body = Object(jsonOrNull(text));
   const message = [body.error?.message, body.error, body.message].find((part) => typeof part === 'string');
   return message ?? (text || 'with no message');
 }

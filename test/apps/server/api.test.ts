@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { parseCsv, releases } from '../../support/desk.ts';
+import { parseCsv, releases, withWeeklyReturns } from '../../support/desk.ts';
 import { submissionText } from '../../support/edgar-server.ts';
 import { filing, installation, until } from '../../support/installation.ts';
 import { serve } from '../../support/served.ts';
@@ -120,15 +120,7 @@ async function takesDisclosures(api, { server }) {
 }
 
 async function predictsLive(api, { command }) {
-  const rows = releases(60, 100).map((row, at) => {
-    const date = new Date(Date.UTC(2022, 0, 4 + 7 * at)).toISOString().slice(0, 10);
-    return {
-      ...row,
-      released_at: `${date}T07:00:00-05:00`,
-      return_date: date,
-      return: at % 3 ? 0.01 : -0.01,
-    };
-  });
+  const rows = withWeeklyReturns(releases(60, 100), '2022-01-04');
   await api.post('/api/disclosures', { name: 'history', rows });
   await api.reaches('history', 'done');
   expect((await command('train', 'history')).code).toBe(0);

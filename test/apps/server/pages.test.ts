@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openPage, seriousFindings, skipsBrowser } from '../../support/browser.ts';
-import { parseCsv, releases } from '../../support/desk.ts';
+import { parseCsv, releases, withWeeklyReturns } from '../../support/desk.ts';
 import { filing, installation, until } from '../../support/installation.ts';
 import { completion, failing } from '../../support/model-server.ts';
 import { barsFrom } from '../../support/price-server.ts';
@@ -112,15 +112,7 @@ async function steersBackfill(page, { server, downloads }) {
 }
 
 async function uploads(page, { server }) {
-  const history = releases(60).map((row, at) => {
-    const date = new Date(Date.UTC(2022, 0, 4 + 7 * at)).toISOString().slice(0, 10);
-    return {
-      ...row,
-      released_at: `${date}T07:00:00-05:00`,
-      return_date: date,
-      return: at % 3 ? 0.01 : -0.01,
-    };
-  });
+  const history = withWeeklyReturns(releases(60), '2022-01-04');
   const filler = Array.from({ length: 60 }, (_, at) => `The office in town ${at} was painted this year.`);
   const hostile = {
     id: '=1+1<script>',
