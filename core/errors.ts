@@ -6,6 +6,12 @@ export class InputError extends Error {
 /** Nothing has the name or number that a user gave. */
 export class NotFoundError extends InputError {}
 
+/** A call was paid for and gave nothing to store, and asking again would give the same. */
+export class NoAnswerError extends InputError {}
+
+/** A call was paid for and the server, not the model, left its reply unusable. It is worth another try. */
+export class UnusableReplyError extends Error {}
+
 /** A service is down or refuses us. It costs the task no try, and pauses only the worker that met it. */
 export class OutageError extends Error {
   override name = 'OutageError';

@@ -11,6 +11,8 @@ export interface ModelSpec {
   revision: string | null;
   server: ServerKind;
   precision: string | null;
+  /** Numbers the terms that it is asked under on a server. Absent for the first, so it is no part of their hashes. */
+  variant?: number;
 }
 
 /** What a worker tells of a model that it serves: all that a set-up needs to know of it. */
@@ -35,13 +37,20 @@ export interface AgentSpec {
 export interface Profile {
   target: Target;
   cut: CutRule;
+  /** Two replies without a label are stored as neutral, and do not fail the task. */
+  neutralIfUnanswered: boolean;
   /** Tokens of disclosure text; null is the whole context. */
   budget: { server: number; embedded: number } | null;
 }
 
 export const PROFILES = {
-  default: { target: 'reaction', cut: 'priority', budget: { server: 8192, embedded: 2048 } },
-  paper: { target: 'following', cut: 'head', budget: null },
+  default: {
+    target: 'reaction',
+    cut: 'priority',
+    neutralIfUnanswered: false,
+    budget: { server: 8192, embedded: 2048 },
+  },
+  paper: { target: 'following', cut: 'head', neutralIfUnanswered: true, budget: null },
 } as const satisfies Record<string, Profile>;
 export type ProfileName = keyof typeof PROFILES;
 

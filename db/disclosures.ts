@@ -6,7 +6,7 @@ import { array, insertRows, type Queries, rowsOf } from './database.ts';
 import { UNEXPLAINED } from './judgments.ts';
 import { disclosures, members, runs, sources } from './schema/record.ts';
 import { judgments, predictions, readings, tones } from './schema/results.ts';
-import { storeSources, unpackSource } from './texts.ts';
+import { storeSources } from './texts.ts';
 
 /** Gives each disclosure's id. Storing one again changes nothing. */
 export async function storeDisclosures(db: Queries, found: Disclosure[]): Promise<Map<Disclosure, number>> {
@@ -32,21 +32,19 @@ export async function storeDisclosures(db: Queries, found: Disclosure[]): Promis
   return new Map(keyed.map(({ disclosure, row }) => [disclosure, ids.get(row.key) as number]));
 }
 
-export type DatedSource = Pick<Disclosure, 'source' | 'releasedAt'>;
+/** It stays packed until it reaches the process that cleans it. */
+export interface PackedSource extends Pick<Disclosure, 'releasedAt'>, Pick<Source, 'format'> {
+  packed: Uint8Array;
+}
 
-export async function loadSources(db: Queries, ids: number[]): Promise<Map<number, DatedSource>> {
-  const rows = await rowsOf<{ id: number; releasedAt: number; format: Source['format']; body: Buffer }>(
+export async function loadSources(db: Queries, ids: number[]): Promise<Map<number, PackedSource>> {
+  const rows = await rowsOf<PackedSource & { id: number }>(
     db,
     sql`select id::float8, (extract(epoch from released_at) * 1000)::float8 as "releasedAt", format,
-          (select body from ${sources} where hash = source)
+          (select body from ${sources} where hash = source) as packed
         from ${disclosures} where id = any(${array(ids, 'bigint')})`,
   );
-  return new Map(
-    rows.map(({ id, releasedAt, format, body }) => [
-      id,
-      { releasedAt, source: { format, body: unpackSource(body) } },
-    ]),
-  );
+  return new Map(rows.map(({ id, ...source }) => [id, source]));
 }
 
 /** Two results of one disclosure commit in turn, so the second sees the first and opens the next stage. */

@@ -2,9 +2,9 @@ import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import type { Source } from '../core/disclosure/disclosure.ts';
 import { array, type Queries, rowsOf } from './database.ts';
 import type { NewMember } from './members.ts';
+import { unpackSource } from './packed-source.ts';
 import { disclosures, downloads, members, runs, sources } from './schema/record.ts';
 import type { Task } from './tasks.ts';
-import { unpackSource } from './texts.ts';
 
 /** A member that is still to be downloaded. */
 export interface WantedFiling {

@@ -3,24 +3,60 @@ import type { Agent, Answer } from '../core/judgment/judgment.ts';
 import { array, insertRows, type Queries, rowsOf } from './database.ts';
 import { type Subject, subjectList } from './readings.ts';
 import { members, runs } from './schema/record.ts';
-import { answers, judgments } from './schema/results.ts';
+import { answers, judgments, predictions } from './schema/results.ts';
 
 /** Whether the answer of the judgment `j` lacks its rationale. */
 export const UNEXPLAINED = sql`exists (select from ${answers} a where a.key = j.answer and a.rationale is null)`;
 
-/** For each question: whether the record has what its runs need, and whether any of them needs a rationale. */
+const PROVISIONAL = '-provisional';
+const IS_PROVISIONAL = sql.raw(`answer like '%${PROVISIONAL}'`);
+
+/** The flags of the member `m`, whose reading is `r`. */
+export const ROW_FLAGS = sql`m.flags || r.flags || array(
+  select 'no_judgment'::text from ${judgments} j join ${answers} a on a.key = j.answer
+  where j.disclosure = r.disclosure and j.setup = r.setup and ${IS_PROVISIONAL} and a.confidence_source = 'violation'
+  limit 1)`;
+
+/** A table of the run's disclosures that have a judgment which `retry` would ask for again. */
+export function provisionalIn(run: { id: number; setup: string }): SQL {
+  return sql`(
+    select distinct m.disclosure from ${judgments} j join ${members} m on m.disclosure = j.disclosure
+    where m.run = ${run.id} and j.setup = ${run.setup} and ${IS_PROVISIONAL})`;
+}
+
+export async function findProvisional(db: Queries, run: { id: number; setup: string }): Promise<number[]> {
+  const rows = await rowsOf<{ id: number }>(
+    db,
+    sql`select disclosure::float8 as id from ${provisionalIn(run)} p order by 1`,
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** Takes back these disclosures' provisional judgments, and the predictions that were made from them. */
+export async function dropProvisional(tx: Queries, setup: string, disclosures: number[]): Promise<void> {
+  await tx.execute(sql`
+    with dropped as (
+      delete from ${judgments}
+      where setup = ${setup} and disclosure = any(${array(disclosures, 'bigint')}) and ${IS_PROVISIONAL}
+      returning disclosure)
+    delete from ${predictions} where setup = ${setup} and disclosure in (select disclosure from dropped)`);
+}
+
+/** For each question: whether the record has what its runs need, or a placeholder, and whether any run needs a rationale. */
 export function loadNeeds(
   db: Queries,
   asked: (Subject & { key: string })[],
-): Promise<{ answered: boolean; rationale: boolean }[]> {
+): Promise<{ answered: boolean; askedInVain: boolean; rationale: boolean }[]> {
   const keys = asked.map(({ key }) => key);
   return rowsOf(
     db,
     sql`
       select wanted.rationale,
-        exists (select from ${answers} a where a.key = (${array(keys, 'text')})[position]
-          and (a.rationale is not null or not wanted.rationale)) as answered
-      from ${subjectList(asked)}, lateral (
+        exists (select from ${answers} a where a.key = question.key
+          and (a.rationale is not null or not wanted.rationale)) as answered,
+        exists (select from ${answers} where key = question.key || ${PROVISIONAL}) as "askedInVain"
+      from ${subjectList(asked)}
+      join unnest(${array(keys, 'text')}) with ordinality question(key, position) using (position), lateral (
         select coalesce(bool_or(run.rationales), true) as rationale
         from ${members} m join ${runs} run on run.id = m.run
         where m.disclosure = asked.disclosure and run.setup = asked.setup) wanted
@@ -48,8 +84,11 @@ const LATE_RATIONALE = sql`on conflict (key) do update set
 /** `answer` is null where the question was answered before. The first answer stands, but may gain a rationale. */
 export async function storeJudgments(
   tx: Queries,
-  rows: (Subject & { agent: Agent; key: string; answer: Answer | null })[],
+  judged: (Subject & { agent: Agent; key: string; answer: Answer | null })[],
 ): Promise<void> {
+  const rows = judged.map((row) =>
+    row.answer?.confidenceSource === 'violation' ? { ...row, key: row.key + PROVISIONAL } : row,
+  );
   const fresh = new Map<string, typeof answers.$inferInsert>();
   for (const { key, answer } of rows) {
     if (answer && typeof fresh.get(key)?.rationale !== 'string') fresh.set(key, { ...answer, key });

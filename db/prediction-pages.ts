@@ -5,7 +5,7 @@ import type { Sample } from '../core/evaluation/split.ts';
 import type { Panel } from '../core/judgment/judgment.ts';
 import type { Target } from '../core/market/target.ts';
 import { array, type Queries, rowsOf } from './database.ts';
-import { panelOf } from './judgments.ts';
+import { panelOf, ROW_FLAGS } from './judgments.ts';
 import type { Run } from './runs.ts';
 import { aggregators, disclosures, members, runs } from './schema/record.ts';
 import { predictions, readings } from './schema/results.ts';
@@ -71,12 +71,12 @@ export function pageOfPredictions(
   return rowsOf(
     db,
     sql`
-      select json_build_array(extract(epoch from page.released_at) * 1000, d.id, run_id, position, rank) as place,
-        public_id as id, run, ticker, d.accession, d.form, d.items, page.flags || r.flags as flags,
-        (extract(epoch from found_at) * 1000)::float8 as "foundAt", probability, up, page.aggregator as version, sample,
-        fit.model as aggregator, coalesce(fit.target, page.target) as target,
+      select json_build_array(extract(epoch from m.released_at) * 1000, d.id, run_id, position, rank) as place,
+        public_id as id, run, ticker, d.accession, d.form, d.items, ${ROW_FLAGS} as flags,
+        (extract(epoch from found_at) * 1000)::float8 as "foundAt", probability, up, m.aggregator as version, sample,
+        fit.model as aggregator, coalesce(fit.target, m.target) as target,
         (extract(epoch from made_at) * 1000)::float8 as "madeAt",
-        ${panelOf(sql`page.disclosure`, sql`page.setup`)} as judgments
+        ${panelOf(sql`m.disclosure`, sql`m.setup`)} as judgments
       from (
         select p.released_at, p.disclosure, m.run as run_id, m.position, coalesce(p.aggregator, 0) as rank,
           p.setup, p.aggregator, p.probability, p.up, p.made_at, m.public_id, m.ticker, m.flags, run.name as run, run.target,
@@ -87,10 +87,10 @@ export function pageOfPredictions(
         join ${runs} run on run.id = m.run and run.setup = p.setup
         where ${sql.join(conditionsOf(filter), sql` and `)}
         order by 1 desc, 2 desc, 3 desc, 4 desc, 5 desc limit ${limit}
-      ) page join ${disclosures} d on d.id = page.disclosure
-      left join ${aggregators} fit on fit.id = page.aggregator
-      join ${readings} r on r.disclosure = page.disclosure and r.setup = page.setup
-      order by page.released_at desc, d.id desc, run_id desc, position desc, rank desc`,
+      ) m join ${disclosures} d on d.id = m.disclosure
+      left join ${aggregators} fit on fit.id = m.aggregator
+      join ${readings} r on r.disclosure = m.disclosure and r.setup = m.setup
+      order by m.released_at desc, d.id desc, run_id desc, position desc, rank desc`,
   );
 }
 

@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { type Queries, rowsOf } from './database.ts';
 import { tasks, workers } from './schema/queues.ts';
+import { STARTING } from './workers.ts';
 
 /** Every queue that has a task or a worker. It hops through the index from name to name, and reads no task. */
 export async function listQueueNames(db: Queries): Promise<string[]> {
@@ -12,7 +13,8 @@ export async function listQueueNames(db: Queries): Promise<string[]> {
         union all
         select (select min(queue) from ${tasks} where queue > hop.queue) from hop where queue is not null
       )
-      select queue from hop where queue is not null union select queue from ${workers} order by 1`,
+      select queue from hop where queue is not null union select queue from ${workers} where queue <> ${STARTING}
+      order by 1`,
   );
   return rows.map(({ queue }) => queue);
 }

@@ -2,11 +2,13 @@ import { sql } from 'drizzle-orm';
 import type { RunState } from '../core/run.ts';
 import type { Stage } from '../core/stage.ts';
 import { type Queries, rowsOf } from './database.ts';
+import { provisionalIn } from './judgments.ts';
 import { RUN_IS_ACTIVE, type Run } from './runs.ts';
 import { workers } from './schema/queues.ts';
 import { members, runs } from './schema/record.ts';
 import { readings } from './schema/results.ts';
 import { tasksOf } from './tasks.ts';
+import { STARTING } from './workers.ts';
 
 export interface QueueProgress {
   stage: Stage;
@@ -31,6 +33,8 @@ export interface RunProgress {
   state: RunState;
   /** False when it is paused or cancelled, or the command that waited for it has ended. */
   active: boolean;
+  /** Why a worker paused it. */
+  halted: string | null;
   imported: boolean;
   gaps: string[];
   found: number;
@@ -39,6 +43,8 @@ export interface RunProgress {
   /** Rows without a prediction yet, and those of them that a failed task holds up. */
   unscored: number;
   failed: number;
+  /** Rows that count as scored, with a judgment that `retry` would ask for again. */
+  provisional: number;
   /** The queues that hold unfinished tasks of the run. */
   queues: QueueProgress[];
   /** The commonest first. */
@@ -63,7 +69,8 @@ export async function loadProgress(db: Queries, run: Run): Promise<RunProgress> 
       ), queues as (
         select counted.*, live.* from counted, lateral (
           select count(*) as workers, count(*) filter (where outage is null) as "healthyWorkers", min(outage) as outage
-          from ${workers} w where w.queue = counted.queue and alive_until > now()) live
+          from ${workers} w
+          where (w.queue = counted.queue or w.queue = ${STARTING} and w.stage = counted.stage) and alive_until > now()) live
       ), failures as (
         select stage, cause, count(*) from open where state = 'failed'
         group by stage, cause order by count desc, stage, cause limit ${LISTED_FAILURES}
@@ -73,7 +80,8 @@ export async function loadProgress(db: Queries, run: Run): Promise<RunProgress> 
         select count(*) from ${readings} r join ${members} m on m.disclosure = r.disclosure and m.run = ${run.id}
         where r.setup = ${run.setup} and r.text is null
       )
-      select run.state, ${RUN_IS_ACTIVE} as active, run.imported, run.gaps, found.*, unscored.*,
+      select run.state, run.halted, ${RUN_IS_ACTIVE} as active, run.imported, run.gaps, found.*, unscored.*,
+        (select count(*)::int from ${provisionalIn(run)} p) as provisional,
         (select coalesce(json_agg(queues order by stage), '[]') from queues) as queues,
         (select coalesce(json_agg(failures), '[]') from failures) as failures
       from ${runs} run,

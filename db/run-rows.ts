@@ -4,7 +4,7 @@ import type { Label, Panel } from '../core/judgment/judgment.ts';
 import type { Outcomes } from '../core/market/target.ts';
 import type { Stage } from '../core/stage.ts';
 import { type Queries, rowsOf } from './database.ts';
-import { panelOf } from './judgments.ts';
+import { panelOf, ROW_FLAGS } from './judgments.ts';
 import type { Run } from './runs.ts';
 import { tasks } from './schema/queues.ts';
 import { disclosures, members } from './schema/record.ts';
@@ -42,7 +42,7 @@ export async function* runRowPages(db: Queries, run: Run): AsyncGenerator<RunRow
       db,
       sql`
         select m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
-          m.ticker, m.ticker_then as "tickerThen", m.outcomes, m.benchmark, d.accession, d.cik::float8, m.permno::float8, m.own_return as "ownReturn", m.flags || r.flags as flags,
+          m.ticker, m.ticker_then as "tickerThen", m.outcomes, m.benchmark, d.accession, d.cik::float8, m.permno::float8, m.own_return as "ownReturn", ${ROW_FLAGS} as flags,
           (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
           r.disclosure is not null and r.text is null as empty, r.cut - 'removed' as cut,
           ${panelOf(sql`m.disclosure`, sql`${run.setup}`)} as judgments,

@@ -1,14 +1,16 @@
-import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, isNotNull, type SQL, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../core/errors.ts';
 import { hashOfValue } from '../core/hash.ts';
 import type { RunState } from '../core/run.ts';
 import { type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from './database.ts';
+import type { Subject } from './readings.ts';
 import { tasks } from './schema/queues.ts';
 import { members, runs } from './schema/record.ts';
 
 export type Run = typeof runs.$inferSelect;
 
 export const ATTENDANCE_SECONDS = 15;
+const LISTED_HALTS = 5;
 
 /** Whether workers should take the tasks of `run`. */
 export const RUN_IS_ACTIVE = sql`run.state = 'active' and (run.attended_until is null or run.attended_until > now())`;
@@ -40,6 +42,7 @@ export function openRun(db: Database, { inputs, name, attended, ...run }: NewRun
   const values = {
     ...run,
     state: 'active' as const,
+    halted: null,
     attendedUntil: attendance(attended ? ATTENDANCE_SECONDS : null),
   };
   return inTransaction(db, async (tx) => {
@@ -120,8 +123,20 @@ export async function attendRun(db: Queries, id: number, seconds: number): Promi
 export async function setRunState(db: Queries, id: number, state: RunState): Promise<void> {
   await db
     .update(runs)
-    .set({ state, ...(state === 'active' && { attendedUntil: null }) })
+    .set({ state, halted: null, ...(state === 'active' && { attendedUntil: null }) })
     .where(eq(runs.id, id));
+}
+
+/** Pauses the active runs that have this disclosure under this set-up. */
+export async function haltRuns(db: Queries, { subject, setup }: Subject, cause: string): Promise<void> {
+  await db.execute(sql`
+    update ${runs} run set state = 'paused', halted = ${cause}
+    where run.setup = ${setup} and ${RUN_IS_ACTIVE}
+      and run.id in (select run from ${members} where disclosure = ${subject})`);
+}
+
+export function listHaltedRuns(db: Queries): Promise<Run[]> {
+  return db.select().from(runs).where(isNotNull(runs.halted)).orderBy(desc(runs.id)).limit(LISTED_HALTS);
 }
 
 /** Two commands may import the same run at once. They take turns by batch. */

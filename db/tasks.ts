@@ -7,9 +7,22 @@ import { members, runs } from './schema/record.ts';
 
 export type Task = Pick<
   typeof tasks.$inferSelect,
-  'id' | 'run' | 'subject' | 'stage' | 'spec' | 'setup' | 'queue' | 'tries'
+  | 'id'
+  | 'run'
+  | 'subject'
+  | 'stage'
+  | 'spec'
+  | 'setup'
+  | 'queue'
+  | 'tries'
+  | 'retried'
+  | 'lapses'
+  | 'ranAlone'
 >;
-export type NewTask = Omit<Task, 'id' | 'tries'> & { cohort: string | null; urgent: boolean };
+export type NewTask = Pick<Task, 'run' | 'subject' | 'stage' | 'spec' | 'setup' | 'queue'> & {
+  cohort: string | null;
+  urgent: boolean;
+};
 export type QueuedTask = Pick<Task, 'id' | 'queue' | 'stage'> & { urgent: boolean };
 
 export const CLAIM_SECONDS = 15;
@@ -30,14 +43,19 @@ const DOWNLOADS_DONE = sql`run.imported
 
 const WANTED_BY_ITS_RUN = sql`select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE}`;
 
+const WANTED_FOR_ITS_DISCLOSURE = sql`
+  select from ${members} m join ${runs} run on run.id = m.run
+  where m.disclosure = t.subject and t.spec in (run.setup, run.finbert) and ${RUN_IS_ACTIVE} offset 0`;
+
+// No claim could be renewed while Postgres was down, so their holders get a moment to store what they paid for.
+const NOT_JUST_RESTARTED = sql`(t.claimed_by is null or pg_postmaster_start_time() < now() - interval '5 s')`;
+
 /** Whether the task `t` of this stage may be started now. With no stage, it is a task about a disclosure. */
 function isOpen(stage?: Stage): SQL {
-  const isDue = sql`t.state = 'ready' and t.not_before <= now()`;
+  const isDue = sql`t.state = 'ready' and t.not_before <= now() and ${NOT_JUST_RESTARTED}`;
   if (stage === 'ingest') return sql`${isDue} and exists (${WANTED_BY_ITS_RUN}) and ${NO_RIVAL_DOWNLOAD}`;
   if (stage === 'prices') return sql`${isDue} and exists (${WANTED_BY_ITS_RUN} and ${DOWNLOADS_DONE})`;
-  return sql`${isDue} and exists (
-    select from ${members} m join ${runs} run on run.id = m.run
-    where m.disclosure = t.subject and t.spec in (run.setup, run.finbert) and ${RUN_IS_ACTIVE} offset 0)`;
+  return sql`${isDue} and exists (${WANTED_FOR_ITS_DISCLOSURE})`;
 }
 
 // Only one agent of a cohort is enqueued, and its worker answers for the rest. A task stops waiting for
@@ -135,9 +153,11 @@ export function claimTasks(
         where asked.id = any(${array(claim.ids, 'bigint')})
       ), claimed as (
         update ${tasks} t
-        set claimed_by = ${claim.worker}, not_before = ${secondsFromNow(CLAIM_SECONDS)}, urgent = true
+        set claimed_by = ${claim.worker}, not_before = ${secondsFromNow(CLAIM_SECONDS)}, urgent = true,
+          lapses = t.lapses + coalesce(t.claimed_by <> ${claim.worker}, false)::int
         from free where t.id = free.id
-        returning t.id::float8, free.job::float8, t.run, t.subject::float8, t.stage, t.spec, t.setup, t.queue, t.tries
+        returning t.id::float8, free.job::float8, t.run, t.subject::float8, t.stage, t.spec, t.setup, t.queue, t.tries,
+          t.retried, t.lapses, t.ran_alone as "ranAlone"
       )
       select * from claimed order by id`,
   );
@@ -156,6 +176,21 @@ export async function renewClaims(db: Queries, worker: string, ids: number[]): P
   return ids.filter((id) => !kept.has(id));
 }
 
+/** Those of these tasks about disclosures that are still this worker's, and that an active run still wants. */
+export async function stillWanted(db: Queries, worker: string, ids: number[]): Promise<Set<number>> {
+  const rows = await rowsOf<{ id: number }>(
+    db,
+    sql`select id::float8 from ${tasks} t
+        where ${withIds(ids)} and claimed_by = ${worker} and exists (${WANTED_FOR_ITS_DISCLOSURE})`,
+  );
+  return new Set(rows.map(({ id }) => id));
+}
+
+/** If the worker now dies, the next claim knows which task killed it. */
+export async function markAlone(db: Queries, id: number): Promise<void> {
+  await db.update(tasks).set({ ranAlone: true }).where(eq(tasks.id, id));
+}
+
 export interface Release {
   state: 'ready' | 'failed';
   tries: number;
@@ -167,7 +202,7 @@ export async function releaseTask(db: Queries, worker: string, id: number, relea
   const { waitSeconds, ...outcome } = release;
   await db
     .update(tasks)
-    .set({ ...outcome, claimedBy: null, notBefore: secondsFromNow(waitSeconds) })
+    .set({ ...outcome, claimedBy: null, ranAlone: false, notBefore: secondsFromNow(waitSeconds) })
     .where(and(eq(tasks.id, id), eq(tasks.claimedBy, worker)));
 }
 
@@ -194,7 +229,7 @@ export async function retryFailedTasks(
       and spec in (select unnest(array[setup, finbert]) from ${runs} where id = ${which.run}) offset 0`;
   else ids = sql`select id from ${tasksOf(which)} t`;
   const { rowCount } = await db.execute(sql`
-    update ${tasks} set state = 'ready', tries = 0, not_before = now(), error = null
+    update ${tasks} set state = 'ready', tries = 0, not_before = now(), error = null, retried = true, lapses = 0
     where state = 'failed' and id in (${ids})`);
   return rowCount ?? 0;
 }

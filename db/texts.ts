@@ -1,10 +1,8 @@
-import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { type SQL, sql } from 'drizzle-orm';
 import { hashOf } from '../core/hash.ts';
 import { array, type Queries, rowsOf } from './database.ts';
+import { packSource } from './packed-source.ts';
 import { sources, texts } from './schema/record.ts';
-
-const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };
 
 /** Gives the bodies' hashes, in order. */
 export function storeTexts(db: Queries, bodies: string[]): Promise<string[]> {
@@ -22,11 +20,7 @@ export async function loadTexts(db: Queries, hashes: string[]): Promise<Map<stri
 
 /** As `storeTexts`, for filings as they came. Packed here, they are smaller and sooner stored than Postgres has them. */
 export function storeSources(db: Queries, bodies: string[]): Promise<string[]> {
-  return storeOnce(db, sources, bodies, (body) => brotliCompressSync(body, QUICKLY));
-}
-
-export function unpackSource(packed: Buffer): string {
-  return brotliDecompressSync(packed).toString();
+  return storeOnce(db, sources, bodies, packSource);
 }
 
 /** A body that is already stored is not sent again. */

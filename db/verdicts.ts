@@ -3,7 +3,7 @@ import type { Cut, Disclosure } from '../core/disclosure/disclosure.ts';
 import type { Panel, Reply, Tone } from '../core/judgment/judgment.ts';
 import type { Outcomes } from '../core/market/target.ts';
 import { array, type Queries, rowsOf } from './database.ts';
-import { panelOf } from './judgments.ts';
+import { panelOf, ROW_FLAGS } from './judgments.ts';
 import {
   conditionsOf,
   type Place,
@@ -88,7 +88,7 @@ export function loadVerdicts(
     db,
     sql`
       select m.public_id as id, run.name as run, m.position, m.ticker, m.permno::float8, m.outcomes,
-        m.own_return as "ownReturn", m.flags || r.flags as flags, d.accession, d.cik::float8, d.form, d.items,
+        m.own_return as "ownReturn", ${ROW_FLAGS} as flags, d.accession, d.cik::float8, d.form, d.items,
         (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt",
         case when run.kind = 'live' then (extract(epoch from run.created_at) * 1000)::float8 end as "foundAt",
         p.probability, p.up, p.aggregator as version, (extract(epoch from p.made_at) * 1000)::float8 as "madeAt",

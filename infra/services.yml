@@ -21,9 +21,8 @@ services:
     environment:
       DATABASE_URL: postgres://tribunal:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/tribunal
       REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379
-      TRIBUNAL_DRAIN: "25"
-    # Longer than the drain, or the calls in hand would be cut off and paid for again.
-    stop_grace_period: 40s
+    # Longer than --llm-timeout, or the calls in flight would be cut off and paid for again.
+    stop_grace_period: 11m
     restart: unless-stopped
     volumes: [models:/cache]
     logging:

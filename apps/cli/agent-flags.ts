@@ -10,6 +10,7 @@ export const DEFAULT_EMBEDDED_MODEL = 'Qwen/Qwen2.5-1.5B-Instruct';
 export type AgentFlags = Partial<Record<`${Agent | 'llm'}${'Url' | 'Model' | 'Key'}`, string>> &
   Partial<Record<`${Agent | 'llm'}${'Concurrency' | 'Rpm' | 'Tpm'}`, number>> & {
     llmContext?: number;
+    llmNewTerms?: boolean;
     llmTimeout: number;
   };
 
@@ -51,6 +52,10 @@ export function agentOptions(): Option[] {
     setting('--llm-timeout <seconds>', 'how long one request may take')
       .argParser(positiveInteger)
       .default(600),
+    setting(
+      '--llm-new-terms',
+      'accept a server that has changed since the record last used it, and ask its questions anew',
+    ),
     ...AGENTS.flatMap((agent) => [
       setting(
         `--${agent}-url <url>`,

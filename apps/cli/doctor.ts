@@ -22,7 +22,7 @@ export interface DoctorFlags
 
 const EXAMPLES = `
 It reads the same flags, variables and config file as the other commands. It migrates nothing and downloads
-no weights, and each model server gets two short calls. The exit code is 1 if a check fails.
+no weights, and each model server gets the probe calls of a run and one sample question. The exit code is 1 if a check fails.
 
 Examples:
   tribunal doctor

@@ -26,7 +26,7 @@ export interface RunFlags
     StoreFlags {
   out: string;
   workers: boolean;
-  blockedAfter: number;
+  blockedAfter?: number;
   json?: boolean;
 }
 
@@ -61,9 +61,12 @@ export function runOptions(defaults: { out: string; dataDir?: string; blockedAft
     ...grouped('Record and queues:', [
       ...storeOptions(defaults.dataDir),
       setting('--no-workers', 'leave the work to other processes on the same record'),
-      setting('--blocked-after <seconds>', 'give up when nothing has moved for this long')
+      setting(
+        '--blocked-after <seconds>',
+        `give up when nothing has moved for this long${defaults.blockedAfter ? '' : ' (default: 300, or --llm-timeout while a call is in flight)'}`,
+      )
         .argParser(positiveInteger)
-        .default(defaults.blockedAfter ?? 300),
+        .default(defaults.blockedAfter),
     ]),
   ];
 }

@@ -7,7 +7,7 @@ const SUMMARIES: Record<Steering, string> = {
   pause: 'stop working on a backfill for now',
   resume: 'let the workers go on with a backfill',
   cancel: 'give up what is left of a backfill, and keep what is done',
-  retry: "try a backfill's failed tasks again, and ask again for missing prices",
+  retry: "try a backfill's failed tasks again, and ask again for missing judgments and prices",
 };
 
 export function steerCommands(): Command[] {

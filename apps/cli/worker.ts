@@ -7,7 +7,7 @@ import { grouped, setting, withOptions } from './setting.ts';
 import { type SourceFlags, sourceOptions } from './source-flags.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
-export type WorkerFlags = ModelFlags & SourceFlags & StoreFlags & { drain: number };
+export type WorkerFlags = ModelFlags & SourceFlags & StoreFlags & { drain?: number };
 
 const ROLES = 'ingest, prices, preprocess, agent (or one, as agent:risk), finbert, aggregate, or all';
 const EXAMPLES = `
@@ -24,9 +24,10 @@ export function workerOptions(): Option[] {
     ...grouped('EDGAR and price providers:', sourceOptions()),
     ...grouped('Record and queues:', [
       ...storeOptions(),
-      setting('--drain <seconds>', 'how long the tasks in hand may take after SIGTERM')
-        .argParser(positiveInteger)
-        .default(25),
+      setting(
+        '--drain <seconds>',
+        'how long work may go on after SIGTERM (default: until the model calls in flight are stored)',
+      ).argParser(positiveInteger),
     ]),
   ];
 }

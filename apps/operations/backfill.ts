@@ -83,13 +83,13 @@ async function submit(
 ): Promise<{ run: Run; blocked: string | null }> {
   const { db } = session.pipeline;
   const frozen = await freezeForWorkers(session, flags, prompts);
-  session.progress.say(describeSetup(frozen.setup));
+  session.progress.say(await describeSetup(db, frozen.setup));
   const run = await fillOrder(session.pipeline, await openOrder(db, frozen, order, false), order);
   if (!waits) return { run, blocked: null };
   session.progress.say(`Following ${run.name}. After Ctrl-C the workers go on with it.`);
   return {
     run,
-    blocked: await followRun(session, run, { blockedAfterSeconds: flags.blockedAfter, embedded: false }),
+    blocked: await followRun(session, run, flags, false),
   };
 }
 

@@ -1,9 +1,12 @@
-import { InputError } from '../../core/errors.ts';
+import { InputError, OutageError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import { AGENTS, type Agent, byAgent, type Panel } from '../../core/judgment/judgment.ts';
+import { describeTerms } from '../../core/judgment/terms.ts';
 import type { ModelOffer, ModelSpec, Setup } from '../../core/setup.ts';
 import type { Stage } from '../../core/stage.ts';
-import { type LiveWorker, listLiveWorkers } from '../../db/workers.ts';
+import type { Queries } from '../../db/database.ts';
+import { loadTerms } from '../../db/terms.ts';
+import { type LiveWorker, listLiveWorkers, whyStarting } from '../../db/workers.ts';
 import { pause } from '../../workers/queue/repeat.ts';
 import type { QuestionFlags } from '../cli/agent-flags.ts';
 import { finbertModelOption } from '../cli/local-model-flags.ts';
@@ -29,8 +32,9 @@ export async function freezeHere(
   session: Session,
   flags: FreezeFlags,
   prompts: Prompts,
+  trustsTerms: boolean,
 ): Promise<{ frozen: Frozen; models: HostModels }> {
-  const models = await prepareModels(session, flags, AGENTS);
+  const models = await prepareModels(session, flags, AGENTS, { trustsTerms });
   return { models, frozen: frozenOf(flags, prompts, models, {}, undefined) };
 }
 
@@ -52,7 +56,9 @@ export async function freezeForWorkers(
   const toneModel = flags.finbertModel === finbertModelOption().defaultValue ? undefined : flags.finbertModel;
   const tone = flags.finbert ? offerFor(workers, 'finbert', toneModel) : undefined;
   const rest = AGENTS.filter((agent) => !offers[agent]);
-  const models = await prepareModels(session, { ...flags, finbert: flags.finbert && !tone }, rest);
+  const models = await prepareModels(session, { ...flags, finbert: flags.finbert && !tone }, rest, {
+    trustsTerms: true,
+  });
   return frozenOf(flags, prompts, models, offers, tone);
 }
 
@@ -79,6 +85,8 @@ async function workersServing({ pipeline, lifetime }: Session, agents: Agent[]):
     const unserved = agents.find((agent) => !workers.some(({ stage }) => stage === `agent:${agent}`));
     if (!unserved) return workers;
     if (Date.now() < deadline) continue;
+    const waiting = await whyStarting(pipeline.db, `agent:${unserved}`);
+    if (waiting) throw new OutageError(`the worker of agent:${unserved} waits on ${waiting}`);
     throw new InputError(
       `no worker serves agent:${unserved}, so its model is unknown; start \`tribunal worker agent\`, or name the model with --llm-url or --llm-model.`,
     );
@@ -102,7 +110,21 @@ function describeModel({ name, server, precision }: ModelSpec): string {
   return `${name} (${[server === 'other' ? 'server' : server, precision].filter(Boolean).join(', ')})`;
 }
 
-export function describeSetup({ agents, budget, profile }: Setup): string {
-  const models = new Set(AGENTS.map((agent) => describeModel(agents[agent].model)));
-  return `Agents: ${[...models].join(', ')}; ${profile} profile; up to ${budget.toLocaleString('en-US')} tokens of each text.`;
+/** The lines that open a run: its models and budget, and where their servers' terms depart from the method. */
+export async function describeSetup(db: Queries, setup: Setup): Promise<string> {
+  const { agents, budget, profile } = setup;
+  const terms = await loadTerms(db, setup);
+  const models = new Set(
+    AGENTS.map((agent) => {
+      const [{ model }, answersAs] = [agents[agent], terms[agent]?.answersAs];
+      return (
+        describeModel(model) +
+        (answersAs && answersAs !== model.name ? `, which answers as ${answersAs}` : '')
+      );
+    }),
+  );
+  return [
+    `Agents: ${[...models].join(', ')}; ${profile} profile; up to ${budget.toLocaleString('en-US')} tokens of each text.`,
+    ...describeTerms(setup, terms),
+  ].join('\n');
 }

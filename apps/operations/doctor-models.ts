@@ -1,5 +1,6 @@
 import { explain } from '../../core/errors.ts';
 import { AGENTS, type Agent } from '../../core/judgment/judgment.ts';
+import { departuresOfTerms, type Terms, TOPICS } from '../../core/judgment/terms.ts';
 import { textBudget } from '../../core/judgment/text-budget.ts';
 import { PROFILES } from '../../core/setup.ts';
 import { findEmbeddedAgent } from '../../workers/agent/embedded-agent.ts';
@@ -17,8 +18,6 @@ import type { Check, Finding, Surroundings } from './doctor-check.ts';
 import { type Prompts, readPrompts } from './freeze-setup.ts';
 
 const SAMPLE = 'Revenue rose 12% in the quarter. The company raised its outlook, and sees no new risks.';
-/** It asks for no JSON, so only a server that enforces the schema answers in it. */
-const OFF_TOPIC = { before: '', text: 'Name a colour, in one word.', after: '' };
 
 type Findings = ReturnType<Check['run']>;
 
@@ -55,7 +54,7 @@ async function* checkServer(agent: Agent, flags: DoctorFlags, surroundings: Mode
   const { signal } = surroundings.lifetime;
   const choice = choiceOf(agent, flags);
   const prepare = await findAgentModels([agent], flags, surroundings);
-  const { spec, contextTokens, ask } = (await prepare())[agent];
+  const { spec, contextTokens, terms, ask } = (await prepare())[agent];
   const kind = spec.server === 'other' ? '' : ` on ${spec.server}`;
   yield {
     about: 'model',
@@ -65,28 +64,22 @@ async function* checkServer(agent: Agent, flags: DoctorFlags, surroundings: Mode
   const prompts = await readPrompts(flags);
   yield { about: 'context', ...contextFinding(contextTokens, 'server', prompts, flags) };
 
-  const { confidenceSource, replies } = await ask({ ...prompts[agent], text: SAMPLE }, signal);
-  if (confidenceSource === 'violation') {
-    const reply = JSON.stringify(replies[0]?.content.slice(0, 60));
-    const detail = `the reply ${reply} breaks it, so judgments would be neutral; use a server that enforces response_format's json_schema.`;
-    return yield { about: 'schema', status: 'failed', detail };
+  for (const about of TOPICS) {
+    const departures = departuresOfTerms(terms as Terms, [about]);
+    yield departures.length === 0
+      ? { about, status: 'ok', detail: 'as the method asks.' }
+      : { about, status: 'warning', detail: `the model ${departures.join('; it ')}.` };
   }
-  const enforced = (await ask(OFF_TOPIC, signal)).confidenceSource !== 'violation';
-  yield {
-    about: 'schema',
-    status: enforced ? 'ok' : 'warning',
-    detail: enforced
-      ? 'the server enforces it.'
-      : "the server does not enforce it, so some replies may break it; turn on the server's structured outputs.",
-  };
-  yield {
-    about: 'log-probabilities',
-    status: confidenceSource === 'logprobs' ? 'ok' : 'warning',
-    detail:
-      confidenceSource === 'logprobs'
-        ? "the label's probability is the confidence."
-        : 'the server gives none for the label, so the stated confidence is used; vLLM, SGLang and llama.cpp give them.',
-  };
+
+  const { confidenceSource, replies } = await ask({ ...prompts[agent], text: SAMPLE }, signal);
+  const reply = JSON.stringify(replies[0]?.content.slice(0, 60));
+  yield confidenceSource === 'violation'
+    ? {
+        about: 'reply',
+        status: 'failed',
+        detail: `a sample disclosure got ${reply}, which has no label; check the model and the prompt.`,
+      }
+    : { about: 'reply', status: 'ok', detail: 'a sample disclosure got a label.' };
 }
 
 async function* checkEmbedded(agent: Agent, flags: DoctorFlags, { host }: ModelSurroundings): Findings {
@@ -106,11 +99,11 @@ function contextFinding(
   prompts: Prompts,
   flags: DoctorFlags,
 ): Finding {
-  if (tokens === null) {
-    const detail = `the server does not tell it, so ${ASSUMED_CONTEXT} tokens are assumed; give it with --llm-context.`;
-    return { status: 'warning', detail };
-  }
   const wanted = flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? null;
+  if (tokens === null) {
+    const detail = `the server does not tell it, and no probe found a limit, so ${ASSUMED_CONTEXT} tokens are assumed; --llm-context gives another.`;
+    return { status: 'ok', detail };
+  }
   try {
     const budget = textBudget(tokens, Object.values(prompts), wanted);
     const room = `${tokens} tokens, of which a disclosure gets ${budget}`;

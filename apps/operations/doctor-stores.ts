@@ -86,6 +86,8 @@ async function* checkRedis({ redisUrl }: StoreFlags, { lifetime }: Surroundings)
   const [server, policy = 'noeviction'] = [`Redis ${field('redis_version')}`, field('maxmemory_policy')];
   if (field('role') === 'slave')
     throw new InputError(`${server} is a replica; point REDIS_URL at the primary.`);
+  const trouble = backend.trouble();
+  if (trouble) throw new InputError(`work would wait on ${trouble}`);
   yield policy === 'noeviction'
     ? { status: 'ok', detail: `${server}, with no eviction.` }
     : {

@@ -87,7 +87,7 @@ async function* lines<Stored>(
 }
 
 function describe({ facts, rows }: RunResults): object {
-  const { setup, target, finbert, incomplete, benchmark, dictionary, period } = facts;
+  const { setup, terms, target, finbert, incomplete, benchmark, dictionary, period } = facts;
   const { unscored_reasons: _, ...account } = accountOf(facts, rows);
   return {
     target,
@@ -97,7 +97,11 @@ function describe({ facts, rows }: RunResults): object {
     complete: incomplete === null,
     ...setup,
     tokenizers: setup.tokenizers.map((each) => (each === 'estimate' ? each : withoutPlaces(each))),
-    agents: byAgent((agent) => ({ ...setup.agents[agent], model: withoutPlaces(setup.agents[agent].model) })),
+    agents: byAgent((agent) => ({
+      ...setup.agents[agent],
+      model: withoutPlaces(setup.agents[agent].model),
+      request: terms?.[agent]?.settings,
+    })),
     finbert: 'model' in finbert ? withoutPlaces(finbert.model) : null,
     account,
   };

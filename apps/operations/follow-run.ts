@@ -7,6 +7,7 @@ import type { Session } from '../runtime/connections.ts';
 import type { Progress } from '../runtime/progress.ts';
 import { rowsBefore } from './status.ts';
 
+const BLOCKED_AFTER_SECONDS = 300;
 const LOOK_EVERY_MS = 100;
 const TELL_STILLNESS_AFTER_MS = 20_000;
 const RATE_KNOWN_AFTER_MS = 30_000;
@@ -16,7 +17,8 @@ const LONG_RUN_MS = 3_600_000;
 export async function followRun(
   { pipeline, progress, lifetime: { signal } }: Session,
   run: Run,
-  { blockedAfterSeconds, embedded }: { blockedAfterSeconds: number; embedded: boolean },
+  { blockedAfter, llmTimeout }: { blockedAfter?: number; llmTimeout: number },
+  embedded: boolean,
 ): Promise<string | null> {
   const adviseIfSlow = slowRunAdvice(progress);
   let movedAt = Date.now();
@@ -27,6 +29,7 @@ export async function followRun(
     const started = performance.now();
     let cause: string;
     let paused = false;
+    let blockedAfterSeconds = blockedAfter ?? BLOCKED_AFTER_SECONDS;
     try {
       const now = await loadProgress(pipeline.db, run);
       const waiting = now.queues.filter((queue) => queue.waiting > 0);
@@ -34,9 +37,14 @@ export async function followRun(
       if (waiting.length === 0 || now.state === 'cancelled') return null;
       if (embedded) adviseIfSlow(now);
       const counts = waiting.map((queue) => `${queue.queue} ${queue.waiting}`).join();
-      // One call to a large model may take longer than the limit, and is not a block.
-      const working = waiting.some((queue) => queue.running > 0 && queue.healthyWorkers > 0);
+      const running = waiting.filter((queue) => queue.running > 0);
+      if (now.halted && running.length === 0) return `the spending was stopped, because ${now.halted}`;
+      // Work in hand is progress, however long it takes, unless it only waits for a server's reply.
+      const awaitsReply = ({ stage }: QueueProgress): boolean => !embedded && stage.startsWith('agent:');
+      const working = running.some((queue) => queue.healthyWorkers > 0 && !awaitsReply(queue));
       if (counts !== before || working) movedAt = Date.now();
+      if (blockedAfter === undefined && running.some(awaitsReply))
+        blockedAfterSeconds = Math.max(blockedAfterSeconds, llmTimeout);
       before = counts;
       paused = now.state === 'paused';
       cause = paused ? `it is paused; go on with \`tribunal resume ${run.name}\`.` : blockage(waiting);
@@ -71,7 +79,8 @@ export function blockage(waiting: QueueProgress[]): string {
   if (held) return `${held.stage} waits on ${held.outage}`;
   const unserved = waiting.filter((queue) => queue.workers === 0).map((queue) => queue.stage);
   if (unserved.length > 0) return `no worker with this run's models serves ${unserved.join(', ')}.`;
-  return 'the queues do not answer.';
+  const asking = waiting.find((queue) => queue.running > 0);
+  return asking ? `${asking.stage} has had no reply from its model's server.` : 'the queues do not answer.';
 }
 
 function slowRunAdvice(progress: Progress): (now: RunProgress) => void {

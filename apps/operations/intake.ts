@@ -3,7 +3,7 @@ import { InputError, OutageError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import { unlessInFuture } from '../../core/market/windows.ts';
 import { findImportedRun, type Run } from '../../db/runs.ts';
-import { listLiveWorkers } from '../../db/workers.ts';
+import { LOADING, listLiveWorkers, whyStarting } from '../../db/workers.ts';
 import type { ServeFlags } from '../cli/serve.ts';
 import type { Session } from '../runtime/connections.ts';
 import { withScope } from '../runtime/scope.ts';
@@ -84,7 +84,7 @@ export class Intake {
   }
 
   private async placeLive(scope: Session, order: Order): Promise<Run> {
-    this.checkOpen();
+    await this.checkOpen();
     const { frozen, ...model } = await chooseLiveSetup(scope, this.flags);
     return this.place(frozen, { ...order, ...model, kind: 'live' });
   }
@@ -96,16 +96,17 @@ export class Intake {
 
   /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */
   private async freeze(scope: Session): Promise<Frozen> {
-    this.checkOpen();
+    await this.checkOpen();
     const served = (await listLiveWorkers(scope.pipeline.db)).some(({ stage }) => stage === 'finbert');
     if (served || !this.flags.finbert) return freezeForWorkers(scope, this.flags, this.prompts);
     const frozen = await freezeForWorkers(scope, { ...this.flags, finbert: false }, this.prompts);
     return { ...frozen, whyNoFinbert: 'no worker served it when this was submitted.' };
   }
 
-  private checkOpen(): void {
-    if (!this.isOpen)
-      throw new OutageError('the models are still loading; send it again once /ready answers 200.');
+  private async checkOpen(): Promise<void> {
+    if (this.isOpen) return;
+    const cause = (await whyStarting(this.session.pipeline.db, 'aggregate')) ?? LOADING;
+    throw new OutageError(`send it again once /ready answers 200, since the server waits on ${cause}`);
   }
 
   /** The firms, forms and items among the flags are the scheduler's, and never a request's. */

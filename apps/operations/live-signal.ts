@@ -45,6 +45,8 @@ export const SIGNAL_COLUMNS: Column<SignalRow>[] = [
   ['flags', (row) => row.flags.join(' ')],
 ];
 
+const UNJUDGED = "an agent's replies had no label";
+
 /** The round as the record has it now. `progress` is read first, so a signal never claims more than it holds. */
 export async function readSignal(
   db: Database,
@@ -60,24 +62,34 @@ export async function readSignal(
       cause: round.feedCause,
     };
   if (!scoring) return { ...signal, status: 'nothing_filed', cause: null };
-  if (scoring.progress.unscored === 0) return { ...signal, status: 'complete', cause: null };
-  return { ...signal, status: 'incomplete', cause: whyUnscored(scoring.progress) };
+  if (scoring.progress.unscored > 0)
+    return { ...signal, status: 'incomplete', cause: whyUnscored(scoring.progress) };
+  const unjudged = unscored.filter(({ problem }) => problem === UNJUDGED).length;
+  if (unjudged === 0) return { ...signal, status: 'complete', cause: null };
+  return {
+    ...signal,
+    status: 'incomplete',
+    cause: `no signal for ${counted(unjudged, 'disclosure')}: ${UNJUDGED}.`,
+  };
 }
 
 async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | 'unscored'>> {
   const { scored, unscored } = await gatherRows(db, [run], { target: run.target });
   const rows: SignalRow[] = [];
   for (const row of scored) {
-    if (row.served) rows.push({ ...row, served: row.served, run });
+    if (row.flags.includes('no_judgment'))
+      unscored.push({ id: row.id, origin: run.name, state: 'failed', problem: UNJUDGED });
+    else if (row.served) rows.push({ ...row, served: row.served, run });
     else unscored.push({ id: row.id, origin: run.name, state: 'waiting', problem: 'aggregate has not run' });
   }
   return { rows, unscored };
 }
 
-function whyUnscored({ state, unscored, queues, failures }: RunProgress): string {
+function whyUnscored({ state, halted, unscored, queues, failures }: RunProgress): string {
   const waiting = queues.filter((queue) => leadsToPrediction(queue.stage) && queue.waiting > 0);
   const failure = failures.find(({ stage }) => leadsToPrediction(stage));
   const cause = (): string => {
+    if (halted) return `the spending was stopped, because ${halted}`;
     if (state !== 'active') return `the run is ${state}.`;
     if (waiting.some((queue) => queue.healthyWorkers === 0)) return blockage(waiting);
     return failure ? `${failure.stage} failed: ${failure.cause}` : 'the workers are still at it.';

@@ -1,10 +1,10 @@
-import type { Database } from '../../db/database.ts';
-import { findUnexplained } from '../../db/judgments.ts';
+import type { Database, Queries } from '../../db/database.ts';
+import { dropProvisional, findProvisional, findUnexplained } from '../../db/judgments.ts';
 import { findRun, type NewRun, openRun, type Run } from '../../db/runs.ts';
-import { storeFinbert, storeSetup } from '../../db/setups.ts';
+import { Specs, storeFinbert, storeSetup } from '../../db/setups.ts';
 import { retryFailedTasks } from '../../db/tasks.ts';
 import { openPriceTasks } from '../../db/unlabelled.ts';
-import { commitAndAdvance, type Pipeline } from '../../workers/queue/next-tasks.ts';
+import { advanceInRecord, type Pipeline } from '../../workers/queue/next-tasks.ts';
 import type { Frozen } from './choose-models.ts';
 
 const ROWS_PER_COMMIT = 500;
@@ -33,7 +33,7 @@ export async function openOrder(db: Database, frozen: Frozen, order: Order, atte
     finbert: frozen.finbert && (await storeFinbert(db, frozen.finbert)),
     whyNoFinbert: frozen.whyNoFinbert,
   });
-  await retryFailedTasks(db, run);
+  await retryRun(db, run);
   return run;
 }
 
@@ -41,9 +41,27 @@ export async function openOrder(db: Database, frozen: Frozen, order: Order, atte
 export async function fillOrder(pipeline: Pipeline, run: Run, order: Order): Promise<Run> {
   const { db } = pipeline;
   await order.load(run);
-  const unexplained = run.rationales ? await findUnexplained(db, run) : [];
-  for (let start = 0; start < unexplained.length; start += ROWS_PER_COMMIT)
-    await commitAndAdvance(pipeline, unexplained.slice(start, start + ROWS_PER_COMMIT), async () => {});
+  if (run.rationales) await reopen(db, await findUnexplained(db, run), async () => {});
   if (run.pricing) await openPriceTasks(db, { run: run.id });
   return findRun(db, run.name);
+}
+
+/** Gives new tries to the run's failed tasks, and asks again where a judgment is provisional. Says how many of each. */
+export async function retryRun(db: Database, run: Run): Promise<{ tasks: number; rows: number }> {
+  const provisional = await findProvisional(db, run);
+  await reopen(db, provisional, (tx, batch) => dropProvisional(tx, run.setup, batch));
+  return { tasks: await retryFailedTasks(db, run), rows: provisional.length };
+}
+
+/** Opens whatever tasks these disclosures lack after the change. */
+async function reopen(
+  db: Database,
+  disclosures: number[],
+  change: (tx: Queries, batch: number[]) => Promise<void>,
+): Promise<void> {
+  const specs = new Specs();
+  for (let start = 0; start < disclosures.length; start += ROWS_PER_COMMIT) {
+    const batch = disclosures.slice(start, start + ROWS_PER_COMMIT);
+    await advanceInRecord({ db, specs }, batch, (tx) => change(tx, batch));
+  }
 }

@@ -1,4 +1,4 @@
-import { messageOf, OutageError, rootCauseOf } from '../../core/errors.ts';
+import { OutageError, rootCauseOf } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import { STAGES } from '../../core/stage.ts';
@@ -15,8 +15,6 @@ import { followRun } from './follow-run.ts';
 import type { Prompts } from './freeze-setup.ts';
 import { fillOrder, type Order, openOrder } from './order.ts';
 
-const DRAIN_MS = 3000;
-
 export interface Scored {
   run: Run;
   /** Why the run could not go on, if it could not. */
@@ -31,15 +29,19 @@ export async function score(
   order: Order,
 ): Promise<Scored> {
   const request = requestKey(flags, prompts, order);
+  const finished = await findFinished(session, request);
   let chosen: { frozen: Frozen; models?: HostModels };
   try {
     chosen = flags.workers
-      ? await freezeHere(session, flags, prompts)
+      ? await freezeHere(session, flags, prompts, finished !== undefined)
       : { frozen: await freezeForWorkers(session, flags, prompts) };
   } catch (error) {
-    return replay(session, request, error);
+    // A finished run needs no model, so its results can be written again after its server has gone.
+    if (!finished || !(error instanceof OutageError)) throw error;
+    session.progress.say(`Using the stored answers of this finished run: ${error.message}`);
+    return { run: finished, blocked: null };
   }
-  session.progress.say(describeSetup(chosen.frozen.setup));
+  session.progress.say(await describeSetup(session.pipeline.db, chosen.frozen.setup));
   const run = await openOrder(session.pipeline.db, chosen.frozen, { ...order, request }, true);
   return { run, blocked: await seeThrough(session, flags, run, order, chosen.models) };
 }
@@ -60,25 +62,26 @@ async function seeThrough(
   const workers = models && (await startRoles(pipeline, stages, models, flags));
   const leaving = new AbortController();
   const attending = repeat(2000, leaving.signal, () => attendRun(db, run.id, ATTENDANCE_SECONDS), onError);
+  let blocked: string | null = null;
   try {
     const filled = await fillOrder(pipeline, run, order);
     const embedded = AGENTS.some((agent) => models?.agents[agent]?.spec.server === 'embedded');
-    return await followRun(session, filled, { blockedAfterSeconds: flags.blockedAfter, embedded });
+    blocked = await followRun(session, filled, flags, embedded);
+    return blocked;
   } finally {
     progress.stop();
+    if (workers && session.lifetime.signal.aborted)
+      progress.say('Stopping once the calls in flight are stored. Press Ctrl-C again to drop them.');
+    await workers?.stop(blocked ? 0 : undefined);
     leaving.abort();
-    await workers?.stop(DRAIN_MS);
     await attending;
     await attendRun(db, run.id, 0).catch(onError);
   }
 }
 
-/** A finished run needs no model, so its results can be written again after its server has gone. */
-async function replay({ pipeline, progress }: Session, request: string, error: unknown): Promise<Scored> {
-  const run = error instanceof OutageError && (await findImportedRun(pipeline.db, request));
-  if (!run || run.filingRules || (await loadProgress(pipeline.db, run)).queues.length > 0) throw error;
-  progress.say(`Using the stored answers of this finished run: ${messageOf(error)}`);
-  return { run, blocked: null };
+async function findFinished({ pipeline: { db } }: Session, request: string): Promise<Run | undefined> {
+  const run = await findImportedRun(db, request);
+  return run && !run.filingRules && (await loadProgress(db, run)).queues.length === 0 ? run : undefined;
 }
 
 function requestKey(flags: RunFlags, prompts: Prompts, { kind, name, inputs, pricing }: Order): string {

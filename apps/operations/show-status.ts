@@ -15,7 +15,7 @@ const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 export async function showStatus(names: string[], flags: StatusFlags, latest: number | null): Promise<void> {
   await withRecord(flags, async (db, { signal }) => {
     while (!signal.aborted) {
-      const live = await listLiveWorkers(db);
+      const live = await listLiveWorkers(db, { orStarting: true });
       const chosen =
         names.length > 0
           ? await Promise.all(names.map((name) => findRun(db, name)))

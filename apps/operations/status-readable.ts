@@ -5,7 +5,7 @@ import { count } from '../../core/report/numbers.ts';
 import { printable } from '../../core/report/printable.ts';
 import { UNSCORED_STATES } from '../../core/report/run-facts.ts';
 import type { RoundStatus } from '../../db/rounds.ts';
-import type { RunStatus, WorkerStatus } from './status.ts';
+import { type RunStatus, troublesOf, type WorkerStatus } from './status.ts';
 
 export function readableStatus(runs: RunStatus[], rounds: RoundStatus[], workers: WorkerStatus[]): string {
   const blocks = [...runs.map(readableRun), ...(rounds.length > 0 ? [readableRounds(rounds)] : [])];
@@ -23,7 +23,7 @@ function readableRun(run: RunStatus): string {
   const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(run[state])} ${state}`);
   const left = run.seconds_left === null ? '' : `, about ${duration(run.seconds_left)} left`;
   const headline = `${run.name}: ${run.state}${left}. ${count(run.found)} found = ${terms.join(' + ')}.`;
-  if (run.state === 'done') return headline;
+  if (run.state === 'done') return [headline, ...troublesOf(run)].join('\n');
   const stages = run.stages.map((stage) => [
     stage.stage,
     ...[stage.done, stage.waiting, stage.running, stage.failed, stage.workers].map((n) =>
@@ -33,14 +33,11 @@ function readableRun(run: RunStatus): string {
     stage.seconds_left === null ? '' : duration(stage.seconds_left),
   ]);
   const lines = [
-    ...run.unserved.map(
-      (stage) =>
-        `No worker serves ${stage} for this set-up: start \`tribunal worker ${stage}\` with its model.`,
-    ),
-    ...run.stages.flatMap(({ stage, outage }) => (outage ? `${stage} waits on ${outage}` : [])),
+    ...troublesOf(run),
     ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
-    ...(run.state === 'incomplete' ? [`Incomplete: ${run.incomplete}`] : []),
-    ...(run.failures.length > 0 ? [`Once the cause is mended: tribunal retry ${run.name}`] : []),
+    ...(run.failures.length > 0 || run.halted
+      ? [`Once the cause is mended: tribunal retry ${run.name}`]
+      : []),
     ...(run.state === 'stopped'
       ? [`Run its command again, or leave it to workers: tribunal resume ${run.name}`]
       : []),
@@ -68,7 +65,10 @@ function readableRounds(rounds: RoundStatus[]): string {
 
 function readableWorkers(workers: WorkerStatus[]): string {
   if (workers.length === 0) return 'No worker is running.';
-  return grid(
+  const outages = new Set(
+    workers.flatMap(({ host, outage }) => (outage ? `${host} waits on ${outage}` : [])),
+  );
+  const table = grid(
     ['worker', 'stage', 'model', 'device', 'rate'],
     workers.map(({ host, stage, model, device, per_second, outage }) => [
       host,
@@ -78,6 +78,7 @@ function readableWorkers(workers: WorkerStatus[]): string {
       outage ? 'outage' : rate(per_second),
     ]),
   );
+  return [table, ...outages].join('\n');
 }
 
 export function rate(perSecond: number): string {

@@ -1,3 +1,4 @@
+import { counted } from '../../core/report/numbers.ts';
 import type { RunKind } from '../../core/run.ts';
 import { STAGES, type Stage } from '../../core/stage.ts';
 import type { Queries } from '../../db/database.ts';
@@ -35,6 +36,10 @@ export interface RunStatus
   /** Stages that have work and no worker. */
   unserved: Stage[];
   failures: Failure[];
+  /** Why a worker paused it, to stop the spending. */
+  halted: string | null;
+  /** Scored rows with a judgment that `retry` would ask for again. */
+  to_ask_again: number;
   /** Why its results would be partial now; null once it is whole. */
   incomplete: string | null;
 }
@@ -78,6 +83,8 @@ export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Pr
     stages,
     unserved: state === 'running' ? unserved.map((queue) => queue.stage) : [],
     failures,
+    halted: state === 'paused' ? progress.halted : null,
+    to_ask_again: progress.provisional,
     incomplete,
   };
 }
@@ -92,6 +99,37 @@ export function workerStatus({ host, stage, queue, offer, rate, outage }: LiveWo
     per_second: rate,
     outage,
   };
+}
+
+/** What holds a run up, each with what to do, for the terminal and the pages alike. */
+export function troublesOf({
+  name,
+  unserved,
+  stages,
+  halted,
+  to_ask_again,
+  state,
+  incomplete,
+}: RunStatus): string[] {
+  const outages = [...new Set(stages.flatMap(({ outage }) => outage ?? []))];
+  const heldBy = (cause: string): Stage[] =>
+    stages.flatMap(({ stage, outage }) => (outage === cause ? stage : []));
+  return [
+    ...unserved.map(
+      (stage) =>
+        `No worker serves ${stage} for this set-up: start \`tribunal worker ${stage}\` with its model.`,
+    ),
+    ...outages.map(
+      (cause) => `${heldBy(cause).join(', ')} ${heldBy(cause).length > 1 ? 'wait' : 'waits'} on ${cause}`,
+    ),
+    ...(halted ? [`The spending was stopped, because ${halted}`] : []),
+    ...(to_ask_again > 0
+      ? [
+          `An agent gave no usable answer for ${counted(to_ask_again, 'scored row')}; \`tribunal retry ${name}\` asks again.`,
+        ]
+      : []),
+    ...(state === 'incomplete' ? [`Incomplete: ${incomplete}`] : []),
+  ];
 }
 
 /** The rows that have yet to pass a stage. */

@@ -8,6 +8,7 @@ import type { Database } from '../../db/database.ts';
 import { loadProgress } from '../../db/run-progress.ts';
 import type { Run } from '../../db/runs.ts';
 import { Specs } from '../../db/setups.ts';
+import { loadTerms } from '../../db/terms.ts';
 import type { PriceBook } from '../../workers/prices/read-prices.ts';
 import { type Analysis, annotateRows, settingsFor } from './analysis.ts';
 import { type GatheredRow, type Gathering, gatherRows } from './gather-rows.ts';
@@ -42,8 +43,10 @@ export async function studyRuns(
     gathering,
   );
   await annotateRows(db, first.setup, rows, gathering);
+  const setup = await specs.setup(db, first.setup);
   const facts: RunFacts = {
-    setup: await specs.setup(db, first.setup),
+    setup,
+    terms: await loadTerms(db, setup, first.createdAt),
     target: gathering.target,
     finbert: finbert
       ? { model: await specs.finbert(db, finbert) }

@@ -22,6 +22,9 @@ interface Accuracy {
   confusion: Record<string, Record<string, number>>;
 }
 
+/** In place of a label that an agent did not give. It is a wrong answer, and no class. */
+const NO_LABEL = '(no label)';
+
 type Method = Accuracy & { model?: string; violations?: number };
 
 /** Each row is judged whole, and every method on the same rows. */
@@ -47,7 +50,10 @@ export async function printAccuracy(paths: string[], flags: ToneFlags, tools: To
   if (flags.agent) {
     const { model, judgments } = await askAgent(flags.agent, texts, flags, tools);
     const violations = judgments.filter(({ confidenceSource }) => confidenceSource === 'violation').length;
-    methods[`${flags.agent}_agent`] = { model, ...measure(judgments.map(({ label }) => label)), violations };
+    const said = judgments.map(({ label, confidenceSource }) =>
+      confidenceSource === 'violation' ? NO_LABEL : label,
+    );
+    methods[`${flags.agent}_agent`] = { model, ...measure(said), violations };
   }
   methods.classifier = {
     model: classifier.spec.name,
@@ -66,6 +72,7 @@ export function accuracyOf(truth: string[], said: string[]): Accuracy {
     ),
   );
   const confusion = Object.fromEntries(labels.map((label, at) => [label, tallies[at] ?? {}]));
+  const classes = labels.filter((label) => label !== NO_LABEL || truth.includes(label)).length;
   const uses = tallyOf([...truth, ...said]);
   const hits = (label: string): number => confusion[label]?.[label] ?? 0;
   const sum = (term: (label: string) => number): number =>
@@ -73,7 +80,7 @@ export function accuracyOf(truth: string[], said: string[]): Accuracy {
   return {
     n: truth.length,
     accuracy: sum(hits) / truth.length,
-    macro_f1: sum((label) => (2 * hits(label)) / (uses[label] as number)) / labels.length,
+    macro_f1: sum((label) => (2 * hits(label)) / (uses[label] as number)) / classes,
     confusion,
   };
 }
@@ -117,7 +124,7 @@ function labelOfPieces(pieces: Piece[]): string {
 
 function describe(methods: Record<string, Method>): string {
   const lines = Object.entries(methods).map(([name, { model, n, accuracy, macro_f1, violations }]) => {
-    const broken = violations ? `; ${counted(violations, 'row')} neutral for breaking the schema` : '';
+    const broken = violations ? `; ${counted(violations, 'row')} wrong for having no label` : '';
     const method = name.replace('_', ' ') + (model ? ` (${model})` : '') + broken;
     return `${figure(accuracy).padStart(8)}  ${figure(macro_f1).padStart(8)}  ${count(n).padStart(7)}  ${method}`;
   });

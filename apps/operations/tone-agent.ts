@@ -30,6 +30,7 @@ export async function askAgent(
   const closers: (() => unknown)[] = [];
   const lifetime: Lifetime = {
     signal: ending.signal,
+    dropping: ending.signal,
     stopped: once(ending.signal, 'abort'),
     defer: (close) => closers.push(close),
   };

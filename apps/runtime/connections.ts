@@ -34,5 +34,5 @@ async function openPipeline(flags: StoreFlags, lifetime: Lifetime, log: Logger):
     log,
   );
   lifetime.defer(() => broker.close());
-  return { db, broker, specs: new Specs(), log };
+  return { db, broker, specs: new Specs(), log, stopping: lifetime.signal, dropping: lifetime.dropping };
 }

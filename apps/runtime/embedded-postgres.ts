@@ -10,6 +10,7 @@ import { PostgresCluster } from './postgres-cluster.ts';
 const IN_USE = "hashtext('tribunal data folder')";
 const SETTLING = new Set(['57P03', '57P01']);
 const SETTLE_TRIES = 1200;
+const REJOIN_AGAIN_MS = 500;
 const HOST_MARK_EVERY_MS = 5000;
 
 export interface EmbeddedPostgres {
@@ -19,29 +20,44 @@ export interface EmbeddedPostgres {
 }
 
 /**
- * Joins the data folder's Postgres, and starts it if need be. Each command holds a shared lock in the
- * server, which ends with its connection, so even a killed command stops counting as a user.
+ * Joins the data folder's Postgres, and starts it if need be, also whenever it dies. Each command holds a shared
+ * lock in the server, which ends with its connection, so even a killed command stops counting as a user.
  */
 export async function joinEmbeddedPostgres(dataDir: string): Promise<EmbeddedPostgres> {
   const folder = await makeFolder(dataDir);
   const cluster = new PostgresCluster(folder);
   const hostMark = join(folder, 'private', 'host');
   const mark = (): Promise<void> => writeFile(hostMark, hostname());
-  const { config, session } = await inTurn(folder, async () => {
+  let { config, session } = await inTurn(folder, async () => {
     await refuseOtherHost(hostMark);
     await mark();
     await cluster.create();
-    const joined = (await connect(cluster)) ?? (await cluster.start().then(() => connect(cluster)));
-    if (!joined)
-      throw new Error(`the embedded Postgres started but does not answer; see ${cluster.logFile}.`);
-    await joined.session.query(`select pg_advisory_lock_shared(${IN_USE})`);
-    return joined;
+    return joinOrStart(cluster);
   });
   const marking = setInterval(() => mark().catch(() => {}), HOST_MARK_EVERY_MS).unref();
+
+  let isLeaving = false;
+  const rejoin = (): Promise<void> =>
+    inTurn(folder, async () => {
+      if (isLeaving) return;
+      ({ config, session } = await joinOrStart(cluster));
+      session.once('end', rejoin);
+      // A start fails for as long as the dead server's processes have not all ended.
+    }).catch(() => void (isLeaving || setTimeout(rejoin, REJOIN_AGAIN_MS).unref()));
+  session.once('end', rejoin);
+
+  // Each start has a socket of its own, so a pool's new connections must ask where it is now.
+  class Client extends pg.Client {
+    constructor(options?: pg.ClientConfig) {
+      super({ ...options, ...config });
+    }
+  }
   return {
-    config,
+    config: { ...config, Client },
     leave: () =>
       inTurn(folder, async () => {
+        isLeaving = true;
+        session.off('end', rejoin);
         clearInterval(marking);
         const alone = await session.query(`select pg_try_advisory_lock(${IN_USE}) as alone`).then(
           ({ rows }) => rows[0].alone as boolean,
@@ -56,6 +72,13 @@ export async function joinEmbeddedPostgres(dataDir: string): Promise<EmbeddedPos
         await rm(hostMark, { force: true });
       }),
   };
+}
+
+async function joinOrStart(cluster: PostgresCluster): Promise<{ config: pg.PoolConfig; session: pg.Client }> {
+  const joined = (await connect(cluster)) ?? (await cluster.start().then(() => connect(cluster)));
+  if (!joined) throw new Error(`the embedded Postgres started but does not answer; see ${cluster.logFile}.`);
+  await joined.session.query(`select pg_advisory_lock_shared(${IN_USE})`);
+  return joined;
 }
 
 async function makeFolder(dataDir: string): Promise<string> {

@@ -45,7 +45,7 @@ export async function runOnce(session: Session, flags: SchedulerFlags, kind: Tim
   if (holdsRoles) {
     // Not as a resident worker, or a backfill would leave its work to a process that is about to end.
     const roles = await startRoles(pipeline, STAGES, await prepareModels(session, flags, AGENTS), flags);
-    lifetime.defer(() => roles.stop(flags.drain * 1000));
+    lifetime.defer(() => roles.stop(flags.drain && flags.drain * 1000));
   }
   let begun: Round | undefined;
   await waitFor(desk, Number.POSITIVE_INFINITY, async () => {

@@ -14,10 +14,10 @@ import {
   ROUND_REQUEST,
   type Round,
 } from '../../db/rounds.ts';
-import { retryFailedTasks } from '../../db/tasks.ts';
+import { setRunState } from '../../db/runs.ts';
 import { openPriceTasks } from '../../db/unlabelled.ts';
 import { chooseLiveSetup } from '../operations/live-setup.ts';
-import { openOrder } from '../operations/order.ts';
+import { openOrder, retryRun } from '../operations/order.ts';
 import type { Desk } from './desk.ts';
 import { datesToList, dayOf, dueTry, latestSlot, mayRetry } from './timetable.ts';
 
@@ -124,6 +124,7 @@ async function tidyUp({ session }: Desk, kind: RoundKind): Promise<void> {
   await openPriceTasks(db, { releasedSince: since });
   for (const round of await listOpenRounds(db, { startedSince: since })) {
     const run = await findRunOf(db, round);
-    if (run) await retryFailedTasks(db, run);
+    if (run?.halted) await setRunState(db, run.id, 'active');
+    if (run) await retryRun(db, run);
   }
 }

@@ -46,7 +46,7 @@ async function publish(desk: Desk, round: Round): Promise<void> {
   const isNews = signal.status !== round.signal || fresh.length > 0;
   const written =
     (round.written && !isNews && signal.cause === round.signalCause) || (await write(desk, signal));
-  const isFinal = written && !scoring?.progress.unscored;
+  const isFinal = written && !scoring?.progress.unscored && !scoring?.progress.provisional;
   const stored = await inTransaction(db, async (tx) => {
     const current = await updateRound(tx, round, {
       signal: signal.status,

@@ -35,7 +35,7 @@ export function createApp(session: Session, intake: Intake, flags: ServeFlags): 
 
   app.use(safeHeaders(), onlyOwnPages);
   if (token === undefined) app.use(onlyLoopbackNames);
-  app.use(healthChecks(session, () => intake.isOpen));
+  app.use(healthChecks(session, () => intake.isOpen, token === undefined));
   // Whatever is mounted below this line is guarded.
   if (token !== undefined) app.use(onlyWithToken(token));
 

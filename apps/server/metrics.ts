@@ -4,6 +4,7 @@ import { findPromoted } from '../../db/aggregators.ts';
 import { countTasks } from '../../db/queues.ts';
 import { type LiveWorker, listLiveWorkers } from '../../db/workers.ts';
 import type { Pipeline } from '../../workers/queue/next-tasks.ts';
+import { listHoldups } from '../operations/holdups.ts';
 
 /** The figures come from the record, so one server reports for every host. */
 export function metrics(pipeline: Pipeline): Router {
@@ -15,14 +16,16 @@ export function metrics(pipeline: Pipeline): Router {
   });
 }
 
-async function measureRecord({ db, broker }: Pipeline): Promise<Registry> {
+async function measureRecord(pipeline: Pipeline): Promise<Registry> {
+  const { db, broker } = pipeline;
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `tribunal_${name}`, help, labelNames, registers: [registry] });
-  const [counts, workers, promoted] = await Promise.all([
+  const [counts, workers, promoted, holdups] = await Promise.all([
     countTasks(db),
-    listLiveWorkers(db),
+    listLiveWorkers(db, { orStarting: true }),
     findPromoted(db),
+    listHoldups(pipeline),
   ]);
   const queues = new Set([...counts, ...workers].map(({ queue }) => queue));
 
@@ -42,7 +45,9 @@ async function measureRecord({ db, broker }: Pipeline): Promise<Registry> {
   );
   sumByQueue('tasks_per_second', 'Tasks finished, over the last minute.', ({ rate }) => rate);
 
-  gauge('queues_up', '0 while Redis cannot be reached.').set(Number(broker.isUp));
+  const held = gauge('holdup', '1 for each thing that holds work up now.', 'kind', 'cause');
+  for (const holdup of holdups) held.set({ ...holdup }, 1);
+  gauge('queues_up', '0 while Redis cannot be reached, or takes no job.').set(Number(broker.isUp));
   gauge('aggregator_version', 'The aggregator in service; 0 is the confidence vote.').set(promoted?.id ?? 0);
   return registry;
 }

@@ -45,6 +45,8 @@ export const RunStatus = z
     stages: z.array(StageStatus),
     unserved: z.array(Stage).describe('Stages that have work and no worker.'),
     failures: z.array(z.object({ stage: Stage, cause: z.string(), count: z.int() })),
+    halted: z.string().nullable().describe('Why a worker paused it, to stop the spending.'),
+    to_ask_again: z.int().describe('Scored rows with a judgment that `retry` would ask for again.'),
     incomplete: z.string().nullable().describe('Why its results would be partial now.'),
   })
   .meta({ id: 'RunStatus' }) satisfies z.ZodType<status.RunStatus>;

@@ -1,21 +1,34 @@
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import type { Agent } from '../../core/judgment/judgment.ts';
-import { DECODING } from '../../core/setup.ts';
-import type { Queries } from '../../db/database.ts';
+import { PROFILES } from '../../core/setup.ts';
+import type { Database, Queries } from '../../db/database.ts';
 import { SharedGate } from '../../db/gates.ts';
-import type { AgentModel } from '../../workers/agent/open-server.ts';
-import type { Pace } from '../../workers/agent/server-agent.ts';
+import { TermsBook } from '../../db/terms.ts';
+import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
+import type { Pace } from '../../workers/clients/llm/server-agent.ts';
 import type { ModelHost } from '../../workers/inference/model-host.ts';
-import { type AgentFlags, DEFAULT_EMBEDDED_MODEL } from '../cli/agent-flags.ts';
+import { type AgentFlags, DEFAULT_EMBEDDED_MODEL, type QuestionFlags } from '../cli/agent-flags.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
+import { ASSUMED_CONTEXT } from './tokenizers.ts';
+
+/** Beside the text, for the prompt and the reply. */
+const FRAME_TOKENS = 1024;
+const WAIT_SECONDS = 300;
 
 export interface ModelSurroundings {
   host: ModelHost;
   lifetime: Lifetime;
   say(line: string): void;
-  /** Holds the limits that all hosts share. */
-  db?: Queries;
+  /** Holds the limits and the terms that all hosts share. */
+  db?: Database;
+  /** This process will ask no question, so terms in the record need no probe call. */
+  trustsTerms?: boolean;
+  /** Told why a server is being waited for. */
+  onWait?(cause: string): void;
 }
+
+/** A worker has no flags for questions, and must be ready for any. */
+type ServerFlags = AgentFlags & Partial<QuestionFlags> & { blockedAfter?: number };
 
 type Limits = Record<'concurrency' | 'rpm' | 'tpm', number | undefined>;
 
@@ -33,7 +46,7 @@ type Prepare = () => Promise<AgentModel>;
  */
 export async function findAgentModels<Name extends Agent>(
   agents: readonly Name[],
-  flags: AgentFlags,
+  flags: ServerFlags,
   surroundings: ModelSurroundings,
 ): Promise<() => Promise<Record<Name, AgentModel>>> {
   const keyOf = (agent: Agent): string => JSON.stringify([choiceOf(agent, flags), limitsOf(agent, flags)]);
@@ -58,11 +71,18 @@ function limitsOf(agent: Agent, flags: AgentFlags): Limits {
 }
 
 /** A request counts as its prompt and the longest reply, as hosted services count it. */
-function paceOf(db: Queries, endpoint: string, { rpm, tpm }: Limits): Pace {
+function paceOf(
+  db: Queries,
+  endpoint: string,
+  { rpm, tpm }: Limits,
+  stopping: AbortSignal,
+): Pace | undefined {
+  if (rpm === undefined && tpm === undefined) return undefined;
   const requests = rpm === undefined ? null : new SharedGate(db, `requests ${endpoint}`, rpm / 60);
   const tokens = tpm === undefined ? null : new SharedGate(db, `tokens ${endpoint}`, tpm / 60);
-  return async (prompt, signal) => {
-    await tokens?.turn(signal, estimateTokens(prompt) + DECODING.maxReplyTokens);
+  return async (prompt, replyTokens, dropping) => {
+    const signal = AbortSignal.any([stopping, dropping]);
+    await tokens?.turn(signal, estimateTokens(prompt) + replyTokens);
     await requests?.turn(signal);
   };
 }
@@ -82,8 +102,8 @@ export function choiceOf(agent: Agent, flags: AgentFlags): Choice {
 
 async function findModel(
   agent: Agent,
-  flags: AgentFlags,
-  { host, lifetime, say, db }: ModelSurroundings,
+  flags: ServerFlags,
+  { host, lifetime, say, db, trustsTerms, onWait }: ModelSurroundings,
 ): Promise<Prepare> {
   const { url, model, key } = choiceOf(agent, flags);
   const limits = limitsOf(agent, flags);
@@ -92,22 +112,34 @@ async function findModel(
     const { contextTokens, prepare } = await findEmbeddedAgent(host, model ?? DEFAULT_EMBEDDED_MODEL);
     return async () => ({ ...(await prepare()), contextTokens });
   }
-  const { ServerConnection } = await import('../../workers/agent/server-connection.ts');
-  const { openServerModel } = await import('../../workers/agent/open-server.ts');
+  const { ServerConnection } = await import('../../workers/clients/llm/server-connection.ts');
+  const { openServerModel } = await import('../../workers/clients/llm/open-server.ts');
   const server = new ServerConnection({ url, key, timeoutSeconds: flags.llmTimeout });
   lifetime.defer(() => server.close());
   const owner = flags[`${agent}Url`] ? agent : 'llm';
+  const budget = flags.maxInputTokens ?? (flags.profile && PROFILES[flags.profile].budget?.server);
+  const use = trustsTerms ? 'trust' : 'check';
+  let told = '';
   const opened = await openServerModel(
     server,
     {
       model,
       flags: { url: `--${owner}-url`, model: `--${flags[`${agent}Model`] ? agent : owner}-model` },
       concurrency: limits.concurrency,
-      pace: db && paceOf(db, `${server.address} ${model ?? ''}`, limits),
-      timeoutSeconds: flags.llmTimeout,
+      wantedTokens: budget ? budget + FRAME_TOKENS : ASSUMED_CONTEXT,
+      declaredTokens: flags.llmContext,
+      pace: db && paceOf(db, `${server.address} ${model ?? ''}`, limits, lifetime.signal),
+      stored: db && { book: new TermsBook(db), use: flags.llmNewTerms ? 'replace' : use },
     },
-    { signal: lifetime.signal, say },
+    {
+      signal: lifetime.signal,
+      seconds: flags.blockedAfter ?? WAIT_SECONDS,
+      onWait(cause) {
+        if (onWait) onWait(cause);
+        else if (cause !== told) say(`Waiting for ${cause}`);
+        told = cause;
+      },
+    },
   );
-  const contexts = [opened.contextTokens, flags.llmContext].filter((tokens) => typeof tokens === 'number');
-  return async () => ({ ...opened, contextTokens: contexts.length > 0 ? Math.min(...contexts) : null });
+  return async () => opened;
 }

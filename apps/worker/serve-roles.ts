@@ -1,7 +1,9 @@
-import { InputError, OutageError } from '../../core/errors.ts';
+import { randomUUID } from 'node:crypto';
+import { InputError, OutageError, rootCauseOf } from '../../core/errors.ts';
 import { AGENTS, type Agent } from '../../core/judgment/judgment.ts';
 import type { Stage } from '../../core/stage.ts';
-import { pause } from '../../workers/queue/repeat.ts';
+import { announceWorker, LOADING, retireWorker, STARTING, thisHost } from '../../db/workers.ts';
+import { pause, repeat } from '../../workers/queue/repeat.ts';
 import type { WorkerFlags } from '../cli/worker.ts';
 import type { Session } from '../runtime/connections.ts';
 import { choiceOf } from './agent-models.ts';
@@ -9,19 +11,20 @@ import { type HostModels, prepareModels } from './host-models.ts';
 import { startRoles } from './roles.ts';
 
 const ASK_AGAIN_MS = 5000;
+const ANNOUNCE_EVERY_MS = 1000;
 
-/** Starts the roles of a long-running process. They drain, up to the deadline, when the process is stopped. */
+/** Starts the roles of a long-running process. They drain when the process is stopped. */
 export async function serveRoles(session: Session, stages: Stage[], flags: WorkerFlags): Promise<void> {
   const { pipeline, lifetime, progress } = session;
   const finbert = flags.finbert && stages.includes('finbert');
-  const models = await whenReachable(session, () =>
-    prepareModels(session, { ...flags, finbert }, agentsFor(stages, flags)),
+  const models = await whenReachable(session, stages, (onWait) =>
+    prepareModels(session, { ...flags, finbert }, agentsFor(stages, flags), { onWait }),
   );
   progress.stop();
   if (!models.tone.finbert && stages.every((stage) => stage === 'finbert'))
     throw new InputError(`this worker has no FinBERT to serve: ${models.tone.missing}`);
   const roles = await startRoles({ ...pipeline, resident: true }, stages, models, flags);
-  lifetime.defer(() => roles.stop(flags.drain * 1000));
+  lifetime.defer(() => roles.stop(flags.drain && flags.drain * 1000));
   const served = stages.filter((stage) => stage !== 'finbert' || models.tone.finbert);
   pipeline.log.info({ roles: served }, 'worker ready');
 }
@@ -34,19 +37,40 @@ function agentsFor(stages: Stage[], flags: WorkerFlags): Agent[] {
   });
 }
 
-/** A worker often starts before its model server does. */
+/** A worker often starts before its model server does. Meanwhile it tells the record what it waits on. */
 async function whenReachable(
-  { pipeline, lifetime }: Session,
-  prepare: () => Promise<HostModels>,
+  { pipeline: { db, log }, lifetime }: Session,
+  stages: Stage[],
+  prepare: (onWait: (cause: string) => void) => Promise<HostModels>,
 ): Promise<HostModels> {
-  for (let told = ''; ; await pause(ASK_AGAIN_MS, lifetime.signal)) {
-    lifetime.signal.throwIfAborted();
-    try {
-      return await prepare();
-    } catch (error) {
-      if (!(error instanceof OutageError)) throw error;
-      if (error.message !== told) pipeline.log.warn({ cause: error.message }, 'waiting for the model');
-      told = error.message;
+  const worker = { queue: STARTING, host: thisHost(), resident: true, offer: null, rate: 0, outage: LOADING };
+  const lanes = stages.map((stage) => ({ id: randomUUID(), stage }));
+  const onWait = (cause: string): void => {
+    if (cause !== worker.outage) log.warn({ cause }, 'waiting for the model');
+    worker.outage = cause;
+  };
+  const onError = (error: unknown): void =>
+    log.warn({ cause: rootCauseOf(error) }, 'cannot reach the database');
+  const started = new AbortController();
+  const announce = (): Promise<void> =>
+    announceWorker(
+      db,
+      lanes.map((lane) => ({ ...worker, ...lane })),
+    );
+  const announcing = repeat(ANNOUNCE_EVERY_MS, started.signal, announce, onError);
+  try {
+    for (; ; await pause(ASK_AGAIN_MS, lifetime.signal)) {
+      lifetime.signal.throwIfAborted();
+      try {
+        return await prepare(onWait);
+      } catch (error) {
+        if (!(error instanceof OutageError)) throw error;
+        onWait(error.message);
+      }
     }
+  } finally {
+    started.abort();
+    await announcing;
+    await retireWorker(db, ...lanes.map(({ id }) => id)).catch(onError);
   }
 }

@@ -5,7 +5,7 @@ import { labelWith } from '../../workers/prices/label.ts';
 import { PROVIDERS } from '../../workers/prices/providers/names.ts';
 import type { Pipeline } from '../../workers/queue/next-tasks.ts';
 import { INGEST_QUEUE, pricesQueue } from '../../workers/queue/queue-names.ts';
-import { Runner, type Startable } from '../../workers/queue/runner.ts';
+import { Runner, type RunnerHost, type Startable } from '../../workers/queue/runner.ts';
 import { ingestJob, pricesJob } from '../../workers/queue/source-jobs.ts';
 import type { SourceFlags } from '../cli/source-flags.ts';
 import { openEdgar, openPriceProvider } from './sources.ts';
@@ -14,7 +14,7 @@ import { openEdgar, openPriceProvider } from './sources.ts';
 const INGEST_CONCURRENCY = 6;
 const PRICES_CONCURRENCY = 3;
 
-export function sourceRunners(pipeline: Pipeline, stages: Stage[], flags: SourceFlags): Startable[] {
+export function sourceRunners(pipeline: RunnerHost, stages: Stage[], flags: SourceFlags): Startable[] {
   const runners: Startable[] = [];
   if (stages.includes('ingest')) {
     const handle = downloadWith(submissionFetcher(pipeline, flags));

@@ -2,7 +2,7 @@ import type { CountTokens } from '../../core/disclosure/disclosure.ts';
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { ModelOffer, Setup } from '../../core/setup.ts';
-import type { AgentModel } from '../../workers/agent/open-server.ts';
+import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
 
 /** The smallest context of the paper's pool, taken for a server that does not tell its own. */
 export const ASSUMED_CONTEXT = 32_768;

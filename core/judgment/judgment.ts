@@ -9,8 +9,9 @@ export const LABEL_SIGNS: Record<Label, number> = { positive: 1, neutral: 0, neg
 /** Null is "the server did not say", which is not 0. */
 export type LabelProbabilities = Record<Label, number | null>;
 
-/** `violation`: both replies broke the schema, so the judgment is neutral with confidence 0. */
-export type ConfidenceSource = 'logprobs' | 'stated' | 'violation';
+export type ConfidenceKind = 'logprobs' | 'stated';
+/** `violation`: neither reply had a label, and the judgment is a placeholder. */
+export type ConfidenceSource = ConfidenceKind | 'violation';
 
 export interface Judgment {
   label: Label;
@@ -58,8 +59,11 @@ export interface Question {
   labelOnly?: boolean;
 }
 
+/** Awaited just before each model call. It throws if the work has been paused or is stopping. */
+export type MayBegin = () => Promise<void>;
+
 /** Questions put in the same tick about the same text share one reading of it. */
-export type Ask = (question: Question, signal: AbortSignal) => Promise<Answer>;
+export type Ask = (question: Question, signal: AbortSignal, mayBegin?: MayBegin) => Promise<Answer>;
 
 /** FinBERT's view of a whole document. */
 export interface Tone {

@@ -14,7 +14,7 @@ export interface LabelTokens {
  * Finds the label by byte offset, since tokenizers split it differently and may join it to the quote.
  * Null when the tokens do not spell the reply, or one of the label's has no usable number.
  */
-export function findLabelTokens(stream: TokenLogprob[], before: string, label: Label): LabelTokens | null {
+export function findLabelTokens(stream: TokenLogprob[], before: string, label: string): LabelTokens | null {
   const pieces = stream.map(bytesOf);
   // The last match, because a reasoning model's tokens begin with thoughts that may draft the reply.
   const match = pieces.join('').lastIndexOf(asBytes(before) + label);
@@ -40,13 +40,14 @@ export function labelConfidence({ tokens }: LabelTokens): number {
  * Each label's share of the alternatives at the label's first token. A label that is not among them is
  * unknown, and a token that could begin two labels (`ne`) counts for neither.
  */
-export function labelProbabilities({ tokens, lead }: LabelTokens, chosen: Label): LabelProbabilities {
+export function labelProbabilities({ tokens, lead }: LabelTokens, spelling: string): LabelProbabilities {
+  const chosen = spelling.toLowerCase() as Label;
   const first = tokens[0] as TokenLogprob;
   const others = (first.top_logprobs ?? []).filter((other) => bytesOf(other) !== bytesOf(first));
   const shares: LabelProbabilities = { positive: null, neutral: null, negative: null };
   for (const candidate of [first, ...others].filter(hasNumber)) {
     const piece = bytesOf(candidate);
-    const [label, ...rivals] = LABELS.filter((name) => begins(piece, lead, name));
+    const [label, ...rivals] = LABELS.filter((name) => begins(piece, lead, inCaseOf(spelling, name)));
     if (label && rivals.length === 0) {
       shares[label] = Math.min((shares[label] ?? 0) + probability(candidate.logprob), 1);
     }
@@ -55,7 +56,13 @@ export function labelProbabilities({ tokens, lead }: LabelTokens, chosen: Label)
   return shares;
 }
 
-function begins(piece: string, lead: string, label: Label): boolean {
+/** A model that writes `Positive` would also have written `Negative`. */
+function inCaseOf(spelling: string, label: Label): string {
+  const capitals = spelling === spelling.toUpperCase() ? label.length : Number(/^[A-Z]/.test(spelling));
+  return label.slice(0, capitals).toUpperCase() + label.slice(capitals);
+}
+
+function begins(piece: string, lead: string, label: string): boolean {
   const value = `${lead}${label}"`;
   return piece.length > lead.length && (value.startsWith(piece) || piece.startsWith(value));
 }

@@ -1,5 +1,6 @@
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { AGENTS } from '../judgment/judgment.ts';
+import { describeTerms } from '../judgment/terms.ts';
 import type { Account } from './account.ts';
 import { count, counted } from './numbers.ts';
 import type { RunFacts } from './run-facts.ts';
@@ -15,6 +16,7 @@ export function departuresOf(facts: RunFacts, account: Account, { choice }: Eval
   const departures = [
     "The disclosures and prices are not the paper's, whose corpus is not public.",
     ...modelDepartures(facts),
+    ...describeTerms(setup, facts.terms ?? {}),
     "The prompts are those under Set-up. The ones that come with Tribunal have the paper's content in other words.",
     setup.profile === 'default' &&
       'The default profile gives the text a budget and drops boilerplate first, and its prompts put the disclosure before the instructions.',

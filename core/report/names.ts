@@ -37,7 +37,7 @@ export const TARGET_MEANINGS: Record<Target, string> = {
 export const SOURCE_MEANINGS: Record<ConfidenceSource, string> = {
   logprobs: 'with a confidence from log-probabilities',
   stated: 'with the confidence that the model stated, for want of log-probabilities',
-  violation: 'counted as neutral with confidence 0, after two replies that broke the schema',
+  violation: 'counted as neutral with confidence 0, after two replies without a label',
 };
 
 /** Another classifier's figures must never pass for FinBERT's. Without a run's facts, the column's name stands. */

@@ -1,4 +1,6 @@
 import type { Problem } from '../disclosure/disclosure.ts';
+import type { Panel } from '../judgment/judgment.ts';
+import type { Terms } from '../judgment/terms.ts';
 import type { Target } from '../market/target.ts';
 import type { ModelSpec, Setup } from '../setup.ts';
 
@@ -13,6 +15,8 @@ export interface UnscoredRow extends Problem {
 /** What a summary and a report say of a run, beside its scored rows. found = scored + unscored. */
 export interface RunFacts {
   setup: Setup;
+  /** Of the agents whose model is on a server. */
+  terms?: Partial<Panel<Terms>>;
   target: Target;
   /** The model behind the FinBERT baseline, or why the run has none. */
   finbert: { model: ModelSpec } | { missing: string };

@@ -40,6 +40,11 @@ export const tasks = tribunal.table(
     notBefore: moment().notNull().defaultNow(),
     claimedBy: uuid(),
     error: text(),
+    /** It has failed before, and was given new tries. */
+    retried: boolean().notNull().default(false),
+    /** How often a worker fell silent while holding it, and whether the latest claim had the process to itself. */
+    lapses: integer().notNull().default(0),
+    ranAlone: boolean().notNull().default(false),
   },
   (table) => [
     unique('tasks_once').on(table.subject, table.spec, table.stage, table.run).nullsNotDistinct(),

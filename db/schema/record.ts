@@ -1,7 +1,17 @@
 import { sql } from 'drizzle-orm';
-import { type AnyPgColumn, boolean, index, integer, jsonb, primaryKey, text } from 'drizzle-orm/pg-core';
+import {
+  type AnyPgColumn,
+  boolean,
+  index,
+  integer,
+  json,
+  jsonb,
+  primaryKey,
+  text,
+} from 'drizzle-orm/pg-core';
 import type { Aggregator } from '../../core/aggregator/aggregator.ts';
 import type { Disclosure, Flag, Source, TickerSource } from '../../core/disclosure/disclosure.ts';
+import type { Terms } from '../../core/judgment/terms.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import type { FitRecord, Pricing, RunKind, RunState } from '../../core/run.ts';
 import type { ModelSpec, Setup } from '../../core/setup.ts';
@@ -45,6 +55,24 @@ export const setups = tribunal.table('setups', {
   spec: jsonb().$type<Setup>().notNull(),
 });
 
+/** The terms of each model on a server. A set-up names them through its model's `variant`. */
+export const modelTerms = tribunal.table(
+  'model_terms',
+  {
+    /** A hash of the model's spec, without its variant. */
+    model: text().notNull(),
+    variant: integer().notNull(),
+    // Not jsonb, which would reorder the keys of the reply's schema.
+    terms: json().$type<Terms>().notNull(),
+    /** The context that the latest probe found, where that was under `probedTokens`. */
+    contextTokens: integer(),
+    probedTokens: integer().notNull(),
+    settledAt: moment().notNull().defaultNow(),
+    usedAt: moment().notNull().defaultNow(),
+  },
+  (table) => [primaryKey({ columns: [table.model, table.variant] })],
+);
+
 export const finberts = tribunal.table('finberts', {
   hash: text().primaryKey(),
   spec: jsonb().$type<ModelSpec>().notNull(),
@@ -74,6 +102,8 @@ export const runs = tribunal.table('runs', {
   /** The evaluation's settings and word list as JSON, so that a later report or export agrees with the first. */
   analysis: textHash(),
   state: text().$type<RunState>().notNull().default('active'),
+  /** Why a worker paused it, to stop the spending. Null when it is active, or was paused by a user. */
+  halted: text(),
   imported: boolean().notNull().default(false),
   /** Rises whenever returns are stored, so that a kept report can tell that it is old. */
   pricings: integer().notNull().default(0),

@@ -42,7 +42,10 @@ export const readings = tribunal.table(
   ],
 );
 
-/** Keyed by the input, prompt, model and decoding settings. The first insert stands. */
+/**
+ * Keyed by the input, prompt, model and decoding settings. The first insert stands. One that is no true
+ * answer has `-provisional` after its key, so that no question finds it.
+ */
 export const answers = tribunal.table(
   'answers',
   {
@@ -70,7 +73,10 @@ export const judgments = tribunal.table(
       .notNull()
       .references(() => answers.key),
   },
-  (table) => [primaryKey({ columns: [table.disclosure, table.setup, table.agent] })],
+  (table) => [
+    primaryKey({ columns: [table.disclosure, table.setup, table.agent] }),
+    index('judgments_provisional').on(table.setup, table.disclosure).where(sql`answer like '%-provisional'`),
+  ],
 );
 
 /** Keyed by the cleaned text and not by a set-up, so that a new prompt or agent model keeps it. */
@@ -98,7 +104,7 @@ export const sentenceTones = tribunal.table('sentence_tones', {
   pieces: text().array(),
 });
 
-/** Insert only. With no aggregator it is the confidence vote, which every scored disclosure has. */
+/** Never changed, and removed only with a provisional judgment that it rests on. With no aggregator it is the confidence vote, which every scored disclosure has. */
 export const predictions = tribunal.table(
   'predictions',
   {

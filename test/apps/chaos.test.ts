@@ -1,17 +1,16 @@
 // FAULT_ROWS=18420 gives the full form.
 import { createHash } from 'node:crypto';
-import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
-import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { joinEmbeddedPostgres } from '../../apps/runtime/embedded-postgres.ts';
 import { scratchFolder } from '../support/cli.ts';
-import { releases } from '../support/desk.ts';
+import { hugeTable, releases, SMALL_HEAP } from '../support/desk.ts';
 import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
-import { hasRedis } from '../support/stores.ts';
+import { hasRedis, postgresOf } from '../support/stores.ts';
 
 const ROWS = Number(process.env.FAULT_ROWS ?? 2000);
 const SEED = process.env.FAULT_SEED ?? '1';
@@ -28,49 +27,42 @@ const draw = (name) => createHash('sha256').update(`${SEED} ${name}`).digest().r
 /** A Postgres that can crash and come back at the same address. */
 async function fragilePostgres() {
   const folder = scratchFolder();
+  const { config, leave } = await joinEmbeddedPostgres(folder);
+  onTestFinished(leave);
   const socket = join(folder, 'socket');
-  let postgres = await joinEmbeddedPostgres(folder);
-  symlinkSync(postgres.config.host, socket);
-  onTestFinished(() => postgres.leave());
-  const url = `postgres://${postgres.config.user}:${postgres.config.password}@localhost/postgres?host=${socket}`;
-  return {
-    url,
-    async query(text, values) {
-      const client = new pg.Client(url);
-      await client.connect();
-      return (await client.query(text, values).finally(() => client.end())).rows;
-    },
-    async crash() {
-      process.kill(
-        Number.parseInt(readFileSync(join(folder, 'postgres', 'postmaster.pid'), 'utf8'), 10),
-        'SIGQUIT',
-      );
-      await sleep(2000);
-      await postgres.leave();
-      postgres = await joinEmbeddedPostgres(folder);
-      rmSync(socket);
-      symlinkSync(postgres.config.host, socket);
-    },
+  symlinkSync(config.host, socket);
+  const url = `postgres://${config.user}:${config.password}@localhost/postgres?host=${socket}`;
+  async function query(text, values) {
+    const client = new config.Client().on('error', () => {});
+    await client.connect();
+    return (await client.query(text, values).finally(() => client.end())).rows;
+  }
+  const crash = (signal) => async () => {
+    const before = postgresOf(folder);
+    process.kill(before.pid, signal);
+    await until(() => ![undefined, before.socket].includes(postgresOf(folder)?.socket));
+    await until(() => query('select').then(Boolean, () => false));
+    rmSync(socket);
+    symlinkSync(postgresOf(folder).socket, socket);
   };
+  return { url, query, crash };
 }
 
 async function site() {
   const made = await installation({ store: 'redis', server: { keepCalls: false } });
-  writeFileSync(
-    join(made.folder, 'rows.jsonl'),
-    releases(ROWS)
-      .map((row) => JSON.stringify(row))
-      .join('\n'),
-  );
+  made.env.NODE_OPTIONS = SMALL_HEAP;
+  const rows = releases(ROWS);
+  rows.splice(ROWS / 4, 0, hugeTable());
+  writeFileSync(join(made.folder, 'rows.jsonl'), rows.map((row) => JSON.stringify(row)).join('\n'));
   return made;
 }
 
 test.skipIf(!hasRedis)(
-  'kills, a freeze, lost stores and a failing server change no result',
+  'kills, a freeze, lost stores, a poison row and a failing server change no result',
   { timeout: 600_000 + ROWS * 100 },
   async () => {
     const calm = await site();
-    expect((await calm.command('run', 'rows.jsonl', '--out', 'out')).code).toBe(0);
+    expect((await calm.command('run', 'rows.jsonl', '--out', 'out')).code).toBe(1);
 
     const { env, server, worker, command, start, csv } = await site();
     const postgres = await fragilePostgres();
@@ -110,7 +102,8 @@ test.skipIf(!hasRedis)(
         const redis = new Redis(env.REDIS_URL);
         await redis.flushall().finally(() => redis.disconnect());
       },
-      'a Postgres crash': postgres.crash,
+      'a Postgres crash': postgres.crash('SIGQUIT'),
+      'kill -9 of the embedded Postgres': postgres.crash('SIGKILL'),
       429: serving(() => failing(429)),
       500: serving(() => failing(500)),
       401: serving(() => failing(401)),
@@ -130,8 +123,13 @@ test.skipIf(!hasRedis)(
       const from = Date.now();
       await faults[name]();
       const to = Date.now();
-      const begun = (await postgres.query('select id from tribunal.tasks where urgent')).map(({ id }) => id);
-      while ((await postgres.query('select from tribunal.tasks where id = any($1)', [begun])).length > 0) {
+      const begun = (
+        await postgres.query("select id from tribunal.tasks where urgent and state = 'ready'")
+      ).map(({ id }) => id);
+      while (
+        (await postgres.query("select from tribunal.tasks where id = any($1) and state = 'ready'", [begun]))
+          .length > 0
+      ) {
         expect(Date.now() - to, `the tasks interrupted by ${name}`).toBeLessThan(30_000);
         await sleep(250);
       }
@@ -147,7 +145,10 @@ test.skipIf(!hasRedis)(
       '--out',
       'out',
     ]).done;
-    expect(code, stderr).toBe(0);
+    expect(code, stderr).toBe(1);
+    expect(csv('out', 'unscored.csv')).toMatchObject([
+      { id: 'huge-table', state: 'failed', reason: expect.stringContaining('out of memory') },
+    ]);
 
     for (const file of ['judgments.csv', 'predictions.csv'])
       expect(csv('out', file)).toEqual(calm.csv('out', file));

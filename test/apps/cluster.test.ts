@@ -92,7 +92,7 @@ describe.skipIf(!hasRedis)('a cluster', () => {
   test('on SIGTERM a worker finishes the calls in hand, and past its deadline hands them back', async () => {
     let waitMs = 1000;
     const { worker, command, server, database } = await cluster(releases(4), {
-      server: { behave: () => sleep(waitMs) },
+      server: { behave: ({ isProbe }) => sleep(isProbe ? 0 : waitMs) },
     });
     const polite = await worker(['all', '--llm-concurrency', '1']);
     await command('backfill', 'rows.jsonl');

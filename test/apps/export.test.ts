@@ -26,8 +26,7 @@ test('every format holds the rows of the result files, and the bundle reproduces
   const behave = ({ prompt }) => {
     if (prompt.includes('number 1.')) return completion({ label: 'positive', rationale: FORMULA });
     if (prompt.includes('number 2.')) return saying('No JSON here.');
-    if (prompt.includes('number 3.'))
-      return saying('{"label":"negative","rationale":"So.","confidence":0.7}');
+    if (prompt.includes('number 3.')) return completion({ label: 'negative', rationale: 'So.' });
   };
   const models = [{ id: '/srv/private/small.gguf', owned_by: 'vllm', root: 's3://private-host/weights/' }];
   const { folder, database, server, run, file, csv } = await desk({
@@ -38,7 +37,15 @@ test('every format holds the rows of the result files, and the bundle reproduces
   const words = join(folder, 'words.csv');
   writeFileSync(words, 'word,category\nrose,positive\nloss,negative\n');
   const settings = ['--dictionary', words, '--cost-bps', '25', '--model-released', '2024-01-15'];
-  const scored = await run('--max-input-tokens', '100', ...settings);
+  const scored = await run(
+    '--profile',
+    'paper',
+    '--target',
+    'reaction',
+    '--max-input-tokens',
+    '100',
+    ...settings,
+  );
   expect(scored.code, scored.stderr).toBe(0);
   const asked = server.calls.map(({ prompt }) => prompt);
   const out = join(folder, 'export');
@@ -101,7 +108,7 @@ test('every format holds the rows of the result files, and the bundle reproduces
   expect(answers).toHaveLength(180);
   expect(texts[5].text.length).toBeGreaterThan(3 * texts[5].input.length);
   for (const { row, id, agent, replies, judgment } of answers) {
-    const replayed = replies.map((reply) => readReply(reply).judgment).find(Boolean) ?? VIOLATION;
+    const replayed = replies.map((reply) => readReply(reply, 'logprobs').judgment).find(Boolean) ?? VIOLATION;
     expect(replayed).toEqual(judgment);
     expect(judgments[row - 1]).toMatchObject({
       id: id.replace('=', "'="),
@@ -111,7 +118,7 @@ test('every format holds the rows of the result files, and the bundle reproduces
     });
     expect(asked).toContain(prompts[agent].before + texts[row - 1].input + prompts[agent].after);
   }
-  expect(new Set(answers.map(({ judgment }) => judgment.confidenceSource)).size).toBe(3);
+  expect(new Set(answers.map(({ judgment }) => judgment.confidenceSource)).size).toBe(2);
 
   expect(JSON.parse(read(bundle, 'setup.json'))).toMatchObject({
     agents: { risk: { model: { name: 'small.gguf', revision: 'weights' } } },

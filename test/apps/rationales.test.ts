@@ -28,9 +28,9 @@ test('without rationales the judgments are the same, and asking for them later c
 
 test('a server without log-probabilities is asked for whole replies, and nothing becomes neutral', async () => {
   const { server, run, csv } = await desk();
-  server.behave = () => saying('{"label": "negative", "rationale": "Bad.", "confidence": 0.7}');
+  server.habit = () => saying('{"label": "negative", "rationale": "Bad.", "confidence": 0.7}');
   expect((await run(...NONE, '--llm-concurrency', '1')).code).toBe(0);
-  expect(server.callCount).toBe(10);
+  expect(server.callCount).toBe(9);
   for (const row of csv('predictions.csv'))
     expect(row).toMatchObject({ performance_label: 'negative', performance_confidence: '0.7' });
 });

@@ -14,7 +14,7 @@ describe.each(['Postgres', 'Redis'])('with the queues in %s', (backend) => {
     desk({ ...options, env: backend === 'Redis' ? { REDIS_URL: (await freshRedis()).url } : {} });
 
   check(
-    "one agent's refused key holds up only that agent, and only a malformed reply is neutral",
+    "one agent's refused key holds up only that agent, and a reply without a label fails only its row",
     async () => {
       const risk = await modelServer({ behave: () => failing(401, 'bad key') });
       const malformed = ({ agent, prompt }) =>
@@ -26,21 +26,24 @@ describe.each(['Postgres', 'Redis'])('with the queues in %s', (backend) => {
 
       const blocked = await run('--risk-url', risk.url, '--blocked-after', '4');
       expect(blocked.code).toBe(1);
-      expect(blocked.stdout).toContain('100 rows found = 0 scored + 100 waiting');
+      expect(blocked.stdout).toContain('100 rows found = 0 scored + 99 waiting + 1 failed');
       expect(blocked.stderr).toMatch(/incomplete.*agent:risk waits on .*401 bad key/);
       expect(csv('predictions.csv')).toEqual([]);
       expect(server.callCount).toBe(201);
-      expect(await database.query('select distinct stage, state, tries from tribunal.tasks')).toEqual([
+      expect(
+        await database.query('select distinct stage, state, tries from tribunal.tasks order by 1'),
+      ).toEqual([
+        { stage: 'agent:performance', state: 'failed', tries: 1 },
         { stage: 'agent:risk', state: 'ready', tries: 0 },
       ]);
 
       risk.behave = undefined;
-      expect((await run('--risk-url', risk.url)).code).toBe(0);
-      expect(server.callCount).toBe(201);
-      const unsure = csv('judgments.csv').filter((row) =>
-        ['performance', 'guidance', 'risk'].some((agent) => row[`${agent}_confidence`] === '0'),
-      );
-      expect(unsure).toMatchObject([{ id: 'release-7', performance_label: 'neutral' }]);
+      expect((await run('--risk-url', risk.url)).code).toBe(1);
+      expect(server.callCount).toBe(203);
+      expect(csv('predictions.csv')).toHaveLength(99);
+      expect(csv('unscored.csv')).toMatchObject([
+        { id: 'release-7', reason: expect.stringContaining('no label, and the last began "Hm."') },
+      ]);
     },
   );
 
@@ -181,7 +184,7 @@ test('answers from the record do not make a worker hoard the tasks of a slow mod
   const { run, start, server, write, database } = await desk({ rows: releases(300) });
   expect((await run()).code).toBe(0);
   write(releases(340));
-  server.behave = () => new Promise(() => {});
+  server.behave = ({ isProbe }) => (isProbe ? undefined : new Promise(() => {}));
   // Another budget is another set-up, whose short texts ask the same questions.
   start('--max-input-tokens', '500', '--llm-concurrency', '4');
   await until(() => server.inFlight === 4);

@@ -5,7 +5,7 @@ import { scratchFolder, tribunal } from '../support/cli.ts';
 import { desk, modelServer, readCsv, releases } from '../support/desk.ts';
 import { freePort } from '../support/free-port.ts';
 import { installation } from '../support/installation.ts';
-import { completion } from '../support/model-server.ts';
+import { completion, failing } from '../support/model-server.ts';
 import { writeTinyFinbert } from '../support/tiny-models.ts';
 
 const RESULT_FILES = ['predictions.csv', 'judgments.csv', 'evaluation.json', 'report.html'];
@@ -197,7 +197,8 @@ test('settings come from the config file, which the environment and flags beat',
 
 test('a mistake is one sentence with its cause, before any model call', async () => {
   const closed = await freePort();
-  const { folder, server, run } = await desk();
+  const habit = ({ body }) => (body.model === 'other' ? failing(404, 'no such model') : undefined);
+  const { folder, server, run } = await desk({ server: { habit } });
   for (const [flags, cause] of [
     [['missing.csv'], /missing.csv/],
     [['--prices', 'missing.csv'], /missing.csv/],

@@ -149,7 +149,13 @@ test('the dictionary, the classifier and an agent are measured on the same rows'
       commonest_label: { n: 4, accuracy: 0.5 },
       dictionary: { n: 4, accuracy: 0.75 },
       classifier: { n: 4, accuracy: 0.25, confusion: { positive: { negative: 2 } } },
-      risk_agent: { n: 4, accuracy: 1, violations: 1, model: 'test-model' },
+      risk_agent: {
+        n: 4,
+        accuracy: 0.75,
+        macro_f1: expect.closeTo(2 / 3),
+        violations: 1,
+        model: 'test-model',
+      },
     },
   });
   expect(new Set(server.calls.map(({ agent }) => agent))).toEqual(new Set(['risk']));

@@ -62,12 +62,9 @@ test.each(Object.keys(VARIANTS))(
   async (variant) => {
     const services = await servicesOf(VARIANTS[variant]);
     expect(published(services)).toEqual(variant === 'host' ? [] : ['server 127.0.0.1']);
-    for (const [name, { healthcheck, build, stop_grace_period, environment }] of Object.entries(services)) {
+    for (const [name, { healthcheck, build, stop_grace_period }] of Object.entries(services)) {
       expect(Boolean(healthcheck), name).toBe(name !== 'migrate');
-      if (build)
-        expect(Number.parseInt(stop_grace_period, 10), name).toBeGreaterThan(
-          Number(environment.TRIBUNAL_DRAIN),
-        );
+      if (build) expect(stop_grace_period, name).toBe('11m0s');
     }
     const tone = Object.values(services).filter(({ command }) => command.includes('finbert'));
     expect(tone.map(({ build, command }) => [build.target, command.at(-1)])).toEqual([

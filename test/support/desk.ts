@@ -15,6 +15,18 @@ export function releases(count, from = 0) {
   }));
 }
 
+export const SMALL_HEAP = '--max-old-space-size=160';
+
+/** A row of 9 MB, which cannot be cleaned within `SMALL_HEAP`. */
+export function hugeTable() {
+  const cells = Array.from({ length: 290_000 }, (_, n) => `<tr><td>a<td>${n}<td>b<td>c`);
+  return {
+    ...releases(1)[0],
+    id: 'huge-table',
+    text: `<html><body><table>${cells.join('')}</table></body></html>`,
+  };
+}
+
 /** The rows a week apart from the date `first`, each with a return of its own. */
 export function withWeeklyReturns(rows, first, returnOf = (at) => (at % 3 ? 0.01 : -0.01)) {
   return rows.map((row, at) => {

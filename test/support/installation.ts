@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { scratchFolder, startTribunal } from './cli.ts';
@@ -62,6 +63,8 @@ export async function installation({
       if (started.child.exitCode !== null) throw new Error(started.output.stderr);
       return started;
     },
+    write: (name, rows) =>
+      writeFileSync(join(folder, name), rows.map((row) => JSON.stringify(row)).join('\n')),
     status: async (name) => JSON.parse((await command('status', name, '--json')).stdout).runs[0],
     csv: (...path) => readCsv(join(folder, ...path)),
     downloads: () => edgar.requests.filter(({ path }) => path.endsWith('.txt')),

@@ -43,7 +43,7 @@ export function failing(status, message = 'refused', headers = {}) {
 }
 
 /** The same prompt always gets the same reply. */
-function replyTo(prompt) {
+export function replyTo(prompt) {
   const digest = createHash('sha256').update(prompt).digest();
   return completion({
     label: LABELS[digest[0] % 3],
@@ -67,29 +67,48 @@ function agentOf(prompt) {
 
 /**
  * An OpenAI-compatible server on loopback. `behave(call, response)` may give a completion, a
- * `{status, headers, body}`, or nothing for the usual reply. `routes` adds a server's own routes.
+ * `{status, headers, body}`, or nothing for the usual reply. It begins with the first question, and so stands for what
+ * goes wrong in a run. `habit` is the same from the first probe on. `routes` adds a server's own routes.
  */
 export async function startModelServer({
   models = [{ id: 'test-model' }],
   routes = {},
   behave,
+  habit,
   keepCalls = true,
 } = {}) {
-  const state = { models, routes, behave, calls: [], callCount: 0, inFlight: 0, mostInFlight: 0 };
+  const state = {
+    models,
+    routes,
+    behave,
+    habit,
+    probes: [],
+    calls: [],
+    callCount: 0,
+    inFlight: 0,
+    mostInFlight: 0,
+  };
 
   async function answer(request, response) {
     const body = request.method === 'POST' ? await json(request) : undefined;
     const route = state.routes[request.url];
     if (route) return route(body, request);
     if (request.url === '/v1/models') return { object: 'list', data: state.models };
-    if (request.url !== '/v1/chat/completions') return failing(404, 'no such route');
+    if (!/\/chat\/completions(\?|$)/.test(request.url)) return failing(404, 'no such route');
     const prompt = body.messages.map(({ content }) => content).join('\n');
-    const call = { body, prompt, agent: agentOf(prompt), headers: request.headers };
-    state.callCount++;
-    if (keepCalls) state.calls.push(call);
+    const call = {
+      body,
+      prompt,
+      agent: agentOf(prompt),
+      isProbe: /^Test \d+\. /.test(prompt),
+      headers: request.headers,
+    };
+    if (!call.isProbe) state.callCount++;
+    if (keepCalls) state[call.isProbe ? 'probes' : 'calls'].push(call);
     state.mostInFlight = Math.max(state.mostInFlight, ++state.inFlight);
     try {
-      return stoppedAt(body.stop?.[0], (await state.behave?.(call, response)) ?? replyTo(prompt));
+      const behaved = state.callCount > 0 ? await state.behave?.(call, response) : undefined;
+      return stoppedAt(body.stop?.[0], behaved ?? (await state.habit?.(call, response)) ?? replyTo(prompt));
     } finally {
       state.inFlight--;
     }

@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import pg from 'pg';
 import { inject, onTestFinished } from 'vitest';
 import { freePort } from './free-port.ts';
@@ -40,4 +42,14 @@ export async function freshRedis() {
   let log = '';
   while (!log.includes('Ready to accept')) log += (await once(server.stdout, 'data'))[0];
   return { url: `redis://127.0.0.1:${port}` };
+}
+
+/** The embedded Postgres of a data folder, unless it is between two lives. */
+export function postgresOf(dataDir) {
+  try {
+    const [pid, , , , socket] = readFileSync(join(dataDir, 'postgres', 'postmaster.pid'), 'utf8').split('\n');
+    return socket ? { pid: Number(pid), socket } : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -6,6 +6,7 @@ import {
   LABELS,
   type Label,
   type LabelProbabilities,
+  type MayBegin,
   type Question,
 } from '../../core/judgment/judgment.ts';
 import { labelConfidence } from '../../core/judgment/label-tokens.ts';
@@ -47,13 +48,18 @@ export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): 
     contextTokens,
     async prepare() {
       const { spec, graph } = await model.prepare();
-      const replyTo = pooled((questions: Question[], signal) => {
-        const messages = questions.map(({ before, text, after }) => before + text + after);
+      const replyTo = pooled(async (questions: (Question & { mayBegin?: MayBegin })[], signal) => {
+        // A turn is the embedded model's call, and leaves out what has been called off while it waited.
+        const leave = await Promise.allSettled(questions.map(({ mayBegin }) => mayBegin?.()));
+        const wanted = questions.filter((_, at) => leave[at]?.status === 'fulfilled');
+        const messages = wanted.map(({ before, text, after }) => before + text + after);
         const form = questions[0]?.labelOnly ? { ...FORM, maxSentenceTokens: 0 } : FORM;
-        return host.reply({ graph, messages, form }, signal);
+        const replies = wanted.length > 0 ? await host.reply({ graph, messages, form }, signal) : [];
+        return leave.map((each) => (each.status === 'fulfilled' ? replies.shift() : each.reason));
       }, countForTurn);
-      const ask: Ask = async (question, signal) => {
-        const [reply] = (await replyTo([question], signal)) as [FormReply | TooLong];
+      const ask: Ask = async (question, signal, mayBegin) => {
+        const [reply] = (await replyTo([{ ...question, mayBegin }], signal)) as [FormReply | TooLong | Error];
+        if (reply instanceof Error) throw reply;
         if ('choice' in reply) return answerOf(reply, question);
         throw new InputError(
           `The prompt and its reply need ${reply.tokensNeeded} tokens, and ${spec.name} takes ${contextTokens}; ` +

@@ -5,11 +5,13 @@ import type { Verdict } from '../queue/jobs.ts';
 
 /** Each live run's prediction, and then the confidence vote, which every scored disclosure has. */
 export async function aggregate({ judgments, live }: Case): Promise<Verdict[]> {
+  // A prediction that rests on a placeholder is no forecast.
+  const isJudged = Object.values(judgments).every(({ confidenceSource }) => confidenceSource !== 'violation');
   return [
     ...live.map((wish) => ({
       ...predict(wish.model, judgments),
       version: wish.version,
-      startsAt: returnStart(wish, wish.target),
+      startsAt: isJudged ? returnStart(wish, wish.target) : null,
     })),
     { ...predict(null, judgments), version: null, startsAt: null },
   ];

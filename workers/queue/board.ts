@@ -26,7 +26,7 @@ export function queueBoard({ db, broker }: Pipeline, basePath: string): Router {
     .use('/api', async (request, response, next) => {
       if (request.method === 'POST' || request.method === 'PATCH')
         return void response.status(403).json({ error: NO_EDITS });
-      if (!broker.isUp) throw new OutageError('Redis cannot be reached; start it.');
+      if (broker.trouble) throw new OutageError(`the queues wait on ${broker.trouble}`);
       for (const name of [...(await listQueueNames(db)), SCHEDULE_QUEUE])
         if (shown.size < shown.add(name).size) addQueue(new BullMQAdapter(broker.queue(name)));
       next();

@@ -34,6 +34,9 @@ const WORKER_OPTIONS = {
   runRetryDelay: 1000,
 };
 
+const WRITE_EVERY_MS = 1000;
+const REDIS_SILENCE_MS = 10_000;
+
 /** A job costs more than these stages' own work, so they take several tasks in one. Each has its own outcome. */
 const TASKS_PER_JOB: Partial<Record<Stage, number>> = { preprocess: 16, aggregate: 64 };
 
@@ -57,8 +60,8 @@ function jobsFor(tasks: QueuedTask[]): Parameters<Queue['addBulk']>[0] {
 interface Backend {
   classes: ReturnType<typeof withBackend<never, unknown>>;
   options: { connection: unknown; prefix?: string };
-  /** False while a command would only wait for the connection to come back. */
-  isUp(): boolean;
+  /** Why no job can be added now, if none can. */
+  trouble(): string | null;
   close(): Promise<void>;
 }
 
@@ -73,8 +76,13 @@ export class Broker {
     this.log = log;
   }
 
+  get trouble(): string | null {
+    return this.backend.trouble();
+  }
+
+  /** False while a command would be refused, or would only wait for the connection to come back. */
   get isUp(): boolean {
-    return this.backend.isUp();
+    return this.trouble === null;
   }
 
   /** A task that is already in its queue stays there once. A lost enqueue is made good by the sweep. */
@@ -156,7 +164,7 @@ export async function postgresBackend(config: pg.PoolConfig): Promise<Backend> {
   return {
     classes: withBackend(createPostgresBackend) as Backend['classes'],
     options: { connection: pool.setMaxListeners(0) },
-    isUp: () => true,
+    trouble: () => null,
     close: () => pool.end(),
   };
 }
@@ -178,10 +186,38 @@ export async function redisBackend(url: string, namespace: string): Promise<Back
     redis.disconnect();
     throw new InputError(`cannot use Redis (${rootCauseOf(lastError ?? error)}); check REDIS_URL.`);
   }
+  const prefix = `tribunal:${namespace}`;
+  // A Redis that is full, read-only or frozen keeps its connections, so only a write shows it.
+  let refusal: string | null = null;
+  let askedAt: number | null = null;
+  const tryWriting = async (): Promise<void> => {
+    if (askedAt !== null) return;
+    askedAt = performance.now();
+    refusal = await redis
+      .set(`${prefix}:writable`, 1, 'PX', WRITE_EVERY_MS)
+      .then(() => null, whyRedisRefuses);
+    askedAt = null;
+  };
+  await tryWriting();
+  const trying = setInterval(tryWriting, WRITE_EVERY_MS).unref();
   return {
     classes: withBackend(createRedisBackend) as Backend['classes'],
-    options: { connection: redis, prefix: `tribunal:${namespace}` },
-    isUp: () => redis.status === 'ready',
-    close: async () => redis.disconnect(),
+    options: { connection: redis, prefix },
+    trouble() {
+      if (redis.status !== 'ready') return 'Redis, which cannot be reached; start it.';
+      const isSilent = askedAt !== null && performance.now() - askedAt > REDIS_SILENCE_MS;
+      return isSilent ? 'Redis, which does not answer; restart it.' : refusal;
+    },
+    async close() {
+      clearInterval(trying);
+      redis.disconnect();
+    },
   };
+}
+
+function whyRedisRefuses(error: unknown): string {
+  const cause = rootCauseOf(error).replace(/\.$/, '');
+  return cause.startsWith('OOM')
+    ? 'Redis, which is out of memory; raise its maxmemory, or free some of it.'
+    : `Redis, which refuses to write (${cause}); see its log.`;
 }

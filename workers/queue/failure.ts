@@ -5,9 +5,13 @@ import type { Release, Task } from '../../db/tasks.ts';
 const MOST_TRIES = 5;
 const LONGEST_MESSAGE = 500;
 
+/** The task's run was paused, or its worker takes no more work, before a call began. */
+export class CalledOff extends Error {}
+
 /** An error's class decides what becomes of its task. */
 export function releaseAfter(error: unknown, task: Task, stopping: boolean): Release {
-  if (stopping) return { state: 'ready', tries: task.tries, waitSeconds: 0, error: null };
+  if (stopping || error instanceof CalledOff)
+    return { state: 'ready', tries: task.tries, waitSeconds: 0, error: null };
   const cause = printable(explain(error)).slice(0, LONGEST_MESSAGE);
   if (error instanceof OutageError)
     return { state: 'ready', tries: task.tries, waitSeconds: 0, error: cause };

@@ -2,10 +2,10 @@ import type { Prediction } from '../../core/aggregator/predict.ts';
 import { proseSentences } from '../../core/disclosure/sentences.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { Answer, Question, Tone } from '../../core/judgment/judgment.ts';
-import type { Setup } from '../../core/setup.ts';
+import { PROFILES, type Setup } from '../../core/setup.ts';
 import { agentOf } from '../../core/stage.ts';
 import type { Queries } from '../../db/database.ts';
-import { type DatedSource, loadSources } from '../../db/disclosures.ts';
+import { loadSources, type PackedSource } from '../../db/disclosures.ts';
 import { loadNeeds, storeJudgments } from '../../db/judgments.ts';
 import { type Case, loadCases, storePredictions } from '../../db/predictions.ts';
 import { loadReadingHashes, type Reading, storeReadings } from '../../db/readings.ts';
@@ -30,7 +30,7 @@ export interface Job<Input, Result> {
   store(tx: Queries, done: Done<Input, Result>[]): Promise<number[]> | Promise<void>;
 }
 
-export const preprocessJob: Job<DatedSource & { setup: Setup }, Reading> = {
+export const preprocessJob: Job<PackedSource & { setup: Setup }, Reading> = {
   async load(db, tasks, specs) {
     const sources = await loadSources(
       db,
@@ -38,7 +38,7 @@ export const preprocessJob: Job<DatedSource & { setup: Setup }, Reading> = {
     );
     return Promise.all(
       tasks.map(async (task) => ({
-        ...(sources.get(task.subject) as DatedSource),
+        ...(sources.get(task.subject) as PackedSource),
         setup: await specs.setup(db, task.setup),
       })),
     );
@@ -50,8 +50,16 @@ export const preprocessJob: Job<DatedSource & { setup: Setup }, Reading> = {
     ),
 };
 
-/** `question` is null, and so is the result, when the record already holds the answer. */
-export const agentJob: Job<{ key: string; question: Question | null }, Answer | null> = {
+export interface AgentInput {
+  task: Task;
+  key: string;
+  /** Null, and so is the result, when the record already holds the answer. */
+  question: Question | null;
+  hasFailedBefore: boolean;
+  neutralIfUnanswered: boolean;
+}
+
+export const agentJob: Job<AgentInput, Answer | null> = {
   async load(db, tasks, specs) {
     const hashes = (await loadReadingHashes(db, tasks)).map(({ input }) => input);
     const asked = await Promise.all(
@@ -63,15 +71,18 @@ export const agentJob: Job<{ key: string; question: Question | null }, Answer | 
           key: hashOf(agentPlans(setup)[agent].asker + input),
           prompt: setup.agents[agent].prompt,
           input,
+          neutralIfUnanswered: PROFILES[setup.profile].neutralIfUnanswered,
         };
       }),
     );
     const needs = await loadNeeds(db, asked);
     const texts = await loadTexts(db, [...new Set(hashes)]);
-    return asked.map(({ key, prompt, input }, index) => {
-      const { answered, rationale } = needs[index] as (typeof needs)[number];
+    return asked.map(({ key, prompt, input, neutralIfUnanswered }, index) => {
+      const { answered, askedInVain, rationale } = needs[index] as (typeof needs)[number];
       const question = { ...prompt, text: texts.get(input) as string, labelOnly: !rationale };
-      return { key, question: answered ? null : question };
+      const task = tasks[index] as Task;
+      const hasFailedBefore = askedInVain || task.retried || task.tries > 0;
+      return { task, key, question: answered ? null : question, hasFailedBefore, neutralIfUnanswered };
     });
   },
   store: (tx, done) =>

@@ -47,7 +47,7 @@ export class Lane {
   }
 
   get isTaking(): boolean {
-    return this.resumeTimer === undefined && !this.closing.signal.aborted;
+    return this.resumeTimer === undefined && !this.closing.signal.aborted && !this.pipeline.stopping.aborted;
   }
 
   start({ concurrency, aheadMs }: Pace, work: (tasks: number[], retry: boolean) => Promise<void>): void {

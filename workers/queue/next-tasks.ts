@@ -15,22 +15,33 @@ export interface Pipeline {
   broker: Broker;
   specs: Specs;
   log: Logger;
+  /** After the first no new work begins, and after the second the work in hand is dropped. */
+  stopping: AbortSignal;
+  dropping: AbortSignal;
   /** This process serves its queues until it is stopped, and not only until its own run ends. */
   resident?: boolean;
 }
 
-/**
- * The one way that a disclosure moves on: in one transaction, lock it, apply `change` and open the tasks
- * that are now possible. They are enqueued afterwards, without waiting: the sweep finds any that are not.
- * `change` may give further disclosures, which it has just stored.
- */
-export async function commitAndAdvance(
-  { db, broker, specs, log }: Pipeline,
+/** May give further disclosures, which it has just stored. */
+type Change = (tx: Queries) => Promise<number[] | undefined> | Promise<void>;
+
+/** As `advanceInRecord`, and enqueues the new tasks without waiting: the sweep finds any that are not. */
+export async function commitAndAdvance(pipeline: Pipeline, known: number[], change: Change): Promise<void> {
+  const { db, broker, log } = pipeline;
+  const { subjects, opened } = await advanceInRecord(pipeline, known, change);
+  dueAfterCommit(db, subjects, opened)
+    .then((due) => broker.enqueue(due))
+    .catch((error) => log.debug({ cause: rootCauseOf(error) }, 'enqueue left to the sweep'));
+}
+
+/** The one way that a disclosure moves on: in one transaction, lock it, apply `change` and open the tasks that are now possible. */
+export function advanceInRecord(
+  { db, specs }: Pick<Pipeline, 'db' | 'specs'>,
   known: number[],
-  change: (tx: Queries) => Promise<number[] | undefined> | Promise<void>,
-): Promise<void> {
+  change: Change,
+): Promise<{ subjects: number[]; opened: number[] }> {
   const subjects = [...known];
-  const opened = await inTransaction(db, async (tx) => {
+  return inTransaction(db, async (tx) => {
     await lockDisclosures(tx, known);
     const added = (await change(tx)) ?? [];
     await lockDisclosures(tx, added);
@@ -39,11 +50,8 @@ export async function commitAndAdvance(
     for (const standing of await loadStandings(tx, subjects)) {
       for (const stage of advance(standing)) next.push(await taskFor(tx, specs, standing, stage));
     }
-    return openTasks(tx, next);
+    return { subjects, opened: await openTasks(tx, next) };
   });
-  dueAfterCommit(db, subjects, opened)
-    .then((due) => broker.enqueue(due))
-    .catch((error) => log.debug({ cause: rootCauseOf(error) }, 'enqueue left to the sweep'));
 }
 
 async function taskFor(tx: Queries, specs: Specs, standing: RunStanding, stage: Stage): Promise<NewTask> {

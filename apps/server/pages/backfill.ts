@@ -2,11 +2,11 @@ import { Router } from 'express';
 import { count } from '../../../core/report/numbers.ts';
 import { note, notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
-import type { Queries } from '../../../db/database.ts';
+import type { Database } from '../../../db/database.ts';
 import { type Exclusion, listExclusions } from '../../../db/exclusions.ts';
 import { findRun, type Run } from '../../../db/runs.ts';
 import type { RecentStatuses } from '../../operations/recent-statuses.ts';
-import type { Condition, RunStatus } from '../../operations/status.ts';
+import { type Condition, type RunStatus, troublesOf } from '../../operations/status.ts';
 import { duration, rate } from '../../operations/status-readable.ts';
 import { type Steering, steer } from '../../operations/steer.ts';
 import { forCallers } from '../advice.ts';
@@ -32,7 +32,7 @@ const OFFERED: Record<Condition, Steering[]> = {
   done: [],
 };
 
-export function backfillPage(db: Queries, statuses: RecentStatuses): Router {
+export function backfillPage(db: Database, statuses: RecentStatuses): Router {
   return Router()
     .post('/runs/:name/:action', async (request, response) => {
       const { name, action } = SteeringAddress.parse(request.params);
@@ -64,25 +64,21 @@ ${noticesOf(run).map(note)}`,
 }
 
 /** Retrying also asks again for prices that are missing. */
-function buttons({ name, pricing }: Run, { state, failures }: RunStatus): Content {
-  const retries = failures.length > 0 || (pricing !== null && state === 'done');
+function buttons({ name, pricing }: Run, { state, failures, halted, to_ask_again }: RunStatus): Content {
+  const hasFailed = failures.length > 0 || halted !== null || to_ask_again > 0;
+  const retries = hasFailed || (pricing !== null && state === 'done');
   return [...OFFERED[state], ...(retries ? ['retry' as const] : [])].map((action) =>
     postButton(
       `${runPath(name)}/${action}`,
-      action === 'retry' && failures.length === 0 ? 'Retry missing prices' : BUTTONS[action],
+      action === 'retry' && !hasFailed ? 'Retry missing prices' : BUTTONS[action],
     ),
   );
 }
 
-function warnings({ state, unserved, stages, incomplete }: RunStatus): string[] {
+function warnings(status: RunStatus): string[] {
   return [
-    ...unserved.map(
-      (stage) =>
-        `No worker serves ${stage} for this set-up: start \`tribunal worker ${stage}\` with its model.`,
-    ),
-    ...stages.flatMap(({ stage, outage }) => (outage ? `${stage} waits on ${outage}` : [])),
-    ...(state === 'incomplete' ? [`Incomplete: ${incomplete}`] : []),
-    ...(state === 'stopped'
+    ...troublesOf(status),
+    ...(status.state === 'stopped'
       ? ['The command that worked on it has ended. Resume it to leave it to the workers.']
       : []),
   ];

@@ -1,7 +1,9 @@
 import type { Response } from 'express';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import { STYLE } from '../../../core/report/page/style.ts';
+import type { Holdup } from '../../operations/holdups.ts';
 import { API_PATH, BOARD_PATH } from '../paths.ts';
+import { liveRegion, problem } from './parts.ts';
 
 const SECTIONS = { Verdicts: '/', Backfills: '/backfills', Evaluation: '/evaluation' };
 
@@ -24,6 +26,8 @@ export function sendPage(response: Response, { title, section, body }: Page): vo
   const links = Object.entries(SECTIONS).map(
     ([name, path]) => html`<a href="${path}"${name === section && html` aria-current="page"`}>${name}</a>`,
   );
+  const holdups: Holdup[] = response.locals.holdups ?? [];
+  const notices = holdups.map(({ cause }) => problem(cause));
   sendOutcome(
     response,
     html`<!doctype html>
@@ -45,6 +49,7 @@ export function sendPage(response: Response, { title, section, body }: Page): vo
 </div></header>
 <main id="content" class="width">
 <p id="offline" class="notice" hidden>The server does not answer, so this page may be out of date.</p>
+${liveRegion('holdups', notices, holdups.length > 0)}
 ${body}
 </main>
 <footer class="width note"><span>A research tool, not investment advice. Times are New York's.</span>

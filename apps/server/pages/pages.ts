@@ -2,6 +2,7 @@ import express, { type ErrorRequestHandler, Router } from 'express';
 import type { Logger } from 'pino';
 import { html } from '../../../core/report/page/html.ts';
 import type { ServeFlags } from '../../cli/serve.ts';
+import { listHoldups } from '../../operations/holdups.ts';
 import type { Intake } from '../../operations/intake.ts';
 import { KeptReports } from '../../operations/kept-reports.ts';
 import type { RecentStatuses } from '../../operations/recent-statuses.ts';
@@ -30,6 +31,10 @@ export function pages(
   const command = sideCommands(flags, lifetime);
   return Router()
     .use('/static', express.static(packageFile('apps', 'server', 'static')))
+    .use(async (request, response, next) => {
+      if (request.method === 'GET') response.locals.holdups = await listHoldups(pipeline);
+      next();
+    })
     .use(verdictsPage(db), verdictsDownload(db), disclosurePage(pipeline))
     .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
     .use(

@@ -16,7 +16,7 @@ export function directionMark(up: boolean): Markup {
 }
 
 export function rationaleOf({ confidenceSource, rationale }: Judgment): Markup {
-  if (confidenceSource === 'violation') return html`<i>Both replies broke the schema.</i>`;
+  if (confidenceSource === 'violation') return html`<i>No judgment: neither reply had a label.</i>`;
   return rationale ? html`<bdi>${rationale}</bdi>` : html`<i>No rationale is stored.</i>`;
 }
 

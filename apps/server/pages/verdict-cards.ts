@@ -17,7 +17,15 @@ const SAMPLE_MEANINGS: Record<Verdict['sample'], string> = {
   later: 'It is not a live forecast.',
 };
 
-export function verdictCard({ up, probability, aggregator, version, sample, judgments }: Verdict): Markup {
+export function verdictCard({
+  up,
+  probability,
+  aggregator,
+  version,
+  sample,
+  judgments,
+  flags,
+}: Verdict): Markup {
   const parts = contributionsOf(aggregator, judgments);
   const rows: [string, number][] = AGENTS.map((agent) => [AGENT_NAMES[agent], parts[agent]]);
   if (aggregator) rows.push(['Baseline', parts.baseline]);
@@ -32,7 +40,7 @@ export function verdictCard({ up, probability, aggregator, version, sample, judg
     : html`The vote is up when its sum is above 0. A probability needs a <a href="/evaluation#versions">trained aggregator</a>.`;
   return html`<section class="card"><h2>Verdict</h2>
 <p class="ruling">${directionMark(up)} <span>${probability === null ? 'by the confidence vote' : `P(up) ${figure(probability)}`}</span>
-<span class="chip">${REGIME_NAMES[regimeOf(judgments)]}</span></p>
+<span class="chip">${flags.includes('no_judgment') ? 'A judgment is missing' : REGIME_NAMES[regimeOf(judgments)]}</span></p>
 <p class="note">${rule} ${SAMPLE_MEANINGS[sample]}</p>
 <h3>What each adds to ${aggregator ? 'the log-odds of up' : 'the vote'}</h3><div class="bars">${bars}</div></section>`;
 }

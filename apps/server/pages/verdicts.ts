@@ -107,7 +107,7 @@ function row(verdict: Verdict, q: string | undefined, pattern: string | undefine
   return html`<tbody><tr>
 <th scope="row"><a href="${pathWith(disclosurePath(verdict), { q })}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
 <small>${moment(releasedAt, flags)}</small></a><small><bdi>${[form, items.join(', ')].filter(Boolean).join(' · ')}</bdi></small></th>
-<td>${directionMark(verdict.up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${SAMPLE_TAGS[sample] ?? ''}</small></td>
+<td>${directionMark(verdict.up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${flags.includes('no_judgment') ? 'no_judgment' : (SAMPLE_TAGS[sample] ?? '')}</small></td>
 ${AGENTS.map((agent) => opinion(agent, verdict))}
 <td>${returned}</td>
 </tr>${excerpt !== null && html`<tr><td class="excerpt" colspan="6"><bdi>… ${withMatches(excerpt, pattern)} …</bdi></td></tr>`}</tbody>\n`;

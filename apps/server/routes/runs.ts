@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Queries } from '../../../db/database.ts';
+import type { Database } from '../../../db/database.ts';
 import { pageOfRuns } from '../../../db/run-pages.ts';
 import { findRun } from '../../../db/runs.ts';
 import { listLiveWorkers } from '../../../db/workers.ts';
@@ -25,7 +25,7 @@ export const SteeringAddress = z.object({
   action: z.enum(['pause', 'resume', 'cancel', 'retry']),
 });
 
-export function runRoutes(db: Queries, statuses: RecentStatuses): Route[] {
+export function runRoutes(db: Database, statuses: RecentStatuses): Route[] {
   return [
     route({
       name: 'listRuns',
@@ -70,7 +70,7 @@ export function runRoutes(db: Queries, statuses: RecentStatuses): Route[] {
       path: '/workers',
       summary: 'The live workers, once for each queue that they serve',
       reply: z.object({ workers: z.array(Worker) }),
-      handle: async () => ({ workers: (await listLiveWorkers(db)).map(workerStatus) }),
+      handle: async () => ({ workers: (await listLiveWorkers(db, { orStarting: true })).map(workerStatus) }),
     }),
   ];
 }

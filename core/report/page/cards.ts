@@ -103,7 +103,7 @@ function card(row: ScoredRow, headline: Markup, outcome: string, parts?: Contrib
 <span><b><bdi>${row.ticker ?? 'No ticker'}</bdi></b> <span class="faint">${released.slice(0, 10)}${time} · <bdi>${row.id}</bdi></span></span>
 <span>${headline}</span>
 </header>
-<div class="note">${outcome}</div>
+<div class="note">${outcome}${row.flags.includes('no_judgment') && ' · no_judgment'}</div>
 <div class="panel">${AGENTS.map((agent) => opinion(agent, row.judgments[agent], parts?.[agent]))}</div>
 </article>\n`;
 }
@@ -115,7 +115,7 @@ function opinion(
 ): Markup {
   const reason =
     confidenceSource === 'violation'
-      ? html`<i>Both replies broke the schema.</i>`
+      ? html`<i>No judgment: neither reply had a label.</i>`
       : html`<bdi>${rationale}</bdi>`;
   return html`<p><b>${AGENT_NAMES[agent]}</b> <span class="${label}">${label}</span>
 <span class="faint">${confidence.toFixed(2)}${part !== undefined && ` · adds ${signedFigure(part)}`}</span><br>${reason}</p>`;

@@ -1,11 +1,12 @@
 import { AGENTS, type Agent } from '../../judgment/judgment.ts';
+import type { Terms } from '../../judgment/terms.ts';
 import type { AgentSpec, ModelSpec } from '../../setup.ts';
 import { AGENT_NAMES, TARGET_MEANINGS, toneName } from '../names.ts';
 import { counted } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
 import { type Content, html, type Markup } from './html.ts';
 
-export function setupSection({ setup, target, finbert, benchmark, dictionary }: RunFacts): Content {
+export function setupSection({ setup, terms, target, finbert, benchmark, dictionary }: RunFacts): Content {
   const entries = [
     ['Profile', setup.profile],
     ['Target', `${target}: ${TARGET_MEANINGS[target]}`],
@@ -13,7 +14,10 @@ export function setupSection({ setup, target, finbert, benchmark, dictionary }: 
     ['Masking', setup.mask === undefined ? 'none' : 'names, tickers and dates'],
     ...(benchmark ? [['Benchmark', benchmark]] : []),
     ...(dictionary ? [['Dictionary', dictionary]] : []),
-    ...AGENTS.map((agent) => [`${AGENT_NAMES[agent]} agent`, describeAgent(setup.agents[agent])]),
+    ...AGENTS.map((agent) => [
+      `${AGENT_NAMES[agent]} agent`,
+      describeAgent(setup.agents[agent], terms?.[agent]),
+    ]),
     [
       toneName(finbert) === 'FinBERT' ? 'FinBERT' : 'Tone baseline',
       'model' in finbert ? describeModel(finbert.model) : `None: ${finbert.missing}`,
@@ -29,8 +33,10 @@ function describeModel({ name, revision, precision, server }: ModelSpec): string
   return `${name}; revision ${revision ?? 'unknown'}; precision ${precision ?? 'unknown'}; server: ${server}`;
 }
 
-function describeAgent({ model, decoding: { temperature, topP, seed } }: AgentSpec): string {
-  return `${describeModel(model)}; temperature ${temperature}, top-p ${topP}, seed ${seed}`;
+function describeAgent({ model, decoding }: AgentSpec, terms: Terms | undefined): string {
+  const { temperature, top_p, seed } = terms?.settings ?? { ...decoding, top_p: decoding.topP };
+  const alias = terms?.answersAs && terms.answersAs !== model.name ? `; answers as ${terms.answersAs}` : '';
+  return `${describeModel(model)}${alias}; temperature ${temperature ?? 'not set'}, top-p ${top_p ?? 'not set'}, seed ${seed ?? 'not set'}`;
 }
 
 function prompt(agent: Agent, { prompt: { before, after } }: AgentSpec): Markup {

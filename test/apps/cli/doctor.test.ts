@@ -8,6 +8,7 @@ import { BLOCKED, startEdgarServer } from '../../support/edgar-server.ts';
 import { startLoggingServer } from '../../support/logging-server.ts';
 import { failing, saying, startModelServer } from '../../support/model-server.ts';
 import { barsFrom, startPriceServer } from '../../support/price-server.ts';
+import { SERVICES } from '../../support/services.ts';
 import { freshDatabase, freshRedis, hasRedis } from '../../support/stores.ts';
 import { writeTinyChatModel, writeTinyFinbert } from '../../support/tiny-models.ts';
 
@@ -53,7 +54,7 @@ const matching = (patterns) =>
     Object.entries(patterns).map(([check, pattern]) => [check, expect.stringMatching(pattern)]),
   );
 
-test('a sound set-up passes, at the cost of two model calls and with no migration', async () => {
+test('a sound set-up passes, at the cost of four probes and one question and with no migration', async () => {
   const { folder, database, model, doctor } = await desk();
   const finbert = join(folder, 'finbert');
   writeTinyFinbert(finbert);
@@ -70,6 +71,8 @@ test('a sound set-up passes, at the cost of two model calls and with no migratio
       redis: /^skipped/,
       'agents model': /^ok: test-model, at http/,
       'agents context': /^ok: 32768 tokens, of which a disclosure gets 8192/,
+      'agents settings': /^ok/,
+      'agents reply': /^ok/,
       'agents schema': /^ok/,
       'agents log-probabilities': /^ok/,
       finbert: /^ok/,
@@ -78,7 +81,7 @@ test('a sound set-up passes, at the cost of two model calls and with no migratio
       prices: /^ok: tiingo/,
     }),
   );
-  expect([code, model.callCount]).toEqual([0, 2]);
+  expect([code, model.probes.length, model.callCount]).toEqual([0, 4, 1]);
   expect(await database.query("select 1 from pg_namespace where nspname like 'tribunal%'")).toEqual([]);
 });
 
@@ -113,27 +116,28 @@ test("each agent's own server is judged on its context, schema and log-probabili
   const { model, doctor } = await desk();
   const stated = saying('{"label": "positive", "rationale": "Up.", "confidence": 0.9}');
   const lax = await started(
-    startModelServer({ ...listing(4096), behave: ({ agent }) => (agent ? stated : saying('Blue.')) }),
+    startModelServer({ ...listing(4096), habit: (call) => SERVICES.DeepSeek.habit(call) ?? stated }),
   );
   const prose = await started(startModelServer({ ...listing(512), behave: () => saying('It is good.') }));
   model.models = [{ id: 'test-model' }];
   const { code, found } = await doctor(['--guidance-url', lax.url, '--risk-url', prose.url]);
   expect(found).toMatchObject(
     matching({
-      'performance context': /^warning: .*--llm-context/,
+      'performance context': /^ok: .*no probe found a limit/,
       'performance schema': /^ok/,
       'guidance context': /^warning: 4096 tokens.* not 8192/,
-      'guidance schema': /^warning: .*does not enforce/,
+      'guidance schema': /^warning: .*takes no schema/,
       'guidance log-probabilities': /^warning: .*stated confidence/,
       'risk context': /^failed: .*no room/,
-      'risk schema': /^failed: the reply "It is good." breaks it/,
+      'risk reply': /^failed: .*"It is good.", which has no label/,
     }),
   );
   expect(code).toBe(1);
 });
 
 test('a wrong model name and a silent server each fail, and the checks after them run', async () => {
-  const { doctor } = await desk();
+  const { doctor, model } = await desk();
+  model.habit = ({ body }) => (body.model === 'other' ? failing(404, 'no such model') : undefined);
   const silent = await started(startLoggingServer({ behave: () => new Promise(() => {}) }));
   const { found } = await doctor([
     '--risk-model',

@@ -6,7 +6,7 @@ const END = token('", "rationale": "Weak.", "confidence": 0.9}');
 const { log } = Math;
 
 function judge(tokens, content = tokens.map((entry) => entry.token).join('')) {
-  return readReply({ content, logprobs: tokens }).judgment;
+  return readReply({ content, logprobs: tokens }, tokens.length > 0 ? 'logprobs' : 'stated').judgment;
 }
 
 describe('confidence from log-probabilities', () => {
@@ -74,31 +74,91 @@ describe('the stated confidence', () => {
     ['-9999', [token('{"label": "'), token('neutral', -9999), END]],
     ['-3.4e38', [token('{"label": "'), token('neutral', -3.4e38), END]],
     ['of another text', [token('something else', -1)]],
-  ])('is used when the log-probabilities are %s', (_, logprobs) => {
-    expect(readReply({ content, logprobs }).judgment).toMatchObject({
-      confidence: 0.9,
-      confidenceSource: 'stated',
-    });
+  ])('never stands in for log-probabilities that are %s', (_, logprobs) => {
+    expect(readReply({ content, logprobs }, 'logprobs')).toMatchObject({ label: 'neutral', judgment: null });
+    expect(readReply({ content, logprobs }, 'stated').judgment.confidence).toBe(0.9);
   });
 
   test.each([
-    [85, 1],
-    [-0.2, 0],
-  ])('%d is clipped to %d', (stated, clipped) => {
-    expect(judge([], `{"label": "neutral", "rationale": "A.", "confidence": ${stated}}`).confidence).toBe(
-      clipped,
+    ['85', 0.85],
+    ['30', 0.3],
+    ['"85%"', 0.85],
+    ['85%', 0.85],
+    ['"1%"', 0.01],
+    ['"0.7"', 0.7],
+    ['1', 1],
+    ['1.2', 1],
+    ['-0.2', 0],
+    ['"high"', undefined],
+  ])('%s is %s', (stated, confidence) => {
+    expect(judge([], `{"label": "neutral", "rationale": "A.", "confidence": ${stated}}`)?.confidence).toBe(
+      confidence,
     );
+  });
+
+  test('is not taken from a number that was cut', () => {
+    expect(judge([], '{"label": "neutral", "rationale": "A.", "confidence": 0.')).toBeNull();
   });
 });
 
-test.each([
-  '',
-  'positive',
-  '{"label": "bullish", "rationale": "A.", "confidence": 1}',
-  '{"label": "positive", "confidence": 1}',
-  '{"label": "positive", "rationale": "A.", "confidence": "high"}',
-  '{"label": "positive", "rationale": "A.", "confidence": 1, "more": 1}',
-  '{"label": "positive", "rationale": "A long reason that was cut',
-])('%j breaks the schema', (content) => {
-  expect(judge([], content)).toBeNull();
+describe('a label', () => {
+  const top = [
+    ['negative', log(0.6)],
+    ['positive', log(0.3)],
+  ];
+  const wrapped = (before, after) => [
+    token(`${before}{"label": "`),
+    token('negative', log(0.6), top),
+    token(after),
+  ];
+
+  test.each([
+    ['```json\n', `${END.token}\n\`\`\``, 'Weak.'],
+    ['<think></think>\n', END.token, 'Weak.'],
+    ['<think>Perhaps {"label": "positive"}.</think>', END.token, 'Weak.'],
+    ['Perhaps {"label": "positive"}.\n</think>', END.token, 'Weak.'],
+    ['Here is my {brief} view: ', `${END.token} I hope it helps.`, 'Weak.'],
+    ['{"judgment": ', `${END.token}}`, 'Weak.'],
+    [
+      '',
+      '", "rationale": "It says \\"label\\": \\"positive\\" </think>.", "more": 1}',
+      'It says "label": "positive" </think>.',
+    ],
+    ['', '", "rationale": "A long reason that was', 'A long reason that was…'],
+    ['', '", "ration', ''],
+    ['', '"', ''],
+  ])('is read with its probabilities between %j and %j', (before, after, rationale) => {
+    const judgment = judge(wrapped(before, after));
+    expect(judgment).toMatchObject({ label: 'negative', rationale, confidenceSource: 'logprobs' });
+    expect([judgment.confidence, judgment.probabilities.positive]).toEqual([
+      expect.closeTo(0.6),
+      expect.closeTo(0.3),
+    ]);
+  });
+
+  test('is read in capitals, with its rivals', () => {
+    const { label, probabilities } = judge([
+      token('{"label": "'),
+      token('Neg', log(0.6), [['Pos', log(0.3)]]),
+      token('ative'),
+      END,
+    ]);
+    expect([label, probabilities.positive]).toEqual(['negative', expect.closeTo(0.3)]);
+  });
+
+  test.each([
+    '',
+    'positive',
+    'I cannot say whether this is positive.',
+    'I will not give "label": "positive", "rationale": "A.", "confidence": 1}',
+    'I cannot reply with {"label": "positive", ...}',
+    '{"label": "positive" | "neutral" | "negative", "confidence": 1}',
+    '{"label": "bullish", "rationale": "A.", "confidence": 1}',
+    '{"label": "posi',
+    '{"label": "positive", "confidence": 1} or {"label": "negative", "confidence": 1}',
+    '{"label": "mixed", "sales": {"label": "positive", "confidence": 1}}',
+    '<think>So far {"label": "positive", "confidence": 1}',
+  ])('is not found in %j', (content) => {
+    expect(readReply({ content, logprobs: null }, 'stated').label).toBeNull();
+  });
 });

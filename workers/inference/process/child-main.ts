@@ -1,14 +1,14 @@
 import { InputError, messageOf } from '../../../core/errors.ts';
+import { serveParent } from '../../child-process.ts';
 import type { Request, ToChild, ToParent } from './messages.ts';
 import { createOperations, type Operation } from './operations.ts';
 
 const operations = createOperations();
 let current = new AbortController();
 
-/** Sending fails only when the parent is gone, and then this process is about to end. */
-function send(message: ToParent): void {
-  process.send?.(message, () => {});
-}
+const send = serveParent<ToChild, ToParent>((message) =>
+  message.type === 'cancel' ? current.abort() : serve(message),
+);
 
 async function serve<O extends Operation>({ operation, input }: Request<O>): Promise<void> {
   current = new AbortController();
@@ -19,9 +19,3 @@ async function serve<O extends Operation>({ operation, input }: Request<O>): Pro
     send({ type: 'failure', message: messageOf(error), isInputError: error instanceof InputError });
   }
 }
-
-process.on('message', (message: ToChild) => (message.type === 'cancel' ? current.abort() : serve(message)));
-// An orderly exit would wait on the runtime's threads, and there is nothing to save.
-process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-// A service manager signals every process of a service, but the parent may still be finishing its jobs.
-for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => {});

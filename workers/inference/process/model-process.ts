@@ -1,16 +1,9 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { createRequire } from 'node:module';
 import pLimit from 'p-limit';
 import { InputError } from '../../../core/errors.ts';
+import { type Child, startChild } from '../../child-process.ts';
 import { abortable } from './abortable.ts';
 import type { ToChild, ToParent } from './messages.ts';
 import type { Call, InputOf, Operation, OutputOf } from './operations.ts';
-
-interface Child {
-  process: ChildProcess;
-  /** Resolves, with the cause, once the process is gone. */
-  ended: Promise<Error>;
-}
 
 interface Waiting {
   resolve(output: unknown): void;
@@ -49,10 +42,8 @@ export class ModelProcess {
     this.stopped.throwIfAborted();
     signal?.throwIfAborted();
     this.child ??= this.start();
-    const { process } = this.child;
-    // A message that cannot be sent means that the child is gone, which `ended` reports.
-    const send = (message: ToChild): void => void process.send?.(message, () => {});
-    const cancel = (): void => send({ type: 'cancel' });
+    const { send } = this.child;
+    const cancel = (): void => send({ type: 'cancel' } satisfies ToChild);
     signal?.addEventListener('abort', cancel);
     try {
       return await new Promise((resolve, reject) => {
@@ -66,28 +57,15 @@ export class ModelProcess {
   }
 
   private start(): Child {
-    const main = createRequire(import.meta.url).resolve('#root/dist/workers/inference/process/child-main.js');
-    const child = spawn(process.execPath, [main], {
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-      serialization: 'advanced',
-      // In a process group of its own, a terminal's Ctrl-C reaches only the parent.
-      detached: true,
-      windowsHide: true,
-    });
-    let lastWords = '';
-    child.stderr?.on('data', (chunk) => {
-      lastWords = (lastWords + chunk).slice(-2000);
-    });
-    child.on('message', (message: ToParent) => this.receive(message));
-    const ended = new Promise<Error>((resolve) => {
-      child.on('error', resolve);
-      child.on('close', (code, signal) => resolve(crash(code, signal, lastWords)));
-    }).then((error) => {
+    const child = startChild('workers/inference/process/child-main');
+    child.process.on('message', (message: ToParent) => this.receive(message));
+    void child.ended.then((how) => {
       this.child = undefined;
-      this.waiting?.reject(this.stopped.aborted ? this.stopped.reason : error);
-      return error;
+      this.waiting?.reject(
+        this.stopped.aborted ? this.stopped.reason : new Error(`The model process stopped ${how}.`),
+      );
     });
-    return { process: child, ended };
+    return child;
   }
 
   private receive(message: ToParent): void {
@@ -95,10 +73,4 @@ export class ModelProcess {
     else if (message.type === 'result') this.waiting?.resolve(message.output);
     else this.waiting?.reject(new (message.isInputError ? InputError : Error)(message.message));
   }
-}
-
-function crash(code: number | null, signal: string | null, lastWords: string): Error {
-  const said = lastWords.split('\n').find((line) => /error/i.test(line));
-  const hint = signal === 'SIGKILL' ? 'the machine may be out of memory' : said?.trim();
-  return new Error(`The model process stopped (${signal ?? `exit code ${code}`})${hint ? `: ${hint}` : ''}.`);
 }

@@ -1,23 +1,24 @@
 import { z } from 'zod';
-import type { CountTokens } from '../../core/disclosure/disclosure.ts';
-import { OutageError } from '../../core/errors.ts';
-import type { ModelSpec } from '../../core/setup.ts';
-import { lookUp } from './describe-server.ts';
-import { RequestFailure, type ServerConnection } from './server-connection.ts';
+import type { CountTokens } from '../../../core/disclosure/disclosure.ts';
+import { OutageError } from '../../../core/errors.ts';
+import { lookUp, type ServerFacts } from './describe-server.ts';
+import { RequestFailure } from './request-failure.ts';
+import type { ServerConnection } from './server-connection.ts';
 
 const Tokenized = z.object({ tokens: z.array(z.unknown()) });
 
 /** Counts with the server's own tokenizer. Null where the server has no route for that. */
 export async function serverTokenizer(
   server: ServerConnection,
-  model: ModelSpec,
+  { spec, service: { tokenizeField } }: ServerFacts,
   signal: AbortSignal,
 ): Promise<CountTokens | null> {
-  if (!['llama.cpp', 'vllm', 'sglang'].includes(model.server)) return null;
-  const bodyFor = (text: string): object =>
-    model.server === 'llama.cpp'
-      ? { model: model.name, content: text }
-      : { model: model.name, prompt: text, add_special_tokens: false };
+  if (!tokenizeField) return null;
+  const bodyFor = (text: string): object => ({
+    model: spec.name,
+    [tokenizeField]: text,
+    add_special_tokens: false,
+  });
   if (!(await lookUp(server, '/tokenize', Tokenized, signal, bodyFor('Sales rose.')))) return null;
 
   const count = async (text: string): Promise<number> =>
@@ -32,7 +33,7 @@ export async function serverTokenizer(
         () => false,
         () => true,
       );
-      throw down || error.status === 429
+      throw down || error.isOverQuota || error.isBusy
         ? new OutageError(cause, { retryAfterMs: error.retryAfterMs })
         : new Error(cause);
     }

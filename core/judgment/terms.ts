@@ -1,0 +1,54 @@
+import { DECODING, type Setup } from '../setup.ts';
+import { AGENTS, type ConfidenceKind, type Panel } from './judgment.ts';
+
+/** How a model on a server is asked, and how it answers. Probe calls settle this before any question is paid for. */
+export interface Terms {
+  /** Every field of a request but its model and its messages. */
+  settings: Record<string, unknown>;
+  confidence: ConfidenceKind;
+  /** The name in the model's replies, which may be more exact than the one it is asked by. */
+  answersAs: string | null;
+  /** The model reasons before it answers, and nothing turns that off. */
+  reasons: boolean;
+}
+
+/** The longest reply that these settings allow. */
+export function replyTokensOf({ settings }: Pick<Terms, 'settings'>): number {
+  return Number(settings.max_tokens ?? settings.max_completion_tokens ?? DECODING.maxReplyTokens);
+}
+
+export const TOPICS = ['settings', 'schema', 'log-probabilities'] as const;
+
+/** Each way in which the terms differ from the method, as the end of a sentence about the model. */
+export function departuresOfTerms(
+  { settings, confidence, reasons }: Terms,
+  topics: readonly (typeof TOPICS)[number][] = TOPICS,
+): string[] {
+  const format = (settings.response_format as { type?: string } | undefined)?.type;
+  const effort = settings.reasoning_effort ? ` with ${settings.reasoning_effort} effort` : '';
+  const departures = {
+    settings: [
+      !('temperature' in settings) && 'takes no temperature of 0, so its answers may vary from call to call',
+      !('top_p' in settings) && 'is asked without top-p',
+      !('seed' in settings) && 'takes no seed',
+      reasons && `reasons${effort} before it answers, in up to ${replyTokensOf({ settings })} tokens`,
+    ],
+    schema: [
+      format !== 'json_schema' && "takes no schema for its reply, so only the prompt gives the reply's form",
+    ],
+    'log-probabilities': [
+      confidence === 'stated' && 'does not give log-probabilities reliably, so its stated confidence is used',
+      confidence === 'logprobs' && !('top_logprobs' in settings) && "gives only its own label's probability",
+    ],
+  };
+  return topics.flatMap((topic) => departures[topic].filter((departure) => departure !== false));
+}
+
+/** A sentence for each departure of each of a set-up's models. */
+export function describeTerms({ agents }: Setup, panel: Partial<Panel<Terms>>): string[] {
+  const sentences = AGENTS.flatMap((agent) => {
+    const [{ name }, terms] = [agents[agent].model, panel[agent]];
+    return terms ? departuresOfTerms(terms).map((departure) => `${name} ${departure}.`) : [];
+  });
+  return [...new Set(sentences)];
+}

@@ -1,0 +1,159 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import { InputError, NoAnswerError, OutageError, UnusableReplyError } from '../../../core/errors.ts';
+import type { Answer, Ask, MayBegin, Question, Reply } from '../../../core/judgment/judgment.ts';
+import { type ReadReply, readReply, VIOLATION } from '../../../core/judgment/reply.ts';
+import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
+import type { ChatCall, Completed } from './chat-call.ts';
+import { RequestFailure } from './request-failure.ts';
+import type { ServerWatch } from './server-watch.ts';
+import { otherModelIn } from './settle-terms.ts';
+
+const SHARED_CONTEXT_FULL = /context size has been exceeded/i;
+const RAISE_CONTEXT =
+  "raise the server's context (OLLAMA_CONTEXT_LENGTH, llama.cpp's --ctx-size, vLLM's --max-model-len) or lower --max-input-tokens";
+/** A reply that ran out of room before it had answered is asked for again with this many times as much. */
+const MORE_ROOM = 4;
+
+/** Waits until the endpoint's request and token limits allow this call. */
+export type Pace = (prompt: string, replyTokens: number, signal: AbortSignal) => Promise<void>;
+
+interface Attempt {
+  signal: AbortSignal;
+  mayBegin: MayBegin | undefined;
+}
+
+export interface SettledServer {
+  address: string;
+  call: ChatCall;
+  terms: Terms;
+  /** For the prompt and the reply together. Null where nothing says. */
+  contextTokens: number | null;
+  watch: ServerWatch;
+  concurrency: number;
+  pace: Pace | undefined;
+}
+
+export function brokenTerms(address: string, breach: string): OutageError {
+  return new OutageError(
+    `${address} ${breach}; restore that, or give --llm-new-terms to score anew with the server as it is.`,
+  );
+}
+
+/** An agent's model on an OpenAI-compatible server, asked under terms that are already settled. */
+export class ServerAgent {
+  private readonly server: SettledServer;
+  private readonly slots: LimitFunction;
+  private readonly turns = new Map<string, (() => Promise<void>)[]>();
+  /** A stated confidence comes after the rationale, and a model's thoughts may hold the word that stops a reply. */
+  private stopsAfterLabel: boolean;
+
+  constructor(server: SettledServer) {
+    this.server = server;
+    this.slots = pLimit(server.concurrency);
+    this.stopsAfterLabel = server.terms.confidence === 'logprobs' && !server.terms.reasons;
+  }
+
+  /** Questions about one text go in turn and hold one slot: llama.cpp shares no prefix between busy slots. */
+  readonly ask: Ask = (question, signal, mayBegin) =>
+    new Promise((resolve, reject) => {
+      const answer = (): Promise<void> => this.answer(question, { signal, mayBegin }).then(resolve, reject);
+      const reading = question.text;
+      const waiting = this.turns.get(reading);
+      if (waiting) return void waiting.push(answer);
+      const turn = [answer];
+      this.turns.set(reading, turn);
+      void this.slots(async () => {
+        for (const next of turn) await next();
+        this.turns.delete(reading);
+      });
+    });
+
+  /** Asks twice at most. */
+  private async answer(question: Question, attempt: Attempt): Promise<Answer> {
+    const { terms, address } = this.server;
+    const isStopped = Boolean(question.labelOnly) && this.stopsAfterLabel;
+    const first = await this.read(
+      question,
+      { ...terms.settings, ...(isStopped && { stop: ['rationale'] }) },
+      attempt,
+    );
+    if (first.judgment)
+      return { ...first.judgment, ...(isStopped && { rationale: null }), replies: [first.reply] };
+    const second = await this.read(question, this.settingsAfter(first.reply), attempt);
+    const replies = [first.reply, second.reply];
+    if (second.judgment) return { ...second.judgment, replies };
+    const label = first.label ?? second.label;
+    if (label && terms.confidence === 'logprobs')
+      throw new UnusableReplyError(`${address}: two replies had no log-probabilities for their label.`);
+    if (label) throw new NoAnswerError('two replies gave a label and no confidence; use a larger model.');
+    if (second.reply.finishReason === 'length' && second.reply.content.trim() === '')
+      throw new NoAnswerError('the model spent two replies on reasoning; turn reasoning off on the server.');
+    return { ...VIOLATION, replies };
+  }
+
+  private settingsAfter({ finishReason, promptTokens }: Reply): Terms['settings'] {
+    const { terms, contextTokens } = this.server;
+    const field = ['max_tokens', 'max_completion_tokens'].find((name) => name in terms.settings);
+    if (finishReason !== 'length' || !field) return terms.settings;
+    const free = (contextTokens ?? Number.POSITIVE_INFINITY) - (promptTokens ?? 0);
+    const usual = replyTokensOf(terms);
+    return { ...terms.settings, [field]: Math.max(usual, Math.min(usual * MORE_ROOM, free)) };
+  }
+
+  private async read(question: Question, settings: Terms['settings'], attempt: Attempt): Promise<ReadReply> {
+    const { pace, watch, terms, address, contextTokens } = this.server;
+    const prompt = question.before + question.text + question.after;
+    if (pace) {
+      // A call that will not be made must not use up a turn.
+      await attempt.mayBegin?.();
+      await pace(prompt, replyTokensOf({ settings }), attempt.signal);
+    }
+    const { reply } = await watch.guard(question.text, attempt.signal, async () => {
+      const completed = await this.send(settings, prompt, attempt);
+      const breach = otherModelIn(completed, terms);
+      if (breach) throw brokenTerms(address, breach);
+      return completed;
+    });
+    if (wasCut(prompt, reply, contextTokens)) {
+      throw new NoAnswerError(
+        `the server cut the prompt to ${reply.promptTokens} tokens, so its answer was not stored; ${RAISE_CONTEXT}.`,
+      );
+    }
+    const read = readReply(reply, terms.confidence);
+    if (!read.judgment && reply.finishReason === 'content_filter')
+      throw new NoAnswerError("the server's content filter refused the text.");
+    return read;
+  }
+
+  /** Deals with the refusals whose cause is plain from their words. */
+  private async send(settings: Terms['settings'], prompt: string, attempt: Attempt): Promise<Completed> {
+    const slots = this.slots.concurrency;
+    await attempt.mayBegin?.();
+    try {
+      return await this.server.call(settings, prompt, attempt.signal);
+    } catch (error) {
+      if (!(error instanceof RequestFailure)) throw error;
+      const cause = `${this.server.address}: ${error.message}`;
+      if (SHARED_CONTEXT_FULL.test(error.message) && slots > 1) {
+        // llama.cpp's slots can share one context, and it fails them all when that is full.
+        this.slots.concurrency = Math.min(this.slots.concurrency, Math.floor(slots / 2));
+        throw new OutageError(`${cause}; going on with fewer requests at a time.`);
+      }
+      if (error.isTooLong) throw new InputError(`${cause}; ${RAISE_CONTEXT}.`);
+      if (error.isTooLarge)
+        throw new InputError(`${cause}; have the service raise its limit, or lower --max-input-tokens.`);
+      if (!settings.stop || !error.isRefusal || !/\bstop/.test(error.message)) throw error;
+      this.stopsAfterLabel = false;
+      return this.send(this.server.terms.settings, prompt, attempt);
+    }
+  }
+}
+
+/** Ollama cuts a long prompt and answers 200. No tokenizer makes fewer tokens than there are words. */
+function wasCut(prompt: string, { promptTokens }: Reply, contextTokens: number | null): boolean {
+  if (!promptTokens) return false;
+  if (promptTokens === contextTokens) return true;
+  // Most prompts are cleared by their length alone, without counting words.
+  if (promptTokens > prompt.length / 4.5) return false;
+  return promptTokens < (prompt.match(/(?<!\S)[^\s|]/g)?.length ?? 0) * 0.9;
+}
