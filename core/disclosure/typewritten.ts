@@ -4,12 +4,13 @@ import { checkTextLength } from './limits.ts';
 import { endsSentence, type Line, type Page } from './line.ts';
 
 const EDGAR_TAG = /<\/?(?:TABLE|CAPTION|S|C|FN|F\d{1,2}|R)>/gi;
-const RULE = /^[-=_*+ ]+$/;
+const RULE = /^[-=_*+.…\u2500-\u257f ]+$/;
 const LIST_START = /^(?:[•·*o-] |\(?(?:\d{1,2}|[a-z])\) |\d{1,3}\.\d{0,2} [A-Z]|item \d)/i;
 const COLUMN_GAP = /\s{3,}|\t|\.{4,}|(?<=[\d)%]) {1,2}(?=\$)|(?<=\d[)%]?) {2}(?=\(?\d)/;
 const MIN_WIDTH = 60;
 const MAX_WIDTH = 200;
 const RAGGED_MARGIN = 13;
+const MAX_OVERRUN = 1.2;
 const MAX_INDENT = 12;
 
 /** Reads fixed-width text, as EDGAR's older documents are: wrapped lines are joined, columns become rows. */
@@ -17,25 +18,48 @@ export function typewrittenPages(text: string): Page[] {
   checkTextLength(text.length);
   return text.split(/<PAGE>|\f/i).map((page) =>
     page
+      .replace(/\r\n?/g, '\n')
       .replace(EDGAR_TAG, (tag) => ' '.repeat(tag.length))
       .split(/\n[^\S\n]{0,200}\n/)
       .flatMap((block) => blockLines(block.split('\n').map((raw) => raw.trimEnd()))),
   );
 }
 
-/** Whether lines stop at a margin, and not at the end of a paragraph. */
+/** Whether lines stop at a margin, and not at the end of a paragraph. Rules and rows do not count. */
 export function isWrapped(lines: string[]): boolean {
-  if (lines.some((line) => line.length > MAX_WIDTH)) return false;
-  const full = lines.filter((line) => line.trimEnd().length > MIN_WIDTH - RAGGED_MARGIN);
-  const runOn = lines.filter((line, index) => {
-    const above = lines[index - 1]?.trim() ?? '';
-    return above.length > MIN_WIDTH - RAGGED_MARGIN && !endsSentence(above) && /^\s*[a-z]/.test(line);
+  const runOn = runningOn(lines).length;
+  if (runOn === 0) return false;
+  const full = lines
+    .map((line) => line.trim())
+    .filter(
+      (line) => line.length > MIN_WIDTH - RAGGED_MARGIN && !RULE.test(line) && !/\s{3}\S{1,20}$/.test(line),
+    );
+  return runOn * 10 > full.length && runOn > full.filter((line) => line.length > MAX_WIDTH).length;
+}
+
+/** The full lines whose sentence plainly goes on in the next. */
+function runningOn(lines: string[]): string[] {
+  return lines.filter((line, index) => {
+    const text = line.trim();
+    const isFull = text.length > MIN_WIDTH - RAGGED_MARGIN && text.length <= MAX_WIDTH;
+    return isFull && !endsSentence(text) && !RULE.test(text) && /^\s*[a-z]/.test(lines[index + 1] ?? '');
   });
-  return runOn.length * 10 > full.length;
+}
+
+/** The margin of a block. A rule, an address or a wide row that overruns the prose does not set it. */
+function widthOf(block: string[]): number {
+  const lengths = runningOn(block)
+    .map(({ length }) => length)
+    .sort((a, b) => a - b);
+  const limit = (lengths[lengths.length >> 1] ?? MAX_WIDTH) * MAX_OVERRUN;
+  return block.reduce(
+    (widest, { length }) => (length > limit ? widest : Math.max(widest, length)),
+    MIN_WIDTH,
+  );
 }
 
 function blockLines(block: string[]): Line[] {
-  const width = block.reduce((widest, raw) => Math.max(widest, raw.length), MIN_WIDTH);
+  const width = widthOf(block);
   const rows = block.map(entriesOf);
   const isTable = rows.some(endsInFigure);
   const lines: Line[] = [];
@@ -50,6 +74,7 @@ function blockLines(block: string[]): Line[] {
     // A line that stopped short of the margin, with room for the next word, was ended on purpose.
     const wasWrapped =
       above !== '' &&
+      (above.length <= width || !endsSentence(above)) &&
       !isCentred(above, width) &&
       above.length + `${text} `.indexOf(' ') > width - RAGGED_MARGIN;
     if (isRow && !isBlank) lines.push({ text: rowText(row), isData: isTable });
