@@ -1,5 +1,5 @@
+import { coverLength, MAX_COVER_LINES } from './cover.ts';
 import { documentLines } from './document.ts';
-import { coverLength } from './form-body.ts';
 import { CELL_SEPARATOR } from './line.ts';
 
 interface Security {
@@ -7,8 +7,8 @@ interface Security {
   symbol: string;
 }
 
-/** The cover page comes first, though inline XBRL can put much markup ahead of it. */
-const MAX_COVER_LENGTH = 1_000_000;
+/** The cover page is nearly always within this much markup, unless hidden XBRL comes ahead of it. */
+const USUAL_COVER_LENGTH = 1_000_000;
 const MAX_FACT_LENGTH = 2_000;
 const FACT = /<ix:nonNumeric\s[^<>]{0,500}?name=["']dei:(Security12bTitle|TradingSymbol)["'][^<>]{0,500}>/gi;
 const SYMBOL = /^[A-Z][A-Z0-9]{0,5}(?:[.\-/ ][A-Z])?$/;
@@ -19,9 +19,8 @@ const NOT_COMMON = /\b(?:prefer|notes?\b|bonds?\b|debentures?\b|warrants?\b|unit
 
 /** The symbols of the common stock that a form's cover page lists, from its inline XBRL or else its table. */
 export function coverTickersOf(document: string): string[] {
-  const cover = document.slice(0, MAX_COVER_LENGTH);
-  const tagged = taggedSecurities(cover);
-  const symbols = (tagged.length > 0 ? tagged : listedSecurities(cover))
+  const tagged = taggedSecurities(document);
+  const symbols = (tagged.length > 0 ? tagged : listedSecurities(document))
     .filter(({ title }) => isCommonStock(title))
     .flatMap(({ symbol }) => symbol.replace(/["“”*]/g, '').split(/[,;] ?/))
     .map((symbol) => symbol.trim().toUpperCase())
@@ -56,7 +55,9 @@ function taggedSecurities(html: string): Security[] {
 
 function listedSecurities(document: string): Security[] {
   if (!/symbol/i.test(document)) return [];
-  const lines = documentLines(document);
+  const opening = documentLines(document.slice(0, USUAL_COVER_LENGTH));
+  const isCutShort = document.length > USUAL_COVER_LENGTH && opening.length < MAX_COVER_LINES;
+  const lines = isCutShort ? documentLines(document) : opening;
   return lines.slice(0, coverLength(lines)).map(({ text }) => {
     const [title = '', symbol = ''] = text.split(CELL_SEPARATOR);
     return { title, symbol: symbol === symbol.toUpperCase() ? symbol : '' };

@@ -4,22 +4,29 @@ const PAGE_NUMBER = /^(?:page )?[-–—(]? ?(?:[A-Z] ?- ?)?(?:\d{1,3}|[ivx]{1,4
 const NUMBER_IN_MARGIN = /\bpage \d{1,3}\b|^\d{1,3} \| | \| \d{1,3}$|(?<=[a-z] ?[-–/] ?)\d{1,3}$/gi;
 /** These are never content, wherever they stand. */
 const FURNITURE =
-  /^(?:page \d{1,3}(?: of \d{1,3})?|[-–—] ?\d{1,3} ?[-–—]|[-–—( ]{1,4}(?:more|continued on (?:following|next) page)[-–—) ]{1,4}|table of contents|[-–—_=*#~•·☐☒. ]+)$/i;
+  /^(?:page \d{1,3}(?: of \d{1,3})?|[-–—] ?\d{1,3} ?[-–—]|[-–—( ]{1,4}(?:more|continued on (?:following|next) page)[-–—) ]{1,4}|table of contents|[-–—_=*#~•·☐☒.…\u2500-\u257f ]+)$/i;
 /** A table's unit is repeated at the top of each page, and each table needs it. */
 const UNIT = /\bin (?:thousands|millions|billions)\b/i;
+/** The first of these may be only an entry in the contents. `formBody` knows a true repeat. */
+const ITEM_TITLE = /^item ?\d[\d.]{0,4}[a-c]?\W{1,4}[a-z]{3}/i;
 const MAX_MARGIN_LINES = 6;
 const MAX_NUMBERED_LENGTH = 200;
 /** "year- over-year" is left by a line break; "short- and long-term" is meant. */
 const BROKEN_HYPHEN = /(?<=[A-Za-z]{2}-) (?!(?:and|n?or|to|vs|versus|through|but|as)\b)(?=[A-Za-z])/g;
 const RAISED_NUMERATOR = /(?<=\d) ?\[(\d{1,2})\] ?[/⁄] ?(?=\d)/g;
 const GLUED_MARK = /^(?:•(?! )|\(\w{1,2}\)(?=[A-Z“]))/;
-const LONE_MARK = /^(?:\((?:\d{1,2}|[a-z])\)|\[\w{1,2}\]|item \d\.\d\d\.?)$/i;
+const LONE_MARK = /^(?:\((?:\d{1,2}|[a-z])\)|\[\w{1,2}\]|item \d\.\d\d\.?|item \d{1,2}[a-c]?\.)$/i;
 const UNFINISHED = / (?:the|of|an?|to|in|for|by|with|from|our|its)$/;
 
-/** One run of lines, without page numbers, and with each running header or footer only once. */
+/** One run of lines, with the sentences that a layout has split made whole. */
 export function joinPages(pages: Page[]): Line[] {
+  return mendParagraphs(pageBodies(pages));
+}
+
+/** Pages without their rules and numbers, and with each running header or footer only once. */
+export function pageBodies(pages: Page[]): Page[] {
   const bodies = pages.map((page) => page.filter(({ text, isData }) => isData || !FURNITURE.test(text)));
-  return mendParagraphs(bodies.length > 1 ? trimMargin(trimMargin(bodies, 'top'), 'bottom') : bodies);
+  return bodies.length > 1 ? trimMargin(trimMargin(bodies, 'top'), 'bottom') : bodies;
 }
 
 /** Peels lines off one edge of the pages for as long as they repeat there. */
@@ -41,7 +48,7 @@ function trimMargin(pages: Page[], edge: 'top' | 'bottom'): Page[] {
   return pages.map((page, index) => {
     const dropped = new Set<Line>();
     for (const { line, key } of margins[index] ?? []) {
-      const isRunning = repeated.has(key) && !UNIT.test(key);
+      const isRunning = repeated.has(key) && !UNIT.test(key) && !ITEM_TITLE.test(key);
       if (!isRunning && !PAGE_NUMBER.test(line.text)) break;
       // The first of a kind may be the only place that names the firm or the period.
       if (firstWith.get(key) !== line || numbered.has(key) || PAGE_NUMBER.test(line.text)) dropped.add(line);

@@ -1,5 +1,6 @@
 import { endsSentence } from './line.ts';
 import type { Passage } from './passages.ts';
+import { POLICY_HEADING, type ReportPart, reportParts } from './report-parts.ts';
 import {
   BOILERPLATE,
   FIGURE,
@@ -33,10 +34,19 @@ const PART = /^item \d|^Exhibit 99\S{0,8}$/i;
 const POINTING_ITEM = /^item (?:2\.02|7\.01)/i;
 const POINTING_ITEM_DEPTH = 1_500;
 const LATER_EXHIBIT_DEPTH = 3_000;
+/** In a quarterly or annual report, management's discussion leads wherever it stands. */
+const REPORT_PARTS: Record<ReportPart, { section: Section; depth: number }> = {
+  discussion: { section: 'story', depth: 0 },
+  events: { section: 'story', depth: 30_000 },
+  background: { section: 'statements', depth: 30_000 },
+  legal: { section: 'legal', depth: 30_000 },
+};
 const MAX_NOTICE_PARAGRAPHS = 2;
 
 export function placePassages(passages: Passage[]): Placed[] {
   const stock = stockPassages(passages);
+  const parts = reportParts(passages);
+  let part: ReportPart | undefined;
   let section: Section = 'story';
   let [isHeadline, isAppendix] = [true, false];
   let [depth, exhibits, noticeParagraphs] = [0, 0, 0];
@@ -44,7 +54,17 @@ export function placePassages(passages: Passage[]): Placed[] {
     const { kind, text } = passage;
     // Once the statements begin, a section of no known kind is one more schedule.
     const usual = isAppendix ? 'statements' : 'story';
-    if (kind === 'heading' && PART.test(text)) {
+    const opened = parts.get(passage);
+    if (opened) {
+      // The discussion's title may run at the top of each of its pages.
+      if (opened !== part || PART.test(text)) depth = REPORT_PARTS[opened].depth;
+      [part, section, isHeadline, isAppendix] = [opened, REPORT_PARTS[opened].section, false, false];
+    } else if (part === 'background' || part === 'legal') section = REPORT_PARTS[part].section;
+    else if (part && kind === 'heading') {
+      // Here a table or a reconciliation opens no appendix: the discussion goes on after it.
+      const named = POLICY_HEADING.test(text) ? 'legal' : sectionOf(text, section, false);
+      [section, noticeParagraphs] = [named === 'statements' ? 'story' : (named ?? 'story'), 0];
+    } else if (kind === 'heading' && PART.test(text)) {
       [section, isHeadline, isAppendix] = ['story', true, false];
       if (text.startsWith('Exhibit')) depth = exhibits++ * LATER_EXHIBIT_DEPTH;
       else depth = POINTING_ITEM.test(text) ? POINTING_ITEM_DEPTH : 0;

@@ -1,7 +1,8 @@
 import { tidy } from './characters.ts';
+import { hasCoverPage } from './cover.ts';
 import type { Flag, Source } from './disclosure.ts';
 import { documentLines, plainTextLines, webPageLines } from './document.ts';
-import { formBody, hasCoverPage } from './form-body.ts';
+import { formBody } from './form-body.ts';
 import { hasWords, type Line } from './line.ts';
 import { documentsToRead, isTextual, type SgmlDocument, splitSubmission, textOf } from './sgml.ts';
 

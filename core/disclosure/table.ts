@@ -16,7 +16,7 @@ interface Row {
 
 const BULLET = /^[•·§o>\-–—○□➢►✓]$/;
 const MARK =
-  /^(?:[*†‡]{1,3}|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\[[^\]]{1,12}\]|(?:item|section) ?\d{1,2}(?:\.\d\d)?(?: ?\(\w\))?[.:]?)$/i;
+  /^(?:[*†‡]{1,3}|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\[[^\]]{1,12}\]|(?:item|section) ?\d{1,2}(?:\.\d\d|[a-c])?(?: ?\(\w\))?[.:]?)$/i;
 const EXHIBIT_NUMBER = /^(?:exhibit (?:no\. )?)?\d{1,3}(?:\.\d{1,3})?[*†+#]{0,3}$/i;
 
 /** Filings use tables for figures and for layout alike. The first become rows, the second prose. */
