@@ -9,6 +9,7 @@ export const FLAGS = {
   zone_assumed: "have a time without a zone, which was read as New York's",
   amendment: 'amend an earlier filing',
   pdf_only_exhibit: 'have an exhibit that is only a PDF or an image, which no scorer read',
+  unread_exhibit: 'say little themselves, and have an exhibit that may hold the news, which no scorer read',
   late: 'were found only after their first tradable time',
 } as const;
 export type Flag = keyof typeof FLAGS;

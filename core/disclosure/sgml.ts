@@ -13,11 +13,15 @@ export interface SgmlDocument {
 const MAX_HEADER_BYTES = 4_000_000;
 const MAX_TAGS_BYTES = 4_096;
 const DOCUMENT_END = /^<\/TEXT>\s*<\/DOCUMENT>/;
-const NEXT_PART = /<DOCUMENT>|<\/SEC-DOCUMENT>|<\/SUBMISSION>/;
+const HEADER_END = /<\/(?:SEC|IMS)-HEADER>\s*$/;
+const NEXT_PART = /<DOCUMENT>|<\/(?:SEC|IMS)-DOCUMENT>|<\/SUBMISSION>/;
 
 /** Splits EDGAR's envelope. `end` is the offset at which this submission stops. */
 export function splitSubmission(bytes: Buffer): { header: string; documents: SgmlDocument[]; end: number } {
   let at = bytes.subarray(0, MAX_HEADER_BYTES).indexOf('<DOCUMENT>');
+  if (at < 0 && HEADER_END.test(bytes.subarray(-64).toString('latin1'))) {
+    throw new InputError("This is only a submission's header; download the complete submission text file.");
+  }
   if (at < 0) throw truncated('it ends before its first document');
   const header = bytes.toString('utf8', 0, at);
   const documents: SgmlDocument[] = [];
@@ -64,9 +68,4 @@ export function isTextual({ content }: SgmlDocument): boolean {
 /** EDGAR asks for ASCII. What is not valid UTF-8 either came from Windows, whose punctuation `tidy` restores. */
 export function textOf({ content }: SgmlDocument): string {
   return content.toString(isAscii(content) || !isUtf8(content) ? 'latin1' : 'utf8');
-}
-
-/** The main document, then the EX-99 exhibits. */
-export function documentsToRead(documents: SgmlDocument[]): SgmlDocument[] {
-  return documents.filter(({ type }, index) => index === 0 || /^EX-99(?!\d)/.test(type));
 }

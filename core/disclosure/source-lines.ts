@@ -1,12 +1,15 @@
 import { tidy } from './characters.ts';
-import { hasCoverPage } from './cover.ts';
+import { hasCoverPage, withoutFlatCover } from './cover.ts';
 import type { Flag, Source } from './disclosure.ts';
-import { documentLines, plainTextLines, webPageLines } from './document.ts';
+import { bareLines, documentLines } from './document.ts';
+import { refuseErrorPage } from './error-page.ts';
+import { sortDocuments } from './exhibits.ts';
 import { formBody } from './form-body.ts';
 import { hasWords, type Line } from './line.ts';
-import { documentsToRead, isTextual, type SgmlDocument, splitSubmission, textOf } from './sgml.ts';
+import { isTextual, type SgmlDocument, splitSubmission, textOf } from './sgml.ts';
+import { isSubmission } from './submission.ts';
 
-const EXHIBIT_LABEL = /^(?:exhibit|ex-?) ?99[\w.()-]{0,6}$/i;
+const EXHIBIT_LABEL = /^(?:exhibit|ex-?) ?(\d\d?)[\w.()-]{0,6}$/i;
 /** A scanned exhibit often has a line of title as text. */
 const MAX_WORDS_OF_A_SCAN = 8;
 
@@ -17,21 +20,24 @@ interface SourceLines {
 
 /** A source's paragraphs and table rows, without a form's cover and signatures. */
 export function sourceLines({ format, body }: Source): SourceLines {
-  if (format === 'submission') return submissionLines(body);
-  const lines = format === 'html' ? webPageLines(body) : plainTextLines(body);
-  return { lines: textsOf(hasCoverPage(lines) ? formBody(lines) : lines), flags: [] };
+  // A table's cell may hold a whole submission.
+  const isWhole = isSubmission(Buffer.from(body.slice(0, 256))) && body.includes('<DOCUMENT>');
+  if (format === 'submission' || isWhole) return submissionLines(body);
+  refuseErrorPage(body);
+  const lines = bareLines(body, format);
+  if (hasCoverPage(lines)) return { lines: textsOf(formBody(lines)), flags: [] };
+  return { lines: lines.map(({ text }, index) => (index === 0 ? withoutFlatCover(text) : text)), flags: [] };
 }
 
 /** The lines of a submission's main document and of the exhibits that hold its news. */
 function submissionLines(body: string): SourceLines {
-  const documents = documentsToRead(splitSubmission(Buffer.from(body)).documents);
-  const parts = documents.map((document, index) => readDocument(document, index === 0));
+  const { read, doubtful } = sortDocuments(splitSubmission(Buffer.from(body)).documents);
+  const parts = read.map((document, index) => readDocument(document, index === 0));
   // Filers often attach a PDF copy of an exhibit that they also give as text.
   const typesRead = new Set(parts.filter(({ isPicture }) => !isPicture).map(({ type }) => type));
-  return {
-    lines: parts.flatMap(({ texts }) => texts),
-    flags: parts.every(({ type }) => typesRead.has(type)) ? [] : ['pdf_only_exhibit'],
-  };
+  const flags: Flag[] = parts.every(({ type }) => typesRead.has(type)) ? [] : ['pdf_only_exhibit'];
+  if (doubtful.length > 0) flags.push('unread_exhibit');
+  return { lines: parts.flatMap(({ texts }) => texts), flags };
 }
 
 function readDocument(
@@ -42,9 +48,10 @@ function readDocument(
   if (!isTextual(document)) return { type, texts: [], isPicture: true };
   const content = textOf(document);
   const lines = documentLines(content);
+  const number = /^EX-(\d+)/.exec(type)?.[1];
   // Now and then a filer swaps the form and its exhibit.
   const texts = textsOf(isMain || hasCoverPage(lines) ? formBody(lines) : lines).filter(
-    (text, index) => index > 5 || !EXHIBIT_LABEL.test(text),
+    (text, index) => index > 5 || !['99', number].includes(EXHIBIT_LABEL.exec(text)?.[1] ?? ''),
   );
   const isPicture =
     !isMain && !hasWords(texts.slice(0, 100).join(' '), MAX_WORDS_OF_A_SCAN + 1) && /<img/i.test(content);

@@ -14,6 +14,8 @@ const BLOCKS = new Set(
   ),
 );
 const UNSEEN = new Set(['template', 'noscript', 'xml', 'ix:header', 'ix:hidden']);
+/** What defines XBRL's facts is no text, even where the element that hid it has been cut away. */
+const XBRL_DEFINITION = /^(?:xbrli|xbrldi|link):/;
 /** Browsers allow no more. */
 const MAX_COLUMN_SPAN = 1_000;
 const HIDDEN = /display: ?none|visibility: ?hidden/i;
@@ -42,7 +44,8 @@ export function lookOf(name: string, attributes: Map<string, string>): Look {
 }
 
 function kindOf(name: string, style: string, attributes: Map<string, string>): Look['kind'] {
-  if (UNSEEN.has(name) || attributes.has('hidden') || HIDDEN.test(style)) return 'hidden';
+  if (UNSEEN.has(name) || XBRL_DEFINITION.test(name)) return 'hidden';
+  if (attributes.has('hidden') || HIDDEN.test(style)) return 'hidden';
   if (name === 'br') return 'break';
   if (BLOCKS.has(name) && !(name === 'div' && INLINE.test(style))) return 'block';
   if (name === 'sup' || RAISED.test(style)) return 'raised';

@@ -1,9 +1,10 @@
 import { InputError } from '../errors.ts';
 import { coverTickersOf } from './cover-tickers.ts';
 import type { Source } from './disclosure.ts';
+import { sortDocuments } from './exhibits.ts';
 import { itemNumberOf } from './item-numbers.ts';
 import { checkPieces, checkSourceLength } from './limits.ts';
-import { documentsToRead, isTextual, joinSubmission, splitSubmission, textOf } from './sgml.ts';
+import { isTextual, joinSubmission, splitSubmission, textOf } from './sgml.ts';
 
 export interface Submission {
   accession: string;
@@ -21,7 +22,8 @@ export interface Submission {
 }
 
 const HEAD_BYTES = 4_096;
-const OPENING = /^\s*(?:-----BEGIN PRIVACY-ENHANCED MESSAGE-----|<(?:SEC-DOCUMENT|SEC-HEADER|SUBMISSION)>)/;
+const OPENING =
+  /^\s*(?:-----BEGIN PRIVACY-ENHANCED MESSAGE-----|<(?:(?:SEC|IMS)-(?:DOCUMENT|HEADER)|SUBMISSION)>)/;
 // A header comes in two spellings: labelled in EDGAR's archive, tagged in its daily feed.
 const ACCESSION = /(?:ACCESSION NUMBER:|<ACCESSION-NUMBER>)[ \t]*(\d{10}-\d\d-\d{6})/;
 const FORM = /(?:CONFORMED SUBMISSION TYPE:|<TYPE>)[ \t]*(\S[^\r\n]*)/;
@@ -29,7 +31,7 @@ const FILED_ON = /(?:FILED AS OF DATE:|<FILING-DATE>)[ \t]*(\d{4})(\d\d)(\d\d)/;
 const ACCEPTED_AT = /<ACCEPTANCE-DATETIME>[ \t]*(\d{14})/;
 const ITEM = /(?:ITEM INFORMATION:|<ITEMS>)([^\r\n]*)/g;
 const FILER =
-  /(?:COMPANY CONFORMED NAME:|<CONFORMED-NAME>)([^\r\n]{0,200})\r?\n[ \t]*(?:CENTRAL INDEX KEY:|<CIK>)[ \t]*(\d{1,10})/g;
+  /(?:COMPANY CONFORMED NAME:|<CONFORMED-NAME>)([^\r\n]{0,200})[\r\n]\s{0,200}(?:CENTRAL INDEX KEY:|<CIK>)[ \t]*(\d{1,10})/g;
 
 export function isSubmission(head: Uint8Array): boolean {
   return OPENING.test(headOf(head));
@@ -46,12 +48,13 @@ export function readSubmission(bytes: Uint8Array): Submission {
   }
   refuseOtherSubmissions(buffer, end, accession);
 
-  const wanted = documentsToRead(documents);
-  checkSourceLength(wanted.reduce((sum, each) => sum + (isTextual(each) ? each.content.length : 0), 0));
-  const slim = wanted.map((each) => ({
-    tags: each.tags,
-    text: isTextual(each) ? textOf(each) : '\n<PDF>\n</PDF>\n',
-  }));
+  const { read, doubtful } = sortDocuments(documents);
+  checkSourceLength(read.reduce((sum, each) => sum + (isTextual(each) ? each.content.length : 0), 0));
+  const slim = [
+    ...read.map((each) => ({ tags: each.tags, text: isTextual(each) ? textOf(each) : '\n<PDF>\n</PDF>\n' })),
+    // Its tags are enough for the cleaner to flag it.
+    ...doubtful.map(({ tags }) => ({ tags, text: '\n' })),
+  ];
   const body = joinSubmission(header, slim);
   checkPieces(body);
   const items = [...header.matchAll(ITEM)].flatMap(([, title = '']) => itemNumberOf(title.trim()) ?? []);

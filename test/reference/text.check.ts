@@ -39,7 +39,10 @@ function exhibitsOf(raw) {
   return raw
     .split('</SEC-DOCUMENT>')[0]
     .split('<DOCUMENT>')
-    .filter((part) => /^\s*<TYPE>EX-99/i.test(part) && !/<PDF>|\nbegin 644/.test(part.slice(0, 600)));
+    .filter(
+      (part) =>
+        /^\s*<TYPE>EX-(?:99|13|16|17|20)/i.test(part) && !/<PDF>|\nbegin 644/.test(part.slice(0, 600)),
+    );
 }
 
 beforeAll(() => {
@@ -105,7 +108,9 @@ describe('cleaning', () => {
       const kept = new Set(figuresOf(text));
       // The oracle glues a raised footnote mark to the figure before it.
       for (const figure of figuresOf(text.replace(/\[([\d,]+)\]/g, '$1'))) kept.add(figure);
-      const figures = new Set(figuresOf(blocks.join(' ')).filter((figure) => !/^99\./.test(figure)));
+      const figures = new Set(
+        figuresOf(blocks.join(' ')).filter((figure) => !/^(?:99\.|(?:16|20)\.1$)/.test(figure)),
+      );
       total += figures.size;
       return [...figures].flatMap((figure) => (kept.has(figure) ? [] : `${name}: ${figure}`));
     });
@@ -123,7 +128,7 @@ describe('cleaning', () => {
     const [glued, split] = [[], []];
     for (const { name, text, blocks } of filings) {
       const source = ` ${wordsOf(blocks.join(' ')).join(' ')} `;
-      const words = wordsOf(text.slice(Math.max(text.search(/^Exhibit 99\S*$/m), 0)));
+      const words = wordsOf(text.slice(Math.max(text.search(/^Exhibit (?:99|13|16|17|20)\S*$/m), 0)));
       if (blocks.length === 0) continue;
       total += words.length;
       words.forEach((word, index) => {
@@ -155,7 +160,11 @@ describe('cleaning', () => {
     ['encoded attachment', /^begin 644|^M[!-`]{60}$|[A-Za-z\d+/]{120}/],
     ['control characters', /[\p{Cc}\p{Co}\ufffd\u200b]| {2}/u],
   ])('leaves no %s', (what, pattern) => {
-    expect(faultRate(what, filings.length, linesWith(pattern))).toBe(0);
+    // An auditor's letter is addressed to the SEC, in the same words that head a cover.
+    const withLetters = filings.filter(({ text }) => /^Exhibit 16/m.test(text));
+    const isAddress = (fault) => withLetters.some(({ name }) => fault === `${name}: Washington, DC 20549`);
+    const faults = linesWith(pattern).filter((fault) => !isAddress(fault));
+    expect(faultRate(what, filings.length, faults)).toBe(0);
   });
 
   test('keeps signs and brackets with their figures', () => {

@@ -104,6 +104,28 @@ describe('plain text', () => {
     expect(cleanText(['Foundry Fire', '', ...wrapped].join(end))).toBe(`Foundry Fire\n${wrapped.join(' ')}`);
   });
 
+  test.each([
+    ['a rule', '.'.repeat(240), []],
+    ['a shorter rule', '─'.repeat(150), []],
+    [
+      'a paragraph',
+      `${'Sales rose. '.repeat(30)}So did costs.`,
+      [`${'Sales rose. '.repeat(30)}So did costs.`],
+    ],
+  ])('%s beyond the margin does not stop the joining', (_, long, kept) => {
+    const lines = [
+      ...wrapped.slice(0, 2),
+      'meet its forecast, which it gave to its lenders in London on',
+      'May 2.',
+    ];
+    expect(cleanText([long, ...lines].join('\n')).split('\n')).toEqual([...kept, lines.join(' ')]);
+  });
+
+  test('rules, page numbers and repeats of a header go where no line is wrapped', () => {
+    const pages = ['Tarnwick Call\n==========\nSales rose.\n1', 'Tarnwick Call\nCosts fell. ------------\n2'];
+    expect(cleanText(pages.join('\f'))).toBe('Tarnwick Call\nSales rose.\nCosts fell.');
+  });
+
   test('short lines that are paragraphs stay apart', () => {
     const text =
       'Chief Executive\nSales rose in every one of our regions during the second quarter.\nAnalyst\nThanks.';
@@ -120,6 +142,17 @@ describe('plain text', () => {
 
   test('a form loses its cover and signature', () => {
     expect(cleanText(form.join('\n'))).toBe('Item 8.01 Other Events.\nThe plant closed.');
+  });
+
+  test('a form stripped of its tags loses its hidden XBRL and its cover', () => {
+    const hidden = Array.from({ length: 300 }, (_, day) => `us-gaap:Member${day}`);
+    const lines = [...hidden, 'SECURITIES AND EXCHANGE COMMISSION', 'FORM', '8-K', ...form.slice(1)];
+    expect(cleanText(lines.join('\n'))).toBe('Item 8.01 Other Events.\nThe plant closed.');
+  });
+
+  test('a form flattened to one line loses its cover', () => {
+    const cover = `SECURITIES AND EXCHANGE COMMISSION ${'Washington '.repeat(12)}`;
+    expect(cleanText(cover + form.slice(0, -1).join(' '))).toBe('Item 8.01 Other Events. The plant closed.');
   });
 
   test('a form flattened to one line loses no news', () => {

@@ -54,6 +54,10 @@ describe('time is linear in size', () => {
     '<pre>a\n',
     '<PAGE>a\n',
     '</TEXT>',
+    '<style ',
+    '<S> ',
+    '<p>Signature',
+    '<p>Item 1. a 1',
   ];
   const CELLS = ['<td>1', '<td>)', '<td>-<td>1', '<td>a<br>', '<tr><td>a<td>1', '<td colspan=999999999>1'];
   const PHRASES = [
@@ -65,6 +69,7 @@ describe('time is linear in size', () => {
     'Item 1.01\n',
     'raise ',
     'NYSE: A',
+    'Item 7. Financial Review\n',
   ];
   const cut = (text) => fitToBudget(text, 500, 'priority', async (part) => estimateTokens(part));
 
@@ -81,7 +86,7 @@ describe('time is linear in size', () => {
     ['a submission', [...RUNS, ...MARKUP], (run) => cleanFiling(['8-K', `Symbol x${run}x`])],
     [
       'the budget',
-      [...RUNS, ...PHRASES],
+      [...RUNS, ...PHRASES, '<a ', '</a>', '<a b=c', '&amp;'],
       (run) => cut(cleanSource({ format: 'text', body: `x${run}x` }).text),
     ],
   ])('%s', (_, units, work) => {

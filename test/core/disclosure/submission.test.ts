@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
 import { readSubmission } from '../../../core/disclosure/submission.ts';
-import { COVER, cleanFiling, paragraphs, SIGNATURE, submission, table } from './filings.ts';
+import { COVER, cleanFiling, HEADER, paragraphs, SIGNATURE, submission, table } from './filings.ts';
 
 const POINTER = ['Item 2.02 Results of Operations.', 'See Exhibit 99.1.'];
 const EXHIBIT_LIST =
@@ -39,6 +39,71 @@ describe('exhibits', () => {
       text: POINTER.join('\n'),
       flags: ['pdf_only_exhibit'],
     });
+  });
+});
+
+describe('news under another number', () => {
+  const NEWS = 'Tarnwick broke a loan covenant in December.';
+
+  test.each([
+    ['8-K', 'EX-13', [NEWS]],
+    ['8-K', 'EX-16.1', [NEWS]],
+    ['8-K', 'EX-17', [NEWS]],
+    ['8-K', 'EX-20.1', [NEWS]],
+    ['8-K', 'EX-10.2', ['FOR IMMEDIATE RELEASE', NEWS]],
+    ['8-K', 'EX-19\n<DESCRIPTION>QUARTERLY REPORT TO SHAREHOLDERS', [NEWS]],
+    ['6-K', 'EX-1', [NEWS]],
+  ])('is read from a form %s and its %j', (form, type, lines) => {
+    const label = type.split('\n')[0].replace('EX-', 'Exhibit ');
+    expect(cleanFiling([form, FORM[1]], [type, paragraphs(label, ...lines)])).toEqual({
+      text: [...POINTER, label, ...lines].join('\n'),
+      flags: [],
+    });
+  });
+
+  const CONTRACT = ['EX-10.1', paragraphs('No party shall issue a press release about this loan.')];
+
+  test('is flagged where the form only points to a contract, also once the source is stored', () => {
+    const { source } = read(submission(FORM, CONTRACT));
+    expect(cleanSource(source)).toEqual({ text: POINTER.join('\n'), flags: ['unread_exhibit'] });
+    expect(source.body).not.toContain('loan');
+    expect(read(source.body).source).toEqual(source);
+  });
+
+  test('is not suspected where the form tells it, or the exhibit is routine', () => {
+    const told = ['8-K', COVER + paragraphs('Item 1.01 Entry into an Agreement.', `${NEWS} `.repeat(30))];
+    expect(read(submission(told, CONTRACT)).source).toEqual(read(submission(told)).source);
+    expect(cleanFiling(FORM, ['EX-23.1', paragraphs('We consent.')]).flags).toEqual([]);
+  });
+
+  test('is flagged where it is only a PDF', () => {
+    expect(cleanFiling(FORM, ['EX-13', PDF]).flags).toEqual(['pdf_only_exhibit']);
+  });
+});
+
+describe('the contents', () => {
+  const ITEM = 'Item 2.05 Costs of Exit Activities';
+  const REPORT = [ITEM, 'Two plants will close:', 'Severance | $410 | $0', 'Leases | $93 | $0'];
+  const BREAK = '<hr style="page-break-after:always">';
+  const report =
+    paragraphs(...REPORT.slice(0, 2)) + table(['Severance', '$410', '$0'], ['Leases', '$93', '$0']);
+
+  test.each([
+    ['an item and the signature', paragraphs(ITEM, 'Signature')],
+    ['the signature alone', paragraphs('Signatures')],
+    ['the exhibits', paragraphs(ITEM, 'Item 9.01 Financial Statements and Exhibits', 'Exhibit Index')],
+    ['pages', table([ITEM, '2'], ['Signatures', '3'], ['Exhibit Index', '4'])],
+  ])('may list %s, and the report goes on', (_, contents) => {
+    const pages = [COVER, paragraphs('TABLE OF CONTENTS') + contents, report, SIGNATURE];
+    for (const between of [BREAK, ''])
+      expect(cleanFiling(['8-K', pages.join(between)]).text.split('\n')).toEqual(REPORT);
+  });
+
+  test('are not a table of small counts', () => {
+    const counts = table(['Stores opened', '3'], ['Stores closed', '41'], ['Stores in all', '212']);
+    expect(cleanFiling(['6-K', COVER + counts + SIGNATURE]).text).toBe(
+      'Stores opened | 3\nStores closed | 41\nStores in all | 212',
+    );
   });
 });
 
@@ -94,15 +159,18 @@ Net loss                      (31)         12
 Tarnwick Pumps, Inc.
 By: /s/ General Counsel`;
 
-  test.each(['\n', '\r\n'])('plain text with a single-spaced, centred cover and %j line ends', (end) => {
-    const { source } = read(submission(['8-K', TYPEWRITTEN]).replaceAll('\n', end));
-    expect(cleanSource(source).text.split('\n')).toEqual([
-      'Item 8.01 Other Events.',
-      'On November 13, 2024, Tarnwick Pumps said that the fire at its main foundry will halt output until March.',
-      'Net sales | $1,204 | $1,390',
-      'Net loss | (31) | 12',
-    ]);
-  });
+  test.each(['\n', '\r\n', '\r'])(
+    'plain text with a single-spaced, centred cover and %j line ends',
+    (end) => {
+      const { source } = read(submission(['8-K', TYPEWRITTEN]).replaceAll('\n', end));
+      expect(cleanSource(source).text.split('\n')).toEqual([
+        'Item 8.01 Other Events.',
+        'On November 13, 2024, Tarnwick Pumps said that the fire at its main foundry will halt output until March.',
+        'Net sales | $1,204 | $1,390',
+        'Net loss | (31) | 12',
+      ]);
+    },
+  );
 
   test('Windows bytes give the same text as UTF-8', () => {
     const saying = (words) => submission(FORM, ['EX-99.1', paragraphs(words)]);
@@ -127,6 +195,43 @@ describe('the envelope', () => {
     });
   });
 
+  const FEED = [
+    '<SUBMISSION>\n<ACCESSION-NUMBER>0099900001-24-000001\n<TYPE>8-K\n<ITEMS>2.02\n<ITEMS>9.01',
+    '<ACCEPTANCE-DATETIME>20240502162000\n<FILING-DATE>20240503',
+    '<CONFORMED-NAME>TARNWICK PUMPS, INC.\n<CIK>0099900001',
+    whole.slice(whole.indexOf('<DOCUMENT>')).replace('SEC-DOCUMENT', 'SUBMISSION'),
+  ].join('\n');
+  const EARLY = whole.replaceAll('SEC-', 'IMS-');
+
+  test.each([
+    ['with CR for line ends', whole.replaceAll('\n', '\r')],
+    ['with line ends doubled by a conversion', whole.replaceAll('\n', '\r\r\n')],
+    ['from the daily feed', FEED.replaceAll('\n', '\r')],
+    ['of 1994', EARLY],
+    [
+      'of 1994, signed',
+      `-----BEGIN PRIVACY-ENHANCED MESSAGE-----\n\n${EARLY}-----END PRIVACY-ENHANCED MESSAGE-----`,
+    ],
+  ])('%s gives the same facts and text', (_, text) => {
+    const [found, expected] = [text, whole].map((each) => read(each));
+    expect({ ...found, source: cleanSource(found.source) }).toEqual({
+      ...expected,
+      source: cleanSource(expected.source),
+    });
+  });
+
+  test.each([
+    ['a table', COVER],
+    [
+      'tagged facts',
+      '<ix:nonNumeric contextRef="c" name="dei:Security12bTitle">Common Stock</ix:nonNumeric>' +
+        '<ix:nonNumeric contextRef="c" name="dei:TradingSymbol">TRNZZ</ix:nonNumeric>',
+    ],
+  ])('a cover behind 2 MB of hidden XBRL gives its ticker from %s', (_, cover) => {
+    const hidden = `<div style="display:none">${'<xbrli:context>2024-03-31</xbrli:context>'.repeat(50_000)}</div>`;
+    expect(read(submission(['10-Q', hidden + cover])).coverTickers).toEqual(['TRNZZ']);
+  });
+
   test('a submission appended to itself is read once', () => {
     expect(read(whole + whole)).toEqual(read(whole));
   });
@@ -135,6 +240,7 @@ describe('the envelope', () => {
     ['', /is empty/],
     ['<html><title>Request Rate Threshold Exceeded</title></html>', /web page \("Request Rate/],
     [whole.slice(0, -40), /truncated/],
+    [HEADER, /only a submission's header/],
     [whole + whole.replaceAll('24-000001', '24-000002'), /holds both/],
   ])('bad input %# names its cause', (text, message) => {
     expect(() => read(text)).toThrow(message);
