@@ -1,22 +1,32 @@
 import { resolve } from 'node:path';
-import type { Disclosure } from '../../core/disclosure/disclosure.ts';
+import type { Disclosure, Source } from '../../core/disclosure/disclosure.ts';
 import { readSubmission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
-import { readBytes, readText } from '../tables/file-content.ts';
+import { readBytes, readHead, readText } from '../tables/file-content.ts';
 import { type Details, datedReturn, disclosureOf, type InputContext } from './details.ts';
 import { filingOf, folderTickerOf } from './filing.ts';
+import { isPdf, pdfText } from './pdf.ts';
 import { sourceOf } from './rows.ts';
 
-/** A web page or a text file, which says nothing certain about its own ticker and time. */
+/** A web page, a PDF or a text file, which says nothing certain about its own ticker and time. */
 export async function readDocument(
   path: string,
   html: boolean,
   details: Details | undefined,
   context: InputContext,
 ): Promise<Disclosure> {
-  const body = await readText(path, { encoding: context.flags.encoding, html });
+  return disclosureOf(
+    await sourceIn(path, html, context.flags.encoding),
+    details ?? context.defaults,
+    context,
+  );
+}
+
+async function sourceIn(path: string, html: boolean, encoding: string | undefined): Promise<Source> {
+  if (isPdf(await readHead(path))) return { format: 'text', body: await pdfText(await readBytes(path)) };
+  const body = await readText(path, { encoding, html });
   if (!/\S/.test(body)) throw new InputError('it is empty');
-  return disclosureOf(html ? { format: 'html', body } : sourceOf(body), details ?? context.defaults, context);
+  return html ? { format: 'html', body } : sourceOf(body);
 }
 
 /** A manifest can add a security and a return to a filing. Its id and time are always its header's. */

@@ -1,11 +1,13 @@
+import { refuseErrorPage } from '../../core/disclosure/error-page.ts';
 import { isSubmission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
 import { extensionOf, readHead } from '../tables/file-content.ts';
 import { readTable } from '../tables/read-table.ts';
 import { disclosureTable } from './detail-columns.ts';
 import type { ReadFlags } from './input-flags.ts';
+import { isPdf } from './pdf.ts';
 
-export type FileKind = 'submission' | 'table' | 'html' | 'text';
+export type FileKind = 'submission' | 'table' | 'html' | 'pdf' | 'text';
 
 const TABLES = [
   'csv',
@@ -23,17 +25,28 @@ const TABLES = [
 ];
 const PAGES = ['html', 'htm', 'xhtml'];
 const TEXTS = ['txt', 'text', 'md', ''];
+/** Under the name of a text, these would pass for prose or for a wrong encoding. */
+const UNREAD: [RegExp, string][] = [
+  [/^\{\\rtf/, 'an RTF document'],
+  [/^PK\p{Cc}{2}/u, 'a zip archive or an Office document'],
+  [/^\xd0\xcf.\xe0/, 'an Office document'],
+];
+const SAVE_AS = 'save it as text, HTML, PDF, CSV, JSON, xlsx or Parquet';
 
 export async function kindOf(path: string, flags: ReadFlags): Promise<FileKind> {
   const head = await readHead(path);
   if (isSubmission(head)) return 'submission';
+  if (isPdf(head)) return 'pdf';
+  const opening = head.toString('latin1');
+  refuseErrorPage(opening);
   const extension = extensionOf(path);
   if (TABLES.includes(extension)) return 'table';
+  if (head.length === 0) throw new InputError('it is empty');
+  const [, unread] = UNREAD.find(([signature]) => signature.test(opening)) ?? [];
+  if (unread) throw new InputError(`it is ${unread}, which is not read; ${SAVE_AS}`);
   if (PAGES.includes(extension)) return 'html';
-  if (!TEXTS.includes(extension) || head.toString('latin1', 0, 5) === '%PDF-') {
-    const kind = TEXTS.includes(extension) ? 'pdf' : extension;
-    throw new InputError(`.${kind} files are not read; save it as text, HTML, CSV, JSON, xlsx or Parquet`);
-  }
+  if (extension === 'pdf') throw new InputError('it is named as a PDF, but is none; download it again');
+  if (!TEXTS.includes(extension)) throw new InputError(`.${extension} files are not read; ${SAVE_AS}`);
   return (await holdsTable(path, flags)) ? 'table' : 'text';
 }
 

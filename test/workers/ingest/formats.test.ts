@@ -138,7 +138,7 @@ describe('a folder of documents', () => {
       problems: [
         expect.stringMatching(/^manifest.csv:4: File "lost.txt" is not among the input/),
         expect.stringMatching(/^c.txt: it has no release time.*--released-at/),
-        expect.stringMatching(/^deck.pdf: .pdf files are not read/),
+        expect.stringMatching(/^deck.pdf: the PDF is damaged/),
       ],
     });
   });

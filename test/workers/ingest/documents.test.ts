@@ -1,0 +1,80 @@
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { cleanSource } from '../../../core/disclosure/clean.ts';
+import { readFiles } from '../../support/input-files.ts';
+
+/** A PDF whose pages are lists of `[x, y, text, size]`. */
+function pdf(pages, trailer = '') {
+  const objects = [
+    '<< /Type /Catalog /Pages 2 0 R >>',
+    `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, at) => `${4 + at * 2} 0 R`).join(' ')}] >>`,
+    '<< /Type /Font /Subtype /Type1 /BaseFont /Courier >>',
+    ...pages.flatMap((runs, at) => {
+      const drawing = runs
+        .map(([x, y, text, size = 10]) => `BT /F ${size} Tf ${x} ${y} Td (${text}) Tj ET`)
+        .join('\n');
+      return [
+        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Contents ${5 + at * 2} 0 R >>`,
+        `<< /Length ${drawing.length} >>\nstream\n${drawing}\nendstream`,
+      ];
+    }),
+  ];
+  const body = objects.map((object, at) => `${at + 1} 0 obj\n${object}\nendobj\n`).join('');
+  return Buffer.from(`%PDF-1.4\n${body}trailer\n<< /Root 1 0 R ${trailer} >>\n%%EOF`);
+}
+
+const RELEASE = [
+  [
+    [50, 750, 'Tarnwick Pumps'],
+    [50, 700, 'After the loss of two large customers in the spring, we do not'],
+    [50, 688, 'expect sales to grow, and have put off the plant planned for'],
+    [50, 676, 'Harbour Town. The board has also decided that it will halve the'],
+    [300, 40, '1'],
+  ],
+  [
+    [50, 750, 'Tarnwick Pumps'],
+    [50, 700, 'dividend.'],
+    [50, 660, 'Net sales'],
+    [250, 660, '$12'],
+    [268, 664, '3', 6],
+    [350, 660, '$14'],
+    [300, 40, '2'],
+  ],
+];
+
+describe('a PDF', () => {
+  test.each([
+    ['release.pdf', pdf(RELEASE)],
+    ['release.htm', pdf(RELEASE)],
+    ['release.pdf.gz', gzipSync(pdf(RELEASE))],
+  ])('saved as %s gives its paragraphs and rows', async (name, bytes) => {
+    const { disclosures } = await readFiles({ [name]: bytes }, { releasedAt: '2024-05-02' });
+    expect(cleanSource(disclosures[0].source).text.split('\n')).toEqual([
+      'Tarnwick Pumps',
+      'After the loss of two large customers in the spring, we do not expect sales to grow, and have put off the plant planned for Harbour Town. The board has also decided that it will halve the dividend.',
+      'Net sales | $12[3] | $14',
+    ]);
+  });
+});
+
+const KEY = `<${'ab'.repeat(32)}>`;
+const ENCRYPTED = `/ID [${KEY} ${KEY}] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O ${KEY} /U ${KEY} >>`;
+const BLOCKED = '<html><title>SEC.gov | Request Rate Threshold Exceeded</title><p>Wait.</p></html>';
+
+// None has a release time, which is not what is wrong with them.
+test.each([
+  ['scan.pdf', pdf([[[300, 40, 'Page 1']], []]), 'the PDF has no text layer'],
+  ['locked.pdf', pdf(RELEASE, ENCRYPTED), 'the PDF is encrypted'],
+  ['cut.pdf', pdf(RELEASE).subarray(0, 400), 'the PDF is damaged'],
+  ['page.pdf', '<html><p>Sign in.</p></html>', 'it is named as a PDF, but is none'],
+  ['empty.pdf', '', 'it is empty'],
+  ['full-submission.txt', BLOCKED, "This is a server's error page"],
+  ['0099900001-24-000001.nc', BLOCKED, "This is a server's error page"],
+  ['notes.txt', '{\\rtf1\\ansi Sales fell.}', 'it is an RTF document'],
+  ['word.txt', Buffer.from('PK\x03\x04\xff\xfe', 'latin1'), 'it is a zip archive or an Office document'],
+])('%s is refused for its real cause', async (name, content, cause) => {
+  expect(await readFiles({ [name]: content })).toEqual({
+    disclosures: [],
+    problems: [expect.stringContaining(`${name}: ${cause}`)],
+  });
+});
