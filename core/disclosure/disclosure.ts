@@ -10,6 +10,7 @@ export const FLAGS = {
   amendment: 'amend an earlier filing',
   pdf_only_exhibit: 'have an exhibit that is only a PDF or an image, which no scorer read',
   no_judgment: "lack an agent's answer, which counts as neutral with confidence 0 until `retry` gets one",
+  unread_exhibit: 'say little themselves, and have an exhibit that may hold the news, which no scorer read',
   late: 'were found only after their first tradable time',
 } as const;
 export type Flag = keyof typeof FLAGS;
