@@ -3,6 +3,10 @@ import { InputError } from '../errors.ts';
 
 export const NEW_YORK = 'America/New_York';
 
+/** News that is timed only as before the open, or in market hours, counts as out at the last second that fits. */
+export const BEFORE_OPEN = '09:29:59';
+export const BEFORE_CLOSE = '15:59:59';
+
 const WEEK_MS = 7 * 86_400_000;
 
 /** Luxon asks Intl for every offset, which is slow. New York's clocks have never changed twice in a week. */

@@ -2,7 +2,7 @@ import type { Flag, Found } from '../disclosure/disclosure.ts';
 import { closingTime, OPENING_TIME, previousTradingDay } from './calendar.ts';
 import { type Release, returnDates } from './returns.ts';
 import type { Target } from './target.ts';
-import { dateInNewYork, formatNewYork, instantAt, NEW_YORK } from './time.ts';
+import { BEFORE_CLOSE, BEFORE_OPEN, dateInNewYork, formatNewYork, instantAt, NEW_YORK } from './time.ts';
 
 /** Enough for a clock that is wrong, and too little for a UTC time that was read as New York's. */
 const MOST_AHEAD_MS = 3_600_000;
@@ -26,7 +26,8 @@ export function flagsWhenFound(release: Release, foundAt: number | null): Flag[]
 export function unlessInFuture(row: Found, now: number): Found {
   if ('problem' in row) return row;
   const { releasedAt, flags } = row.disclosure;
-  const [dateOnly, latest] = [flags.includes('date_only'), now + MOST_AHEAD_MS];
+  const bySession = [BEFORE_OPEN, BEFORE_CLOSE].includes(formatNewYork(releasedAt).slice(11, 19));
+  const [dateOnly, latest] = [bySession || flags.includes('date_only'), now + MOST_AHEAD_MS];
   if (dateOnly ? dateInNewYork(releasedAt) <= dateInNewYork(latest) : releasedAt <= latest) return row;
   const when = dateOnly ? dateInNewYork(releasedAt) : formatNewYork(releasedAt);
   const fix = flags.includes('zone_assumed') ? 'give its time zone' : 'correct it';

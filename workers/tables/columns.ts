@@ -11,12 +11,16 @@ export interface ColumnSpec<Name extends string> {
   required: readonly (NoInfer<Name> | readonly NoInfer<Name>[])[];
   /** The flag with which a user names a column, for messages. */
   columnFlag?: string;
+  /** A column that may be spread over several: those that a user named, or else, where it is absent, those that fit. */
+  spread?: { name: NoInfer<Name>; fits: RegExp; named?: string[] };
 }
 
 /** Where the columns are in rows that have these headers. */
 export interface Layout<Name extends string> {
   headers: string[];
   positions: Partial<Record<Name, number>>;
+  /** The columns that the spread one is made of; empty where it is whole. */
+  parts: number[];
   /** Why such rows cannot be read; null if they can. */
   problem: string | null;
 }
@@ -33,10 +37,11 @@ export class Columns<Name extends string> {
       spec.columns[name].map(keyOf),
     ]);
     this.known = new Set(this.accepted.flatMap(([, keys]) => keys).filter(Boolean));
+    for (const header of spec.spread?.named ?? []) this.known.add(keyOf(header));
   }
 
   countNames(cells: unknown[]): number {
-    return cells.filter((cell) => this.known.has(keyOf(cell))).length;
+    return cells.map(keyOf).filter((key) => this.known.has(key) || this.spec.spread?.fits.test(key)).length;
   }
 
   layoutOf(cells: unknown[]): Layout<Name> {
@@ -53,7 +58,19 @@ export class Columns<Name extends string> {
         problem = `two columns are called ${quoted(headers[position])}; rename one`;
       }
     }
-    return { headers, positions, problem: this.missingFrom(positions, headers) ?? problem };
+    const { spread } = this.spec;
+    const parts = this.partsAmong(keys, positions);
+    if (spread && parts.length > 0) positions[spread.name] = parts[0];
+    const lost = spread?.named?.[parts.indexOf(-1)];
+    if (lost) problem = `there is no column ${quoted(lost)}, which ${this.spec.columnFlag} names`;
+    return { headers, positions, parts, problem: this.missingFrom(positions, headers) ?? problem };
+  }
+
+  private partsAmong(keys: (string | null)[], positions: Layout<Name>['positions']): number[] {
+    const { spread } = this.spec;
+    if (spread?.named) return spread.named.map((header) => keys.indexOf(keyOf(header)));
+    if (!spread || positions[spread.name] !== undefined) return [];
+    return keys.flatMap((key, at) => (key && spread.fits.test(key) ? [at] : []));
   }
 
   private missingFrom(positions: Layout<Name>['positions'], headers: string[]): string | null {
@@ -80,6 +97,7 @@ export function withNamedColumns<Name extends string>(
   const names = Object.keys(spec.columns) as Name[];
   const columns = { ...spec.columns };
   const required = [...spec.required];
+  const named: string[] = [];
   for (const pair of pairs) {
     const [, given, header] = /^([^=]*)=(.*)$/s.exec(pair) ?? [];
     const name = names.find((candidate) => keyOf(candidate) === keyOf(given));
@@ -91,8 +109,10 @@ export function withNamedColumns<Name extends string>(
     for (const other of names) columns[other] = columns[other].filter((it) => keyOf(it) !== keyOf(header));
     columns[name] = header ? [header] : [];
     if (header) required.push(name);
+    if (header && name === spec.spread?.name) named.push(header);
   }
-  return { ...spec, columns, required };
+  const spread = spec.spread && named.length > 0 && { spread: { ...spec.spread, named } };
+  return { ...spec, columns, required, ...spread };
 }
 
 export function keyOf(header: unknown): string {

@@ -1,7 +1,8 @@
 import { InputError } from '../../core/errors.ts';
-import { endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
+import { BEFORE_CLOSE, endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { readSpelling, type Spelling } from './dates.ts';
 import { readNumber } from './numbers.ts';
+import { isMidnight } from './rough-times.ts';
 import type { DateOrder, DecimalMark, TableFlags } from './table-flags.ts';
 
 export interface Moment {
@@ -21,8 +22,6 @@ export class Conventions {
   dateOrders: DateOrder[] | null;
   /** `unknown` once the file has been searched in vain. */
   decimal: DecimalMark | 'unknown' | null;
-  /** Whether every time in the file is midnight, which is how many programs write a bare date. */
-  allMidnight: boolean | null = null;
   private readonly flags: TableFlags;
   private readonly semicolons: boolean;
   private readonly spellings = new Map<string, Spelling>();
@@ -71,20 +70,14 @@ export class Conventions {
   }
 
   moment(spelling: Spelling): Moment {
-    const { clock } = spelling;
+    const { clock, afterClose } = spelling;
     const date = this.date(spelling);
-    if (!clock || (this.allMidnight !== false && isMidnight(spelling))) {
-      return { at: endOfDay(date), dateOnly: true, zoneAssumed: false };
-    }
-    const zone = clock.zone ?? this.flags.timeZone;
-    return { at: instantAt(date, clock.time, zone ?? NEW_YORK), dateOnly: false, zoneAssumed: !zone };
+    const dateOnly = { at: endOfDay(date), dateOnly: true, zoneAssumed: false };
+    const zone = clock?.zone ?? this.flags.timeZone;
+    if (!clock || isMidnight(date, { time: clock.time, zone: zone ?? null })) return dateOnly;
+    const at = instantAt(date, clock.time, zone ?? NEW_YORK);
+    // An earlier time beside "after the close" is a placeholder, such as noon.
+    if (afterClose && formatNewYork(at).slice(11, 19) <= BEFORE_CLOSE) return dateOnly;
+    return { at, dateOnly: false, zoneAssumed: !zone };
   }
-}
-
-/** As written, or in New York: Parquet files and Unix times keep a local midnight in UTC. */
-export function isMidnight({ date, clock }: Spelling): boolean {
-  if (!clock) return false;
-  if (clock.time === '00:00:00') return true;
-  if (typeof date !== 'string' || !/^UTC(?:\+00:00)?$/.test(clock.zone ?? '')) return false;
-  return formatNewYork(instantAt(date, clock.time, 'UTC')).includes('T00:00:00');
 }

@@ -1,5 +1,6 @@
 import { DateTime, Info } from 'luxon';
 import { NEW_YORK } from '../../core/market/time.ts';
+import { inSession, sessionAtEnd } from './rough-times.ts';
 import type { DateOrder } from './table-flags.ts';
 
 export interface Clock {
@@ -14,6 +15,8 @@ export interface Spelling {
   /** `YYYY-MM-DD`; or, where the order of the numbers matters, the date in each order that gives one. */
   date: string | Partial<Record<DateOrder, string>>;
   clock: Clock | null;
+  /** Said to be after the market's close, whatever the clock shows. */
+  afterClose?: boolean;
 }
 
 const CLOCK =
@@ -40,6 +43,12 @@ const SPREADSHEET_DAYS = { in1970: 25_569, in1980: 29_221, in2100: 73_051 };
 /** Null if the text is no date. */
 export function readSpelling(written: string): Spelling | null {
   if (written.length > 100) return null;
+  const session = sessionAtEnd(written);
+  const spelling = readDateAndClock(session?.before ?? written);
+  return spelling && session ? inSession(spelling, session) : spelling;
+}
+
+function readDateAndClock(written: string): Spelling | null {
   const text = withSeparators(written.normalize('NFKC').replace(/\s+/g, ' ').trim());
   const clockAt = text.search(CLOCK);
   const date = readDate(clockAt < 0 ? text : text.slice(0, clockAt));
@@ -68,6 +77,13 @@ export function readZone(written: string): string | null {
   const name = written.replace(/^\((.*)\)$/, '$1');
   const known = ZONE_NAMES.find(([pattern]) => pattern.test(name))?.[1];
   return known ?? (name.includes('/') && Info.normalizeZone(name).isValid ? name : null);
+}
+
+/** The zone that a header such as `Time (ET)`, `utc_time` or `mostimportanttimeutc` names. */
+export function zoneInHeader(header: string): string | null {
+  const words = header.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').split(/[\s_.-]+/);
+  const names = [/\((.+)\)/.exec(header)?.[1], /^(?:utc|gmt)|(?:utc|gmt)$/i.exec(header)?.[0], words.at(-1)];
+  return names.map((name) => name && readZone(name)).find(Boolean) ?? null;
 }
 
 /** Spells out what is only digits: `20240502162000`, a Unix time, or a spreadsheet's count of days. */

@@ -1,9 +1,10 @@
 import { InputError } from '../../core/errors.ts';
-import { type Conventions, isMidnight } from './conventions.ts';
+import type { Conventions } from './conventions.ts';
 import type { Spelling } from './dates.ts';
+import type { MomentColumns } from './moment-cells.ts';
 import { readNumber } from './numbers.ts';
 import type { DateOrder, DecimalMark } from './table-flags.ts';
-import type { MomentColumns, TableRow } from './table-row.ts';
+import type { TableRow } from './table-row.ts';
 
 /** Only the likes of `1,234` can be read in two ways. */
 const THREE_DECIMALS = /[.,]\d{3}(?!\d)/;
@@ -19,26 +20,23 @@ export interface SurveySpec<Name> {
 export class Survey<Name extends string> {
   private readonly numbers: readonly Name[];
   private readonly dates: MomentColumns<Name>[];
-  private readonly moment: MomentColumns<Name> | undefined;
   private readonly conventions: Conventions;
   private readonly rows: () => AsyncIterable<TableRow<Name>>;
 
   constructor(spec: SurveySpec<Name>, conventions: Conventions, rows: () => AsyncIterable<TableRow<Name>>) {
     this.numbers = spec.numbers ?? [];
     this.dates = [...(spec.dates ?? []).map((date) => ({ date })), ...(spec.moment ? [spec.moment] : [])];
-    this.moment = spec.moment;
     this.conventions = conventions;
     this.rows = rows;
   }
 
   isNeededFor(row: TableRow<Name>): boolean {
-    return this.needsDecimal(row) || this.needsDateOrder(row) || this.needsMidnight(row);
+    return this.needsDecimal(row) || this.needsDateOrder(row);
   }
 
   async settleFor(row: TableRow<Name>): Promise<void> {
     if (this.needsDecimal(row)) this.conventions.decimal = await this.findDecimal();
     if (this.needsDateOrder(row)) this.conventions.dateOrders = await this.findDateOrders();
-    if (this.needsMidnight(row)) this.conventions.allMidnight = await this.findAllMidnight();
   }
 
   private needsDecimal(row: TableRow<Name>): boolean {
@@ -53,11 +51,6 @@ export class Survey<Name extends string> {
 
   private needsDateOrder(row: TableRow<Name>): boolean {
     return this.conventions.dateOrders === null && this.dates.some((it) => ordersOf(spellingIn(row, it)));
-  }
-
-  private needsMidnight(row: TableRow<Name>): boolean {
-    const spelling = this.conventions.allMidnight === null && this.moment && spellingIn(row, this.moment);
-    return spelling ? isMidnight(spelling) : false;
   }
 
   private async findDecimal(): Promise<DecimalMark | 'unknown'> {
@@ -80,14 +73,6 @@ export class Survey<Name extends string> {
       }
     }
     return orders;
-  }
-
-  private async findAllMidnight(): Promise<boolean> {
-    for await (const row of this.rows()) {
-      const spelling = this.moment && spellingIn(row, this.moment);
-      if (spelling?.clock && !isMidnight(spelling)) return false;
-    }
-    return true;
   }
 }
 

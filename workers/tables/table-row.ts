@@ -1,17 +1,11 @@
 import { InputError } from '../../core/errors.ts';
 import type { Layout } from './columns.ts';
 import type { Conventions, Moment } from './conventions.ts';
-import { readClock, readZone, type Spelling } from './dates.ts';
+import type { Spelling } from './dates.ts';
+import { dateColumnOf, type MomentColumns, spellingInCells } from './moment-cells.ts';
 import { meansNoValue } from './numbers.ts';
 import { quoted } from './quoted.ts';
 import { type Cells, isBlank, originOf } from './raw-row.ts';
-
-/** A date's column, and the columns that may hold its time of day and its zone. */
-export interface MomentColumns<Name> {
-  date: Name;
-  time?: Name;
-  zone?: Name;
-}
 
 /** Numbers that mean the same whatever the decimal mark. Nearly all are, so this is the path to keep quick. */
 const PLAIN_NUMBER = /^-?(?![1-9]\d{0,2}\.\d{3}$)\d{1,20}(?:\.\d+)?$/;
@@ -58,6 +52,14 @@ export class TableRow<Name extends string> {
     return position === undefined ? null : (this.raw.cells[position] ?? null);
   }
 
+  /** The header and cell of each part of a column that may be spread over several. */
+  parts(name: Name): [string, unknown][] {
+    const { headers, parts } = this.layout;
+    return parts.length > 0 && parts[0] === this.layout.positions[name]
+      ? parts.map((position) => [headers[position] ?? '', this.raw.cells[position] ?? null])
+      : [[this.header(name), this.cell(name)]];
+  }
+
   /** Trimmed. `NA` and `TRUE` stay as they are, since both are tickers. */
   text(name: Name): string | null {
     const cell = this.cell(name);
@@ -86,24 +88,11 @@ export class TableRow<Name extends string> {
 
   moment(columns: MomentColumns<Name>): Moment | null {
     const spelling = this.spelling(columns);
-    return spelling && this.naming(this.dateColumn(columns), () => this.conventions.moment(spelling));
+    return spelling && this.naming(dateColumnOf(this, columns), () => this.conventions.moment(spelling));
   }
 
   spelling(columns: MomentColumns<Name>): Spelling | null {
-    const name = this.dateColumn(columns);
-    const text = this.text(name);
-    if (text === null) return null;
-    const spelling = this.conventions.spellingOf(text);
-    if (!spelling) {
-      if (meansNoValue(text)) return null;
-      throw this.error(name, 'is not a date; write it like 2024-05-02 or 2024-05-02 16:05');
-    }
-    if (!columns.time && !columns.zone) return spelling;
-    const { date, clock } = (columns.time !== name && this.timed(spelling, columns.time)) || spelling;
-    if (!clock || clock.zone || !columns.zone || isBlank(this.cell(columns.zone))) return { date, clock };
-    const zone = readZone(this.text(columns.zone) ?? '');
-    if (!zone) throw this.error(columns.zone, 'is not a time zone; write it like UTC or America/New_York');
-    return { date, clock: { time: clock.time, zone } };
+    return spellingInCells(this, columns, this.conventions);
   }
 
   /** An error about a cell. `complaint` goes on from the column's header and the cell's value. */
@@ -111,20 +100,6 @@ export class TableRow<Name extends string> {
     const cell = this.cell(name);
     const value = isBlank(cell) || typeof cell === 'object' ? '' : ` ${quoted(cell)}`;
     return new InputError(`${quoted(this.header(name) || name).slice(1, -1)}${value} ${complaint}`);
-  }
-
-  /** A column called `time` holds the date too, when no other does. */
-  private dateColumn({ date, time }: MomentColumns<Name>): Name {
-    return time && !this.has(date) ? time : date;
-  }
-
-  private timed(day: Spelling, name: Name | undefined): Spelling | null {
-    const text = name && this.text(name);
-    if (!name || !text || meansNoValue(text) || (day.clock && day.clock.time !== '00:00:00')) return null;
-    const clock = readClock(text);
-    const timed = clock ? { date: day.date, clock } : this.conventions.spellingOf(text);
-    if (!timed) throw this.error(name, 'is not a time of day; write it like 16:05');
-    return timed;
   }
 
   private naming<T>(name: Name, read: () => T): T {
