@@ -1,3 +1,6 @@
+import { withoutPublisher } from './calls/publisher.ts';
+import { ruledCallLines } from './calls/ruled.ts';
+import { readCallXml } from './calls/xml.ts';
 import type { CleanText, Source } from './disclosure.ts';
 import { checkPieces, checkSourceLength, checkTextLength } from './limits.ts';
 import { sourceLines } from './source-lines.ts';
@@ -13,8 +16,10 @@ const LISTING =
 export function cleanSource(source: Source): CleanText {
   checkSourceLength(source.body.length);
   checkPieces(source.body);
-  const { lines, flags } = sourceLines(source);
-  return { text: finish(lines), flags };
+  const isFiling = source.format === 'submission';
+  const call = isFiling ? null : (readCallXml(source.body)?.lines ?? ruledCallLines(source.body));
+  const { lines, flags } = call ? { lines: call, flags: [] } : sourceLines(source);
+  return { text: finish(isFiling ? lines : withoutPublisher(lines)), flags };
 }
 
 function finish(lines: string[]): string {
