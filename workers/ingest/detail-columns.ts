@@ -1,39 +1,20 @@
 import { EARNINGS_CALL } from '../../core/market/returns.ts';
-import { type ColumnSpec, withNamedColumns } from '../tables/columns.ts';
+import { type ColumnSpec, keyOf, withNamedColumns } from '../tables/columns.ts';
 import type { Moment } from '../tables/conventions.ts';
 import { meansNoReturn, meansNoValue } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
-import { identifierIn, PERMNO_HEADERS, TICKER_HEADERS, tickerIn } from '../tables/security-cells.ts';
+import { identifierIn, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
+import { filledParts } from './cell-text.ts';
 import { type Details, formName } from './details.ts';
+import { COLUMNS, DOUBTFUL_DATES, TEXT_PART } from './disclosure-headers.ts';
 import type { ReadFlags } from './input-flags.ts';
-import { CIK_HEADERS } from './ticker-map.ts';
 
-// biome-ignore format: a line for each kind of name
-const COLUMNS = {
-  id: ['id', 'disclosure id', 'document id', 'doc id', 'accession', 'accession number', 'accession no'],
-  ticker: TICKER_HEADERS,
-  cik: CIK_HEADERS,
-  permno: PERMNO_HEADERS,
-  released_at: [
-    'released_at', 'released', 'release datetime', 'published at', 'published', 'accepted at', 'accepted',
-    'acceptance datetime', 'filed at', 'datetime', 'timestamp',
-    'release date', 'announcement date', 'call date', 'event date', 'publication date', 'published date',
-    'date', 'filing date', 'date filed', 'filed',
-  ],
-  time: ['time', 'release time', 'announcement time', 'call time', 'acceptance time', 'time et'],
-  time_zone: ['time_zone', 'tz'],
-  form: ['form', 'form type', 'filing type', 'document type', 'type'],
-  items: ['items', 'item', 'item numbers'],
-  return: ['return', 'ret'],
-  return_date: ['return_date', 'ret date'],
-  text: ['text', 'transcript', 'body', 'content', 'full text', 'disclosure', 'press release', 'html', 'document'],
-  file: ['file', 'path', 'file name', 'file path'],
-};
 export type DisclosureColumn = keyof typeof COLUMNS;
 export type DisclosureRow = TableRow<DisclosureColumn>;
 
-const RELEASE = { date: 'released_at', time: 'time', zone: 'time_zone' } as const;
+const RELEASE = { date: 'released_at', time: 'time', zone: 'time_zone', session: 'session' } as const;
+const CALL_HEADER = /transcript|^(?:componenttext|calltext|preparedremarks)$/;
 const LONGEST_NAME = 200;
 /** A lone item is often saved as a number, such as `2,02` or `2.0200`. */
 const ITEM = /\b\d[.,]\d\d(?=0*(?!\d))/g;
@@ -45,7 +26,8 @@ export function disclosureTable(content: 'text' | 'file', flags: ReadFlags): Tab
     if (flags.ticker === undefined) required.push(['ticker', 'permno', 'cik', 'return']);
     if (flags.releasedAt === undefined) required.push(['released_at', 'time']);
   }
-  const spec = withNamedColumns({ columns: COLUMNS, required, columnFlag: '--column' }, flags.column);
+  const spread = { name: 'text', fits: TEXT_PART } as const;
+  const spec = withNamedColumns({ columns: COLUMNS, required, spread, columnFlag: '--column' }, flags.column);
   const other = content === 'text' ? 'file' : 'text';
   return {
     ...spec,
@@ -58,12 +40,12 @@ export function disclosureTable(content: 'text' | 'file', flags: ReadFlags): Tab
 }
 
 export function detailsIn(row: DisclosureRow, flags: ReadFlags): Details {
-  return { ...untimedDetailsIn(row), released: releaseIn(row, flags) };
+  return { ...untimedDetailsIn(row), released: releaseIn(row, flags), doubt: doubtIn(row, flags) };
 }
 
 export function untimedDetailsIn(row: DisclosureRow): Details {
   const form = nameIn(row, 'form');
-  const isTranscript = /^transcript$/i.test(row.header('text'));
+  const isTranscript = row.parts('text').some(([header]) => CALL_HEADER.test(keyOf(header)));
   return {
     id: nameIn(row, 'id'),
     ticker: tickerIn(row, 'ticker'),
@@ -79,13 +61,25 @@ export function untimedDetailsIn(row: DisclosureRow): Details {
 function releaseIn(row: DisclosureRow, flags: ReadFlags): Moment | null {
   const header = row.header('released_at');
   const asTheSecWritesIt = header === 'acceptanceDateTime' && row.text('released_at')?.endsWith('Z');
-  if (asTheSecWritesIt && !flags.timeOptional && !flags.column?.some((pair) => pair.endsWith(`=${header}`))) {
+  if (asTheSecWritesIt && !isVouchedFor(header, flags)) {
     throw row.error(
       'released_at',
       `may be UTC or New York's time, since the SEC marks both with Z; if it is UTC, pass --column released_at=${header}`,
     );
   }
   return row.moment(RELEASE);
+}
+
+function doubtIn(row: DisclosureRow, flags: ReadFlags): string | undefined {
+  const header = row.header('released_at');
+  const isDoubtful = DOUBTFUL_DATES.some((doubtful) => keyOf(header).startsWith(keyOf(doubtful)));
+  if (!isDoubtful || row.has('time') || isVouchedFor(header, flags)) return undefined;
+  const fix = `if it is the day of the release, pass --column released_at=${header}`;
+  return row.error('released_at', `may belong to the period that is reported on; ${fix}`).message;
+}
+
+function isVouchedFor(header: string, { timeOptional, column = [] }: ReadFlags): boolean {
+  return timeOptional || column.some((pair) => keyOf(pair.split('=')[1]) === keyOf(header));
 }
 
 /** Postgres stores neither a NUL nor half of a surrogate pair. */
@@ -103,15 +97,24 @@ function itemsIn(row: DisclosureRow): string[] {
   const cell = row.cell('items');
   const text = Array.isArray(cell)
     ? cell.filter((item) => typeof item !== 'object').join(' ')
-    : row.text('items');
+    : (row.text('items') ?? itemHeadersIn(row));
   return [
     ...new Set(
       text
-        ?.normalize('NFKC')
+        .normalize('NFKC')
         .match(ITEM)
         ?.map((item) => item.replace(',', '.')),
     ),
   ];
+}
+
+/** Where each item has a column of its own, such as `item_2.02`, the filled ones are the filing's items. */
+function itemHeadersIn(row: DisclosureRow): string {
+  const numbers = filledParts(row.parts('text')).map(([header]) => /^item(\d)(\d\d)$/.exec(keyOf(header)));
+  return numbers
+    .map((number) => number?.slice(1).join('.'))
+    .sort()
+    .join(' ');
 }
 
 /** Only its sign is used, so fractions, percents and logarithms give the same labels. */

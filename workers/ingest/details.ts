@@ -1,3 +1,5 @@
+import { callHeading } from '../../core/disclosure/calls/heading.ts';
+import { isCall } from '../../core/disclosure/calls/recognise.ts';
 import type { Disclosure, Flag, Source } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
@@ -17,6 +19,8 @@ export interface Details {
   cik: number | null;
   permno: number | null;
   released: Moment | null;
+  /** Why `released` cannot be trusted, unless the text is a call. */
+  doubt?: string | undefined;
   form: string | null;
   items: string[];
   /** Without a date, it is taken to be the first close's. */
@@ -42,19 +46,24 @@ export function detailsInFlags(flags: ReadFlags): Details {
 }
 
 function momentInFlag(text: string, flags: ReadFlags): Moment {
-  const conventions = new Conventions(flags);
-  const spelling = conventions.spellingOf(text);
   try {
-    if (!spelling) throw new InputError('is not a time; write it like "2024-05-02 16:05"');
-    return conventions.moment(spelling);
+    const moment = momentIn(text, flags);
+    if (!moment) throw new InputError('is not a time; write it like "2024-05-02 16:05"');
+    return moment;
   } catch (error) {
     throw error instanceof InputError ? new InputError(`--released-at ${text} ${error.message}.`) : error;
   }
 }
 
+function momentIn(text: string, flags: ReadFlags): Moment | null {
+  const conventions = new Conventions(flags);
+  const spelling = conventions.spellingOf(text);
+  return spelling && conventions.moment(spelling);
+}
+
 export function formName(written: string): string {
   if (
-    /^(?:(?:earnings|conference|call|transcript)[ _-]*)+$/i.test(written) &&
+    /^(?:(?:earnings|conference|calls?|transcripts?)[ _-]*)+$/i.test(written) &&
     /call|transcript/i.test(written)
   ) {
     return EARNINGS_CALL;
@@ -65,23 +74,29 @@ export function formName(written: string): string {
 
 export function disclosureOf(source: Source, details: Details, context: InputContext): Disclosure {
   const { defaults, flags: inputFlags, map } = context;
-  const released = details.released ?? defaults.released;
+  const form = details.form ?? defaults.form ?? (isCall(source) ? EARNINGS_CALL : null);
+  const { cik, permno, items } = details;
+  const doubt = form !== EARNINGS_CALL && details.released && details.doubt;
+  if (doubt && !defaults.released) throw new InputError(doubt);
+  const given = (doubt ? null : details.released) ?? defaults.released;
+  const isNamed = (details.ticker ?? defaults.ticker ?? cik ?? permno) !== null;
+  const heading = form === EARNINGS_CALL && !(given && isNamed) ? callHeading(source) : null;
+  const released = given ?? (heading?.time ? momentIn(heading.time, inputFlags) : null);
   if (!released && !inputFlags.timeOptional) {
     throw new InputError(
       'it has no release time; give one in a released_at column, a --manifest or --released-at',
     );
   }
   const releasedAt = released?.at ?? 0;
-  const form = details.form ?? defaults.form;
   const flags: Flag[] = [];
   if (released?.dateOnly) flags.push('date_only');
   if (released?.zoneAssumed) flags.push('zone_assumed');
   if (form?.endsWith('/A')) flags.push('amendment');
 
-  const { cik, permno, items } = details;
   const date = dateInNewYork(releasedAt);
   const mapped = details.ticker || cik === null ? undefined : map.securitiesOf(cik, date)[0];
-  const ticker = details.ticker ?? mapped?.ticker ?? defaults.ticker;
+  const ticker =
+    details.ticker ?? mapped?.ticker ?? defaults.ticker ?? (isNamed ? null : (heading?.ticker ?? null));
   const release = { releasedAt, form, flags };
   return {
     id: details.id ?? `${ticker ?? 'text'}-${digestOf([ticker, cik, permno, releasedAt, form], source)}`,

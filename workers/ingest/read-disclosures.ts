@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
+import { isCallXml } from '../../core/disclosure/calls/xml.ts';
 import type { Found } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
-import { causeOf } from '../tables/file-content.ts';
+import { causeOf, extensionOf, readHead } from '../tables/file-content.ts';
 import { checkTableFlags } from '../tables/table-flags.ts';
 import { disclosureTable } from './detail-columns.ts';
 import { detailsInFlags, type InputContext } from './details.ts';
 import { readDocument, readFiling } from './documents.ts';
-import { kindOf } from './file-kind.ts';
+import { type FileKind, kindOf } from './file-kind.ts';
 import type { ReadFlags } from './input-flags.ts';
 import type { InputFile } from './list-inputs.ts';
 import { type ManifestEntry, readManifests } from './manifest.ts';
@@ -15,6 +16,7 @@ import { readTickerMap } from './ticker-map.ts';
 
 const FILES_AHEAD = 4;
 const SMALL_FILE_BYTES = 4_000_000;
+const JSON_OPENING = /^\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:/;
 
 interface Opened {
   rows: AsyncGenerator<Found>;
@@ -76,7 +78,7 @@ async function* readFile(
   context: InputContext,
 ): AsyncGenerator<Found> {
   try {
-    const kind = await kindOf(path, context.flags);
+    const kind = await kindByContent(path, context.flags);
     if (kind === 'table') return yield* disclosuresInTable(path, context);
     const details = entry?.[kind === 'submission' ? 'filing' : 'document'];
     if (details && 'problem' in details) throw new InputError(`${details.origin}: ${details.problem}`);
@@ -88,4 +90,16 @@ async function* readFile(
   } catch (error) {
     yield { origin: path, problem: causeOf(error) };
   }
+}
+
+/** A vendor's XML of a call is a text that cleaning takes apart, and JSON is a table whatever its file is called. */
+async function kindByContent(path: string, flags: ReadFlags): Promise<FileKind> {
+  if (extensionOf(path) === 'xml' && isCallXml(await openingOf(path))) return 'text';
+  const kind = await kindOf(path, flags);
+  return kind === 'text' && JSON_OPENING.test(await openingOf(path)) ? 'table' : kind;
+}
+
+/** Only its ASCII counts, so a byte-order mark and the zeros of UTF-16 are left out. */
+async function openingOf(path: string): Promise<string> {
+  return (await readHead(path)).toString('latin1', 0, 4000).replace(/[^\n -~]/g, '');
 }

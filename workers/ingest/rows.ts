@@ -1,25 +1,28 @@
-import type { Found, Source } from '../../core/disclosure/disclosure.ts';
-import { keyOf } from '../tables/columns.ts';
+import { isCall } from '../../core/disclosure/calls/recognise.ts';
+import type { Disclosure, Found, Source } from '../../core/disclosure/disclosure.ts';
+import { hashOfValue } from '../../core/hash.ts';
+import { EARNINGS_CALL } from '../../core/market/returns.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
+import { textIn } from './cell-text.ts';
 import { type DisclosureRow, detailsIn } from './detail-columns.ts';
-import { disclosureOf, type InputContext } from './details.ts';
+import { type Details, disclosureOf, type InputContext } from './details.ts';
+import { type GatheredCall, isTurn, TurnRows } from './turn-rows.ts';
 
 // A closing or empty tag, or a declaration: prose has its own uses for `<` and `>`, as in `<Operator>`.
 const MARKUP =
   /<\/(?:p|div|span|t[dhr]|table|[biua]|em|strong|font|li|h[1-6]|body|html|pre)>|<(?:br ?\/?|p|!doctype html)>/i;
-const SPEAKER_KEYS = ['speaker', 'name'];
-const SPEECH_KEYS = ['text', 'content', 'speech'];
 
-/** The disclosures of a table that has one in each row. */
+/** The disclosures of a table that has one in each row, or a speaker's turn in each. */
 export async function* disclosuresInTable(path: string, context: InputContext): AsyncGenerator<Found> {
+  const turns = new TurnRows();
+  const gathers = !context.flags.column?.includes('speaker=');
   for await (const row of readTable(path, context.table)) {
     if ('problem' in row) yield row;
-    else {
-      yield attempt(row, () => ({
-        origin: row.origin,
-        disclosure: disclosureOf(sourceOf(textIn(row)), detailsIn(row, context.flags), context),
-      }));
-    }
+    else if (gathers && isTurn(row)) turns.count(row);
+    else yield attempt(row, () => ({ origin: row.origin, disclosure: wholeText(row, context) }));
+  }
+  for await (const call of turns.calls(() => readTable(path, context.table))) {
+    yield attempt(call, () => ({ origin: call.origin, disclosure: gatheredText(call, context) }));
   }
 }
 
@@ -27,21 +30,30 @@ export function sourceOf(body: string): Source {
   return { format: MARKUP.test(body) ? 'html' : 'text', body };
 }
 
-function textIn(row: DisclosureRow): string {
-  const cell = row.cell('text');
-  const text = Array.isArray(cell) ? cell.map((turn) => lineOf(turn, row)).join('\n') : row.text('text');
-  if (!text?.trim()) throw row.error('text', 'is empty');
-  return text;
+function wholeText(row: DisclosureRow, context: InputContext): Disclosure {
+  const source = sourceOf(textIn(row));
+  const details = detailsIn(row, context.flags);
+  const form = hasVagueForm(row, details) && isCall(source) ? EARNINGS_CALL : details.form;
+  return disclosureOf(source, { ...details, form }, context);
 }
 
-/** Transcripts often come as a list of paragraphs, or of speakers' turns. */
-function lineOf(turn: unknown, row: DisclosureRow): string {
-  if (typeof turn === 'string') return turn;
-  const fields = Object.entries(turn ?? {});
-  const [speaker, speech] = [SPEAKER_KEYS, SPEECH_KEYS].map(
-    (keys) => fields.find(([key, value]) => keys.includes(keyOf(key)) && typeof value === 'string')?.[1],
-  );
-  if (speech === undefined)
-    throw row.error('text', 'is a list, but not of texts or of {speaker, text} turns');
-  return speaker ? `${speaker}: ${speech}` : `${speech}`;
+/** A lone row with a speaker may be a statement or a speech, and is read like any other. */
+function gatheredText({ row, rows, id, call, text }: GatheredCall, context: InputContext): Disclosure {
+  if (rows === 1 && !row.has('turn')) return wholeText(row, context);
+  const { format, body } = sourceOf(text());
+  // Markup in one turn must not run all the turns together.
+  const source = { format, body: format === 'html' ? body.replaceAll('\n', '<br>') : body };
+  const details = detailsIn(row, context.flags);
+  const form = (hasVagueForm(row, details) ? null : details.form) ?? context.defaults.form ?? EARNINGS_CALL;
+  const disclosure = disclosureOf(source, { ...details, id: id && details.id, form }, context);
+  if (id || !call) return disclosure;
+  // Not from the text, so that another version or another piece of the call, in another file, is told as a repeat.
+  const { ticker, cik, permno, releasedAt } = disclosure;
+  const digest = hashOfValue([ticker, cik, permno, releasedAt, call]).slice(0, 16);
+  return { ...disclosure, id: `${ticker ?? 'text'}-${digest}` };
+}
+
+/** A column called `type` may hold anything, such as `earnings` or `Q1`. */
+function hasVagueForm(row: DisclosureRow, { form }: Details): boolean {
+  return /^type$/i.test(row.header('form')) && !/\d-|-\d/.test(form ?? '');
 }

@@ -35,7 +35,7 @@ test.each(['2024-02-30', '2024-05-14 25:00', '2024-05-14 16:05 XYZ', 'Q2 2024', 
   },
 );
 
-test('a date alone, or a column of midnights, is the end of that day', async () => {
+test('a date alone, or with midnight, is the end of that day', async () => {
   for (const written of [
     '2024-05-14',
     '20240514',
@@ -47,10 +47,39 @@ test('a date alone, or a column of midnights, is the end of that day', async () 
       { time: '2024-05-14T23:59:59-04:00', flags: ['date_only'] },
     ]);
   }
-  expect(await timesOf(['2024-05-14 00:00', '2024-05-15 08:00'])).toEqual([
-    '2024-05-14T00:00',
-    '2024-05-15T08:00',
+});
+
+test.each([
+  ['timestamp_utc', '2024-05-14 20:05'],
+  ['Date (PT)', '2024-05-14 13:05'],
+  ['publishedAtGMT', '2024-05-14 20:05'],
+  ['date,Time (CET)', '2024-05-14,22:05'],
+  ['mostimportantdateutc,mostimportanttimeutc', '2024-05-14,20:05:00'],
+  ['date_utc', '2024-05-14 16:05-04:00'],
+])('the header %s names the zone of cells that name none', async (header, cells) => {
+  const files = { 'a.csv': [`ticker,${header},text`, `ZZQA,${cells},Hello.`] };
+  expect((await readFiles(files, { timeZone: 'Asia/Tokyo' })).disclosures).toMatchObject([
+    { time: '2024-05-14T16:05:00-04:00', flags: [] },
   ]);
+});
+
+test('a count of seconds is not taken for a time or a date', async () => {
+  expect((await readFiles({ 'a.csv': ['ticker,date,time,text', 'A,2024-05-14,61200,x'] })).problems).toEqual([
+    expect.stringContaining('time "61200" is not a time of day'),
+  ]);
+});
+
+test("a report_date is a call's day, but a filing's only if the user says so", async () => {
+  const files = {
+    'a.csv': ['ticker,report_date,text', 'A,2024-03-31,Sales rose.', 'B,2024-05-14,Operator: Good day.'],
+    'b.txt': 'Sales fell.',
+    'manifest.csv': ['file,report_date', 'b.txt,2024-03-31'],
+  };
+  const doubt = expect.stringMatching(
+    /report_date "2024-03-31" may belong to the period.*--column released_at=report_date/,
+  );
+  expect(await readFiles(files)).toMatchObject({ disclosures: [{ ticker: 'B' }], problems: [doubt, doubt] });
+  expect((await readFiles(files, { column: ['released_at=report_date'] })).disclosures).toHaveLength(3);
 });
 
 test('03/04/2024 is settled by a later row or by the flag, and never guessed', async () => {
