@@ -128,7 +128,7 @@ function cellOf(row: DisclosureRow, name: DisclosureColumn): string {
 /** One spelling for `1501`, `1,501` and pandas' `1501.0`, and for a ticker in either case. */
 function codeOf(row: DisclosureRow, name: DisclosureColumn): string {
   const code = cellOf(row, name).normalize('NFKC').toUpperCase();
-  const number = Number(code.replace(/(?<=\d)[,. ](?=\d{3}(?!\d))/g, '').replace(',', '.'));
+  const number = Number(code.replace(/(?<=\d)[,. ](?=\d{3}(?![\dE]))/g, '').replace(',', '.'));
   return code && Number.isSafeInteger(number) ? String(number) : code;
 }
 

@@ -34,7 +34,7 @@ test.each([
   ['repeated.csv', [HEADER, ...ROWS, ...ROWS]],
   ['versions.csv', [HEADER, ...DRAFT, ...ROWS, ...DRAFT]],
   ['empty-turn.csv', [HEADER, ...ROWS, ...rowsOf('ZZQA', '501.0', '100.0', ['3,Answer,Pim Quillon,,'])]],
-  ['grouped.csv', [HEADER, ...DRAFT, ...rowsOf('zzqa', 501, '"2,077"')]],
+  ['grouped.csv', [HEADER, ...DRAFT, ...rowsOf('zzqa', '5.010e2', '"2,077"')]],
   ['no-call-id.csv', [HEADER.replace('keydevid', 'other'), ...DRAFT, ...ROWS]],
   ['turns.jsonl', RECORDS.map((record) => JSON.stringify(record))],
   ['turns.parquet', parquet(RECORDS, { rowGroupSize: 1 })],
