@@ -10,11 +10,16 @@ export type UnlabelledRow = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'> & 
   outcomes: Outcomes | null;
 };
 
-const LACKS_A_RETURN = sql.join(
-  TARGETS.map((target) => sql.raw(`m.outcomes #>> '{${target},value}' is null`)),
-  sql` or `,
-);
-const NEEDS_PRICES = sql`m.provider_ticker is not null and m.own_return is null and (${LACKS_A_RETURN})`;
+function lacks(field: 'value' | 'benchmark'): SQL {
+  return sql.raw(
+    `(${TARGETS.map((target) => `m.outcomes #>> '{${target},${field}}' is null`).join(' or ')})`,
+  );
+}
+
+/** Price files may have given a row another benchmark, whose gaps the provider's must not fill. */
+const HAS_RUNS_BENCHMARK = sql`(m.benchmark is null or m.benchmark = run.pricing ->> 'benchmark')`;
+const NEEDS_PRICES = sql`m.provider_ticker is not null and m.own_return is null
+  and (${lacks('value')} or (${lacks('benchmark')} and ${HAS_RUNS_BENCHMARK}))`;
 
 /** Which rows to ask prices for. Each field narrows the choice. */
 export interface PriceWish {
@@ -26,7 +31,7 @@ export interface PriceWish {
   releasedSince?: Date;
 }
 
-/** Opens a task for each run and ticker that has rows without a return. Says how many it opened. */
+/** Opens a task for each run and ticker whose rows lack a return, their own or the benchmark's. Says how many. */
 export async function openPriceTasks(db: Queries, wish: PriceWish): Promise<number> {
   const conditions: (SQL | undefined | false)[] = [
     wish.run !== undefined && sql`m.run = ${wish.run}`,
@@ -53,7 +58,7 @@ export function loadUnlabelled(db: Queries, run: number, ticker: string): Promis
     db,
     sql`
       select m.position, m.flags, m.outcomes, d.form, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt"
-      from ${members} m join ${disclosures} d on d.id = m.disclosure
+      from ${members} m join ${disclosures} d on d.id = m.disclosure join ${runs} run on run.id = m.run
       where m.run = ${run} and m.provider_ticker = ${ticker} and ${NEEDS_PRICES}`,
   );
 }

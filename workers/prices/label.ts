@@ -4,50 +4,86 @@ import { dailyReturns } from '../../core/market/daily-returns.ts';
 import { outcomesOf, type ReturnsOn, returnDates } from '../../core/market/returns.ts';
 import { type Outcomes, TARGETS } from '../../core/market/target.ts';
 import { dateInNewYork } from '../../core/market/time.ts';
+import type { UnlabelledRow } from '../../db/unlabelled.ts';
 import type { Labelling } from '../queue/source-jobs.ts';
 import type { PriceProvider } from './providers/provider.ts';
 
 const BENCHMARK_KEPT_MS = 3_600_000;
+/** So that a gap in the benchmark costs a request now and then, and not one for each ticker. */
+const GAP_KEPT_MS = 60_000;
 
-interface History {
+interface Benchmark {
   on: ReturnsOn;
-  /** The date of its last bar. */
-  through: string | null;
+  fetchedAt: number;
+  /** The tickers that found a gap in it. One that comes back is a new try, and gets a new copy. */
+  failed: Set<string>;
 }
 
-const NOT_YET: History = { on: () => 'missing_price', through: null };
+type Labelled = { position: number; outcomes: Outcomes }[];
 
-/** The prices stage: labels one ticker's rows. Both closes of a return come from one response. */
+const NOT_YET: ReturnsOn = () => 'missing_price';
+
+/** The prices stage: fills in what one ticker's rows lack. Both closes of a return come from one response. */
 export function labelWith(
   provider: PriceProvider,
-): (labelling: Labelling, signal: AbortSignal) => Promise<{ position: number; outcomes: Outcomes }[]> {
-  const benchmarks = new LRUCache<string, History, AbortSignal>({
+): (labelling: Labelling, signal: AbortSignal) => Promise<Labelled> {
+  const benchmarks = new LRUCache<string, Benchmark, AbortSignal>({
     max: 4,
     ttl: BENCHMARK_KEPT_MS,
-    fetchMethod: (ticker, _, { context }) => historyOf(provider, ticker, CALENDAR.first, today(), context),
+    fetchMethod: async (ticker, _, { context }) => ({
+      on: await historyOf(provider, ticker, CALENDAR.first, today(), context),
+      fetchedAt: Date.now(),
+      failed: new Set(),
+    }),
   });
-  async function benchmarkThrough(date: string, ticker: string, signal: AbortSignal): Promise<History> {
-    const through = benchmarks.get(ticker)?.through;
-    return benchmarks.forceFetch(ticker, { context: signal, forceRefresh: !!through && through < date });
-  }
 
   return async ({ ticker, benchmark, rows }, signal) => {
-    const dates = rows.flatMap((row) => Object.values(returnDates(row)).flatMap((date) => date ?? []));
-    const past = dates.filter((date) => date <= today()).sort();
-    const [first, last] = [past[0], past.at(-1)];
+    const dates = rows.flatMap(datesWithoutReturn).filter((date) => date <= today());
+    const [first, last] = [dates.sort()[0], dates.at(-1)];
     const own =
       first && last
         ? await historyOf(provider, ticker, previousTradingDay(first) ?? first, last, signal)
         : NOT_YET;
-    const market = own.through ? await benchmarkThrough(own.through, benchmark, signal) : NOT_YET;
-    return rows.map((row) => {
-      const outcomes = outcomesOf({ ...row, ownReturn: null }, own.on, market.on);
-      // A provider forgets a firm that is delisted, and a return that was known must not go with it.
-      for (const target of TARGETS)
-        if (row.outcomes && row.outcomes[target].value !== null) outcomes[target] = row.outcomes[target];
-      return { position: row.position, outcomes };
-    });
+    const label = (market: ReturnsOn): Labelled =>
+      rows.map((row) => ({
+        position: row.position,
+        outcomes: filledIn(row.outcomes, outcomesOf({ ...row, ownReturn: null }, own, market)),
+      }));
+
+    const kept = benchmarks.get(benchmark);
+    const known = label(kept?.on ?? NOT_YET);
+    if (!lacksBenchmark(known)) return known;
+    const forceRefresh = !!kept && (kept.failed.has(ticker) || Date.now() - kept.fetchedAt > GAP_KEPT_MS);
+    const market = await benchmarks.forceFetch(benchmark, { context: signal, forceRefresh });
+    const labelled = label(market.on);
+    if (lacksBenchmark(labelled)) market.failed.add(ticker);
+    return labelled;
   };
+}
+
+function datesWithoutReturn(row: UnlabelledRow): string[] {
+  const dates = returnDates(row);
+  return TARGETS.flatMap((target) =>
+    typeof row.outcomes?.[target].value === 'number' ? [] : (dates[target] ?? []),
+  );
+}
+
+/** A provider restates its history and forgets a firm that is delisted, so what is stored stands. */
+function filledIn(stored: Outcomes | null, found: Outcomes): Outcomes {
+  const outcomes = { ...found };
+  for (const target of TARGETS) {
+    const [old, fresh] = [stored?.[target], found[target]];
+    const kept = old && old.value !== null ? old : { ...fresh, benchmark: old?.benchmark ?? null };
+    const fills = kept.value !== null && kept.date === fresh.date;
+    outcomes[target] = { ...kept, benchmark: kept.benchmark ?? (fills ? fresh.benchmark : null) };
+  }
+  return outcomes;
+}
+
+function lacksBenchmark(rows: Labelled): boolean {
+  return rows.some(({ outcomes }) =>
+    Object.values(outcomes).some(({ value, benchmark }) => value !== null && benchmark === null),
+  );
 }
 
 function today(): string {
@@ -60,9 +96,9 @@ async function historyOf(
   from: string,
   to: string,
   signal: AbortSignal,
-): Promise<History> {
+): Promise<ReturnsOn> {
   const bars = await provider.bars(ticker, from, to, signal);
-  if (!bars) return { on: () => 'no_prices', through: null };
+  if (!bars) return () => 'no_prices';
   const days = new Map(dailyReturns(bars).map((day) => [day.date, day]));
-  return { on: (date) => days.get(date) ?? 'missing_price', through: bars.at(-1)?.date ?? null };
+  return (date) => days.get(date) ?? 'missing_price';
 }
