@@ -10,6 +10,11 @@ export interface Bar {
   /** New shares for each old one, from this day on: 1 on most days, and null if the source does not say. */
   split?: number | null;
   dividend?: number | null;
+  /** Running factors, of which only the change from day to day counts: close / `divisor` * `dividendFactor`. */
+  divisor?: number | null;
+  dividendFactor?: number | null;
+  /** A factor that may divide or multiply, and may be a running one or the day's own. */
+  unclearFactor?: number | null;
   /** The source's own close-to-close return, as CRSP gives it. */
   totalReturn?: number | null;
 }
@@ -25,6 +30,9 @@ export interface DailyReturn {
 /** What close-to-close returns are made from, best first. */
 export const BASES = ['total return', 'adjusted close', 'close and splits', 'close'] as const;
 export type Basis = (typeof BASES)[number];
+
+/** Prices rounded to a cent move a return by less than this. */
+export const ROUNDING = 0.002;
 
 /** From here on, a split moves a price more than news is likely to. */
 export function isClearSplit(split: number): boolean {
@@ -49,7 +57,7 @@ export function longerPeriodOf(bars: Bar[]): string | null {
 export function basisOf(bars: Bar[]): Basis {
   if (bars.some((bar) => typeof bar.totalReturn === 'number')) return 'total return';
   if (bars.some((bar) => bar.adjustedClose)) return 'adjusted close';
-  return bars.some((bar) => bar.split) ? 'close and splits' : 'close';
+  return bars.some((bar) => bar.split || bar.divisor) ? 'close and splits' : 'close';
 }
 
 /**
@@ -60,7 +68,8 @@ export function dailyReturns(bars: Bar[], basis: Basis = basisOf(bars)): DailyRe
   return bars.map((bar, index) => {
     const before = bars[index - 1]?.date === previousTradingDay(bar.date) ? bars[index - 1] : undefined;
     const value = closeToClose(before, bar, basis);
-    const suspectedSplit = basis === 'close' && value !== null && looksLikeSplit(1 / (1 + value));
+    const suspectedSplit =
+      basis === 'close' && value !== null && (looksLikeSplit(1 / (1 + value)) || isUnexplained(before, bar));
     return {
       date: bar.date,
       closeToClose: suspectedSplit ? null : value,
@@ -78,8 +87,32 @@ function closeToClose(before: Bar | undefined, bar: Bar, basis: Basis): number |
     return stretched ? null : (bar.totalReturn ?? null);
   }
   if (!before?.close || !bar.close) return null;
-  const shares = splitStillInPrices(bar.split ?? 1, before.close / bar.close);
-  return change(before.close, (bar.close + (bar.dividend ?? 0)) * shares);
+  const shares = newShares(before, bar, before.close / bar.close);
+  if (shares === null) return null;
+  if (before.dividendFactor && bar.dividendFactor)
+    return change(before.close * before.dividendFactor, bar.close * bar.dividendFactor * shares);
+  const dividend = bar.dividend ?? 0;
+  // CRSP gives a spin-off twice: as an amount, and as a factor of the same worth.
+  const counted = shares > 1 && Math.abs(shares - 1 - dividend / bar.close) < ROUNDING;
+  return change(before.close, (bar.close + (counted ? 0 : dividend)) * shares);
+}
+
+/** For each old share. Null if the source has a running factor, and lacks it on either day. */
+function newShares(before: Bar, bar: Bar, priceRatio: number): number | null {
+  if (before.divisor && bar.divisor) return splitStillInPrices(before.divisor / bar.divisor, priceRatio);
+  if (!bar.split && bar.divisor !== undefined) return null;
+  const unclear = unclearChange(before, bar);
+  return splitStillInPrices(bar.split ?? (isClearSplit(unclear) ? unclear : 1), priceRatio);
+}
+
+function unclearChange(before: Bar | undefined, bar: Bar): number {
+  return (before?.unclearFactor ?? 1) / (bar.unclearFactor ?? 1);
+}
+
+/** The prices show which way a large factor goes, but not a small one. */
+export function isUnexplained(before: Bar | undefined, bar: Bar): boolean {
+  const unclear = unclearChange(before, bar);
+  return Math.abs(unclear - 1) > ROUNDING && !isClearSplit(unclear);
 }
 
 /** A file that grows by a row each night keeps adjusted closes that no later split has restated. */

@@ -7,8 +7,12 @@ const FIELDS = [
   'adjustedClose',
   'split',
   'dividend',
+  'divisor',
+  'dividendFactor',
+  'unclearFactor',
   'totalReturn',
 ] as const;
+type Field = (typeof FIELDS)[number];
 
 export interface Conflict {
   date: string;
@@ -19,13 +23,17 @@ export interface Conflict {
 export class BarList {
   private readonly dates: string[] = [];
   private readonly lines: number[] = [];
-  private readonly columns: (number[] | undefined)[] = [];
+  /** Only for the fields that some row has. */
+  private readonly columns: { field: Field; values: number[] }[] = [];
+  private unseen: readonly Field[] = FIELDS;
 
-  add(bar: Required<Bar>, line: number): void {
-    FIELDS.forEach((field, at) => {
-      if (bar[field] !== null) this.columns[at] ??= this.dates.map(() => Number.NaN);
-      this.columns[at]?.push(bar[field] ?? Number.NaN);
-    });
+  add(bar: Bar, line: number): void {
+    for (const field of this.unseen) {
+      if (typeof bar[field] !== 'number') continue;
+      this.columns.push({ field, values: this.dates.map(() => Number.NaN) });
+      this.unseen = this.unseen.filter((other) => other !== field);
+    }
+    for (const { field, values } of this.columns) values.push(bar[field] ?? Number.NaN);
     this.dates.push(bar.date);
     this.lines.push(line);
   }
@@ -55,10 +63,10 @@ export class BarList {
 
   private barAt(date: string, index: number): Bar {
     const bar: Bar = { date, open: null, close: null };
-    FIELDS.forEach((field, at) => {
-      const value = this.columns[at]?.[index];
-      if (value !== undefined) bar[field] = Number.isNaN(value) ? null : value;
-    });
+    for (const { field, values } of this.columns) {
+      const value = values[index] as number;
+      bar[field] = Number.isNaN(value) ? null : value;
+    }
     return bar;
   }
 }

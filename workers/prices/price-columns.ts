@@ -2,86 +2,61 @@ import { type Bar, isClearSplit } from '../../core/market/daily-returns.ts';
 import { keyOf, withNamedColumns } from '../tables/columns.ts';
 import { meansNoReturn } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
-import { PERMNO_HEADERS, TICKER_HEADERS } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
 import type { PriceFileFlags } from './price-flags.ts';
+import { PRICE_HEADERS, type PriceColumn } from './price-headers.ts';
 import { unstackTickers } from './side-by-side.ts';
 
-const COLUMNS = {
-  ticker: TICKER_HEADERS,
-  share_class: ['shrcls', 'share class'],
-  permno: PERMNO_HEADERS,
-  date: [
-    'date',
-    'trade date',
-    'trading date',
-    'dlycaldt',
-    'datadate',
-    'day',
-    'timestamp',
-    'datetime',
-    'time',
-    '',
-  ],
-  open: ['open', 'open price', 'opening price', 'openprc', 'dlyopen', 'prcod', 'px_open'],
-  close: [
-    'close',
-    'close/last',
-    'close price',
-    'closing price',
-    'prc',
-    'dlyprc',
-    'prccd',
-    'px_last',
-    'last',
-    'price',
-  ],
-  adj_open: ['adj_open', 'adjusted open'],
-  adj_close: ['adj_close', 'adjusted close', 'close adj', 'adj close price', 'adjusted price', 'adjusted'],
-  split: [
-    'split',
-    'splits',
-    'split factor',
-    'split coefficient',
-    'split ratio',
-    'stock split',
-    'stock splits',
-  ],
-  dividend: ['dividend', 'dividends', 'divcash', 'dividend amount', 'ex-dividend'],
-  return: ['ret', 'dlyret'],
-};
-export type PriceColumn = keyof typeof COLUMNS;
 type PriceRow = TableRow<PriceColumn>;
 
 /** yfinance and Yahoo, whose closes already allow for the splits and dividends that they list. */
 const ALREADY_APPLIED = 'Stock Splits';
 
+const FACTORS = ['divisor', 'multiplier', 'dividend_factor', 'unclear_factor'] as const;
+
 export function priceTable(flags: PriceFileFlags): TableSpec<PriceColumn> {
   const required = ['date', ['close', 'adj_close', 'return']] as const;
   return {
-    ...withNamedColumns({ columns: COLUMNS, required, columnFlag: '--price-column' }, flags.priceColumn),
-    numbers: ['open', 'close', 'adj_open', 'adj_close', 'split', 'dividend', 'return'],
+    ...withNamedColumns(
+      { columns: PRICE_HEADERS, required, columnFlag: '--price-column' },
+      flags.priceColumn,
+    ),
+    numbers: ['open', 'close', 'adj_open', 'adj_close', 'split', 'dividend', 'return', ...FACTORS],
     dates: ['date'],
     reshape: unstackTickers,
     flags,
   };
 }
 
-export function barIn(row: PriceRow): Required<Bar> {
+export function barIn(row: PriceRow): Bar {
   const date = row.date('date');
   if (date === null) throw row.error('date', 'is empty');
-  const split = splitIn(row);
-  const applied = split !== null && keyOf(row.header('split')) === keyOf(ALREADY_APPLIED);
-  return {
+  const bar: Bar = {
     date,
     open: priceIn(row, 'open'),
     close: priceIn(row, 'close'),
     adjustedOpen: priceIn(row, 'adj_open'),
     adjustedClose: priceIn(row, 'adj_close'),
-    split: applied && !isClearSplit(split) ? 1 : split,
-    dividend: applied ? null : row.number('dividend'),
     totalReturn: returnIn(row),
   };
+  // A return needs no factor, and CRSP repeats a day's row for each of its distributions.
+  if (bar.totalReturn !== null) return bar;
+  const split = splitIn(row);
+  const applied = split !== null && keyOf(row.header('split')) === keyOf(ALREADY_APPLIED);
+  const multiplier = factorIn(row, 'multiplier');
+  bar.split = applied && !isClearSplit(split) ? 1 : split;
+  bar.dividend = applied || !row.has('dividend') ? null : row.number('dividend');
+  bar.divisor = multiplier ? 1 / multiplier : factorIn(row, 'divisor');
+  bar.dividendFactor = factorIn(row, 'dividend_factor');
+  bar.unclearFactor = factorIn(row, 'unclear_factor');
+  return bar;
+}
+
+/** A zero is no factor. */
+function factorIn(row: PriceRow, name: (typeof FACTORS)[number]): number | null {
+  const factor = row.has(name) ? row.number(name) : null;
+  if (factor !== null && factor < 0) throw row.error(name, 'is negative');
+  return factor || null;
 }
 
 /** A zero is no price. CRSP negates a price that is the middle of bid and ask. */
@@ -101,6 +76,8 @@ function returnIn(row: PriceRow): number | null {
 /** An empty cell or a zero is a day without a split. */
 function splitIn(row: PriceRow): number | null {
   if (!row.has('split')) return null;
+  // CRSP counts the shares that are added, and writes -1 where a firm ends.
+  if (/^facpr$/i.test(row.header('split'))) return 1 + (row.number('split') ?? 0) || 1;
   const ratio = /^([1-9]\d{0,5})(?: ?[:/] ?|[ -]for[ -])([1-9]\d{0,5})$/i.exec(row.text('split') ?? '');
   const split = ratio ? Number(ratio[1]) / Number(ratio[2]) : row.number('split') || 1;
   if (split < 0) throw row.error('split', 'is negative');

@@ -1,14 +1,15 @@
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { closingTime, isInCalendar } from '../../core/market/calendar.ts';
-import { basisOf, dailyReturns, longerPeriodOf } from '../../core/market/daily-returns.ts';
+import { basisOf, dailyReturns, isUnexplained, longerPeriodOf } from '../../core/market/daily-returns.ts';
 import { tickerKey } from '../../core/market/ticker.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
 import { identifierIn, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
 import { BarList } from './bar-list.ts';
 import { isSymbol, tickerInFileName } from './file-ticker.ts';
-import { barIn, type PriceColumn, priceTable } from './price-columns.ts';
+import { barIn, priceTable } from './price-columns.ts';
 import type { PriceFileFlags } from './price-flags.ts';
+import type { PriceColumn } from './price-headers.ts';
 import type { Securities, SecurityKey } from './securities.ts';
 import { type Part, Series } from './series.ts';
 
@@ -36,6 +37,7 @@ export async function readPriceFile(
   const fileTicker = tickerInFileName(path) ?? flags.ticker ?? null;
   const keys = new Map<string, string>();
   let inPercent = false;
+  let factorHeader = '';
 
   function tickerKeyIn(row: TableRow<PriceColumn>): string | null {
     const sheetTicker = row.sheet && isSymbol(row.sheet) ? row.sheet : null;
@@ -51,6 +53,7 @@ export async function readPriceFile(
     if (key === null)
       throw row.error('ticker', row.has('ticker') || row.has('permno') ? 'is empty' : WHOSE_PRICES);
     const bar = barIn(row);
+    if (bar.unclearFactor) factorHeader = row.header('unclear_factor');
     inPercent = (bar.totalReturn ?? 0) < -1;
     if (inPercent) throw row.error('return', IN_PERCENT);
     if (bar.close !== null || bar.adjustedClose !== null || bar.totalReturn !== null) file.usableRows++;
@@ -89,9 +92,18 @@ export async function readPriceFile(
       report({ origin: `${path}:${lines[1]}`, problem });
     }
     const basis = basisOf(bars);
+    const unexplained =
+      basis === 'close' && bars.find((bar, at) => at > 0 && isUnexplained(bars[at - 1], bar));
+    if (unexplained) report({ origin: path, problem: whichFactor(factorHeader, key, unexplained.date) });
     file.parts.set(key, { path, basis, series: new Series(dailyReturns(bars, basis)) });
   }
   return notDaily > 0 && file.parts.size === 0 ? emptyFile() : file;
+}
+
+function whichFactor(header: string, key: SecurityKey, date: string): string {
+  const flag = (name: PriceColumn): string =>
+    `--price-column ${name}=${/\s/.test(header) ? `"${header}"` : header}`;
+  return `${header} changes for ${key} on ${date}, and vendors mean different things by it, so such returns are held out; pass ${flag('divisor')} if closes are divided by it, ${flag('multiplier')} if they are multiplied, or ${flag('split')} if it is the day's new shares for each old one`;
 }
 
 function emptyFile(): PriceFile {

@@ -1,7 +1,4 @@
-import { BASES, type Basis, type DailyReturn } from '../../core/market/daily-returns.ts';
-
-/** Prices rounded to a cent move a return by less than this. */
-const ROUNDING = 0.002;
+import { BASES, type Basis, type DailyReturn, ROUNDING } from '../../core/market/daily-returns.ts';
 
 /** One security's daily returns, in order of date, at 24 bytes a day. */
 export class Series {

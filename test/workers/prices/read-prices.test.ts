@@ -1,22 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { readPrices } from '../../../workers/prices/read-prices.ts';
-import { folderOf, parquet, workbook } from '../../support/input-files.ts';
-
-const near = (value) => expect.closeTo(value, 9);
-
-/** `at` gives the outcomes of a release, by default at 07:00 on Thursday 2 May 2024. */
-async function load(files, flags = {}) {
-  const folder = folderOf(files);
-  const { outcomesOf, problems, notices } = await readPrices({ prices: [folder], ...flags });
-  const release = { ticker: 'ZZQ', permno: null, form: null, flags: [], ownReturn: null };
-  return {
-    at: (time = '05-02T07:00', more = {}) =>
-      outcomesOf({ ...release, releasedAt: Date.parse(`2024-${time}-04:00`), ...more }),
-    problems: problems.map(({ origin, problem }) => `${origin}: ${problem}`.replaceAll(`${folder}/`, '')),
-    notices,
-  };
-}
+import { parquet, workbook } from '../../support/input-files.ts';
+import { load, near } from '../../support/price-files.ts';
 
 const WEEK = ['date,open,close', '2024-05-01,99,100', '2024-05-02,104,110', '2024-05-03,111,108'];
 
