@@ -14,8 +14,10 @@ const ALREADY_APPLIED = 'Stock Splits';
 
 const FACTORS = ['divisor', 'multiplier', 'dividend_factor', 'unclear_factor'] as const;
 
-export function priceTable(flags: PriceFileFlags): TableSpec<PriceColumn> {
-  const required = ['date', ['close', 'adj_close', 'return']] as const;
+/** A file that is named for a day needs no dates, if it says whose prices it has. */
+export function priceTable(flags: PriceFileFlags, namedForDay: boolean): TableSpec<PriceColumn> {
+  const date = namedForDay ? (['date', 'ticker', 'permno'] as const) : 'date';
+  const required = [date, ['close', 'adj_close', 'return']] as const;
   return {
     ...withNamedColumns(
       { columns: PRICE_HEADERS, required, columnFlag: '--price-column' },
@@ -28,8 +30,12 @@ export function priceTable(flags: PriceFileFlags): TableSpec<PriceColumn> {
   };
 }
 
-export function barIn(row: PriceRow): Bar {
-  const date = row.date('date');
+/** pandas writes its row numbers where it would write dates: in a first column without a header. */
+export function hasDates(row: PriceRow): boolean {
+  return row.has('date') && (row.header('date') !== '' || !/^[01]?\d{1,4}$/.test(row.text('date') ?? ''));
+}
+
+export function barIn(row: PriceRow, date = row.date('date')): Bar {
   if (date === null) throw row.error('date', 'is empty');
   const bar: Bar = {
     date,

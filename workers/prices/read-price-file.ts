@@ -1,17 +1,17 @@
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { closingTime, isInCalendar } from '../../core/market/calendar.ts';
-import { basisOf, dailyReturns, isUnexplained, longerPeriodOf } from '../../core/market/daily-returns.ts';
+import { type Bar, basisOf, isUnexplained, longerPeriodOf } from '../../core/market/daily-returns.ts';
 import { tickerKey } from '../../core/market/ticker.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
 import { identifierIn, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
 import { BarList } from './bar-list.ts';
-import { isSymbol, tickerInFileName } from './file-ticker.ts';
-import { barIn, priceTable } from './price-columns.ts';
+import { dateInFileName, isSymbol, tickerInFileName } from './file-name.ts';
+import { History } from './history.ts';
+import { barIn, hasDates, priceTable } from './price-columns.ts';
 import type { PriceFileFlags } from './price-flags.ts';
 import type { PriceColumn } from './price-headers.ts';
 import type { Securities, SecurityKey } from './securities.ts';
-import { type Part, Series } from './series.ts';
 
 const WHOSE_PRICES =
   'is no column, and the name of the file holds none; call it like AAPL.csv, or pass --ticker or --price-column ticker=HEADER';
@@ -19,11 +19,14 @@ const WHOSE_PRICES =
 const IN_PERCENT =
   'is below -1, so the column is not in fractions and none of this file is used; write a fall of 2% as -0.02 or -2%, or ignore the column with --price-column return=';
 
+const WHICH_DAYS =
+  'it has no column "date", and more than one day\'s prices; say which it is with --price-column date=HEADER';
+
 export interface PriceFile {
-  parts: Map<SecurityKey, Part>;
   /** Rows that held a price or a return. */
   usableRows: number;
   rowsOnClosedDays: number;
+  datedByName: boolean;
 }
 
 export async function readPriceFile(
@@ -35,6 +38,7 @@ export async function readPriceFile(
   const file = emptyFile();
   const lists = new Map<SecurityKey, BarList>();
   const fileTicker = tickerInFileName(path) ?? flags.ticker ?? null;
+  const fileDate = dateInFileName(path);
   const keys = new Map<string, string>();
   let inPercent = false;
   let factorHeader = '';
@@ -52,7 +56,9 @@ export async function readPriceFile(
     const key = permno ?? ticker;
     if (key === null)
       throw row.error('ticker', row.has('ticker') || row.has('permno') ? 'is empty' : WHOSE_PRICES);
-    const bar = barIn(row);
+    const byName = fileDate !== null && !hasDates(row);
+    const bar = byName ? barIn(row, fileDate) : barIn(row);
+    file.datedByName ||= byName;
     if (bar.unclearFactor) factorHeader = row.header('unclear_factor');
     inPercent = (bar.totalReturn ?? 0) < -1;
     if (inPercent) throw row.error('return', IN_PERCENT);
@@ -69,35 +75,53 @@ export async function readPriceFile(
     lists.get(key)?.add(bar, row.line);
   }
 
-  for await (const row of readTable(path, priceTable(flags))) {
+  for await (const row of readTable(path, priceTable(flags, fileDate !== null))) {
     const problem = 'problem' in row ? row : attempt(row, () => add(row));
     if (problem) report(problem);
     // Dropping only such rows would drop the falls and keep the rises.
     if (inPercent) return emptyFile();
   }
-  let notDaily = 0;
-  for (const [key, list] of lists) {
-    const { bars: all, conflicts } = list.sorted();
-    lists.delete(key);
-    const period = longerPeriodOf(all);
-    if (period) {
-      report({ origin: path, problem: `${key} has ${period} prices, which are not used; give daily ones` });
-      notDaily++;
-      continue;
-    }
-    const bars = all.filter(({ date }) => closingTime(date) !== null);
-    if (bars.length === 0) continue;
-    for (const { date, lines } of conflicts.filter(({ date }) => closingTime(date) !== null)) {
-      const problem = `${key} has other prices for ${date} on line ${lines[0]}, so neither is used`;
-      report({ origin: `${path}:${lines[1]}`, problem });
-    }
-    const basis = basisOf(bars);
-    const unexplained =
-      basis === 'close' && bars.find((bar, at) => at > 0 && isUnexplained(bars[at - 1], bar));
-    if (unexplained) report({ origin: path, problem: whichFactor(factorHeader, key, unexplained.date) });
-    file.parts.set(key, { path, basis, series: new Series(dailyReturns(bars, basis)) });
+  if (file.datedByName && [...lists.values()].some((list) => list.sorted().conflicts.length > 0)) {
+    report({ origin: path, problem: WHICH_DAYS });
+    return emptyFile();
   }
-  return notDaily > 0 && file.parts.size === 0 ? emptyFile() : file;
+  let [daily, notDaily] = [0, 0];
+  for (const [key, list] of lists) {
+    lists.delete(key);
+    const bars = dailyBars(path, key, list, report);
+    if (!bars) notDaily++;
+    if (!bars?.length) continue;
+    const unexplained =
+      factorHeader &&
+      basisOf(bars) === 'close' &&
+      bars.slice(1).find((bar, at) => isUnexplained(bars[at], bar));
+    if (unexplained) report({ origin: path, problem: whichFactor(factorHeader, key, unexplained.date) });
+    const history = securities.histories.get(key) ?? new History(key);
+    securities.histories.set(key, history);
+    history.add(path, bars);
+    daily++;
+  }
+  return notDaily > 0 && daily === 0 ? emptyFile() : file;
+}
+
+/** Those of trading days, in order. Null if they are weekly or monthly. */
+function dailyBars(
+  path: string,
+  key: SecurityKey,
+  list: BarList,
+  report: (problem: Problem) => void,
+): Bar[] | null {
+  const { bars, conflicts } = list.sorted();
+  const period = longerPeriodOf(bars);
+  if (period) {
+    report({ origin: path, problem: `${key} has ${period} prices, which are not used; give daily ones` });
+    return null;
+  }
+  for (const { date, lines } of conflicts.filter(({ date }) => closingTime(date) !== null)) {
+    const problem = `${key} has other figures for ${date} on line ${lines[0]}, so neither is used`;
+    report({ origin: `${path}:${lines[1]}`, problem });
+  }
+  return bars.filter(({ date }) => closingTime(date) !== null);
 }
 
 function whichFactor(header: string, key: SecurityKey, date: string): string {
@@ -107,5 +131,5 @@ function whichFactor(header: string, key: SecurityKey, date: string): string {
 }
 
 function emptyFile(): PriceFile {
-  return { parts: new Map(), usableRows: 0, rowsOnClosedDays: 0 };
+  return { usableRows: 0, rowsOnClosedDays: 0, datedByName: false };
 }

@@ -7,8 +7,7 @@ import { checkTableFlags } from '../tables/table-flags.ts';
 import { DEFAULT_BENCHMARK, type PriceFileFlags } from './price-flags.ts';
 import { priceNotices } from './price-notices.ts';
 import { type PriceFile, readPriceFile } from './read-price-file.ts';
-import { type Named, Securities, type SecurityKey } from './securities.ts';
-import { joinParts, type Part } from './series.ts';
+import { type Named, Securities } from './securities.ts';
 
 const LISTED_PROBLEMS = 1000;
 const SIDE_BY_SIDE =
@@ -35,16 +34,7 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
   const files: PriceFile[] = [];
   for (const path of flags.prices ?? []) files.push(...(await readPath(path, flags, securities, report)));
 
-  const parts = new Map<SecurityKey, Part[]>();
-  for (const [key, part] of files.flatMap((file) => [...file.parts])) {
-    if (!parts.get(key)?.push(part)) parts.set(key, [part]);
-  }
-  for (const [key, own] of parts) {
-    const series = joinParts(own, (date, [other, origin]) =>
-      report({ origin, problem: `${other} gives ${key} another return on ${date}, so neither is used` }),
-    );
-    securities.series.set(key, series);
-  }
+  for (const [key, history] of securities.histories) securities.series.set(key, history.toSeries(report));
   if (problemCount > LISTED_PROBLEMS) {
     problems.push({
       origin: 'prices',
@@ -60,7 +50,7 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
   return {
     benchmark: securities.has(ticker) ? ticker : null,
     problems,
-    notices: priceNotices(files, securities.series),
+    notices: priceNotices(files, securities),
     outcomesOf: (disclosure) => outcomesOf(disclosure, securities.returnsOf(disclosure), benchmark),
   };
 }

@@ -1,6 +1,7 @@
 import type { Disclosure } from '../../core/disclosure/disclosure.ts';
 import type { ReturnsOn } from '../../core/market/returns.ts';
 import { tickerKey } from '../../core/market/ticker.ts';
+import type { History } from './history.ts';
 import type { Series } from './series.ts';
 
 /** A PERMNO where the file has them, and otherwise a ticker's key. */
@@ -14,6 +15,7 @@ interface Span {
 
 /** Finds the series that a disclosure belongs to. */
 export class Securities {
+  readonly histories = new Map<SecurityKey, History>();
   readonly series = new Map<SecurityKey, Series>();
   /** Which PERMNOs have had each ticker, and when: tickers change hands. */
   private readonly holders = new Map<string, Map<number, Span>>();

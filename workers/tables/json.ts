@@ -1,8 +1,25 @@
 import { messageOf } from '../../core/errors.ts';
+import { keyOf } from './columns.ts';
 import { JsonSplitter } from './json-splitter.ts';
+import { quoted } from './quoted.ts';
 import { type Batches, checkRowSize, type Place, type RawRow } from './raw-row.ts';
+import { TICKER_HEADERS } from './security-cells.ts';
 
-const WRAPPER_KEYS = ['data', 'rows', 'records', 'results', 'disclosures', 'filings', 'prices'];
+const WRAPPER_KEYS = [
+  'data',
+  'rows',
+  'records',
+  'results',
+  'disclosures',
+  'filings',
+  'prices',
+  'historical',
+  'values',
+];
+const TICKER_KEYS = new Set(TICKER_HEADERS.map(keyOf));
+const DATED = /^(?:\d{4}-\d\d-\d\d|\d{12,13}$)/;
+/** What price services answer with in place of data, and a script then saves. */
+const REFUSAL_KEYS = ['Error Message', 'Information', 'Note'];
 
 /** One value to a line, so a broken line costs no other. */
 export async function* jsonLinesRows(text: AsyncIterable<string>): Batches {
@@ -55,12 +72,19 @@ function rowsOfValue(value: unknown, place: Place): RawRow[] {
   );
 }
 
-/** The rows of `{"data": [...]}`, of `{"0": row, "1": row}`, and of pandas' `{"column": {"0": cell}}`. */
+/** The rows of `{"data": [...]}`, of `{"0": row}`, of `{"2024-05-02": row}`, and of pandas' `{"column": {"0": cell}}`. */
 function recordsWithin(object: Record<string, unknown>): unknown[] | null {
-  const wrapped = WRAPPER_KEYS.map((key) => object[key]).find(Array.isArray);
   const values = Object.values(object);
-  if (wrapped?.some(isObject) && !('text' in object)) return wrapped;
+  const series = Object.keys(object).find(
+    (key) => key.startsWith('Time Series') || key.endsWith('Time Series'),
+  );
+  const wrapped = series
+    ? byDate(object[series])
+    : WRAPPER_KEYS.map((key) => object[key]).find(Array.isArray);
+  if (wrapped?.some(isObject) && !('text' in object)) return withTicker(wrapped, object);
   if (!values[0] || !values.every(isObject)) return null;
+  const dated = byDate(object);
+  if (dated) return dated;
   if ('0' in object) return values;
   const columns = Object.entries(object) as [string, Record<string, unknown>][];
   const indexes = Object.keys(values[0]);
@@ -70,9 +94,33 @@ function recordsWithin(object: Record<string, unknown>): unknown[] | null {
   );
 }
 
+function byDate(value: unknown): unknown[] | null {
+  if (!isObject(value) || !Object.keys(value).every((key) => DATED.test(key))) return null;
+  return Object.entries(value).map(([date, row]) => (isObject(row) ? { '': date, ...row } : row));
+}
+
+/** A service names the ticker once, beside the rows or in an object of notes: `{"meta": {"symbol": ...}}`. */
+function withTicker(records: unknown[], wrapper: Record<string, unknown>): unknown[] {
+  const tickerKeyIn = (object: object): string | undefined =>
+    Object.keys(object).find((key) => TICKER_KEYS.has(keyOf(key.replace(/^\d+\. /, ''))));
+  const notes = Object.keys(wrapper).filter((key) => /^meta/i.test(key));
+  const ticker = [wrapper, ...notes.map((key) => wrapper[key])]
+    .filter(isObject)
+    .map((it) => it[tickerKeyIn(it) ?? ''])
+    .find((it) => typeof it === 'string');
+  if (!ticker) return records;
+  return records.map((row) => (isObject(row) && !tickerKeyIn(row) ? { ...row, ticker } : row));
+}
+
 function rowOf(value: unknown, place: Place): RawRow {
   if (!isObject(value)) return { ...place, problem: 'it is not a JSON object with named fields' };
-  return { ...place, keys: Object.keys(value), cells: Object.values(value) };
+  const [keys, cells] = [Object.keys(value), Object.values(value)];
+  if (keys.length === 1 && REFUSAL_KEYS.includes(keys[0] as string))
+    return {
+      ...place,
+      problem: `it holds a service's message and no data (${quoted(cells[0])}); download it again`,
+    };
+  return { ...place, keys, cells };
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {

@@ -27,6 +27,14 @@ describe('each layout gives the same returns', () => {
     ...{ date: `${date}T00:00:00.000Z`, open, close },
     ...{ adjClose: close / 2, adjOpen: open / 2, divCash: 0, splitFactor: 1 },
   }));
+  const byDate = (fields) => Object.fromEntries(records.map((record) => [record.date, fields(record)]));
+  const numbered = byDate(({ open, close }) => ({ '1. open': `${open}`, '4. close': `${close}` }));
+  const alphaVantage = {
+    'Meta Data': { '1. Information': 'Daily', '2. Symbol': 'ZZQ' },
+    'Time Series (Daily)': numbered,
+  };
+  const unnamed = records.map(({ symbol: _, ...record }) => record);
+  const TWO_FIRMS = '2024-05-01,,1000,,990\n2024-05-02,2,1100,1,1250';
   const PLAIN = 'Date,Open,Close\n2024-05-01,990,1000\n2024-05-02,1250,1100\n';
 
   // biome-ignore format: a line for each file
@@ -41,6 +49,21 @@ describe('each layout gives the same returns', () => {
     ['history_ZZQ.csv', ',Open,Close,Dividends,Stock Splits\n2024-05-01 00:00:00-04:00,990,1000,0,0\n2024-05-02 00:00:00-04:00,1250,1100,5,0'],
     ['download.csv', 'Price,Close,Close,Open,Open\nTicker,ZZR,ZZQ,ZZR,ZZQ\nDate,,,,\n2024-05-01,,1000,,990\n2024-05-02,2,1100,1,1250'],
     ['grouped.csv', 'Ticker,ZZQ,ZZQ\nPrice,Open,Close\nDate,,\n2024-05-01,990,1000\n2024-05-02,1250,1100'],
+    ['unlabelled.csv', `,Close,Close,Open,Open\n,ZZR,ZZQ,ZZR,ZZQ\nDate,,,,\n${TWO_FIRMS}`],
+    ['datareader.csv', `Attributes,Close,Close,Open,Open\nSymbols,LOW,ZZQ,LOW,ZZQ\n${TWO_FIRMS}`],
+    ['tickers_first.csv', `,ZZR,ZZQ,ZZR,ZZQ\n,Close,Close,Open,Open\nDate,,,,\n${TWO_FIRMS}`],
+    ['no_index.csv', 'Date,Open,Close\n,ZZQ,ZZQ\n2024-05-01,990,1000\n2024-05-02,1250,1100'],
+    ['row_numbers.csv', 'Price,Date,Open,Close\nTicker,,ZZQ,ZZQ\n0,2024-05-01,990,1000\n1,2024-05-02,1250,1100'],
+    ['merged.xlsx', workbook({ Sheet1: [[null, 'Close', null, 'Open', null], [null, 'ZZR', 'ZZQ', 'ZZR', 'ZZQ'], ['Date'], ...records.map(({ date, open, close }) => [new Date(date), 1, close, 1, open])] })],
+    ['flattened.csv', `Date,Close_ZZR,Close_ZZQ,Open_ZZR,Open_ZZQ\n${TWO_FIRMS}`],
+    ['tuples.csv', `Date,"('Close', 'ZZR')","('Close', 'ZZQ')","('Open', 'ZZR')","('Open', 'ZZQ')"\n${TWO_FIRMS}`],
+    ['quantmod.csv', 'Index,ZZQ.Open,ZZQ.Close,ZZQ.Adjusted\n2024-05-01,990,1020,500\n2024-05-02,1250,1100,550'],
+    ['query.json', JSON.stringify(alphaVantage, null, 4)],
+    ['query.txt', JSON.stringify(alphaVantage)],
+    ['numbered_ZZQ.csv', 'date,1. open,4. close,5. adjusted close\n2024-05-02,1250,1100,550\n2024-05-01,990,1020,500'],
+    ['by_date_ZZQ.json', JSON.stringify(byDate(({ open, close }) => ({ open, close })))],
+    ['historical.json', JSON.stringify({ symbol: 'ZZQ', historical: unnamed })],
+    ['time_series.json', JSON.stringify({ meta: { symbol: 'ZZQ' }, values: unnamed, status: 'ok' })],
     ['tiingo_ZZQ.json', JSON.stringify(tiingo)],
     ['european.csv', '\uFEFFKurse\r\n\r\nSymbol;Date;Open;Close\r\nZZQ;01.05.2024;990;1.000\r\nZZQ;02.05.2024;1.250;1.100,00\r\nZZQ;13.05.2024;1;1'],
     ['thousands.csv', 'TICKER,DATE,OPEN,CLOSE\nZZQ,"May 1, 2024",990,"1,000"\nZZQ,"May 2, 2024","1,250","1,100.00"'],
@@ -51,6 +74,11 @@ describe('each layout gives the same returns', () => {
     expect(problems).toEqual([]);
     expect(at()).toMatchObject({ reaction: { value: near(0.1) }, tradable: { value: near(-0.12) } });
   });
+});
+
+test("a service's refusal that was saved in place of prices is named as one", async () => {
+  const refusal = JSON.stringify({ Information: 'Too many requests today.' }, null, 4);
+  await expect(load({ 'ZZQ.csv': refusal })).rejects.toThrow(/a service's message.*Too many requests today/);
 });
 
 describe('a column for each ticker', () => {
