@@ -1,9 +1,9 @@
-import { InputError } from '../../core/errors.ts';
 import type { Columns } from './columns.ts';
 import { chooseSeparator, delimitedRows } from './delimited.ts';
 import { extensionOf, readHead, streamText } from './file-content.ts';
 import { jsonDocumentRows, jsonLinesRows } from './json.ts';
 import type { Batches } from './raw-row.ts';
+import { refuseUnreadFormat } from './unread-formats.ts';
 
 export interface OpenTable {
   /** Null unless the file is delimited text. */
@@ -18,7 +18,9 @@ export async function openTable(
   columns: Columns<string>,
   encoding?: string,
 ): Promise<OpenTable> {
-  const signature = (await readHead(path)).toString('latin1', 0, 4);
+  const start = await readHead(path);
+  refuseUnreadFormat(path, start);
+  const signature = start.toString('latin1', 0, 4);
   // These two libraries take long to load, and most runs need neither.
   if (signature === 'PK\x03\x04') {
     const { workbookRows } = await import('./workbook.ts');
@@ -27,9 +29,6 @@ export async function openTable(
   if (signature === 'PAR1') {
     const { parquetRows } = await import('./parquet.ts');
     return { separator: null, rows: () => parquetRows(path, (name) => columns.countNames([name]) > 0) };
-  }
-  if (signature === '\xd0\xcf\x11\xe0') {
-    throw new InputError('it is an old or password-protected Office file; save it as xlsx or CSV');
   }
 
   const text = (): AsyncGenerator<string> => streamText(path, { encoding });
