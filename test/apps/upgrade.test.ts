@@ -1,0 +1,87 @@
+// The current code on a record that version 0.1.0 wrote. test/upgrade/make-record says how it was made.
+import { expect, test } from 'vitest';
+import { until } from '../support/installation.ts';
+import { asked, releasedInstallation, releaseText, writeFiles } from '../upgrade/record.ts';
+
+const BACKFILLS = ['files', 'filings'];
+const AGENTS = ['guidance', 'performance', 'risk'];
+
+async function opened() {
+  const site = await releasedInstallation();
+  async function succeed(...args) {
+    const { code, stdout, stderr } = await site.command(...args);
+    expect(code, stderr).toBe(0);
+    return stdout;
+  }
+  return { ...site, succeed };
+}
+
+/** Each backfill has nine rows: three were judged, three only cleaned, and three not even that. */
+function expectOnlyTheRestAsked({ server, record }) {
+  const all = BACKFILLS.flatMap((name) =>
+    Array.from({ length: 9 }, (_, at) => AGENTS.map((agent) => `${name}-${at} ${agent}`)).flat(),
+  );
+  const rest = all.filter((question) => !record.answered.includes(question));
+  expect(rest).toHaveLength(36);
+  expect(asked(server).sort()).toEqual(rest.sort());
+}
+
+test('finished runs report the same numbers with no model call, even one with a broken reply', async () => {
+  const { succeed, csv, server, record } = await opened();
+  for (const name of ['run-1', 'run-2']) {
+    const { evaluation, predictions, judgments } = record.reported[name];
+    expect(JSON.parse(await succeed('report', name, '--json'))).toMatchObject(evaluation);
+    expect(csv('results', name, 'predictions.csv')).toMatchObject(predictions);
+    expect(csv('results', name, 'judgments.csv')).toMatchObject(judgments);
+  }
+  expect(server.callCount).toBe(0);
+});
+
+test('the same run again writes the same predictions, and asks about no disclosure', async () => {
+  const { succeed, csv, server, record } = await opened();
+  await succeed(...record.commands['run-1']);
+  expect(csv('out/predictions.csv')).toMatchObject(record.reported['run-1'].predictions);
+  expect(asked(server)).toEqual([]);
+});
+
+test('half-done backfills are resumed and finished by workers, which ask only what is unanswered', async () => {
+  const site = await opened();
+  await site.worker();
+  for (const name of BACKFILLS) await site.succeed('resume', name);
+  await until(
+    async () => (await site.database.query(`select from tribunal.tasks where state = 'ready'`)).length === 0,
+  );
+  for (const name of BACKFILLS)
+    expect(await site.status(name)).toMatchObject({ state: 'done', found: 9, scored: 9 });
+  expectOnlyTheRestAsked(site);
+});
+
+test('the same commands finish half-done backfills, and download and ask nothing twice', async () => {
+  const site = await opened();
+  await site.worker();
+  for (const name of BACKFILLS) {
+    await site.succeed(...site.record.commands[name], '--wait');
+    expect(site.csv('results', name, 'predictions.csv')).toHaveLength(9);
+  }
+  expectOnlyTheRestAsked(site);
+  expect(site.downloads()).toEqual([]);
+});
+
+test('the next live round has only the new row, signalled by the same aggregator', async () => {
+  const { succeed, worker, folder, csv, server, record } = await opened();
+  const row = {
+    id: 'next',
+    ticker: 'ZZQA',
+    released_at: '2024-05-02 07:00 ET',
+    text: releaseText('next', 0),
+  };
+  writeFiles(folder, { 'inbox/second.jsonl': JSON.stringify(row) });
+  await worker();
+  const [, signal] = /The signal is (.+)\.\n/.exec(await succeed(...record.commands.round));
+  const { aggregator_version, method, threshold, target } = record.reported.signal[0];
+  const probability = expect.stringMatching(/^0\.\d+$/);
+  expect(csv(signal)).toMatchObject([
+    { id: 'next', round_status: 'complete', aggregator_version, method, threshold, target, probability },
+  ]);
+  expect(asked(server).sort()).toEqual(AGENTS.map((agent) => `next-0 ${agent}`));
+});
