@@ -74,6 +74,8 @@ function rowsOfValue(value: unknown, place: Place): RawRow[] {
 
 /** The rows of `{"data": [...]}`, of `{"0": row}`, of `{"2024-05-02": row}`, and of pandas' `{"column": {"0": cell}}`. */
 function recordsWithin(object: Record<string, unknown>): unknown[] | null {
+  if (Array.isArray(object.columns) && Array.isArray(object.data) && object.data.every(Array.isArray))
+    return withColumns(object.columns, object.data, object.index);
   const values = Object.values(object);
   const series = Object.keys(object).find(
     (key) => key.startsWith('Time Series') || key.endsWith('Time Series'),
@@ -91,6 +93,16 @@ function recordsWithin(object: Record<string, unknown>): unknown[] | null {
   if (values.some((cells) => Object.keys(cells).length !== indexes.length)) return null;
   return indexes.map((index) =>
     Object.fromEntries([['', index], ...columns.map(([name, cells]) => [name, cells[index]])]),
+  );
+}
+
+/** pandas' `orient='split'`. */
+function withColumns(columns: unknown[], rows: unknown[][], index: unknown): unknown[] {
+  return rows.map((cells, at) =>
+    Object.fromEntries([
+      ...(Array.isArray(index) ? [['', index[at]]] : []),
+      ...columns.map((name, position) => [name, cells[position]]),
+    ]),
   );
 }
 

@@ -62,6 +62,7 @@ describe('each layout gives the same returns', () => {
     ['query.txt', JSON.stringify(alphaVantage)],
     ['numbered_ZZQ.csv', 'date,1. open,4. close,5. adjusted close\n2024-05-02,1250,1100,550\n2024-05-01,990,1020,500'],
     ['by_date_ZZQ.json', JSON.stringify(byDate(({ open, close }) => ({ open, close })))],
+    ['split_ZZQ.json', JSON.stringify({ columns: ['Open', 'Close'], index: records.map(({ date }) => Date.parse(date)), data: [[990, 1000], [1250, 1100]] })],
     ['historical.json', JSON.stringify({ symbol: 'ZZQ', historical: unnamed })],
     ['time_series.json', JSON.stringify({ meta: { symbol: 'ZZQ' }, values: unnamed, status: 'ok' })],
     ['tiingo_ZZQ.json', JSON.stringify(tiingo)],
