@@ -36,9 +36,8 @@ export async function* unstackTickers(batches: Batches, columns: Columns<string>
   }
 }
 
-function unstack(row: Cells, { tickers, dateAt }: Header): RawRow[] {
+function unstack(row: Cells, { tickers, dateAt, width }: Header): RawRow[] {
   if (row.cells.slice(1).every(isBlank)) return [];
-  const width = Math.max(dateAt + 1, ...tickers.map(({ positions }) => (positions.at(-1) ?? 0) + 1));
   // A cell too many, as from a bare 1,250.00, would give each later ticker its neighbour's price.
   if (row.cells.length < width || !row.cells.slice(width).every(isBlank))
     return [{ ...row, problem: `the header has ${width} cells and this row has ${row.cells.length}` }];

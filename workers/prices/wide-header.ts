@@ -24,6 +24,7 @@ interface Column {
 export interface Header {
   tickers: { ticker: string; keys: string[]; positions: number[] }[];
   dateAt: number;
+  width: number;
   rows: number;
   /** It does not say what its numbers are, and they are taken for closes. */
   bare: boolean;
@@ -76,8 +77,10 @@ function doubleHeader(
       'ticker',
       ...new Set(found.map(({ field }) => field)),
     ]);
-    if (problem === null && positions.permno === undefined && untickered.every((at) => at === dateAt))
-      return { tickers: byTicker(found), dateAt, rows: 2, bare: false };
+    // A user may have added a column of their own, which has no ticker.
+    const others = untickered.filter((at) => at !== dateAt).map((at) => fields[at]);
+    if (problem === null && positions.permno === undefined && columns.countNames(others) === 0)
+      return { tickers: byTicker(found), dateAt, width: widthOf(upper, lower), rows: 2, bare: false };
   }
   return null;
 }
@@ -99,7 +102,7 @@ function singleHeader(row: Cells, columns: Columns<string>): Header | null {
     !(isDate(names[0], columns) || (!bare && /^(?:Index$|\('Date')/.test(names[0] ?? '')))
   )
     return null;
-  return { tickers: byTicker(found), dateAt: 0, rows: 1, bare };
+  return { tickers: byTicker(found), dateAt: 0, width: widthOf(names), rows: 1, bare };
 }
 
 function areTickers(found: Column[]): boolean {
@@ -115,6 +118,10 @@ function isDate(name: string | undefined, columns: Columns<string>): boolean {
 
 function namesIn({ cells }: Cells): string[] {
   return cells.map((cell) => String(cell ?? '').trim());
+}
+
+function widthOf(...rows: string[][]): number {
+  return Math.max(...rows.map((names) => names.findLastIndex(Boolean) + 1));
 }
 
 function filledRight(names: string[]): string[] {

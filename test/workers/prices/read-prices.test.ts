@@ -53,6 +53,7 @@ describe('each layout gives the same returns', () => {
     ['datareader.csv', `Attributes,Close,Close,Open,Open\nSymbols,LOW,ZZQ,LOW,ZZQ\n${TWO_FIRMS}`],
     ['tickers_first.csv', `,ZZR,ZZQ,ZZR,ZZQ\n,Close,Close,Open,Open\nDate,,,,\n${TWO_FIRMS}`],
     ['no_index.csv', 'Date,Open,Close\n,ZZQ,ZZQ\n2024-05-01,990,1000\n2024-05-02,1250,1100'],
+    ['own_column.csv', 'Price,Open,Close,Signal\nTicker,ZZQ,ZZQ,\nDate,,,\n2024-05-01,990,1000,buy\n2024-05-02,1250,1100,sell'],
     ['row_numbers.csv', 'Price,Date,Open,Close\nTicker,,ZZQ,ZZQ\n0,2024-05-01,990,1000\n1,2024-05-02,1250,1100'],
     ['merged.xlsx', workbook({ Sheet1: [[null, 'Close', null, 'Open', null], [null, 'ZZR', 'ZZQ', 'ZZR', 'ZZQ'], ['Date'], ...records.map(({ date, open, close }) => [new Date(date), 1, close, 1, open])] })],
     ['flattened.csv', `Date,Close_ZZR,Close_ZZQ,Open_ZZR,Open_ZZQ\n${TWO_FIRMS}`],
