@@ -1,10 +1,13 @@
-import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
+import { and, eq, inArray, isNull, lt, sql } from 'drizzle-orm';
 import type { Source } from '../core/disclosure/disclosure.ts';
 import { array, type Queries, rowsOf } from './database.ts';
 import type { NewMember } from './members.ts';
 import { unpackSource } from './packed-source.ts';
 import { disclosures, downloads, members, runs, sources } from './schema/record.ts';
 import type { Task } from './tasks.ts';
+
+/** Raise it when more of a submission's documents are kept. */
+const KEPT_VERSION = 2;
 
 /** A member that is still to be downloaded. */
 export interface WantedFiling {
@@ -29,7 +32,7 @@ export async function loadWantedFilings(db: Queries, tasks: Task[]): Promise<Wan
       from unnest(${array(runIds, 'int')}, ${array(positions, 'int')}) with ordinality asked(run, position, turn)
       join ${members} m using (run, position)
       join ${runs} run on run.id = m.run
-      left join ${downloads} download on download.accession = m.public_id
+      left join ${downloads} download on download.accession = m.public_id and download.kept_version = ${KEPT_VERSION}
       left join ${disclosures} d on d.id = download.disclosure
       left join ${sources} source on source.hash = d.source
       order by turn`,
@@ -38,7 +41,15 @@ export async function loadWantedFilings(db: Queries, tasks: Task[]): Promise<Wan
 }
 
 export async function storeDownload(tx: Queries, accession: string, disclosure: number): Promise<void> {
-  await tx.insert(downloads).values({ accession, disclosure }).onConflictDoNothing();
+  const kept = { disclosure, keptVersion: KEPT_VERSION };
+  await tx
+    .insert(downloads)
+    .values({ accession, ...kept })
+    .onConflictDoUpdate({
+      target: downloads.accession,
+      set: kept,
+      setWhere: lt(downloads.keptVersion, KEPT_VERSION),
+    });
 }
 
 /** Fills in a member that was waiting for its download. The first result stands. */
@@ -58,7 +69,7 @@ export async function settleMember(tx: Queries, task: Task, change: Partial<NewM
 export async function findDownloaded(db: Queries, accessions: string[]): Promise<Set<string>> {
   const rows = await rowsOf<{ accession: string }>(
     db,
-    sql`select accession from ${downloads} where accession = any(${array(accessions, 'text')})`,
+    sql`select accession from ${downloads} where accession = any(${array(accessions, 'text')}) and kept_version = ${KEPT_VERSION}`,
   );
   return new Set(rows.map(({ accession }) => accession));
 }

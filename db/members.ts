@@ -73,3 +73,7 @@ export async function storeOutcomes(
     where m.run = ${run} and m.position = new.position
       and (m.outcomes, m.benchmark) is distinct from (new.outcomes, ${benchmark})`);
 }
+
+export async function dropMembers(db: Queries, run: number): Promise<void> {
+  await db.execute(sql`delete from ${members} where run = ${run}`);
+}

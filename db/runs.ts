@@ -2,7 +2,7 @@ import { and, desc, eq, inArray, isNotNull, type SQL, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../core/errors.ts';
 import { hashOfValue } from '../core/hash.ts';
 import type { RunState } from '../core/run.ts';
-import { type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from './database.ts';
+import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from './database.ts';
 import type { Subject } from './readings.ts';
 import { tasks } from './schema/queues.ts';
 import { members, runs } from './schema/record.ts';
@@ -37,8 +37,9 @@ export type NewRun = Pick<
 };
 
 /** Creates the run, or resumes the one with the same inputs, set-up and FinBERT. */
-export function openRun(db: Database, { inputs, name, attended, ...run }: NewRun): Promise<Run> {
-  const key = hashOfValue([run.kind, name, inputs, run.setup, run.finbert, run.pricing, run.aggregator]);
+export function openRun(db: Database, wanted: NewRun): Promise<Run> {
+  const { inputs: _, name, attended, ...run } = wanted;
+  const key = keyOf(wanted);
   const values = {
     ...run,
     state: 'active' as const,
@@ -59,6 +60,19 @@ export function openRun(db: Database, { inputs, name, attended, ...run }: NewRun
   });
 }
 
+export async function findSameRun(db: Queries, wanted: NewRun): Promise<Run | undefined> {
+  return (
+    await db
+      .select()
+      .from(runs)
+      .where(eq(runs.key, keyOf(wanted)))
+  )[0];
+}
+
+function keyOf({ kind, name, inputs, setup, finbert, pricing, aggregator }: NewRun): string {
+  return hashOfValue([kind, name, inputs, setup, finbert, pricing, aggregator]);
+}
+
 async function nextName(tx: Queries, kind: string): Promise<string> {
   const [last] = await rowsOf<{ number: number | null }>(
     tx,
@@ -71,11 +85,11 @@ function attendance(seconds: number | null): SQL | null {
   return seconds === null ? null : secondsFromNow(seconds);
 }
 
-export async function findImportedRun(db: Queries, request: string): Promise<Run | undefined> {
+export async function findImportedRun(db: Queries, ...requests: string[]): Promise<Run | undefined> {
   const [row] = await db
     .select()
     .from(runs)
-    .where(and(eq(runs.request, request), runs.imported))
+    .where(and(inArray(runs.request, requests), runs.imported))
     .orderBy(desc(runs.attendedUntil))
     .limit(1);
   return row;
@@ -125,6 +139,19 @@ export async function setRunState(db: Queries, id: number, state: RunState): Pro
     .update(runs)
     .set({ state, halted: null, ...(state === 'active' && { attendedUntil: null }) })
     .where(eq(runs.id, id));
+}
+
+/** Adds a notice, once, to each run that has one of these disclosures under this set-up. */
+export async function addNotice(
+  db: Queries,
+  setup: string,
+  disclosures: number[],
+  notice: string,
+): Promise<void> {
+  await db.execute(sql`
+    update ${runs} set notices = notices || ${notice}::text
+    where setup = ${setup} and not ${notice} = any(notices)
+      and id in (select run from ${members} where disclosure = any(${array(disclosures, 'bigint')}))`);
 }
 
 /** Pauses the active runs that have this disclosure under this set-up. */

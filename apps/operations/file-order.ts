@@ -11,9 +11,7 @@ import { importRows } from './import.ts';
 import type { Rows } from './order.ts';
 
 /** Input files, checked and ready to be read. */
-export interface FileRows {
-  /** A hash of all that decides the rows. */
-  inputs: string;
+export interface FileRows extends Pick<Rows, 'inputs' | 'earlierInputs'> {
   read(progress: Progress): AsyncIterable<Found>;
 }
 
@@ -26,17 +24,21 @@ export async function openFiles(
 ): Promise<FileRows> {
   const files = await listInputs(paths, skip);
   await refuseUnreadable(files, flags);
-  const inputs = await fingerprintInputs(files, flags);
-  if (!pilot) return { inputs, read: (progress) => readWithProgress(files, flags, progress) };
+  const [inputs = '', ...earlierInputs] = (await fingerprintInputs(files, flags)).map((fingerprint) =>
+    pilot ? hashOfValue([fingerprint, pilot]) : fingerprint,
+  );
   return {
-    inputs: hashOfValue([inputs, pilot]),
-    read: (progress) => readSample(files, flags, pilot, progress),
+    inputs,
+    earlierInputs,
+    read: (progress) =>
+      pilot ? readSample(files, flags, pilot, progress) : readWithProgress(files, flags, progress),
   };
 }
 
-export function fileRows({ pipeline, progress, lifetime }: Session, { inputs, read }: FileRows): Rows {
+export function fileRows({ pipeline, progress, lifetime }: Session, { read, ...files }: FileRows): Rows {
   return {
-    inputs,
+    inputs: files.inputs,
+    earlierInputs: files.earlierInputs,
     async load(run) {
       if (!run.imported) await importRows(pipeline, run.id, read(progress), lifetime.signal);
     },

@@ -17,6 +17,7 @@ const NOTES: Partial<Record<Flag, string>> = {
   zone_assumed: "no zone is given, so the time is New York's",
   amendment: 'it amends an earlier filing',
   pdf_only_exhibit: 'an exhibit is only a PDF or an image, and is not read',
+  unread_exhibit: 'an exhibit that may hold the news is not read',
 };
 
 /** A disclosure for a person to read: its facts, then its text, then what a budget cut from it. */

@@ -1,18 +1,27 @@
+import { hashOfValue } from '../../core/hash.ts';
+import type { Setup } from '../../core/setup.ts';
 import type { Database, Queries } from '../../db/database.ts';
 import { dropProvisional, findProvisional, findUnexplained } from '../../db/judgments.ts';
-import { findRun, type NewRun, openRun, type Run } from '../../db/runs.ts';
+import { dropMembers } from '../../db/members.ts';
+import { loadProgress } from '../../db/run-progress.ts';
+import { findRun, findSameRun, type NewRun, openRun, type Run } from '../../db/runs.ts';
 import { Specs, storeFinbert, storeSetup } from '../../db/setups.ts';
 import { retryFailedTasks } from '../../db/tasks.ts';
 import { openPriceTasks } from '../../db/unlabelled.ts';
 import { advanceInRecord, type Pipeline } from '../../workers/queue/next-tasks.ts';
 import type { Frozen } from './choose-models.ts';
+import { hasNothingLeft } from './status.ts';
 
 const ROWS_PER_COMMIT = 500;
+const EARLIER_VERSION =
+  'An earlier version of Tribunal began this run, and the rows that it read and cleaned stay as they were. To have them read anew, give the run another name.';
 
 /** Rows to score, wherever they come from. */
 export interface Rows {
   /** A hash of all that decides them. */
   inputs: string;
+  /** The same, as earlier versions of Tribunal worked it out. */
+  earlierInputs?: string[] | undefined;
   /** Makes them members of the run. It is called again when the run is resumed. */
   load(run: Run): Promise<void>;
 }
@@ -25,16 +34,44 @@ export type Order = Rows &
 
 /** Opens the order's run, or resumes it with new tries for what failed. */
 export async function openOrder(db: Database, frozen: Frozen, order: Order, attended: boolean): Promise<Run> {
-  const { load: _, ...facts } = order;
-  const run = await openRun(db, {
+  const { load: _, earlierInputs: __, ...facts } = order;
+  const current = {
     ...facts,
     attended,
     setup: await storeSetup(db, frozen.setup),
     finbert: frozen.finbert && (await storeFinbert(db, frozen.finbert)),
     whyNoFinbert: frozen.whyNoFinbert,
-  });
+  };
+  const run = await openRun(db, { ...current, ...(await earlierSelf(db, current, frozen.setup, order)) });
   await retryRun(db, run);
   return run;
+}
+
+/**
+ * What makes the order resume the run that an earlier version opened for it, if that is unfinished or holds its name.
+ * Any other is read and cleaned anew as a run of its own, which pays only for the texts that have changed.
+ */
+async function earlierSelf(
+  db: Database,
+  current: NewRun,
+  setup: Setup,
+  order: Order,
+): Promise<Partial<NewRun>> {
+  const setups = Array.from({ length: setup.cleaner }, (_, back) =>
+    hashOfValue({ ...setup, cleaner: setup.cleaner - back }),
+  );
+  const versions = [order.inputs, ...(order.earlierInputs ?? [])].flatMap((inputs) =>
+    setups.map((hash) => ({ inputs, setup: hash })),
+  );
+  for (const [back, version] of versions.entries()) {
+    const run = await findSameRun(db, { ...current, ...version });
+    if (!run) continue;
+    if (back === 0 || (order.name === undefined && hasNothingLeft(await loadProgress(db, run)))) break;
+    // Another reader may find other rows, so an import that was cut short begins again.
+    if (!run.imported && version.inputs !== order.inputs) await dropMembers(db, run.id);
+    return { ...version, notices: [...new Set([...run.notices, EARLIER_VERSION])] };
+  }
+  return {};
 }
 
 /** Loads the rows, and asks again for each return and rationale that is missing. Gives the run as it then is. */

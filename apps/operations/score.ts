@@ -29,7 +29,10 @@ export async function score(
   order: Order,
 ): Promise<Scored> {
   const request = requestKey(flags, prompts, order);
-  const finished = await findFinished(session, request);
+  const earlier = (order.earlierInputs ?? []).map((inputs) =>
+    requestKey(flags, prompts, { ...order, inputs }),
+  );
+  const finished = await findFinished(session, [request, ...earlier]);
   let chosen: { frozen: Frozen; models?: HostModels };
   try {
     chosen = flags.workers
@@ -79,8 +82,8 @@ async function seeThrough(
   }
 }
 
-async function findFinished({ pipeline: { db } }: Session, request: string): Promise<Run | undefined> {
-  const run = await findImportedRun(db, request);
+async function findFinished({ pipeline: { db } }: Session, requests: string[]): Promise<Run | undefined> {
+  const run = await findImportedRun(db, ...requests);
   return run && !run.filingRules && (await loadProgress(db, run)).queues.length === 0 ? run : undefined;
 }
 

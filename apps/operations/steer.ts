@@ -20,9 +20,9 @@ export async function steer(db: Database, run: Run, action: Steering): Promise<s
   }
   const goesOn = action === 'resume' || run.state === 'active' || run.halted !== null;
   if (goesOn) await setRunState(db, run.id, 'active');
+  const asked = await openPriceTasks(db, { run: run.id });
   if (action === 'resume') return `${run.name} is resumed.`;
   const { tasks, rows } = await retryRun(db, run);
-  const asked = await openPriceTasks(db, { run: run.id });
   const judgments = rows > 0 ? `, the missing judgments of ${counted(rows, 'row')} asked for` : '';
   const prices = asked > 0 ? `, and the missing prices of ${counted(asked, 'ticker')} asked for` : '';
   const held = goesOn ? '' : ' once it is resumed';

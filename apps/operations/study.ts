@@ -32,7 +32,7 @@ export async function studyRuns(
   const other = runs.find(({ setup }) => setup !== first.setup);
   if (other) {
     throw new InputError(
-      `${first.name} and ${other.name} were scored with different prompts, models or budgets; name runs of one set-up.`,
+      `${first.name} and ${other.name} were scored with different prompts, models, budgets or versions of the text cleaner; name runs of one set-up.`,
     );
   }
   const specs = new Specs();

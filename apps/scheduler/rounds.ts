@@ -1,3 +1,4 @@
+import { newerCleanerNotice } from '../../core/disclosure/clean.ts';
 import { explain } from '../../core/errors.ts';
 import { printable } from '../../core/report/printable.ts';
 import { type FeedState, type RoundKind, TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
@@ -83,6 +84,7 @@ async function runRound(desk: Desk, attempt: Try, stillAlone: StillAlone): Promi
       if (causes.length === 0) state = 'held';
       const { frozen, ...facts } = await chooseLiveSetup(session, flags);
       const { name } = round;
+      notices = notices.concat(newerCleanerNotice(frozen.setup.cleaner) ?? []);
       const order = {
         ...facts,
         kind: 'live' as const,

@@ -6,7 +6,13 @@ import { checkPieces, checkSourceLength, checkTextLength } from './limits.ts';
 import { sourceLines } from './source-lines.ts';
 
 /** Part of every set-up. Raise it with any change to the text that a source yields. */
-export const CLEANER_VERSION = 2;
+export const CLEANER_VERSION = 3;
+
+/** What a run says when its set-up is of an earlier cleaner, which is not kept. */
+export function newerCleanerNotice(setUpWith: number): string | null {
+  if (setUpWith >= CLEANER_VERSION) return null;
+  return `The set-up was made with version ${setUpWith} of the text cleaner, and texts since the upgrade are cleaned by a newer one.`;
+}
 
 /** A ticker is metadata where it follows the name of its exchange. Anywhere else it may be a word. */
 const LISTING =

@@ -160,6 +160,8 @@ export const members = tribunal.table(
 export const downloads = tribunal.table('downloads', {
   accession: text().primaryKey(),
   disclosure: disclosureId().notNull(),
+  /** Which exhibits were kept of it. A copy that lacks some that are read today is fetched again. */
+  keptVersion: integer().notNull().default(1),
 });
 
 export const aggregators = tribunal.table('aggregators', {

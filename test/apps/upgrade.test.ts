@@ -1,4 +1,6 @@
 // The current code on a record that version 0.1.0 wrote. test/upgrade/make-record says how it was made.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../support/installation.ts';
 import { asked, releasedInstallation, releaseText, writeFiles } from '../upgrade/record.ts';
@@ -30,11 +32,13 @@ test('finished runs report the same numbers with no model call, even one with a 
   const { succeed, csv, server, record } = await opened();
   for (const name of ['run-1', 'run-2']) {
     const { evaluation, predictions, judgments } = record.reported[name];
+    const rowsOf = (file) =>
+      csv('results', name, file).map((row) => ({ ...row, flags: row.flags.replace(/ ?no_judgment/, '') }));
     expect(JSON.parse(await succeed('report', name, '--json'))).toMatchObject(evaluation);
-    expect(csv('results', name, 'predictions.csv')).toMatchObject(predictions);
-    expect(csv('results', name, 'judgments.csv')).toMatchObject(judgments);
+    expect(rowsOf('predictions.csv')).toMatchObject(predictions);
+    expect(rowsOf('judgments.csv')).toMatchObject(judgments);
   }
-  expect(server.callCount).toBe(0);
+  expect([server.callCount, server.probes.length]).toEqual([0, 0]);
 });
 
 test('the same run again writes the same predictions, and asks about no disclosure', async () => {
@@ -54,6 +58,21 @@ test('half-done backfills are resumed and finished by workers, which ask only wh
   for (const name of BACKFILLS)
     expect(await site.status(name)).toMatchObject({ state: 'done', found: 9, scored: 9 });
   expectOnlyTheRestAsked(site);
+  expect(await site.succeed('report', 'files')).toContain('cleaned by a newer one');
+});
+
+test('a stored reply without a label is flagged, and `retry` asks for it alone', async () => {
+  const { succeed, csv, server, worker, status } = await opened();
+  const flagged = async () => {
+    await succeed('report', 'run-2');
+    return csv('results', 'run-2', 'predictions.csv').filter(({ flags }) => flags.includes('no_judgment'));
+  };
+  const [row, ...others] = await flagged();
+  const unanswered = AGENTS.filter((agent) => row[`${agent}_confidence`] === '0');
+  await worker();
+  await succeed('retry', 'run-2');
+  await until(async () => (await status('run-2')).state === 'done');
+  expect([others, await flagged(), server.callCount]).toEqual([[], [], unanswered.length]);
 });
 
 test('the same commands finish half-done backfills, and download and ask nothing twice', async () => {
@@ -83,5 +102,8 @@ test('the next live round has only the new row, signalled by the same aggregator
   expect(csv(signal)).toMatchObject([
     { id: 'next', round_status: 'complete', aggregator_version, method, threshold, target, probability },
   ]);
+  expect(readFileSync(join(folder, signal.replace(/csv$/, 'json')), 'utf8')).toContain(
+    'cleaned by a newer one',
+  );
   expect(asked(server).sort()).toEqual(AGENTS.map((agent) => `next-0 ${agent}`));
 });

@@ -3,6 +3,7 @@ import { isSubmission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
 import { extensionOf, readHead } from '../tables/file-content.ts';
 import { readTable } from '../tables/read-table.ts';
+import { refuseUnreadFormat } from '../tables/unread-formats.ts';
 import { disclosureTable } from './detail-columns.ts';
 import type { ReadFlags } from './input-flags.ts';
 import { isPdf } from './pdf.ts';
@@ -37,6 +38,7 @@ export async function kindOf(path: string, flags: ReadFlags): Promise<FileKind> 
   const head = await readHead(path);
   if (isSubmission(head)) return 'submission';
   if (isPdf(head)) return 'pdf';
+  refuseUnreadFormat(path, head);
   const opening = head.toString('latin1');
   refuseErrorPage(opening);
   const extension = extensionOf(path);

@@ -8,7 +8,7 @@ import type { InputFlags } from './input-flags.ts';
 export type InputFile = ListedFile;
 
 /** Raise it with any change to what the same files and flags yield. */
-const READER_VERSION = 1;
+const READER_VERSION = 2;
 /** What sec-edgar-downloader saves beside a submission, and which the submission already holds. */
 const EXTRACTED_COPY = /^(?:primary-document|filing-details)\.\w+$/;
 
@@ -25,8 +25,11 @@ export async function listInputs(paths: string[], skip: string[] = []): Promise<
   });
 }
 
-/** Changes whenever reading these files with these flags could yield something else. Other flags do not count. */
-export async function fingerprintInputs(files: InputFile[], flags: InputFlags): Promise<string> {
+/**
+ * Changes whenever reading these files with these flags could yield something else. Other flags do not count.
+ * Gives this version's fingerprint, and then that of each earlier one.
+ */
+export async function fingerprintInputs(files: InputFile[], flags: InputFlags): Promise<string[]> {
   const { ticker, releasedAt, form, manifest, tickerMap, column, dateOrder, decimal, encoding, timeZone } =
     flags;
   const settings = {
@@ -46,5 +49,7 @@ export async function fingerprintInputs(files: InputFile[], flags: InputFlags): 
     contents.push([path, resolve(path), problem ?? (await hashOfFile(path).catch(causeOf))]);
   for (const path of [manifest, tickerMap])
     if (path) contents.push([resolve(path), await hashOfFile(path).catch(causeOf)]);
-  return hashOfValue({ version: READER_VERSION, settings, contents });
+  return Array.from({ length: READER_VERSION }, (_, back) =>
+    hashOfValue({ version: READER_VERSION - back, settings, contents }),
+  );
 }

@@ -1,5 +1,6 @@
 import { isCall } from '../../core/disclosure/calls/recognise.ts';
 import type { Disclosure, Found, Source } from '../../core/disclosure/disclosure.ts';
+import { refuseErrorPage } from '../../core/disclosure/error-page.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import { EARNINGS_CALL } from '../../core/market/returns.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
@@ -27,6 +28,7 @@ export async function* disclosuresInTable(path: string, context: InputContext): 
 }
 
 export function sourceOf(body: string): Source {
+  refuseErrorPage(body);
   return { format: MARKUP.test(body) ? 'html' : 'text', body };
 }
 

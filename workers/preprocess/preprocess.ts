@@ -32,8 +32,9 @@ export async function preprocess(
   return { ...clean, input: asInput(fitted.text), cut: fitted.cut };
 }
 
+/** A set-up of an earlier version goes on under this one. */
 function requireVersion(part: string, needed: number, own: number): void {
-  if (needed === own) return;
+  if (needed <= own) return;
   throw new InputError(
     `the set-up needs ${part} ${needed} and this worker has ${own}; run one version of Tribunal on all hosts.`,
   );

@@ -1,4 +1,5 @@
 import type { Prediction } from '../../core/aggregator/predict.ts';
+import { newerCleanerNotice } from '../../core/disclosure/clean.ts';
 import { proseSentences } from '../../core/disclosure/sentences.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { Answer, Question, Tone } from '../../core/judgment/judgment.ts';
@@ -9,6 +10,7 @@ import { loadSources, type PackedSource } from '../../db/disclosures.ts';
 import { loadNeeds, storeJudgments } from '../../db/judgments.ts';
 import { type Case, loadCases, storePredictions } from '../../db/predictions.ts';
 import { loadReadingHashes, type Reading, storeReadings } from '../../db/readings.ts';
+import { addNotice } from '../../db/runs.ts';
 import { findSentenceTones, type ScoredSentences, storeSentenceTones } from '../../db/sentence-tones.ts';
 import type { Specs } from '../../db/setups.ts';
 import type { Task } from '../../db/tasks.ts';
@@ -43,11 +45,17 @@ export const preprocessJob: Job<PackedSource & { setup: Setup }, Reading> = {
       })),
     );
   },
-  store: (tx, done) =>
-    storeReadings(
+  async store(tx, done) {
+    await storeReadings(
       tx,
       done.map(({ task, result }) => ({ ...task, ...result })),
-    ),
+    );
+    for (const [hash, { cleaner }] of new Map(done.map(({ task, input }) => [task.setup, input.setup]))) {
+      const notice = newerCleanerNotice(cleaner);
+      const subjects = done.flatMap(({ task }) => (task.setup === hash ? task.subject : []));
+      if (notice) await addNotice(tx, hash, subjects, notice);
+    }
+  },
 };
 
 export interface AgentInput {

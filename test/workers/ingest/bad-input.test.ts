@@ -109,7 +109,7 @@ test('the fingerprint follows the files and the flags that change how they are r
   const [plain, same, other] = await Promise.all(
     [{}, { out: 'elsewhere' }, { dateOrder: 'dmy' }].map((flags) => fingerprintInputs(files, flags)),
   );
-  expect([same === plain, other === plain]).toEqual([true, false]);
+  expect([same[0] === plain[0], other[0] === plain[0]]).toEqual([true, false]);
 });
 
 describe('input past a limit is refused', () => {

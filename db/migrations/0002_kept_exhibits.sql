@@ -1,0 +1,1 @@
+ALTER TABLE "tribunal"."downloads" ADD COLUMN "kept_version" integer DEFAULT 1 NOT NULL;
