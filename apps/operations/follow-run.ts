@@ -80,7 +80,9 @@ export function blockage(waiting: QueueProgress[]): string {
   const unserved = waiting.filter((queue) => queue.workers === 0).map((queue) => queue.stage);
   if (unserved.length > 0) return `no worker with this run's models serves ${unserved.join(', ')}.`;
   const asking = waiting.find((queue) => queue.running > 0);
-  return asking ? `${asking.stage} has had no reply from its model's server.` : 'the queues do not answer.';
+  return asking
+    ? `${asking.stage} has had no reply yet from its model's server.`
+    : 'the queues do not answer.';
 }
 
 function slowRunAdvice(progress: Progress): (now: RunProgress) => void {

@@ -114,6 +114,7 @@ export async function openServerModel(
       },
     });
     const concurrency = choice.concurrency ?? facts.slots ?? DEFAULT_CONCURRENCY;
+    const sharesContext = choice.concurrency === undefined && facts.slots === service.slotsOfOneContext;
     const { pace } = choice;
     return {
       spec: { ...spec, ...(variant > 0 && { variant }) },
@@ -125,7 +126,8 @@ export async function openServerModel(
       concurrency,
       device: address,
       silence: () => watch.silence,
-      ask: new ServerAgent({ address, call, terms, contextTokens, watch, concurrency, pace }).ask,
+      ask: new ServerAgent({ address, call, terms, contextTokens, watch, concurrency, sharesContext, pace })
+        .ask,
     };
   } catch (error) {
     if (!(error instanceof RequestFailure)) throw error;

@@ -1,4 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { estimateTokens } from '../../../core/disclosure/tokens.ts';
 import { InputError, NoAnswerError, OutageError, UnusableReplyError } from '../../../core/errors.ts';
 import type { Answer, Ask, MayBegin, Question, Reply } from '../../../core/judgment/judgment.ts';
 import { type ReadReply, readReply, VIOLATION } from '../../../core/judgment/reply.ts';
@@ -7,12 +8,14 @@ import type { ChatCall, Completed } from './chat-call.ts';
 import { RequestFailure } from './request-failure.ts';
 import type { ServerWatch } from './server-watch.ts';
 import { otherModelIn } from './settle-terms.ts';
+import { SharedContext } from './shared-context.ts';
 
 const SHARED_CONTEXT_FULL = /context size has been exceeded/i;
 const RAISE_CONTEXT =
   "raise the server's context (OLLAMA_CONTEXT_LENGTH, llama.cpp's --ctx-size, vLLM's --max-model-len) or lower --max-input-tokens";
 /** A reply that ran out of room before it had answered is asked for again with this many times as much. */
 const MORE_ROOM = 4;
+const FRAME_TOKENS = 256;
 
 /** Waits until the endpoint's request and token limits allow this call. */
 export type Pace = (prompt: string, replyTokens: number, signal: AbortSignal) => Promise<void>;
@@ -30,6 +33,7 @@ export interface SettledServer {
   contextTokens: number | null;
   watch: ServerWatch;
   concurrency: number;
+  sharesContext: boolean;
   pace: Pace | undefined;
 }
 
@@ -43,6 +47,7 @@ export function brokenTerms(address: string, breach: string): OutageError {
 export class ServerAgent {
   private readonly server: SettledServer;
   private readonly slots: LimitFunction;
+  private readonly context: SharedContext;
   private readonly turns = new Map<string, (() => Promise<void>)[]>();
   /** A stated confidence comes after the rationale, and a model's thoughts may hold the word that stops a reply. */
   private stopsAfterLabel: boolean;
@@ -50,6 +55,9 @@ export class ServerAgent {
   constructor(server: SettledServer) {
     this.server = server;
     this.slots = pLimit(server.concurrency);
+    this.context = new SharedContext(
+      (server.sharesContext && server.contextTokens) || Number.POSITIVE_INFINITY,
+    );
     this.stopsAfterLabel = server.terms.confidence === 'logprobs' && !server.terms.reasons;
   }
 
@@ -62,10 +70,14 @@ export class ServerAgent {
       if (waiting) return void waiting.push(answer);
       const turn = [answer];
       this.turns.set(reading, turn);
-      void this.slots(async () => {
-        for (const next of turn) await next();
-        this.turns.delete(reading);
-      });
+      const countTokens = (): number =>
+        estimateTokens(reading) + FRAME_TOKENS + replyTokensOf(this.server.terms);
+      void this.slots(() =>
+        this.context.hold(countTokens, async () => {
+          for (const next of turn) await next();
+          this.turns.delete(reading);
+        }),
+      );
     });
 
   /** Asks twice at most. */
@@ -127,16 +139,14 @@ export class ServerAgent {
 
   /** Deals with the refusals whose cause is plain from their words. */
   private async send(settings: Terms['settings'], prompt: string, attempt: Attempt): Promise<Completed> {
-    const slots = this.slots.concurrency;
     await attempt.mayBegin?.();
     try {
       return await this.server.call(settings, prompt, attempt.signal);
     } catch (error) {
       if (!(error instanceof RequestFailure)) throw error;
       const cause = `${this.server.address}: ${error.message}`;
-      if (SHARED_CONTEXT_FULL.test(error.message) && slots > 1) {
-        // llama.cpp's slots can share one context, and it fails them all when that is full.
-        this.slots.concurrency = Math.min(this.slots.concurrency, Math.floor(slots / 2));
+      if (SHARED_CONTEXT_FULL.test(error.message)) {
+        this.context.shrink(this.server.contextTokens ?? 0);
         throw new OutageError(`${cause}; going on with fewer requests at a time.`);
       }
       if (error.isTooLong) throw new InputError(`${cause}; ${RAISE_CONTEXT}.`);

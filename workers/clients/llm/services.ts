@@ -19,6 +19,8 @@ export interface Service {
   tellsContext?: boolean;
   /** It answers to any model's name, so only its list says what is loaded. */
   answersToAnyName?: boolean;
+  /** Started without a number of slots, it has this many, which share one context. */
+  slotsOfOneContext?: number;
 }
 
 // Llama 3.2's template would insert today's date, and Qwen3's would think before it answers.
@@ -28,7 +30,7 @@ const OPEN_MODEL = { repetition_penalty: 1, ...TEMPLATE };
 
 // biome-ignore format: one service to a line
 export const SERVICES = {
-  'llama.cpp': { kind: 'llama.cpp', owner: 'llamacpp', extras: { repeat_penalty: 1, ...TEMPLATE }, tokenizeField: 'content', tellsContext: true, answersToAnyName: true },
+  'llama.cpp': { kind: 'llama.cpp', owner: 'llamacpp', extras: { repeat_penalty: 1, ...TEMPLATE }, tokenizeField: 'content', tellsContext: true, answersToAnyName: true, slotsOfOneContext: 4 },
   vllm: { kind: 'vllm', owner: 'vllm', extras: OPEN_MODEL, tokenizeField: 'prompt', tellsContext: true },
   sglang: { kind: 'sglang', owner: 'sglang', extras: OPEN_MODEL, tokenizeField: 'prompt', tellsContext: true },
   ollama: { kind: 'ollama', extras: {}, reasonsUnasked: true, tellsContext: true },

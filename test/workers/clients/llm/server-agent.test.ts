@@ -31,10 +31,10 @@ async function open(options, { key, model, timeoutSeconds = 60, waitSeconds = 2,
   };
 }
 
-const llamaCpp = (size = 1) => ({
+const llamaCpp = (size = 1, slots = 4) => ({
   models: [{ id: 'small.gguf', owned_by: 'llamacpp', meta: { size } }],
   routes: {
-    '/props': () => ({ default_generation_settings: { n_ctx: 4096 }, total_slots: 4 }),
+    '/props': () => ({ default_generation_settings: { n_ctx: 4096 }, total_slots: slots }),
     '/tokenize': ({ content }) => ({ tokens: content.split(' ') }),
   },
 });
@@ -412,15 +412,22 @@ describe('a failure is never a label', () => {
     expect(server.callCount).toBe(0);
   });
 
-  test("llama.cpp's full shared context lowers the requests at a time", async () => {
-    const { server, failure } = await open(llamaCpp());
-    server.behave = async () => {
-      await sleep(50);
-      return server.mostInFlight > 2 ? failing(500, 'Context size has been exceeded.') : undefined;
-    };
-    const round = () => Promise.all([1, 2, 3, 4].map((n) => failure(question(`Text ${n}.`))));
-    for (const outcome of await round()) expect(outcome).toBeInstanceOf(OutageError);
-    server.mostInFlight = 0;
-    for (const outcome of await round()) expect(outcome).toHaveProperty('label');
-  });
+  test.each([
+    [4, 0],
+    [3, 3],
+  ])(
+    "llama.cpp's %d slots are not sent more than their shared context holds, after %d outages",
+    async (slots, outages) => {
+      const { server, failure } = await open(llamaCpp(1, slots));
+      server.behave = async () => {
+        await sleep(50);
+        return server.mostInFlight > 2 ? failing(500, 'Context size has been exceeded.') : undefined;
+      };
+      const round = () => Promise.all([1, 2, 3].map((n) => failure(question(`Text ${n}. `.repeat(300)))));
+      expect((await round()).filter((outcome) => outcome instanceof OutageError)).toHaveLength(outages);
+      server.mostInFlight = 0;
+      for (const outcome of await round()) expect(outcome).toHaveProperty('label');
+      expect(server.mostInFlight).toBe(2);
+    },
+  );
 });
