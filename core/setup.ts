@@ -1,6 +1,7 @@
 import type { CutRule } from './disclosure/disclosure.ts';
-import type { Panel } from './judgment/judgment.ts';
+import type { Agent, Panel } from './judgment/judgment.ts';
 import type { Target } from './market/target.ts';
+import { PAPER_AGENTS } from './panel/panel.ts';
 
 export type ServerKind = 'embedded' | 'llama.cpp' | 'vllm' | 'sglang' | 'ollama' | 'openai' | 'other';
 
@@ -64,4 +65,11 @@ export interface Setup {
   tokenizers: (ModelSpec | 'estimate')[];
   budget: number;
   agents: Panel<AgentSpec>;
+  /** The agents' order, which the record does not keep among keys. Absent for the paper's three, as `mask` is. */
+  order?: Agent[];
+}
+
+/** A set-up's agents, in order. */
+export function agentsOf({ order }: Pick<Setup, 'order'>): Agent[] {
+  return order ?? [...PAPER_AGENTS];
 }

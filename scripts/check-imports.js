@@ -3,7 +3,6 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 
 const LAYERS = ['core', 'db', 'workers', 'apps'];
-const STAGES = ['ingest', 'prices', 'preprocess', 'agent', 'finbert', 'aggregate'];
 const PACKAGE_HOMES = {
   bullmq: 'workers/queue/',
   ioredis: 'workers/queue/',
@@ -14,18 +13,20 @@ const PURE_BUILT_INS = ['node:crypto', 'node:buffer'];
 const IMPORT = /(?:\bfrom\s+|\bimport\s*\(?\s*)'([^'\n]+)'/g;
 
 function faultOf(file, specifier) {
-  const [layer, part] = file.split('/');
+  const [layer] = file.split('/');
   if (!specifier.startsWith('.')) {
     const home = PACKAGE_HOMES[specifier.split('/')[0]];
     if (home && !file.startsWith(home)) return `belongs in ${home}`;
     const impure = layer === 'core' && specifier.startsWith('node:') && !PURE_BUILT_INS.includes(specifier);
     return impure ? 'is not pure' : null;
   }
-  const [targetLayer, targetPart] = posix.join(posix.dirname(file), specifier).split('/');
+  const target = posix.join(posix.dirname(file), specifier);
+  const [targetLayer] = target.split('/');
   if (!LAYERS.includes(targetLayer)) return 'is outside the source';
   if (LAYERS.indexOf(targetLayer) > LAYERS.indexOf(layer)) return 'is in a higher layer';
-  const crossesStages = layer === 'workers' && targetLayer === 'workers' && part !== targetPart;
-  return crossesStages && STAGES.includes(targetPart) ? 'is a stage, which only apps/ may wire in' : null;
+  const [stage, targetStage] = [file, target].map((path) => /^workers\/stages\/([^/]+)\//.exec(path)?.[1]);
+  const crossesStages = stage && targetStage && stage !== targetStage;
+  return crossesStages ? 'is another stage' : null;
 }
 
 const root = process.argv[2] ?? '.';

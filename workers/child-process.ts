@@ -9,7 +9,7 @@ export interface Child {
   ended: Promise<string>;
 }
 
-/** Starts one of the bundle's programs, such as `workers/preprocess/child-main`, with this process's limit on memory. */
+/** Starts one of the bundle's programs, such as `workers/stages/preprocess/child-main`, with this process's limit on memory. */
 export function startChild(program: string): Child {
   const main = createRequire(import.meta.url).resolve(`#root/dist/${program}.js`);
   const limits = process.execArgv.filter((flag) => /^--max[-_]old[-_]space[-_]size=/.test(flag));

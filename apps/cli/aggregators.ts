@@ -4,7 +4,7 @@ import { withOptions } from './setting.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
 export function aggregatorCommands(): Command[] {
-  const work = () => import('../operations/manage-aggregators.ts');
+  const work = () => import('../operations/models/manage-aggregators.ts');
   const list = new Command('aggregators')
     .description('list the stored aggregators, and which is in service')
     .option('--json', 'print JSON')

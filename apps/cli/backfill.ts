@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { Rates } from '../operations/estimate.ts';
+import type { Rates } from '../operations/runs/estimate.ts';
 import { type FilingFlags, filingOptions } from './filing-flags.ts';
 import { isoDate, positiveInteger, positiveNumber } from './flag-values.ts';
 import { inputOptions, priceOptions } from './input-flags.ts';
@@ -35,7 +35,7 @@ export function backfillCommand(): Command {
     .argument('[input...]', 'files or folders, as for `run`')
     .addHelpText('after', EXAMPLES)
     .action(async (paths: string[], flags: BackfillFlags) => {
-      const { backfill } = await import('../operations/backfill.ts');
+      const { backfill } = await import('../operations/runs/backfill.ts');
       await backfill(paths, withTypedFirms(command, flags, paths), {
         outGiven: command.getOptionValueSource('out') !== 'default',
       });

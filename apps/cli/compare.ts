@@ -25,7 +25,7 @@ export function compareCommand(): Command {
     .argument('<b>', 'the same for the other set-up')
     .addHelpText('after', EXAMPLE)
     .action(async (a: string, b: string, flags: CompareFlags) => {
-      const { compareNamed } = await import('../operations/compare.ts');
+      const { compareNamed } = await import('../operations/results/compare.ts');
       const { renderComparison } = await import('../../core/report/terminal.ts');
       const comparison = await compareNamed(a, b, flags);
       await printLine(flags.json ? JSON.stringify(comparison, null, 2) : renderComparison(comparison));

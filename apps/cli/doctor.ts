@@ -39,7 +39,7 @@ export function doctorCommand(): Command {
     )
     .addHelpText('after', EXAMPLES)
     .action(async (flags: DoctorFlags) => {
-      const { printChecks } = await import('../operations/doctor.ts');
+      const { printChecks } = await import('../operations/doctor/doctor.ts');
       process.exitCode = (await printChecks(flags)) ? 0 : 1;
       // A connection to a frozen server cannot be closed, and would keep the process alive.
       setTimeout(() => process.exit(), 1000).unref();

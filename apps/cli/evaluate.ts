@@ -31,7 +31,7 @@ export function evaluateCommand(): Command {
     .option('--json', 'print the evaluation as JSON instead of tables')
     .addHelpText('after', HELP)
     .action(async ({ judgments, json, ...flags }: EvaluateOptions) => {
-      const { evaluateFile } = await import('../operations/evaluate-file.ts');
+      const { evaluateFile } = await import('../operations/results/evaluate-file.ts');
       const { renderExploration, renderTables } = await import('../../core/report/terminal.ts');
       const { evaluation, remarks } = await evaluateFile(judgments, flags);
       await printLine(

@@ -4,7 +4,6 @@ import {
   MAX_COST_BPS,
   READERS,
   type ReleaseDates,
-  type Settings,
 } from '../../core/evaluation/settings.ts';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import { isoDate, listOf } from './flag-values.ts';
@@ -33,10 +32,6 @@ export function settingOptions(): Option[] {
 export function evaluationOptions(): Option[] {
   const dictionary = setting('--dictionary <file>', 'a Loughran-McDonald word list, for that baseline');
   return [...grouped('Evaluation:', [dictionary]), ...settingOptions()];
-}
-
-export function settingsIn({ costBps, modelReleased }: EvaluationFlags): Partial<Settings> {
-  return { cost_bps: costBps, model_released: modelReleased };
 }
 
 function basisPoints(text: string): number {

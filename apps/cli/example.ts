@@ -23,8 +23,8 @@ export function exampleCommand(): Command {
       `Does what \`run\` does, on the fictional releases and prices in examples/, with ${SMALL_MODEL}.`,
     )
     .action(async (given: RunFlags) => {
-      const { runFiles } = await import('../operations/run.ts');
-      const { showResults } = await import('../operations/show-results.ts');
+      const { runFiles } = await import('../operations/runs/run.ts');
+      const { showResults } = await import('../operations/results/show-results.ts');
       const ownModel = given.llmUrl ?? given.llmModel;
       const flags = {
         ...given,

@@ -26,7 +26,7 @@ export function exportCommand(): Command {
     .argument('[name...]', 'backfills or runs (default: the latest)')
     .addHelpText('after', EXAMPLES)
     .action(async (names: string[], flags: ExportFlags) => {
-      const { exportSelection } = await import('../operations/export.ts');
+      const { exportSelection } = await import('../operations/results/export.ts');
       await exportSelection(names, flags.format ?? FORMATS, flags);
     });
   return withOptions(command, [

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { PrintFlags } from '../operations/inspect-print.ts';
+import type { PrintFlags } from '../operations/inspect/print.ts';
 import { agentOptions, questionOptions } from './agent-flags.ts';
 import { inputOptions, priceOptions } from './input-flags.ts';
 import { localModelOptions } from './local-model-flags.ts';
@@ -26,7 +26,7 @@ export function inspectCommand(): Command {
     .option('--as-agents', "show exactly what a run's agents would read, and what would be cut")
     .addHelpText('after', EXAMPLES)
     .action(async (inputs: string[], flags: PrintFlags) => {
-      const { printInspections } = await import('../operations/inspect-print.ts');
+      const { printInspections } = await import('../operations/inspect/print.ts');
       await printInspections(inputs, flags);
     });
   return withOptions(command, [

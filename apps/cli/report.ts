@@ -12,7 +12,7 @@ export function reportCommand(): Command {
     )
     .argument('[name...]', 'backfills or runs (default: the latest)')
     .action(async (names: string[], flags: ReportFlags) => {
-      const { reportSelection } = await import('../operations/report-selection.ts');
+      const { reportSelection } = await import('../operations/results/report-selection.ts');
       await reportSelection(names, flags);
     });
   return withOptions(command, [

@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { TARGETS } from '../../core/market/target.ts';
-import type { TermFlags } from '../operations/order-terms.ts';
+import type { TermFlags } from '../operations/runs/order-terms.ts';
 import type { FinbertFlags } from '../worker/finbert-model.ts';
 import { type AgentFlags, type QuestionFlags, questionOptions } from './agent-flags.ts';
 import { type EvaluationFlags, evaluationOptions } from './evaluation-flags.ts';
@@ -89,8 +89,8 @@ export function runCommand(): Command {
         ),
     })
     .action(async (paths: string[], flags: RunFlags) => {
-      const { runFiles } = await import('../operations/run.ts');
-      const { showResults } = await import('../operations/show-results.ts');
+      const { runFiles } = await import('../operations/runs/run.ts');
+      const { showResults } = await import('../operations/results/show-results.ts');
       await showResults(await runFiles(paths, flags), flags);
     });
   return withOptions(command, [

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { TARGETS } from '../../core/market/target.ts';
-import type { OrderFlags } from '../operations/backfill-order.ts';
-import type { Rates } from '../operations/estimate.ts';
+import type { RequestFlags } from '../operations/runs/backfill-request.ts';
+import type { Rates } from '../operations/runs/estimate.ts';
 import { questionOptions } from './agent-flags.ts';
 import { rateOptions } from './backfill.ts';
 import { inputOptions, priceOptions } from './input-flags.ts';
@@ -10,7 +10,7 @@ import { grouped, setting, withOptions } from './setting.ts';
 import { workerOptions } from './worker.ts';
 
 export type ServeFlags = SchedulerFlags &
-  OrderFlags &
+  RequestFlags &
   Rates & { host: string; port: number; token?: string; withWorkers?: boolean };
 
 const EXAMPLES = `

@@ -1,5 +1,5 @@
 import type { Option } from 'commander';
-import { PROVIDERS } from '../../workers/prices/providers/names.ts';
+import { PROVIDERS } from '../../workers/clients/prices/names.ts';
 import { positiveNumber } from './flag-values.ts';
 import { setting } from './setting.ts';
 

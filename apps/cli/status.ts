@@ -17,7 +17,7 @@ export function statusCommand(): Command {
     .option('--watch', 'keep it up to date until Ctrl-C')
     .option('--json', 'print JSON; with --watch, a line each time')
     .action(async (names: string[], flags: StatusFlags) => {
-      const { showStatus } = await import('../operations/show-status.ts');
+      const { showStatus } = await import('../operations/runs/show-status.ts');
       await showStatus(names, flags, flags.all ? null : LATEST);
     });
   return withOptions(command, storeOptions());

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { Steering } from '../operations/steer.ts';
+import type { Steering } from '../operations/runs/steer.ts';
 import { withOptions } from './setting.ts';
 import { type StoreFlags, storeOptions } from './store-flags.ts';
 
@@ -16,7 +16,7 @@ export function steerCommands(): Command[] {
       .description(SUMMARIES[action])
       .argument('<name...>', 'as `tribunal status` shows them')
       .action(async (names: string[], flags: StoreFlags) => {
-        const { steerNamed } = await import('../operations/steer-named.ts');
+        const { steerNamed } = await import('../operations/runs/steer-named.ts');
         await steerNamed(action, names, flags);
       });
     return withOptions(command, storeOptions());

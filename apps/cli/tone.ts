@@ -42,7 +42,7 @@ export function toneCommand(): Command {
     .option('--json', 'print a JSON line for each disclosure')
     .addHelpText('after', EXAMPLES)
     .action(async (inputs: string[], flags: ToneFlags) => {
-      const { runTone } = await import('../operations/tone.ts');
+      const { runTone } = await import('../operations/tone/tone.ts');
       await runTone(inputs, flags);
     });
   return withOptions(command, [

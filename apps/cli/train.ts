@@ -12,7 +12,7 @@ export function trainCommand(): Command {
     )
     .argument('[name...]', 'backfills or runs (default: the latest)')
     .action(async (names: string[], flags: TrainFlags) => {
-      const { trainSelection } = await import('../operations/train-selection.ts');
+      const { trainSelection } = await import('../operations/models/train-selection.ts');
       await trainSelection(names, flags);
     });
   return withOptions(command, [

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { Specs } from '../../db/setups.ts';
+import { Specs } from '../../db/runs/setups.ts';
 import { Broker, postgresBackend, redisBackend } from '../../workers/queue/broker.ts';
 import type { Pipeline } from '../../workers/queue/next-tasks.ts';
 import type { StoreFlags } from '../cli/store-flags.ts';

@@ -3,9 +3,9 @@ import { InputError, rootCauseOf } from '../../core/errors.ts';
 import { type Database, openDatabase } from '../../db/database.ts';
 import { migrateDatabase } from '../../db/migrate.ts';
 import type { StoreFlags } from '../cli/store-flags.ts';
-import { joinEmbeddedPostgres } from './embedded-postgres.ts';
 import { type Lifetime, withLifetime } from './lifetime.ts';
 import { packageFile } from './package-file.ts';
+import { joinEmbeddedPostgres } from './postgres/embedded.ts';
 
 /** For a command that needs no queue, and so works while Redis is down. */
 export function withRecord<T>(

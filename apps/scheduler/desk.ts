@@ -4,15 +4,15 @@ import { resolve } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Pricing } from '../../core/run.ts';
 import type { Timetable } from '../../core/schedule.ts';
-import { readUniverse } from '../../workers/ingest/edgar/universe-file.ts';
+import { readUniverse } from '../../workers/clients/edgar/universe-file.ts';
 import { namesFirms } from '../cli/filing-flags.ts';
 import type { SchedulerFlags } from '../cli/scheduler.ts';
-import { readPrompts } from '../operations/freeze-setup.ts';
-import { pricingOf, YAHOO_TERMS } from '../operations/pricing.ts';
+import { readPrompts } from '../operations/models/freeze-setup.ts';
+import { pricingOf, YAHOO_TERMS } from '../operations/runs/pricing.ts';
 import type { Session } from '../runtime/connections.ts';
-import { edgarFeed } from './edgar-feed.ts';
-import type { Feed } from './feed.ts';
-import { folderFeed } from './folder-feed.ts';
+import { edgarFeed } from './feeds/edgar-feed.ts';
+import type { Feed } from './feeds/feed.ts';
+import { folderFeed } from './feeds/folder-feed.ts';
 import { type Webhook, webhookOf } from './webhook.ts';
 
 /** A scheduler's settings, checked, and what it works with. */

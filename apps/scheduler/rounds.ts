@@ -2,8 +2,7 @@ import { newerCleanerNotice } from '../../core/disclosure/clean.ts';
 import { explain } from '../../core/errors.ts';
 import { printable } from '../../core/report/printable.ts';
 import { type FeedState, type RoundKind, TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
-import { freeFinishedRuns, retryFailedPrices } from '../../db/late-prices.ts';
-import { alone, type StillAlone } from '../../db/live-lock.ts';
+import { alone, type StillAlone } from '../../db/live/lock.ts';
 import {
   beginRound,
   endTry,
@@ -14,11 +13,12 @@ import {
   loadCursor,
   ROUND_REQUEST,
   type Round,
-} from '../../db/rounds.ts';
-import { setRunState } from '../../db/runs.ts';
-import { openPriceTasks } from '../../db/unlabelled.ts';
-import { chooseLiveSetup } from '../operations/live-setup.ts';
-import { openOrder, retryRun } from '../operations/order.ts';
+} from '../../db/live/rounds.ts';
+import { freeFinishedRuns, retryFailedPrices } from '../../db/runs/late-prices.ts';
+import { setRunState } from '../../db/runs/runs.ts';
+import { openPriceTasks } from '../../db/runs/unlabelled.ts';
+import { chooseLiveSetup } from '../operations/models/live-setup.ts';
+import { openRequested, retryRun } from '../operations/runs/open-run.ts';
 import type { Desk } from './desk.ts';
 import { datesToList, dayOf, dueTry, latestSlot, mayRetry } from './timetable.ts';
 
@@ -96,7 +96,7 @@ async function runRound(desk: Desk, attempt: Try, stillAlone: StillAlone): Promi
         load: news.load,
       };
       await stillAlone();
-      await news.load(await openOrder(db, frozen, order, false));
+      await news.load(await openRequested(db, frozen, order, false));
     }
     if (causes.length === 0) state = 'read';
   } catch (error) {

@@ -1,6 +1,6 @@
 import { explain } from '../../core/errors.ts';
-import { pause } from '../../workers/queue/repeat.ts';
 import { onAlarm, setAlarms } from '../../workers/queue/schedule.ts';
+import { pause } from '../../workers/repeat.ts';
 import { namesFirms } from '../cli/filing-flags.ts';
 import type { SchedulerFlags } from '../cli/scheduler.ts';
 import type { Session } from '../runtime/connections.ts';

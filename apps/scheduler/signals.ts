@@ -5,10 +5,10 @@ import { dateInNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { counted } from '../../core/report/numbers.ts';
 import { leadsToPrediction } from '../../core/stage.ts';
 import { inTransaction } from '../../db/database.ts';
-import { storeDeliveries } from '../../db/live-deliveries.ts';
-import { alone } from '../../db/live-lock.ts';
-import { findRunOf, listOpenRounds, type Round, updateRound } from '../../db/rounds.ts';
-import { loadProgress, type RunProgress } from '../../db/run-progress.ts';
+import { storeDeliveries } from '../../db/live/deliveries.ts';
+import { alone } from '../../db/live/lock.ts';
+import { findRunOf, listOpenRounds, type Round, updateRound } from '../../db/live/rounds.ts';
+import { loadProgress, type RunProgress } from '../../db/runs/run-progress.ts';
 import {
   readSignal,
   SIGNAL_COLUMNS,
@@ -16,7 +16,7 @@ import {
   type SignalRow,
   summaryOf,
   writeSignal,
-} from '../operations/live-signal.ts';
+} from '../operations/results/live-signal.ts';
 import type { Desk } from './desk.ts';
 
 const DAY_MS = 86_400_000;

@@ -1,8 +1,8 @@
 import { closingTime } from '../../core/market/calendar.ts';
 import { dateInNewYork, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { backOffMs, type TimedKind, type Timetable } from '../../core/schedule.ts';
-import type { Cursor, Round } from '../../db/rounds.ts';
-import { addDays, isEdgarOpen } from '../../workers/ingest/edgar/business-days.ts';
+import type { Cursor, Round } from '../../db/live/rounds.ts';
+import { addDays, isEdgarOpen } from '../../workers/clients/edgar/business-days.ts';
 
 const INDEX_BUILT_FROM = '22:00';
 const FIRST_RETRY_MS = 60_000;

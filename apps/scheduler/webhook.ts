@@ -2,9 +2,9 @@ import { createHmac } from 'node:crypto';
 import { request } from 'undici';
 import { InputError } from '../../core/errors.ts';
 import { backOffMs } from '../../core/schedule.ts';
-import { findDueDelivery, updateDelivery } from '../../db/live-deliveries.ts';
-import { alone } from '../../db/live-lock.ts';
-import { outgoingDispatcher } from '../../workers/proxy.ts';
+import { findDueDelivery, updateDelivery } from '../../db/live/deliveries.ts';
+import { alone } from '../../db/live/lock.ts';
+import { outgoingDispatcher } from '../../workers/clients/proxy.ts';
 import type { SchedulerFlags } from '../cli/scheduler.ts';
 import type { Session } from '../runtime/connections.ts';
 

@@ -1,8 +1,8 @@
 import express, { type Express } from 'express';
 import { queueBoard } from '../../workers/queue/board.ts';
 import type { ServeFlags } from '../cli/serve.ts';
-import type { Intake } from '../operations/intake.ts';
-import { RecentStatuses } from '../operations/recent-statuses.ts';
+import type { Intake } from '../operations/runs/intake.ts';
+import { RecentStatuses } from '../operations/runs/recent-statuses.ts';
 import type { Session } from '../runtime/connections.ts';
 import { Refusal, replyWithFailure } from './failures.ts';
 import { onlyLoopbackNames, onlyOwnPages, onlyWithToken, safeHeaders } from './guards.ts';

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { TICKER_FRAMES, tickerKey } from '../../core/market/ticker.ts';
 import { endOfDay, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import type { Queries } from '../../db/database.ts';
-import { tickersInUse } from '../../db/members.ts';
-import { type PredictionFilter, periodOf } from '../../db/prediction-pages.ts';
-import { findRun } from '../../db/runs.ts';
+import { type PredictionFilter, periodOf } from '../../db/results/prediction-pages.ts';
+import { tickersInUse } from '../../db/runs/members.ts';
+import { findRun } from '../../db/runs/runs.ts';
 import { placeIn, Serial } from './paging.ts';
 
 const Place = z.tuple([z.int().min(-6e13).max(2e14), z.int(), Serial, Serial, Serial]);

@@ -1,5 +1,5 @@
 import { Router } from 'express';
-import { listHoldups } from '../operations/holdups.ts';
+import { listHoldups } from '../operations/runs/holdups.ts';
 import type { Session } from '../runtime/connections.ts';
 
 const DATABASE_PATIENCE_MS = 2000;

@@ -1,10 +1,10 @@
 import { Router } from 'express';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
-import { findPromoted } from '../../db/aggregators.ts';
-import { countTasks } from '../../db/queues.ts';
-import { type LiveWorker, listLiveWorkers } from '../../db/workers.ts';
+import { countTasks } from '../../db/queue/queues.ts';
+import { type LiveWorker, listLiveWorkers } from '../../db/queue/workers.ts';
+import { findPromoted } from '../../db/results/aggregators.ts';
 import type { Pipeline } from '../../workers/queue/next-tasks.ts';
-import { listHoldups } from '../operations/holdups.ts';
+import { listHoldups } from '../operations/runs/holdups.ts';
 
 /** The figures come from the record, so one server reports for every host. */
 export function metrics(pipeline: Pipeline): Router {

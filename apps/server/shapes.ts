@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { TARGETS } from '../../core/market/target.ts';
 import { STAGES } from '../../core/stage.ts';
 import { ITEM_NUMBER } from '../cli/filing-flags.ts';
-import type * as estimate from '../operations/estimate.ts';
-import type * as status from '../operations/status.ts';
+import type * as estimate from '../operations/runs/estimate.ts';
+import type * as status from '../operations/runs/status.ts';
 
 // What several routes take or give. `satisfies` keeps each in step with the JSON that the commands print.
 

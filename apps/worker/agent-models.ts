@@ -2,8 +2,8 @@ import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import type { Agent } from '../../core/judgment/judgment.ts';
 import { PROFILES } from '../../core/setup.ts';
 import type { Database, Queries } from '../../db/database.ts';
-import { SharedGate } from '../../db/gates.ts';
-import { TermsBook } from '../../db/terms.ts';
+import { SharedGate } from '../../db/queue/gates.ts';
+import { TermsBook } from '../../db/runs/terms.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
 import type { Pace } from '../../workers/clients/llm/server-agent.ts';
 import type { ModelHost } from '../../workers/inference/model-host.ts';
@@ -108,7 +108,7 @@ async function findModel(
   const { url, model, key } = choiceOf(agent, flags);
   const limits = limitsOf(agent, flags);
   if (url === undefined) {
-    const { findEmbeddedAgent } = await import('../../workers/agent/embedded-agent.ts');
+    const { findEmbeddedAgent } = await import('../../workers/stages/agent/embedded-agent.ts');
     const { contextTokens, prepare } = await findEmbeddedAgent(host, model ?? DEFAULT_EMBEDDED_MODEL);
     return async () => ({ ...(await prepare()), contextTokens });
   }

@@ -1,5 +1,5 @@
 import { InputError, messageOf, OutageError } from '../../core/errors.ts';
-import type { Finbert } from '../../workers/finbert/finbert.ts';
+import type { Finbert } from '../../workers/stages/finbert/finbert.ts';
 import { finbertModelOption } from '../cli/local-model-flags.ts';
 import type { ModelSurroundings } from './agent-models.ts';
 
@@ -23,7 +23,7 @@ export async function findFinbertModel(
     say(`Going on without the FinBERT baseline: ${messageOf(error)}`);
     return { finbert: null, missing: messageOf(error) };
   };
-  const { findFinbert } = await import('../../workers/finbert/finbert.ts');
+  const { findFinbert } = await import('../../workers/stages/finbert/finbert.ts');
   try {
     const { prepare } = await findFinbert(host, flags.finbertModel);
     return () => prepare().then((finbert) => ({ finbert }), goOnWithout);

@@ -2,11 +2,8 @@ import { AGENTS } from '../../core/judgment/judgment.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { Setup } from '../../core/setup.ts';
 import type { Stage } from '../../core/stage.ts';
-import { haltRuns } from '../../db/runs.ts';
-import { judgeWith } from '../../workers/agent/judge.ts';
-import { aggregate } from '../../workers/aggregate/aggregate.ts';
-import { abortable } from '../../workers/inference/process/abortable.ts';
-import { Cleaner } from '../../workers/preprocess/cleaner.ts';
+import { haltRuns } from '../../db/runs/runs.ts';
+import { abortable } from '../../workers/abortable.ts';
 import { agentJob, aggregateJob, finbertJob, preprocessJob } from '../../workers/queue/jobs.ts';
 import type { Pipeline } from '../../workers/queue/next-tasks.ts';
 import {
@@ -17,8 +14,11 @@ import {
 } from '../../workers/queue/queue-names.ts';
 import { Runner, type RunnerHost, type Startable, type Stoppable } from '../../workers/queue/runner.ts';
 import { SharedLock } from '../../workers/shared-lock.ts';
-import type { SourceFlags } from '../cli/source-flags.ts';
+import { judgeWith } from '../../workers/stages/agent/judge.ts';
+import { aggregate } from '../../workers/stages/aggregate/aggregate.ts';
+import { Cleaner } from '../../workers/stages/preprocess/cleaner.ts';
 import type { HostModels } from './host-models.ts';
+import type { SourceOptions } from './sources.ts';
 import { counterFor, offerOf, poolLimit } from './tokenizers.ts';
 
 // Jobs of several tasks: enough to keep the core busy while the database answers, and few sources in memory.
@@ -33,7 +33,7 @@ export async function startRoles(
   shared: Pipeline,
   stages: Stage[],
   models: HostModels,
-  flags: SourceFlags,
+  flags: SourceOptions,
 ): Promise<Stoppable> {
   const pipeline = { ...shared, turns: new SharedLock() };
   const cleaner = new Cleaner();

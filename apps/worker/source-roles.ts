@@ -1,20 +1,20 @@
 import { InputError, OutageError } from '../../core/errors.ts';
 import type { Stage } from '../../core/stage.ts';
-import { downloadWith, type FetchSubmission } from '../../workers/ingest/download.ts';
-import { labelWith } from '../../workers/prices/label.ts';
-import { PROVIDERS } from '../../workers/prices/providers/names.ts';
+import { PROVIDERS } from '../../workers/clients/prices/names.ts';
 import type { Pipeline } from '../../workers/queue/next-tasks.ts';
 import { INGEST_QUEUE, pricesQueue } from '../../workers/queue/queue-names.ts';
 import { Runner, type RunnerHost, type Startable } from '../../workers/queue/runner.ts';
 import { ingestJob, pricesJob } from '../../workers/queue/source-jobs.ts';
-import type { SourceFlags } from '../cli/source-flags.ts';
+import { downloadWith, type FetchSubmission } from '../../workers/stages/ingest/download.ts';
+import { labelWith } from '../../workers/stages/prices/label.ts';
+import type { SourceOptions } from './sources.ts';
 import { openEdgar, openPriceProvider } from './sources.ts';
 
 // The shared rate limit sets the pace. These only cover the time that a reply takes.
 const INGEST_CONCURRENCY = 6;
 const PRICES_CONCURRENCY = 3;
 
-export function sourceRunners(pipeline: RunnerHost, stages: Stage[], flags: SourceFlags): Startable[] {
+export function sourceRunners(pipeline: RunnerHost, stages: Stage[], flags: SourceOptions): Startable[] {
   const runners: Startable[] = [];
   if (stages.includes('ingest')) {
     const handle = downloadWith(submissionFetcher(pipeline, flags));
@@ -34,7 +34,7 @@ export function sourceRunners(pipeline: RunnerHost, stages: Stage[], flags: Sour
 }
 
 /** A host without a contact address still serves its other roles, and says why it downloads nothing. */
-function submissionFetcher({ db }: Pipeline, flags: SourceFlags): FetchSubmission {
+function submissionFetcher({ db }: Pipeline, flags: SourceOptions): FetchSubmission {
   try {
     const edgar = openEdgar(db, flags);
     return (filing, signal) => edgar.submission(filing, signal);

@@ -1,9 +1,11 @@
 import type { Queries } from '../../db/database.ts';
-import { SharedGate } from '../../db/gates.ts';
-import { EdgarClient } from '../../workers/ingest/edgar/client.ts';
-import { type ProviderName, REQUESTS_PER_SECOND } from '../../workers/prices/providers/names.ts';
-import { openProvider, type PriceProvider } from '../../workers/prices/providers/provider.ts';
+import { SharedGate } from '../../db/queue/gates.ts';
+import { EdgarClient } from '../../workers/clients/edgar/client.ts';
+import { type ProviderName, REQUESTS_PER_SECOND } from '../../workers/clients/prices/names.ts';
+import { openProvider, type PriceProvider } from '../../workers/clients/prices/provider.ts';
 import type { SourceFlags } from '../cli/source-flags.ts';
+
+export type SourceOptions = SourceFlags;
 
 /** Throws, before any request, when there is no contact address. */
 export function openEdgar(db: Queries, flags: SourceFlags): EdgarClient {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { joinEmbeddedPostgres } from '../../apps/runtime/embedded-postgres.ts';
+import { joinEmbeddedPostgres } from '../../apps/runtime/postgres/embedded.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { hugeTable, releases, SMALL_HEAP } from '../support/desk.ts';
 import { installation, until } from '../support/installation.ts';

@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { expect, test, vi } from 'vitest';
-import { joinEmbeddedPostgres } from '../../apps/runtime/embedded-postgres.ts';
+import { joinEmbeddedPostgres } from '../../apps/runtime/postgres/embedded.ts';
 import { MAIN, scratchFolder, tribunal } from '../support/cli.ts';
 import { desk, releases } from '../support/desk.ts';
 

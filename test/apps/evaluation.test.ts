@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { studySelection } from '../../apps/operations/select-runs.ts';
+import { studySelection } from '../../apps/operations/results/select-runs.ts';
 import { tribunal } from '../support/cli.ts';
 import { desk, readCsv, releases } from '../support/desk.ts';
 import { filing } from '../support/installation.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { freezeSetup, readPrompts } from '../../apps/operations/freeze-setup.ts';
+import { freezeSetup, readPrompts } from '../../apps/operations/models/freeze-setup.ts';
 import { byAgent } from '../../core/judgment/judgment.ts';
 import { jsonLines, tribunal } from '../support/cli.ts';
 import { desk, releases } from '../support/desk.ts';

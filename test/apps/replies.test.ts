@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { steer } from '../../apps/operations/steer.ts';
-import { findRun } from '../../db/runs.ts';
+import { steer } from '../../apps/operations/runs/steer.ts';
+import { findRun } from '../../db/runs/runs.ts';
 import { desk, releases } from '../support/desk.ts';
 import { filing, installation, until } from '../support/installation.ts';
 import { liveDesk } from '../support/live-desk.ts';

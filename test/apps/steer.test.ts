@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { aggregatorVersions } from '../../apps/operations/aggregators.ts';
-import { statusOf } from '../../apps/operations/status.ts';
-import { steer } from '../../apps/operations/steer.ts';
+import { aggregatorVersions } from '../../apps/operations/models/aggregators.ts';
+import { statusOf } from '../../apps/operations/runs/status.ts';
+import { steer } from '../../apps/operations/runs/steer.ts';
 import { withRecord } from '../../apps/runtime/record.ts';
-import { findRun, openRun, updateRun } from '../../db/runs.ts';
-import { storeSetup } from '../../db/setups.ts';
+import { findRun, openRun, updateRun } from '../../db/runs/runs.ts';
+import { storeSetup } from '../../db/runs/setups.ts';
 import { tribunal } from '../support/cli.ts';
 import { desk, releases } from '../support/desk.ts';
 import { day } from '../support/judged-rows.ts';

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../core/judgment/prompt.ts';
-import { findEmbeddedAgent } from '../../workers/agent/embedded-agent.ts';
+import { findEmbeddedAgent } from '../../workers/stages/agent/embedded-agent.ts';
 import { jsonLines, scratchFolder } from '../support/cli.ts';
 import { NEVER, REAL_MODELS, testHost } from '../support/model-host.ts';
 import { FILINGS, peer, report, rounded, timed } from './measure.ts';

@@ -4,7 +4,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { joinEmbeddedPostgres } from '../../apps/runtime/embedded-postgres.ts';
+import { joinEmbeddedPostgres } from '../../apps/runtime/postgres/embedded.ts';
 import { scratchFolder, startTribunal, tribunal } from '../support/cli.ts';
 import { modelServer } from '../support/desk.ts';
 import { startEdgarServer } from '../support/edgar-server.ts';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { writeResults } from '../../apps/operations/write-results.ts';
+import { writeResults } from '../../apps/operations/results/write-results.ts';
 import { evaluate } from '../../core/evaluation/evaluate.ts';
 import { splitByDate } from '../../core/evaluation/split.ts';
 import { trialOf } from '../../core/evaluation/trial.ts';

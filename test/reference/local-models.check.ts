@@ -7,8 +7,8 @@ import { expect, test } from 'vitest';
 import { AGENTS } from '../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../core/judgment/prompt.ts';
 import { likeliestLabel } from '../../core/judgment/tone.ts';
-import { findEmbeddedAgent } from '../../workers/agent/embedded-agent.ts';
 import { Tokenizer } from '../../workers/inference/runners/tokenizer.ts';
+import { findEmbeddedAgent } from '../../workers/stages/agent/embedded-agent.ts';
 import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
 import {
   largestGap,

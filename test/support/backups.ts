@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
-import { joinEmbeddedPostgres } from '../../apps/runtime/embedded-postgres.ts';
+import { joinEmbeddedPostgres } from '../../apps/runtime/postgres/embedded.ts';
 import { filing, installation } from './installation.ts';
 import { barsFrom } from './price-server.ts';
 

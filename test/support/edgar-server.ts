@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { formatNewYork, fromEdgarTime } from '../../core/market/time.ts';
-import { addDays, isEdgarOpen } from '../../workers/ingest/edgar/business-days.ts';
+import { addDays, isEdgarOpen } from '../../workers/clients/edgar/business-days.ts';
 import { startLoggingServer } from './logging-server.ts';
 
 const ITEM_TITLES = {

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GenericContainer, getContainerRuntimeClient, Wait } from 'testcontainers';
-import { joinEmbeddedPostgres } from '../../apps/runtime/embedded-postgres.ts';
+import { joinEmbeddedPostgres } from '../../apps/runtime/postgres/embedded.ts';
 
 /** Postgres and Redis come from Docker where it runs, and otherwise from the embedded Postgres and the PATH. */
 export default async function setup(project) {

@@ -10,7 +10,7 @@ import { publishSignals } from '../../apps/scheduler/signals.ts';
 import { serveRoles } from '../../apps/worker/serve-roles.ts';
 import { instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { STAGES } from '../../core/stage.ts';
-import { listRounds } from '../../db/rounds.ts';
+import { listRounds } from '../../db/live/rounds.ts';
 import { installation, until } from './installation.ts';
 
 export const newYork = (time) => instantAt(time.slice(0, 10), time.slice(11), NEW_YORK);

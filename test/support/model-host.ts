@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { proseSentences } from '../../core/disclosure/sentences.ts';
-import { findFinbert } from '../../workers/finbert/finbert.ts';
 import { ModelHost } from '../../workers/inference/model-host.ts';
+import { findFinbert } from '../../workers/stages/finbert/finbert.ts';
 import { scratchFolder } from './cli.ts';
 
 export const NEVER = new AbortController().signal;

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setImmediate as endOfTick } from 'node:timers/promises';
-import { abortable } from './process/abortable.ts';
+import { abortable } from '../abortable.ts';
 
 interface Waiting<I, O> {
   item: I;

@@ -14,7 +14,7 @@ import { z } from 'zod';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
 import type { Stage } from '../../core/stage.ts';
 import { openPool } from '../../db/database.ts';
-import type { FailedTask, QueuedTask } from '../../db/tasks.ts';
+import type { FailedTask, QueuedTask } from '../../db/queue/tasks.ts';
 
 /** A job with a `cause` shows a failed task in Bull Board. It fails once, and after that asks for a `retry`. */
 const JobData = z.object({

@@ -1,6 +1,6 @@
 import { explain, InputError, OutageError } from '../../core/errors.ts';
 import { printable } from '../../core/report/printable.ts';
-import type { Release, Task } from '../../db/tasks.ts';
+import type { Release, Task } from '../../db/queue/tasks.ts';
 
 const MOST_TRIES = 5;
 const LONGEST_MESSAGE = 500;

@@ -6,16 +6,20 @@ import type { Answer, Question, Tone } from '../../core/judgment/judgment.ts';
 import { PROFILES, type Setup } from '../../core/setup.ts';
 import { agentOf } from '../../core/stage.ts';
 import type { Queries } from '../../db/database.ts';
-import { loadSources, type PackedSource } from '../../db/disclosures.ts';
-import { loadNeeds, storeJudgments } from '../../db/judgments.ts';
-import { type Case, loadCases, storePredictions } from '../../db/predictions.ts';
-import { loadReadingHashes, type Reading, storeReadings } from '../../db/readings.ts';
-import { addNotice } from '../../db/runs.ts';
-import { findSentenceTones, type ScoredSentences, storeSentenceTones } from '../../db/sentence-tones.ts';
-import type { Specs } from '../../db/setups.ts';
-import type { Task } from '../../db/tasks.ts';
-import { loadTexts } from '../../db/texts.ts';
-import { findTones, storeTones } from '../../db/tones.ts';
+import type { Task } from '../../db/queue/tasks.ts';
+import { loadNeeds, storeJudgments } from '../../db/results/judgments.ts';
+import { type Case, loadCases, storePredictions } from '../../db/results/predictions.ts';
+import { loadReadingHashes, type Reading, storeReadings } from '../../db/results/readings.ts';
+import {
+  findSentenceTones,
+  type ScoredSentences,
+  storeSentenceTones,
+} from '../../db/results/sentence-tones.ts';
+import { findTones, storeTones } from '../../db/results/tones.ts';
+import { loadSources, type PackedSource } from '../../db/runs/disclosures.ts';
+import { addNotice } from '../../db/runs/runs.ts';
+import type { Specs } from '../../db/runs/setups.ts';
+import { loadTexts } from '../../db/runs/texts.ts';
 import { agentPlans } from './agent-plans.ts';
 
 export interface Done<Input, Result> {

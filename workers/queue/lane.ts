@@ -1,10 +1,10 @@
 import type { Worker } from 'bullmq';
 import { type OutageError, rootCauseOf } from '../../core/errors.ts';
 import type { Stage } from '../../core/stage.ts';
-import { dueInQueue, failedInQueue } from '../../db/tasks.ts';
+import { dueInQueue, failedInQueue } from '../../db/queue/tasks.ts';
+import { repeat } from '../repeat.ts';
 import { tasksPerJob } from './broker.ts';
 import type { Pipeline } from './next-tasks.ts';
-import { repeat } from './repeat.ts';
 
 const SWEEP_EVERY_MS = 1000;
 const SWEEP_TASKS = 1000;

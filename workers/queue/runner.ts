@@ -14,15 +14,15 @@ import {
   retryFailedTasks,
   stillWanted,
   type Task,
-} from '../../db/tasks.ts';
-import { announceWorker, retireWorker, thisHost } from '../../db/workers.ts';
+} from '../../db/queue/tasks.ts';
+import { announceWorker, retireWorker, thisHost } from '../../db/queue/workers.ts';
+import { pause, repeat } from '../repeat.ts';
 import type { SharedLock } from '../shared-lock.ts';
 import { coalesce } from './coalesce.ts';
 import { CalledOff, releaseAfter } from './failure.ts';
 import type { Done, Job } from './jobs.ts';
 import { Lane } from './lane.ts';
 import { commitAndAdvance, type Pipeline } from './next-tasks.ts';
-import { pause, repeat } from './repeat.ts';
 
 const HEARTBEAT_MS = 3000;
 /** A task that this many workers died with may be what killed them. */

@@ -1,11 +1,11 @@
 import type { Disclosure } from '../../core/disclosure/disclosure.ts';
 import type { Outcomes } from '../../core/market/target.ts';
 import type { FilingRules, Pricing } from '../../core/run.ts';
-import { storeDisclosures } from '../../db/disclosures.ts';
-import { loadWantedFilings, settleMember, storeDownload, type WantedFiling } from '../../db/filings.ts';
-import { securityColumns, storeOutcomes } from '../../db/members.ts';
-import { loadRuns } from '../../db/runs.ts';
-import { loadUnlabelled, openPriceTasks, type UnlabelledRow } from '../../db/unlabelled.ts';
+import { storeDisclosures } from '../../db/runs/disclosures.ts';
+import { loadWantedFilings, settleMember, storeDownload, type WantedFiling } from '../../db/runs/filings.ts';
+import { securityColumns, storeOutcomes } from '../../db/runs/members.ts';
+import { loadRuns } from '../../db/runs/runs.ts';
+import { loadUnlabelled, openPriceTasks, type UnlabelledRow } from '../../db/runs/unlabelled.ts';
 import type { Job } from './jobs.ts';
 
 export interface Download extends Omit<WantedFiling, 'rules'> {

@@ -1,7 +1,7 @@
 import { type Request, type RequestHandler, raw } from 'express';
 import { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
-import type { NamedFile } from '../../operations/posted-rows.ts';
+import type { NamedFile } from '../../operations/runs/posted-rows.ts';
 import { USUAL_BODY_BYTES } from '../route.ts';
 
 /** A form sends its empty fields too. */

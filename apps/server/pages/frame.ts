@@ -1,7 +1,7 @@
 import type { Response } from 'express';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import { STYLE } from '../../../core/report/page/style.ts';
-import type { Holdup } from '../../operations/holdups.ts';
+import type { Holdup } from '../../operations/runs/holdups.ts';
 import { API_PATH, BOARD_PATH } from '../paths.ts';
 import { liveRegion, problem } from './parts.ts';
 

@@ -3,7 +3,7 @@ import { isTableRow } from '../../../core/disclosure/line.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { likeliestLabel } from '../../../core/judgment/tone.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
-import type { ScoredSentences } from '../../../db/sentence-tones.ts';
+import type { ScoredSentences } from '../../../db/results/sentence-tones.ts';
 
 /** `[start, end)` of a text, and how to mark it. */
 type Span = [start: number, end: number, mark: (content: Content) => Content];

@@ -1,12 +1,11 @@
 import express, { type ErrorRequestHandler, Router } from 'express';
 import type { Logger } from 'pino';
 import { html } from '../../../core/report/page/html.ts';
-import type { ServeFlags } from '../../cli/serve.ts';
-import { listHoldups } from '../../operations/holdups.ts';
-import type { Intake } from '../../operations/intake.ts';
-import { KeptReports } from '../../operations/kept-reports.ts';
-import type { RecentStatuses } from '../../operations/recent-statuses.ts';
-import { sideCommands } from '../../operations/side-commands.ts';
+import { KeptReports } from '../../operations/results/kept-reports.ts';
+import { type RecordPlace, sideCommands } from '../../operations/results/side-commands.ts';
+import { listHoldups } from '../../operations/runs/holdups.ts';
+import type { Intake } from '../../operations/runs/intake.ts';
+import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { failureOf, Refusal } from '../failures.ts';
@@ -25,7 +24,7 @@ export function pages(
   { pipeline, lifetime }: Session,
   intake: Intake,
   statuses: RecentStatuses,
-  flags: ServeFlags,
+  flags: RecordPlace,
 ): Router {
   const { db, log } = pipeline;
   const command = sideCommands(flags, lifetime);

@@ -6,7 +6,7 @@ import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { AGENT_NAMES, REGIME_NAMES, TARGET_MEANINGS } from '../../../core/report/names.ts';
 import { figure, signedFigure, signedPercent } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
-import type { Verdict } from '../../operations/find-verdicts.ts';
+import type { Verdict } from '../../operations/results/find-verdicts.ts';
 import { directionMark, labelChip, rationaleOf, signedReturn, width } from './parts.ts';
 
 const SAMPLE_MEANINGS: Record<Verdict['sample'], string> = {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
 import type { Queries } from '../../../db/database.ts';
-import { phrasePattern, type VerdictSearch } from '../../operations/find-verdicts.ts';
+import { phrasePattern, type VerdictSearch } from '../../operations/results/find-verdicts.ts';
 import { predictionFilter } from '../filters.ts';
 import { Day, Item, Ticker } from '../shapes.ts';
 import { listOf } from './form-values.ts';

@@ -7,8 +7,8 @@ import { formatNewYork } from '../../../core/market/time.ts';
 import { type Column, thresholdColumn } from '../../../core/report/columns.ts';
 import { direction } from '../../../core/report/names.ts';
 import type { Queries } from '../../../db/database.ts';
-import { findVerdicts, type Verdict, type VerdictSearch } from '../../operations/find-verdicts.ts';
-import { csvChunks } from '../../operations/write-results.ts';
+import { findVerdicts, type Verdict, type VerdictSearch } from '../../operations/results/find-verdicts.ts';
+import { csvChunks } from '../../operations/results/write-results.ts';
 import { filled } from './form-values.ts';
 import { searchOf, VerdictQuery } from './verdict-query.ts';
 

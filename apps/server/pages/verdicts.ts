@@ -6,7 +6,7 @@ import { AGENT_NAMES, REGIME_NAMES } from '../../../core/report/names.ts';
 import { figure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
-import { findVerdicts, type Verdict, type VerdictPage } from '../../operations/find-verdicts.ts';
+import { findVerdicts, type Verdict, type VerdictPage } from '../../operations/results/find-verdicts.ts';
 import { faultsIn } from '../failures.ts';
 import { cursorOf } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';

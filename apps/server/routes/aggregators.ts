@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { promoteAggregator, rollBackPromotion } from '../../../db/aggregators.ts';
 import type { Queries } from '../../../db/database.ts';
-import { aggregatorVersions } from '../../operations/aggregators.ts';
+import { promoteAggregator, rollBackPromotion } from '../../../db/results/aggregators.ts';
+import { aggregatorVersions } from '../../operations/models/aggregators.ts';
 import { type Route, route } from '../route.ts';
 import { Target } from '../shapes.ts';
 

@@ -10,7 +10,7 @@ import {
   type PredictionFilter,
   type PredictionRow,
   pageOfPredictions,
-} from '../../../db/prediction-pages.ts';
+} from '../../../db/results/prediction-pages.ts';
 import { predictionFilter } from '../filters.ts';
 import { NextCursor, pageOf, pagingQuery } from '../paging.ts';
 import { type Route, route } from '../route.ts';

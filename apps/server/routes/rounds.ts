@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Queries } from '../../../db/database.ts';
-import { listRounds } from '../../../db/rounds.ts';
+import { listRounds } from '../../../db/live/rounds.ts';
 import { pagingQuery } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 

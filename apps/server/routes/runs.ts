@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Database } from '../../../db/database.ts';
-import { pageOfRuns } from '../../../db/run-pages.ts';
-import { findRun } from '../../../db/runs.ts';
-import { listLiveWorkers } from '../../../db/workers.ts';
-import type { RecentStatuses } from '../../operations/recent-statuses.ts';
-import { workerStatus } from '../../operations/status.ts';
-import { steer } from '../../operations/steer.ts';
+import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { pageOfRuns } from '../../../db/runs/run-pages.ts';
+import { findRun } from '../../../db/runs/runs.ts';
+import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
+import { workerStatus } from '../../operations/runs/status.ts';
+import { steer } from '../../operations/runs/steer.ts';
 import { NextCursor, pageOf, pagingQuery, placeIn, Serial } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 import { RunKind, RunStatus, Stage } from '../shapes.ts';

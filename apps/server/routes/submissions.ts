@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Run } from '../../../db/runs.ts';
+import type { Run } from '../../../db/runs/runs.ts';
 import { RUN_NAME } from '../../cli/backfill.ts';
 import { FORMS } from '../../cli/filing-flags.ts';
-import { todayInNewYork } from '../../operations/edgar-order.ts';
-import type { Intake } from '../../operations/intake.ts';
-import { YAHOO_TERMS } from '../../operations/pricing.ts';
-import type { RecentStatuses } from '../../operations/recent-statuses.ts';
+import { todayInNewYork } from '../../operations/runs/edgar-rows.ts';
+import type { Intake } from '../../operations/runs/intake.ts';
+import { YAHOO_TERMS } from '../../operations/runs/pricing.ts';
+import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { forCallers } from '../advice.ts';
 import { type Route, route } from '../route.ts';
 import { Day, Estimate, Item, RunStatus, Target, Ticker } from '../shapes.ts';

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { addDays } from '../../../workers/ingest/edgar/business-days.ts';
+import { addDays } from '../../../workers/clients/edgar/business-days.ts';
 import { jsonLines, scratchFolder, tribunal } from '../../support/cli.ts';
 import { BLOCKED, startEdgarServer } from '../../support/edgar-server.ts';
 import { startLoggingServer } from '../../support/logging-server.ts';

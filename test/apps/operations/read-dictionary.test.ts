@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readDictionary } from '../../../apps/operations/read-dictionary.ts';
+import { readDictionary } from '../../../apps/operations/results/read-dictionary.ts';
 import { dictionaryTone } from '../../../core/evaluation/dictionary.ts';
 import { fileOf } from '../../support/input-files.ts';
 

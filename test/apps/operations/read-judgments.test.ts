@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readJudgments } from '../../../apps/operations/read-judgments.ts';
+import { readJudgments } from '../../../apps/operations/results/read-judgments.ts';
 import { fileOf } from '../../support/input-files.ts';
 
 const HEADER =

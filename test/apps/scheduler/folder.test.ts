@@ -2,7 +2,7 @@ import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { studySelection } from '../../../apps/operations/select-runs.ts';
+import { studySelection } from '../../../apps/operations/results/select-runs.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { submissionText } from '../../support/edgar-server.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openDesk } from '../../../apps/scheduler/desk.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
-import { beginRound, loadCursor } from '../../../db/rounds.ts';
+import { beginRound, loadCursor } from '../../../db/live/rounds.ts';
 import { errorPage } from '../../support/edgar-server.ts';
 import { filing, until } from '../../support/installation.ts';
 import { liveDesk, newYork, setClock } from '../../support/live-desk.ts';

@@ -1,17 +1,17 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fileRows, openFiles } from '../../../apps/operations/file-order.ts';
-import { chooseLiveSetup } from '../../../apps/operations/live-setup.ts';
-import { fillOrder, openOrder } from '../../../apps/operations/order.ts';
-import { studySelection } from '../../../apps/operations/select-runs.ts';
-import { statusOf } from '../../../apps/operations/status.ts';
+import { chooseLiveSetup } from '../../../apps/operations/models/live-setup.ts';
+import { studySelection } from '../../../apps/operations/results/select-runs.ts';
+import { fileRows, openFiles } from '../../../apps/operations/runs/file-rows.ts';
+import { loadRequested, openRequested } from '../../../apps/operations/runs/open-run.ts';
+import { statusOf } from '../../../apps/operations/runs/status.ts';
 import { openDesk } from '../../../apps/scheduler/desk.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { publishSignals } from '../../../apps/scheduler/signals.ts';
 import { predictionColumns } from '../../../core/report/columns.ts';
-import { promoteAggregator, storeAggregator } from '../../../db/aggregators.ts';
-import { attendRun, findRun, listRuns } from '../../../db/runs.ts';
+import { promoteAggregator, storeAggregator } from '../../../db/results/aggregators.ts';
+import { attendRun, findRun, listRuns } from '../../../db/runs/runs.ts';
 import { releases } from '../../support/desk.ts';
 import { filing, until } from '../../support/installation.ts';
 import { liveDesk, setClock } from '../../support/live-desk.ts';
@@ -31,7 +31,7 @@ async function submitBackfill(
   const files = fileRows(session, await openFiles([path], [], flags));
   const order = { ...files, kind: 'backfill', target: 'reaction', notices: [], pricing: null, ...more };
   const { frozen } = await chooseLiveSetup(session, flags);
-  return fillOrder(session.pipeline, await openOrder(db, frozen, order, attended), order);
+  return loadRequested(session.pipeline, await openRequested(db, frozen, order, attended), order);
 }
 
 test("live work goes ahead of a backfill's backlog", async () => {

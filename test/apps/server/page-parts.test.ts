@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { workloadOfRows } from '../../../apps/operations/estimate.ts';
-import { phrasePattern } from '../../../apps/operations/find-verdicts.ts';
-import { openPosted } from '../../../apps/operations/posted-rows.ts';
+import { phrasePattern } from '../../../apps/operations/results/find-verdicts.ts';
+import { workloadOfRows } from '../../../apps/operations/runs/estimate.ts';
+import { openPosted } from '../../../apps/operations/runs/posted-rows.ts';
 import { forCallers } from '../../../apps/server/advice.ts';
 import { markedText } from '../../../apps/server/pages/marked-text.ts';
 import { signedReturn } from '../../../apps/server/pages/parts.ts';

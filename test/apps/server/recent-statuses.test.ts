@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { RecentStatuses } from '../../../apps/operations/recent-statuses.ts';
+import { RecentStatuses } from '../../../apps/operations/runs/recent-statuses.ts';
 import { withRecord } from '../../../apps/runtime/record.ts';
 import { inTransaction } from '../../../db/database.ts';
-import { openRun, setRunState } from '../../../db/runs.ts';
-import { storeSetup } from '../../../db/setups.ts';
+import { openRun, setRunState } from '../../../db/runs/runs.ts';
+import { storeSetup } from '../../../db/runs/setups.ts';
 import { freshDatabase } from '../../support/stores.ts';
 
 test('a slow count gives way to the previous one, but not to one from before a pause', async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { CLEANER_VERSION, cleanSource } from '../../../core/disclosure/clean.ts';
 import { MASK_VERSION, maskFor } from '../../../core/disclosure/mask.ts';
-import { preprocess } from '../../../workers/preprocess/preprocess.ts';
+import { preprocess } from '../../../workers/stages/preprocess/preprocess.ts';
 import { filingText } from '../../support/input-files.ts';
 
 const RELEASED = Date.parse('2024-05-02T16:20:00-04:00');

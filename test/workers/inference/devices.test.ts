@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { findEmbeddedAgent } from '../../../workers/agent/embedded-agent.ts';
 import { GRAPH_FILE } from '../../../workers/inference/graphs/built-graph.ts';
 import { ModelProcess } from '../../../workers/inference/process/model-process.ts';
 import { Classifier } from '../../../workers/inference/runners/classifier.ts';
 import { openSession } from '../../../workers/inference/runners/session.ts';
 import { TokenTree } from '../../../workers/inference/runners/token-tree.ts';
 import { Tokenizer } from '../../../workers/inference/runners/tokenizer.ts';
+import { findEmbeddedAgent } from '../../../workers/stages/agent/embedded-agent.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import {
   largestGap,

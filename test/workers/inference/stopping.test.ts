@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { findFinbert } from '../../../workers/finbert/finbert.ts';
+import { findFinbert } from '../../../workers/stages/finbert/finbert.ts';
 import { scratchFolder, startTribunal } from '../../support/cli.ts';
 import { preparedFinbert, scoreText, testHost } from '../../support/model-host.ts';
 import { writeTinyFinbert } from '../../support/tiny-models.ts';

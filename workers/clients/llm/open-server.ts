@@ -5,7 +5,7 @@ import type { Ask } from '../../../core/judgment/judgment.ts';
 import { readReply } from '../../../core/judgment/reply.ts';
 import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import { DECODING, type ModelSpec } from '../../../core/setup.ts';
-import type { StoredTerms, TermsBook } from '../../../db/terms.ts';
+import type { StoredTerms, TermsBook } from '../../../db/runs/terms.ts';
 import { chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts } from './describe-server.ts';
 import { cannotServe, untilAnswered, type Waiting } from './opening-requests.ts';

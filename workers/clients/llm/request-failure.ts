@@ -1,4 +1,4 @@
-import { retryAfterMs } from '../../retry-after.ts';
+import { retryAfterMs } from '../retry-after.ts';
 
 const TOO_LONG =
   /context[ _](?:length|size|window)|maximum context|too long|too many tokens|token count.*exceeds/i;

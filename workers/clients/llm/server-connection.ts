@@ -2,7 +2,7 @@ import { APIConnectionTimeoutError, type APIError, type ClientOptions, OpenAI } 
 import { type Dispatcher, errors, request } from 'undici';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
 import { jsonOrNull } from '../../../core/json.ts';
-import { outgoingDispatcher } from '../../proxy.ts';
+import { outgoingDispatcher } from '../proxy.ts';
 import { RequestFailure } from './request-failure.ts';
 import { findService, type Service } from './services.ts';
 

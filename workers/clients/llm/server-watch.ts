@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { InputError, OutageError, UnusableReplyError } from '../../../core/errors.ts';
 import { hashOf } from '../../../core/hash.ts';
-import { abortable } from '../../inference/process/abortable.ts';
+import { abortable } from '../../abortable.ts';
 import { SharedLock } from '../../shared-lock.ts';
 import { RequestFailure } from './request-failure.ts';
 

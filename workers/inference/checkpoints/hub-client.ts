@@ -1,7 +1,7 @@
 import { listFiles, modelInfo } from '@huggingface/hub';
 import { fetch } from 'undici';
 import { InputError, OutageError, rootCauseOf } from '../../../core/errors.ts';
-import { outgoingDispatcher } from '../../proxy.ts';
+import { outgoingDispatcher } from '../../clients/proxy.ts';
 import type { HostOptions } from '../host-options.ts';
 
 const LISTING_TIMEOUT_MS = 30_000;

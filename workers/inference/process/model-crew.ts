@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
+import { abortable } from '../../abortable.ts';
 import type { BuiltGraph } from '../graphs/built-graph.ts';
 import { CORES } from '../runners/session.ts';
-import { abortable } from './abortable.ts';
 import { ModelProcess } from './model-process.ts';
 import type { InputOf, OutputOf } from './operations.ts';
 

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { InputError } from '../../../core/errors.ts';
+import { abortable } from '../../abortable.ts';
 import { type Child, startChild } from '../../child-process.ts';
-import { abortable } from './abortable.ts';
 import type { ToChild, ToParent } from './messages.ts';
 import type { Call, InputOf, Operation, OutputOf } from './operations.ts';
 

@@ -1,0 +1,143 @@
+import { explain } from '../../../core/errors.ts';
+import { AGENTS, type Agent } from '../../../core/judgment/judgment.ts';
+import { departuresOfTerms, type Terms, TOPICS } from '../../../core/judgment/terms.ts';
+import { textBudget } from '../../../core/judgment/text-budget.ts';
+import { PROFILES } from '../../../core/setup.ts';
+import { chooseDevice } from '../../../workers/inference/choose-device.ts';
+import type { HostOptions } from '../../../workers/inference/host-options.ts';
+import { ModelProcess } from '../../../workers/inference/process/model-process.ts';
+import { findEmbeddedAgent } from '../../../workers/stages/agent/embedded-agent.ts';
+import { DEFAULT_EMBEDDED_MODEL } from '../../cli/agent-flags.ts';
+import type { DoctorFlags } from '../../cli/doctor.ts';
+import { createModelHost } from '../../runtime/model-host.ts';
+import { Progress } from '../../runtime/progress.ts';
+import { choiceOf, findAgentModels, type ModelSurroundings } from '../../worker/agent-models.ts';
+import { findFinbertModel } from '../../worker/finbert-model.ts';
+import { ASSUMED_CONTEXT } from '../../worker/tokenizers.ts';
+import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
+import type { Check, Finding, Surroundings } from './check.ts';
+
+const SAMPLE = 'Revenue rose 12% in the quarter. The company raised its outlook, and sees no new risks.';
+
+type Findings = ReturnType<Check['run']>;
+
+export function modelChecks(flags: DoctorFlags): Check[] {
+  const sharing = new Map<string, [Agent, ...Agent[]]>();
+  for (const agent of AGENTS) {
+    const choice = JSON.stringify(choiceOf(agent, flags));
+    if (!sharing.get(choice)?.push(agent)) sharing.set(choice, [agent]);
+  }
+  const agentChecks = [...sharing.values()].map(([agent, ...others]): Check => {
+    const onServer = choiceOf(agent, flags).url !== undefined;
+    return {
+      name: sharing.size === 1 ? 'agents' : [agent, ...others].join('+'),
+      setting: onServer ? `--${flags[`${agent}Url`] ? agent : 'llm'}-url` : 'HF_ENDPOINT',
+      run: (surroundings) =>
+        (onServer ? checkServer : checkEmbedded)(agent, flags, withHost(flags, surroundings)),
+    };
+  });
+  return [
+    ...agentChecks,
+    { name: 'finbert', setting: 'HF_ENDPOINT', run: (each) => checkFinbert(flags, withHost(flags, each)) },
+    { name: 'device', setting: '--device', run: (surroundings) => checkDevice(flags, surroundings) },
+  ];
+}
+
+/** The device has a check of its own, and must not fail those of the models. */
+function withHost(flags: DoctorFlags, surroundings: Surroundings): ModelSurroundings {
+  const host = createModelHost({ ...flags, device: 'cpu' }, new Progress(), surroundings.lifetime.signal);
+  surroundings.lifetime.defer(() => host.close());
+  return { ...surroundings, host };
+}
+
+async function* checkServer(agent: Agent, flags: DoctorFlags, surroundings: ModelSurroundings): Findings {
+  const { signal } = surroundings.lifetime;
+  const choice = choiceOf(agent, flags);
+  const prepare = await findAgentModels([agent], flags, surroundings);
+  const { spec, contextTokens, terms, ask } = (await prepare())[agent];
+  const kind = spec.server === 'other' ? '' : ` on ${spec.server}`;
+  yield {
+    about: 'model',
+    status: 'ok',
+    detail: `${spec.name}${kind}, at ${new URL(choice.url ?? '').origin}.`,
+  };
+  const prompts = await readPrompts(flags);
+  yield { about: 'context', ...contextFinding(contextTokens, 'server', prompts, flags) };
+
+  for (const about of TOPICS) {
+    const departures = departuresOfTerms(terms as Terms, [about]);
+    yield departures.length === 0
+      ? { about, status: 'ok', detail: 'as the method asks.' }
+      : { about, status: 'warning', detail: `the model ${departures.join('; it ')}.` };
+  }
+
+  const { confidenceSource, replies } = await ask({ ...prompts[agent], text: SAMPLE }, signal);
+  const reply = JSON.stringify(replies[0]?.content.slice(0, 60));
+  yield confidenceSource === 'violation'
+    ? {
+        about: 'reply',
+        status: 'failed',
+        detail: `a sample disclosure got ${reply}, which has no label; check the model and the prompt.`,
+      }
+    : { about: 'reply', status: 'ok', detail: 'a sample disclosure got a label.' };
+}
+
+async function* checkEmbedded(agent: Agent, flags: DoctorFlags, { host }: ModelSurroundings): Findings {
+  const name = choiceOf(agent, flags).model ?? DEFAULT_EMBEDDED_MODEL;
+  const { contextTokens } = await findEmbeddedAgent(host, name);
+  yield {
+    about: 'model',
+    status: 'ok',
+    detail: `${name} can run here, by its settings; no weights were loaded.`,
+  };
+  yield { about: 'context', ...contextFinding(contextTokens, 'embedded', await readPrompts(flags), flags) };
+}
+
+function contextFinding(
+  tokens: number | null,
+  where: 'server' | 'embedded',
+  prompts: Prompts,
+  flags: DoctorFlags,
+): Finding {
+  const wanted = flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? null;
+  if (tokens === null) {
+    const detail = `the server does not tell it, and no probe found a limit, so ${ASSUMED_CONTEXT} tokens are assumed; --llm-context gives another.`;
+    return { status: 'ok', detail };
+  }
+  try {
+    const budget = textBudget(tokens, Object.values(prompts), wanted);
+    const room = `${tokens} tokens, of which a disclosure gets ${budget}`;
+    return budget < (wanted ?? 0)
+      ? { status: 'warning', detail: `${room} and not ${wanted}; give the model a larger context.` }
+      : { status: 'ok', detail: `${room}.` };
+  } catch (error) {
+    return { status: 'failed', detail: explain(error) };
+  }
+}
+
+async function* checkFinbert(flags: DoctorFlags, surroundings: ModelSurroundings): Findings {
+  if (!flags.finbert) return yield { status: 'skipped', detail: 'it is turned off with --no-finbert.' };
+  const complaints: string[] = [];
+  await findFinbertModel(flags, { ...surroundings, say: (line) => complaints.push(line) });
+  yield complaints.length > 0
+    ? { status: 'warning', detail: complaints.join(' ') }
+    : {
+        status: 'ok',
+        detail: `${flags.finbertModel} can run here, by its settings; no weights were loaded.`,
+      };
+}
+
+async function* checkDevice({ device, precision }: DoctorFlags, { lifetime, say }: Surroundings): Findings {
+  const { signal } = lifetime;
+  const trial = new ModelProcess(signal);
+  lifetime.defer(() => trial.end());
+  const chosen = await chooseDevice(trial, { device, precision, signal, say } as HostOptions);
+  // Choosing takes the CPU on trust, and the runtime may not even load here.
+  if (chosen === 'cpu') await trial.call('tryDevice', { device: chosen });
+  const hint =
+    device === 'auto' && chosen === 'cpu' ? '; to see why a GPU is not used, pass --device cuda' : '';
+  yield {
+    status: 'ok',
+    detail: `a small graph ran on ${chosen === 'cpu' ? 'the CPU' : `the GPU (${chosen})`}${hint}.`,
+  };
+}

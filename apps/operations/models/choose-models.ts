@@ -1,0 +1,130 @@
+import { InputError, OutageError } from '../../../core/errors.ts';
+import { hashOfValue } from '../../../core/hash.ts';
+import { AGENTS, type Agent, byAgent, type Panel } from '../../../core/judgment/judgment.ts';
+import { describeTerms } from '../../../core/judgment/terms.ts';
+import type { ModelOffer, ModelSpec, Setup } from '../../../core/setup.ts';
+import type { Stage } from '../../../core/stage.ts';
+import type { Queries } from '../../../db/database.ts';
+import { type LiveWorker, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
+import { loadTerms } from '../../../db/runs/terms.ts';
+import { pause } from '../../../workers/repeat.ts';
+import type { QuestionFlags } from '../../cli/agent-flags.ts';
+import { finbertModelOption } from '../../cli/local-model-flags.ts';
+import type { Session } from '../../runtime/connections.ts';
+import { choiceOf } from '../../worker/agent-models.ts';
+import { type HostModels, type ModelFlags, prepareModels } from '../../worker/host-models.ts';
+import { offerOf } from '../../worker/tokenizers.ts';
+import { freezeSetup, type Prompts } from './freeze-setup.ts';
+
+const WAIT_FOR_WORKERS_MS = 10_000;
+
+/** All that a run's results depend on, beside its rows. */
+export interface Frozen {
+  setup: Setup;
+  finbert: ModelSpec | null;
+  whyNoFinbert: string | null;
+}
+
+export type FreezeFlags = ModelFlags & QuestionFlags;
+
+/** For work that this process does itself. */
+export async function freezeHere(
+  session: Session,
+  flags: FreezeFlags,
+  prompts: Prompts,
+  trustsTerms: boolean,
+): Promise<{ frozen: Frozen; models: HostModels }> {
+  const models = await prepareModels(session, flags, AGENTS, { trustsTerms });
+  return { models, frozen: frozenOf(flags, prompts, models, {}, undefined) };
+}
+
+/**
+ * For work that is left to workers. A model without an address is the one that they serve: it may need a
+ * GPU that this host lacks, and its precision there is part of the set-up.
+ */
+export async function freezeForWorkers(
+  session: Session,
+  flags: FreezeFlags,
+  prompts: Prompts,
+): Promise<Frozen> {
+  const unnamed = AGENTS.filter((agent) => !choiceOf(agent, flags).url && !choiceOf(agent, flags).model);
+  const workers = await workersServing(session, unnamed);
+  const offers = byAgent((agent) => {
+    const { url, model } = choiceOf(agent, flags);
+    return url ? undefined : offerFor(workers, `agent:${agent}`, model);
+  });
+  const toneModel = flags.finbertModel === finbertModelOption().defaultValue ? undefined : flags.finbertModel;
+  const tone = flags.finbert ? offerFor(workers, 'finbert', toneModel) : undefined;
+  const rest = AGENTS.filter((agent) => !offers[agent]);
+  const models = await prepareModels(session, { ...flags, finbert: flags.finbert && !tone }, rest, {
+    trustsTerms: true,
+  });
+  return frozenOf(flags, prompts, models, offers, tone);
+}
+
+function frozenOf(
+  flags: FreezeFlags,
+  prompts: Prompts,
+  { agents, tone }: HostModels,
+  offers: Partial<Panel<ModelOffer | undefined>>,
+  toneOffer: ModelOffer | undefined,
+): Frozen {
+  const pool = byAgent((agent) => (agents[agent] ? offerOf(agents[agent]) : (offers[agent] as ModelOffer)));
+  const finbert = toneOffer?.spec ?? tone.finbert?.spec ?? null;
+  return {
+    setup: freezeSetup(flags, prompts, pool),
+    finbert,
+    whyNoFinbert: finbert ? null : (tone.missing ?? null),
+  };
+}
+
+async function workersServing({ pipeline, lifetime }: Session, agents: Agent[]): Promise<LiveWorker[]> {
+  for (const deadline = Date.now() + WAIT_FOR_WORKERS_MS; ; await pause(500, lifetime.signal)) {
+    lifetime.signal.throwIfAborted();
+    const workers = await listLiveWorkers(pipeline.db);
+    const unserved = agents.find((agent) => !workers.some(({ stage }) => stage === `agent:${agent}`));
+    if (!unserved) return workers;
+    if (Date.now() < deadline) continue;
+    const waiting = await whyStarting(pipeline.db, `agent:${unserved}`);
+    if (waiting) throw new OutageError(`the worker of agent:${unserved} waits on ${waiting}`);
+    throw new InputError(
+      `no worker serves agent:${unserved}, so its model is unknown; start \`tribunal worker agent\`, or name the model with --llm-url or --llm-model.`,
+    );
+  }
+}
+
+/** Of several workers with one model, the smallest context counts, since any of them may get the task. */
+function offerFor(workers: LiveWorker[], stage: Stage, name: string | undefined): ModelOffer | undefined {
+  const offers = workers
+    .flatMap((worker) => (worker.stage === stage && worker.offer) || [])
+    .filter(({ spec }) => name === undefined || spec.name === name)
+    .sort((a, b) => (a.contextTokens ?? Number.MAX_VALUE) - (b.contextTokens ?? Number.MAX_VALUE));
+  const specs = [...new Map(offers.map(({ spec }) => [hashOfValue(spec), spec])).values()];
+  if (specs.length <= 1) return offers[0];
+  throw new InputError(
+    `the workers of ${stage} serve different models (${specs.map(describeModel).join('; ')}); name one, or stop the other workers.`,
+  );
+}
+
+function describeModel({ name, server, precision }: ModelSpec): string {
+  return `${name} (${[server === 'other' ? 'server' : server, precision].filter(Boolean).join(', ')})`;
+}
+
+/** The lines that open a run: its models and budget, and where their servers' terms depart from the method. */
+export async function describeSetup(db: Queries, setup: Setup): Promise<string> {
+  const { agents, budget, profile } = setup;
+  const terms = await loadTerms(db, setup);
+  const models = new Set(
+    AGENTS.map((agent) => {
+      const [{ model }, answersAs] = [agents[agent], terms[agent]?.answersAs];
+      return (
+        describeModel(model) +
+        (answersAs && answersAs !== model.name ? `, which answers as ${answersAs}` : '')
+      );
+    }),
+  );
+  return [
+    `Agents: ${[...models].join(', ')}; ${profile} profile; up to ${budget.toLocaleString('en-US')} tokens of each text.`,
+    ...describeTerms(setup, terms),
+  ].join('\n');
+}

@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs';
+import { InputError } from '../../../core/errors.ts';
+import { compareSetups, type SetupComparison, type Side } from '../../../core/evaluation/compare.ts';
+import { returnFor } from '../../../core/evaluation/targets.ts';
+import type { Target } from '../../../core/market/target.ts';
+import type { CompareFlags } from '../../cli/compare.ts';
+import { readJudgments } from './read-judgments.ts';
+
+/** Each of the two is a results folder, a judgments file, or else a name in the record. No model is called. */
+export async function compareNamed(a: string, b: string, flags: CompareFlags): Promise<SetupComparison> {
+  const side = (name: string): Promise<Side> =>
+    existsSync(name) || /[/\\]|\.csv$/i.test(name) ? fileSide(name, flags.target) : runSide(name, flags);
+  return compareSetups(await side(a), await side(b));
+}
+
+async function fileSide(name: string, target: Target | undefined): Promise<Side> {
+  const { rows } = await readJudgments(name, {}, ['id']);
+  if (!target) return { name, rows };
+  if (!rows[0]?.outcomes?.[target])
+    throw new InputError(`${name} has no column "${target}_return"; leave out --target to use its "return".`);
+  const returnOf = returnFor(target);
+  return { name, rows: rows.map((row) => (row.ownReturn ? row : { ...row, ...returnOf(row) })) };
+}
+
+async function runSide(name: string, flags: CompareFlags): Promise<Side> {
+  const { withRecord } = await import('../../runtime/record.ts');
+  const { findRun } = await import('../../../db/runs/runs.ts');
+  const { gatherRows } = await import('./gather-rows.ts');
+  return withRecord(flags, async (db) => {
+    const run = await findRun(db, name);
+    return { name, rows: (await gatherRows(db, [run], { target: flags.target ?? run.target })).scored };
+  });
+}

@@ -1,0 +1,60 @@
+import { type ParquetWriteOptions, parquetWriteBuffer } from 'hyparquet-writer';
+import {
+  type Column,
+  judgmentColumns,
+  predictionColumns,
+  UNSCORED_COLUMNS,
+} from '../../../core/report/columns.ts';
+import type { RunResults } from './study.ts';
+import { csvChunks } from './write-results.ts';
+
+type SchemaElement = NonNullable<ParquetWriteOptions['schema']>[number];
+type Storage = Pick<SchemaElement, 'type' | 'converted_type'>;
+type Writer = <Row>(columns: Column<Row>[], rows: Row[]) => Iterable<string | Uint8Array>;
+
+const TEXT: Storage = { type: 'BYTE_ARRAY', converted_type: 'UTF8' };
+/** By name and not by value, so that a column keeps its type in an export where it is empty. The first match counts. */
+const STORAGE: [name: RegExp, storage: Storage][] = [
+  [/^own_return$/, TEXT],
+  [/^released_at$/, { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' }],
+  [/_(date|released)$/, { type: 'INT32', converted_type: 'DATE' }],
+  [/^tokens_/, { type: 'INT32' }],
+  [
+    /_p_|(probability|confidence|return|benchmark|tone|threshold|baseline|contribution|bps)$/,
+    { type: 'DOUBLE' },
+  ],
+];
+
+const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet } satisfies Record<string, Writer>;
+
+/** The three tables of rows that `run` writes, in one format. */
+export function rowFiles(
+  format: keyof typeof WRITERS,
+  { facts, rows, study }: RunResults,
+): Record<string, Iterable<string | Uint8Array>> {
+  const write: Writer = WRITERS[format];
+  return {
+    [`predictions.${format}`]: write(predictionColumns(facts.target, study), rows),
+    [`judgments.${format}`]: write(judgmentColumns(facts.target, study.evaluation.settings), rows),
+    [`unscored.${format}`]: write(UNSCORED_COLUMNS, facts.unscored),
+  };
+}
+
+function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
+  for (const [at, row] of rows.entries())
+    yield `${JSON.stringify(Object.fromEntries(columns.map(([name, cell]) => [name, cell(row, at)])))}\n`;
+}
+
+function* parquet<Row>(columns: Column<Row>[], rows: Row[]): Generator<Uint8Array> {
+  const fields = columns.map(([name]): SchemaElement => {
+    const storage = STORAGE.find(([pattern]) => pattern.test(name))?.[1] ?? TEXT;
+    return { name, repetition_type: 'OPTIONAL', ...storage };
+  });
+  const columnData = columns.map(([name, cell], column) => {
+    const isTime = /^(DATE|TIMESTAMP)/.test(fields[column]?.converted_type ?? '');
+    const values = rows.map(cell);
+    return { name, data: isTime ? values.map((value) => (value === null ? null : new Date(value))) : values };
+  });
+  const schema = [{ name: 'root', num_children: fields.length }, ...fields];
+  yield new Uint8Array(parquetWriteBuffer({ columnData, schema }));
+}

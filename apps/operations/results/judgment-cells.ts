@@ -1,0 +1,171 @@
+import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
+import { MAX_COST_BPS, READERS, type Settings } from '../../../core/evaluation/settings.ts';
+import {
+  AGENTS,
+  type Agent,
+  byAgent,
+  LABEL_SIGNS,
+  LABELS,
+  type Label,
+} from '../../../core/judgment/judgment.ts';
+import { TARGETS, type Target } from '../../../core/market/target.ts';
+import { meansNoValue } from '../../../workers/tables/numbers.ts';
+import type { TableSpec } from '../../../workers/tables/read-table.ts';
+import type { TableRow } from '../../../workers/tables/table-row.ts';
+
+const named = <Owner extends string, Field extends string>(owners: readonly Owner[], ...fields: Field[]) =>
+  owners.flatMap((owner) => fields.map((field) => `${owner}_${field}` as const));
+
+const NUMBERS = [
+  'return',
+  'dictionary_tone',
+  'cost_bps',
+  ...named(AGENTS, 'confidence', 'p_positive', 'p_neutral', 'p_negative'),
+  ...named(TARGETS, 'return', 'benchmark'),
+] as const;
+const DATES = ['return_date', ...named(TARGETS, 'date'), ...named(READERS, 'model_released')] as const;
+const WORDS = [
+  'id',
+  'ticker',
+  'own_return',
+  'live_prediction',
+  'live_target',
+  ...named(READERS, 'label'),
+] as const;
+const NAMES = [...NUMBERS, ...DATES, ...WORDS];
+
+type Name = (typeof NAMES)[number];
+export type JudgmentRow = TableRow<Name>;
+
+export const JUDGMENTS: TableSpec<Name> = {
+  columns: Object.fromEntries(NAMES.map((name) => [name, [name]])) as Record<Name, Name[]>,
+  required: ['return_date', 'return', ...named(AGENTS, 'label'), ...named(AGENTS, 'confidence')],
+  numbers: NUMBERS,
+  dates: DATES,
+};
+
+// Made once: a name that is put together for every cell has to be hashed for every cell.
+const AGENT_COLUMNS = byAgent((agent) => ({
+  label: `${agent}_label` as const,
+  confidence: `${agent}_confidence` as const,
+  positive: `${agent}_p_positive` as const,
+  neutral: `${agent}_p_neutral` as const,
+  negative: `${agent}_p_negative` as const,
+}));
+const TARGET_COLUMNS = TARGETS.map((target) => ({
+  target,
+  date: `${target}_date` as const,
+  value: `${target}_return` as const,
+  benchmark: `${target}_benchmark` as const,
+}));
+const RELEASE_COLUMNS = READERS.map((reader) => ({ reader, name: `${reader}_model_released` as const }));
+
+export function judgedRow(row: JudgmentRow): JudgedRow {
+  const { date, value } = returnIn(row, 'return_date', 'return');
+  const ownReturn = choiceIn(row, 'own_return', ['yes', 'no']) === 'yes';
+  const outcomes: JudgedRow['outcomes'] = {};
+  for (const columns of TARGET_COLUMNS) {
+    if (!row.has(columns.value)) continue;
+    const own = returnIn(row, columns.date, columns.value);
+    if ((own.value ?? 0) < -1 && !ownReturn)
+      throw row.error(columns.value, 'is below -1; write a fall of 2% as -0.02 or -2%');
+    outcomes[columns.target] = { date: own.date, value: own.value, benchmark: row.number(columns.benchmark) };
+  }
+  return {
+    id: unescaped(row.text('id')) ?? `line ${row.line}`,
+    ticker: unescaped(row.text('ticker')),
+    returnDate: date,
+    return: value,
+    judgments: byAgent((agent) => judgmentIn(row, agent)),
+    finbertLabel: labelIn(row, 'finbert_label'),
+    dictionaryTone: row.number('dictionary_tone'),
+    outcomes,
+    ownReturn,
+    live: liveIn(row),
+  };
+}
+
+/** Adds a row's settings to the file's. They stand on every row, so that they survive any filter. */
+export function noteSettings(
+  row: JudgmentRow,
+  settings: Partial<Settings> & Pick<Settings, 'model_released'>,
+): void {
+  const agreed = <Value>(name: Name, earlier: Value | undefined, value: Value | null): Value | undefined => {
+    if (earlier !== undefined && value !== null && value !== earlier)
+      throw row.error(name, `differs from an earlier row's ${earlier}; a file has one value`);
+    return value ?? earlier;
+  };
+  settings.cost_bps = agreed('cost_bps', settings.cost_bps, numberUpTo(MAX_COST_BPS, row, 'cost_bps'));
+  for (const { reader, name } of RELEASE_COLUMNS)
+    settings.model_released[reader] = agreed(name, settings.model_released[reader], row.date(name));
+}
+
+function returnIn(
+  row: JudgmentRow,
+  dateName: Name,
+  name: Name,
+): { date: string | null; value: number | null } {
+  const [value, date] = [row.number(name), row.date(dateName)];
+  if (value !== null && date === null) throw row.error(dateName, 'is missing, but the row has a return');
+  return { date, value };
+}
+
+function judgmentIn(row: JudgmentRow, agent: Agent): JudgedRow['judgments'][Agent] {
+  const { label, confidence, positive, neutral, negative } = AGENT_COLUMNS[agent];
+  return {
+    label: labelIn(row, label) ?? missing(row, label),
+    confidence: numberUpTo(1, row, confidence) ?? missing(row, confidence),
+    probabilities: {
+      positive: numberUpTo(1, row, positive),
+      neutral: numberUpTo(1, row, neutral),
+      negative: numberUpTo(1, row, negative),
+    },
+  };
+}
+
+function liveIn(row: JudgmentRow): JudgedRow['live'] {
+  const prediction = choiceIn(row, 'live_prediction', ['up', 'down']);
+  if (prediction === null) return null;
+  const target = choiceIn<Target>(row, 'live_target', TARGETS);
+  if (target === null) throw row.error('live_target', 'is missing, but the row has a live prediction');
+  return { up: prediction === 'up', target };
+}
+
+/** Result files put an apostrophe before text that a spreadsheet would take for a formula. */
+function unescaped(text: string | null): string | null {
+  return text?.replace(/^'(?=[-=+@－＝＋＠])/, '') ?? null;
+}
+
+function choiceIn<Choice extends string>(
+  row: JudgmentRow,
+  name: Name,
+  choices: readonly Choice[],
+): Choice | null {
+  const text = row.text(name)?.toLowerCase();
+  if (text === undefined || meansNoValue(text)) return null;
+  const choice = choices.find((each) => each === text);
+  if (!choice) throw row.error(name, `is not one of ${choices.join(', ')}`);
+  return choice;
+}
+
+function labelIn(row: JudgmentRow, name: Name): Label | null {
+  const cell = row.cell(name);
+  const plain = LABELS.find((label) => label === cell);
+  if (plain) return plain;
+  const text = row.text(name)?.normalize('NFKC').toLowerCase() ?? '';
+  if (meansNoValue(text)) return null;
+  const sign = /^\W?\d/.test(text) ? row.number(name) : null;
+  const label = LABELS.find((label) => label === text.replace(/\.$/, '') || LABEL_SIGNS[label] === sign);
+  if (!label) throw row.error(name, 'is not a label; write positive, neutral or negative, or 1, 0 or -1');
+  return label;
+}
+
+function numberUpTo(limit: number, row: JudgmentRow, name: Name): number | null {
+  const value = row.number(name);
+  if (value !== null && (value < 0 || value > limit)) throw row.error(name, `is not between 0 and ${limit}`);
+  return value;
+}
+
+function missing(row: JudgmentRow, name: Name): never {
+  throw row.error(name, 'is missing; every row needs a label and a confidence from each agent');
+}

@@ -1,0 +1,121 @@
+import { filingLink } from '../../../core/disclosure/filing-link.ts';
+import type { Served } from '../../../core/evaluation/scored-row.ts';
+import { formatNewYork } from '../../../core/market/time.ts';
+import { returnStart } from '../../../core/market/windows.ts';
+import { agentColumns, type Column, forecastColumns, thresholdColumn } from '../../../core/report/columns.ts';
+import { counted } from '../../../core/report/numbers.ts';
+import type { UnscoredRow } from '../../../core/report/run-facts.ts';
+import type { SignalStatus } from '../../../core/schedule.ts';
+import { leadsToPrediction } from '../../../core/stage.ts';
+import type { Database } from '../../../db/database.ts';
+import type { Round } from '../../../db/live/rounds.ts';
+import type { RunProgress } from '../../../db/runs/run-progress.ts';
+import type { Run } from '../../../db/runs/runs.ts';
+import { blockage } from '../runs/follow-run.ts';
+import { type GatheredRow, gatherRows } from './gather-rows.ts';
+import { csvChunks, writeWhole } from './write-results.ts';
+
+export type SignalRow = GatheredRow & { served: Served; run: Run };
+
+export interface Signal {
+  round: Round;
+  status: SignalStatus;
+  cause: string | null;
+  rows: SignalRow[];
+  /** What the round found and has no prediction for. */
+  unscored: UnscoredRow[];
+}
+
+export const SIGNAL_COLUMNS: Column<SignalRow>[] = [
+  ['id', (row) => row.id],
+  ['ticker', (row) => row.ticker],
+  ['released_at', (row) => formatNewYork(row.releasedAt)],
+  ...forecastColumns<SignalRow>(({ served }) => served.aggregator),
+  thresholdColumn(({ served }) => served.aggregator),
+  ['aggregator_version', ({ run }) => run.aggregator],
+  ['target', ({ run }) => run.target],
+  ['sample', ({ served }) => served.sample],
+  ['predicted_at', ({ served }) => formatNewYork(served.madeAt.getTime())],
+  ['late', (row) => Number(row.flags.includes('late'))],
+  ['first_tradable_at', firstTradable],
+  ['link', filingLink],
+  ['form', (row) => row.form],
+  ['items', (row) => row.items.join(' ')],
+  ...agentColumns('label', 'confidence', 'rationale'),
+  ['flags', (row) => row.flags.join(' ')],
+];
+
+const UNJUDGED = "an agent's replies had no label";
+
+/** The round as the record has it now. `progress` is read first, so a signal never claims more than it holds. */
+export async function readSignal(
+  db: Database,
+  round: Round,
+  scoring: { run: Run; progress: RunProgress } | undefined,
+): Promise<Signal> {
+  const { rows, unscored } = scoring ? await readRows(db, scoring.run) : { rows: [], unscored: [] };
+  const signal = { round, rows, unscored };
+  if (round.feed !== 'read')
+    return {
+      ...signal,
+      status: round.feed === 'held' ? 'incomplete' : 'feed_failed',
+      cause: round.feedCause,
+    };
+  if (!scoring) return { ...signal, status: 'nothing_filed', cause: null };
+  if (scoring.progress.unscored > 0)
+    return { ...signal, status: 'incomplete', cause: whyUnscored(scoring.progress) };
+  const unjudged = unscored.filter(({ problem }) => problem === UNJUDGED).length;
+  if (unjudged === 0) return { ...signal, status: 'complete', cause: null };
+  return {
+    ...signal,
+    status: 'incomplete',
+    cause: `no signal for ${counted(unjudged, 'disclosure')}: ${UNJUDGED}.`,
+  };
+}
+
+async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | 'unscored'>> {
+  const { scored, unscored } = await gatherRows(db, [run], { target: run.target });
+  const rows: SignalRow[] = [];
+  for (const row of scored) {
+    if (row.flags.includes('no_judgment'))
+      unscored.push({ id: row.id, origin: run.name, state: 'failed', problem: UNJUDGED });
+    else if (row.served) rows.push({ ...row, served: row.served, run });
+    else unscored.push({ id: row.id, origin: run.name, state: 'waiting', problem: 'aggregate has not run' });
+  }
+  return { rows, unscored };
+}
+
+function whyUnscored({ state, halted, unscored, queues, failures }: RunProgress): string {
+  const waiting = queues.filter((queue) => leadsToPrediction(queue.stage) && queue.waiting > 0);
+  const failure = failures.find(({ stage }) => leadsToPrediction(stage));
+  const cause = (): string => {
+    if (halted) return `the spending was stopped, because ${halted}`;
+    if (state !== 'active') return `the run is ${state}.`;
+    if (waiting.some((queue) => queue.healthyWorkers === 0)) return blockage(waiting);
+    return failure ? `${failure.stage} failed: ${failure.cause}` : 'the workers are still at it.';
+  };
+  return `no prediction yet for ${counted(unscored, 'disclosure')}: ${cause()}`;
+}
+
+/** What the signal's JSON file and the webhook both say of the round. */
+export function summaryOf({ round, status, cause, rows, unscored }: Signal): Record<string, unknown> {
+  const { name, kind, since, through, notices } = round;
+  const counts = { found: rows.length + unscored.length, scored: rows.length };
+  return { round: name, kind, status, cause, since, through, ...counts, notices };
+}
+
+/** With no row, only a round that is whole has a CSV file, so that an empty one never hides a failure. */
+export function writeSignal(folder: string, signal: Signal): Promise<void> {
+  const { round, status, cause, rows } = signal;
+  const unscored = signal.unscored.map(({ problem, ...row }) => ({ ...row, reason: problem }));
+  const table = csvChunks([...SIGNAL_COLUMNS, ['round_status', () => status]], rows);
+  return writeWhole(folder, {
+    ...((rows.length > 0 || cause === null) && { [`${round.name}.csv`]: table }),
+    [`${round.name}.json`]: [`${JSON.stringify({ ...summaryOf(signal), unscored }, null, 2)}\n`],
+  });
+}
+
+function firstTradable(row: SignalRow): string | null {
+  const start = returnStart(row, 'tradable');
+  return start === null ? null : formatNewYork(start);
+}

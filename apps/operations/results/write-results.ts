@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { stringify } from 'csv-stringify/sync';
+import { InputError, messageOf } from '../../../core/errors.ts';
+import { accountOf } from '../../../core/report/account.ts';
+import {
+  type Column,
+  judgmentColumns,
+  predictionColumns,
+  UNSCORED_COLUMNS,
+} from '../../../core/report/columns.ts';
+import type { Results } from '../../../core/report/page/report.ts';
+import { printable } from '../../../core/report/printable.ts';
+
+const ROWS_PER_CHUNK = 100;
+
+const CSV = {
+  escape_formulas: true,
+  // Some spreadsheets also split on these, and what follows one must not begin a cell.
+  quoted_match: /[;\t]/,
+  cast: { string: printable },
+};
+
+/** Rows are written in the order given. */
+export async function writeResults(outDir: string, results: Results): Promise<void> {
+  // Not at the top: it brings the charting library, which most commands that import this never need.
+  const { renderReport } = await import('../../../core/report/page/report.ts');
+  const { facts, rows, study } = results;
+  try {
+    await writeWhole(outDir, {
+      'predictions.csv': csvChunks(predictionColumns(facts.target, study), rows),
+      'judgments.csv': csvChunks(judgmentColumns(facts.target, study.evaluation.settings), rows),
+      'unscored.csv': csvChunks(UNSCORED_COLUMNS, facts.unscored),
+      'evaluation.json': [evaluationJson(results)],
+      'report.html': [renderReport(results)],
+    });
+  } catch (error) {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new InputError(
+      `The results cannot be written to ${outDir} (${messageOf(error)}); fix that or choose another --out, and run again.`,
+    );
+  }
+}
+
+/** No file is replaced until all of them have been written whole, and then in the order given. */
+export async function writeWhole(
+  folder: string,
+  chunksByName: Record<string, Iterable<string>>,
+): Promise<void> {
+  const files = Object.entries(chunksByName).map(([name, chunks]) => ({
+    chunks,
+    path: join(folder, name),
+    draft: join(folder, `.${name}.${randomUUID()}`),
+  }));
+  try {
+    await mkdir(folder, { recursive: true });
+    for (const { chunks, draft } of files) await pipeline(chunks, createWriteStream(draft, { flush: true }));
+    for (const { draft, path } of files) await rename(draft, path);
+  } catch (error) {
+    await Promise.allSettled(files.map(({ draft }) => rm(draft, { force: true })));
+    throw error;
+  }
+}
+
+export function* csvChunks<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
+  yield stringify([columns.map(([name]) => name)]);
+  for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK) {
+    const chunk = rows.slice(start, start + ROWS_PER_CHUNK);
+    const records = chunk.map((row, at) => columns.map(([, cell]) => cell(row, start + at)));
+    yield stringify(records, CSV);
+  }
+}
+
+function evaluationJson({ facts, rows, study }: Results): string {
+  const { target, incomplete, notices, finbert, setup, benchmark = null, dictionary = null } = facts;
+  const run = {
+    target,
+    masked: setup.mask !== undefined,
+    benchmark,
+    dictionary,
+    incomplete,
+    notices,
+    finbert_model: 'model' in finbert ? finbert.model.name : null,
+    account: accountOf(facts, rows),
+  };
+  return `${JSON.stringify({ ...run, ...study.evaluation }, null, 2)}\n`;
+}

@@ -1,0 +1,155 @@
+import { InputError } from '../../../core/errors.ts';
+import { hashOfValue } from '../../../core/hash.ts';
+import { dateInNewYork } from '../../../core/market/time.ts';
+import type { FilingRules } from '../../../core/run.ts';
+import { type Pilot, sampleAcross } from '../../../core/sample.ts';
+import { type Database, inTransaction } from '../../../db/database.ts';
+import { openTasks } from '../../../db/queue/tasks.ts';
+import { findListed } from '../../../db/runs/filings.ts';
+import { countMembers, storeMembers } from '../../../db/runs/members.ts';
+import { lockRun, type Run, updateRun } from '../../../db/runs/runs.ts';
+import { storeTexts } from '../../../db/runs/texts.ts';
+import {
+  type FilingList,
+  type FilingQuery,
+  listFilings,
+} from '../../../workers/clients/edgar/list-filings.ts';
+import type { ListedFiling } from '../../../workers/clients/edgar/listing.ts';
+import { Patience } from '../../../workers/clients/edgar/patience.ts';
+import { describeUnknown, findFirms } from '../../../workers/clients/edgar/universe.ts';
+import { readTickerMap } from '../../../workers/ingest/ticker-map.ts';
+import { INGEST_QUEUE } from '../../../workers/queue/queue-names.ts';
+import type { TableFlags } from '../../../workers/tables/table-flags.ts';
+import type { FilingFlags } from '../../cli/filing-flags.ts';
+import type { SourceFlags } from '../../cli/source-flags.ts';
+import type { Session } from '../../runtime/connections.ts';
+import { openEdgar } from '../../worker/sources.ts';
+import type { Rows } from './open-run.ts';
+
+const BATCH_FILINGS = 1000;
+
+export type Period = Pick<FilingQuery, 'from' | 'to' | 'lateArrivals'>;
+
+/** The firms and forms that a user asked for, ready to be listed for any dates. */
+export interface Universe {
+  /** Null is every filer. */
+  firms: FilingQuery['firms'];
+  rules: FilingRules;
+  list(period: Period): Promise<FilingList>;
+}
+
+/** A typed ticker that is unknown is a mistake. One in a file is more likely delisted, and becomes a gap. */
+export async function openUniverse(
+  { pipeline, progress, lifetime: { signal } }: Session,
+  flags: FilingFlags & SourceFlags & TableFlags & { tickerMap?: string | undefined },
+): Promise<Universe> {
+  const { tickers = [], ciks, universe, forms, items = [] } = flags;
+  const client = openEdgar(pipeline.db, flags);
+  const say = (line: string): void => progress.say(line);
+  const map = await readTickerMap(flags.tickerMap, flags);
+  const { firms, unknown } = flags.allFilers
+    ? { firms: null, unknown: [] }
+    : await findFirms(client, { tickers, ciks, universe, map }, flags, signal, say);
+  const lacking = describeUnknown(unknown);
+  if (unknown.length > 0 && (!universe || firms?.length === 0)) throw new InputError(lacking);
+  const secTickers = await new Patience(signal, say).ask(() => client.tickerList(signal));
+  return {
+    firms,
+    rules: { items, listings: map.listings, secTickers },
+    async list(period) {
+      const onProgress = (done: number, total: number): void =>
+        progress.update({ label: 'listed', done, total });
+      const query = { ...period, firms, forms, items };
+      const list = await listFilings(client, query, { today: todayInNewYork(), signal, say, onProgress });
+      return unknown.length > 0 ? { ...list, gaps: [...list.gaps, lacking] } : list;
+    },
+  };
+}
+
+export function todayInNewYork(): string {
+  return dateInNewYork(Date.now());
+}
+
+/** Without `to`, the period runs to the latest day that can be listed, which for the daily index is yesterday. */
+export async function listPeriod(
+  universe: Universe,
+  from: string,
+  to: string | undefined,
+  pilot?: Pilot,
+): Promise<FilingList> {
+  const list = await universe.list({
+    from,
+    to: to ?? dateInNewYork(Date.now() - (universe.firms ? 0 : 86_400_000)),
+  });
+  return pilot ? { ...list, filings: sampleAcross(list.filings, pilot) } : list;
+}
+
+/** The same request again lists again, and adds what is new or was missed. A whole pilot stays as it was drawn. */
+export function edgarRows(
+  db: Database,
+  universe: Universe,
+  flags: FilingFlags & { from: string },
+  pilot?: Pilot,
+): Rows {
+  const { firms, rules } = universe;
+  const { from, to, forms } = flags;
+  return {
+    inputs: hashOfValue([firms, from, to, forms, rules.items, rules.listings, pilot]),
+    async load(run) {
+      if (pilot && run.imported && run.gaps.length === 0) return;
+      await importFilings(db, run, rules, await listPeriod(universe, from, to, pilot));
+    },
+  };
+}
+
+/** Makes the filings members of the run, each with a task to download it. Doing it again changes nothing. */
+export async function importFilings(
+  db: Database,
+  run: Run,
+  rules: FilingRules,
+  { filings, gaps }: Pick<FilingList, 'filings' | 'gaps'>,
+): Promise<void> {
+  const [filingRules = null] = await storeTexts(db, [JSON.stringify(rules)]);
+  await updateRun(db, run.id, { filingRules, imported: false });
+  for (let start = 0; start < filings.length; start += BATCH_FILINGS)
+    await importBatch(db, run, filings.slice(start, start + BATCH_FILINGS));
+  await updateRun(db, run.id, { gaps, imported: true });
+}
+
+function importBatch(db: Database, run: Run, filings: ListedFiling[]): Promise<void> {
+  return inTransaction(db, async (tx) => {
+    await lockRun(tx, run.id);
+    const listed = await findListed(
+      tx,
+      run.id,
+      filings.map(({ accession }) => accession),
+    );
+    const first = await countMembers(tx, run.id);
+    const members = filings
+      .filter(({ accession }) => !listed.has(accession))
+      .map(({ accession, cik, ticker }, at) => {
+        return {
+          run: run.id,
+          position: first + at,
+          origin: `EDGAR ${accession}`,
+          publicId: accession,
+          listedCik: cik,
+          ticker,
+        };
+      });
+    if (members.length === 0) return;
+    await storeMembers(tx, members);
+    const task = {
+      run: run.id,
+      stage: 'ingest' as const,
+      setup: run.setup,
+      queue: INGEST_QUEUE,
+      cohort: null,
+      urgent: run.kind === 'live',
+    };
+    await openTasks(
+      tx,
+      members.map(({ position, publicId }) => ({ ...task, subject: position, spec: publicId })),
+    );
+  });
+}

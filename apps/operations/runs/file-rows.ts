@@ -1,0 +1,87 @@
+import type { Found } from '../../../core/disclosure/disclosure.ts';
+import { InputError } from '../../../core/errors.ts';
+import { hashOfValue } from '../../../core/hash.ts';
+import { type Pilot, sampleAcross } from '../../../core/sample.ts';
+import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
+import { fingerprintInputs, type InputFile, listInputs } from '../../../workers/ingest/list-inputs.ts';
+import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
+import type { Session } from '../../runtime/connections.ts';
+import type { Progress } from '../../runtime/progress.ts';
+import { importRows } from './import.ts';
+import type { Rows } from './open-run.ts';
+
+/** Input files, checked and ready to be read. */
+export interface FileRows extends Pick<Rows, 'inputs' | 'earlierInputs'> {
+  read(progress: Progress): AsyncIterable<Found>;
+}
+
+/** `skip` names what a folder may hold that is no input, such as the prices. */
+export async function openFiles(
+  paths: string[],
+  skip: string[],
+  flags: InputFlags,
+  pilot?: Pilot,
+): Promise<FileRows> {
+  const files = await listInputs(paths, skip);
+  await refuseUnreadable(files, flags);
+  const [inputs = '', ...earlierInputs] = (await fingerprintInputs(files, flags)).map((fingerprint) =>
+    pilot ? hashOfValue([fingerprint, pilot]) : fingerprint,
+  );
+  return {
+    inputs,
+    earlierInputs,
+    read: (progress) =>
+      pilot ? readSample(files, flags, pilot, progress) : readWithProgress(files, flags, progress),
+  };
+}
+
+export function fileRows({ pipeline, progress, lifetime }: Session, { read, ...files }: FileRows): Rows {
+  return {
+    inputs: files.inputs,
+    earlierInputs: files.earlierInputs,
+    async load(run) {
+      if (!run.imported) await importRows(pipeline, run.id, read(progress), lifetime.signal);
+    },
+  };
+}
+
+/** Reads up to the first usable row, so that input with none is refused before a model downloads. */
+async function refuseUnreadable(files: InputFile[], flags: InputFlags): Promise<void> {
+  let first: string | undefined;
+  for await (const row of readDisclosures(files, flags)) {
+    if ('disclosure' in row) return;
+    first ??= `${row.origin}: ${row.problem}`;
+  }
+  throw new InputError(`no disclosure could be read${first ? `; ${first}` : ': the input has no rows.'}`);
+}
+
+function readWithProgress(files: InputFile[], flags: InputFlags, progress: Progress): AsyncIterable<Found> {
+  const step = {
+    label: 'imported',
+    done: 0,
+    total: files.reduce((sum, { bytes }) => sum + bytes, 0),
+    unit: 'bytes' as const,
+  };
+  progress.update(step);
+  return readDisclosures(files, flags, ({ bytes }) => {
+    step.done += bytes;
+    progress.update(step);
+  });
+}
+
+/** Two passes, so that no text is held. Rows that cannot be read are all kept, to be reported. */
+async function* readSample(
+  files: InputFile[],
+  flags: InputFlags,
+  pilot: Pilot,
+  progress: Progress,
+): AsyncIterable<Found> {
+  const times: { at: number; releasedAt: number }[] = [];
+  for await (const row of readDisclosures(files, flags))
+    if ('disclosure' in row) times.push({ at: times.length, releasedAt: row.disclosure.releasedAt });
+  times.sort((a, b) => a.releasedAt - b.releasedAt);
+  const chosen = new Set(sampleAcross(times, pilot).map(({ at }) => at));
+  let at = 0;
+  for await (const row of readWithProgress(files, flags, progress))
+    if ('problem' in row || chosen.has(at++)) yield row;
+}

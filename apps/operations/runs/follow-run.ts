@@ -1,0 +1,103 @@
+import prettyMs from 'pretty-ms';
+import { rootCauseOf } from '../../../core/errors.ts';
+import { loadProgress, type QueueProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
+import type { Run } from '../../../db/runs/runs.ts';
+import { pause } from '../../../workers/repeat.ts';
+import type { Session } from '../../runtime/connections.ts';
+import type { Progress } from '../../runtime/progress.ts';
+import { rowsBefore } from './status.ts';
+
+const BLOCKED_AFTER_SECONDS = 300;
+const LOOK_EVERY_MS = 100;
+const TELL_STILLNESS_AFTER_MS = 20_000;
+const RATE_KNOWN_AFTER_MS = 30_000;
+const LONG_RUN_MS = 3_600_000;
+
+/** Shows the run's progress until no task is left to do, or it is cancelled. Gives the reason if it is blocked. */
+export async function followRun(
+  { pipeline, progress, lifetime: { signal } }: Session,
+  run: Run,
+  { blockedAfter, llmTimeout }: { blockedAfter?: number; llmTimeout: number },
+  embedded: boolean,
+): Promise<string | null> {
+  const adviseIfSlow = slowRunAdvice(progress);
+  let movedAt = Date.now();
+  let before = '';
+  let told = '';
+  for (let round = 0; ; round++) {
+    signal.throwIfAborted();
+    const started = performance.now();
+    let cause: string;
+    let paused = false;
+    let blockedAfterSeconds = blockedAfter ?? BLOCKED_AFTER_SECONDS;
+    try {
+      const now = await loadProgress(pipeline.db, run);
+      const waiting = now.queues.filter((queue) => queue.waiting > 0);
+      if (round > 0 || waiting.length > 0) show(now, run, progress);
+      if (waiting.length === 0 || now.state === 'cancelled') return null;
+      if (embedded) adviseIfSlow(now);
+      const counts = waiting.map((queue) => `${queue.queue} ${queue.waiting}`).join();
+      const running = waiting.filter((queue) => queue.running > 0);
+      if (now.halted && running.length === 0) return `the spending was stopped, because ${now.halted}`;
+      // Work in hand is progress, however long it takes, unless it only waits for a server's reply.
+      const awaitsReply = ({ stage }: QueueProgress): boolean => !embedded && stage.startsWith('agent:');
+      const working = running.some((queue) => queue.healthyWorkers > 0 && !awaitsReply(queue));
+      if (counts !== before || working) movedAt = Date.now();
+      if (blockedAfter === undefined && running.some(awaitsReply))
+        blockedAfterSeconds = Math.max(blockedAfterSeconds, llmTimeout);
+      before = counts;
+      paused = now.state === 'paused';
+      cause = paused ? `it is paused; go on with \`tribunal resume ${run.name}\`.` : blockage(waiting);
+    } catch (error) {
+      cause = `the database does not answer (${rootCauseOf(error)}).`;
+    }
+    const stillMs = Date.now() - movedAt;
+    if (!paused && stillMs >= blockedAfterSeconds * 1000) {
+      return `nothing moved for ${prettyMs(blockedAfterSeconds * 1000, { verbose: true })}: ${cause}`;
+    }
+    if (stillMs >= TELL_STILLNESS_AFTER_MS && cause !== told) {
+      progress.say(`Waiting: ${cause}`);
+      told = cause;
+    }
+    if (paused && stillMs >= TELL_STILLNESS_AFTER_MS) movedAt = Date.now();
+    // On a large run the count itself costs time that the workers need.
+    await pause(Math.max(LOOK_EVERY_MS, Math.min((performance.now() - started) * 20, 5000)), signal);
+  }
+}
+
+function show(now: RunProgress, run: Run, progress: Progress): void {
+  const total = now.found - now.excluded;
+  const update = (label: string, left: number): void => progress.update({ label, done: total - left, total });
+  if (run.filingRules) update('downloaded', rowsBefore('ingest', now));
+  update('cleaned', rowsBefore('preprocess', now));
+  update('scored', now.unscored);
+  if (run.finbert) update('tone', rowsBefore('finbert', now));
+}
+
+export function blockage(waiting: QueueProgress[]): string {
+  const held = waiting.find((queue) => queue.outage !== null);
+  if (held) return `${held.stage} waits on ${held.outage}`;
+  const unserved = waiting.filter((queue) => queue.workers === 0).map((queue) => queue.stage);
+  if (unserved.length > 0) return `no worker with this run's models serves ${unserved.join(', ')}.`;
+  const asking = waiting.find((queue) => queue.running > 0);
+  return asking
+    ? `${asking.stage} has had no reply yet from its model's server.`
+    : 'the queues do not answer.';
+}
+
+function slowRunAdvice(progress: Progress): (now: RunProgress) => void {
+  let first: { at: number; unscored: number } | undefined;
+  let given = false;
+  return ({ unscored }) => {
+    first ??= { at: Date.now(), unscored };
+    const elapsed = Date.now() - first.at;
+    // Counting the disclosure in hand as done, so the estimate errs low.
+    const left = (elapsed / (first.unscored - unscored + 1)) * unscored;
+    if (given || elapsed < RATE_KNOWN_AFTER_MS || left < LONG_RUN_MS) return;
+    given = true;
+    progress.say(
+      `At this rate the embedded model needs about ${prettyMs(left, { unitCount: 1, verbose: true })} more. ` +
+        'A model server is much faster: pass its address with --llm-url. Ctrl-C keeps what is done.',
+    );
+  };
+}

@@ -1,0 +1,31 @@
+import { LOADING, listLiveWorkers } from '../../../db/queue/workers.ts';
+import { listHaltedRuns } from '../../../db/runs/runs.ts';
+import type { Pipeline } from '../../../workers/queue/next-tasks.ts';
+
+/** `queues`: Redis takes no job. `outage`: a worker waits for a service. `replies`: a run was paused for its model's replies. */
+export interface Holdup {
+  kind: 'queues' | 'outage' | 'replies';
+  cause: string;
+}
+
+/** All that holds work up now, on any host. */
+export async function listHoldups({ db, broker }: Pipeline): Promise<Holdup[]> {
+  const [workers, halted] = await Promise.all([
+    listLiveWorkers(db, { orStarting: true }),
+    listHaltedRuns(db),
+  ]);
+  const { trouble } = broker;
+  const outages = new Set(
+    workers.flatMap(({ outage }) => (outage === trouble || outage === LOADING ? [] : (outage ?? []))),
+  );
+  return [
+    ...(trouble ? [{ kind: 'queues', cause: `All work waits on ${trouble}` } as const] : []),
+    ...[...outages].map((outage): Holdup => ({ kind: 'outage', cause: `A worker waits on ${outage}` })),
+    ...halted.map(
+      ({ name, halted: cause }): Holdup => ({
+        kind: 'replies',
+        cause: `The run ${name} is paused, because ${cause}`,
+      }),
+    ),
+  ];
+}

@@ -1,0 +1,89 @@
+import type { Disclosure, Found } from '../../../core/disclosure/disclosure.ts';
+import { printable } from '../../../core/report/printable.ts';
+import type { Queries } from '../../../db/database.ts';
+import { retryFailedTasks } from '../../../db/queue/tasks.ts';
+import { storeDisclosures } from '../../../db/runs/disclosures.ts';
+import {
+  findIdHolders,
+  type IdHolder,
+  type NewMember,
+  securityColumns,
+  storeMembers,
+} from '../../../db/runs/members.ts';
+import { lockRun, updateRun } from '../../../db/runs/runs.ts';
+import { commitAndAdvance, type Pipeline } from '../../../workers/queue/next-tasks.ts';
+
+// A batch ends at either limit, so memory does not grow with the input.
+const BATCH_ROWS = 500;
+const BATCH_CHARACTERS = 4_000_000;
+
+/** Makes every found row a member of the run, and opens its first tasks. Doing it again changes nothing. */
+export async function importRows(
+  pipeline: Pipeline,
+  run: number,
+  rows: AsyncIterable<Found>,
+  signal: AbortSignal,
+): Promise<void> {
+  let position = 0;
+  for await (const batch of batches(rows)) {
+    signal.throwIfAborted();
+    await importBatch(pipeline, run, position, batch);
+    position += batch.length;
+  }
+  await updateRun(pipeline.db, run, { imported: true });
+}
+
+export async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {
+  let batch: Found[] = [];
+  let characters = 0;
+  for await (const row of rows) {
+    batch.push(row);
+    characters += 'disclosure' in row ? row.disclosure.source.body.length : 0;
+    if (batch.length < BATCH_ROWS && characters < BATCH_CHARACTERS) continue;
+    yield batch;
+    batch = [];
+    characters = 0;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+async function importBatch(pipeline: Pipeline, run: number, start: number, rows: Found[]): Promise<void> {
+  const disclosures = rows.flatMap((row) => ('disclosure' in row ? [row.disclosure] : []));
+  const ids = await storeDisclosures(pipeline.db, disclosures);
+  await commitAndAdvance(pipeline, [...ids.values()], async (tx: Queries) => {
+    await lockRun(tx, run);
+    const holders = await findIdHolders(
+      tx,
+      run,
+      disclosures.map(({ id }) => id),
+    );
+    const members = rows.map((row, index): NewMember => {
+      const place = { run, position: start + index, origin: printable(row.origin) };
+      if ('problem' in row) return { ...place, excludedReason: printable(row.problem) };
+      return memberOf(place, row.disclosure, ids.get(row.disclosure) as number, holders);
+    });
+    await storeMembers(tx, members);
+    // Another run may have given up on one of these.
+    await retryFailedTasks(tx, { run, subjects: [...ids.values()] });
+  });
+}
+
+/** The first row with an id keeps it. A later one is reported, and never overwrites it. */
+function memberOf(
+  place: Pick<NewMember, 'run' | 'position' | 'origin'>,
+  found: Disclosure,
+  disclosure: number,
+  holders: Map<string, IdHolder>,
+): NewMember {
+  const { id, ticker } = found;
+  const holder = holders.get(id) ?? { ...place, disclosure, ticker };
+  holders.set(id, holder);
+  if (holder.position === place.position) {
+    return { ...place, ...securityColumns(found), publicId: id, disclosure };
+  }
+  const same = holder.disclosure === disclosure && holder.ticker === ticker;
+  const excludedReason = same
+    ? 'repeats an earlier row'
+    : 'has the id of an earlier row, with another text, time or ticker';
+  return { ...place, publicId: id, excludedReason };
+}

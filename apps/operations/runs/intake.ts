@@ -1,0 +1,137 @@
+import type { Found, Problem } from '../../../core/disclosure/disclosure.ts';
+import { InputError, OutageError } from '../../../core/errors.ts';
+import { hashOfValue } from '../../../core/hash.ts';
+import { unlessInFuture } from '../../../core/market/windows.ts';
+import { LOADING, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
+import { findImportedRun, type Run } from '../../../db/runs/runs.ts';
+import type { ServeFlags } from '../../cli/serve.ts';
+import type { Session } from '../../runtime/connections.ts';
+import { withScope } from '../../runtime/scope.ts';
+import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
+import type { Prompts } from '../models/freeze-setup.ts';
+import { chooseLiveSetup } from '../models/live-setup.ts';
+import { backfillRequest, type RequestFlags } from './backfill-request.ts';
+import { estimateFiles, estimateFilings } from './dry-run.ts';
+import type { Estimate } from './estimate.ts';
+import type { FileRows } from './file-rows.ts';
+import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
+import { openPosted, type Posted } from './posted-rows.ts';
+
+/** All that a caller may choose. No path, address or model is among it. */
+export type Choices = Partial<
+  Pick<
+    RequestFlags,
+    | 'name'
+    | 'target'
+    | 'tickers'
+    | 'ciks'
+    | 'allFilers'
+    | 'from'
+    | 'to'
+    | 'forms'
+    | 'items'
+    | 'sample'
+    | 'seed'
+  >
+>;
+
+/** Takes work from callers of a long-running process, under that process's own models, prompts and sources. */
+export class Intake {
+  /** False while this process still loads its models. */
+  isOpen = false;
+  private readonly session: Session;
+  private readonly flags: ServeFlags;
+  private readonly prompts: Prompts;
+
+  constructor(session: Session, flags: ServeFlags, prompts: Prompts) {
+    this.session = session;
+    this.flags = flags;
+    this.prompts = prompts;
+  }
+
+  estimateFilings(choices: Choices): Promise<Estimate> {
+    return withScope(this.session, (scope) => estimateFilings(scope, this.flagsWith(choices), this.prompts));
+  }
+
+  async estimatePosted(posted: Posted): Promise<{ estimate: Estimate; problems: Problem[] }> {
+    const files = await openPosted(posted, this.flags);
+    return { estimate: await estimateFiles(files, this.flags, this.prompts), problems: files.problems };
+  }
+
+  /** As `tribunal backfill`: the same choices again resume the run, and add what has been filed since. */
+  submitFilings(choices: Choices): Promise<Run> {
+    return withScope(this.session, async (scope) => {
+      const frozen = await this.freeze(scope);
+      return this.place(frozen, await backfillRequest(scope, undefined, this.flagsWith(choices)));
+    });
+  }
+
+  /** The same request again only finds its run: it resumes nothing, and a later promotion predicts nothing anew. */
+  submitPosted(posted: Posted, choices: Choices, live: boolean): Promise<{ run: Run; problems: Problem[] }> {
+    return withScope(this.session, async (scope) => {
+      const opened = await openPosted(posted, this.flags);
+      const files = live ? await withoutFutureRows(opened, scope) : opened;
+      const order = await backfillRequest(scope, files, this.flagsWith(choices));
+      const frozen = live ? null : await this.freeze(scope);
+      const request = hashOfValue(['posted', order.inputs, choices, frozen?.setup]);
+      const run =
+        (await findImportedRun(scope.pipeline.db, request)) ??
+        (await (frozen
+          ? this.place(frozen, { ...order, request })
+          : this.placeLive(scope, { ...order, request })));
+      return { run, problems: files.problems };
+    });
+  }
+
+  private async placeLive(scope: Session, order: RunRequest): Promise<Run> {
+    await this.checkOpen();
+    const { frozen, ...model } = await chooseLiveSetup(scope, this.flags);
+    return this.place(frozen, { ...order, ...model, kind: 'live' });
+  }
+
+  private async place(frozen: Frozen, order: RunRequest): Promise<Run> {
+    const { pipeline } = this.session;
+    return loadRequested(pipeline, await openRequested(pipeline.db, frozen, order, false), order);
+  }
+
+  /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */
+  private async freeze(scope: Session): Promise<Frozen> {
+    await this.checkOpen();
+    const served = (await listLiveWorkers(scope.pipeline.db)).some(({ stage }) => stage === 'finbert');
+    if (served || !this.flags.finbert) return freezeForWorkers(scope, this.flags, this.prompts);
+    const frozen = await freezeForWorkers(scope, { ...this.flags, finbert: false }, this.prompts);
+    return { ...frozen, whyNoFinbert: 'no worker served it when this was submitted.' };
+  }
+
+  private async checkOpen(): Promise<void> {
+    if (this.isOpen) return;
+    const cause = (await whyStarting(this.session.pipeline.db, 'aggregate')) ?? LOADING;
+    throw new OutageError(`send it again once /ready answers 200, since the server waits on ${cause}`);
+  }
+
+  /** The firms, forms and items among the flags are the scheduler's, and never a request's. */
+  private flagsWith(choices: Choices): ServeFlags {
+    const { name, tickers, ciks, allFilers, from, to, forms = ['8-K'], items, sample, seed } = choices;
+    const filings = { tickers, ciks, allFilers, universe: undefined, from, to, forms, items };
+    return { ...this.flags, ...filings, name, sample, seed, target: choices.target ?? this.flags.target };
+  }
+}
+
+/** The refusals are part of the inputs, so the same request is a new run once their time has come. */
+async function withoutFutureRows(
+  files: FileRows,
+  { progress }: Session,
+): Promise<FileRows & { problems: Problem[] }> {
+  const rows: Found[] = [];
+  for await (const row of files.read(progress)) rows.push(unlessInFuture(row, Date.now()));
+  const problems = rows.filter((row) => 'problem' in row);
+  if (problems[0] && problems.length === rows.length)
+    throw new InputError(`no disclosure can be scored live; ${problems[0].origin}: ${problems[0].problem}.`);
+  return {
+    problems,
+    inputs: hashOfValue([files.inputs, problems]),
+    async *read() {
+      yield* rows;
+    },
+  };
+}

@@ -1,0 +1,109 @@
+import { hashOfValue } from '../../../core/hash.ts';
+import type { Setup } from '../../../core/setup.ts';
+import type { Database, Queries } from '../../../db/database.ts';
+import { retryFailedTasks } from '../../../db/queue/tasks.ts';
+import { dropProvisional, findProvisional, findUnexplained } from '../../../db/results/judgments.ts';
+import { dropMembers } from '../../../db/runs/members.ts';
+import { loadProgress } from '../../../db/runs/run-progress.ts';
+import { findRun, findSameRun, type NewRun, openRun, type Run } from '../../../db/runs/runs.ts';
+import { Specs, storeFinbert, storeSetup } from '../../../db/runs/setups.ts';
+import { openPriceTasks } from '../../../db/runs/unlabelled.ts';
+import { advanceInRecord, type Pipeline } from '../../../workers/queue/next-tasks.ts';
+import type { Frozen } from '../models/choose-models.ts';
+import { hasNothingLeft } from './status.ts';
+
+const ROWS_PER_COMMIT = 500;
+const EARLIER_VERSION =
+  'An earlier version of Tribunal began this run, and the rows that it read and cleaned stay as they were. To have them read anew, give the run another name.';
+
+/** Rows to score, wherever they come from. */
+export interface Rows {
+  /** A hash of all that decides them. */
+  inputs: string;
+  /** The same, as earlier versions of Tribunal worked it out. */
+  earlierInputs?: string[] | undefined;
+  /** Makes them members of the run. It is called again when the run is resumed. */
+  load(run: Run): Promise<void>;
+}
+
+export type RunRequest = Rows &
+  Pick<
+    NewRun,
+    'kind' | 'name' | 'target' | 'pricing' | 'notices' | 'aggregator' | 'request' | 'rationales' | 'analysis'
+  >;
+
+/** Opens the order's run, or resumes it with new tries for what failed. */
+export async function openRequested(
+  db: Database,
+  frozen: Frozen,
+  order: RunRequest,
+  attended: boolean,
+): Promise<Run> {
+  const { load: _, earlierInputs: __, ...facts } = order;
+  const current = {
+    ...facts,
+    attended,
+    setup: await storeSetup(db, frozen.setup),
+    finbert: frozen.finbert && (await storeFinbert(db, frozen.finbert)),
+    whyNoFinbert: frozen.whyNoFinbert,
+  };
+  const run = await openRun(db, { ...current, ...(await earlierSelf(db, current, frozen.setup, order)) });
+  await retryRun(db, run);
+  return run;
+}
+
+/**
+ * What makes the order resume the run that an earlier version opened for it, if that is unfinished or holds its name.
+ * Any other is read and cleaned anew as a run of its own, which pays only for the texts that have changed.
+ */
+async function earlierSelf(
+  db: Database,
+  current: NewRun,
+  setup: Setup,
+  order: RunRequest,
+): Promise<Partial<NewRun>> {
+  const setups = Array.from({ length: setup.cleaner }, (_, back) =>
+    hashOfValue({ ...setup, cleaner: setup.cleaner - back }),
+  );
+  const versions = [order.inputs, ...(order.earlierInputs ?? [])].flatMap((inputs) =>
+    setups.map((hash) => ({ inputs, setup: hash })),
+  );
+  for (const [back, version] of versions.entries()) {
+    const run = await findSameRun(db, { ...current, ...version });
+    if (!run) continue;
+    if (back === 0 || (order.name === undefined && hasNothingLeft(await loadProgress(db, run)))) break;
+    // Another reader may find other rows, so an import that was cut short begins again.
+    if (!run.imported && version.inputs !== order.inputs) await dropMembers(db, run.id);
+    return { ...version, notices: [...new Set([...run.notices, EARLIER_VERSION])] };
+  }
+  return {};
+}
+
+/** Loads the rows, and asks again for each return and rationale that is missing. Gives the run as it then is. */
+export async function loadRequested(pipeline: Pipeline, run: Run, order: RunRequest): Promise<Run> {
+  const { db } = pipeline;
+  await order.load(run);
+  if (run.rationales) await reopen(db, await findUnexplained(db, run), async () => {});
+  if (run.pricing) await openPriceTasks(db, { run: run.id });
+  return findRun(db, run.name);
+}
+
+/** Gives new tries to the run's failed tasks, and asks again where a judgment is provisional. Says how many of each. */
+export async function retryRun(db: Database, run: Run): Promise<{ tasks: number; rows: number }> {
+  const provisional = await findProvisional(db, run);
+  await reopen(db, provisional, (tx, batch) => dropProvisional(tx, run.setup, batch));
+  return { tasks: await retryFailedTasks(db, run), rows: provisional.length };
+}
+
+/** Opens whatever tasks these disclosures lack after the change. */
+async function reopen(
+  db: Database,
+  disclosures: number[],
+  change: (tx: Queries, batch: number[]) => Promise<void>,
+): Promise<void> {
+  const specs = new Specs();
+  for (let start = 0; start < disclosures.length; start += ROWS_PER_COMMIT) {
+    const batch = disclosures.slice(start, start + ROWS_PER_COMMIT);
+    await advanceInRecord({ db, specs }, batch, (tx) => change(tx, batch));
+  }
+}

@@ -1,0 +1,198 @@
+import { counted } from '../../../core/report/numbers.ts';
+import type { RunKind } from '../../../core/run.ts';
+import { STAGES, type Stage } from '../../../core/stage.ts';
+import type { Queries } from '../../../db/database.ts';
+import type { LiveWorker } from '../../../db/queue/workers.ts';
+import { type Failure, loadProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
+import type { Run } from '../../../db/runs/runs.ts';
+
+/** `stopped`: the command that worked on it has ended. `incomplete`: nothing is left to do, and something is missing. */
+export type Condition = 'running' | 'paused' | 'cancelled' | 'stopped' | 'incomplete' | 'done';
+
+export interface StageStatus {
+  stage: Stage;
+  /** Null for prices, which go by ticker. */
+  done: number | null;
+  /** Tasks that are ready or running. Rows still in an earlier stage are not among them. */
+  waiting: number;
+  running: number;
+  failed: number;
+  workers: number;
+  /** Of the stage's workers, for all runs together. */
+  per_second: number;
+  seconds_left: number | null;
+  outage: string | null;
+}
+
+/** Users read this as JSON. found = scored + waiting + failed + cancelled + excluded. */
+export interface RunStatus
+  extends Record<'found' | 'scored' | 'waiting' | 'failed' | 'cancelled' | 'excluded', number> {
+  name: string;
+  kind: RunKind;
+  state: Condition;
+  created_at: string;
+  seconds_left: number | null;
+  stages: StageStatus[];
+  /** Stages that have work and no worker. */
+  unserved: Stage[];
+  failures: Failure[];
+  /** Why a worker paused it, to stop the spending. */
+  halted: string | null;
+  /** Scored rows with a judgment that `retry` would ask for again. */
+  to_ask_again: number;
+  /** Why its results would be partial now; null once it is whole. */
+  incomplete: string | null;
+}
+
+export interface WorkerStatus {
+  host: string;
+  stage: Stage;
+  queue: string;
+  model: string | null;
+  device: string | null;
+  per_second: number;
+  outage: string | null;
+}
+
+export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Promise<RunStatus> {
+  const progress = await loadProgress(db, run);
+  const { found, excluded, unscored, failed, failures } = progress;
+  const stages = STAGES.filter((stage) => hasStage(run, stage)).map((stage) =>
+    stageStatus(stage, progress, workers),
+  );
+  const incomplete = whyIncomplete(progress);
+  const state = conditionOf(progress, incomplete);
+  const busy = stages.filter((stage) => stage.waiting > 0);
+  const times = stages.flatMap((stage) => stage.seconds_left ?? []);
+  const unserved = progress.queues.filter((queue) => queue.waiting > 0 && queue.workers === 0);
+  return {
+    name: run.name,
+    kind: run.kind,
+    state,
+    created_at: run.createdAt.toISOString(),
+    found,
+    scored: found - excluded - unscored,
+    waiting: state === 'cancelled' ? 0 : unscored - failed,
+    failed,
+    cancelled: state === 'cancelled' ? unscored - failed : 0,
+    excluded,
+    seconds_left:
+      state === 'running' && busy.every((stage) => stage.workers > 0 && !stage.outage) && times.length > 0
+        ? Math.max(...times)
+        : null,
+    stages,
+    unserved: state === 'running' ? unserved.map((queue) => queue.stage) : [],
+    failures,
+    halted: state === 'paused' ? progress.halted : null,
+    to_ask_again: progress.provisional,
+    incomplete,
+  };
+}
+
+export function workerStatus({ host, stage, queue, offer, rate, outage }: LiveWorker): WorkerStatus {
+  return {
+    host,
+    stage,
+    queue,
+    model: offer?.spec.name ?? null,
+    device: offer?.device ?? null,
+    per_second: rate,
+    outage,
+  };
+}
+
+/** What holds a run up, each with what to do, for the terminal and the pages alike. */
+export function troublesOf({
+  name,
+  unserved,
+  stages,
+  halted,
+  to_ask_again,
+  state,
+  incomplete,
+}: RunStatus): string[] {
+  const outages = [...new Set(stages.flatMap(({ outage }) => outage ?? []))];
+  const heldBy = (cause: string): Stage[] =>
+    stages.flatMap(({ stage, outage }) => (outage === cause ? stage : []));
+  return [
+    ...unserved.map(
+      (stage) =>
+        `No worker serves ${stage} for this set-up: start \`tribunal worker ${stage}\` with its model.`,
+    ),
+    ...outages.map(
+      (cause) => `${heldBy(cause).join(', ')} ${heldBy(cause).length > 1 ? 'wait' : 'waits'} on ${cause}`,
+    ),
+    ...(halted ? [`The spending was stopped, because ${halted}`] : []),
+    ...(to_ask_again > 0
+      ? [
+          `An agent gave no usable answer for ${counted(to_ask_again, 'scored row')}; \`tribunal retry ${name}\` asks again.`,
+        ]
+      : []),
+    ...(state === 'incomplete' ? [`Incomplete: ${incomplete}`] : []),
+  ];
+}
+
+/** The rows that have yet to pass a stage. */
+export function rowsBefore(stage: Stage, { queues, unscored }: RunProgress): number {
+  if (stage === 'aggregate') return unscored;
+  const earlier: Stage[] = stage === 'ingest' || stage === 'prices' ? [] : ['ingest', 'preprocess'];
+  return queues
+    .filter((queue) => queue.stage === stage || earlier.includes(queue.stage))
+    .reduce((sum, queue) => sum + queue.waiting + queue.failed, 0);
+}
+
+export function whyIncomplete({ state, imported, gaps, queues, failures }: RunProgress): string | null {
+  const count = (field: 'waiting' | 'failed'): number => queues.reduce((sum, queue) => sum + queue[field], 0);
+  const tasks = (n: number): string => (n === 1 ? '1 task' : `${n.toLocaleString('en-US')} tasks`);
+  const more = gaps.length > 1 ? ` (${gaps.length} gaps in all)` : '';
+  const reasons = [
+    !imported && 'its import has not finished.',
+    gaps[0] && `not every filing could be listed${more}: ${gaps[0]}`,
+    count('waiting') > 0 &&
+      `${state === 'active' ? 'it has' : `it was ${state} with`} ${tasks(count('waiting'))} still to do.`,
+    failures[0] && `${tasks(count('failed'))} failed, such as in ${failures[0].stage}: ${failures[0].cause}`,
+  ];
+  return reasons.filter(Boolean).join(' Also, ') || null;
+}
+
+export function hasNothingLeft({ imported, queues }: RunProgress): boolean {
+  return imported && queues.every((queue) => queue.waiting === 0);
+}
+
+function conditionOf(progress: RunProgress, incomplete: string | null): Condition {
+  const { state, active } = progress;
+  if (hasNothingLeft(progress)) return incomplete ? 'incomplete' : 'done';
+  if (state !== 'active') return state;
+  return active ? 'running' : 'stopped';
+}
+
+function hasStage(run: Run, stage: Stage): boolean {
+  const optional: Partial<Record<Stage, unknown>> = {
+    ingest: run.filingRules,
+    finbert: run.finbert,
+    prices: run.pricing,
+  };
+  return optional[stage] !== null;
+}
+
+function stageStatus(stage: Stage, progress: RunProgress, live: LiveWorker[]): StageStatus {
+  const queue = progress.queues.find((each) => each.stage === stage);
+  const workers = live.filter((worker) => (queue ? worker.queue === queue.queue : worker.stage === stage));
+  const rate = workers.reduce((sum, worker) => sum + worker.rate, 0);
+  const left = rowsBefore(stage, progress);
+  const { waiting = 0, running = 0, failed = 0, outage = null } = queue ?? {};
+  return {
+    stage,
+    done: stage === 'prices' ? null : progress.found - progress.excluded - left,
+    waiting,
+    running,
+    failed,
+    workers: new Set(workers.map((worker) => worker.host)).size,
+    per_second: rate,
+    seconds_left:
+      progress.active && !hasNothingLeft(progress) && !outage && rate > 0 && left > failed
+        ? Math.ceil((left - failed) / rate)
+        : null,
+    outage,
+  };
+}

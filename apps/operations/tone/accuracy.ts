@@ -1,0 +1,132 @@
+import { InputError } from '../../../core/errors.ts';
+import { dictionaryTone } from '../../../core/evaluation/dictionary.ts';
+import { LABELS } from '../../../core/judgment/judgment.ts';
+import { count, counted, figure } from '../../../core/report/numbers.ts';
+import { printable } from '../../../core/report/printable.ts';
+import type { Piece, SentenceClassifier } from '../../../workers/stages/finbert/classifier.ts';
+import { quoted } from '../../../workers/tables/quoted.ts';
+import { printLine } from '../../cli/output.ts';
+import type { ToneFlags } from '../../cli/tone.ts';
+import { askAgent } from './agent.ts';
+import type { ToneTools } from './documents.ts';
+import { type LabelledRow, readLabelled, sampleOf } from './labelled.ts';
+import { topLabel } from './results.ts';
+
+const ROWS_PER_CALL = 2048;
+
+interface Accuracy {
+  n: number;
+  accuracy: number;
+  macro_f1: number;
+  /** Rows by the file's label, then by the method's. */
+  confusion: Record<string, Record<string, number>>;
+}
+
+/** In place of a label that an agent did not give. It is a wrong answer, and no class. */
+const NO_LABEL = '(no label)';
+
+type Method = Accuracy & { model?: string; violations?: number };
+
+/** Each row is judged whole, and every method on the same rows. */
+export async function printAccuracy(paths: string[], flags: ToneFlags, tools: ToneTools): Promise<void> {
+  const { dictionary, progress, signal } = tools;
+  const all = await readLabelled(paths, flags);
+  const { labels, prepare } = await tools.findModel();
+  requireLabels(all, labels, "the classifier's");
+  if (dictionary || flags.agent) requireLabels(all, LABELS, dictionary ? "the dictionary's" : "an agent's");
+  const rows = flags.sample ? sampleOf(all, flags.sample) : all;
+  const texts = rows.map(({ text }) => text);
+  const truth = rows.map(({ label }) => label.toLowerCase());
+  const measure = (said: string[]): Accuracy =>
+    accuracyOf(
+      truth,
+      said.map((label) => label.toLowerCase()),
+    );
+
+  const commonest = topLabel(tallyOf(truth));
+  const methods: Record<string, Method> = { commonest_label: measure(truth.map(() => commonest)) };
+  if (dictionary) methods.dictionary = measure(texts.map((text) => dictionaryTone(dictionary, text).label));
+  const classifier = await prepare().finally(() => progress.stop());
+  if (flags.agent) {
+    const { model, judgments } = await askAgent(flags.agent, texts, flags, tools);
+    const violations = judgments.filter(({ confidenceSource }) => confidenceSource === 'violation').length;
+    const said = judgments.map(({ label, confidenceSource }) =>
+      confidenceSource === 'violation' ? NO_LABEL : label,
+    );
+    methods[`${flags.agent}_agent`] = { model, ...measure(said), violations };
+  }
+  methods.classifier = {
+    model: classifier.spec.name,
+    ...measure(await classifyRows(classifier, texts, signal)),
+  };
+  await printLine(flags.json ? JSON.stringify({ rows: all.length, methods }) : describe(methods));
+}
+
+/** Macro F1 is over the labels that the file or the method uses, as in scikit-learn. */
+export function accuracyOf(truth: string[], said: string[]): Accuracy {
+  const labels = [...new Set([...truth, ...said])].sort();
+  const tallies = labels.map((label) =>
+    tallyOf(
+      said.filter((_, at) => truth[at] === label),
+      labels,
+    ),
+  );
+  const confusion = Object.fromEntries(labels.map((label, at) => [label, tallies[at] ?? {}]));
+  const classes = labels.filter((label) => label !== NO_LABEL || truth.includes(label)).length;
+  const uses = tallyOf([...truth, ...said]);
+  const hits = (label: string): number => confusion[label]?.[label] ?? 0;
+  const sum = (term: (label: string) => number): number =>
+    labels.reduce((total, label) => total + term(label), 0);
+  return {
+    n: truth.length,
+    accuracy: sum(hits) / truth.length,
+    macro_f1: sum((label) => (2 * hits(label)) / (uses[label] as number)) / classes,
+    confusion,
+  };
+}
+
+function tallyOf(values: string[], atLeast: string[] = []): Record<string, number> {
+  const counts = new Map(atLeast.map((label) => [label, 0]));
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return Object.fromEntries(counts);
+}
+
+/** Numbers are refused, as data sets and models number the same labels in different orders. */
+function requireLabels(rows: LabelledRow[], labels: readonly string[], whose: string): void {
+  const known = new Set(labels.map((label) => label.toLowerCase()));
+  const stray = rows.find(({ label }) => !known.has(label.toLowerCase()));
+  if (!stray) return;
+  throw new InputError(
+    `${stray.origin}: ${quoted(stray.label)} is not one of ${whose} labels; write one of ${labels.slice(0, 12).join(', ')}.`,
+  );
+}
+
+async function classifyRows(
+  model: SentenceClassifier,
+  texts: string[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const said: string[] = [];
+  for (let start = 0; start < texts.length; start += ROWS_PER_CALL)
+    said.push(
+      ...(await model.classify(texts.slice(start, start + ROWS_PER_CALL), signal)).map(labelOfPieces),
+    );
+  return said;
+}
+
+function labelOfPieces(pieces: Piece[]): string {
+  const sums = Object.keys(pieces[0]?.probabilities ?? {}).map((label) => [
+    label,
+    pieces.reduce((sum, { probabilities }) => sum + (probabilities[label] ?? 0), 0),
+  ]);
+  return topLabel(Object.fromEntries(sums));
+}
+
+function describe(methods: Record<string, Method>): string {
+  const lines = Object.entries(methods).map(([name, { model, n, accuracy, macro_f1, violations }]) => {
+    const broken = violations ? `; ${counted(violations, 'row')} wrong for having no label` : '';
+    const method = name.replace('_', ' ') + (model ? ` (${model})` : '') + broken;
+    return `${figure(accuracy).padStart(8)}  ${figure(macro_f1).padStart(8)}  ${count(n).padStart(7)}  ${method}`;
+  });
+  return printable(['accuracy  macro F1     rows  method', ...lines].join('\n'));
+}

@@ -1,0 +1,85 @@
+import { once, setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
+import { fitToBudget } from '../../../core/disclosure/budget.ts';
+import { InputError, OutageError } from '../../../core/errors.ts';
+import {
+  type Agent,
+  type Ask,
+  byAgent,
+  type Judgment,
+  type Question,
+} from '../../../core/judgment/judgment.ts';
+import { withoutControlTokens } from '../../../core/judgment/prompt.ts';
+import { counted } from '../../../core/report/numbers.ts';
+import { PROFILES } from '../../../core/setup.ts';
+import { pause } from '../../../workers/repeat.ts';
+import type { ToneFlags } from '../../cli/tone.ts';
+import type { Lifetime } from '../../runtime/lifetime.ts';
+import { findAgentModels } from '../../worker/agent-models.ts';
+import { counterFor, offerOf } from '../../worker/tokenizers.ts';
+import { freezeSetup, readPrompts } from '../models/freeze-setup.ts';
+import type { ToneTools } from './documents.ts';
+
+const TRIES = 5;
+const FIRST_PAUSE_MS = 500;
+
+/** Puts each text to one agent with a run's prompt and budget. A call that keeps failing ends the command. */
+export async function askAgent(
+  agent: Agent,
+  texts: string[],
+  flags: ToneFlags,
+  { host, progress }: ToneTools,
+): Promise<{ model: string; judgments: Judgment[] }> {
+  // No answer is stored, so Ctrl-C needs no orderly stop. This only ends the other calls when one has failed.
+  const ending = new AbortController();
+  setMaxListeners(0, ending.signal);
+  const closers: (() => unknown)[] = [];
+  const lifetime: Lifetime = {
+    signal: ending.signal,
+    dropping: ending.signal,
+    stopped: once(ending.signal, 'abort'),
+    defer: (close) => closers.push(close),
+  };
+  try {
+    const prompts = await readPrompts(flags);
+    const say = (line: string): void => progress.say(line);
+    const prepare = await findAgentModels([agent], flags, { host, lifetime, say });
+    const model = (await prepare().finally(() => progress.stop()))[agent];
+    const { budget, tokenizers } = freezeSetup(
+      flags,
+      prompts,
+      byAgent(() => offerOf(model)),
+    );
+    const countTokens = counterFor(tokenizers, [model]);
+    say(`Asking the ${agent} agent, on ${model.spec.name}, about ${counted(texts.length, 'row')}.`);
+    const limit = pLimit(model.concurrency);
+    const judgments = await limit
+      .map(texts, async (whole) => {
+        const { text } = await fitToBudget(
+          withoutControlTokens(whole),
+          budget,
+          PROFILES[flags.profile].cut,
+          countTokens,
+        );
+        return askPatiently(model.ask, { ...prompts[agent], text }, lifetime.signal);
+      })
+      .finally(() => limit.clearQueue());
+    return { model: model.spec.name, judgments };
+  } finally {
+    ending.abort();
+    for (const close of closers) await close();
+  }
+}
+
+async function askPatiently(ask: Ask, question: Question, signal: AbortSignal): Promise<Judgment> {
+  for (let tries = 1; ; tries++) {
+    try {
+      const { replies: _, rationale, ...judgment } = await ask(question, signal);
+      return { ...judgment, rationale: rationale ?? '' };
+    } catch (error) {
+      if (error instanceof InputError || signal.aborted || tries === TRIES) throw error;
+      const asked = error instanceof OutageError ? error.retryAfterMs : undefined;
+      await pause(asked ?? FIRST_PAUSE_MS * 2 ** (tries - 1), signal);
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { cleanSource } from '../../../core/disclosure/clean.ts';
+import { proseSentences } from '../../../core/disclosure/sentences.ts';
+import { InputError } from '../../../core/errors.ts';
+import type { Dictionary } from '../../../core/evaluation/dictionary.ts';
+import { printable } from '../../../core/report/printable.ts';
+import type { ModelHost } from '../../../workers/inference/model-host.ts';
+import { listInputs } from '../../../workers/ingest/list-inputs.ts';
+import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
+import type {
+  FoundClassifier,
+  Piece,
+  SentenceClassifier,
+} from '../../../workers/stages/finbert/classifier.ts';
+import { tell } from '../../cli/output.ts';
+import type { ToneFlags } from '../../cli/tone.ts';
+import type { Progress } from '../../runtime/progress.ts';
+
+export interface ToneTools {
+  host: ModelHost;
+  findModel(): Promise<FoundClassifier>;
+  dictionary: Dictionary | undefined;
+  progress: Progress;
+  signal: AbortSignal;
+}
+
+export interface ClassifiedDocument {
+  id: string;
+  text: string;
+  labels: readonly string[];
+  sentences: Piece[];
+}
+
+/** Hands over each disclosure in the order of the input. A row that cannot be read is named, and the rest go on. */
+export async function classifyDocuments(
+  inputs: string[],
+  flags: ToneFlags,
+  { findModel, progress, signal }: ToneTools,
+  take: (document: ClassifiedDocument) => Promise<void> | void,
+): Promise<void> {
+  const files = await listInputs(inputs);
+  const { labels, prepare } = await findModel();
+  let model: SentenceClassifier | undefined;
+  const taking: Promise<void>[] = [];
+  for await (const found of readDisclosures(files, { ...flags, timeOptional: true })) {
+    const text = 'problem' in found ? '' : cleanSource(found.disclosure.source).text;
+    if ('problem' in found || !text) {
+      tell(printable(`${found.origin}: ${'problem' in found ? found.problem : 'it has no text'}`));
+      continue;
+    }
+    model ??= await prepare().finally(() => progress.stop());
+    const { id } = found.disclosure;
+    const taken = Promise.all([model.classify(proseSentences(text), signal), taking.at(-1)]).then(
+      ([pieces]) => take({ id, text, labels, sentences: pieces.flat() }),
+    );
+    // A failure is thrown below, when its turn comes.
+    taken.catch(() => {});
+    if (taking.push(taken) >= model.concurrency) await taking.shift();
+  }
+  await taking.at(-1);
+  if (!model) throw new InputError('No disclosure could be read; check the inputs against the lines above.');
+}

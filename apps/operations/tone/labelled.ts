@@ -1,0 +1,85 @@
+import { isUtf8 } from 'node:buffer';
+import { InputError } from '../../../core/errors.ts';
+import { hashOf } from '../../../core/hash.ts';
+import { withNamedColumns } from '../../../workers/tables/columns.ts';
+import { causeOf, extensionOf, readBytes, readText } from '../../../workers/tables/file-content.ts';
+import { attempt, readTable } from '../../../workers/tables/read-table.ts';
+import { checkTableFlags } from '../../../workers/tables/table-flags.ts';
+import type { ToneFlags } from '../../cli/tone.ts';
+
+export interface LabelledRow {
+  origin: string;
+  text: string;
+  label: string;
+}
+
+type Flags = Pick<ToneFlags, 'encoding' | 'column'>;
+
+const COLUMNS = { text: ['text', 'sentence', 'headline'], label: ['label', 'sentiment'] };
+const PHRASE_LABEL = /@ *([\p{L}\p{N}_ -]{1,60})$/u;
+const LAYOUTS = 'give --labelled a table of text and label, or a .txt file of sentence@label lines.';
+
+/** All of the rows or none: leaving out a bad one would change every figure. */
+export async function readLabelled(paths: string[], flags: Flags): Promise<LabelledRow[]> {
+  checkTableFlags(flags);
+  const files: LabelledRow[][] = [];
+  for (const path of paths) files.push((await phraseRows(path, flags)) ?? (await tableRows(path, flags)));
+  return files.flat();
+}
+
+/** By a hash of each row's place, since labelled files often come sorted by label. */
+export function sampleOf(rows: LabelledRow[], size: number): LabelledRow[] {
+  const drawn = rows.map((row, at) => ({ row, key: hashOf(String(at)) }));
+  return drawn
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .slice(0, size)
+    .map(({ row }) => row);
+}
+
+/** Financial PhraseBank's layout. Null for a file in any other. */
+async function phraseRows(path: string, flags: Flags): Promise<LabelledRow[] | null> {
+  if (extensionOf(path) !== 'txt') return null;
+  const lines = (await phraseText(path, flags)).split('\n').map((line) => line.trim());
+  if (!PHRASE_LABEL.test(lines.find(Boolean) ?? '')) return null;
+  return lines.flatMap((line, at) => {
+    if (line === '') return [];
+    const origin = `${path}:${at + 1}`;
+    const found = PHRASE_LABEL.exec(line);
+    if (!found?.index)
+      throw new InputError(`${origin}: it is not a sentence, then @ and a label; ${LAYOUTS}`);
+    return [{ origin, text: line.slice(0, found.index), label: found[1] as string }];
+  });
+}
+
+/** PhraseBank is published in ISO-8859-1, and often saved again in UTF-8. */
+async function phraseText(path: string, { encoding }: Flags): Promise<string> {
+  try {
+    return await readText(path, {
+      encoding: encoding ?? (isUtf8(await readBytes(path)) ? 'utf-8' : 'iso-8859-1'),
+    });
+  } catch (error) {
+    throw new InputError(`${path}: ${causeOf(error)}; ${LAYOUTS}`);
+  }
+}
+
+async function tableRows(path: string, flags: Flags): Promise<LabelledRow[]> {
+  const spec = withNamedColumns(
+    { columns: COLUMNS, required: ['text', 'label'], columnFlag: '--column' },
+    flags.column,
+  );
+  const rows: LabelledRow[] = [];
+  for await (const row of readTable(path, { ...spec, flags })) {
+    const read =
+      'problem' in row
+        ? row
+        : attempt(row, () => {
+            const [text, label] = [row.text('text'), row.text('label')];
+            if (text === null || label === null)
+              throw row.error(text === null ? 'text' : 'label', 'is missing');
+            return { origin: row.origin, text, label };
+          });
+    if ('problem' in read) throw new InputError(`${read.origin}: ${read.problem}; ${LAYOUTS}`);
+    rows.push(read);
+  }
+  return rows;
+}

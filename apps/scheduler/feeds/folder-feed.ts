@@ -1,0 +1,105 @@
+import { join, resolve } from 'node:path';
+import type { Disclosure, Found } from '../../../core/disclosure/disclosure.ts';
+import { unlessInFuture } from '../../../core/market/windows.ts';
+import { printable } from '../../../core/report/printable.ts';
+import type { Queries } from '../../../db/database.ts';
+import { findRoundMembers } from '../../../db/live/round-members.ts';
+import type { Round } from '../../../db/live/rounds.ts';
+import { loadFileStamps, storeFileStamps } from '../../../db/live/watched-files.ts';
+import { storeDisclosures } from '../../../db/runs/disclosures.ts';
+import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
+import { pause } from '../../../workers/repeat.ts';
+import type { SchedulerFlags } from '../../cli/scheduler.ts';
+import { batches, importRows } from '../../operations/runs/import.ts';
+import type { Session } from '../../runtime/connections.ts';
+import type { Feed, News } from './feed.ts';
+import { FolderWatch, type WatchedFile } from './folder-watch.ts';
+
+/** A file that changes is read again, and gives only the rows and the problems that are new. */
+export function folderFeed({ pipeline, lifetime: { signal } }: Session, flags: SchedulerFlags): Feed {
+  const { db } = pipeline;
+  const folder = resolve(flags.watchFolder as string);
+  const watch = new FolderWatch(folder, [flags.signals, flags.dataDir], flags.settle * 1000);
+  const manifest = resolve(flags.manifest ?? join(folder, 'manifest.csv'));
+
+  async function look(): Promise<{ all: WatchedFile[]; changed: WatchedFile[]; ready: WatchedFile[] }> {
+    const [all, stamps] = [await watch.look(), await loadFileStamps(db)];
+    const changed = all.filter(({ path, stamp }) => stamps.get(path) !== stamp);
+    // The manifest is read with every file, so all wait while it is being written.
+    const held = all.some(({ path, settled }) => path === manifest && !settled);
+    return { all, changed, ready: held ? [] : changed.filter(({ settled }) => settled) };
+  }
+
+  async function read({ kind }: Round): Promise<News> {
+    let seen = await look();
+    if (kind !== 'folder' && seen.ready.length < seen.changed.length) {
+      await pause(flags.settle * 1000 + 50, signal);
+      seen = await look();
+    }
+    const { all, changed, ready } = seen;
+    const waiting = kind === 'folder' ? [] : changed.filter((file) => !ready.includes(file));
+    const notices = waiting
+      .slice(0, 20)
+      .map(({ path }) => `${path} is still being written, and is left for later.`);
+    if (ready.length === 0) return { load: null, gaps: [], notices };
+
+    const files = ready.some(({ path }) => path === manifest) ? await withRefused(db, all, ready) : ready;
+    const hasManifest = flags.manifest || all.some(({ path }) => path === manifest);
+    const readFlags = { ...flags, manifest: hasManifest ? manifest : undefined };
+    const rows = (): AsyncIterable<Found> => newRows(db, readDisclosures(files, readFlags));
+    if (await isEmpty(rows())) {
+      await storeFileStamps(db, ready);
+      return { load: null, gaps: [], notices };
+    }
+    const load: News['load'] = async (run) => {
+      await importRows(pipeline, run.id, rows(), signal);
+      await storeFileStamps(db, ready);
+    };
+    return { load, gaps: [], notices };
+  }
+  return { read, hasNews: async () => (await look()).ready.length > 0 };
+}
+
+async function isEmpty(rows: AsyncIterable<Found>): Promise<boolean> {
+  for await (const _ of rows) return false;
+  return true;
+}
+
+/** A changed manifest may give the time and ticker that an earlier file was refused for. */
+async function withRefused(db: Queries, all: WatchedFile[], ready: WatchedFile[]): Promise<WatchedFile[]> {
+  const refused = await findRoundMembers(db, { origins: all.map(({ path }) => printable(path)) });
+  const paths = new Set([
+    ...refused.map(({ origin }) => origin),
+    ...ready.map(({ path }) => printable(path)),
+  ]);
+  return all.filter(({ path, settled }) => settled && paths.has(printable(path)));
+}
+
+/** Users' ids need not differ between files, so only a filing is known by its id, and any other row by its content. */
+async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator<Found> {
+  for await (const read of batches(rows)) {
+    const batch = read.map((row) => unlessInFuture(row, Date.now()));
+    const found = batch.flatMap((row): Disclosure[] => ('disclosure' in row ? [row.disclosure] : []));
+    const ids = await storeDisclosures(db, found);
+    const known = await findRoundMembers(db, {
+      ids: found.flatMap(({ accession }) => accession ?? []),
+      disclosures: [...ids.values()],
+      origins: batch.flatMap((row) => ('problem' in row ? printable(row.origin) : [])),
+    });
+    const had = new Set(
+      known.flatMap(({ publicId, disclosure, ticker, origin, excludedReason }) =>
+        excludedReason === null
+          ? [`id ${publicId}`, `row ${disclosure} ${ticker}`]
+          : `bad ${origin} ${excludedReason}`,
+      ),
+    );
+    const keysOf = (row: Found): string[] =>
+      'problem' in row
+        ? [`bad ${printable(row.origin)} ${printable(row.problem)}`]
+        : [
+            `row ${ids.get(row.disclosure)} ${row.disclosure.ticker}`,
+            ...(row.disclosure.accession ? [`id ${row.disclosure.accession}`] : []),
+          ];
+    yield* batch.filter((row) => !keysOf(row).some((key) => had.has(key)));
+  }
+}

@@ -1,0 +1,162 @@
+import { and, desc, eq, gte, isNotNull, lte, max, min, ne, sql } from 'drizzle-orm';
+import type { RoundKind, SignalStatus } from '../../core/schedule.ts';
+import { type Queries, rowsOf } from '../database.ts';
+import type { Run } from '../runs/runs.ts';
+import { deliveries, rounds } from '../schema/live.ts';
+import { members, runs } from '../schema/record.ts';
+
+export type Round = typeof rounds.$inferSelect;
+export type RoundPlan = Pick<Round, 'kind' | 'dueAt' | 'since' | 'through' | 'tries'>;
+
+/** The `request` of a round's run. Other live runs, such as those posted to the API, leave no signal. */
+export const ROUND_REQUEST = 'round';
+
+/** Users read this as JSON. */
+export interface RoundStatus {
+  name: string;
+  kind: RoundKind;
+  status: SignalStatus | 'listing' | 'scoring';
+  cause: string | null;
+  started_at: string;
+  /** The filing dates that it covers; null for a watched folder. */
+  since: string | null;
+  through: string | null;
+  tries: number;
+  found: number;
+  signalled: number;
+  /** The worst state among its calls; null if it has made none. */
+  webhook: 'abandoned' | 'pending' | 'delivered' | null;
+  webhook_error: string | null;
+}
+
+/** Newest first. */
+export function listRounds(db: Queries, limit: number | null): Promise<RoundStatus[]> {
+  return rowsOf(
+    db,
+    sql`
+      select r.name, r.kind,
+        case when r.feed = 'reading' then 'listing'
+          when r.feed = 'read' and r.signal = 'feed_failed' then 'scoring'
+          else coalesce(r.signal, 'scoring') end as status,
+        coalesce(r.feed_cause, r.signal_cause) as cause,
+        to_char(r.started_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as started_at,
+        to_char(r.since, 'YYYY-MM-DD') as since, to_char(r.through, 'YYYY-MM-DD') as through, r.tries,
+        (select count(*)::int from ${members} m join ${runs} run on run.id = m.run
+         where run.name = r.name and run.request = ${ROUND_REQUEST}) as found,
+        cardinality(r.signalled) as signalled, worst.state as webhook, worst.error as webhook_error
+      from ${rounds} r left join lateral (
+        select state, error from ${deliveries} d where d.round = r.id
+        order by state = 'delivered', state, d.id limit 1) worst on true
+      order by r.id desc limit ${limit}`,
+  );
+}
+
+export async function findLatestRound(db: Queries, kind?: RoundKind): Promise<Round | undefined> {
+  const [round] = await db
+    .select()
+    .from(rounds)
+    .where(kind && eq(rounds.kind, kind))
+    .orderBy(desc(rounds.id))
+    .limit(1);
+  return round;
+}
+
+export async function loadRound(db: Queries, id: number): Promise<Round> {
+  return (await db.select().from(rounds).where(eq(rounds.id, id)))[0] as Round;
+}
+
+export async function findRunOf(db: Queries, { name }: Round): Promise<Run | undefined> {
+  const [run] = await db
+    .select()
+    .from(runs)
+    .where(and(eq(runs.name, name), eq(runs.request, ROUND_REQUEST)));
+  return run;
+}
+
+/** Filing dates: the first that any round has covered, and the last that was read whole, by a nightly round or by any. */
+export type Cursor = Record<'start' | 'indexed' | 'read', string | null>;
+
+export async function loadCursor(db: Queries): Promise<Cursor> {
+  const lastRead = sql`case when ${rounds.feed} = 'read' then ${rounds.through} end`;
+  const [cursor] = await db
+    .select({
+      start: min(rounds.since),
+      indexed: max(sql`case when ${rounds.kind} = 'nightly' then ${lastRead} end`),
+      read: max(lastRead),
+    })
+    .from(rounds);
+  return cursor as Cursor;
+}
+
+/**
+ * Begins a try of the round called `name`, then `name-2` and so on. It takes the place of a failed try that
+ * submitted nothing, so that a long outage leaves one round and one signal.
+ */
+export async function beginRound(db: Queries, name: string, plan: RoundPlan): Promise<Round> {
+  const values = {
+    ...plan,
+    feed: 'reading' as const,
+    startedAt: new Date(),
+    lookAt: null,
+    signalCause: null,
+  };
+  const like = `${name}%`;
+  const taken = await rowsOf<{ name: string }>(db, sql`select name from ${runs} where name like ${like}`);
+  const names = new Set(taken.map((run) => run.name));
+  const last = await findLatestRound(db, plan.kind);
+  if (last?.name.startsWith(name) && last.feed !== 'read' && !names.has(last.name))
+    return (await db.update(rounds).set(values).where(eq(rounds.id, last.id)).returning())[0] as Round;
+  for (const round of await rowsOf<Round>(db, sql`select name from ${rounds} where name like ${like}`))
+    names.add(round.name);
+  let free = name;
+  for (let number = 2; names.has(free); number++) free = `${name}-${number}`;
+  const [round] = await db
+    .insert(rounds)
+    .values({ ...values, name: free })
+    .returning();
+  return round as Round;
+}
+
+/** Whatever the try had submitted when it ended is all that its run will hold. */
+export async function endTry(
+  db: Queries,
+  round: Round,
+  outcome: Pick<Round, 'feed' | 'feedCause' | 'notices'>,
+): Promise<void> {
+  await db
+    .update(runs)
+    .set({ imported: true })
+    .where(and(eq(runs.name, round.name), eq(runs.request, ROUND_REQUEST)));
+  await updateRound(db, round, { ...outcome, lookAt: new Date() });
+}
+
+/** Says whether it did: what was learnt of one try never overwrites a later one. */
+export async function updateRound(db: Queries, round: Round, change: Partial<Round>): Promise<boolean> {
+  const { rowCount } = await db
+    .update(rounds)
+    .set(change)
+    .where(
+      and(eq(rounds.id, round.id), eq(rounds.startedAt, round.startedAt), eq(rounds.tries, round.tries)),
+    );
+  return rowCount === 1;
+}
+
+export function listReadingRounds(db: Queries): Promise<Round[]> {
+  return db.select().from(rounds).where(eq(rounds.feed, 'reading'));
+}
+
+/** The rounds whose signal may still change. */
+export function listOpenRounds(db: Queries, only: { dueBy?: Date; startedSince?: Date }): Promise<Round[]> {
+  return db
+    .select()
+    .from(rounds)
+    .where(
+      and(
+        isNotNull(rounds.lookAt),
+        ne(rounds.feed, 'reading'),
+        only.dueBy && lte(rounds.lookAt, only.dueBy),
+        only.startedSince && gte(rounds.startedAt, only.startedSince),
+      ),
+    )
+    .orderBy(rounds.id);
+}

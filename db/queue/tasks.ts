@@ -1,0 +1,239 @@
+import { and, eq, type SQL, sql } from 'drizzle-orm';
+import type { Stage } from '../../core/stage.ts';
+import { array, type Queries, rowsOf, secondsFromNow } from '../database.ts';
+import { RUN_IS_ACTIVE, type Run } from '../runs/runs.ts';
+import { tasks, workers } from '../schema/queues.ts';
+import { members, runs } from '../schema/record.ts';
+
+export type Task = Pick<
+  typeof tasks.$inferSelect,
+  | 'id'
+  | 'run'
+  | 'subject'
+  | 'stage'
+  | 'spec'
+  | 'setup'
+  | 'queue'
+  | 'tries'
+  | 'retried'
+  | 'lapses'
+  | 'ranAlone'
+>;
+export type NewTask = Pick<Task, 'run' | 'subject' | 'stage' | 'spec' | 'setup' | 'queue'> & {
+  cohort: string | null;
+  urgent: boolean;
+};
+export type QueuedTask = Pick<Task, 'id' | 'queue' | 'stage'> & { urgent: boolean };
+
+export const CLAIM_SECONDS = 15;
+
+// `offset 0` keeps a subquery from being merged into its parent. A backfill fills this table long before its
+// statistics follow, and the planner, which still thinks it empty, would read all of it for each task.
+
+// When two runs want one filing, the second waits, and then finds it in the record.
+const NO_RIVAL_DOWNLOAD = sql`not exists (
+  select from ${tasks} rival join ${runs} run on run.id = rival.run
+  where rival.stage = 'ingest' and rival.spec = t.spec and rival.id <> t.id and rival.state = 'ready'
+    and (rival.claimed_by is not null and rival.not_before > now()
+      or (not rival.urgent, rival.id) < (not t.urgent, t.id) and ${RUN_IS_ACTIVE}))`;
+
+// Prices wait for the run's downloads, so that one request for each ticker labels all its filings.
+const DOWNLOADS_DONE = sql`run.imported
+  and not exists (select from ${tasks} d where d.run = run.id and d.stage = 'ingest' and d.state = 'ready')`;
+
+const WANTED_BY_ITS_RUN = sql`select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE}`;
+
+const WANTED_FOR_ITS_DISCLOSURE = sql`
+  select from ${members} m join ${runs} run on run.id = m.run
+  where m.disclosure = t.subject and t.spec in (run.setup, run.finbert) and ${RUN_IS_ACTIVE} offset 0`;
+
+// No claim could be renewed while Postgres was down, so their holders get a moment to store what they paid for.
+const NOT_JUST_RESTARTED = sql`(t.claimed_by is null or pg_postmaster_start_time() < now() - interval '5 s')`;
+
+/** Whether the task `t` of this stage may be started now. With no stage, it is a task about a disclosure. */
+function isOpen(stage?: Stage): SQL {
+  const isDue = sql`t.state = 'ready' and t.not_before <= now() and ${NOT_JUST_RESTARTED}`;
+  if (stage === 'ingest') return sql`${isDue} and exists (${WANTED_BY_ITS_RUN}) and ${NO_RIVAL_DOWNLOAD}`;
+  if (stage === 'prices') return sql`${isDue} and exists (${WANTED_BY_ITS_RUN} and ${DOWNLOADS_DONE})`;
+  return sql`${isDue} and exists (${WANTED_FOR_ITS_DISCLOSURE})`;
+}
+
+// Only one agent of a cohort is enqueued, and its worker answers for the rest. A task stops waiting for
+// an earlier one when that has no healthy worker, so one agent's outage never holds up the others.
+const NOT_WAITING_FOR_COHORT = sql`(t.cohort is null or not exists (
+  select from ${tasks} earlier
+  where earlier.subject = t.subject and earlier.spec = t.spec and earlier.cohort = t.cohort
+    and earlier.id < t.id and earlier.state = 'ready' and earlier.tries = 0
+    and earlier.queue in (select queue from ${workers} where alive_until > now() and outage is null) offset 0))`;
+
+/** A table of the run's unfinished tasks, each with the `position` of the member that it holds up. */
+export function tasksOf(run: Run): SQL {
+  return sql`(
+    select t.*, t.subject as position from ${tasks} t where t.run = ${run.id}
+    union all
+    select t.*, m.position from ${tasks} t join ${members} m on m.disclosure = t.subject and m.run = ${run.id}
+    where t.run is null and t.spec in (${run.setup}, ${run.finbert}))`;
+}
+
+/** Gives the ids of the tasks that are new, or newly urgent. Of two rows for one task, the first stands. */
+export async function openTasks(tx: Queries, rows: NewTask[]): Promise<number[]> {
+  if (rows.length === 0) return [];
+  const opened = await rowsOf<{ id: number }>(
+    tx,
+    sql`
+      insert into ${tasks} as t (run, subject, stage, spec, setup, queue, cohort, urgent)
+      select run, subject, stage, spec, setup, queue, cohort, urgent
+      from json_populate_recordset(null::${tasks}, ${JSON.stringify(distinct(rows))})
+      on conflict on constraint tasks_once do update set urgent = true where excluded.urgent and not t.urgent
+      returning id::float8`,
+  );
+  return opened.map(({ id }) => id);
+}
+
+function distinct(rows: NewTask[]): NewTask[] {
+  const seen = new Set<string>();
+  return rows.filter(({ run, subject, stage, spec }) => {
+    const key = `${run} ${subject} ${stage} ${spec}`;
+    return !seen.has(key) && seen.add(key);
+  });
+}
+
+export async function closeTasks(tx: Queries, ids: number[]): Promise<void> {
+  await tx.delete(tasks).where(withIds(ids));
+}
+
+/** Those among the first `limit` open tasks. While these all wait for their cohort, the work is moving anyway. */
+export function dueInQueue(
+  db: Queries,
+  { queue, stage }: Pick<Task, 'queue' | 'stage'>,
+  urgent: boolean,
+  limit: number,
+): Promise<QueuedTask[]> {
+  return due(
+    db,
+    sql`select * from ${tasks} t where t.queue = ${queue} and t.urgent = ${urgent} and ${isOpen(stage)}
+        order by t.id limit ${limit}`,
+  );
+}
+
+/** The tasks just opened, and the agents of these subjects that were waiting for their cohort. */
+export function dueAfterCommit(db: Queries, subjects: number[], opened: number[]): Promise<QueuedTask[]> {
+  return due(
+    db,
+    sql`select * from (select * from ${tasks} where subject = any(${array(subjects, 'bigint')}) offset 0) t
+        where (t.id = any(${array(opened, 'bigint')}) or t.cohort is not null) and ${isOpen()}`,
+  );
+}
+
+function due(db: Queries, open: SQL): Promise<QueuedTask[]> {
+  return rowsOf<QueuedTask>(
+    db,
+    sql`select t.id::float8, t.queue, t.stage, t.urgent from (${open}) t where ${NOT_WAITING_FOR_COHORT} order by t.id`,
+  );
+}
+
+/**
+ * Claims each task, with those of its cohort that are in `queues`. `job` is the id that led to the claim.
+ * A task that is done, claimed or no longer wanted is left out, which makes a repeated job harmless.
+ */
+export function claimTasks(
+  db: Queries,
+  claim: { ids: number[]; queues: string[]; stage: Stage; worker: string },
+): Promise<(Task & { job: number })[]> {
+  return rowsOf(
+    db,
+    sql`
+      with free as (
+        select mate.id, asked.id as job
+        from ${tasks} asked, lateral (
+          select t.id from ${tasks} t
+          where t.subject = asked.subject and t.spec = asked.spec and (t.id = asked.id or t.cohort = asked.cohort)
+            and array_position(${array(claim.queues, 'text')}, t.queue) is not null and ${isOpen(claim.stage)}
+          for update of t skip locked) mate
+        where asked.id = any(${array(claim.ids, 'bigint')})
+      ), claimed as (
+        update ${tasks} t
+        set claimed_by = ${claim.worker}, not_before = ${secondsFromNow(CLAIM_SECONDS)}, urgent = true,
+          lapses = t.lapses + coalesce(t.claimed_by <> ${claim.worker}, false)::int
+        from free where t.id = free.id
+        returning t.id::float8, free.job::float8, t.run, t.subject::float8, t.stage, t.spec, t.setup, t.queue, t.tries,
+          t.retried, t.lapses, t.ran_alone as "ranAlone"
+      )
+      select * from claimed order by id`,
+  );
+}
+
+/** Gives the ids that are no longer this worker's: it was silent for too long, and another took them. */
+export async function renewClaims(db: Queries, worker: string, ids: number[]): Promise<number[]> {
+  await db.execute(sql`
+    update ${tasks} set not_before = ${secondsFromNow(CLAIM_SECONDS)}
+    where id in (select id from ${tasks} where ${withIds(ids)} and claimed_by = ${worker} for update skip locked)`);
+  const rows = await db
+    .select({ id: tasks.id })
+    .from(tasks)
+    .where(and(withIds(ids), eq(tasks.claimedBy, worker)));
+  const kept = new Set(rows.map(({ id }) => id));
+  return ids.filter((id) => !kept.has(id));
+}
+
+/** Those of these tasks about disclosures that are still this worker's, and that an active run still wants. */
+export async function stillWanted(db: Queries, worker: string, ids: number[]): Promise<Set<number>> {
+  const rows = await rowsOf<{ id: number }>(
+    db,
+    sql`select id::float8 from ${tasks} t
+        where ${withIds(ids)} and claimed_by = ${worker} and exists (${WANTED_FOR_ITS_DISCLOSURE})`,
+  );
+  return new Set(rows.map(({ id }) => id));
+}
+
+/** If the worker now dies, the next claim knows which task killed it. */
+export async function markAlone(db: Queries, id: number): Promise<void> {
+  await db.update(tasks).set({ ranAlone: true }).where(eq(tasks.id, id));
+}
+
+export interface Release {
+  state: 'ready' | 'failed';
+  tries: number;
+  waitSeconds: number;
+  error: string | null;
+}
+
+export async function releaseTask(db: Queries, worker: string, id: number, release: Release): Promise<void> {
+  const { waitSeconds, ...outcome } = release;
+  await db
+    .update(tasks)
+    .set({ ...outcome, claimedBy: null, ranAlone: false, notBefore: secondsFromNow(waitSeconds) })
+    .where(and(eq(tasks.id, id), eq(tasks.claimedBy, worker)));
+}
+
+export type FailedTask = Pick<Task, 'id' | 'stage'> & { error: string | null };
+
+export function failedInQueue(db: Queries, queue: string, limit: number): Promise<FailedTask[]> {
+  return db
+    .select({ id: tasks.id, stage: tasks.stage, error: tasks.error })
+    .from(tasks)
+    .where(and(eq(tasks.queue, queue), eq(tasks.state, 'failed')))
+    .orderBy(tasks.id)
+    .limit(limit);
+}
+
+/** Gives five new tries to the failed tasks of a run, or of some of its disclosures, or to one. Says how many there were. */
+export async function retryFailedTasks(
+  db: Queries,
+  which: Run | { run: number; subjects: number[] } | number,
+): Promise<number> {
+  let ids: SQL;
+  if (typeof which === 'number') ids = sql`${which}`;
+  else if ('subjects' in which)
+    ids = sql`select id from ${tasks} where subject = any(${array(which.subjects, 'bigint')}) and run is null
+      and spec in (select unnest(array[setup, finbert]) from ${runs} where id = ${which.run}) offset 0`;
+  else ids = sql`select id from ${tasksOf(which)} t`;
+  const { rowCount } = await db.execute(sql`
+    update ${tasks} set state = 'ready', tries = 0, not_before = now(), error = null, retried = true, lapses = 0
+    where state = 'failed' and id in (${ids})`);
+  return rowCount ?? 0;
+}
+
+function withIds(ids: number[]): SQL {
+  return sql`id = any(${array(ids, 'bigint')})`;
+}

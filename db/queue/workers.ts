@@ -1,0 +1,48 @@
+import { hostname } from 'node:os';
+import { inArray, or, sql } from 'drizzle-orm';
+import type { Stage } from '../../core/stage.ts';
+import { type Queries, secondsFromNow } from '../database.ts';
+import { workers } from '../schema/queues.ts';
+import { CLAIM_SECONDS } from './tasks.ts';
+
+/** One process's hold on one queue. */
+export type LiveWorker = Omit<typeof workers.$inferSelect, 'aliveUntil'>;
+
+/** In place of a queue's name while a worker waits for its models, without which it knows no queue. */
+export const STARTING = 'starting';
+/** Such a worker's outage, until it has a worse one. */
+export const LOADING = 'models that are still loading.';
+
+export function thisHost(): string {
+  return `${hostname()}:${process.pid}`;
+}
+
+export async function announceWorker(db: Queries, lanes: LiveWorker[]): Promise<void> {
+  const aliveUntil = secondsFromNow(CLAIM_SECONDS);
+  await db
+    .insert(workers)
+    .values(lanes.map((lane) => ({ ...lane, aliveUntil })))
+    .onConflictDoUpdate({
+      target: [workers.queue, workers.id],
+      set: { aliveUntil, outage: sql`excluded.outage`, rate: sql`excluded.rate` },
+    });
+}
+
+export function listLiveWorkers(db: Queries, { orStarting = false } = {}): Promise<LiveWorker[]> {
+  return db
+    .select()
+    .from(workers)
+    .where(sql`${workers.aliveUntil} > now() and (${orStarting} or ${workers.queue} <> ${STARTING})`)
+    .orderBy(workers.host, workers.queue);
+}
+
+/** What a worker of this stage waits on before it can start, if one does. */
+export async function whyStarting(db: Queries, stage: Stage): Promise<string | null> {
+  const all = await listLiveWorkers(db, { orStarting: true });
+  return all.find((worker) => worker.queue === STARTING && worker.stage === stage)?.outage ?? null;
+}
+
+/** Also clears what killed workers left behind. */
+export async function retireWorker(db: Queries, ...ids: string[]): Promise<void> {
+  await db.delete(workers).where(or(inArray(workers.id, ids), sql`${workers.aliveUntil} < now()`));
+}

@@ -1,0 +1,61 @@
+import { desc, eq, isNull, sql } from 'drizzle-orm';
+import { InputError, NotFoundError } from '../../core/errors.ts';
+import type { Queries } from '../database.ts';
+import { aggregators, promotions } from '../schema/record.ts';
+
+/** Its id is its version. */
+export type StoredAggregator = typeof aggregators.$inferSelect;
+
+/** Gives the version, and whether it is new: fitting the same rows again stores nothing. */
+export async function storeAggregator(
+  tx: Queries,
+  row: typeof aggregators.$inferInsert,
+): Promise<{ version: number; isNew: boolean }> {
+  // Looked up first, and in turn, so that a repeated fit leaves no gap in the version numbers.
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal aggregators'))`);
+  const [known] = await tx
+    .select({ id: aggregators.id })
+    .from(aggregators)
+    .where(eq(aggregators.key, row.key));
+  if (known) return { version: known.id, isNew: false };
+  const [stored] = await tx.insert(aggregators).values(row).returning({ id: aggregators.id });
+  return { version: (stored as { id: number }).id, isNew: true };
+}
+
+/** Newest first. */
+export function listAggregators(db: Queries): Promise<StoredAggregator[]> {
+  return db.select().from(aggregators).orderBy(desc(aggregators.id));
+}
+
+export async function findPromoted(db: Queries): Promise<StoredAggregator | undefined> {
+  const [row] = await db
+    .select()
+    .from(promotions)
+    .innerJoin(aggregators, eq(aggregators.id, promotions.aggregator))
+    .where(isNull(promotions.withdrawnAt))
+    .orderBy(desc(promotions.id))
+    .limit(1);
+  return row?.aggregators;
+}
+
+export async function promoteAggregator(db: Queries, version: number): Promise<StoredAggregator> {
+  const [aggregator] = await db
+    .select()
+    .from(aggregators)
+    .where(sql`${aggregators.id} = ${version}::numeric`);
+  if (!aggregator)
+    throw new NotFoundError(
+      `there is no aggregator version ${version}; \`tribunal aggregators\` lists them.`,
+    );
+  if ((await findPromoted(db))?.id !== version) await db.insert(promotions).values({ aggregator: version });
+  return aggregator;
+}
+
+/** Withdraws the latest promotion. Gives the aggregator that is then in service, if any. */
+export async function rollBackPromotion(db: Queries): Promise<StoredAggregator | undefined> {
+  const { rowCount } = await db.execute(sql`
+    update ${promotions} set withdrawn_at = now()
+    where id = (select max(id) from ${promotions} where withdrawn_at is null)`);
+  if (rowCount === 0) throw new InputError('no aggregator is promoted, so there is nothing to roll back.');
+  return findPromoted(db);
+}

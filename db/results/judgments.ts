@@ -1,0 +1,112 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { Agent, Answer } from '../../core/judgment/judgment.ts';
+import { array, insertRows, type Queries, rowsOf } from '../database.ts';
+import { members, runs } from '../schema/record.ts';
+import { answers, judgments, predictions } from '../schema/results.ts';
+import { type Subject, subjectList } from './readings.ts';
+
+/** Whether the answer of the judgment `j` lacks its rationale. */
+export const UNEXPLAINED = sql`exists (select from ${answers} a where a.key = j.answer and a.rationale is null)`;
+
+const PROVISIONAL = '-provisional';
+const IS_PROVISIONAL = sql.raw(`answer like '%${PROVISIONAL}'`);
+
+/** The flags of the member `m`, whose reading is `r`. */
+export const ROW_FLAGS = sql`m.flags || r.flags || array(
+  select 'no_judgment'::text from ${judgments} j join ${answers} a on a.key = j.answer
+  where j.disclosure = r.disclosure and j.setup = r.setup and ${IS_PROVISIONAL} and a.confidence_source = 'violation'
+  limit 1)`;
+
+/** A table of the run's disclosures that have a judgment which `retry` would ask for again. */
+export function provisionalIn(run: { id: number; setup: string }): SQL {
+  return sql`(
+    select distinct m.disclosure from ${judgments} j join ${members} m on m.disclosure = j.disclosure
+    where m.run = ${run.id} and j.setup = ${run.setup} and ${IS_PROVISIONAL})`;
+}
+
+export async function findProvisional(db: Queries, run: { id: number; setup: string }): Promise<number[]> {
+  const rows = await rowsOf<{ id: number }>(
+    db,
+    sql`select disclosure::float8 as id from ${provisionalIn(run)} p order by 1`,
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** Takes back these disclosures' provisional judgments, and the predictions that were made from them. */
+export async function dropProvisional(tx: Queries, setup: string, disclosures: number[]): Promise<void> {
+  await tx.execute(sql`
+    with dropped as (
+      delete from ${judgments}
+      where setup = ${setup} and disclosure = any(${array(disclosures, 'bigint')}) and ${IS_PROVISIONAL}
+      returning disclosure)
+    delete from ${predictions} where setup = ${setup} and disclosure in (select disclosure from dropped)`);
+}
+
+/** For each question: whether the record has what its runs need, or a placeholder, and whether any run needs a rationale. */
+export function loadNeeds(
+  db: Queries,
+  asked: (Subject & { key: string })[],
+): Promise<{ answered: boolean; askedInVain: boolean; rationale: boolean }[]> {
+  const keys = asked.map(({ key }) => key);
+  return rowsOf(
+    db,
+    sql`
+      select wanted.rationale,
+        exists (select from ${answers} a where a.key = question.key
+          and (a.rationale is not null or not wanted.rationale)) as answered,
+        exists (select from ${answers} where key = question.key || ${PROVISIONAL}) as "askedInVain"
+      from ${subjectList(asked)}
+      join unnest(${array(keys, 'text')}) with ordinality question(key, position) using (position), lateral (
+        select coalesce(bool_or(run.rationales), true) as rationale
+        from ${members} m join ${runs} run on run.id = m.run
+        where m.disclosure = asked.disclosure and run.setup = asked.setup) wanted
+      order by position`,
+  );
+}
+
+/** The run's disclosures that were judged without a rationale. */
+export async function findUnexplained(db: Queries, run: { id: number; setup: string }): Promise<number[]> {
+  const rows = await rowsOf<{ disclosure: number }>(
+    db,
+    sql`select distinct m.disclosure::float8 from ${members} m
+        join ${judgments} j on j.disclosure = m.disclosure and j.setup = ${run.setup}
+        where m.run = ${run.id} and ${UNEXPLAINED} order by 1`,
+  );
+  return rows.map(({ disclosure }) => disclosure);
+}
+
+// A server may change its mind, and a rationale for another label would explain nothing.
+const LATE_RATIONALE = sql`on conflict (key) do update set
+  rationale = case when excluded.label = answers.label then excluded.rationale else '' end,
+  replies = (left(answers.replies::text, -1) || ',' || substr(excluded.replies::text, 2))::json
+  where answers.rationale is null and excluded.rationale is not null`;
+
+/** `answer` is null where the question was answered before. The first answer stands, but may gain a rationale. */
+export async function storeJudgments(
+  tx: Queries,
+  judged: (Subject & { agent: Agent; key: string; answer: Answer | null })[],
+): Promise<void> {
+  const rows = judged.map((row) =>
+    row.answer?.confidenceSource === 'violation' ? { ...row, key: row.key + PROVISIONAL } : row,
+  );
+  const fresh = new Map<string, typeof answers.$inferInsert>();
+  for (const { key, answer } of rows) {
+    if (answer && typeof fresh.get(key)?.rationale !== 'string') fresh.set(key, { ...answer, key });
+  }
+  await insertRows(tx, answers, [...fresh.values()], sql`order by key ${LATE_RATIONALE}`);
+  await insertRows(
+    tx,
+    judgments,
+    rows.map(({ subject, setup, agent, key }) => ({ disclosure: subject, setup, agent, answer: key })),
+  );
+}
+
+/** A `Panel` as JSON, with only the agents that have answered. */
+export function judgmentsOf(disclosure: SQL, setup: SQL): SQL {
+  return sql`(
+    select json_object_agg(j.agent, json_build_object(
+      'label', a.label, 'confidence', a.confidence, 'rationale', coalesce(a.rationale, ''),
+      'confidenceSource', a.confidence_source, 'probabilities', a.probabilities))
+    from ${judgments} j join ${answers} a on a.key = j.answer
+    where j.disclosure = ${disclosure} and j.setup = ${setup})`;
+}

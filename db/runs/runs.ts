@@ -1,0 +1,180 @@
+import { and, desc, eq, inArray, isNotNull, type SQL, sql } from 'drizzle-orm';
+import { InputError, NotFoundError } from '../../core/errors.ts';
+import { hashOfValue } from '../../core/hash.ts';
+import type { RunState } from '../../core/run.ts';
+import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
+import type { Subject } from '../results/readings.ts';
+import { tasks } from '../schema/queues.ts';
+import { members, runs } from '../schema/record.ts';
+
+export type Run = typeof runs.$inferSelect;
+
+export const ATTENDANCE_SECONDS = 15;
+const LISTED_HALTS = 5;
+
+/** Whether workers should take the tasks of `run`. */
+export const RUN_IS_ACTIVE = sql`run.state = 'active' and (run.attended_until is null or run.attended_until > now())`;
+
+export type NewRun = Pick<
+  typeof runs.$inferInsert,
+  | 'kind'
+  | 'request'
+  | 'setup'
+  | 'finbert'
+  | 'whyNoFinbert'
+  | 'target'
+  | 'aggregator'
+  | 'pricing'
+  | 'notices'
+  | 'rationales'
+  | 'analysis'
+> & {
+  /** A hash of all that decides the run's rows. */
+  inputs: string;
+  name?: string | undefined;
+  /** The work stops when this command does. */
+  attended: boolean;
+};
+
+/** Creates the run, or resumes the one with the same inputs, set-up and FinBERT. */
+export function openRun(db: Database, wanted: NewRun): Promise<Run> {
+  const { inputs: _, name, attended, ...run } = wanted;
+  const key = keyOf(wanted);
+  const values = {
+    ...run,
+    state: 'active' as const,
+    halted: null,
+    attendedUntil: attendance(attended ? ATTENDANCE_SECONDS : null),
+  };
+  return inTransaction(db, async (tx) => {
+    await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal run names'))`);
+    const [resumed] = await tx.update(runs).set(values).where(eq(runs.key, key)).returning();
+    if (resumed) return resumed;
+    const [created] = await tx
+      .insert(runs)
+      .values({ ...values, key, createdAt: new Date(), name: name ?? (await nextName(tx, run.kind)) })
+      .onConflictDoNothing()
+      .returning();
+    if (created) return created;
+    throw new InputError(`the name ${name} belongs to a run with other inputs or settings; choose another.`);
+  });
+}
+
+export async function findSameRun(db: Queries, wanted: NewRun): Promise<Run | undefined> {
+  return (
+    await db
+      .select()
+      .from(runs)
+      .where(eq(runs.key, keyOf(wanted)))
+  )[0];
+}
+
+function keyOf({ kind, name, inputs, setup, finbert, pricing, aggregator }: NewRun): string {
+  return hashOfValue([kind, name, inputs, setup, finbert, pricing, aggregator]);
+}
+
+async function nextName(tx: Queries, kind: string): Promise<string> {
+  const [last] = await rowsOf<{ number: number | null }>(
+    tx,
+    sql`select max(substring(name from ${`^${kind}-([0-9]{1,9})$`})::int) as number from ${runs}`,
+  );
+  return `${kind}-${(last?.number ?? 0) + 1}`;
+}
+
+function attendance(seconds: number | null): SQL | null {
+  return seconds === null ? null : secondsFromNow(seconds);
+}
+
+export async function findImportedRun(db: Queries, ...requests: string[]): Promise<Run | undefined> {
+  const [row] = await db
+    .select()
+    .from(runs)
+    .where(and(inArray(runs.request, requests), runs.imported))
+    .orderBy(desc(runs.attendedUntil))
+    .limit(1);
+  return row;
+}
+
+export async function findRun(db: Queries, name: string): Promise<Run> {
+  const [run] = await db
+    .select()
+    .from(runs)
+    .where(eq(runs.name, name.replaceAll('\0', '')));
+  if (!run) throw new NotFoundError(`nothing is named "${name}"; \`tribunal status --all\` lists the names.`);
+  return run;
+}
+
+export async function loadRuns(db: Queries, ids: number[]): Promise<Map<number, Run>> {
+  const rows = await db.select().from(runs).where(inArray(runs.id, ids));
+  return new Map(rows.map((run) => [run.id, run]));
+}
+
+/** Newest first: all, or the `latest` few that are not live and any others that workers still have tasks of. */
+export function listRuns(db: Queries, latest: number | null): Promise<Run[]> {
+  const wanted = sql`${runs.id} in (
+    (select id from ${runs} where kind <> 'live' order by id desc limit ${latest})
+    union select id from ${runs} run where (${RUN_IS_ACTIVE} or run.state = 'paused') and (
+      exists (select from ${tasks} t where t.run = run.id)
+      or exists (
+        select from ${tasks} t join ${members} m on m.disclosure = t.subject
+        where m.run = run.id and t.spec in (run.setup, run.finbert))))`;
+  return db
+    .select()
+    .from(runs)
+    .where(latest === null ? undefined : wanted)
+    .orderBy(desc(runs.id));
+}
+
+/** With 0 seconds, workers stop taking the run's tasks at once. A run that was set free stays free. */
+export async function attendRun(db: Queries, id: number, seconds: number): Promise<void> {
+  await db
+    .update(runs)
+    .set({ attendedUntil: attendance(seconds) })
+    .where(and(eq(runs.id, id), sql`attended_until is not null`));
+}
+
+/** Resuming also frees the run from the command that began it, so that any worker takes it up. */
+export async function setRunState(db: Queries, id: number, state: RunState): Promise<void> {
+  await db
+    .update(runs)
+    .set({ state, halted: null, ...(state === 'active' && { attendedUntil: null }) })
+    .where(eq(runs.id, id));
+}
+
+/** Adds a notice, once, to each run that has one of these disclosures under this set-up. */
+export async function addNotice(
+  db: Queries,
+  setup: string,
+  disclosures: number[],
+  notice: string,
+): Promise<void> {
+  await db.execute(sql`
+    update ${runs} set notices = notices || ${notice}::text
+    where setup = ${setup} and not ${notice} = any(notices)
+      and id in (select run from ${members} where disclosure = any(${array(disclosures, 'bigint')}))`);
+}
+
+/** Pauses the active runs that have this disclosure under this set-up. */
+export async function haltRuns(db: Queries, { subject, setup }: Subject, cause: string): Promise<void> {
+  await db.execute(sql`
+    update ${runs} run set state = 'paused', halted = ${cause}
+    where run.setup = ${setup} and ${RUN_IS_ACTIVE}
+      and run.id in (select run from ${members} where disclosure = ${subject})`);
+}
+
+export function listHaltedRuns(db: Queries): Promise<Run[]> {
+  return db.select().from(runs).where(isNotNull(runs.halted)).orderBy(desc(runs.id)).limit(LISTED_HALTS);
+}
+
+/** Two commands may import the same run at once. They take turns by batch. */
+export async function lockRun(tx: Queries, id: number): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal run'), ${id})`);
+}
+
+export async function updateRun(
+  db: Queries,
+  id: number,
+  change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules'>>,
+): Promise<void> {
+  await db.update(runs).set(change).where(eq(runs.id, id));
+}

@@ -1,0 +1,64 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { Disclosure } from '../../core/disclosure/disclosure.ts';
+import { type Outcomes, TARGETS } from '../../core/market/target.ts';
+import { array, type Queries, rowsOf } from '../database.ts';
+import { tasks } from '../schema/queues.ts';
+import { disclosures, members, runs } from '../schema/record.ts';
+
+export type UnlabelledRow = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'> & {
+  position: number;
+  outcomes: Outcomes | null;
+};
+
+function lacks(field: 'value' | 'benchmark'): SQL {
+  return sql.raw(
+    `(${TARGETS.map((target) => `m.outcomes #>> '{${target},${field}}' is null`).join(' or ')})`,
+  );
+}
+
+/** Price files may have given a row another benchmark, whose gaps the provider's must not fill. */
+const HAS_RUNS_BENCHMARK = sql`(m.benchmark is null or m.benchmark = run.pricing ->> 'benchmark')`;
+const NEEDS_PRICES = sql`m.provider_ticker is not null and m.own_return is null
+  and (${lacks('value')} or (${lacks('benchmark')} and ${HAS_RUNS_BENCHMARK}))`;
+
+/** Which rows to ask prices for. Each field narrows the choice. */
+export interface PriceWish {
+  run?: number;
+  positions?: number[];
+  ticker?: string;
+  /** Leaves out the rows that a provider has been asked about before. */
+  firstTime?: boolean;
+  releasedSince?: Date;
+}
+
+/** Opens a task for each run and ticker whose rows lack a return, their own or the benchmark's. Says how many. */
+export async function openPriceTasks(db: Queries, wish: PriceWish): Promise<number> {
+  const conditions: (SQL | undefined | false)[] = [
+    wish.run !== undefined && sql`m.run = ${wish.run}`,
+    wish.positions && sql`m.position = any(${array(wish.positions, 'int')})`,
+    wish.ticker !== undefined && sql`m.provider_ticker = ${wish.ticker}`,
+    wish.firstTime && sql`m.outcomes is null`,
+    wish.releasedSince &&
+      sql`m.disclosure in (select id from ${disclosures} where released_at >= ${wish.releasedSince})`,
+  ];
+  const { rowCount } = await db.execute(sql`
+    insert into ${tasks} (run, subject, stage, spec, setup, queue, urgent)
+    select distinct run.id, 0, 'prices', m.provider_ticker, run.setup, 'prices-' || (run.pricing ->> 'provider'),
+      run.kind = 'live'
+    from ${runs} run join ${members} m on m.run = run.id
+    where run.pricing is not null and run.state <> 'cancelled'
+      and ${sql.join([NEEDS_PRICES, ...conditions.flatMap((condition) => condition || [])], sql` and `)}
+    order by run.id, m.provider_ticker
+    on conflict do nothing`);
+  return rowCount ?? 0;
+}
+
+export function loadUnlabelled(db: Queries, run: number, ticker: string): Promise<UnlabelledRow[]> {
+  return rowsOf(
+    db,
+    sql`
+      select m.position, m.flags, m.outcomes, d.form, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt"
+      from ${members} m join ${disclosures} d on d.id = m.disclosure join ${runs} run on run.id = m.run
+      where m.run = ${run} and m.provider_ticker = ${ticker} and ${NEEDS_PRICES}`,
+  );
+}

@@ -1,0 +1,97 @@
+import { InputError } from '../../../core/errors.ts';
+import { COLUMNS as MAP_COLUMNS, periodIn } from '../../ingest/ticker-map.ts';
+import { keyOf } from '../../tables/columns.ts';
+import { causeOf, readHead, readText } from '../../tables/file-content.ts';
+import { quoted } from '../../tables/quoted.ts';
+import { attempt, readTable } from '../../tables/read-table.ts';
+import { asTicker, identifierIn, TICKER_HEADERS, tickerIn } from '../../tables/security-cells.ts';
+import type { TableFlags } from '../../tables/table-flags.ts';
+import type { TableRow } from '../../tables/table-row.ts';
+
+/** It has a CIK, a ticker or both. */
+export interface Member {
+  cik: number | null;
+  ticker: string | null;
+  from: string | null;
+  to: string | null;
+}
+
+const COLUMNS = {
+  cik: [...MAP_COLUMNS.cik, 'ciks'],
+  ticker: [...TICKER_HEADERS, 'tickers', 'symbols'],
+  from: [...MAP_COLUMNS.from, 'added', 'date added', 'mbrstartdt'],
+  to: [...MAP_COLUMNS.to, 'thru', 'ending', 'removed', 'date removed', 'mbrenddt'],
+};
+const HEADERS = new Set([...COLUMNS.cik, ...COLUMNS.ticker].map(keyOf));
+const SEPARATORS = /[\s,;"'[\]]+/;
+
+export function memberNamed(name: string): Member | null {
+  const cik = /^\d{1,10}$/.test(name) ? Number(name) : null;
+  const ticker = cik === null ? asTicker(name) : null;
+  return cik || ticker ? { cik, ticker, from: null, to: null } : null;
+}
+
+/** One bad row refuses the file: nothing has been spent yet, and a study would lack a firm without it. */
+export async function readUniverse(path: string, flags: TableFlags): Promise<Member[]> {
+  const members = (await readBareList(path, flags)) ?? (await readMembers(path, flags));
+  if (members.length === 0) throw unusable(path, 'it names no firm');
+  return members;
+}
+
+async function readMembers(path: string, flags: TableFlags): Promise<Member[]> {
+  const members: Member[] = [];
+  const rows = readTable(path, {
+    columns: COLUMNS,
+    required: [['ticker', 'cik']],
+    dates: ['from', 'to'],
+    flags,
+  });
+  for await (const row of rows) {
+    const member = 'problem' in row ? row : attempt(row, () => memberIn(row));
+    if ('problem' in member) throw unusable(member.origin, member.problem);
+    members.push(member);
+  }
+  return members;
+}
+
+function memberIn(row: TableRow<keyof typeof COLUMNS>): Member {
+  const [cik, ticker] = [identifierIn(row, 'cik'), tickerIn(row, 'ticker')];
+  if (cik === null && ticker === null) throw row.error(row.has('ticker') ? 'ticker' : 'cik', 'is empty');
+  return { cik, ticker, ...periodIn(row) };
+}
+
+/** Names with no header: one to a line, or all on one line. Null if the file is anything else. */
+async function readBareList(path: string, { encoding }: TableFlags): Promise<Member[] | null> {
+  let text: string;
+  try {
+    if (isBinary(await readHead(path))) return null;
+    text = await readText(path, { encoding });
+  } catch (error) {
+    throw unusable(path, causeOf(error));
+  }
+  const lines = text
+    .split('\n')
+    .map((line, at) => ({ number: at + 1, names: line.replace(/#.*/, '').split(SEPARATORS).filter(Boolean) }))
+    .filter(({ names }) => names.length > 0);
+  // TIC and CIK are tickers too, so in capitals they are a header only at the very start.
+  const names = lines.flatMap((line) => line.names);
+  if (names.some((name, at) => HEADERS.has(keyOf(name)) && (at === 0 || !/^(?:TIC|CIK)$/.test(name))))
+    return null;
+  if (lines.length > 1 && lines[0]?.names.length !== 1) return null;
+  return lines.flatMap((line) =>
+    line.names.map((name) => {
+      const member = lines.length === 1 || line.names.length === 1 ? memberNamed(name) : null;
+      if (member) return member;
+      throw unusable(`${path}:${line.number}`, `${quoted(line.names.join(' '))} is not one ticker or CIK`);
+    }),
+  );
+}
+
+/** Workbooks and Parquet files have zero bytes. So has UTF-16 text, which opens with a byte-order mark. */
+function isBinary(head: Buffer): boolean {
+  return head.includes(0) && (head[0] ?? 0) < 0xfe;
+}
+
+function unusable(origin: string, problem: string): InputError {
+  return new InputError(`The universe cannot be used, at ${origin}: ${problem}.`);
+}

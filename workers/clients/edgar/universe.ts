@@ -1,0 +1,75 @@
+import { InputError } from '../../../core/errors.ts';
+import { tickerKey } from '../../../core/market/ticker.ts';
+import type { TickerMap } from '../../ingest/ticker-map.ts';
+import type { TableFlags } from '../../tables/table-flags.ts';
+import type { EdgarClient } from './client.ts';
+import { Patience } from './patience.ts';
+import { type Member, memberNamed, readUniverse } from './universe-file.ts';
+
+export interface Firm {
+  cik: number;
+  /** The one that the user asked for. */
+  ticker: string | null;
+  /** Both included. Null is open-ended. */
+  from: string | null;
+  to: string | null;
+}
+
+export interface AskedFirms {
+  tickers?: string[] | undefined;
+  ciks?: number[] | undefined;
+  /** A table with a ticker or a CIK and optional dates of membership, or a bare list. */
+  universe?: string | undefined;
+  map: TickerMap;
+}
+
+/** The user's map, with its dates, beats the SEC's list. The list is fetched only if a ticker needs it. */
+export async function findFirms(
+  client: EdgarClient,
+  { tickers = [], ciks = [], universe, map }: AskedFirms,
+  flags: TableFlags,
+  signal: AbortSignal,
+  say?: (line: string) => void,
+): Promise<{ firms: Firm[]; unknown: string[] }> {
+  const members = [
+    ...[...tickers, ...ciks.map(String)].map(askedMember),
+    ...(universe === undefined ? [] : await readUniverse(universe, flags)),
+  ];
+  const needsList = members.some(({ cik, ticker }) => !cik && map.holdersOf(ticker ?? '').length === 0);
+  const list = needsList ? await new Patience(signal, say).ask(() => client.tickerList(signal)) : [];
+  const cikByTicker = new Map(list.toReversed().map(({ cik, ticker }) => [tickerKey(ticker), cik]));
+
+  const firms = new Map<string, Firm>();
+  const unknown = new Set<string>();
+  for (const member of members) {
+    const found = firmsOf(member, map, cikByTicker);
+    if (found.length === 0) unknown.add(member.ticker ?? '');
+    for (const firm of found) firms.set(JSON.stringify([firm.cik, firm.ticker, firm.from, firm.to]), firm);
+  }
+  return { firms: [...firms.values()], unknown: [...unknown] };
+}
+
+export function describeUnknown(tickers: string[]): string {
+  const more = tickers.length > 20 ? ` and ${tickers.length - 20} more` : '';
+  return `the SEC lists no ${tickers.slice(0, 20).join(', ')}${more} today; for a delisted or renamed firm, give its CIK.`;
+}
+
+function askedMember(name: string): Member {
+  const member = memberNamed(name.trim());
+  if (!member) throw new InputError(`${JSON.stringify(name)} is neither a ticker nor a CIK.`);
+  return member;
+}
+
+function firmsOf(member: Member, map: TickerMap, cikByTicker: Map<string, number>): Firm[] {
+  const { ticker } = member;
+  const holders = member.cik ? [] : map.holdersOf(ticker ?? '');
+  if (holders.length === 0) {
+    const cik = member.cik ?? cikByTicker.get(tickerKey(ticker ?? ''));
+    return cik ? [{ ...member, cik }] : [];
+  }
+  return holders.flatMap((holder) => {
+    const from = (member.from ?? '') > (holder.from ?? '') ? member.from : holder.from;
+    const to = member.to && member.to < (holder.to ?? '9999') ? member.to : holder.to;
+    return from && to && to < from ? [] : [{ cik: holder.cik, ticker, from, to }];
+  });
+}

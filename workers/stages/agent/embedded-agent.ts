@@ -1,0 +1,99 @@
+import type { CountTokens } from '../../../core/disclosure/disclosure.ts';
+import { InputError } from '../../../core/errors.ts';
+import {
+  type Answer,
+  type Ask,
+  LABELS,
+  type Label,
+  type LabelProbabilities,
+  type MayBegin,
+  type Question,
+} from '../../../core/judgment/judgment.ts';
+import { labelConfidence } from '../../../core/judgment/label-tokens.ts';
+import type { ModelSpec } from '../../../core/setup.ts';
+import type { Device } from '../../inference/host-options.ts';
+import type { ModelHost } from '../../inference/model-host.ts';
+import { pooled } from '../../inference/pool.ts';
+import type { FormReply, TooLong } from '../../inference/runners/chat-model.ts';
+import type { ReplyForm } from '../../inference/runners/reply-form.ts';
+import { countForTurn, TEXTS_PER_TURN } from './embedded-batches.ts';
+
+/** The JSON is written for the model, so its reply cannot break the schema. */
+const FORM: ReplyForm = {
+  opening: '{"label": "',
+  choices: LABELS,
+  bridge: '", "rationale": "',
+  maxSentenceTokens: 48,
+};
+
+export interface EmbeddedAgent {
+  spec: ModelSpec;
+  device: Device;
+  /** How many disclosures it can judge in one turn. */
+  concurrency: number;
+  countTokens: CountTokens;
+  ask: Ask;
+}
+
+export interface FoundAgent {
+  /** For the prompt and the reply together. */
+  contextTokens: number;
+  prepare(): Promise<EmbeddedAgent>;
+}
+
+export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): Promise<FoundAgent> {
+  const model = await host.findDecoder(nameOrFolder);
+  const { contextTokens } = model.architecture;
+  return {
+    contextTokens,
+    async prepare() {
+      const { spec, graph } = await model.prepare();
+      const replyTo = pooled(async (questions: (Question & { mayBegin?: MayBegin })[], signal) => {
+        // A turn is the embedded model's call, and leaves out what has been called off while it waited.
+        const leave = await Promise.allSettled(questions.map(({ mayBegin }) => mayBegin?.()));
+        const wanted = questions.filter((_, at) => leave[at]?.status === 'fulfilled');
+        const messages = wanted.map(({ before, text, after }) => before + text + after);
+        const form = questions[0]?.labelOnly ? { ...FORM, maxSentenceTokens: 0 } : FORM;
+        const replies = wanted.length > 0 ? await host.reply({ graph, messages, form }, signal) : [];
+        return leave.map((each) => (each.status === 'fulfilled' ? replies.shift() : each.reason));
+      }, countForTurn);
+      const ask: Ask = async (question, signal, mayBegin) => {
+        const [reply] = (await replyTo([{ ...question, mayBegin }], signal)) as [FormReply | TooLong | Error];
+        if (reply instanceof Error) throw reply;
+        if ('choice' in reply) return answerOf(reply, question);
+        throw new InputError(
+          `The prompt and its reply need ${reply.tokensNeeded} tokens, and ${spec.name} takes ${contextTokens}; ` +
+            'lower --max-input-tokens.',
+        );
+      };
+      return {
+        spec,
+        device: graph.device,
+        concurrency: TEXTS_PER_TURN,
+        ask,
+        countTokens: (text) => host.countTokens({ graph, text }),
+      };
+    },
+  };
+}
+
+function answerOf({ choice, spelling, sentence, ...usage }: FormReply, { labelOnly }: Question): Answer {
+  const label = LABELS[choice.index] as Label;
+  const tokens = spelling.map((token, at) => ({ token, logprob: choice.logprobs[at] as number }));
+  const confidence = labelConfidence({ tokens, lead: '' });
+  const probabilities = Object.fromEntries(LABELS.map((name, at) => [name, choice.probabilities[at]]));
+  const rest = `${FORM.bridge}${JSON.stringify(sentence).slice(1)}, "confidence": ${confidence}}`;
+  const reply = {
+    ...usage,
+    content: `${FORM.opening}${label}${labelOnly ? '"' : rest}`,
+    logprobs: tokens,
+  };
+  return {
+    label,
+    confidence,
+    rationale: labelOnly ? null : sentence,
+    confidenceSource: 'logprobs',
+    probabilities: probabilities as LabelProbabilities,
+    replies: [reply],
+  };
+}

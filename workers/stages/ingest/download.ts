@@ -1,0 +1,66 @@
+import type { Disclosure } from '../../../core/disclosure/disclosure.ts';
+import { readSubmission, type Submission } from '../../../core/disclosure/submission.ts';
+import { mayBeCommonStock, sameTicker, tickerKey } from '../../../core/market/ticker.ts';
+import type { FilingRules } from '../../../core/run.ts';
+import { filingOf } from '../../ingest/filing.ts';
+import { TickerMap } from '../../ingest/ticker-map.ts';
+import type { Download, Downloaded } from '../../queue/source-jobs.ts';
+
+export type FetchSubmission = (
+  filing: { cik: number; accession: string },
+  signal: AbortSignal,
+) => Promise<Submission>;
+
+interface Lookup {
+  map: TickerMap;
+  secTickersOf(cik: number): string[];
+  secTickers: Set<string>;
+}
+
+/** The ingest stage: gets one filing, from the record if it is there, and joins it to its security. */
+export function downloadWith(
+  fetchSubmission: FetchSubmission,
+): (download: Download, signal: AbortSignal) => Promise<Downloaded> {
+  const lookups = new WeakMap<FilingRules, Lookup>();
+  return async ({ accession, cik, ticker, stored, rules }, signal) => {
+    const submission = stored
+      ? readSubmission(Buffer.from(stored))
+      : await fetchSubmission({ cik, accession }, signal);
+    const lookup = lookups.get(rules) ?? lookupOf(rules);
+    lookups.set(rules, lookup);
+    const disclosure = filingOf(submission, { ...lookup, folder: ticker });
+    return {
+      disclosure,
+      providerTicker: tickerToday(disclosure, submission, lookup),
+      excludedReason: lacksItems(submission, rules)
+        ? `has none of the items ${rules.items.join(', ')}`
+        : null,
+    };
+  };
+}
+
+function lookupOf({ listings, secTickers }: FilingRules): Lookup {
+  const byCik = new Map<number, string[]>();
+  for (const { cik, ticker } of secTickers) byCik.set(cik, [...(byCik.get(cik) ?? []), ticker]);
+  return {
+    map: new TickerMap(listings),
+    secTickersOf: (cik) => byCik.get(cik) ?? [],
+    secTickers: new Set(secTickers.map(({ ticker }) => tickerKey(ticker))),
+  };
+}
+
+/** A provider keeps a firm's whole history under today's ticker, and its old one may be another firm's by now. */
+function tickerToday({ ticker, cik }: Disclosure, { filers }: Submission, lookup: Lookup): string | null {
+  if (ticker === null) return null;
+  const ofAnyFiler = filers.flatMap((filer) => lookup.secTickersOf(filer.cik));
+  if (ofAnyFiler.some((today) => sameTicker(today, ticker))) return ticker;
+  const renamed = cik === null ? undefined : lookup.secTickersOf(cik).find(mayBeCommonStock);
+  return renamed ?? (lookup.secTickers.has(tickerKey(ticker)) ? null : ticker);
+}
+
+/** Only an 8-K has items. */
+function lacksItems({ form, items }: Submission, rules: FilingRules): boolean {
+  return (
+    form.startsWith('8-K') && rules.items.length > 0 && !items.some((item) => rules.items.includes(item))
+  );
+}
