@@ -1,12 +1,13 @@
 import { type Aggregator, thresholdOf } from '../aggregator/aggregator.ts';
-import { type Contributions, contributionsOf } from '../aggregator/contributions.ts';
-import { predict } from '../aggregator/predict.ts';
+import { contributionsOf } from '../aggregator/contributions.ts';
+import { type Prediction, predict } from '../aggregator/predict.ts';
 import type { Study } from '../evaluation/evaluate.ts';
-import type { ScoredRow } from '../evaluation/scored-row.ts';
-import { DEFAULT_SETTINGS, READERS, type Settings } from '../evaluation/settings.ts';
-import { AGENTS, LABELS } from '../judgment/judgment.ts';
+import type { ScoredRow, Served } from '../evaluation/scored-row.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../evaluation/settings.ts';
+import { type Agent, LABELS } from '../judgment/judgment.ts';
 import { TARGETS, type Target } from '../market/target.ts';
 import { formatNewYork } from '../market/time.ts';
+import { PAPER_AGENTS } from '../panel/panel.ts';
 import { direction } from './names.ts';
 import type { UnscoredRow } from './run-facts.ts';
 
@@ -15,68 +16,97 @@ type Cell = string | number | null;
 /** A result file's column: its name, and its cell for the row at an index. */
 export type Column<Row> = [name: string, cell: (row: Row, at: number) => Cell];
 
-const ID: Column<ScoredRow> = ['id', (row) => row.id];
-const RELEASE: Column<ScoredRow>[] = [
-  ['ticker', (row) => row.ticker],
-  ['released_at', (row) => formatNewYork(row.releasedAt)],
-];
-const RETURN: Column<ScoredRow>[] = [
-  ['return_date', (row) => row.returnDate],
-  ['return', (row) => row.return],
-];
-const FLAGS: Column<ScoredRow> = ['flags', (row) => row.flags.join(' ')];
+type Forecast<Row> = (row: Row, at: number) => Pick<Served, 'aggregator'> & { sample: string | null };
 
-export function predictionColumns(target: Target, study: Study): Column<ScoredRow>[] {
-  const aggregatorOf = (row: ScoredRow): Aggregator | null => (row.served ?? study).aggregator;
-  // A row's cells are asked for in turn, and four of them share this.
-  let last: { row: ScoredRow; parts: Contributions } | undefined;
-  const partsOf = (row: ScoredRow): Contributions => {
-    if (last?.row !== row) last = { row, parts: contributionsOf(aggregatorOf(row), row.judgments) };
-    return last.parts;
-  };
-  return [
-    ID,
-    ...RELEASE,
-    ...forecastColumns(aggregatorOf),
-    ['target', () => target],
-    ['sample', (row, at) => row.served?.sample ?? study.samples[at] ?? null],
-    ...agentColumns('label', 'confidence', 'rationale'),
-    ...RETURN,
-    FLAGS,
-    thresholdColumn(aggregatorOf),
-    ['baseline', (row) => partsOf(row).baseline],
-    ...AGENTS.map((agent): Column<ScoredRow> => [`${agent}_contribution`, (row) => partsOf(row)[agent]]),
-  ];
+/** The cells that several tables share, so that a name means one thing in all of them. */
+const CELLS = {
+  id: (row) => row.id,
+  ticker: (row) => row.ticker,
+  released_at: (row) => formatNewYork(row.releasedAt),
+  return_date: (row) => row.returnDate,
+  return: (row) => row.return,
+  flags: (row) => row.flags.join(' '),
+  form: (row) => row.form,
+  items: (row) => row.items.join(' '),
+} satisfies Record<string, (row: ScoredRow) => Cell>;
+
+export function rowColumns(...names: (keyof typeof CELLS)[]): Column<ScoredRow>[] {
+  return names.map((name) => [name, CELLS[name]]);
+}
+
+/** What an aggregator, or else the vote, makes of a row, under the names that users read. */
+export function forecastOf(
+  aggregator: Aggregator | null,
+  { judgments }: ScoredRow,
+): Pick<Prediction, 'probability' | 'method'> & { prediction: 'up' | 'down'; threshold: number | null } {
+  const { probability, up, method } = predict(aggregator, judgments);
+  return { probability, prediction: direction(up), method, threshold: aggregator && thresholdOf(aggregator) };
 }
 
 export function forecastColumns<Row extends ScoredRow>(
-  aggregatorOf: (row: Row) => Aggregator | null,
+  forecast: Forecast<Row>,
+  ...names: (keyof ReturnType<typeof forecastOf>)[]
+): Column<Row>[] {
+  const cellsOf = oncePerRow((row: Row, at) => forecastOf(forecast(row, at).aggregator, row));
+  return names.map((name) => [name, (row, at) => cellsOf(row, at)[name]]);
+}
+
+/** A row's cells are asked for in turn, and several share one calculation. */
+function oncePerRow<Row, Value>(calculate: (row: Row, at: number) => Value): typeof calculate {
+  let last: { row: Row; value: Value } | undefined;
+  return (row, at) => {
+    if (last?.row !== row) last = { row, value: calculate(row, at) };
+    return last.value;
+  };
+}
+
+/** The columns that `predictions.csv` and the download of verdicts both begin with. */
+export function leadingColumns<Row extends ScoredRow>(
+  agents: Agent[],
+  targetOf: (row: Row) => Target,
+  forecast: Forecast<Row>,
 ): Column<Row>[] {
   return [
-    ['probability', (row) => predict(aggregatorOf(row), row.judgments).probability],
-    ['prediction', (row) => direction(predict(aggregatorOf(row), row.judgments).up)],
-    ['method', (row) => predict(aggregatorOf(row), row.judgments).method],
+    ...rowColumns('id', 'ticker', 'released_at'),
+    ...forecastColumns(forecast, 'probability', 'prediction', 'method'),
+    ['target', targetOf],
+    ['sample', (row, at) => forecast(row, at).sample],
+    ...agentColumns(agents, 'label', 'confidence', 'rationale'),
+    ...rowColumns('return_date', 'return', 'flags'),
+    ...forecastColumns(forecast, 'threshold'),
   ];
 }
 
-export function thresholdColumn<Row>(aggregatorOf: (row: Row) => Aggregator | null): Column<Row> {
+export function predictionColumns(
+  target: Target,
+  study: Study,
+  agents: Agent[] = [...PAPER_AGENTS],
+): Column<ScoredRow>[] {
+  const forecast: Forecast<ScoredRow> = (row, at) =>
+    row.served ?? { aggregator: study.aggregator, sample: study.samples[at] ?? null };
+  const partsOf = oncePerRow((row: ScoredRow, at) =>
+    contributionsOf(forecast(row, at).aggregator, row.judgments),
+  );
   return [
-    'threshold',
-    (row) => {
-      const aggregator = aggregatorOf(row);
-      return aggregator && thresholdOf(aggregator);
-    },
+    ...leadingColumns(agents, () => target, forecast),
+    ['baseline', (row, at) => partsOf(row, at).baseline],
+    ...agents.map(
+      (agent): Column<ScoredRow> => [`${agent}_contribution`, (row, at) => partsOf(row, at)[agent]],
+    ),
   ];
 }
 
-export function judgmentColumns(target: Target, settings: Settings = DEFAULT_SETTINGS): Column<ScoredRow>[] {
+export function judgmentColumns(
+  target: Target,
+  settings: Settings = DEFAULT_SETTINGS,
+  agents: Agent[] = [...PAPER_AGENTS],
+): Column<ScoredRow>[] {
   return [
-    ID,
-    ...RETURN,
-    ...agentColumns('label', 'confidence'),
+    ...rowColumns('id', 'return_date', 'return'),
+    ...agentColumns(agents, 'label', 'confidence'),
     ['finbert_label', (row) => row.finbertLabel],
     ['finbert_tone', (row) => row.finbertTone],
-    ...AGENTS.flatMap((agent): Column<ScoredRow>[] => [
+    ...agents.flatMap((agent): Column<ScoredRow>[] => [
       ...LABELS.map(
         (label): Column<ScoredRow> => [
           `${agent}_p_${label}`,
@@ -85,9 +115,7 @@ export function judgmentColumns(target: Target, settings: Settings = DEFAULT_SET
       ),
       [`${agent}_confidence_source`, (row) => row.judgments[agent].confidenceSource],
     ]),
-    ...RELEASE,
-    ['form', (row) => row.form],
-    ['items', (row) => row.items.join(' ')],
+    ...rowColumns('ticker', 'released_at', 'form', 'items'),
     ['target', () => target],
     ['unlabelled_reason', (row) => row.outcomes[target].reason],
     ...TARGETS.flatMap((each): Column<ScoredRow>[] => [
@@ -97,13 +125,13 @@ export function judgmentColumns(target: Target, settings: Settings = DEFAULT_SET
     ]),
     ['tokens_read', (row) => row.tokensRead],
     ['tokens_cut', (row) => row.tokensCut],
-    FLAGS,
+    ...rowColumns('flags'),
     ['own_return', (row) => (row.ownReturn ? 'yes' : 'no')],
     ['dictionary_tone', (row) => row.dictionaryTone ?? null],
     ['live_prediction', ({ live }) => (live ? direction(live.up) : null)],
     ['live_target', ({ live }) => live?.target ?? null],
     ['cost_bps', () => settings.cost_bps],
-    ...READERS.map(
+    ...[...agents, 'finbert' as const].map(
       (reader): Column<ScoredRow> => [
         `${reader}_model_released`,
         () => settings.model_released[reader] ?? null,
@@ -119,8 +147,14 @@ export const UNSCORED_COLUMNS: Column<UnscoredRow>[] = [
   ['reason', (row) => row.problem],
 ];
 
-export function agentColumns(...fields: ('label' | 'confidence' | 'rationale')[]): Column<ScoredRow>[] {
-  return AGENTS.flatMap((agent) =>
-    fields.map((field): Column<ScoredRow> => [`${agent}_${field}`, (row) => row.judgments[agent][field]]),
+/** Live runs that are listed together may not all have the same agents. */
+export function agentColumns(
+  agents: Agent[],
+  ...fields: ('label' | 'confidence' | 'rationale')[]
+): Column<ScoredRow>[] {
+  return agents.flatMap((agent) =>
+    fields.map(
+      (field): Column<ScoredRow> => [`${agent}_${field}`, (row) => row.judgments[agent]?.[field] ?? null],
+    ),
   );
 }

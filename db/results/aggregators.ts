@@ -6,20 +6,17 @@ import { aggregators, promotions } from '../schema/record.ts';
 /** Its id is its version. */
 export type StoredAggregator = typeof aggregators.$inferSelect;
 
-/** Gives the version, and whether it is new: fitting the same rows again stores nothing. */
-export async function storeAggregator(
-  tx: Queries,
-  row: typeof aggregators.$inferInsert,
-): Promise<{ version: number; isNew: boolean }> {
+/** Gives the version. Fitting the same rows again stores nothing. */
+export async function storeAggregator(tx: Queries, row: typeof aggregators.$inferInsert): Promise<number> {
   // Looked up first, and in turn, so that a repeated fit leaves no gap in the version numbers.
   await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal aggregators'))`);
   const [known] = await tx
     .select({ id: aggregators.id })
     .from(aggregators)
     .where(eq(aggregators.key, row.key));
-  if (known) return { version: known.id, isNew: false };
+  if (known) return known.id;
   const [stored] = await tx.insert(aggregators).values(row).returning({ id: aggregators.id });
-  return { version: (stored as { id: number }).id, isNew: true };
+  return (stored as { id: number }).id;
 }
 
 /** Newest first. */

@@ -1,38 +1,45 @@
-import { and, eq, inArray } from 'drizzle-orm';
-import { alias } from 'drizzle-orm/pg-core';
-import type { Agent, Reply } from '../../core/judgment/judgment.ts';
-import type { Queries } from '../database.ts';
+import { type SQL, sql } from 'drizzle-orm';
+import type { Cut } from '../../core/disclosure/disclosure.ts';
+import type { Panel, Reply } from '../../core/judgment/judgment.ts';
+import { array, type Queries, rowsOf } from '../database.ts';
 import { texts } from '../schema/record.ts';
 import { answers, judgments, readings } from '../schema/results.ts';
 
-/** Each disclosure's cleaned text, and what the agents read of it. */
-export async function loadReadTexts(
-  db: Queries,
-  setup: string,
-  disclosures: number[],
-): Promise<Map<number, { text: string; input: string }>> {
-  const inputs = alias(texts, 'inputs');
-  const rows = await db
-    .select({ disclosure: readings.disclosure, text: texts.body, input: inputs.body })
-    .from(readings)
-    .innerJoin(texts, eq(texts.hash, readings.text))
-    .innerJoin(inputs, eq(inputs.hash, readings.input))
-    .where(and(eq(readings.setup, setup), inArray(readings.disclosure, disclosures)));
-  return new Map(rows.map(({ disclosure, ...read }) => [disclosure, read]));
+const PAGE_ROWS = 50;
+
+/** The words behind a scored row: its cleaned text, the part that the agents were given, and what they replied. */
+export interface Evidence {
+  text: string;
+  input: string;
+  cut: Cut;
+  replies: Panel<Reply[]>;
 }
 
-export async function loadReplies(
+const PARTS: Record<keyof Evidence, SQL> = {
+  text: sql`(select body from ${texts} where hash = r.text) as text`,
+  input: sql`(select body from ${texts} where hash = r.input) as input`,
+  cut: sql`r.cut`,
+  replies: sql`(
+    select json_object_agg(j.agent, a.replies) from ${judgments} j join ${answers} a on a.key = j.answer
+    where j.disclosure = r.disclosure and j.setup = r.setup) as replies`,
+};
+
+/** Each row with these parts of its evidence. They are read a few at a time, since all may not fit in memory. */
+export async function* withEvidence<Row extends { disclosure: number }, Part extends keyof Evidence>(
   db: Queries,
   setup: string,
-  disclosures: number[],
-): Promise<Map<number, Partial<Record<Agent, Reply[]>>>> {
-  const rows = await db
-    .select({ disclosure: judgments.disclosure, agent: judgments.agent, replies: answers.replies })
-    .from(judgments)
-    .innerJoin(answers, eq(answers.key, judgments.answer))
-    .where(and(eq(judgments.setup, setup), inArray(judgments.disclosure, disclosures)));
-  const panels = new Map<number, Partial<Record<Agent, Reply[]>>>();
-  for (const { disclosure, agent, replies } of rows)
-    panels.set(disclosure, { ...panels.get(disclosure), [agent]: replies });
-  return panels;
+  rows: Row[],
+  parts: Part[],
+): AsyncGenerator<[Row, Pick<Evidence, Part>]> {
+  const columns = parts.map((part) => PARTS[part]);
+  for (let start = 0; start < rows.length; start += PAGE_ROWS) {
+    const page = rows.slice(start, start + PAGE_ROWS);
+    const ids = page.map((row) => row.disclosure);
+    const found = await rowsOf<Pick<Evidence, Part>>(
+      db,
+      sql`select ${sql.join(columns, sql`, `)} from unnest(${array(ids, 'bigint')}) with ordinality asked(id, place)
+          left join ${readings} r on r.disclosure = asked.id and r.setup = ${setup} order by place`,
+    );
+    for (const [at, evidence] of found.entries()) yield [page[at] as Row, evidence];
+  }
 }

@@ -1,9 +1,8 @@
-import { eq, sql } from 'drizzle-orm';
-import type { LivePrediction, Served } from '../../core/evaluation/scored-row.ts';
+import { sql } from 'drizzle-orm';
+import type { LivePrediction } from '../../core/evaluation/scored-row.ts';
 import { type Queries, rowsOf } from '../database.ts';
-import type { Run } from '../runs/runs.ts';
-import { aggregators, members, runs } from '../schema/record.ts';
-import { predictions } from '../schema/results.ts';
+import { members, runs } from '../schema/record.ts';
+import { predictions, readings, tones } from '../schema/results.ts';
 
 /** By disclosure, the first prediction that was stored before its return began, with its live run's target. */
 export async function loadLivePredictions(db: Queries, setup: string): Promise<Map<number, LivePrediction>> {
@@ -21,19 +20,19 @@ export async function loadLivePredictions(db: Queries, setup: string): Promise<M
   return new Map(rows.map(({ disclosure, up, target }) => [disclosure, { up, target }]));
 }
 
-/** By disclosure, the predictions of the aggregator that a live run began with. */
-export async function loadServed(db: Queries, run: Run): Promise<Map<number, Served>> {
-  const [fit] =
-    run.aggregator === null
-      ? []
-      : await db.select().from(aggregators).where(eq(aggregators.id, run.aggregator));
-  const rows = await db
-    .select()
-    .from(predictions)
-    .where(
-      sql`${predictions.disclosure} in (select disclosure from ${members} where run = ${run.id})
-          and ${predictions.setup} = ${run.setup} and ${predictions.aggregator} is not distinct from ${run.aggregator}`,
-    );
-  const aggregator = fit?.model ?? null;
-  return new Map(rows.map(({ disclosure, sample, madeAt }) => [disclosure, { aggregator, sample, madeAt }]));
+/** Changes whenever a live run of the set-up is added, or gains a row, a prediction, a tone or a return. */
+export function liveRecordStamp(db: Queries, setup: string): Promise<unknown> {
+  return rowsOf(
+    db,
+    sql`
+      select count(*) as rows, sum(run.pricings) as pricings, count(tone.text) as tones, max(p.made_at) as latest,
+        count(p.made_at) as predictions
+      from ${runs} run
+      left join ${members} m on m.run = run.id
+      left join ${readings} r on r.disclosure = m.disclosure and r.setup = run.setup
+      left join ${tones} tone on tone.text = r.text and tone.finbert = run.finbert
+      left join ${predictions} p on p.disclosure = m.disclosure and p.setup = run.setup
+        and p.aggregator is not distinct from run.aggregator
+      where run.kind = 'live' and run.setup = ${setup}`,
+  );
 }

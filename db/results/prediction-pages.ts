@@ -1,20 +1,20 @@
-import { eq, max, min, type SQL, sql } from 'drizzle-orm';
-import type { Aggregator } from '../../core/aggregator/aggregator.ts';
-import type { Flag } from '../../core/disclosure/disclosure.ts';
+import { type SQL, sql } from 'drizzle-orm';
 import type { Sample } from '../../core/evaluation/split.ts';
 import type { Panel } from '../../core/judgment/judgment.ts';
-import type { Target } from '../../core/market/target.ts';
 import { array, type Queries, rowsOf } from '../database.ts';
 import type { Run } from '../runs/runs.ts';
-import { aggregators, disclosures, members, runs } from '../schema/record.ts';
+import { aggregators, disclosures, members, runs, texts } from '../schema/record.ts';
 import { predictions, readings } from '../schema/results.ts';
-import { judgmentsOf, ROW_FLAGS } from './judgments.ts';
+import { judgmentsOf } from './judgments.ts';
+import { SAMPLE_HOLDS } from './run-rows.ts';
+
+const EXCERPT = { before: 90, length: 300 };
 
 /** A prediction's place in the order. `version` is 0 for the vote. */
 export type Place = [releasedAt: number, disclosure: number, run: number, position: number, version: number];
 
-/** The dates are null while the run has no disclosure. */
-export type RunPeriod = Pick<Run, 'id' | 'setup'> & Record<'from' | 'to', Date | null>;
+/** The first and last release, which are null while there is no disclosure. With no run, of all live runs. */
+export type RunPeriod = { run: Run | undefined } & Record<'from' | 'to', string | null>;
 
 export interface PredictionFilter {
   run?: RunPeriod;
@@ -30,71 +30,81 @@ export interface PredictionFilter {
   after?: Place;
 }
 
-export interface PredictionRow {
-  place: Place;
-  id: string;
-  run: string;
-  ticker: string | null;
-  accession: string | null;
-  form: string | null;
-  items: string[];
-  flags: Flag[];
-  probability: number | null;
-  up: boolean;
-  version: number | null;
-  aggregator: Aggregator | null;
-  target: Target;
-  sample: Sample | 'live';
-  madeAt: number;
-  /** When a live run took it up. Null in any other run. */
-  foundAt: number | null;
-  judgments: Panel;
+/** What no index answers. `pattern` is a regular expression, for the cleaned text. */
+export interface RowTests {
+  item?: string | undefined;
+  pattern?: string | undefined;
+  needsJudgments?: boolean;
 }
 
-// One vote serves every run of a set-up, but it was a forecast only for a live run that had no aggregator.
-export const SAMPLE_HOLDS = sql`(p.aggregator is not null or run.kind = 'live' and run.aggregator is null)`;
+export interface Candidate {
+  place: Place;
+  /** Where the pattern is first found, counted from 1. With no pattern it is 1, and 0 if the row fails a test. */
+  matchAt: number;
+  judgments: Panel | null;
+}
 
-// A row that several runs share is listed once: under the first live run that has it, else the first run.
-// `offset 0` keeps this a test of each row, and out of the planner's estimates.
+// A prediction that several runs share is listed once, under a run that its aggregator served or was fitted on:
+// the first live one, else the first. `offset 0` keeps this a test of each row, and out of the planner's estimates.
 const FIRST_HOLDER = sql`not exists (
   select from ${members} other join ${runs} its on its.id = other.run
   where other.disclosure = m.disclosure and its.setup = run.setup and other.public_id = m.public_id
-    and other.ticker is not distinct from m.ticker and (its.kind <> 'live', its.id) < (run.kind <> 'live', run.id)
+    and other.ticker is not distinct from m.ticker
+    and case when p.aggregator is null or p.aggregator in (its.fit, its.aggregator)
+        or (select its.name = any(fit.runs) from ${aggregators} fit where fit.id = p.aggregator)
+      then (its.kind <> 'live', its.id) < (run.kind <> 'live', run.id) else its.id = run.id end
   offset 0)`;
 
-/** The latest release first. Only the rows of the page get their details. */
-export function pageOfPredictions(
+/** The next `size` predictions, the latest release first. Only those are tested. */
+export function scanPredictions(
   db: Queries,
   filter: PredictionFilter,
-  limit: number,
-): Promise<PredictionRow[]> {
+  size: number,
+  { item, pattern, needsJudgments }: RowTests = {},
+): Promise<Candidate[]> {
+  const hasItem = sql`(select ${item ?? ''} = any(items) from ${disclosures} where id = c.disclosure)`;
+  const matchAt = sql`(
+    select regexp_instr(t.body, ${pattern ?? ''}) from ${readings} r join ${texts} t on t.hash = r.text
+    where r.disclosure = c.disclosure and r.setup = c.setup)`;
   return rowsOf(
     db,
     sql`
-      select json_build_array(extract(epoch from m.released_at) * 1000, d.id, run_id, position, rank) as place,
-        public_id as id, run, ticker, d.accession, d.form, d.items, ${ROW_FLAGS} as flags,
-        (extract(epoch from found_at) * 1000)::float8 as "foundAt", probability, up, m.aggregator as version, sample,
-        fit.model as aggregator, coalesce(fit.target, m.target) as target,
-        (extract(epoch from made_at) * 1000)::float8 as "madeAt",
-        ${judgmentsOf(sql`m.disclosure`, sql`m.setup`)} as judgments
+      select json_build_array(extract(epoch from released_at) * 1000, disclosure, run, position, version) as place,
+        case when ${item ? hasItem : sql`true`} then ${pattern ? matchAt : sql`1`} else 0 end as "matchAt",
+        ${needsJudgments ? judgmentsOf(sql`c.disclosure`, sql`c.setup`) : sql`null`} as judgments
       from (
-        select p.released_at, p.disclosure, m.run as run_id, m.position, coalesce(p.aggregator, 0) as rank,
-          p.setup, p.aggregator, p.probability, p.up, p.made_at, m.public_id, m.ticker, m.flags, run.name as run, run.target,
-          case when run.kind = 'live' then run.created_at end as found_at,
-          case when ${SAMPLE_HOLDS} then p.sample else 'later' end as sample
+        select p.released_at, p.disclosure, m.run, m.position, coalesce(p.aggregator, 0) as version, p.setup
         from ${predictions} p
         join ${members} m on m.disclosure = p.disclosure
         join ${runs} run on run.id = m.run and run.setup = p.setup
         where ${sql.join(conditionsOf(filter), sql` and `)}
-        order by 1 desc, 2 desc, 3 desc, 4 desc, 5 desc limit ${limit}
-      ) m join ${disclosures} d on d.id = m.disclosure
-      left join ${aggregators} fit on fit.id = m.aggregator
-      join ${readings} r on r.disclosure = m.disclosure and r.setup = m.setup
-      order by m.released_at desc, d.id desc, run_id desc, position desc, rank desc`,
+        order by 1 desc, 2 desc, 3 desc, 4 desc, 5 desc limit ${size}
+      ) c order by released_at desc, disclosure desc, run desc, position desc, version desc`,
   );
 }
 
-export function conditionsOf(filter: PredictionFilter): SQL[] {
+/** The cleaned text around each match, by the row's run and position, as in `may/7`. */
+export async function loadExcerpts(db: Queries, found: Candidate[]): Promise<Map<string, string>> {
+  const asked = found.map(({ place: [, disclosure, id, position], matchAt: at }) => ({
+    disclosure,
+    id,
+    position,
+    at,
+  }));
+  const rows = await rowsOf<{ row: string; excerpt: string }>(
+    db,
+    sql`
+      select run.name || '/' || asked.position as row, (
+        select substr(t.body, asked.at - ${EXCERPT.before}::int, ${EXCERPT.length}::int)
+        from ${readings} r join ${texts} t on t.hash = r.text
+        where r.disclosure = asked.disclosure and r.setup = run.setup) as excerpt
+      from json_to_recordset(${JSON.stringify(asked)}) asked(disclosure bigint, id int, position int, at int)
+      join ${runs} run using (id)`,
+  );
+  return new Map(rows.map(({ row, excerpt }) => [row, excerpt]));
+}
+
+function conditionsOf(filter: PredictionFilter): SQL[] {
   const { run, id, tickers, releasedFrom, releasedBefore, sample, version, after } = filter;
   const conditions = [run ? ofRun(run) : FIRST_HOLDER];
   if (id !== undefined) conditions.push(sql`m.public_id = ${id}`);
@@ -115,14 +125,20 @@ export function conditionsOf(filter: PredictionFilter): SQL[] {
 }
 
 /** Without the run's period, a page of an old run would first pass every later prediction. */
-function ofRun({ id, setup, from, to }: RunPeriod): SQL {
-  return sql`m.run = ${id} and p.setup = ${setup} and p.released_at between ${from} and ${to}`;
+function ofRun({ run, from, to }: RunPeriod): SQL {
+  const holder = run
+    ? sql`m.run = ${run.id} and p.setup = ${run.setup}`
+    : sql`run.kind = 'live' and ${FIRST_HOLDER}`;
+  return sql`${holder} and p.released_at between ${from} and ${to}`;
 }
 
-export async function periodOf(db: Queries, { id, setup }: Run): Promise<RunPeriod> {
-  const [period] = await db
-    .select({ from: min(members.releasedAt), to: max(members.releasedAt) })
-    .from(members)
-    .where(eq(members.run, id));
-  return { id, setup, from: period?.from ?? null, to: period?.to ?? null };
+export async function periodOf(db: Queries, run?: Run): Promise<RunPeriod> {
+  const [period] = await rowsOf<RunPeriod>(
+    db,
+    sql`
+      select min(first)::text as "from", max(last)::text as "to" from ${runs} run,
+        lateral (select min(released_at) as first, max(released_at) as last from ${members} where run = run.id) its
+      where ${run ? sql`run.id = ${run.id}` : sql`run.kind = 'live'`}`,
+  );
+  return { ...(period as RunPeriod), run };
 }

@@ -1,65 +1,156 @@
-import { sql } from 'drizzle-orm';
-import type { Cut, Disclosure, Flag } from '../../core/disclosure/disclosure.ts';
-import type { Label, Panel } from '../../core/judgment/judgment.ts';
-import type { Outcomes } from '../../core/market/target.ts';
+import { inArray, type SQL, sql } from 'drizzle-orm';
+import type { Disclosure, Flag } from '../../core/disclosure/disclosure.ts';
+import type { ScoredRow, Served } from '../../core/evaluation/scored-row.ts';
+import type { Agent, Judgment, Tone } from '../../core/judgment/judgment.ts';
+import { outcomesWithoutPrices } from '../../core/market/returns.ts';
+import type { Outcomes, Target } from '../../core/market/target.ts';
+import { flagsWhenFound } from '../../core/market/windows.ts';
+import { panelOf } from '../../core/panel/panel.ts';
+import { agentsOf } from '../../core/setup.ts';
 import type { Stage } from '../../core/stage.ts';
 import { type Queries, rowsOf } from '../database.ts';
-import type { Run } from '../runs/runs.ts';
+import { loadRuns, type Run } from '../runs/runs.ts';
+import { Specs } from '../runs/setups.ts';
 import { tasks } from '../schema/queues.ts';
-import { disclosures, members } from '../schema/record.ts';
-import { readings, tones } from '../schema/results.ts';
+import { aggregators, disclosures, members, runs } from '../schema/record.ts';
+import { predictions, readings, tones } from '../schema/results.ts';
+import type { StoredAggregator } from './aggregators.ts';
 import { judgmentsOf, ROW_FLAGS } from './judgments.ts';
 
 const PAGE_ROWS = 5000;
 
-/** One row of a run, with all that is stored about it. The disclosure's fields are null where it was excluded. */
-export interface RunRow
-  extends Pick<
-    Disclosure,
-    'accession' | 'cik' | 'ticker' | 'tickerThen' | 'permno' | 'releasedAt' | 'form' | 'items' | 'ownReturn'
-  > {
+// One vote serves every run of a set-up, but it was a forecast only for a live run that had no aggregator.
+export const SAMPLE_HOLDS = sql`(p.aggregator is not null or run.kind = 'live' and run.aggregator is null)`;
+
+/** A run's row that all its agents have judged. Files, pages, the API and signals all show this. */
+export interface RunRow extends ScoredRow, Pick<Disclosure, 'accession' | 'cik' | 'tickerThen' | 'permno'> {
+  run: string;
   position: number;
   origin: string;
-  id: string | null;
-  disclosure: number | null;
-  excludedReason: string | null;
-  flags: Flag[];
-  outcomes: Outcomes | null;
+  disclosure: number;
+  target: Target;
+  /** The return that the row brought itself. */
+  givenReturn: Disclosure['ownReturn'];
   benchmark: string | null;
+  toneCounts: Tone['counts'] | null;
+  /** Of the aggregator in `served`. Null is the vote. */
+  version: number | null;
+}
+
+export type PredictedRow = RunRow & { served: Served };
+
+/** Any other row of a run. */
+export interface UnjudgedRow {
+  id: string | null;
+  origin: string;
+  releasedAt: number | null;
+  flags: Flag[];
+  excludedReason: string | null;
   empty: boolean;
-  cut: Omit<Cut, 'removed'> | null;
-  judgments: Partial<Panel> | null;
-  finbertLabel: Label | null;
-  finbertTone: number | null;
   /** The unfinished task that best explains why the row has no prediction. */
   task: { stage: Stage; state: 'ready' | 'failed'; error: string | null } | null;
 }
 
+/** Without a `version`, the row has its run's own prediction. Version 0 is the vote. */
+export interface RowAddress {
+  run: number;
+  position: number;
+  version?: number | undefined;
+}
+
+type Selected = Omit<RunRow, 'run' | 'outcomes'> &
+  UnjudgedRow & { run: number; outcomes: Outcomes | null; sample: string; madeAt: number | null };
+
 /** The run's rows in the order they were found, a page at a time. */
-export async function* runRowPages(db: Queries, run: Run): AsyncGenerator<RunRow[]> {
+export async function* runRowPages(db: Queries, { id }: Run): AsyncGenerator<(RunRow | UnjudgedRow)[]> {
   for (let start = 0; ; start += PAGE_ROWS) {
-    const page = await rowsOf<RunRow>(
+    const page = await selectRows(
       db,
-      sql`
-        select m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
-          m.ticker, m.ticker_then as "tickerThen", m.outcomes, m.benchmark, d.accession, d.cik::float8, m.permno::float8, m.own_return as "ownReturn", ${ROW_FLAGS} as flags,
-          (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
-          r.disclosure is not null and r.text is null as empty, r.cut - 'removed' as cut,
-          ${judgmentsOf(sql`m.disclosure`, sql`${run.setup}`)} as judgments,
-          tone.label as "finbertLabel", tone.tone as "finbertTone",
-          (select json_build_object('stage', stage, 'state', state, 'error', error) from ${tasks}
-           where subject = coalesce(m.disclosure, m.position)
-             and spec = case when m.disclosure is null then m.public_id else ${run.setup} end
-             and coalesce(run, m.run) = m.run
-           order by state, error, stage limit 1) as task
-        from ${members} m
-        left join ${disclosures} d on d.id = m.disclosure
-        left join ${readings} r on r.disclosure = m.disclosure and r.setup = ${run.setup}
-        left join ${tones} tone on tone.text = r.text and tone.finbert = ${run.finbert}
-        where m.run = ${run.id} and m.position >= ${start} and m.position < ${start + PAGE_ROWS}
-        order by m.position`,
+      sql`select *, position as place, null::int as version from ${members}
+          where run = ${id} and position >= ${start} and position < ${start + PAGE_ROWS}`,
     );
     if (page.length === 0) return;
     yield page;
   }
+}
+
+/** These rows, in order, less any that have no prediction. */
+export async function loadPredicted(db: Queries, addresses: RowAddress[]): Promise<PredictedRow[]> {
+  const rows = await selectRows(
+    db,
+    sql`select member.*, asked.place, asked.version
+        from rows from (json_to_recordset(${JSON.stringify(addresses)}) as (run int, position int, version int))
+          with ordinality asked(run, position, version, place),
+        lateral (select * from ${members} where run = asked.run and position = asked.position offset 0) member`,
+  );
+  return rows.filter((row): row is PredictedRow => 'served' in row && row.served !== undefined);
+}
+
+/**
+ * `offset 0` keeps each join a look-up by key. A row that came after its run's fit has only the vote stored, and is
+ * predicted by that fit all the same. A live run's row has no prediction until its own is stored.
+ */
+async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedRow)[]> {
+  const version = sql`nullif(coalesce(m.version, run.fit, run.aggregator), 0)`;
+  const rows = await rowsOf<Selected>(
+    db,
+    sql`
+      select m.run, m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
+        m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
+        d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
+        ${ROW_FLAGS} as flags, r.disclosure is not null and r.text is null as empty,
+        (r.cut -> 'tokensAfter')::int as "tokensRead",
+        (r.cut -> 'tokensBefore')::int - (r.cut -> 'tokensAfter')::int as "tokensCut",
+        ${judgmentsOf(sql`m.disclosure`, sql`run.setup`)} as judgments,
+        tone.label as "finbertLabel", tone.tone as "finbertTone", tone.counts as "toneCounts",
+        ${version} as version, case when ${SAMPLE_HOLDS} then p.sample else 'later' end as sample,
+        (extract(epoch from p.made_at) * 1000)::float8 as "madeAt",
+        (select json_build_object('stage', stage, 'state', state, 'error', error) from ${tasks}
+         where p.made_at is null and subject = coalesce(m.disclosure, m.position)
+           and spec = case when m.disclosure is null then m.public_id else run.setup end
+           and coalesce(run, m.run) = m.run
+         order by state, error, stage limit 1) as task
+      from (${chosen}) m
+      join ${runs} run on run.id = m.run
+      left join lateral (select * from ${disclosures} where id = m.disclosure offset 0) d on true
+      left join lateral (select * from ${readings} where disclosure = d.id and setup = run.setup offset 0) r on true
+      left join lateral (select * from ${tones} where text = r.text and finbert = run.finbert offset 0) tone on true
+      left join lateral (
+        select * from ${predictions} where disclosure = d.id and setup = run.setup
+          and (aggregator is not distinct from ${version} or aggregator is null and run.kind <> 'live')
+        order by aggregator limit 1) p on true
+      order by m.place`,
+  );
+  const versions = [...new Set(rows.flatMap((row) => row.version ?? []))];
+  const fits = await db.select().from(aggregators).where(inArray(aggregators.id, versions));
+  const holders = await loadRuns(db, [...new Set(rows.map((row) => row.run))]);
+  const [specs, agents] = [new Specs(), new Map<number, Agent[]>()];
+  for (const [id, run] of holders) agents.set(id, agentsOf(await specs.setup(db, run.setup)));
+  return rows.map((row) => {
+    const fit = fits.find(({ id }) => id === row.version);
+    return rowOf(row, holders.get(row.run) as Run, agents.get(row.run) as Agent[], fit);
+  });
+}
+
+function rowOf(selected: Selected, run: Run, agents: Agent[], fit?: StoredAggregator): RunRow | UnjudgedRow {
+  const { judgments, sample, madeAt, ...row } = selected;
+  if (!agents.every((agent) => judgments?.[agent])) return row;
+  const outcomes = row.outcomes ?? outcomesWithoutPrices({ ...row, ownReturn: row.givenReturn });
+  return {
+    ...row,
+    ...returnFields(outcomes, fit?.target ?? run.target),
+    run: run.name,
+    flags: flagsWhenFound(row, run.kind === 'live' ? run.createdAt.getTime() : null),
+    judgments: panelOf(agents, (agent) => judgments[agent] as Judgment),
+    ownReturn: row.givenReturn !== null,
+    served:
+      madeAt === null ? undefined : { aggregator: fit?.model ?? null, sample, madeAt: new Date(madeAt) },
+  };
+}
+
+export function returnFields(
+  outcomes: Outcomes,
+  target: Target,
+): Pick<RunRow, 'outcomes' | 'target' | 'returnDate' | 'return'> {
+  return { outcomes, target, returnDate: outcomes[target].date, return: outcomes[target].value };
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, isNotNull, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, isNotNull, ne, type SQL, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { RunState } from '../../core/run.ts';
@@ -14,6 +14,13 @@ const LISTED_HALTS = 5;
 
 /** Whether workers should take the tasks of `run`. */
 export const RUN_IS_ACTIVE = sql`run.state = 'active' and (run.attended_until is null or run.attended_until > now())`;
+
+/** Whether `run` has a task `t` that meets the condition. */
+function hasTasks(condition = sql`true`): SQL {
+  return sql`(exists (select from ${tasks} t where t.run = run.id and ${condition}) or exists (
+    select from ${tasks} t join ${members} m on m.disclosure = t.subject
+    where m.run = run.id and t.run is null and t.spec in (run.setup, run.finbert) and ${condition}))`;
+}
 
 export type NewRun = Pick<
   typeof runs.$inferInsert,
@@ -36,10 +43,10 @@ export type NewRun = Pick<
   attended: boolean;
 };
 
-/** Creates the run, or resumes the one with the same inputs, set-up and FinBERT. */
+/** Creates the run, or resumes the one with the same inputs, set-up, FinBERT and target. */
 export function openRun(db: Database, wanted: NewRun): Promise<Run> {
   const { inputs: _, name, attended, ...run } = wanted;
-  const key = keyOf(wanted);
+  const [key] = keysOf(wanted);
   const values = {
     ...run,
     state: 'active' as const,
@@ -48,7 +55,7 @@ export function openRun(db: Database, wanted: NewRun): Promise<Run> {
   };
   return inTransaction(db, async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal run names'))`);
-    const [resumed] = await tx.update(runs).set(values).where(eq(runs.key, key)).returning();
+    const [resumed] = await tx.update(runs).set(values).where(isSame(wanted)).returning();
     if (resumed) return resumed;
     const [created] = await tx
       .insert(runs)
@@ -61,16 +68,26 @@ export function openRun(db: Database, wanted: NewRun): Promise<Run> {
 }
 
 export async function findSameRun(db: Queries, wanted: NewRun): Promise<Run | undefined> {
-  return (
-    await db
-      .select()
-      .from(runs)
-      .where(eq(runs.key, keyOf(wanted)))
-  )[0];
+  return (await db.select().from(runs).where(isSame(wanted)))[0];
 }
 
-function keyOf({ kind, name, inputs, setup, finbert, pricing, aggregator }: NewRun): string {
-  return hashOfValue([kind, name, inputs, setup, finbert, pricing, aggregator]);
+function isSame(wanted: NewRun): SQL | undefined {
+  return and(inArray(runs.key, keysOf(wanted)), eq(runs.target, wanted.target));
+}
+
+/** The second is the key that version 0.1.0 gave, which leaves out the target. */
+function keysOf({
+  kind,
+  name,
+  inputs,
+  setup,
+  finbert,
+  pricing,
+  aggregator,
+  target,
+}: NewRun): [string, string] {
+  const parts = [kind, name, inputs, setup, finbert, pricing, aggregator];
+  return [hashOfValue([...parts, target]), hashOfValue(parts)];
 }
 
 async function nextName(tx: Queries, kind: string): Promise<string> {
@@ -113,11 +130,7 @@ export async function loadRuns(db: Queries, ids: number[]): Promise<Map<number, 
 export function listRuns(db: Queries, latest: number | null): Promise<Run[]> {
   const wanted = sql`${runs.id} in (
     (select id from ${runs} where kind <> 'live' order by id desc limit ${latest})
-    union select id from ${runs} run where (${RUN_IS_ACTIVE} or run.state = 'paused') and (
-      exists (select from ${tasks} t where t.run = run.id)
-      or exists (
-        select from ${tasks} t join ${members} m on m.disclosure = t.subject
-        where m.run = run.id and t.spec in (run.setup, run.finbert))))`;
+    union select id from ${runs} run where (${RUN_IS_ACTIVE} or run.state = 'paused') and ${hasTasks()})`;
   return db
     .select()
     .from(runs)
@@ -177,4 +190,34 @@ export async function updateRun(
   change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules'>>,
 ): Promise<void> {
   await db.update(runs).set(change).where(eq(runs.id, id));
+}
+
+/** Only a command that names the run may ask for this, since a fit changes its predictions. */
+export async function requestFit(db: Queries, id: number): Promise<void> {
+  await db
+    .update(runs)
+    .set({ fitRequests: sql`fit_requests + 1` })
+    .where(and(eq(runs.id, id), ne(runs.kind, 'live')));
+}
+
+/** Makes the version the run's own, unless the run has changed since `seen`, which was read before its rows. */
+export async function setFit(db: Queries, seen: Run, fit: number | null, isFinal: boolean): Promise<void> {
+  await db
+    .update(runs)
+    .set({ fit, ...(isFinal && { fitRequests: 0 }) })
+    .where(
+      and(eq(runs.id, seen.id), eq(runs.fitRequests, seen.fitRequests), eq(runs.pricings, seen.pricings)),
+    );
+}
+
+/** Its fit is left to a server, since no command waits to make it. */
+export function awaitsFit({ fitRequests, imported, attendedUntil }: Run): boolean {
+  return fitRequests > 0 && imported && attendedUntil === null;
+}
+
+/** The runs that await their fit and have no work left, oldest first. */
+export async function listUnfitted(db: Queries): Promise<Run[]> {
+  const finished = sql`${runs.id} in (
+    select id from ${runs} run where fit_requests > 0 and attended_until is null and not ${hasTasks(sql`t.state = 'ready'`)})`;
+  return (await db.select().from(runs).where(finished).orderBy(runs.id)).filter(awaitsFit);
 }

@@ -83,7 +83,7 @@ export const runs = tribunal.table('runs', {
   id: integer().primaryKey().generatedAlwaysAsIdentity(),
   name: text().notNull().unique(),
   kind: text().$type<RunKind>().notNull(),
-  /** A hash of the inputs, the set-up and FinBERT: the same three resume the same run. */
+  /** A hash of the inputs, the set-up, FinBERT and the target: the same four resume the same run. */
   key: text().notNull().unique(),
   /** A hash of the inputs and the flags as typed, which finds the run again when no model can be reached. */
   request: text(),
@@ -95,6 +95,10 @@ export const runs = tribunal.table('runs', {
   rationales: boolean().notNull().default(true),
   /** A live run's predictions come from the aggregator that was promoted when it began. */
   aggregator: integer().references((): AnyPgColumn => aggregators.id),
+  /** Any other run's come from the aggregator that was fitted to it. With neither, they are the vote. */
+  fit: integer().references((): AnyPgColumn => aggregators.id),
+  /** Above 0 while it is to be fitted once its work ends. A count, so that a request during a fit is not lost. */
+  fitRequests: integer().notNull().default(0),
   /** Null when no provider is asked for prices. */
   pricing: jsonb().$type<Pricing>(),
   /** `FilingRules` as JSON, for a run that downloads from EDGAR. */

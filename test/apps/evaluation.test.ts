@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { studySelection } from '../../apps/operations/results/select-runs.ts';
 import { tribunal } from '../support/cli.ts';
-import { desk, readCsv, releases } from '../support/desk.ts';
+import { desk, releases } from '../support/desk.ts';
 import { filing } from '../support/installation.ts';
 import { day } from '../support/judged-rows.ts';
 import { liveDesk } from '../support/live-desk.ts';
@@ -57,31 +57,4 @@ test('the live record holds only what was stored before its return began', async
   const live = Object.fromEntries(rows.map((row) => [row.ticker, row.live]));
   expect(live).toEqual({ AAA: null, BBB: { up: expect.any(Boolean), target: 'tradable' } });
   expect(study.evaluation.live).toMatchObject([{ target: 'tradable', predictions: 1, n: 0 }]);
-});
-
-test("a report's prices change only the rows that they cover, and each row keeps its benchmark's name", async () => {
-  const rows = releases(2).map((row, at) => ({ ...row, ticker: `ZZQ${'AB'[at]}` }));
-  const { folder, database, run } = await desk({ rows });
-  const prices = (name, closes) => {
-    const lines = Object.entries(closes).map(
-      ([ticker, close]) => `${ticker},2024-05-01,100\n${ticker},2024-05-02,${close}`,
-    );
-    writeFileSync(join(folder, name), `ticker,date,adj_close\n${lines.join('\n')}`);
-    return ['--prices', name];
-  };
-  const report = async (...flags) => {
-    const env = { DATABASE_URL: database.url };
-    const { stdout } = await tribunal(['report', '--out', 'again', '--json', ...flags], { cwd: folder, env });
-    const returns = readCsv(join(folder, 'again', 'judgments.csv')).map((row) =>
-      Math.round(100 * row.return),
-    );
-    return [JSON.parse(stdout).benchmark, ...returns];
-  };
-  expect((await run(...prices('all.csv', { ZZQA: 101, ZZQB: 102, SPY: 100 }))).code).toBe(0);
-  expect(await report(...prices('some.csv', { ZZQB: 103, QQQ: 100 }), '--benchmark', 'QQQ')).toEqual([
-    'SPY, QQQ',
-    1,
-    3,
-  ]);
-  expect(await report()).toEqual(['SPY, QQQ', 1, 3]);
 });

@@ -1,19 +1,21 @@
-import type { Target } from '../../../core/market/target.ts';
+import { z } from 'zod';
+import { TARGETS } from '../../../core/market/target.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findPromoted, listAggregators } from '../../../db/results/aggregators.ts';
 
 /** Users read this as JSON. */
-export interface AggregatorVersion {
-  version: number;
-  promoted: boolean;
-  target: Target;
-  runs: string[];
-  created_at: string;
-  train_rows: number;
-  test_rows: number;
-  returns_through: string | null;
-  test_balanced_accuracy: number | null;
-}
+export const AggregatorVersion = z.object({
+  version: z.int(),
+  promoted: z.boolean(),
+  target: z.enum(TARGETS),
+  runs: z.array(z.string()),
+  created_at: z.string(),
+  train_rows: z.int(),
+  test_rows: z.int(),
+  returns_through: z.string().nullable(),
+  test_balanced_accuracy: z.number().nullable(),
+});
+export type AggregatorVersion = z.output<typeof AggregatorVersion>;
 
 /** Newest first. */
 export async function aggregatorVersions(db: Queries): Promise<AggregatorVersion[]> {

@@ -7,13 +7,13 @@ import {
   type Settings,
   settingsFrom,
 } from '../../../core/evaluation/settings.ts';
-import { byAgent } from '../../../core/judgment/judgment.ts';
-import type { Setup } from '../../../core/setup.ts';
+import { panelOf } from '../../../core/panel/panel.ts';
+import { agentsOf, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
-import { cleanedTexts } from '../../../db/results/cleaned-texts.ts';
+import { withEvidence } from '../../../db/results/evidence.ts';
 import { loadLivePredictions } from '../../../db/results/live-record.ts';
+import type { RunRow } from '../../../db/results/run-rows.ts';
 import { loadTexts, storeTexts } from '../../../db/runs/texts.ts';
-import type { GatheredRow } from './gather-rows.ts';
 import { readDictionary } from './read-dictionary.ts';
 
 /** What a user adds to the stored answers for an evaluation. */
@@ -61,9 +61,9 @@ export async function withStoredAnalysis(
   };
 }
 
-export function settingsFor({ agents }: Setup, { settings = {} }: Analysis): Settings {
+export function settingsFor(setup: Setup, { settings = {} }: Analysis): Settings {
   return settingsFrom(settings, {
-    model_released: byAgent((agent) => knownRelease(agents[agent].model.name)),
+    model_released: panelOf(agentsOf(setup), (agent) => knownRelease(setup.agents[agent].model.name)),
   });
 }
 
@@ -71,28 +71,22 @@ export function settingsFor({ agents }: Setup, { settings = {} }: Analysis): Set
 export async function annotateRows(
   db: Database,
   setup: string,
-  rows: GatheredRow[],
+  rows: RunRow[],
   { dictionary }: Analysis,
 ): Promise<void> {
   const live = firstVersions(rows, await loadLivePredictions(db, setup));
-  const tones = new Map<number, number>();
-  if (dictionary) {
-    const disclosures = rows.map((row) => row.disclosure);
-    for await (const { disclosure, text } of cleanedTexts(db, setup, disclosures))
-      tones.set(disclosure, dictionaryTone(dictionary, text).tone);
-  }
-  for (const row of rows) {
-    row.live = live.get(row) ?? null;
-    row.dictionaryTone = tones.get(row.disclosure) ?? null;
-  }
+  for (const row of rows) row.live = live.get(row) ?? null;
+  if (!dictionary) return;
+  for await (const [row, { text }] of withEvidence(db, setup, rows, ['text']))
+    row.dictionaryTone = dictionaryTone(dictionary, text).tone;
 }
 
 /** A corrected text under the same id is one more prediction of the same return. Only the first version counts. */
 function firstVersions(
-  rows: GatheredRow[],
+  rows: RunRow[],
   byDisclosure: Map<number, LivePrediction>,
-): Map<GatheredRow, LivePrediction> {
-  const first = new Map<string, [GatheredRow, LivePrediction]>();
+): Map<RunRow, LivePrediction> {
+  const first = new Map<string, [RunRow, LivePrediction]>();
   // Disclosures are numbered as they arrive.
   for (const row of rows
     .filter((row) => byDisclosure.has(row.disclosure))

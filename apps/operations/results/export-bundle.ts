@@ -1,16 +1,14 @@
 import { join } from 'node:path';
-import { AGENTS, byAgent } from '../../../core/judgment/judgment.ts';
+import { panelOf } from '../../../core/panel/panel.ts';
 import { accountOf } from '../../../core/report/account.ts';
-import { judgmentColumns, predictionColumns } from '../../../core/report/columns.ts';
-import type { ModelSpec } from '../../../core/setup.ts';
+import { agentsOf, type ModelSpec } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
-import { loadReadTexts, loadReplies } from '../../../db/results/evidence.ts';
+import { type Evidence, withEvidence } from '../../../db/results/evidence.ts';
+import type { RunRow } from '../../../db/results/run-rows.ts';
 import { aboutPackage } from '../../runtime/package-file.ts';
-import type { GatheredRow } from './gather-rows.ts';
 import type { RunResults } from './study.ts';
-import { csvChunks, writeWhole } from './write-results.ts';
+import { csvChunks, tableFiles, writeWhole } from './write-results.ts';
 
-const ROWS_PER_PAGE = 50;
 /** Anything but `NAME` or `OWNER/NAME`. */
 const PLACE = /^[/~.]|\\|\/.*\/|\/.*\.gguf$/i;
 
@@ -21,7 +19,7 @@ const README = `A replication bundle from Tribunal. In this folder,
 prints evaluation.json again, with no database or model. setup.json names the version to use.
 
 judgments.csv      the agents' numbers, the baselines, the returns and the evaluation's settings
-predictions.csv    a prediction and three rationales for each row
+predictions.csv    a prediction and each agent's rationale for each row
 evaluation.json    every figure
 coefficients.json  both aggregators, and which of them made the predictions
 setup.json         the models, prompts, decoding settings and budget, and the count of rows in each state
@@ -40,23 +38,30 @@ interface Store {
 
 /** It is meant to be passed on, so it leaves out origins, notices and errors, which may name paths and servers. */
 export async function writeBundle(folder: string, results: RunResults, store: Store): Promise<void> {
-  const { facts, rows, study } = results;
-  const { aggregator, probability_aggregator, choice, settings } = study.evaluation;
+  const { facts, rows, study, fitted } = results;
+  const { aggregator, probability_aggregator, choice } = study.evaluation;
   const { version } = aboutPackage();
+  const agents = agentsOf(facts.setup);
+  const { 'unscored.csv': _, ...tables } = tableFiles(results, 'csv', csvChunks);
+  const earlier = study !== fitted && { earlier_fit_behind_predictions: study.aggregator };
   const files = {
-    'texts.jsonl': lines(rows, store, loadReadTexts, (_, read) => [{ ...read }]),
-    'replies.jsonl': lines(rows, store, loadReplies, ({ judgments }, replies) =>
-      AGENTS.map((agent) => ({ agent, replies: replies?.[agent], judgment: judgments[agent] })),
+    'texts.jsonl': lines(rows, store, ['text', 'input'], (_, read) => [read]),
+    'replies.jsonl': lines(rows, store, ['replies'], ({ judgments }, { replies }) =>
+      agents.map((agent) => ({ agent, replies: replies[agent], judgment: judgments[agent] })),
     ),
-    'judgments.csv': csvChunks(judgmentColumns(facts.target, settings), rows),
-    'predictions.csv': csvChunks(predictionColumns(facts.target, study), rows),
+    ...tables,
     'evaluation.json': json(study.evaluation),
-    'coefficients.json': json({ chosen: choice?.method ?? null, aggregator, probability_aggregator }),
+    'coefficients.json': json({
+      chosen: choice?.method ?? null,
+      aggregator,
+      probability_aggregator,
+      ...earlier,
+    }),
     'setup.json': json({ tribunal_version: version, ...describe(results) }),
     'README.txt': [README],
   };
-  await writeWhole(folder, files as unknown as Record<string, Iterable<string>>);
-  const prompts = AGENTS.map((agent) => {
+  await writeWhole(folder, files);
+  const prompts = agents.map((agent) => {
     const { before, after } = facts.setup.agents[agent].prompt;
     return [`${agent}.txt`, [`${before}<DISCLOSURE>${after}\n`]];
   });
@@ -67,22 +72,18 @@ function json(value: unknown): string[] {
   return [`${JSON.stringify(value, null, 2)}\n`];
 }
 
-/** A page at a time, since the texts and replies together may not fit in memory. */
-async function* lines<Stored>(
-  rows: GatheredRow[],
+async function* lines<Part extends keyof Evidence>(
+  rows: RunRow[],
   { db, setup, signal }: Store,
-  load: (db: Queries, setup: string, disclosures: number[]) => Promise<Map<number, Stored>>,
-  entriesOf: (row: GatheredRow, stored: Stored | undefined) => object[],
+  parts: Part[],
+  entriesOf: (row: RunRow, evidence: Pick<Evidence, Part>) => object[],
 ): AsyncGenerator<string> {
-  for (let start = 0; start < rows.length; start += ROWS_PER_PAGE) {
+  let number = 0;
+  for await (const [row, evidence] of withEvidence(db, setup, rows, parts)) {
     signal.throwIfAborted();
-    const page = rows.slice(start, start + ROWS_PER_PAGE);
-    const disclosures = page.map((row) => row.disclosure);
-    const stored = await load(db, setup, disclosures);
-    for (const [at, row] of page.entries()) {
-      for (const entry of entriesOf(row, stored.get(row.disclosure)))
-        yield `${JSON.stringify({ row: start + at + 1, id: row.id, ...entry })}\n`;
-    }
+    number++;
+    for (const entry of entriesOf(row, evidence))
+      yield `${JSON.stringify({ row: number, id: row.id, ...entry })}\n`;
   }
 }
 
@@ -97,7 +98,7 @@ function describe({ facts, rows }: RunResults): object {
     complete: incomplete === null,
     ...setup,
     tokenizers: setup.tokenizers.map((each) => (each === 'estimate' ? each : withoutPlaces(each))),
-    agents: byAgent((agent) => ({
+    agents: panelOf(agentsOf(setup), (agent) => ({
       ...setup.agents[agent],
       model: withoutPlaces(setup.agents[agent].model),
       request: terms?.[agent]?.settings,

@@ -1,16 +1,10 @@
 import { type ParquetWriteOptions, parquetWriteBuffer } from 'hyparquet-writer';
-import {
-  type Column,
-  judgmentColumns,
-  predictionColumns,
-  UNSCORED_COLUMNS,
-} from '../../../core/report/columns.ts';
+import type { Column } from '../../../core/report/columns.ts';
 import type { RunResults } from './study.ts';
-import { csvChunks } from './write-results.ts';
+import { csvChunks, tableFiles } from './write-results.ts';
 
 type SchemaElement = NonNullable<ParquetWriteOptions['schema']>[number];
 type Storage = Pick<SchemaElement, 'type' | 'converted_type'>;
-type Writer = <Row>(columns: Column<Row>[], rows: Row[]) => Iterable<string | Uint8Array>;
 
 const TEXT: Storage = { type: 'BYTE_ARRAY', converted_type: 'UTF8' };
 /** By name and not by value, so that a column keeps its type in an export where it is empty. The first match counts. */
@@ -25,19 +19,14 @@ const STORAGE: [name: RegExp, storage: Storage][] = [
   ],
 ];
 
-const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet } satisfies Record<string, Writer>;
+const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet };
 
 /** The three tables of rows that `run` writes, in one format. */
 export function rowFiles(
   format: keyof typeof WRITERS,
-  { facts, rows, study }: RunResults,
+  results: RunResults,
 ): Record<string, Iterable<string | Uint8Array>> {
-  const write: Writer = WRITERS[format];
-  return {
-    [`predictions.${format}`]: write(predictionColumns(facts.target, study), rows),
-    [`judgments.${format}`]: write(judgmentColumns(facts.target, study.evaluation.settings), rows),
-    [`unscored.${format}`]: write(UNSCORED_COLUMNS, facts.unscored),
-  };
+  return tableFiles<string | Uint8Array>(results, format, WRITERS[format]);
 }
 
 function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {

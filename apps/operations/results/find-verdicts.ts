@@ -1,15 +1,16 @@
 import { type Regime, regimeOf } from '../../../core/evaluation/groups.ts';
-import { outcomesWithoutPrices } from '../../../core/market/returns.ts';
-import type { Outcomes } from '../../../core/market/target.ts';
-import { flagsWhenFound } from '../../../core/market/windows.ts';
 import type { Queries } from '../../../db/database.ts';
-import type { Place, PredictionFilter } from '../../../db/results/prediction-pages.ts';
-import { type Candidate, loadVerdicts, scanVerdicts, type VerdictRow } from '../../../db/results/verdicts.ts';
+import {
+  type Candidate,
+  loadExcerpts,
+  type Place,
+  type PredictionFilter,
+  scanPredictions,
+} from '../../../db/results/prediction-pages.ts';
+import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
 
 const MOST_ROWS_PER_SCAN = 5000;
 const SCAN_GROWTH = 4;
-
-export type Verdict = VerdictRow & { outcomes: Outcomes };
 
 export interface VerdictSearch extends PredictionFilter {
   item?: string | undefined;
@@ -20,7 +21,8 @@ export interface VerdictSearch extends PredictionFilter {
 }
 
 export interface VerdictPage {
-  verdicts: Verdict[];
+  /** `excerpt` is the text around the pattern's match. */
+  rows: (PredictedRow & { excerpt: string | undefined })[];
   /** The last row that was looked at, from which to go on. Null once there is no other. */
   reached: Place | null;
 }
@@ -62,8 +64,9 @@ export async function findVerdicts(
   let reached = search.after ?? null;
   for (let size = limit + 1; size > limit; ) {
     const started = performance.now();
-    const filter = { ...search, after: reached ?? undefined };
-    const scanned = await scanVerdicts(db, filter, { ...search, needsJudgments: Boolean(regimes) }, size);
+    // Every scored row has one vote, which stands for it.
+    const filter = { ...search, version: 0, after: reached ?? undefined };
+    const scanned = await scanPredictions(db, filter, size, { ...search, needsJudgments: Boolean(regimes) });
     found.push(...scanned.filter(fits));
     reached = scanned[size - 1]?.place ?? null;
     if (found.length > limit) reached = (found[limit - 1] as Candidate).place;
@@ -71,20 +74,14 @@ export async function findVerdicts(
     const affordable = (size * (deadline - performance.now())) / (performance.now() - started);
     size = Math.floor(Math.min(affordable, size * SCAN_GROWTH, MOST_ROWS_PER_SCAN));
   }
-  const asked = found
-    .slice(0, limit)
-    .map(({ place: [, , run, position], matchAt }) => ({ run, position, ...(pattern && { matchAt }) }));
-  return { verdicts: (await loadVerdicts(db, asked)).map(completed), reached };
-}
-
-export async function findVerdict(db: Queries, run: number, position: number): Promise<Verdict | undefined> {
-  return (await loadVerdicts(db, [{ run, position }])).map(completed)[0];
-}
-
-function completed(row: VerdictRow): Verdict {
+  const page = found.slice(0, limit);
+  const rows = await loadPredicted(
+    db,
+    page.map(({ place: [, , run, position] }) => ({ run, position })),
+  );
+  const excerpts = pattern ? await loadExcerpts(db, page) : undefined;
   return {
-    ...row,
-    flags: flagsWhenFound(row, row.foundAt),
-    outcomes: row.outcomes ?? outcomesWithoutPrices(row),
+    rows: rows.map((row) => ({ ...row, excerpt: excerpts?.get(`${row.run}/${row.position}`) })),
+    reached,
   };
 }

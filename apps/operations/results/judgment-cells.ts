@@ -1,66 +1,57 @@
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
-import { MAX_COST_BPS, READERS, type Settings } from '../../../core/evaluation/settings.ts';
-import {
-  AGENTS,
-  type Agent,
-  byAgent,
-  LABEL_SIGNS,
-  LABELS,
-  type Label,
-} from '../../../core/judgment/judgment.ts';
+import { MAX_COST_BPS, type Settings } from '../../../core/evaluation/settings.ts';
+import { type Agent, LABEL_SIGNS, LABELS, type Label } from '../../../core/judgment/judgment.ts';
 import { TARGETS, type Target } from '../../../core/market/target.ts';
 import { meansNoValue } from '../../../workers/tables/numbers.ts';
 import type { TableSpec } from '../../../workers/tables/read-table.ts';
 import type { TableRow } from '../../../workers/tables/table-row.ts';
 
-const named = <Owner extends string, Field extends string>(owners: readonly Owner[], ...fields: Field[]) =>
-  owners.flatMap((owner) => fields.map((field) => `${owner}_${field}` as const));
+const named = (owners: readonly string[], ...fields: string[]): string[] =>
+  owners.flatMap((owner) => fields.map((field) => `${owner}_${field}`));
 
-const NUMBERS = [
-  'return',
-  'dictionary_tone',
-  'cost_bps',
-  ...named(AGENTS, 'confidence', 'p_positive', 'p_neutral', 'p_negative'),
-  ...named(TARGETS, 'return', 'benchmark'),
-] as const;
-const DATES = ['return_date', ...named(TARGETS, 'date'), ...named(READERS, 'model_released')] as const;
-const WORDS = [
-  'id',
-  'ticker',
-  'own_return',
-  'live_prediction',
-  'live_target',
-  ...named(READERS, 'label'),
-] as const;
-const NAMES = [...NUMBERS, ...DATES, ...WORDS];
-
-type Name = (typeof NAMES)[number];
+type Name = string;
 export type JudgmentRow = TableRow<Name>;
 
-export const JUDGMENTS: TableSpec<Name> = {
-  columns: Object.fromEntries(NAMES.map((name) => [name, [name]])) as Record<Name, Name[]>,
-  required: ['return_date', 'return', ...named(AGENTS, 'label'), ...named(AGENTS, 'confidence')],
-  numbers: NUMBERS,
-  dates: DATES,
-};
+export function judgmentsTable(agents: Agent[]): TableSpec<Name> {
+  const readers = [...agents, 'finbert'];
+  const numbers = [
+    'return',
+    'dictionary_tone',
+    'cost_bps',
+    ...named(agents, 'confidence', 'p_positive', 'p_neutral', 'p_negative'),
+    ...named(TARGETS, 'return', 'benchmark'),
+  ];
+  const dates = ['return_date', ...named(TARGETS, 'date'), ...named(readers, 'model_released')];
+  const words = ['id', 'ticker', 'own_return', 'live_prediction', 'live_target', ...named(readers, 'label')];
+  const columns = Object.fromEntries([...numbers, ...dates, ...words].map((name) => [name, [name]]));
+  const required = ['return_date', 'return', ...named(agents, 'label'), ...named(agents, 'confidence')];
+  return { columns, required, numbers, dates };
+}
 
-// Made once: a name that is put together for every cell has to be hashed for every cell.
-const AGENT_COLUMNS = byAgent((agent) => ({
-  label: `${agent}_label` as const,
-  confidence: `${agent}_confidence` as const,
-  positive: `${agent}_p_positive` as const,
-  neutral: `${agent}_p_neutral` as const,
-  negative: `${agent}_p_negative` as const,
-}));
+/** Made once for a file: a name that is put together for every cell has to be hashed for every cell. */
+export function columnsOf(agent: Agent): AgentColumns {
+  return {
+    agent,
+    label: `${agent}_label`,
+    confidence: `${agent}_confidence`,
+    positive: `${agent}_p_positive`,
+    neutral: `${agent}_p_neutral`,
+    negative: `${agent}_p_negative`,
+    released: `${agent}_model_released`,
+  };
+}
+
+type AgentColumns = { agent: Agent } & Record<'label' | 'confidence' | Label | 'released', Name>;
+
 const TARGET_COLUMNS = TARGETS.map((target) => ({
   target,
   date: `${target}_date` as const,
   value: `${target}_return` as const,
   benchmark: `${target}_benchmark` as const,
 }));
-const RELEASE_COLUMNS = READERS.map((reader) => ({ reader, name: `${reader}_model_released` as const }));
+const FINBERT_COLUMNS = { agent: 'finbert', released: 'finbert_model_released' } as const;
 
-export function judgedRow(row: JudgmentRow): JudgedRow {
+export function judgedRow(row: JudgmentRow, agents: AgentColumns[]): JudgedRow {
   const { date, value } = returnIn(row, 'return_date', 'return');
   const ownReturn = choiceIn(row, 'own_return', ['yes', 'no']) === 'yes';
   const outcomes: JudgedRow['outcomes'] = {};
@@ -76,7 +67,9 @@ export function judgedRow(row: JudgmentRow): JudgedRow {
     ticker: unescaped(row.text('ticker')),
     returnDate: date,
     return: value,
-    judgments: byAgent((agent) => judgmentIn(row, agent)),
+    judgments: Object.fromEntries(
+      agents.map((columns) => [columns.agent, judgmentIn(row, columns)]),
+    ) as JudgedRow['judgments'],
     finbertLabel: labelIn(row, 'finbert_label'),
     dictionaryTone: row.number('dictionary_tone'),
     outcomes,
@@ -88,6 +81,7 @@ export function judgedRow(row: JudgmentRow): JudgedRow {
 /** Adds a row's settings to the file's. They stand on every row, so that they survive any filter. */
 export function noteSettings(
   row: JudgmentRow,
+  agents: AgentColumns[],
   settings: Partial<Settings> & Pick<Settings, 'model_released'>,
 ): void {
   const agreed = <Value>(name: Name, earlier: Value | undefined, value: Value | null): Value | undefined => {
@@ -96,7 +90,7 @@ export function noteSettings(
     return value ?? earlier;
   };
   settings.cost_bps = agreed('cost_bps', settings.cost_bps, numberUpTo(MAX_COST_BPS, row, 'cost_bps'));
-  for (const { reader, name } of RELEASE_COLUMNS)
+  for (const { agent: reader, released: name } of [...agents, FINBERT_COLUMNS])
     settings.model_released[reader] = agreed(name, settings.model_released[reader], row.date(name));
 }
 
@@ -110,8 +104,8 @@ function returnIn(
   return { date, value };
 }
 
-function judgmentIn(row: JudgmentRow, agent: Agent): JudgedRow['judgments'][Agent] {
-  const { label, confidence, positive, neutral, negative } = AGENT_COLUMNS[agent];
+function judgmentIn(row: JudgmentRow, columns: AgentColumns): JudgedRow['judgments'][Agent] {
+  const { label, confidence, positive, neutral, negative } = columns;
   return {
     label: labelIn(row, label) ?? missing(row, label),
     confidence: numberUpTo(1, row, confidence) ?? missing(row, confidence),

@@ -4,35 +4,38 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
+import type { Queries } from '../../../db/database.ts';
+import { liveRecordStamp } from '../../../db/results/live-record.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import type { Lifetime } from '../../runtime/lifetime.ts';
 import type { RunStatus } from '../runs/status.ts';
-import type { SideCommand } from './side-commands.ts';
+import type { StudyInChild } from './child-studies.ts';
 
 const KEPT_REPORTS = 8;
 
-type PricedStatus = RunStatus & Pick<Run, 'pricings'>;
-
 export interface Report {
-  /** Holds the result files, once it is `written`. */
+  /** Holds the result files, once it is written. */
   folder: string;
-  state: 'writing' | 'written' | 'failed';
+  /** Null once it is written, or has failed. */
+  writing: Promise<void> | null;
   failure: string | null;
   startedAt: number;
-  /** Of the run's status at that time. */
+  /** Of all that it rests on, at that time. */
   stamp: string;
 }
 
-/** The results of `tribunal report` for the runs that were last looked at, kept until the process ends. */
+/** The result files of the runs that were last looked at, kept until the process ends. */
 export class KeptReports {
-  private readonly command: SideCommand;
+  private readonly db: Queries;
+  private readonly study: StudyInChild;
   private readonly reports = new LRUCache<string, Report>({
     max: KEPT_REPORTS,
-    dispose: (report) => report.state !== 'writing' && removeFiles(report),
+    dispose: (report) => report.writing === null && removeFiles(report),
   });
 
-  constructor(command: SideCommand, lifetime: Lifetime) {
-    this.command = command;
+  constructor(db: Queries, study: StudyInChild, lifetime: Lifetime) {
+    this.db = db;
+    this.study = study;
     lifetime.defer(() => this.reports.clear());
   }
 
@@ -41,44 +44,44 @@ export class KeptReports {
   }
 
   /** A running run changes all the time, so its report is kept until it is forgotten or the run ends. */
-  current(status: PricedStatus, live: boolean): Report {
-    const kept = this.find(status.name, live);
-    const holds = kept?.state === 'writing' || kept?.stamp === stampOf(status) || status.state === 'running';
-    return kept && holds && existsSync(kept.folder) ? kept : this.write(status, live);
+  async current(run: Run, status: RunStatus, live: boolean): Promise<Report> {
+    const { state, found, scored, excluded, incomplete, to_ask_again } = status;
+    const own = state === 'running' || [
+      state,
+      found,
+      scored,
+      excluded,
+      incomplete,
+      to_ask_again,
+      run.pricings,
+      run.fit,
+    ];
+    const stamp = hashOfValue([own, run.analysis, live && (await liveRecordStamp(this.db, run.setup))]);
+    const kept = this.find(run.name, live);
+    const holds = kept && (kept.writing || kept.stamp === stamp) && existsSync(kept.folder);
+    return holds ? kept : this.write(run.name, live, stamp);
   }
 
   forget(name: string, live: boolean): void {
-    if (this.find(name, live)?.state !== 'writing') this.reports.delete(keyOf(name, live));
+    if (!this.find(name, live)?.writing) this.reports.delete(keyOf(name, live));
   }
 
-  private write(status: PricedStatus, live: boolean): Report {
-    const [key, folder] = [keyOf(status.name, live), mkdtempSync(join(tmpdir(), 'tribunal-report-'))];
-    const report: Report = {
-      folder,
-      state: 'writing',
-      failure: null,
-      startedAt: Date.now(),
-      stamp: stampOf(status),
-    };
-    this.reports.set(key, report);
-    void this.command(['report', '--out', folder, ...(live ? ['--live'] : []), '--', status.name])
-      .then(({ failure }) => failure, messageOf)
+  private write(name: string, live: boolean, stamp: string): Report {
+    const [key, folder] = [keyOf(name, live), mkdtempSync(join(tmpdir(), 'tribunal-report-'))];
+    const writing = this.study({ name, live, out: folder })
+      .then(() => null, messageOf)
       .then((failure) => {
-        // The command also fails for an unfinished run, but writes a report that says so.
-        report.state = existsSync(join(folder, 'report.html')) ? 'written' : 'failed';
-        report.failure = failure;
+        Object.assign(report, { failure, writing: null });
         if (this.reports.peek(key) !== report) removeFiles(report);
       });
+    const report: Report = { folder, writing, failure: null, startedAt: Date.now(), stamp };
+    this.reports.set(key, report);
     return report;
   }
 }
 
 function keyOf(name: string, live: boolean): string {
   return `${name} ${live}`;
-}
-
-function stampOf({ state, found, scored, excluded, incomplete, pricings }: PricedStatus): string {
-  return hashOfValue([state, found, scored, excluded, incomplete, pricings]);
 }
 
 function removeFiles({ folder }: Report): void {

@@ -1,49 +1,54 @@
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
-import type { Served } from '../../../core/evaluation/scored-row.ts';
+import type { Agent } from '../../../core/judgment/judgment.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { returnStart } from '../../../core/market/windows.ts';
-import { agentColumns, type Column, forecastColumns, thresholdColumn } from '../../../core/report/columns.ts';
+import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
+import { agentColumns, type Column, forecastColumns, rowColumns } from '../../../core/report/columns.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { UnscoredRow } from '../../../core/report/run-facts.ts';
 import type { SignalStatus } from '../../../core/schedule.ts';
+import { agentsOf } from '../../../core/setup.ts';
 import { leadsToPrediction } from '../../../core/stage.ts';
 import type { Database } from '../../../db/database.ts';
 import type { Round } from '../../../db/live/rounds.ts';
+import type { PredictedRow } from '../../../db/results/run-rows.ts';
 import type { RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
+import { Specs } from '../../../db/runs/setups.ts';
 import { blockage } from '../runs/follow-run.ts';
-import { type GatheredRow, gatherRows } from './gather-rows.ts';
+import { gatherRows } from './gather-rows.ts';
 import { csvChunks, writeWhole } from './write-results.ts';
 
-export type SignalRow = GatheredRow & { served: Served; run: Run };
+export type SignalRow = PredictedRow;
 
 export interface Signal {
   round: Round;
   status: SignalStatus;
   cause: string | null;
+  agents: Agent[];
   rows: SignalRow[];
   /** What the round found and has no prediction for. */
   unscored: UnscoredRow[];
 }
 
-export const SIGNAL_COLUMNS: Column<SignalRow>[] = [
-  ['id', (row) => row.id],
-  ['ticker', (row) => row.ticker],
-  ['released_at', (row) => formatNewYork(row.releasedAt)],
-  ...forecastColumns<SignalRow>(({ served }) => served.aggregator),
-  thresholdColumn(({ served }) => served.aggregator),
-  ['aggregator_version', ({ run }) => run.aggregator],
-  ['target', ({ run }) => run.target],
-  ['sample', ({ served }) => served.sample],
-  ['predicted_at', ({ served }) => formatNewYork(served.madeAt.getTime())],
-  ['late', (row) => Number(row.flags.includes('late'))],
-  ['first_tradable_at', firstTradable],
-  ['link', filingLink],
-  ['form', (row) => row.form],
-  ['items', (row) => row.items.join(' ')],
-  ...agentColumns('label', 'confidence', 'rationale'),
-  ['flags', (row) => row.flags.join(' ')],
-];
+export function signalColumns(agents: Agent[]): Column<SignalRow>[] {
+  return [
+    ...rowColumns('id', 'ticker', 'released_at'),
+    ...forecastColumns<SignalRow>(({ served }) => served, 'probability', 'prediction', 'method', 'threshold'),
+    ['aggregator_version', (row) => row.version],
+    ['target', (row) => row.target],
+    ['sample', ({ served }) => served.sample],
+    ['predicted_at', ({ served }) => formatNewYork(served.madeAt.getTime())],
+    ['late', (row) => Number(row.flags.includes('late'))],
+    ['first_tradable_at', firstTradable],
+    ['link', filingLink],
+    ...rowColumns('form', 'items'),
+    ...agentColumns(agents, 'label', 'confidence', 'rationale'),
+    ...rowColumns('flags'),
+  ];
+}
+
+export const SIGNAL_COLUMNS = signalColumns([...PAPER_AGENTS]);
 
 const UNJUDGED = "an agent's replies had no label";
 
@@ -54,7 +59,8 @@ export async function readSignal(
   scoring: { run: Run; progress: RunProgress } | undefined,
 ): Promise<Signal> {
   const { rows, unscored } = scoring ? await readRows(db, scoring.run) : { rows: [], unscored: [] };
-  const signal = { round, rows, unscored };
+  const agents = agentsOf(scoring ? await new Specs().setup(db, scoring.run.setup) : {});
+  const signal = { round, agents, rows, unscored };
   if (round.feed !== 'read')
     return {
       ...signal,
@@ -79,7 +85,7 @@ async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | '
   for (const row of scored) {
     if (row.flags.includes('no_judgment'))
       unscored.push({ id: row.id, origin: run.name, state: 'failed', problem: UNJUDGED });
-    else if (row.served) rows.push({ ...row, served: row.served, run });
+    else if (row.served) rows.push({ ...row, served: row.served });
     else unscored.push({ id: row.id, origin: run.name, state: 'waiting', problem: 'aggregate has not run' });
   }
   return { rows, unscored };
@@ -108,7 +114,7 @@ export function summaryOf({ round, status, cause, rows, unscored }: Signal): Rec
 export function writeSignal(folder: string, signal: Signal): Promise<void> {
   const { round, status, cause, rows } = signal;
   const unscored = signal.unscored.map(({ problem, ...row }) => ({ ...row, reason: problem }));
-  const table = csvChunks([...SIGNAL_COLUMNS, ['round_status', () => status]], rows);
+  const table = csvChunks([...signalColumns(signal.agents), ['round_status', () => status]], rows);
   return writeWhole(folder, {
     ...((rows.length > 0 || cause === null) && { [`${round.name}.csv`]: table }),
     [`${round.name}.json`]: [`${JSON.stringify({ ...summaryOf(signal), unscored }, null, 2)}\n`],

@@ -1,11 +1,14 @@
 import { join } from 'node:path';
 import { InputError } from '../../../core/errors.ts';
 import type { Target } from '../../../core/market/target.ts';
+import { sameTicker } from '../../../core/market/ticker.ts';
 import type { Database } from '../../../db/database.ts';
-import { findRun, listRuns, type Run } from '../../../db/runs/runs.ts';
-import type { PriceFlags } from '../../../workers/prices/price-flags.ts';
-import { readPrices } from '../../../workers/prices/read-prices.ts';
+import { benchmarksOf } from '../../../db/runs/members.ts';
+import { findRun, listRuns, type Run, requestFit } from '../../../db/runs/runs.ts';
+import { DEFAULT_BENCHMARK, type PriceFlags } from '../../../workers/prices/price-flags.ts';
+import { type PriceBook, readPrices } from '../../../workers/prices/read-prices.ts';
 import { type AnalysisOptions, readAnalysis, withStoredAnalysis } from './analysis.ts';
+import { replaceReturns } from './file-returns.ts';
 import { type RunResults, studyRuns } from './study.ts';
 
 /** Which stored rows are studied, and against which returns. */
@@ -42,22 +45,70 @@ export async function studySelection(
   defaultTarget?: Target,
 ): Promise<RunResults & { runs: [Run, ...Run[]]; folder: string }> {
   const runs = await selectRuns(db, names, flags.live);
-  const prices = flags.prices && (await readPrices(flags));
-  const target = flags.target ?? defaultTarget ?? runs[0].target;
-  const analysis = await withStoredAnalysis(db, runs[0].analysis, await readAnalysis(flags));
-  const results = await studyRuns(db, runs, { target, prices, from: flags.from, to: flags.to, ...analysis });
-  results.facts.notices.push(...afterthoughts(runs[0], flags));
-  return { runs, folder: folderFor(runs[0], names, flags), ...results };
+  const [first] = runs;
+  const { from, to, target = defaultTarget ?? first.target } = flags;
+  const prices = await pricesFor(db, runs, flags);
+  const analysis = await withStoredAnalysis(db, first.analysis, await readAnalysis(flags));
+  const notices = afterthoughts(first, flags);
+  const results = await studyRuns(db, runs, {
+    target,
+    prices,
+    from,
+    to,
+    isView: notices.length > 0,
+    ...analysis,
+  });
+  results.facts.notices.push(...notices);
+  return { runs, folder: folderFor(first, names, flags, results.repriced), ...results };
 }
 
-/** Another choice of rows or target has a folder of its own, so that it never replaces a run's own results. */
-function folderFor(first: Run, names: string[], { live, from, to, target }: Selection): string {
+/** Fits the run's aggregator again, after price files, if there are any, have replaced its returns. */
+export async function refitRun(
+  db: Database,
+  name: string,
+  flags: PriceFlags,
+): ReturnType<typeof studySelection> {
+  const run = await findRun(db, name);
+  if (run.kind === 'live' && !flags.prices)
+    throw new InputError(
+      `${name} is a live run, whose predictions stand; give --prices to replace its returns.`,
+    );
+  const prices = await pricesFor(db, [run], flags);
+  await (prices ? replaceReturns(db, run, prices) : requestFit(db, run.id));
+  return studySelection(db, [name], {});
+}
+
+/** The benchmark is the runs' own, unless another is named. Only its returns are stored, and no prices. */
+async function pricesFor(db: Database, runs: Run[], flags: PriceFlags): Promise<PriceBook | undefined> {
+  const stored = await benchmarksOf(
+    db,
+    runs.map(({ id }) => id),
+  );
+  const [own = runs[0]?.pricing?.benchmark, ...others] = stored;
+  const { benchmark } = flags;
+  if (flags.prices)
+    return readPrices({ ...flags, benchmark: benchmark ?? (own === DEFAULT_BENCHMARK ? undefined : own) });
+  if (benchmark === undefined || (own && [own, ...others].every((each) => sameTicker(each, benchmark))))
+    return;
+  throw new InputError(
+    `the stored returns have ${own ? `the benchmark ${[own, ...others].join(', ')}` : 'no benchmark'}; to measure them against ${benchmark}, give its prices with --prices.`,
+  );
+}
+
+/** Another choice of rows, target or prices has a folder of its own, so that it never replaces a run's own results. */
+function folderFor(
+  first: Run,
+  names: string[],
+  { live, from, to, target, benchmark }: Selection,
+  repriced: boolean,
+): string {
   const runs = [...new Set([first.name, ...names])].join('+').slice(0, 160);
   const choices = [
     live && 'live',
     from && `from-${from}`,
     to && `to-${to}`,
     target !== first.target && target,
+    repriced && `prices${benchmark ? `-${benchmark.replace(/\W/g, '')}` : ''}`,
   ];
   return join('results', [runs, ...choices.filter(Boolean)].join('+'));
 }

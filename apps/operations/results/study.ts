@@ -2,32 +2,47 @@ import { access, constants, mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
 import { evaluate, type Study } from '../../../core/evaluation/evaluate.ts';
+import type { Sample } from '../../../core/evaluation/split.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
 import type { Database } from '../../../db/database.ts';
+import { listAggregators } from '../../../db/results/aggregators.ts';
+import type { RunRow } from '../../../db/results/run-rows.ts';
 import { loadProgress } from '../../../db/runs/run-progress.ts';
-import type { Run } from '../../../db/runs/runs.ts';
+import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
 import type { PriceBook } from '../../../workers/prices/read-prices.ts';
-import { storeFit } from '../models/train.ts';
-import { whyIncomplete } from '../runs/status.ts';
+import { aggregatorOf, type Fitted, storeFit } from '../models/train.ts';
+import { hasNothingLeft, whyIncomplete } from '../runs/status.ts';
 import { type Analysis, annotateRows, settingsFor } from './analysis.ts';
-import { type GatheredRow, type Gathering, gatherRows } from './gather-rows.ts';
+import { fillReturns, withReturnsOf } from './file-returns.ts';
+import { type Gathering, gatherRows } from './gather-rows.ts';
 import { writeResults } from './write-results.ts';
 
-export interface RunResults {
-  facts: RunFacts;
-  rows: GatheredRow[];
+export interface RunResults extends Fitted {
+  /** As `fitted`, but with the aggregator and the samples that the predictions show. */
   study: Study;
+  /** The price files gave these rows other returns or another benchmark than the record has. */
+  repriced: boolean;
 }
 
-/** Gathers the rows of runs with one set-up, fits an aggregator to them and evaluates it. No model is called. */
-export async function studyRuns(
-  db: Database,
-  runs: [Run, ...Run[]],
-  gathering: Gathering & Analysis,
-): Promise<RunResults> {
+export interface Studying extends Gathering, Analysis {
+  prices?: PriceBook | undefined;
+  /** The prices hold for these results alone, and fill in nothing. */
+  isView?: boolean;
+  /** The command scored the run, so its fit is stored even if some work is left. */
+  concludes?: boolean;
+}
+
+const OTHER_PRICES =
+  'These results use the given price files, which differ from the stored returns or benchmark. No run was changed: `tribunal refit NAME --prices FILE` replaces its returns.';
+
+/**
+ * Evaluates the rows of runs with one set-up. No model is called. One whole run, with its own target and returns,
+ * gives its own results. Any other choice is a view with a fit of its own, which is not stored.
+ */
+export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studying): Promise<RunResults> {
   const [first] = runs;
   const other = runs.find(({ setup }) => setup !== first.setup);
   if (other) {
@@ -35,44 +50,99 @@ export async function studyRuns(
       `${first.name} and ${other.name} were scored with different prompts, models, budgets or versions of the text cleaner; name runs of one set-up.`,
     );
   }
-  const specs = new Specs();
-  const finbert = runs.every((run) => run.finbert === first.finbert) ? first.finbert : null;
-  const { scored: rows, unscored } = await gatherRows(
-    db,
-    runs.map((run) => ({ ...run, finbert })),
-    gathering,
+  const { target, from, to, blocked, prices, isView } = how;
+  const differs = prices !== undefined && !isView && !(await fillReturns(db, runs, prices));
+  const repriced = prices !== undefined && (isView || differs);
+  // Read before the rows, so that rows which come meanwhile leave the run to be fitted again.
+  const run = await findRun(db, first.name);
+  const isFinished = hasNothingLeft(await loadProgress(db, run));
+
+  const { scored, unscored } = await gatherRows(db, runs, { target, from, to, blocked });
+  const rows = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
+  await annotateRows(db, run.setup, rows, how);
+  const facts = { ...(await factsOf(db, runs, rows, how)), unscored };
+  if (differs) facts.notices.push(OTHER_PRICES);
+  if ('missing' in facts.finbert) for (const row of rows) [row.finbertLabel, row.finbertTone] = [null, null];
+  const fitted = evaluate(rows, settingsFor(facts.setup, how));
+  const results = { facts, rows, fitted, study: fitted, repriced };
+
+  if (runs.length === 1 && run.kind !== 'live' && target === run.target && !from && !to && !repriced) {
+    const isDue = how.concludes || (run.fitRequests > 0 && isFinished);
+    await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results));
+  }
+  const live = new Set(runs.flatMap(({ kind, name }) => (kind === 'live' ? name : [])));
+  for (const row of rows) if (!live.has(row.run)) row.served = undefined;
+  facts.notices.push(...servedNotices(rows));
+  return results;
+}
+
+/** Stores the fit as the run's own. It is not promoted. */
+async function adoptFit(db: Database, run: Run, results: RunResults, isFinished: boolean): Promise<void> {
+  const version = await storeFit(db, [run], results);
+  await setFit(db, run, version, isFinished);
+  if (run.fit === null || run.fit === version) return;
+  results.facts.notices.push(
+    `The rows or returns of ${run.name} have changed, so it was fitted again: ${predictorName(version)} now makes its predictions, in place of aggregator ${run.fit}.`,
   );
-  await annotateRows(db, first.setup, rows, gathering);
+}
+
+/** Returns may have filled in since the run was fitted. Its predictions stand all the same. */
+async function showOwnFit(db: Database, run: Run, results: RunResults): Promise<void> {
+  const own = (await listAggregators(db)).find(({ id }) => id === run.fit);
+  const isUnfitted = !own && run.fitRequests > 0;
+  if (isUnfitted || own?.key === aggregatorOf([run], results)?.key) return;
+  const samples = results.rows.map(({ served }) => (served?.sample ?? 'later') as Sample);
+  results.study = { ...results.fitted, aggregator: own?.model ?? null, samples };
+  results.facts.notices.push(
+    `${run.name} has gained rows or returns since it was fitted. Its predictions are still those of ${predictorName(run.fit)}, while the verdict and the tables measure a new fit. \`tribunal refit ${run.name}\` makes that one its own.`,
+  );
+}
+
+function predictorName(version: number | null): string {
+  return version === null ? 'the confidence vote' : `aggregator ${version}`;
+}
+
+function servedNotices(rows: RunRow[]): string[] {
+  const versions = new Set(rows.flatMap(({ served, version }) => (served ? [version] : [])));
+  if (![...versions].some(Boolean)) return [];
+  return [
+    `The live runs' predictions are those that were served, by ${[...versions].map(predictorName).join(' and ')}.`,
+  ];
+}
+
+async function factsOf(
+  db: Database,
+  runs: [Run, ...Run[]],
+  rows: RunRow[],
+  how: Studying,
+): Promise<Omit<RunFacts, 'unscored'>> {
+  const [[first], specs] = [runs, new Specs()];
+  const finbert = runs.every((run) => run.finbert === first.finbert) ? first.finbert : null;
   const setup = await specs.setup(db, first.setup);
-  const facts: RunFacts = {
+  return {
     setup,
     terms: await loadTerms(db, setup, first.createdAt),
-    target: gathering.target,
+    target: how.target,
     finbert: finbert
       ? { model: await specs.finbert(db, finbert) }
       : { missing: first.whyNoFinbert ?? 'these runs were not scored with the same one.' },
-    unscored,
     hasPrices:
-      gathering.prices !== undefined ||
-      runs.some((run) => run.pricing) ||
-      rows.some((row) => row.return !== null),
-    benchmark: [...new Set(rows.flatMap((row) => row.benchmarkTicker ?? []))].join(', ') || null,
-    dictionary: gathering.dictionary?.name ?? null,
-    period: { from: gathering.from, to: gathering.to },
-    incomplete: gathering.blocked ?? (await firstShortfall(db, runs)),
-    notices: [...runNotices(runs), ...priceNotices(gathering.prices)],
+      how.prices !== undefined || runs.some((run) => run.pricing) || rows.some((row) => row.return !== null),
+    benchmark: [...new Set(rows.flatMap((row) => row.benchmark ?? []))].join(', ') || null,
+    dictionary: how.dictionary?.name ?? null,
+    period: { from: how.from, to: how.to },
+    incomplete: how.blocked ?? (await firstShortfall(db, runs)),
+    notices: [...runNotices(runs), ...priceNotices(how.prices)],
   };
-  return { facts, rows, study: evaluate(rows, settingsFor(facts.setup, gathering)) };
 }
 
 /** The end of a run: its results are written, and its aggregator is stored but not promoted. */
 export async function concludeRun(
   db: Database,
   run: Run,
-  how: Gathering & Analysis & { out: string },
+  how: Studying & { out: string; ignoreStoredReturns?: boolean },
 ): Promise<RunResults> {
-  const results = await studyRuns(db, [run], how);
-  await storeFit(db, [run], results);
+  const results = await studyRuns(db, [run], { ...how, concludes: true });
   await writeResults(how.out, results);
   return results;
 }

@@ -14,6 +14,7 @@ import {
 } from '../../../core/report/columns.ts';
 import type { Results } from '../../../core/report/page/report.ts';
 import { printable } from '../../../core/report/printable.ts';
+import { agentsOf } from '../../../core/setup.ts';
 
 const ROWS_PER_CHUNK = 100;
 
@@ -28,12 +29,9 @@ const CSV = {
 export async function writeResults(outDir: string, results: Results): Promise<void> {
   // Not at the top: it brings the charting library, which most commands that import this never need.
   const { renderReport } = await import('../../../core/report/page/report.ts');
-  const { facts, rows, study } = results;
   try {
     await writeWhole(outDir, {
-      'predictions.csv': csvChunks(predictionColumns(facts.target, study), rows),
-      'judgments.csv': csvChunks(judgmentColumns(facts.target, study.evaluation.settings), rows),
-      'unscored.csv': csvChunks(UNSCORED_COLUMNS, facts.unscored),
+      ...tableFiles(results, 'csv', csvChunks),
       'evaluation.json': [evaluationJson(results)],
       'report.html': [renderReport(results)],
     });
@@ -45,10 +43,26 @@ export async function writeResults(outDir: string, results: Results): Promise<vo
   }
 }
 
+type TableWriter<Chunk> = <Row>(columns: Column<Row>[], rows: Row[]) => Iterable<Chunk>;
+
+/** The three tables of rows, by their files' names. */
+export function tableFiles<Chunk>(
+  { facts: { target, setup, unscored }, rows, study }: Results,
+  extension: string,
+  write: TableWriter<Chunk>,
+): Record<string, Iterable<Chunk>> {
+  const agents = agentsOf(setup);
+  return {
+    [`predictions.${extension}`]: write(predictionColumns(target, study, agents), rows),
+    [`judgments.${extension}`]: write(judgmentColumns(target, study.evaluation.settings, agents), rows),
+    [`unscored.${extension}`]: write(UNSCORED_COLUMNS, unscored),
+  };
+}
+
 /** No file is replaced until all of them have been written whole, and then in the order given. */
 export async function writeWhole(
   folder: string,
-  chunksByName: Record<string, Iterable<string>>,
+  chunksByName: Record<string, Iterable<string | Uint8Array> | AsyncIterable<string>>,
 ): Promise<void> {
   const files = Object.entries(chunksByName).map(([name, chunks]) => ({
     chunks,

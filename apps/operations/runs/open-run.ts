@@ -5,7 +5,7 @@ import { retryFailedTasks } from '../../../db/queue/tasks.ts';
 import { dropProvisional, findProvisional, findUnexplained } from '../../../db/results/judgments.ts';
 import { dropMembers } from '../../../db/runs/members.ts';
 import { loadProgress } from '../../../db/runs/run-progress.ts';
-import { findRun, findSameRun, type NewRun, openRun, type Run } from '../../../db/runs/runs.ts';
+import { findRun, findSameRun, type NewRun, openRun, type Run, requestFit } from '../../../db/runs/runs.ts';
 import { Specs, storeFinbert, storeSetup } from '../../../db/runs/setups.ts';
 import { openPriceTasks } from '../../../db/runs/unlabelled.ts';
 import { advanceInRecord, type Pipeline } from '../../../workers/queue/next-tasks.ts';
@@ -48,7 +48,7 @@ export async function openRequested(
     whyNoFinbert: frozen.whyNoFinbert,
   };
   const run = await openRun(db, { ...current, ...(await earlierSelf(db, current, frozen.setup, order)) });
-  await retryRun(db, run);
+  await askAgain(db, run);
   return run;
 }
 
@@ -85,11 +85,19 @@ export async function loadRequested(pipeline: Pipeline, run: Run, order: RunRequ
   await order.load(run);
   if (run.rationales) await reopen(db, await findUnexplained(db, run), async () => {});
   if (run.pricing) await openPriceTasks(db, { run: run.id });
+  await requestFit(db, run.id);
   return findRun(db, run.name);
 }
 
+/** As `askAgain`, and has the run fitted to what that brings. */
+export async function retryRun(db: Database, run: Run): ReturnType<typeof askAgain> {
+  const asked = await askAgain(db, run);
+  await requestFit(db, run.id);
+  return asked;
+}
+
 /** Gives new tries to the run's failed tasks, and asks again where a judgment is provisional. Says how many of each. */
-export async function retryRun(db: Database, run: Run): Promise<{ tasks: number; rows: number }> {
+async function askAgain(db: Database, run: Run): Promise<{ tasks: number; rows: number }> {
   const provisional = await findProvisional(db, run);
   await reopen(db, provisional, (tx, batch) => dropProvisional(tx, run.setup, batch));
   return { tasks: await retryFailedTasks(db, run), rows: provisional.length };

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Queries } from '../../../db/database.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
-import type { Run } from '../../../db/runs/runs.ts';
+import { awaitsFit, findRun, type Run } from '../../../db/runs/runs.ts';
 import { type RunStatus, statusOf } from './status.ts';
 
 const PATIENCE_MS = 120;
@@ -23,6 +23,9 @@ export class RecentStatuses {
   async fresh(run: Run): Promise<DatedStatus> {
     const as_of = new Date().toISOString();
     const status = { ...(await statusOf(this.db, run, await listLiveWorkers(this.db))), as_of };
+    // Until its fit is stored, a run that workers finished has only votes to show.
+    const hasEnded = status.state === 'done' || status.state === 'incomplete';
+    if (hasEnded && awaitsFit(await findRun(this.db, run.name))) status.state = 'running';
     this.latest.set(keyOf(run), status);
     return status;
   }

@@ -1,6 +1,5 @@
 import { Router } from 'express';
 import { z } from 'zod';
-import { InputError } from '../../../core/errors.ts';
 import { TARGETS } from '../../../core/market/target.ts';
 import { count, figure } from '../../../core/report/numbers.ts';
 import { notice } from '../../../core/report/page/blocks.ts';
@@ -9,8 +8,7 @@ import type { Queries } from '../../../db/database.ts';
 import { promoteAggregator, rollBackPromotion } from '../../../db/results/aggregators.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
-import type { SideCommand } from '../../operations/results/side-commands.ts';
-import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
+import type { StudyInChild } from '../../operations/results/child-studies.ts';
 import { VersionAddress } from '../routes/aggregators.ts';
 import { Target } from '../shapes.ts';
 import { formBody, formOf } from './form-values.ts';
@@ -19,14 +17,12 @@ import { done, emptyState, listTable, moment, postButton, select } from './parts
 
 const Training = z.strictObject({ run: z.string(), target: Target });
 
-export function aggregatorActions(db: Queries, statuses: RecentStatuses, command: SideCommand): Router {
+export function aggregatorActions(db: Queries, study: StudyInChild): Router {
   return Router()
     .post('/aggregators/train', formBody(), async (request, response) => {
       const { run, target } = Training.parse((await formOf(request)).values);
-      const { name, incomplete } = await statuses.fresh(await findRun(db, run));
-      const { output, failure } = await command(['train', '--json', '--target', target, '--', name]);
-      if (failure) throw new InputError(failure);
-      const { version } = JSON.parse(output);
+      const { name } = await findRun(db, run);
+      const { version, incomplete } = await study({ name, train: target });
       sendOutcome(response, [
         done(`Stored as version ${version}. Promote it to put it in service.`),
         incomplete && notice(`Its rows are incomplete: ${incomplete}`),
@@ -53,9 +49,7 @@ export function trainForm({ name: run, target: own }: Run): Markup {
 
 export function versionsTable(versions: AggregatorVersion[]): Content {
   if (versions.length === 0)
-    return emptyState(
-      'None is stored, so verdicts come from the confidence vote. Train one on a run that has returns.',
-    );
+    return emptyState('None is stored yet. A run gets one when it finishes with enough returns.');
   const rows = versions.map(({ version, promoted, ...fit }) => [
     html`<b>${String(version)}</b> ${promoted && html`<span class="chip positive">in service</span>`}`,
     fit.target,

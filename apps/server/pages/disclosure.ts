@@ -4,17 +4,18 @@ import { FLAGS } from '../../../core/disclosure/disclosure.ts';
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { NotFoundError } from '../../../core/errors.ts';
-import { AGENTS, type Agent, LABELS, type Reply } from '../../../core/judgment/judgment.ts';
+import { type Agent, LABELS, type Reply } from '../../../core/judgment/judgment.ts';
 import { AGENT_NAMES, toneName } from '../../../core/report/names.ts';
 import { count, counted, signedFigure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
-import type { Setup } from '../../../core/setup.ts';
+import { agentsOf, type Setup } from '../../../core/setup.ts';
+import { type Evidence, withEvidence } from '../../../db/results/evidence.ts';
+import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
 import { findSentenceTones } from '../../../db/results/sentence-tones.ts';
-import { type Hearing, loadHearing } from '../../../db/results/verdicts.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/next-tasks.ts';
-import { findVerdict, phrasePattern, type Verdict } from '../../operations/results/find-verdicts.ts';
+import { phrasePattern } from '../../operations/results/find-verdicts.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';
 import { Ticker } from '../shapes.ts';
@@ -22,7 +23,7 @@ import { sendPage } from './frame.ts';
 import { markedText } from './marked-text.ts';
 import { labelChip, moment } from './parts.ts';
 import { judgmentCards, returnsCard, verdictCard } from './verdict-cards.ts';
-import { Phrase } from './verdict-query.ts';
+import { Phrase } from './verdict-search.ts';
 
 /** More than nearly any 8-K. The rest is a download away. */
 const SHOWN_CHARACTERS = 250_000;
@@ -30,57 +31,60 @@ const SHOWN_CHARACTERS = 250_000;
 const Address = z.object({ name: z.string(), position: z.coerce.number().pipe(Serial) });
 
 export function disclosurePage({ db, specs }: Pipeline): Router {
-  async function load(params: unknown): Promise<{ run: Run; verdict: Verdict; hearing: Hearing }> {
+  async function load(params: unknown): Promise<{ run: Run; row: PredictedRow; evidence: Evidence }> {
     const { name, position } = Address.parse(params);
     const run = await findRun(db, name);
-    const [verdict, hearing] = await Promise.all([
-      findVerdict(db, run.id, position),
-      loadHearing(db, run, position),
-    ]);
-    if (!verdict || !hearing) throw new NotFoundError(`no row of ${name} with that number has been scored.`);
-    return { run, verdict, hearing };
+    const rows = await loadPredicted(db, [{ run: run.id, position }]);
+    for await (const [row, evidence] of withEvidence(db, run.setup, rows, [
+      'text',
+      'input',
+      'cut',
+      'replies',
+    ]))
+      return { run, row, evidence };
+    throw new NotFoundError(`no row of ${name} with that number has been scored.`);
   }
 
   return Router()
     .get('/runs/:name/:position/text', async (request, response) => {
-      const { hearing } = await load(request.params);
-      response.set('Cache-Control', 'no-store').type('text').send(hearing.text);
+      const { evidence } = await load(request.params);
+      response.set('Cache-Control', 'no-store').type('text').send(evidence.text);
     })
     .get('/runs/:name/:position', async (request, response) => {
-      const { run, verdict, hearing } = await load(request.params);
+      const { run, row, evidence } = await load(request.params);
       const setup = await specs.setup(db, run.setup);
       const finbert = run.finbert
         ? { model: await specs.finbert(db, run.finbert) }
         : { missing: run.whyNoFinbert ?? '' };
-      const shown = hearing.text.slice(0, SHOWN_CHARACTERS);
+      const shown = evidence.text.slice(0, SHOWN_CHARACTERS);
       const text = markedText(shown, {
         tones: run.finbert ? await findSentenceTones(db, run.finbert, proseSentences(shown)) : new Map(),
-        removed: hearing.cut.removed,
+        removed: evidence.cut.removed,
         pattern: phrasePattern(Phrase.default('').parse(request.query.q)),
       });
-      const rest = hearing.text.length - shown.length;
+      const rest = evidence.text.length - shown.length;
       sendPage(response, {
-        title: `${verdict.ticker ?? 'No ticker'} · ${verdict.id}`,
+        title: `${row.ticker ?? 'No ticker'} · ${row.id}`,
         section: 'Verdicts',
-        body: html`${heading(verdict)}
-<div class="summary">${verdictCard(verdict)}${returnsCard(verdict)}</div>
-<h2>The three judgments</h2>
-${judgmentCards(verdict)}
+        body: html`${heading(row)}
+<div class="summary">${verdictCard(row)}${returnsCard(row)}</div>
+<h2>The judgments</h2>
+${judgmentCards(row)}
 <h2>Prompts and replies</h2>
-${AGENTS.map((agent) => exchange(agent, setup, hearing))}
+${agentsOf(setup).map((agent) => exchange(agent, setup, evidence))}
 <h2>The text</h2>
 <div class="reading">
-<div class="key">${key(verdict, hearing, setup, finbert)}</div>
+<div class="key">${key(row, evidence, setup, finbert)}</div>
 <article class="card document" aria-label="The cleaned text">${text}
-${rest > 0 && html`<div class="notice">The <a href="${disclosurePath(verdict)}/text">plain text</a> has the other ${counted(rest, 'character')}.</div>`}</article>
+${rest > 0 && html`<div class="notice">The <a href="${disclosurePath(row)}/text">plain text</a> has the other ${counted(rest, 'character')}.</div>`}</article>
 </div>`,
       });
     });
 }
 
-function heading(verdict: Verdict): Markup {
-  const { ticker, id, form, items, releasedAt, flags, run } = verdict;
-  const link = filingLink(verdict);
+function heading(row: PredictedRow): Markup {
+  const { ticker, id, form, items, releasedAt, flags, run } = row;
+  const link = filingLink(row);
   const { data: firm } = Ticker.safeParse(ticker?.replaceAll(' ', '-'));
   const facts: Content[] = [
     moment(releasedAt, flags),
@@ -90,17 +94,18 @@ function heading(verdict: Verdict): Markup {
   ];
   return html`<div class="heading"><div><h1><bdi>${ticker ?? 'No ticker'}</bdi> <span class="faint"><bdi>${form ?? ''}</bdi></span></h1>
 <p class="faint">${facts.filter(Boolean).map((fact, at) => [at > 0 && ' · ', fact])}</p></div>
-<div class="actions">${firm !== undefined && html`<a class="button" href="${pathWith('/', { ticker: firm })}">All of ${firm}</a>`}
+<div class="actions">${firm !== undefined && html`<a class="button" href="${pathWith('/', { run, ticker: firm })}">All of ${firm}</a>`}
 ${link !== null && html`<a class="button" href="${link}" rel="noreferrer">The filing on EDGAR <span aria-hidden="true">↗</span></a>`}</div></div>
 ${flags.map((flag) => html`<p class="note"><b>${flag}</b>: disclosures with this flag ${FLAGS[flag]}.</p>`)}`;
 }
 
-function key(verdict: Verdict, { cut }: Hearing, { mask }: Setup, finbert: RunFacts['finbert']): Markup {
-  const { tone } = verdict;
-  const baseline = tone
-    ? html`<p>${labelChip(tone.label)} tone ${signedFigure(tone.tone)}</p>
-<ul>${LABELS.map((label) => html`<li><span class="tone ${label}">${counted(tone.counts[label], `${label} sentence`)}</span></li>`)}</ul>`
-    : html`<p>${'missing' in finbert ? `There is no baseline: ${finbert.missing}` : 'It has not scored this text yet.'}</p>`;
+function key(row: PredictedRow, { cut }: Evidence, { mask }: Setup, finbert: RunFacts['finbert']): Markup {
+  const { finbertLabel, finbertTone, toneCounts } = row;
+  const baseline =
+    finbertLabel && toneCounts
+      ? html`<p>${labelChip(finbertLabel)} tone ${signedFigure(finbertTone ?? 0)}</p>
+<ul>${LABELS.map((label) => html`<li><span class="tone ${label}">${counted(toneCounts[label], `${label} sentence`)}</span></li>`)}</ul>`
+      : html`<p>${'missing' in finbert ? `There is no baseline: ${finbert.missing}` : 'It has not scored this text yet.'}</p>`;
   const read =
     cut.removed.length > 0
       ? html`<p>${count(cut.tokensAfter)} of about ${counted(cut.tokensBefore, 'token')}. <i class="cut">What was cut looks like this.</i></p>`
@@ -108,11 +113,11 @@ function key(verdict: Verdict, { cut }: Hearing, { mask }: Setup, finbert: RunFa
   return html`<h3>${toneName(finbert)}</h3>${baseline}
 <h3>What the agents read</h3>${read}
 ${mask !== undefined && html`<p>Names, tickers and dates were masked, as the prompts show.</p>`}
-<p><a href="${disclosurePath(verdict)}/text">Plain text</a></p>`;
+<p><a href="${disclosurePath(row)}/text">Plain text</a></p>`;
 }
 
 /** A browser drops the line break that opens a `pre`, so the text's own first one stays. */
-function exchange(agent: Agent, setup: Setup, { input, replies }: Hearing): Markup {
+function exchange(agent: Agent, setup: Setup, { input, replies }: Evidence): Markup {
   const { prompt, model } = setup.agents[agent];
   const reply = ({ content }: Reply, at: number, all: Reply[]): Markup =>
     html`<h3>Reply${all.length > 1 && ` ${at + 1} of ${all.length}`}</h3><pre class="reply">\n${content}</pre>`;

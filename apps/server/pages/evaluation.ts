@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Router } from 'express';
 import { z } from 'zod';
-import { NotFoundError } from '../../../core/errors.ts';
+import { InputError, NotFoundError } from '../../../core/errors.ts';
 import { type Content, drawing, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
 import { pageOfRuns } from '../../../db/runs/run-pages.ts';
@@ -28,9 +28,9 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
   async function reportOf(run: Run, { live }: Chosen): Promise<Markup> {
     const status = await statusIfQuick(statuses, run);
     const report = status
-      ? reports.current({ ...status, pricings: run.pricings }, Boolean(live))
+      ? await reports.current(run, status, Boolean(live))
       : reports.find(run.name, Boolean(live));
-    if (!report || report.state === 'writing')
+    if (!report || report.writing)
       return liveRegion(
         'report',
         html`<p class="empty" aria-busy="true">Evaluating ${run.name}. The report will appear here.</p>`,
@@ -44,14 +44,15 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
       reports.forget(run, Boolean(live));
       sendOutcome(response, null);
     })
-    .get('/evaluation/:file', (request, response) => {
-      const [{ run, live }, { file }] = [Chosen.parse(request.query), request.params];
-      const report = reports.find(run, Boolean(live));
-      if (report?.state !== 'written' || !FILES.includes(file))
-        throw new NotFoundError(
-          "no such file is kept; open the run's evaluation, and download it from there.",
-        );
-      response.set('Cache-Control', 'no-store').download(file, `${run}-${file}`, { root: report.folder });
+    .get('/evaluation/:file', async (request, response) => {
+      const [{ run: name, live }, { file }] = [Chosen.parse(request.query), request.params];
+      if (!FILES.includes(file)) throw new NotFoundError(`a report's files are ${FILES.join(', ')}.`);
+      const run = await findRun(db, name);
+      await reports.find(name, Boolean(live))?.writing;
+      const report = await reports.current(run, await statuses.fresh(run), Boolean(live));
+      await report.writing;
+      if (report.failure) throw new InputError(`the evaluation failed: ${report.failure}`);
+      response.set('Cache-Control', 'no-store').download(file, `${name}-${file}`, { root: report.folder });
     })
     .get('/evaluation', async (request, response) => {
       const asked = Chosen.partial().parse(request.query);
@@ -89,15 +90,14 @@ ${field(
 <button>Show</button></form>`;
 }
 
-async function reportView({ state, failure, folder, startedAt }: Report, chosen: Chosen): Promise<Content> {
+async function reportView({ failure, folder, startedAt }: Report, chosen: Chosen): Promise<Content> {
   const again = postButton(pathWith('/evaluation/again', chosen), 'Evaluate again');
-  if (state === 'failed') return [problem(`the evaluation failed: ${failure}`), again];
+  if (failure) return [problem(`the evaluation failed: ${failure}`), again];
   const [, opening = '', sections = ''] =
     REPORT_PARTS.exec(await readFile(join(folder, 'report.html'), 'utf8')) ?? [];
   const downloads = FILES.map(
     (file) => html`<a href="${pathWith(`/evaluation/${file}`, chosen)}" download>${file}</a>`,
   );
-  return html`<div class="actions files"><span class="faint">By <code>tribunal report</code>, ${moment(startedAt)}</span>${downloads}${again}</div>
-<p class="note">The report fits an aggregator to this run's rows, and does not store it. Train on the run, for the same target, and its verdicts will be these predictions.</p>
+  return html`<div class="actions files"><span class="faint">Written ${moment(startedAt)}</span>${downloads}${again}</div>
 <div class="report">${drawing({ outerHTML: opening + sections })}</div>`;
 }

@@ -1,8 +1,8 @@
 import express, { type ErrorRequestHandler, Router } from 'express';
 import type { Logger } from 'pino';
 import { html } from '../../../core/report/page/html.ts';
+import { childStudies, keepFitting } from '../../operations/results/child-studies.ts';
 import { KeptReports } from '../../operations/results/kept-reports.ts';
-import { type RecordPlace, sideCommands } from '../../operations/results/side-commands.ts';
 import { listHoldups } from '../../operations/runs/holdups.ts';
 import type { Intake } from '../../operations/runs/intake.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
@@ -17,17 +17,14 @@ import { evaluationPage } from './evaluation.ts';
 import { sendOutcome, sendPage } from './frame.ts';
 import { newBackfillPage } from './new-backfill.ts';
 import { emptyState, problem, sentence } from './parts.ts';
+import { verdictsDownload } from './verdict-search.ts';
 import { verdictsPage } from './verdicts.ts';
-import { verdictsDownload } from './verdicts-download.ts';
 
-export function pages(
-  { pipeline, lifetime }: Session,
-  intake: Intake,
-  statuses: RecentStatuses,
-  flags: RecordPlace,
-): Router {
+export function pages(session: Session, intake: Intake, statuses: RecentStatuses, _flags?: unknown): Router {
+  const { pipeline, lifetime } = session;
   const { db, log } = pipeline;
-  const command = sideCommands(flags, lifetime);
+  const study = childStudies(db, lifetime);
+  keepFitting(session, study);
   return Router()
     .use('/static', express.static(packageFile('apps', 'server', 'static')))
     .use(async (request, response, next) => {
@@ -36,10 +33,7 @@ export function pages(
     })
     .use(verdictsPage(db), verdictsDownload(db), disclosurePage(pipeline))
     .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
-    .use(
-      evaluationPage(db, statuses, new KeptReports(command, lifetime)),
-      aggregatorActions(db, statuses, command),
-    )
+    .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
     .use(() => {
       throw new Refusal(404, 'there is no such page.');
     })

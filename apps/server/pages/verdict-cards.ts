@@ -1,15 +1,17 @@
 import { thresholdOf } from '../../../core/aggregator/aggregator.ts';
 import { contributionsOf } from '../../../core/aggregator/contributions.ts';
+import { predict } from '../../../core/aggregator/predict.ts';
 import { regimeOf } from '../../../core/evaluation/groups.ts';
-import { AGENTS, type Agent, type Judgment, LABELS } from '../../../core/judgment/judgment.ts';
+import { type Agent, type Judgment, LABELS } from '../../../core/judgment/judgment.ts';
 import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
+import { agentsIn } from '../../../core/panel/panel.ts';
 import { AGENT_NAMES, REGIME_NAMES, TARGET_MEANINGS } from '../../../core/report/names.ts';
 import { figure, signedFigure, signedPercent } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
-import type { Verdict } from '../../operations/results/find-verdicts.ts';
+import type { PredictedRow } from '../../../db/results/run-rows.ts';
 import { directionMark, labelChip, rationaleOf, signedReturn, width } from './parts.ts';
 
-const SAMPLE_MEANINGS: Record<Verdict['sample'], string> = {
+const SAMPLE_MEANINGS: Record<string, string> = {
   train: 'It is no forecast: the aggregator was trained on this row.',
   dev: 'It is no forecast: the aggregator was chosen with this row.',
   test: 'This is a test row, which training never saw.',
@@ -18,16 +20,14 @@ const SAMPLE_MEANINGS: Record<Verdict['sample'], string> = {
 };
 
 export function verdictCard({
-  up,
-  probability,
-  aggregator,
+  served: { aggregator, sample },
   version,
-  sample,
   judgments,
   flags,
-}: Verdict): Markup {
+}: PredictedRow): Markup {
+  const { up, probability } = predict(aggregator, judgments);
   const parts = contributionsOf(aggregator, judgments);
-  const rows: [string, number][] = AGENTS.map((agent) => [AGENT_NAMES[agent], parts[agent]]);
+  const rows: [string, number][] = agentsIn(judgments).map((agent) => [AGENT_NAMES[agent], parts[agent]]);
   if (aggregator) rows.push(['Baseline', parts.baseline]);
   const largest = Math.max(...rows.map(([, part]) => Math.abs(part)));
   const bars = rows.map(
@@ -41,17 +41,17 @@ export function verdictCard({
   return html`<section class="card"><h2>Verdict</h2>
 <p class="ruling">${directionMark(up)} <span>${probability === null ? 'by the confidence vote' : `P(up) ${figure(probability)}`}</span>
 <span class="chip">${flags.includes('no_judgment') ? 'A judgment is missing' : REGIME_NAMES[regimeOf(judgments)]}</span></p>
-<p class="note">${rule} ${SAMPLE_MEANINGS[sample]}</p>
+<p class="note">${rule} ${SAMPLE_MEANINGS[sample] ?? ''}</p>
 <h3>What each adds to ${aggregator ? 'the log-odds of up' : 'the vote'}</h3><div class="bars">${bars}</div></section>`;
 }
 
-export function returnsCard({ outcomes, target: predicted, ownReturn }: Verdict): Markup {
+export function returnsCard({ outcomes, target: predicted, ownReturn }: PredictedRow): Markup {
   const rows = TARGETS.map((target) => {
     const { date, value, benchmark, reason } = outcomes[target];
     const returned =
       value === null
         ? html`<small>${UNLABELLED_REASONS[reason ?? 'no_prices']}</small>`
-        : signedReturn(value, ownReturn !== null);
+        : signedReturn(value, Boolean(ownReturn));
     return html`<li><div><b>${target}</b> <span class="faint">${date}</span> ${target === predicted && html`<span class="chip">predicted</span>`}
 <small>${ownReturn ? 'the return that the row brought itself' : TARGET_MEANINGS[target]}</small></div>
 <div>${returned}${benchmark !== null && html`<small>benchmark ${signedPercent(benchmark)}</small>`}</div></li>`;
@@ -59,8 +59,8 @@ export function returnsCard({ outcomes, target: predicted, ownReturn }: Verdict)
   return html`<section class="card"><h2>Returns</h2><ul class="returns">${rows}</ul></section>`;
 }
 
-export function judgmentCards({ judgments }: Verdict): Markup {
-  return html`<div class="judgments">${AGENTS.map((agent) => judgmentCard(agent, judgments[agent]))}</div>`;
+export function judgmentCards({ judgments }: PredictedRow): Markup {
+  return html`<div class="judgments">${agentsIn(judgments).map((agent) => judgmentCard(agent, judgments[agent]))}</div>`;
 }
 
 function judgmentCard(agent: Agent, judgment: Judgment): Markup {

@@ -1,12 +1,15 @@
 import { Router } from 'express';
+import { predict } from '../../../core/aggregator/predict.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
-import { AGENTS, type Agent } from '../../../core/judgment/judgment.ts';
+import type { Agent, Judgment } from '../../../core/judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { AGENT_NAMES, REGIME_NAMES } from '../../../core/report/names.ts';
 import { figure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
-import { findVerdicts, type Verdict, type VerdictPage } from '../../operations/results/find-verdicts.ts';
+import { pageOfRuns } from '../../../db/runs/run-pages.ts';
+import { awaitsFit, type Run } from '../../../db/runs/runs.ts';
+import { findVerdicts, type VerdictPage } from '../../operations/results/find-verdicts.ts';
 import { faultsIn } from '../failures.ts';
 import { cursorOf } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';
@@ -24,11 +27,12 @@ import {
   select,
   signedReturn,
 } from './parts.ts';
-import { searchOf, VerdictQuery } from './verdict-query.ts';
+import { LIVE, searchOf, VerdictQuery } from './verdict-search.ts';
 
 const PAGE = { limit: 50, patienceMs: 80 };
+const OFFERED_RUNS = 100;
 
-const SAMPLE_TAGS: Partial<Record<Verdict['sample'], string>> = {
+const SAMPLE_TAGS: Record<string, string> = {
   train: 'fitted, no forecast',
   dev: 'fitted, no forecast',
   test: 'test row',
@@ -42,33 +46,37 @@ export function verdictsPage(db: Queries): Router {
     // Mail and chat programs add these to a link.
     const given = filled(Object.entries(request.query).filter(([name]) => !name.startsWith('utm_')));
     const { data: query, error } = VerdictQuery.safeParse(given);
+    const search = await searchOf(db, query ?? { run: given.run });
+    const runs = await pageOfRuns(db, { kinds: ['run', 'backfill'], limit: OFFERED_RUNS });
+    // Links name the study, so that a newer run does not change what the next page lists.
+    const pinned = { ...given, run: search.study };
     const show = (results: Content): void =>
       sendPage(response, {
         title: 'Verdicts',
         section: 'Verdicts',
-        body: [heading(given, !error), filters(given), results],
+        body: [heading(pinned, search.run?.run, !error), filters(pinned, runs), results],
       });
     if (error) {
       response.status(400);
       return show(problem(faultsIn(error)));
     }
-    const search = await searchOf(db, query);
     const page = await findVerdicts(db, search, PAGE);
-    const rows = page.verdicts.map((verdict) => row(verdict, given.q, search.pattern));
-    show([list(rows), ending(page, given)]);
+    const rows = page.rows.map((row) => listed(row, search.agents, given.q, search.pattern));
+    show([list(search.agents, rows), ending(page, pinned)]);
   });
 }
 
-function heading({ cursor: _, ...given }: Given, isValid: boolean): Markup {
-  const { run } = given;
+function heading({ cursor: _, ...given }: Given, run: Run | undefined, isValid: boolean): Markup {
   const scope = run
-    ? html`Of <a href="${runPath(run)}">${run}</a>, newest first.`
-    : 'What was filed, and what the three agents made of it. Newest first.';
+    ? html`Of <a href="${runPath(run.name)}">${run.name}</a>, for the ${run.target} return, newest first.${awaitsFit(run) && ' Its aggregator is fitted when its work ends.'}`
+    : 'Of the live runs, as they were served, newest first.';
   return html`<div class="heading"><div><h1>Verdicts</h1><p class="faint">${scope}</p></div>
 ${isValid && html`<a class="button" href="${pathWith('/verdicts.csv', given)}" download>Download CSV</a>`}</div>`;
 }
 
-function filters(given: Given): Markup {
+function filters(given: Given & { run: string }, runs: Run[]): Markup {
+  const names = [...new Set([...runs.map(({ name }) => name), given.run, LIVE])];
+  const studies = names.map((name): [string, string] => [name, name === LIVE ? 'The live runs' : name]);
   const input = (name: string, label: string, attributes: Markup): Markup =>
     field(name, label, html`<input id="${name}" name="${name}" value="${given[name] ?? ''}" ${attributes}>`);
   const agreements: [string, string][] = [
@@ -77,67 +85,76 @@ function filters(given: Given): Markup {
     ...REGIMES.map((regime): [string, string] => [regime, REGIME_NAMES[regime]]),
   ];
   return html`<form class="filters" action="/" role="search">
+${field('run', 'Run', select('run', studies, given.run))}
 ${input('q', 'Search the text', html`type="search" maxlength="200" placeholder="A word or phrase" aria-keyshortcuts="/"`)}
 ${input('ticker', 'Tickers', html`autocapitalize="characters" spellcheck="false" placeholder="Any"`)}
 ${input('from', 'From', html`type="date"`)}
 ${input('to', 'To', html`type="date"`)}
 ${input('item', 'Item', html`inputmode="decimal" placeholder="Any" pattern="\\d\\.\\d\\d" title="An 8-K item, such as 2.02"`)}
 ${field('agents', 'Agents', select('agents', agreements, given.agents))}
-${given.run !== undefined && html`<input type="hidden" name="run" value="${given.run}">`}
 <div class="actions"><button class="primary">Filter</button>${Object.keys(given).some((name) => name !== 'run') && html`<a href="${pathWith('/', { run: given.run })}">Clear</a>`}</div>
 </form>`;
 }
 
-function list(rows: Markup[]): Markup {
-  const head = ['Disclosure', 'Verdict', ...AGENTS.map((agent) => AGENT_NAMES[agent]), 'Return'];
+function list(agents: Agent[], rows: Markup[]): Markup {
+  const head = ['Disclosure', 'Verdict', ...agents.map((agent) => AGENT_NAMES[agent]), 'Return'];
   return html`<table id="verdicts" class="list" aria-label="Verdicts">
 <thead><tr>${head.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
 ${rows}</table>`;
 }
 
 /** A body of its own, to hold the line with the search's match too. */
-function row(verdict: Verdict, q: string | undefined, pattern: string | undefined): Markup {
-  const { ticker, releasedAt, flags, form, items, probability, sample, target, excerpt } = verdict;
-  const { value, reason } = verdict.outcomes[target];
-  const isOwn = verdict.ownReturn !== null;
+function listed(
+  row: VerdictPage['rows'][number],
+  agents: Agent[],
+  q: string | undefined,
+  pattern: string | undefined,
+): Markup {
+  const { ticker, releasedAt, flags, form, items, served, target, excerpt } = row;
+  const { up, probability } = predict(served.aggregator, row.judgments);
+  const { value, reason } = row.outcomes[target];
+  const isOwn = Boolean(row.ownReturn);
   const returned =
     value === null
       ? html`<span class="faint" title="${UNLABELLED_REASONS[reason ?? 'no_prices']}">none</span>`
       : html`${signedReturn(value, isOwn)}<small>${isOwn ? 'as given' : target}</small>`;
   return html`<tbody><tr>
-<th scope="row"><a href="${pathWith(disclosurePath(verdict), { q })}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
+<th scope="row"><a href="${pathWith(disclosurePath(row), { q })}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
 <small>${moment(releasedAt, flags)}</small></a><small><bdi>${[form, items.join(', ')].filter(Boolean).join(' · ')}</bdi></small></th>
-<td>${directionMark(verdict.up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${flags.includes('no_judgment') ? 'no_judgment' : (SAMPLE_TAGS[sample] ?? '')}</small></td>
-${AGENTS.map((agent) => opinion(agent, verdict))}
+<td>${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${flags.includes('no_judgment') ? 'no_judgment' : (SAMPLE_TAGS[served.sample] ?? '')}</small></td>
+${agents.map((agent) => opinion(agent, row.judgments[agent]))}
 <td>${returned}</td>
-</tr>${excerpt !== null && html`<tr><td class="excerpt" colspan="6"><bdi>… ${withMatches(excerpt, pattern)} …</bdi></td></tr>`}</tbody>\n`;
+</tr>${excerpt !== undefined && html`<tr><td class="excerpt" colspan="${String(agents.length + 3)}"><bdi>… ${withMatches(excerpt, pattern)} …</bdi></td></tr>`}</tbody>\n`;
 }
 
-function opinion(agent: Agent, { judgments }: Verdict): Markup {
-  const { label, confidence } = judgments[agent];
+function opinion(agent: Agent, judgment: Judgment | undefined): Markup {
+  if (!judgment) return html`<td></td>`;
+  const { label, confidence } = judgment;
   return html`<td data-agent="${AGENT_NAMES[agent]}">${labelChip(label)} <span class="note">${confidence.toFixed(2)}</span>
-<p class="why">${rationaleOf(judgments[agent])}</p></td>`;
+<p class="why">${rationaleOf(judgment)}</p></td>`;
 }
 
 /** A search that ran out of time says so, and the script follows its link until the page is full. */
-function ending({ verdicts, reached }: VerdictPage, given: Given): Markup {
+function ending({ rows, reached }: VerdictPage, given: Given): Markup {
   const end = (content: Content): Markup => html`<div id="ending" role="status">${content}</div>`;
   if (reached) {
     const next = pathWith('/', { ...given, cursor: cursorOf(reached) });
-    if (verdicts.length === PAGE.limit)
+    if (rows.length === PAGE.limit)
       return end(html`<a class="button" rel="next" href="${next}">Older verdicts</a>`);
     return end(html`<span>Searched back to ${moment(reached[0])} so far.</span>
 <a class="button" rel="next" href="${next}" data-fill="${String(PAGE.limit)}">Search further back</a>`);
   }
-  if (verdicts.length > 0) return end('That is all.');
+  if (rows.length > 0) return end('That is all.');
   if (given.cursor) return end('The search is complete. Nothing more matches.');
-  if (Object.keys(given).length > 0)
+  if (Object.keys(given).length > 1)
     return end(
-      emptyState(html`No scored disclosure matches. Widen the filters, or <a href="/">clear them</a>.`),
+      emptyState(
+        html`No scored disclosure matches. Choose another run, or <a href="${pathWith('/', { run: given.run })}">clear the filters</a>.`,
+      ),
     );
   return end(
     emptyState(
-      html`Nothing has been scored yet. <a href="/backfills/new">Start a backfill</a> from EDGAR or from your own files, and its verdicts will appear here.`,
+      html`Nothing has been scored here yet. <a href="/backfills/new">Start a backfill</a> from EDGAR or from your own files, and its verdicts will appear here.`,
     ),
   );
 }

@@ -1,21 +1,8 @@
 import { z } from 'zod';
 import type { Queries } from '../../../db/database.ts';
 import { promoteAggregator, rollBackPromotion } from '../../../db/results/aggregators.ts';
-import { aggregatorVersions } from '../../operations/models/aggregators.ts';
+import { AggregatorVersion, aggregatorVersions } from '../../operations/models/aggregators.ts';
 import { type Route, route } from '../route.ts';
-import { Target } from '../shapes.ts';
-
-const Version = z.object({
-  version: z.int(),
-  promoted: z.boolean(),
-  target: Target,
-  runs: z.array(z.string()),
-  created_at: z.string(),
-  train_rows: z.int(),
-  test_rows: z.int(),
-  returns_through: z.string().nullable(),
-  test_balanced_accuracy: z.number().nullable(),
-});
 
 export const VersionAddress = z.object({ version: z.coerce.number().int().positive() });
 
@@ -30,7 +17,7 @@ export function aggregatorRoutes(db: Queries): Route[] {
       method: 'get',
       path: '/aggregators',
       summary: 'The stored aggregators, newest first',
-      reply: z.object({ aggregators: z.array(Version) }),
+      reply: z.object({ aggregators: z.array(AggregatorVersion) }),
       handle: async () => ({ aggregators: await aggregatorVersions(db) }),
     }),
     route({

@@ -1,16 +1,13 @@
 import { z } from 'zod';
-import { AGGREGATORS, methodOf, thresholdOf } from '../../../core/aggregator/aggregator.ts';
+import { AGGREGATORS } from '../../../core/aggregator/aggregator.ts';
 import { PARTS } from '../../../core/evaluation/split.ts';
-import { byAgent, LABELS } from '../../../core/judgment/judgment.ts';
+import { LABELS } from '../../../core/judgment/judgment.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
-import { flagsWhenFound } from '../../../core/market/windows.ts';
-import { direction } from '../../../core/report/names.ts';
+import { agentsIn, panelOf } from '../../../core/panel/panel.ts';
+import { forecastOf } from '../../../core/report/columns.ts';
 import type { Queries } from '../../../db/database.ts';
-import {
-  type PredictionFilter,
-  type PredictionRow,
-  pageOfPredictions,
-} from '../../../db/results/prediction-pages.ts';
+import { scanPredictions } from '../../../db/results/prediction-pages.ts';
+import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
 import { predictionFilter } from '../filters.ts';
 import { NextCursor, pageOf, pagingQuery } from '../paging.ts';
 import { type Route, route } from '../route.ts';
@@ -19,7 +16,12 @@ import { Day, Target, Ticker } from '../shapes.ts';
 const Sample = z.enum([...PARTS, 'later', 'live']);
 
 const Query = z.strictObject({
-  run: z.string().optional().describe("A run's name."),
+  run: z
+    .string()
+    .optional()
+    .describe(
+      "A run's name. Without `aggregator`, each of its rows comes once, with the run's own prediction.",
+    ),
   id: z
     .string()
     .regex(/^[^\0]*$/)
@@ -61,7 +63,7 @@ const Prediction = z
     form: z.string().nullable(),
     items: z.array(z.string()),
     flags: z.array(z.string()),
-    judgments: z.object(byAgent(() => Judgment)),
+    judgments: z.record(z.string(), Judgment).describe("By agent, in the set-up's order."),
   })
   .meta({ id: 'Prediction' });
 
@@ -75,47 +77,47 @@ export function predictionRoutes(db: Queries): Route[] {
       query: Query,
       reply: z.object({ predictions: z.array(Prediction), next_cursor: NextCursor }),
       async handle({ query }) {
-        const rows = await pageOfPredictions(db, await filterOf(db, query), query.limit + 1);
-        const { page, next_cursor } = pageOf(rows, query.limit, ({ place }) => place);
-        return { predictions: page.map(predictionOf), next_cursor };
+        const { id, ticker, sample, aggregator, limit } = query;
+        const filter = await predictionFilter(db, query, ticker === undefined ? undefined : [ticker]);
+        const asked = aggregator === undefined ? undefined : Number(aggregator.replace('vote', '0'));
+        // A run's rows have its own predictions. The vote stands for each row, but does not tell its sample.
+        const own = asked === undefined ? filter.run?.run : undefined;
+        const scanned = own && (sample ? (own.fit ?? own.aggregator ?? 0) : 0);
+        const found = await scanPredictions(
+          db,
+          { ...filter, id, sample, version: asked ?? scanned },
+          limit + 1,
+        );
+        const { page, next_cursor } = pageOf(found, limit, ({ place }) => place);
+        const addresses = page.map(({ place: [, , run, position, version] }) => ({
+          run,
+          position,
+          ...(!own && { version }),
+        }));
+        return { predictions: (await loadPredicted(db, addresses)).map(predictionOf), next_cursor };
       },
     }),
   ];
 }
 
-async function filterOf(db: Queries, query: z.output<typeof Query>): Promise<PredictionFilter> {
-  const { id, ticker, sample, aggregator } = query;
-  return {
-    ...(await predictionFilter(db, query, ticker === undefined ? undefined : [ticker])),
-    id,
-    sample,
-    version: aggregator === undefined ? undefined : Number(aggregator.replace('vote', '0')),
-  };
-}
-
-function predictionOf(row: PredictionRow): z.input<typeof Prediction> {
-  const { id, ticker, probability, version, target, sample, run, accession, form, items, flags, foundAt } =
-    row;
-  const [releasedAt] = row.place;
+function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
+  const { id, ticker, served, target, run, accession, form, items, flags, judgments } = row;
   return {
     id,
     ticker,
-    released_at: formatNewYork(releasedAt),
-    probability,
-    prediction: direction(row.up),
-    method: row.aggregator ? methodOf(row.aggregator) : 'confidence_vote',
-    threshold: row.aggregator && thresholdOf(row.aggregator),
-    aggregator: version,
+    released_at: formatNewYork(row.releasedAt),
+    ...forecastOf(served.aggregator, row),
+    aggregator: row.version,
     target,
-    sample,
-    made_at: new Date(row.madeAt).toISOString(),
+    sample: served.sample as z.input<typeof Sample>,
+    made_at: served.madeAt.toISOString(),
     run,
     accession,
     form,
     items,
-    flags: flagsWhenFound({ releasedAt, form, flags }, foundAt),
-    judgments: byAgent((agent) => {
-      const { label, confidence, rationale } = row.judgments[agent];
+    flags,
+    judgments: panelOf(agentsIn(judgments), (agent) => {
+      const { label, confidence, rationale } = judgments[agent];
       return { label, confidence, rationale };
     }),
   };

@@ -125,8 +125,11 @@ async function predictsLive(api, { command }) {
   await api.reaches('history', 'done');
   expect((await command('train', 'history')).code).toBe(0);
   expect(await api.post('/api/aggregators/9/promote')).toMatchObject({ status: 404 });
-  expect(await api.post('/api/aggregators/1/promote')).toEqual({ status: 200, in_service: 1 });
-  expect((await api.get('/api/aggregators')).aggregators).toMatchObject([{ version: 1, promoted: true }]);
+  expect(await api.post('/api/aggregators/2/promote')).toEqual({ status: 200, in_service: 2 });
+  expect((await api.get('/api/aggregators')).aggregators).toMatchObject([
+    { version: 2, promoted: true, target: 'tradable' },
+    { version: 1, promoted: false, target: 'reaction' },
+  ]);
 
   const [fresh, stale] = releases(2, 200);
   const early = { ...fresh, id: 'early', released_at: '2090-01-05T07:00:00-05:00' };
@@ -139,13 +142,13 @@ async function predictsLive(api, { command }) {
   const { run, problems } = await api.post('/api/disclosures', body);
   expect(problems).toEqual([{ origin: 'rows:3', problem: refusal }]);
   await api.reaches(run.name, 'done');
-  expect((await api.get(`/api/predictions?run=${run.name}&aggregator=1`)).predictions).toMatchObject([
+  expect((await api.get(`/api/predictions?run=${run.name}&aggregator=2`)).predictions).toMatchObject([
     {
       id: fresh.id,
       sample: 'live',
       flags: [],
       target: 'tradable',
-      aggregator: 1,
+      aggregator: 2,
       probability: expect.any(Number),
     },
     { id: stale.id, sample: 'later', flags: ['late'] },
@@ -168,8 +171,8 @@ async function pagesPredictions(api) {
   await api.post('/api/backfills', { ...MAY, name: 'again' });
   await api.reaches('again', 'done');
   const all = await list('limit=500');
-  // 66 votes, and the aggregator's 60 and 2. The filings that two runs share count once.
-  expect(all).toHaveLength(128);
+  // 66 votes, 60 by the run's own aggregator, and 60 and 2 by the trained one. The filings that two runs share count once.
+  expect(all).toHaveLength(188);
   expect(await walk('/api/predictions?limit=7', 'predictions')).toEqual(all);
   const times = column(all, 'released_at').map(Date.parse);
   expect(times).toEqual(times.toSorted((a, b) => b - a));
@@ -189,7 +192,7 @@ async function pagesPredictions(api) {
     sample: 'later',
   };
   expect(await list('run=again')).toMatchObject([vote, vote]);
-  expect(await list('sample=train')).toHaveLength(36);
+  expect(await list('sample=train')).toHaveLength(72);
   expect(column(await list('sample=live'), 'id')).toEqual(['release-200']);
   expect(await list('aggregator=vote')).toHaveLength(66);
   expect(column(await list('ticker=ZZQ-B'), 'id')).toEqual(['release-0']);
@@ -209,16 +212,18 @@ async function holdsTheScheduler(api, { folder }) {
 async function showsPages(api) {
   const text = async (path) => (await api.send(path)).body.text();
   const download = async (query) => parseCsv(await text(`/verdicts.csv?${query}`));
-  // The first page has 50 of the 67 rows. Only the 2 live ones have an aggregator of their own target.
-  const [all, first] = [await download(''), await text('/')];
-  const second = await text(/rel="next" href="([^"]+)"/.exec(first)[1]);
-  expect([first, second].map((page) => page.match(/<tbody>/g).length)).toEqual([50, 17]);
-  expect([all.length, all.filter(({ probability }) => probability).length]).toEqual([67, 2]);
-  const { predictions } = await api.get('/api/predictions?run=live-1&aggregator=1');
+  const first = await text('/?run=history');
+  const second = await text(/rel="next" href="([^"]+)"/.exec(first)[1].replaceAll('&amp;', '&'));
+  expect([first, second].map((page) => page.match(/<tbody>/g).length)).toEqual([50, 10]);
+  // The newest run is a live one, and the round came after the rollback.
+  expect(column(await download(''), 'aggregator').sort()).toEqual(['', '2', '2']);
+  const { predictions } = await api.get('/api/predictions?run=live-1&aggregator=2');
   expect(await download('run=live-1')).toMatchObject(
     predictions.map(({ id, probability, sample }) => ({ id, probability: String(probability), sample })),
   );
-  expect(column(await download('q=NUMBER+15'), 'id')).toEqual(column(releases(10, 150), 'id').reverse());
+  expect(column(await download('run=history&q=NUMBER+15'), 'id')).toEqual(
+    column(releases(10, 150), 'id').reverse(),
+  );
   expect(await text('/backfills')).toMatch(/href="\/runs\/folder-/);
 
   const chosen = 'run=history&live=yes';
@@ -236,7 +241,8 @@ async function showsPages(api) {
     ['/runs/june', 404],
     ['/runs/own/1', 404],
     ['/runs/own/99999999999', 400],
-    [`/evaluation/evaluation.json?${chosen}`, 404],
+    [`/evaluation/evaluation.json?${chosen}`, 200],
+    [`/evaluation/other.json?${chosen}`, 404],
   ]) {
     const { statusCode, body } = await api.send(path);
     expect([statusCode, await body.text()], path).toEqual([status, expect.stringContaining('<h1>')]);

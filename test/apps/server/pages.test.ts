@@ -150,10 +150,10 @@ async function filters(page, { database }) {
     await page.goto(new URL(`/?${query}`, page.url()).href);
     return listed(page);
   };
-  expect(await found('from=2024-05-01')).toEqual(['ZZQB', 'ZZQA']);
+  expect(await found('run=may&from=2024-05-01')).toEqual(['ZZQB', 'ZZQA']);
   expect(await page.locator('#verdicts tbody').last().textContent()).toContain('+10.00%');
   await checkLooks(page);
-  expect(await found('item=5.02')).toEqual(['ZZQB']);
+  expect(await found('run=may&item=5.02')).toEqual(['ZZQB']);
   expect(await found('ticker=zzqb,zzqc&to=2024-05-01')).toEqual(['ZZQC']);
 
   // A locked table uses up the first search's time, so that the page must go on by itself.
@@ -176,7 +176,7 @@ async function filters(page, { database }) {
   await page.keyboard.type('revenue FELL');
   await page.getByLabel('Agents').selectOption('Any disagreement');
   await button(page, 'Filter').click();
-  await page.waitForURL('**/?q=revenue+FELL&agents=disagreement');
+  await page.waitForURL('**/?run=own&q=revenue+FELL&agents=disagreement');
   expect(await page.locator('#verdicts mark').allTextContents()).toEqual(['Revenue fell']);
   const [download] = await Promise.all([page.waitForEvent('download'), link(page, 'Download CSV').click()]);
   expect(parseCsv(readFileSync(await download.path(), 'utf8'))).toMatchObject([
@@ -205,26 +205,24 @@ async function readsHostileText(page, { server }) {
 }
 
 async function evaluates(page, { command, folder }) {
-  const probabilities = async () =>
-    parseCsv(await (await page.request.get(new URL('/verdicts.csv?run=own', page.url()).href)).text()).filter(
-      (row) => row.probability,
-    ).length;
+  const versions = async () =>
+    parseCsv(await (await page.request.get(new URL('/verdicts.csv?run=own', page.url()).href)).text()).map(
+      (row) => row.aggregator,
+    );
   await link(page, 'Evaluation').click();
   await page.locator('.report #verdict').waitFor();
-  // An aggregator for another target is none of this run's verdicts.
+  // An aggregator that is trained and promoted later makes none of this run's verdicts.
   await page.getByLabel('Target').selectOption('following');
   await button(page, 'Train on own').click();
-  await button(page, 'Promote version 1').click();
-  await page.getByRole('row', { name: '1 in service' }).waitFor();
+  await button(page, 'Promote version 2').click();
+  await page.getByRole('row', { name: '2 in service' }).waitFor();
   await checkLooks(page, ['light']);
-  expect(await probabilities()).toBe(0);
+  expect(await versions()).toEqual(Array(61).fill('1'));
 
   await shown(page, 'for want of prices: 1 of 61');
   writeFileSync(join(folder, 'late.csv'), 'ticker,date,close\nZZQC,2021-05-28,100\nZZQC,2021-06-01,101');
   expect((await command('report', 'own', '--prices', 'late.csv')).code).toBe(0);
   await page.reload();
   await shown(page, 'for want of prices: 0 of 61');
-  await button(page, 'Train on own').click();
-  await shown(page, 'Stored as version 2');
-  expect(await probabilities()).toBe(61);
+  expect(await versions()).toEqual(Array(61).fill('3'));
 }

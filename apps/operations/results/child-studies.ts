@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import pLimit from 'p-limit';
+import type pg from 'pg';
+import { InputError, messageOf, rootCauseOf } from '../../../core/errors.ts';
+import type { Target } from '../../../core/market/target.ts';
+import type { Database } from '../../../db/database.ts';
+import { listUnfitted, setFit, updateRun } from '../../../db/runs/runs.ts';
+import { startChild } from '../../../workers/child-process.ts';
+import { repeat } from '../../../workers/repeat.ts';
+import type { Session } from '../../runtime/connections.ts';
+import type { Lifetime } from '../../runtime/lifetime.ts';
+
+const LOOK_EVERY_MS = 500;
+
+/** Studying a finished run is also what stores its fit, if that is due. */
+export interface StudyTask {
+  name: string;
+  live?: boolean;
+  /** A folder for the result files. */
+  out?: string;
+  /** Stores an aggregator for this target. */
+  train?: Target;
+}
+
+export interface StudyOutcome {
+  /** Of the aggregator that `train` stored. */
+  version: number | null;
+  incomplete: string | null;
+}
+
+export type ToChild = { connection: pg.PoolConfig; task: StudyTask };
+export type FromChild = StudyOutcome | { failure: string };
+export type StudyInChild = (task: StudyTask) => Promise<StudyOutcome>;
+
+/**
+ * Studies runs in a child program, one at a time. An evaluation takes seconds of processor and much memory, and
+ * here it would hold up every request and lose the workers their claims.
+ */
+export function childStudies(db: Database, { signal, defer }: Lifetime): StudyInChild {
+  const inTurn = pLimit(1);
+  async function study(task: StudyTask): Promise<StudyOutcome> {
+    signal.throwIfAborted();
+    const child = startChild('apps/operations/results/child-main');
+    // In a message, since any user of the host can read a process's arguments.
+    const { connectionString, host, port, user, password, database } = db.$client.options;
+    child.send({
+      connection: { connectionString, host, port, user, password, database },
+      task,
+    } satisfies ToChild);
+    try {
+      const reply: FromChild = await Promise.race([
+        once(child.process, 'message', { signal }).then(([message]) => message),
+        child.ended.then((how) => ({ failure: `the evaluation was stopped ${how}` })),
+      ]);
+      if ('failure' in reply) throw new InputError(reply.failure);
+      return reply;
+    } finally {
+      child.process.kill('SIGKILL');
+      await child.ended;
+    }
+  }
+  defer(() => inTurn(() => {}));
+  return (task) => inTurn(study, task);
+}
+
+/** For as long as the process lives, gives each run that workers finish its fit, as a waiting command would. */
+export function keepFitting({ pipeline: { db, log }, lifetime }: Session, study: StudyInChild): void {
+  async function fitFinished(): Promise<void> {
+    for (const run of await listUnfitted(db)) {
+      const { id, name, notices } = run;
+      await study({ name }).catch(async (error) => {
+        if (lifetime.signal.aborted) return;
+        // Given up, since a fit that ran out of memory would do so again and again.
+        const notice = `Fitting it failed (${messageOf(error)}); \`tribunal refit ${name}\` tries again.`;
+        await updateRun(db, id, { notices: [...notices, notice] });
+        await setFit(db, run, run.fit, true);
+      });
+    }
+  }
+  const stopping = new AbortController();
+  const onError = (error: unknown): void =>
+    log.debug({ cause: rootCauseOf(error) }, 'cannot look for runs to fit');
+  const fitting = repeat(
+    LOOK_EVERY_MS,
+    AbortSignal.any([lifetime.signal, stopping.signal]),
+    fitFinished,
+    onError,
+  );
+  lifetime.defer(() => {
+    stopping.abort();
+    return fitting;
+  });
+}

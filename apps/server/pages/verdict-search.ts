@@ -1,0 +1,107 @@
+import { pipeline } from 'node:stream/promises';
+import { Router } from 'express';
+import { z } from 'zod';
+import { filingLink } from '../../../core/disclosure/filing-link.ts';
+import { REGIMES } from '../../../core/evaluation/groups.ts';
+import type { Agent } from '../../../core/judgment/judgment.ts';
+import { type Column, leadingColumns, rowColumns } from '../../../core/report/columns.ts';
+import { agentsOf } from '../../../core/setup.ts';
+import type { Queries } from '../../../db/database.ts';
+import { periodOf } from '../../../db/results/prediction-pages.ts';
+import type { PredictedRow } from '../../../db/results/run-rows.ts';
+import { pageOfRuns } from '../../../db/runs/run-pages.ts';
+import { Specs } from '../../../db/runs/setups.ts';
+import { findVerdicts, phrasePattern, type VerdictSearch } from '../../operations/results/find-verdicts.ts';
+import { csvChunks } from '../../operations/results/write-results.ts';
+import { predictionFilter } from '../filters.ts';
+import { Day, Item, Ticker } from '../shapes.ts';
+import { filled, listOf } from './form-values.ts';
+
+/** Stands for all live runs together. No run can have this name. */
+export const LIVE = ':live';
+
+const BATCH = { limit: 500, patienceMs: 1000 };
+
+export const Phrase = z.string().max(200);
+
+/** The address of the verdicts, and of their download. */
+export const VerdictQuery = z
+  .strictObject({
+    q: Phrase,
+    ticker: listOf(Ticker, 500),
+    from: Day,
+    to: Day,
+    item: Item,
+    agents: z.enum(['disagreement', ...REGIMES]),
+    run: z.string(),
+    cursor: z.string().max(200),
+  })
+  .partial()
+  .refine(({ from, to }) => !from || !to || from <= to, 'the first date is after the last');
+
+/** The rows of one study: a run, or all live runs. Unless the address names one, it is that of the newest run. */
+export async function searchOf(
+  db: Queries,
+  query: z.output<typeof VerdictQuery>,
+): Promise<VerdictSearch & { study: string; agents: Agent[] }> {
+  const [newest] = await pageOfRuns(db, { limit: 1, ...(query.run === LIVE && { kinds: ['live'] }) });
+  const study = query.run ?? (newest && newest.kind !== 'live' ? newest.name : LIVE);
+  const filter = await predictionFilter(
+    db,
+    { ...query, run: study === LIVE ? undefined : study },
+    query.ticker,
+  );
+  const setup = (filter.run?.run ?? newest)?.setup;
+  const { q = '', item, agents } = query;
+  return {
+    ...filter,
+    run: filter.run ?? (await periodOf(db)),
+    study,
+    agents: agentsOf(setup ? await new Specs().setup(db, setup) : {}),
+    item,
+    pattern: phrasePattern(q) || undefined,
+    regimes: agents === 'disagreement' ? ['split', 'high_conflict'] : agents && [agents],
+  };
+}
+
+function columnsFor(agents: Agent[]): Column<PredictedRow>[] {
+  return [
+    ...leadingColumns<PredictedRow>(
+      agents,
+      (row) => row.target,
+      (row) => row.served,
+    ),
+    ['aggregator', (row) => row.version],
+    ...rowColumns('form', 'items'),
+    ['run', (row) => row.run],
+    ['link', filingLink],
+  ];
+}
+
+/** A failure midway breaks the connection, so that a part never passes for the whole. */
+export function verdictsDownload(db: Queries): Router {
+  return Router().get('/verdicts.csv', async (request, response) => {
+    const search = await searchOf(db, VerdictQuery.parse(filled(Object.entries(request.query))));
+    response.set('Cache-Control', 'no-store').attachment('verdicts.csv');
+    await pipeline(
+      allMatches(db, search, () => response.destroyed),
+      response,
+    );
+  });
+}
+
+async function* allMatches(
+  db: Queries,
+  search: VerdictSearch & { agents: Agent[] },
+  isLeft: () => boolean,
+): AsyncGenerator<string> {
+  const columns = columnsFor(search.agents);
+  yield* csvChunks(columns, []);
+  for (let { after } = search; !isLeft(); ) {
+    const { rows, reached } = await findVerdicts(db, { ...search, after }, BATCH);
+    const [_header, ...chunks] = csvChunks(columns, rows);
+    yield* chunks;
+    if (!reached) return;
+    after = reached;
+  }
+}
