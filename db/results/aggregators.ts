@@ -6,17 +6,20 @@ import { aggregators, promotions } from '../schema/record.ts';
 /** Its id is its version. */
 export type StoredAggregator = typeof aggregators.$inferSelect;
 
-/** Gives the version. Fitting the same rows again stores nothing. */
-export async function storeAggregator(tx: Queries, row: typeof aggregators.$inferInsert): Promise<number> {
+/** Fitting the same rows again stores nothing. */
+export async function storeAggregator(
+  tx: Queries,
+  row: typeof aggregators.$inferInsert,
+): Promise<{ version: number }> {
   // Looked up first, and in turn, so that a repeated fit leaves no gap in the version numbers.
   await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal aggregators'))`);
   const [known] = await tx
     .select({ id: aggregators.id })
     .from(aggregators)
     .where(eq(aggregators.key, row.key));
-  if (known) return known.id;
+  if (known) return { version: known.id };
   const [stored] = await tx.insert(aggregators).values(row).returning({ id: aggregators.id });
-  return (stored as { id: number }).id;
+  return { version: (stored as { id: number }).id };
 }
 
 /** Newest first. */

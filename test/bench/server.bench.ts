@@ -30,6 +30,7 @@ const SCORED = `
     select name, 'backfill', name, 's', 'reaction', true from unnest('{old,new}'::text[]) name;
   insert into aggregators (key, runs, setup, target, model, record) values ('k', '{old}', 's', 'reaction',
     '{"intercept": 0.4, "terms": []}', '{"trainRows": 1, "testRows": 1, "testBalancedAccuracy": null}');
+  update runs set fit = 1 where name = 'old';
   create temp table made as select row_number() over (order by md5(n::text)) as id, n,
     '2015-01-01'::timestamptz + n * interval '20 minutes' as at from generate_series(0, ${size - 1}) n;
   insert into disclosures (key, released_at, items, format, source)
@@ -112,6 +113,7 @@ async function timeEverything(db, lifetime) {
     'ticker=T7',
     'from=2016-01-01&to=2016-01-31',
     'run=old',
+    'run=:live',
     'item=5.02',
     'agents=disagreement',
     'q=revenue',

@@ -41,7 +41,7 @@ export async function storeFit(db: Database, runs: [Run, ...Run[]], results: Fit
   if (!fit) return null;
   const { rows, fitted } = results;
   return inTransaction(db, async (tx) => {
-    const version = await storeAggregator(tx, fit);
+    const { version } = await storeAggregator(tx, fit);
     // For a known fit too, since `retry` takes back the predictions of the rows that it asks about again.
     for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
       const predictions = rows

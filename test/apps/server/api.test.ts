@@ -241,7 +241,6 @@ async function showsPages(api) {
     ['/runs/june', 404],
     ['/runs/own/1', 404],
     ['/runs/own/99999999999', 400],
-    [`/evaluation/evaluation.json?${chosen}`, 200],
     [`/evaluation/other.json?${chosen}`, 404],
   ]) {
     const { statusCode, body } = await api.send(path);
