@@ -7,7 +7,7 @@ import { scratchFolder } from './support/cli.ts';
 test.each([
   ['core/a.ts', "import type { B } from '../db/b.ts';", 'higher layer'],
   ['core/a.ts', "import { readFile } from 'node:fs';", 'not pure'],
-  ['workers/agent/a.ts', "await import('../finbert/b.ts');", 'is a stage'],
+  ['workers/stages/agent/a.ts', "await import('../finbert/b.ts');", 'is another stage'],
   ['apps/a.ts', "import { Queue } from 'bullmq';", 'belongs in workers/queue'],
 ])('the import check refuses %s with %s', (file, source, fault) => {
   const root = scratchFolder();
