@@ -19,3 +19,22 @@ export async function repeat(
     await pause(Math.min(Math.max(everyMs, (performance.now() - started) * 10), 5000), signal);
   }
 }
+
+/** Tries until it works. `waitAfter` says how long to wait after each failure, or gives undefined to give up. */
+export async function retrying<T>(
+  signal: AbortSignal,
+  attempt: () => Promise<T>,
+  waitAfter: (error: unknown, tries: number) => number | undefined,
+): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      signal.throwIfAborted();
+      const waitMs = waitAfter(error, tries);
+      if (waitMs === undefined) throw error;
+      await pause(waitMs, signal);
+      signal.throwIfAborted();
+    }
+  }
+}

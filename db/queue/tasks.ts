@@ -1,9 +1,20 @@
 import { and, eq, type SQL, sql } from 'drizzle-orm';
-import type { Stage } from '../../core/stage.ts';
 import { array, type Queries, rowsOf, secondsFromNow } from '../database.ts';
 import { RUN_IS_ACTIVE, type Run } from '../runs/runs.ts';
 import { tasks, workers } from '../schema/queues.ts';
 import { members, runs } from '../schema/record.ts';
+
+/*
+ * A task is a row here for as long as it is unfinished:
+ *
+ *   waiting  `ready`, with `not_before` passed. Workers may claim it while an active run wants it.
+ *   claimed  `ready`, with `claimed_by` set and `not_before` ahead. Its worker keeps moving that time on.
+ *   resting  `ready`, with no claim and `not_before` ahead: the back-off after a failed try.
+ *   failed   `failed`, until somebody retries it.
+ *
+ * So a dead worker's task is waiting again by the mere passing of time, and nothing has to notice the death. A worker
+ * that was only frozen may then finish a task that another has taken. Both commit, and the first result stands.
+ */
 
 export type Task = Pick<
   typeof tasks.$inferSelect,
@@ -30,19 +41,6 @@ export const CLAIM_SECONDS = 15;
 // `offset 0` keeps a subquery from being merged into its parent. A backfill fills this table long before its
 // statistics follow, and the planner, which still thinks it empty, would read all of it for each task.
 
-// When two runs want one filing, the second waits, and then finds it in the record.
-const NO_RIVAL_DOWNLOAD = sql`not exists (
-  select from ${tasks} rival join ${runs} run on run.id = rival.run
-  where rival.stage = 'ingest' and rival.spec = t.spec and rival.id <> t.id and rival.state = 'ready'
-    and (rival.claimed_by is not null and rival.not_before > now()
-      or (not rival.urgent, rival.id) < (not t.urgent, t.id) and ${RUN_IS_ACTIVE}))`;
-
-// Prices wait for the run's downloads, so that one request for each ticker labels all its filings.
-const DOWNLOADS_DONE = sql`run.imported
-  and not exists (select from ${tasks} d where d.run = run.id and d.stage = 'ingest' and d.state = 'ready')`;
-
-const WANTED_BY_ITS_RUN = sql`select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE}`;
-
 const WANTED_FOR_ITS_DISCLOSURE = sql`
   select from ${members} m join ${runs} run on run.id = m.run
   where m.disclosure = t.subject and t.spec in (run.setup, run.finbert) and ${RUN_IS_ACTIVE} offset 0`;
@@ -50,15 +48,18 @@ const WANTED_FOR_ITS_DISCLOSURE = sql`
 // No claim could be renewed while Postgres was down, so their holders get a moment to store what they paid for.
 const NOT_JUST_RESTARTED = sql`(t.claimed_by is null or pg_postmaster_start_time() < now() - interval '5 s')`;
 
-/** Whether the task `t` of this stage may be started now. With no stage, it is a task about a disclosure. */
-function isOpen(stage?: Stage): SQL {
-  const isDue = sql`t.state = 'ready' and t.not_before <= now() and ${NOT_JUST_RESTARTED}`;
-  if (stage === 'ingest') return sql`${isDue} and exists (${WANTED_BY_ITS_RUN}) and ${NO_RIVAL_DOWNLOAD}`;
-  if (stage === 'prices') return sql`${isDue} and exists (${WANTED_BY_ITS_RUN} and ${DOWNLOADS_DONE})`;
-  return sql`${isDue} and exists (${WANTED_FOR_ITS_DISCLOSURE})`;
+/** Whether the task `t` may be started now. */
+export type StartRule = SQL;
+
+/** For tasks about a disclosure; or, with a condition of their own, for tasks that belong to one run. */
+export function startRule(ofItsRun?: SQL): StartRule {
+  const wanted = ofItsRun
+    ? sql`select from ${runs} run where run.id = t.run and ${RUN_IS_ACTIVE} and ${ofItsRun}`
+    : WANTED_FOR_ITS_DISCLOSURE;
+  return sql`t.state = 'ready' and t.not_before <= now() and ${NOT_JUST_RESTARTED} and exists (${wanted})`;
 }
 
-// Only one agent of a cohort is enqueued, and its worker answers for the rest. A task stops waiting for
+// Only one task of a cohort is enqueued, and its worker answers for the rest. A task stops waiting for
 // an earlier one when that has no healthy worker, so one agent's outage never holds up the others.
 const NOT_WAITING_FOR_COHORT = sql`(t.cohort is null or not exists (
   select from ${tasks} earlier
@@ -105,13 +106,11 @@ export async function closeTasks(tx: Queries, ids: number[]): Promise<void> {
 /** Those among the first `limit` open tasks. While these all wait for their cohort, the work is moving anyway. */
 export function dueInQueue(
   db: Queries,
-  { queue, stage }: Pick<Task, 'queue' | 'stage'>,
-  urgent: boolean,
-  limit: number,
+  { queue, rule, urgent, limit }: { queue: string; rule: StartRule; urgent: boolean; limit: number },
 ): Promise<QueuedTask[]> {
   return due(
     db,
-    sql`select * from ${tasks} t where t.queue = ${queue} and t.urgent = ${urgent} and ${isOpen(stage)}
+    sql`select * from ${tasks} t where t.queue = ${queue} and t.urgent = ${urgent} and ${rule}
         order by t.id limit ${limit}`,
   );
 }
@@ -121,7 +120,7 @@ export function dueAfterCommit(db: Queries, subjects: number[], opened: number[]
   return due(
     db,
     sql`select * from (select * from ${tasks} where subject = any(${array(subjects, 'bigint')}) offset 0) t
-        where (t.id = any(${array(opened, 'bigint')}) or t.cohort is not null) and ${isOpen()}`,
+        where (t.id = any(${array(opened, 'bigint')}) or t.cohort is not null) and ${startRule()}`,
   );
 }
 
@@ -134,11 +133,12 @@ function due(db: Queries, open: SQL): Promise<QueuedTask[]> {
 
 /**
  * Claims each task, with those of its cohort that are in `queues`. `job` is the id that led to the claim.
- * A task that is done, claimed or no longer wanted is left out, which makes a repeated job harmless.
+ * A task that is done, claimed or no longer wanted is left out, which makes a repeated job harmless. `skip locked`
+ * passes over one that another worker is claiming at this moment, so claims never wait for each other.
  */
 export function claimTasks(
   db: Queries,
-  claim: { ids: number[]; queues: string[]; stage: Stage; worker: string },
+  claim: { ids: number[]; queues: string[]; rule: StartRule; worker: string },
 ): Promise<(Task & { job: number })[]> {
   return rowsOf(
     db,
@@ -148,7 +148,7 @@ export function claimTasks(
         from ${tasks} asked, lateral (
           select t.id from ${tasks} t
           where t.subject = asked.subject and t.spec = asked.spec and (t.id = asked.id or t.cohort = asked.cohort)
-            and array_position(${array(claim.queues, 'text')}, t.queue) is not null and ${isOpen(claim.stage)}
+            and array_position(${array(claim.queues, 'text')}, t.queue) is not null and ${claim.rule}
           for update of t skip locked) mate
         where asked.id = any(${array(claim.ids, 'bigint')})
       ), claimed as (
@@ -163,7 +163,10 @@ export function claimTasks(
   );
 }
 
-/** Gives the ids that are no longer this worker's: it was silent for too long, and another took them. */
+/**
+ * Gives the ids that are no longer this worker's: it was silent for too long, and another took them. A row that is
+ * locked is being committed, and waiting for it could deadlock with that transaction.
+ */
 export async function renewClaims(db: Queries, worker: string, ids: number[]): Promise<number[]> {
   await db.execute(sql`
     update ${tasks} set not_before = ${secondsFromNow(CLAIM_SECONDS)}
@@ -176,14 +179,15 @@ export async function renewClaims(db: Queries, worker: string, ids: number[]): P
   return ids.filter((id) => !kept.has(id));
 }
 
-/** Those of these tasks about disclosures that are still this worker's, and that an active run still wants. */
-export async function stillWanted(db: Queries, worker: string, ids: number[]): Promise<Set<number>> {
+/** For each of these tasks about a disclosure: whether it is still this worker's, and an active run still wants it. */
+export async function stillWanted(db: Queries, worker: string, ids: number[]): Promise<boolean[]> {
   const rows = await rowsOf<{ id: number }>(
     db,
     sql`select id::float8 from ${tasks} t
         where ${withIds(ids)} and claimed_by = ${worker} and exists (${WANTED_FOR_ITS_DISCLOSURE})`,
   );
-  return new Set(rows.map(({ id }) => id));
+  const wanted = new Set(rows.map(({ id }) => id));
+  return ids.map((id) => wanted.has(id));
 }
 
 /** If the worker now dies, the next claim knows which task killed it. */
@@ -191,15 +195,16 @@ export async function markAlone(db: Queries, id: number): Promise<void> {
   await db.update(tasks).set({ ranAlone: true }).where(eq(tasks.id, id));
 }
 
-export interface Release {
+export interface HandBack {
   state: 'ready' | 'failed';
   tries: number;
   waitSeconds: number;
   error: string | null;
 }
 
-export async function releaseTask(db: Queries, worker: string, id: number, release: Release): Promise<void> {
-  const { waitSeconds, ...outcome } = release;
+/** It changes nothing if the claim has lapsed and the task is another worker's by now. */
+export async function handBack(db: Queries, worker: string, id: number, back: HandBack): Promise<void> {
+  const { waitSeconds, ...outcome } = back;
   await db
     .update(tasks)
     .set({ ...outcome, claimedBy: null, ranAlone: false, notBefore: secondsFromNow(waitSeconds) })

@@ -1,11 +1,9 @@
-import { sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import type { Disclosure, Source } from '../../core/disclosure/disclosure.ts';
 import { hashOfValue } from '../../core/hash.ts';
-import type { Standing } from '../../core/stage.ts';
 import { array, insertRows, type Queries, rowsOf } from '../database.ts';
-import { UNEXPLAINED } from '../results/judgments.ts';
 import { disclosures, members, runs, sources } from '../schema/record.ts';
-import { judgments, predictions, readings, tones } from '../schema/results.ts';
+import { readings } from '../schema/results.ts';
 import { storeSources } from './texts.ts';
 
 /** Gives each disclosure's id. Storing one again changes nothing. */
@@ -55,32 +53,31 @@ export async function lockDisclosures(tx: Queries, ids: number[]): Promise<void>
   );
 }
 
-export interface RunStanding extends Standing {
+export interface Stored {
   disclosure: number;
   setup: string;
   finbert: string | null;
   live: boolean;
+  stored: unknown[];
 }
 
-/** Where these disclosures stand, for each set-up and FinBERT that some run asks of them. */
-export function loadStandings(db: Queries, ids: number[]): Promise<RunStanding[]> {
-  return rowsOf<RunStanding>(
+/**
+ * The values of `expressions` for each of these disclosures and each way that some run asks for it. They may use
+ * `asked` and the reading `r`. A disclosure whose reading has no words is left out, since nothing more is done with it.
+ */
+export function loadStored(db: Queries, ids: number[], expressions: SQL[]): Promise<Stored[]> {
+  return rowsOf(
     db,
     sql`
       select asked.disclosure::float8, asked.setup, asked.finbert, asked.live,
-        case when r.disclosure is null then 'unread' when r.text is null then 'empty' else 'read' end as text,
-        array(select agent from ${judgments} j where j.disclosure = asked.disclosure and j.setup = asked.setup
-          and not (asked.rationales and ${UNEXPLAINED})) as judged,
-        exists(select from ${predictions} p where p.disclosure = asked.disclosure and p.setup = asked.setup
-          and p.aggregator is not distinct from asked.aggregator) as predicted,
-        case when asked.finbert is not null
-          then exists(select from ${tones} t where t.text = r.text and t.finbert = asked.finbert) end as toned
+        json_build_array(${sql.join(expressions, sql`, `)}) as stored
       from (
         select distinct m.disclosure, run.setup, run.finbert, run.aggregator, run.rationales, run.kind = 'live' as live
         from (select disclosure, run from ${members} where disclosure = any(${array(ids, 'bigint')}) offset 0) m
         join ${runs} run on run.id = m.run
       ) asked
       left join ${readings} r on r.disclosure = asked.disclosure and r.setup = asked.setup
+      where r.disclosure is null or r.text is not null
       order by asked.disclosure, asked.live desc`,
   );
 }

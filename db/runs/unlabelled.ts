@@ -10,6 +10,9 @@ export type UnlabelledRow = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'> & 
   outcomes: Outcomes | null;
 };
 
+/** The provider's name follows. */
+export const PRICES_QUEUE_PREFIX = 'prices-';
+
 function lacks(field: 'value' | 'benchmark'): SQL {
   return sql.raw(
     `(${TARGETS.map((target) => `m.outcomes #>> '{${target},${field}}' is null`).join(' or ')})`,
@@ -43,7 +46,7 @@ export async function openPriceTasks(db: Queries, wish: PriceWish): Promise<numb
   ];
   const { rowCount } = await db.execute(sql`
     insert into ${tasks} (run, subject, stage, spec, setup, queue, urgent)
-    select distinct run.id, 0, 'prices', m.provider_ticker, run.setup, 'prices-' || (run.pricing ->> 'provider'),
+    select distinct run.id, 0, 'prices', m.provider_ticker, run.setup, ${PRICES_QUEUE_PREFIX} || (run.pricing ->> 'provider'),
       run.kind = 'live'
     from ${runs} run join ${members} m on m.run = run.id
     where run.pricing is not null and run.state <> 'cancelled'

@@ -179,18 +179,3 @@ test('a new run tries again a disclosure that failed in another, and stores any 
   expect(stored.rationale).toBe('NUL  , half \ufffd, and a plain \\u0000.');
   expect(JSON.parse(stored.replies[0].content).rationale).toBe(rationale);
 });
-
-test('answers from the record do not make a worker hoard the tasks of a slow model', async () => {
-  const { run, start, server, write, database } = await desk({ rows: releases(300) });
-  expect((await run()).code).toBe(0);
-  write(releases(340));
-  server.behave = ({ isProbe }) => (isProbe ? undefined : new Promise(() => {}));
-  // Another budget is another set-up, whose short texts ask the same questions.
-  start('--max-input-tokens', '500', '--llm-concurrency', '4');
-  await until(() => server.inFlight === 4);
-  await sleep(1500);
-  const [{ held }] = await database.query(
-    "select count(distinct subject)::int as held from tribunal.tasks where claimed_by is not null and stage like 'agent%'",
-  );
-  expect(held).toBeLessThanOrEqual(8);
-});

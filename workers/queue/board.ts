@@ -4,7 +4,7 @@ import { ExpressAdapter } from '@bull-board/express';
 import { type Express, Router } from 'express';
 import { OutageError } from '../../core/errors.ts';
 import { listQueueNames } from '../../db/queue/queues.ts';
-import type { Pipeline } from './next-tasks.ts';
+import type { Pipeline } from './runner.ts';
 import { SCHEDULE_QUEUE } from './schedule.ts';
 
 const OUTSIDE_LINK = /<link[^>]+href="https:[^>]*>/g;

@@ -12,7 +12,6 @@ import type pg from 'pg';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
-import type { Stage } from '../../core/stage.ts';
 import { openPool } from '../../db/database.ts';
 import type { FailedTask, QueuedTask } from '../../db/queue/tasks.ts';
 
@@ -37,18 +36,13 @@ const WORKER_OPTIONS = {
 const WRITE_EVERY_MS = 1000;
 const REDIS_SILENCE_MS = 10_000;
 
-/** A job costs more than these stages' own work, so they take several tasks in one. Each has its own outcome. */
-const TASKS_PER_JOB: Partial<Record<Stage, number>> = { preprocess: 16, aggregate: 64 };
-
-export function tasksPerJob(stage: Stage): number {
-  return TASKS_PER_JOB[stage] ?? 1;
-}
+type TasksPerJob = (stage: string) => number | undefined;
 
 /** The tasks are of one queue, and all or none are urgent. */
-function jobsFor(tasks: QueuedTask[]): Parameters<Queue['addBulk']>[0] {
+function jobsFor(tasks: QueuedTask[], tasksPerJob: TasksPerJob): Parameters<Queue['addBulk']>[0] {
   if (!tasks[0]) return [];
   const { stage, urgent } = tasks[0];
-  const size = tasksPerJob(stage);
+  const size = tasksPerJob(stage) ?? 1;
   return Array.from({ length: Math.ceil(tasks.length / size) }, (_, at) => {
     const ids = tasks.slice(at * size, (at + 1) * size).map(({ id }) => id);
     // An urgent job has an id of its own, since its task may already be far back in the queue.
@@ -86,11 +80,16 @@ export class Broker {
   }
 
   /** A task that is already in its queue stays there once. A lost enqueue is made good by the sweep. */
-  async enqueue(tasks: QueuedTask[]): Promise<void> {
+  async enqueue(tasks: QueuedTask[], tasksPerJob: TasksPerJob): Promise<void> {
     if (!this.isUp) return;
     const additions = [...new Set(tasks.map(({ queue }) => queue))].map((name) => {
       const own = tasks.filter(({ queue }) => queue === name);
-      const jobs = [true, false].flatMap((urgent) => jobsFor(own.filter((task) => task.urgent === urgent)));
+      const jobs = [true, false].flatMap((urgent) =>
+        jobsFor(
+          own.filter((task) => task.urgent === urgent),
+          tasksPerJob,
+        ),
+      );
       return this.queue(name).addBulk(jobs);
     });
     await Promise.all(additions);

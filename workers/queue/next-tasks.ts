@@ -1,76 +1,60 @@
-import type { Logger } from 'pino';
 import { rootCauseOf } from '../../core/errors.ts';
-import { agentOf, type Stage } from '../../core/stage.ts';
-import { type Database, inTransaction, type Queries } from '../../db/database.ts';
+import { inTransaction, type Queries } from '../../db/database.ts';
 import { dueAfterCommit, type NewTask, openTasks } from '../../db/queue/tasks.ts';
-import { loadStandings, lockDisclosures, type RunStanding } from '../../db/runs/disclosures.ts';
+import { loadStored, lockDisclosures } from '../../db/runs/disclosures.ts';
 import type { Specs } from '../../db/runs/setups.ts';
-import { advance } from '../advance.ts';
-import { agentPlans } from './agent-plans.ts';
-import type { Broker } from './broker.ts';
-import { AGGREGATE_QUEUE, finbertQueue, preprocessQueue } from './queue-names.ts';
+import { type AnyStage, PIPELINE, stageOf } from '../pipeline.ts';
+import type { Change, Pipeline } from './runner.ts';
 
-export interface Pipeline {
-  db: Database;
-  broker: Broker;
-  specs: Specs;
-  log: Logger;
-  /** After the first no new work begins, and after the second the work in hand is dropped. */
-  stopping: AbortSignal;
-  dropping: AbortSignal;
-  /** This process serves its queues until it is stopped, and not only until its own run ends. */
-  resident?: boolean;
-}
+export type { Pipeline };
 
-/** May give further disclosures, which it has just stored. */
-type Change = (tx: Queries) => Promise<number[] | undefined> | Promise<void>;
+const ABOUT_DISCLOSURES = [...PIPELINE].flatMap(([stage, needs]) =>
+  'stored' in stage.tasks ? { stage, needs, ...stage.tasks } : [],
+);
 
 /** As `advanceInRecord`, and enqueues the new tasks without waiting: the sweep finds any that are not. */
 export async function commitAndAdvance(pipeline: Pipeline, known: number[], change: Change): Promise<void> {
   const { db, broker, log } = pipeline;
   const { subjects, opened } = await advanceInRecord(pipeline, known, change);
   dueAfterCommit(db, subjects, opened)
-    .then((due) => broker.enqueue(due))
+    .then((due) => broker.enqueue(due, (name) => stageOf(name)?.tasksPerJob))
     .catch((error) => log.debug({ cause: rootCauseOf(error) }, 'enqueue left to the sweep'));
 }
 
-/** The one way that a disclosure moves on: in one transaction, lock it, apply `change` and open the tasks that are now possible. */
+/**
+ * The one way that a disclosure moves on: in one transaction, lock it, apply `change` and open the tasks that are now
+ * possible. So a crash can never leave a result stored and its next task unopened.
+ */
 export function advanceInRecord(
   { db, specs }: Pick<Pipeline, 'db' | 'specs'>,
   known: number[],
   change: Change,
 ): Promise<{ subjects: number[]; opened: number[] }> {
-  const subjects = [...known];
   return inTransaction(db, async (tx) => {
     await lockDisclosures(tx, known);
     const added = (await change(tx)) ?? [];
     await lockDisclosures(tx, added);
-    subjects.push(...added);
-    const next: NewTask[] = [];
-    for (const standing of await loadStandings(tx, subjects)) {
-      for (const stage of advance(standing)) next.push(await taskFor(tx, specs, standing, stage));
-    }
-    return { subjects, opened: await openTasks(tx, next) };
+    const subjects = [...known, ...added];
+    return { subjects, opened: await openTasks(tx, await nextTasks(tx, specs, subjects)) };
   });
 }
 
-async function taskFor(tx: Queries, specs: Specs, standing: RunStanding, stage: Stage): Promise<NewTask> {
-  const task = {
-    run: null,
-    urgent: standing.live,
-    subject: standing.disclosure,
-    stage,
-    spec: standing.setup,
-    setup: standing.setup,
-    cohort: null,
-  };
-  if (stage === 'aggregate') return { ...task, queue: AGGREGATE_QUEUE };
-  if (stage === 'finbert') {
-    const spec = standing.finbert as string;
-    return { ...task, spec, queue: finbertQueue(await specs.finbert(tx, spec)) };
+async function nextTasks(tx: Queries, specs: Specs, disclosures: number[]): Promise<NewTask[]> {
+  const next: NewTask[] = [];
+  const expressions = ABOUT_DISCLOSURES.map(({ stored }) => stored);
+  for (const { disclosure, setup, finbert, live, stored } of await loadStored(tx, disclosures, expressions)) {
+    const wanted = {
+      setup: await specs.setup(tx, setup),
+      finbert: finbert === null ? null : { hash: finbert, spec: await specs.finbert(tx, finbert) },
+    };
+    const unfinished = new Set<AnyStage>();
+    for (const [at, { stage, needs, missing }] of ABOUT_DISCLOSURES.entries()) {
+      const mustWait = needs.some((needed) => unfinished.has(needed));
+      const due = mustWait ? [] : missing(stored[at] as never, wanted);
+      if (mustWait || due.length > 0) unfinished.add(stage);
+      for (const { name, queue, spec = setup, cohort = null } of due)
+        next.push({ run: null, subject: disclosure, stage: name, queue, spec, setup, cohort, urgent: live });
+    }
   }
-  const setup = await specs.setup(tx, standing.setup);
-  if (stage === 'preprocess') return { ...task, queue: preprocessQueue(setup.tokenizers) };
-  const { queue, cohort } = agentPlans(setup)[agentOf(stage)];
-  return { ...task, queue, cohort };
+  return next;
 }

@@ -1,16 +1,23 @@
 import { counted } from '../../../core/report/numbers.ts';
 import type { RunKind } from '../../../core/run.ts';
-import { STAGES, type Stage } from '../../../core/stage.ts';
 import type { Queries } from '../../../db/database.ts';
 import type { LiveWorker } from '../../../db/queue/workers.ts';
 import { type Failure, loadProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
+import { Specs } from '../../../db/runs/setups.ts';
+import {
+  type AnyStage,
+  allBefore,
+  ROLES_OF_A_PREDICTION,
+  STAGES,
+  stageOf,
+} from '../../../workers/pipeline.ts';
 
 /** `stopped`: the command that worked on it has ended. `incomplete`: nothing is left to do, and something is missing. */
 export type Condition = 'running' | 'paused' | 'cancelled' | 'stopped' | 'incomplete' | 'done';
 
 export interface StageStatus {
-  stage: Stage;
+  stage: string;
   /** Null for prices, which go by ticker. */
   done: number | null;
   /** Tasks that are ready or running. Rows still in an earlier stage are not among them. */
@@ -34,7 +41,7 @@ export interface RunStatus
   seconds_left: number | null;
   stages: StageStatus[];
   /** Stages that have work and no worker. */
-  unserved: Stage[];
+  unserved: string[];
   failures: Failure[];
   /** Why a worker paused it, to stop the spending. */
   halted: string | null;
@@ -46,7 +53,7 @@ export interface RunStatus
 
 export interface WorkerStatus {
   host: string;
-  stage: Stage;
+  stage: string;
   queue: string;
   model: string | null;
   device: string | null;
@@ -57,8 +64,9 @@ export interface WorkerStatus {
 export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Promise<RunStatus> {
   const progress = await loadProgress(db, run);
   const { found, excluded, unscored, failed, failures } = progress;
-  const stages = STAGES.filter((stage) => hasStage(run, stage)).map((stage) =>
-    stageStatus(stage, progress, workers),
+  const setup = await new Specs().setup(db, run.setup);
+  const stages = STAGES.flatMap((stage) => stage.namesIn?.(run, setup) ?? stage.role).map((name) =>
+    stageStatus(name, progress, workers),
   );
   const incomplete = whyIncomplete(progress);
   const state = conditionOf(progress, incomplete);
@@ -112,7 +120,7 @@ export function troublesOf({
   incomplete,
 }: RunStatus): string[] {
   const outages = [...new Set(stages.flatMap(({ outage }) => outage ?? []))];
-  const heldBy = (cause: string): Stage[] =>
+  const heldBy = (cause: string): string[] =>
     stages.flatMap(({ stage, outage }) => (outage === cause ? stage : []));
   return [
     ...unserved.map(
@@ -133,9 +141,9 @@ export function troublesOf({
 }
 
 /** The rows that have yet to pass a stage. */
-export function rowsBefore(stage: Stage, { queues, unscored }: RunProgress): number {
-  if (stage === 'aggregate') return unscored;
-  const earlier: Stage[] = stage === 'ingest' || stage === 'prices' ? [] : ['ingest', 'preprocess'];
+export function rowsBefore(stage: string, { queues, unscored }: RunProgress): number {
+  if (stage === ROLES_OF_A_PREDICTION.at(-1)) return unscored;
+  const earlier = allBefore(stageOf(stage) as AnyStage).map(({ role }) => role);
   return queues
     .filter((queue) => queue.stage === stage || earlier.includes(queue.stage))
     .reduce((sum, queue) => sum + queue.waiting + queue.failed, 0);
@@ -166,24 +174,16 @@ function conditionOf(progress: RunProgress, incomplete: string | null): Conditio
   return active ? 'running' : 'stopped';
 }
 
-function hasStage(run: Run, stage: Stage): boolean {
-  const optional: Partial<Record<Stage, unknown>> = {
-    ingest: run.filingRules,
-    finbert: run.finbert,
-    prices: run.pricing,
-  };
-  return optional[stage] !== null;
-}
-
-function stageStatus(stage: Stage, progress: RunProgress, live: LiveWorker[]): StageStatus {
+function stageStatus(stage: string, progress: RunProgress, live: LiveWorker[]): StageStatus {
   const queue = progress.queues.find((each) => each.stage === stage);
   const workers = live.filter((worker) => (queue ? worker.queue === queue.queue : worker.stage === stage));
   const rate = workers.reduce((sum, worker) => sum + worker.rate, 0);
   const left = rowsBefore(stage, progress);
+  const { tasks } = stageOf(stage) as AnyStage;
   const { waiting = 0, running = 0, failed = 0, outage = null } = queue ?? {};
   return {
     stage,
-    done: stage === 'prices' ? null : progress.found - progress.excluded - left,
+    done: 'areRows' in tasks && !tasks.areRows ? null : progress.found - progress.excluded - left,
     waiting,
     running,
     failed,

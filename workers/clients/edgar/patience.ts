@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import prettyMs from 'pretty-ms';
 import { InputError, OutageError } from '../../../core/errors.ts';
+import { retrying } from '../../repeat.ts';
 import { ServiceDown } from '../outside-service.ts';
 
 const RETRY_WAITS_MS = [250, 750, 2000];
@@ -22,27 +22,24 @@ export class Patience {
     this.say = say;
   }
 
-  async ask<T>(request: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  ask<T>(request: (signal: AbortSignal) => Promise<T>): Promise<T> {
     let [failures, pauses, successesBefore] = [0, 0, this.successes];
-    for (;;) {
+    const attempt = async (): Promise<T> => {
       if (this.lastingOutage) throw this.lastingOutage;
-      try {
-        const answer = await request(this.signal);
-        this.successes++;
-        return answer;
-      } catch (error) {
-        this.signal.throwIfAborted();
-        const othersGotThrough = this.successes > successesBefore;
-        successesBefore = this.successes;
-        if (othersGotThrough) pauses = 0;
-        const isPause = error instanceof OutageError && !(error instanceof ServiceDown);
-        const wait = isPause ? this.pauseFor(error, ++pauses) : RETRY_WAITS_MS[failures++];
-        if (wait === undefined && error instanceof OutageError && !othersGotThrough)
-          this.lastingOutage = error;
-        if (wait === undefined || error instanceof InputError) throw error;
-        await sleep(wait, undefined, { signal: this.signal });
-      }
-    }
+      const answer = await request(this.signal);
+      this.successes++;
+      return answer;
+    };
+    return retrying(this.signal, attempt, (error) => {
+      if (error === this.lastingOutage || error instanceof InputError) return undefined;
+      const othersGotThrough = this.successes > successesBefore;
+      successesBefore = this.successes;
+      if (othersGotThrough) pauses = 0;
+      const isPause = error instanceof OutageError && !(error instanceof ServiceDown);
+      const wait = isPause ? this.pauseFor(error, ++pauses) : RETRY_WAITS_MS[failures++];
+      if (wait === undefined && error instanceof OutageError && !othersGotThrough) this.lastingOutage = error;
+      return wait;
+    });
   }
 
   private pauseFor({ message, retryAfterMs = 1000 }: OutageError, pauses: number): number | undefined {

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError, OutageError } from '../../../core/errors.ts';
+import { retrying } from '../../repeat.ts';
 import { RequestFailure } from './request-failure.ts';
 
 const FIRST_PAUSE_MS = 500;
@@ -17,29 +17,28 @@ export interface Waiting {
 }
 
 /** Repeats a request while the server is loading or over its quota, and a few times after any other fault of its own. */
-export async function untilAnswered<T>(
+export function untilAnswered<T>(
   address: string,
   { signal, seconds, onWait }: Waiting,
   send: (secondsLeft: number) => Promise<T>,
 ): Promise<T> {
   const deadline = performance.now() + seconds * 1000;
-  for (let tries = 1; ; tries++) {
+  const attempt = (): Promise<T> => {
     const silence = setTimeout(onWait, TELL_SILENCE_AFTER_MS, `${address}: no reply yet.`);
-    try {
-      const secondsLeft = Math.max(Math.ceil((deadline - performance.now()) / 1000), 1);
-      return await send(secondsLeft).finally(() => clearTimeout(silence));
-    } catch (error) {
-      if (!(error instanceof RequestFailure)) throw error;
-      const { status = 500, retryAfterMs = 0 } = error;
-      const isFault =
-        (status >= 500 || status === 200) && !error.isRefusal && !WRONG_ADDRESS.test(error.message);
-      const mayPass = error.isBusy || error.isOverQuota || (isFault && tries < TRIES_OF_A_FAULT);
-      const pauseMs = Math.max(retryAfterMs, Math.min(FIRST_PAUSE_MS * 2 ** (tries - 1), LONGEST_PAUSE_MS));
-      if (!mayPass || performance.now() + pauseMs > deadline) throw error;
-      onWait(`${address}: ${error.message}.`);
-      await sleep(pauseMs, undefined, { signal });
-    }
-  }
+    const secondsLeft = Math.max(Math.ceil((deadline - performance.now()) / 1000), 1);
+    return send(secondsLeft).finally(() => clearTimeout(silence));
+  };
+  return retrying(signal, attempt, (error, tries) => {
+    if (!(error instanceof RequestFailure)) return undefined;
+    const { status = 500, retryAfterMs = 0 } = error;
+    const isFault =
+      (status >= 500 || status === 200) && !error.isRefusal && !WRONG_ADDRESS.test(error.message);
+    const mayPass = error.isBusy || error.isOverQuota || (isFault && tries < TRIES_OF_A_FAULT);
+    const pauseMs = Math.max(retryAfterMs, Math.min(FIRST_PAUSE_MS * 2 ** (tries - 1), LONGEST_PAUSE_MS));
+    if (!mayPass || performance.now() + pauseMs > deadline) return undefined;
+    onWait(`${address}: ${error.message}.`);
+    return pauseMs;
+  });
 }
 
 /** Why a server cannot be used, with the fix. `flags` are those that set its address and its model. */

@@ -11,9 +11,9 @@ import {
 } from '../../../core/judgment/judgment.ts';
 import { labelConfidence } from '../../../core/judgment/label-tokens.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
+import { batched } from '../../batched.ts';
 import type { Device } from '../../inference/host-options.ts';
 import type { ModelHost } from '../../inference/model-host.ts';
-import { pooled } from '../../inference/pool.ts';
 import type { FormReply, TooLong } from '../../inference/runners/chat-model.ts';
 import type { ReplyForm } from '../../inference/runners/reply-form.ts';
 import { countForTurn, TEXTS_PER_TURN } from './embedded-batches.ts';
@@ -48,15 +48,18 @@ export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): 
     contextTokens,
     async prepare() {
       const { spec, graph } = await model.prepare();
-      const replyTo = pooled(async (questions: (Question & { mayBegin?: MayBegin })[], signal) => {
-        // A turn is the embedded model's call, and leaves out what has been called off while it waited.
-        const leave = await Promise.allSettled(questions.map(({ mayBegin }) => mayBegin?.()));
-        const wanted = questions.filter((_, at) => leave[at]?.status === 'fulfilled');
-        const messages = wanted.map(({ before, text, after }) => before + text + after);
-        const form = questions[0]?.labelOnly ? { ...FORM, maxSentenceTokens: 0 } : FORM;
-        const replies = wanted.length > 0 ? await host.reply({ graph, messages, form }, signal) : [];
-        return leave.map((each) => (each.status === 'fulfilled' ? replies.shift() : each.reason));
-      }, countForTurn);
+      const replyTo = batched<Question & { mayBegin?: MayBegin }, FormReply | TooLong | Error>(
+        async (questions, signal) => {
+          // A turn is the embedded model's call, and leaves out what has been called off while it waited.
+          const leave = await Promise.allSettled(questions.map(({ mayBegin }) => mayBegin?.()));
+          const wanted = questions.filter((_, at) => leave[at]?.status === 'fulfilled');
+          const messages = wanted.map(({ before, text, after }) => before + text + after);
+          const form = questions[0]?.labelOnly ? { ...FORM, maxSentenceTokens: 0 } : FORM;
+          const replies = wanted.length > 0 ? await host.reply({ graph, messages, form }, signal) : [];
+          return leave.map((each) => (each.status === 'fulfilled' ? replies.shift() : each.reason));
+        },
+        { countForTurn },
+      );
       const ask: Ask = async (question, signal, mayBegin) => {
         const [reply] = (await replyTo([{ ...question, mayBegin }], signal)) as [FormReply | TooLong | Error];
         if (reply instanceof Error) throw reply;

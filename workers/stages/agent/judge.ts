@@ -1,15 +1,25 @@
 import { LRUCache } from 'lru-cache';
 import { NoAnswerError, UnusableReplyError } from '../../../core/errors.ts';
-import type { Answer, Ask, MayBegin } from '../../../core/judgment/judgment.ts';
-import type { AgentInput } from '../../queue/jobs.ts';
+import type { Answer, Ask, MayBegin, Question } from '../../../core/judgment/judgment.ts';
+import type { Task } from '../../../db/queue/tasks.ts';
 
 const REMEMBERED_ANSWERS = 1024;
 const MOST_UNANSWERED_IN_A_ROW = 10;
 
-/** Pauses the runs that want this disclosure under this set-up, and tells them why. */
-export type Halt = (task: AgentInput['task'], cause: string) => Promise<void>;
+export interface AgentInput {
+  task: Task;
+  /** The answer's: a hash of the text, the prompt, the model and the decoding settings. */
+  key: string;
+  /** Null, and so is the result, when the record already holds the answer. */
+  question: Question | null;
+  hasFailedBefore: boolean;
+  neutralIfUnanswered: boolean;
+}
 
-/** The stage of one agent. It gives null where the record already has the answer. */
+/** Pauses the runs that want this disclosure under this set-up, and tells them why. */
+export type Halt = (task: Task, cause: string) => Promise<void>;
+
+/** The handler of one agent. It gives null where the record already has the answer. */
 export function judgeWith(
   ask: Ask,
   halt: Halt,

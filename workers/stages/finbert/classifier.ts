@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { hashOf } from '../../../core/hash.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
+import { batched } from '../../batched.ts';
 import type { Device } from '../../inference/host-options.ts';
 import type { ModelHost } from '../../inference/model-host.ts';
-import { pooled } from '../../inference/pool.ts';
 
 /** A pass takes sentences of one length, so a GPU needs many disclosures to fill it. Between turns, agents run. */
 const PACE = {
@@ -66,7 +66,7 @@ export async function findClassifier(
         spec,
         device: graph.device,
         concurrency,
-        classify: pooled(withCache(classify), () => sentencesPerTurn),
+        classify: batched(withCache(classify), { countForTurn: () => sentencesPerTurn }),
       };
     },
   };

@@ -2,14 +2,19 @@ import type { Disclosure } from '../../../core/disclosure/disclosure.ts';
 import { readSubmission, type Submission } from '../../../core/disclosure/submission.ts';
 import { mayBeCommonStock, sameTicker, tickerKey } from '../../../core/market/ticker.ts';
 import type { FilingRules } from '../../../core/run.ts';
+import type { WantedFiling } from '../../../db/runs/filings.ts';
 import { filingOf } from '../../ingest/filing.ts';
 import { TickerMap } from '../../ingest/ticker-map.ts';
-import type { Download, Downloaded } from '../../queue/source-jobs.ts';
+import type { FetchSubmission } from '../host.ts';
 
-export type FetchSubmission = (
-  filing: { cik: number; accession: string },
-  signal: AbortSignal,
-) => Promise<Submission>;
+export type Download = Omit<WantedFiling, 'rules'> & { rules: FilingRules };
+
+export interface Downloaded {
+  disclosure: Disclosure;
+  providerTicker: string | null;
+  /** An index does not tell a filing's items, so some are only ruled out once they are here. */
+  excludedReason: string | null;
+}
 
 interface Lookup {
   map: TickerMap;
@@ -17,7 +22,7 @@ interface Lookup {
   secTickers: Set<string>;
 }
 
-/** The ingest stage: gets one filing, from the record if it is there, and joins it to its security. */
+/** Gets one filing, from the record if it is there, and joins it to its security. */
 export function downloadWith(
   fetchSubmission: FetchSubmission,
 ): (download: Download, signal: AbortSignal) => Promise<Downloaded> {

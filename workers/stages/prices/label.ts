@@ -6,7 +6,6 @@ import { type Outcomes, TARGETS } from '../../../core/market/target.ts';
 import { dateInNewYork } from '../../../core/market/time.ts';
 import type { UnlabelledRow } from '../../../db/runs/unlabelled.ts';
 import type { PriceProvider } from '../../clients/prices/provider.ts';
-import type { Labelling } from '../../queue/source-jobs.ts';
 
 const BENCHMARK_KEPT_MS = 3_600_000;
 /** So that a gap in the benchmark costs a request now and then, and not one for each ticker. */
@@ -19,11 +18,17 @@ interface Benchmark {
   failed: Set<string>;
 }
 
-type Labelled = { position: number; outcomes: Outcomes }[];
+export interface Labelling {
+  ticker: string;
+  benchmark: string;
+  rows: UnlabelledRow[];
+}
+
+export type Labelled = { position: number; outcomes: Outcomes }[];
 
 const NOT_YET: ReturnsOn = () => 'missing_price';
 
-/** The prices stage: fills in what one ticker's rows lack. Both closes of a return come from one response. */
+/** Fills in what one ticker's rows lack. Both closes of a return come from one response. */
 export function labelWith(
   provider: PriceProvider,
 ): (labelling: Labelling, signal: AbortSignal) => Promise<Labelled> {

@@ -407,7 +407,8 @@ describe('a failure is never a label', () => {
   test('nor is one that changed its model while nothing was asked of it', async () => {
     const { server, failure } = await open(llamaCpp());
     server.models = llamaCpp(2).models;
-    await sleep(1100);
+    const later = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 1100);
+    onTestFinished(() => later.mockRestore());
     expect((await failure()).message).toMatch(/no longer serves the same small.gguf/);
     expect(server.callCount).toBe(0);
   });

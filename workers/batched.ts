@@ -1,23 +1,32 @@
 import { setMaxListeners } from 'node:events';
-import { setImmediate as endOfTick } from 'node:timers/promises';
-import { abortable } from '../abortable.ts';
+import { setImmediate as endOfTick, setTimeout as sleep } from 'node:timers/promises';
+import { abortable } from './abortable.ts';
+
+const MOST_IN_A_TURN = 256;
 
 interface Waiting<I, O> {
   item: I;
   /** Aborts when its caller no longer waits. */
-  signal: AbortSignal;
+  signal: AbortSignal | undefined;
   resolve(output: O): void;
   reject(error: unknown): void;
 }
 
+interface Turns<I> {
+  /** How many of the waiting items go together. */
+  countForTurn?(waiting: I[]): number;
+  /** How long a turn waits for more items. */
+  gatherMs?: number | undefined;
+}
+
 /**
- * Serves the items of all callers in shared turns, oldest first: what arrives during one turn fills the next.
- * `countForTurn` says how many of the waiting items go together. A turn is cancelled once nobody waits for it.
+ * Serves the items of all callers in shared turns, oldest first: what arrives during one turn fills the next. So a
+ * busy caller pays for a round trip or a model's pass once for many. A turn is cancelled once nobody waits for it.
  */
-export function pooled<I, O>(
+export function batched<I, O>(
   serve: (items: I[], signal: AbortSignal) => Promise<O[]>,
-  countForTurn: (waiting: I[]) => number,
-): (items: I[], signal: AbortSignal) => Promise<O[]> {
+  { countForTurn = () => MOST_IN_A_TURN, gatherMs }: Turns<I> = {},
+): (items: I[], signal?: AbortSignal) => Promise<O[]> {
   let waiting: Waiting<I, O>[] = [];
   let draining = false;
 
@@ -25,7 +34,7 @@ export function pooled<I, O>(
     const unwanted = new AbortController();
     const callers = new Set(turn.map(({ signal }) => signal));
     for (const caller of callers) {
-      caller.addEventListener(
+      caller?.addEventListener(
         'abort',
         () => callers.delete(caller) && callers.size === 0 && unwanted.abort(),
       );
@@ -41,25 +50,26 @@ export function pooled<I, O>(
   async function drain(): Promise<void> {
     draining = true;
     while (waiting.length > 0) {
-      await endOfTick();
-      waiting = waiting.filter(({ signal }) => !signal.aborted);
+      await (gatherMs ? sleep(gatherMs) : endOfTick());
+      waiting = waiting.filter(({ signal }) => !signal?.aborted);
       if (waiting.length > 0) await takeTurn(waiting.splice(0, countForTurn(itemsOf(waiting))));
     }
     draining = false;
   }
 
   return async (items, callerSignal) => {
-    const over = new AbortController();
-    const { signal } = over;
-    setMaxListeners(0, signal);
+    const over = callerSignal && new AbortController();
+    const signal = over?.signal;
+    if (signal) setMaxListeners(0, signal);
     const outputs = items.map(
       (item) => new Promise<O>((resolve, reject) => waiting.push({ item, signal, resolve, reject })),
     );
     if (!draining) void drain();
+    if (!callerSignal) return Promise.all(outputs);
     try {
       return await abortable(Promise.all(outputs), callerSignal);
     } finally {
-      over.abort();
+      over?.abort();
     }
   };
 }
