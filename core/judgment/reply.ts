@@ -35,6 +35,7 @@ const THOUGHTS =
 const LABEL_FIELD = /(?<!\\)"label"\s*:\s*"([^"]*)/g;
 /** A value is followed by the next key or by the end. In a quoted template it is followed by `| "neutral"` or `...`. */
 const AFTER_A_VALUE = /^(?:"\s*(?:,\s*)?(?:["}]|$)|$)/;
+const PLACEHOLDER = /[|/<]|\.\.\.| or /;
 /** A number that nothing follows may have lost its last digits. */
 const STATED = /(?<!\\)"confidence"\s*:\s*"?(-?[\d.]+(?:e[+-]?\d+)?)\s*(%?)"?\s*[,}]/i;
 const MOST_BRACES_BEFORE = 20;
@@ -79,8 +80,9 @@ function findObject(content: string): { json: string; tree: Node; labelAt: numbe
   // A rationale may itself mention a tag.
   const text =
     /^\s*\{/.test(content) && !/<\/think>\s*[{`]/.test(content) ? content : content.replace(THOUGHTS, '');
-  const fields = [...text.matchAll(LABEL_FIELD)].filter(({ index, 0: field }) =>
-    AFTER_A_VALUE.test(text.slice(index + field.length)),
+  const fields = [...text.matchAll(LABEL_FIELD)].filter(
+    ({ index, 0: field, 1: value }) =>
+      !PLACEHOLDER.test(value as string) && AFTER_A_VALUE.test(text.slice(index + field.length)),
   );
   const [first] = fields;
   const spelling = first?.[1] ?? '';

@@ -10,6 +10,8 @@ export interface Terms {
   answersAs: string | null;
   /** The model reasons before it answers, and nothing turns that off. */
   reasons: boolean;
+  /** Its replies say how many tokens of the prompt were read. */
+  countsTokens: boolean;
 }
 
 /** The longest reply that these settings allow. */
@@ -21,7 +23,7 @@ export const TOPICS = ['settings', 'schema', 'log-probabilities'] as const;
 
 /** Each way in which the terms differ from the method, as the end of a sentence about the model. */
 export function departuresOfTerms(
-  { settings, confidence, reasons }: Terms,
+  { settings, confidence, reasons, countsTokens }: Terms,
   topics: readonly (typeof TOPICS)[number][] = TOPICS,
 ): string[] {
   const format = (settings.response_format as { type?: string } | undefined)?.type;
@@ -31,6 +33,8 @@ export function departuresOfTerms(
       !('temperature' in settings) && 'takes no temperature of 0, so its answers may vary from call to call',
       !('top_p' in settings) && 'is asked without top-p',
       !('seed' in settings) && 'takes no seed',
+      !countsTokens &&
+        'reports no count of tokens, so no probe can show that it cuts prompts; give its context with --llm-context',
       reasons && `reasons${effort} before it answers, in up to ${replyTokensOf({ settings })} tokens`,
     ],
     schema: [

@@ -21,6 +21,8 @@ export interface QueueProgress {
   /** Live workers that no outage holds up. */
   healthyWorkers: number;
   outage: string | null;
+  /** Why one of the waiting tasks failed its last try. */
+  lastError: string | null;
 }
 
 export interface Failure {
@@ -60,11 +62,12 @@ export async function loadProgress(db: Queries, run: Run): Promise<RunProgress> 
     sql`
       with open as materialized (
         select stage, queue, state, position, claimed_by is not null and not_before > now() as running,
-          case when state = 'failed' then error end as cause
+          case when state = 'failed' then error end as cause, case when state = 'ready' then error end as last_error
         from ${tasksOf(run)} t
       ), counted as (
         select stage, queue, count(*) filter (where state = 'ready') as waiting,
-          count(*) filter (where running) as running, count(*) filter (where state = 'failed') as failed
+          count(*) filter (where running) as running, count(*) filter (where state = 'failed') as failed,
+          min(last_error) as "lastError"
         from open group by stage, queue
       ), queues as (
         select counted.*, live.* from counted, lateral (

@@ -21,15 +21,16 @@ interface Connections {
 /** One process's hold on one queue: its BullMQ worker, its sweep, and its pause during an outage. */
 export class QueueConsumer {
   readonly queue: string;
-  /** The cause, from the first failed call until the next good one. */
-  outage: string | null = null;
   private readonly connections: Connections;
   private readonly rule: StartRule;
   private readonly tasksPerJob: number;
   private readonly closing = new AbortController();
+  /** From the first failed call until the next good one. */
+  private outage: string | null = null;
   private worker: Worker | undefined;
   private resumeTimer: NodeJS.Timeout | undefined;
   private pauses = 0;
+  private isPausedByUser = false;
   private finished = 0;
   private marks: { at: number; finished: number }[] = [];
 
@@ -43,6 +44,14 @@ export class QueueConsumer {
   get isTaking(): boolean {
     return (
       this.resumeTimer === undefined && !this.closing.signal.aborted && !this.connections.stopping.aborted
+    );
+  }
+
+  /** What holds this queue up, if anything does. */
+  get holdup(): string | null {
+    return (
+      this.connections.broker.trouble ??
+      (this.isPausedByUser ? 'its queue, which is paused in Bull Board.' : this.outage)
     );
   }
 
@@ -103,6 +112,7 @@ export class QueueConsumer {
   async sweep(): Promise<void> {
     const { db, broker } = this.connections;
     if (!broker.isUp || !this.isTaking) return;
+    this.isPausedByUser = await broker.queue(this.queue).isPaused();
     const due = (urgent: boolean): ReturnType<typeof dueInQueue> =>
       dueInQueue(db, { queue: this.queue, rule: this.rule, urgent, limit: SWEEP.tasks });
     await broker.enqueue(await due(true), () => this.tasksPerJob);

@@ -128,9 +128,9 @@ export class Runner<Input, Result> {
 
   /** Says that this worker lives, and renews its claims. A task that another has taken meanwhile is dropped. */
   private async beat(): Promise<void> {
-    const { db, broker, resident = false } = this.context;
+    const { db, resident = false } = this.context;
     const rows = this.served.map(({ name, queue, offer = null, consumer, silence }) => {
-      const outage = broker.trouble ?? consumer.outage ?? silence?.() ?? null;
+      const outage = consumer.holdup ?? silence?.() ?? null;
       return {
         id: this.id,
         host: thisHost(),

@@ -44,6 +44,14 @@ test.skipIf(!hasRedis)('a full Redis is named, and the work goes on once it has 
   expect(site.server.callCount).toBe(120);
 });
 
+test('a queue that is paused in Bull Board is named', async () => {
+  const { site, api, submit } = await served();
+  await api.send('/queues/api/queues');
+  await api.send('/queues/api/queues/aggregate/pause', { method: 'PUT' });
+  await submit();
+  await toldEverywhere(site, api, /paused in Bull Board/);
+});
+
 test('a hung server is named', async () => {
   const server = { behave: () => new Promise(() => {}) };
   const { site, api, submit } = await served({ server }, ['--llm-timeout', '1']);

@@ -118,6 +118,7 @@ describe('a label', () => {
     ['<think>Perhaps {"label": "positive"}.</think>', END.token, 'Weak.'],
     ['Perhaps {"label": "positive"}.\n</think>', END.token, 'Weak.'],
     ['Here is my {brief} view: ', `${END.token} I hope it helps.`, 'Weak.'],
+    ['Format: {"label": "positive|neutral|negative"}\n', END.token, 'Weak.'],
     ['{"judgment": ', `${END.token}}`, 'Weak.'],
     [
       '',

@@ -7,7 +7,7 @@ import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import type { ChatCall, Completed } from './chat-call.ts';
 import { RequestFailure } from './request-failure.ts';
 import type { ServerWatch } from './server-watch.ts';
-import { otherModelIn } from './settle-terms.ts';
+import { brokenTerms, otherModelIn } from './settle-terms.ts';
 import { SharedContext } from './shared-context.ts';
 
 const SHARED_CONTEXT_FULL = /context size has been exceeded/i;
@@ -35,12 +35,6 @@ export interface SettledServer {
   concurrency: number;
   sharesContext: boolean;
   pace: Pace | undefined;
-}
-
-export function brokenTerms(address: string, breach: string): OutageError {
-  return new OutageError(
-    `${address} ${breach}; restore that, or give --llm-new-terms to score anew with the server as it is.`,
-  );
 }
 
 /** An agent's model on an OpenAI-compatible server, asked under terms that are already settled. */
@@ -91,13 +85,19 @@ export class ServerAgent {
     );
     if (first.judgment)
       return { ...first.judgment, ...(isStopped && { rationale: null }), replies: [first.reply] };
+    const lacksLogprobs = ({ label, judgment }: ReadReply): boolean =>
+      Boolean(label) && !judgment && terms.confidence === 'logprobs';
+    const unusable = (): Error =>
+      new UnusableReplyError(`${address}: its reply has no log-probabilities for the label.`);
+    if (lacksLogprobs(first)) throw unusable();
     const second = await this.read(question, this.settingsAfter(first.reply), attempt);
     const replies = [first.reply, second.reply];
     if (second.judgment) return { ...second.judgment, replies };
-    const label = first.label ?? second.label;
-    if (label && terms.confidence === 'logprobs')
-      throw new UnusableReplyError(`${address}: two replies had no log-probabilities for their label.`);
-    if (label) throw new NoAnswerError('two replies gave a label and no confidence; use a larger model.');
+    if (lacksLogprobs(second)) throw unusable();
+    if (first.label ?? second.label)
+      throw new NoAnswerError(
+        'two replies ended with no confidence after their label; check the model and the prompt.',
+      );
     if (second.reply.finishReason === 'length' && second.reply.content.trim() === '')
       throw new NoAnswerError('the model spent two replies on reasoning; turn reasoning off on the server.');
     return { ...VIOLATION, replies };
@@ -113,7 +113,7 @@ export class ServerAgent {
   }
 
   private async read(question: Question, settings: Terms['settings'], attempt: Attempt): Promise<ReadReply> {
-    const { pace, watch, terms, address, contextTokens } = this.server;
+    const { pace, watch, terms, contextTokens } = this.server;
     const prompt = question.before + question.text + question.after;
     if (pace) {
       // A call that will not be made must not use up a turn.
@@ -123,7 +123,8 @@ export class ServerAgent {
     const { reply } = await watch.guard(question.text, attempt.signal, async () => {
       const completed = await this.send(settings, prompt, attempt);
       const breach = otherModelIn(completed, terms);
-      if (breach) throw brokenTerms(address, breach);
+      if (breach) throw new RequestFailure(brokenTerms(breach), 200);
+      await watch.confirmWhole(prompt.length, completed.reply.promptTokens);
       return completed;
     });
     if (wasCut(prompt, reply, contextTokens)) {
@@ -161,7 +162,8 @@ export class ServerAgent {
 
 /** Ollama cuts a long prompt and answers 200. No tokenizer makes fewer tokens than there are words. */
 function wasCut(prompt: string, { promptTokens }: Reply, contextTokens: number | null): boolean {
-  if (!promptTokens) return false;
+  // No context is so small. Such a count leaves out what the server had cached.
+  if (!promptTokens || promptTokens < FRAME_TOKENS) return false;
   if (promptTokens === contextTokens) return true;
   // Most prompts are cleared by their length alone, without counting words.
   if (promptTokens > prompt.length / 4.5) return false;

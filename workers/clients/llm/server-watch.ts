@@ -12,12 +12,16 @@ const LONG_UNWATCHED_MS = 600_000;
 const CRASHES = { askAlone: 2, blame: 5 };
 /** So many texts failing in a row are an outage, though probes pass. After a while they get their tries all the same. */
 const WAVE = { texts: 10, mostMs: 900_000 };
+/** A text that is over the quota so often in a row gets a probe of its length each time, and is blamed if all pass. */
+const REFUSALS = { probe: 3, blame: 12 };
+/** A count of tokens is in doubt just under a usual size of context, or where it is low for the prompt's length. */
+const CUT = { contextStep: 1024, under: 6, charactersPerToken: 1.05 };
 const SILENCE = { leastMs: 60_000, timesTheSlowest: 3 };
 
 /** Each throws if the server is not as it should be. */
 export interface ServerChecks {
-  /** It answers a short probe, as the same model. */
-  answers(): Promise<void>;
+  /** It answers a probe of about this many characters, as the same model. */
+  answers(length?: number): Promise<void>;
   /** It lists the same weights. This calls no model. */
   hasSameWeights(): Promise<void>;
   /** It still reads a prompt of the full length. */
@@ -31,14 +35,18 @@ export class ServerWatch {
   private readonly lock = new SharedLock();
   /** Of each text that has failed, how often the server went down with it. */
   private readonly crashes = new LRUCache<string, number>({ max: 10_000 });
+  private readonly refusals = new LRUCache<string, number>({ max: 10_000 });
   private readonly underWay = new Map<keyof ServerChecks, Promise<void>>();
   private wave = { texts: 0, since: 0 };
   private wasDown = false;
   private inFlight = 0;
   private lastHeardAt = performance.now();
   private slowestMs = 0;
+  /** The most that a prompt has had which was known to be whole. */
+  private charactersPerToken: number;
 
-  constructor(address: string, checks: ServerChecks) {
+  constructor(address: string, checks: ServerChecks, charactersPerToken: number) {
+    this.charactersPerToken = charactersPerToken;
     this.address = address;
     this.checks = checks;
   }
@@ -62,12 +70,23 @@ export class ServerWatch {
         this.lastHeardAt = performance.now();
         this.slowestMs = Math.max(this.slowestMs, this.lastHeardAt - started);
         this.wave.texts = 0;
+        if (this.refusals.size > 0) this.refusals.delete(hashOf(text));
         return result;
       } catch (error) {
         if (error instanceof OutageError) this.wasDown = true;
         throw error instanceof RequestFailure ? await abortable(this.classify(error, text), signal) : error;
       }
     });
+  }
+
+  /** A context can shrink unseen, so a reply that may be to a cut prompt stands only once the context is probed. */
+  async confirmWhole(characters: number, tokens: number | null): Promise<void> {
+    if (!tokens || tokens < CUT.contextStep - CUT.under) return;
+    const isRound = (tokens + CUT.under) % CUT.contextStep <= CUT.under;
+    if (!isRound && characters / tokens <= this.charactersPerToken * CUT.charactersPerToken) return;
+    await this.check('hasSameWeights');
+    await this.check('hasSameContext');
+    this.charactersPerToken = Math.max(this.charactersPerToken, characters / tokens);
   }
 
   /** A server may come back with another model or a smaller context, and no question is paid for until that is known. */
@@ -92,7 +111,8 @@ export class ServerWatch {
   }
 
   private async classify(failure: RequestFailure, text: string): Promise<Error> {
-    if (failure.status === 401 || failure.isOverQuota) return this.outage(failure);
+    if (failure.status === 401) return this.outage(failure);
+    if (failure.isOverQuota) return this.classifyOverQuota(failure, text);
     const [key, wasPaidFor] = [hashOf(text), failure.status === 200];
     if (!this.crashes.has(key)) {
       this.crashes.set(key, 0);
@@ -111,6 +131,18 @@ export class ServerWatch {
     this.crashes.set(key, crashes);
     if (crashes < CRASHES.blame) return this.outage(failure);
     return new InputError(`${cause}; the server fails each time that it gets this text, so see its log.`);
+  }
+
+  private async classifyOverQuota(failure: RequestFailure, text: string): Promise<Error> {
+    const key = hashOf(text);
+    const refusals = (this.refusals.get(key) ?? 0) + 1;
+    this.refusals.set(key, refusals);
+    if (refusals > REFUSALS.probe)
+      await this.checks.answers(text.length).catch(() => this.refusals.delete(key));
+    if ((this.refusals.get(key) ?? 0) < REFUSALS.blame) return this.outage(failure);
+    return new InputError(
+      `${this.address}: ${failure.message}; it takes other texts of this length, but never this one.`,
+    );
   }
 
   private outage({ message, status, retryAfterMs }: RequestFailure): OutageError {

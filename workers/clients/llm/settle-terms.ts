@@ -62,7 +62,16 @@ export async function settleTerms(
     const answered = await acceptance(probe, settings, filler);
     if (answered instanceof RequestFailure || !hasLogprobs(answered)) confidence = 'stated';
   }
-  return { terms: { settings, confidence, answersAs: last.answersAs, reasons }, last };
+  return {
+    terms: {
+      settings,
+      confidence,
+      answersAs: last.answersAs,
+      reasons,
+      countsTokens: Boolean(last.reply.promptTokens),
+    },
+    last,
+  };
 }
 
 /** Says how the server now departs from terms that were settled before, or gives null if it keeps them. */
@@ -74,6 +83,11 @@ export async function breachOf(terms: Terms, probe: Probe): Promise<string | nul
     if (renamed || terms.confidence === 'stated' || hasLogprobs(answered)) return renamed;
   }
   return 'no longer gives log-probabilities';
+}
+
+/** `breach` is what the server now does, as `breachOf` words it. */
+export function brokenTerms(breach: string): string {
+  return `it ${breach}; restore that, or give --llm-new-terms to score anew with the server as it is`;
 }
 
 export function otherModelIn({ answersAs }: Completed, terms: Terms): string | null {

@@ -153,6 +153,11 @@ describe('the terms', () => {
     expect(await failure()).toHaveProperty('label');
   });
 
+  test("make it the row's fault where only its reply comes from another model", async () => {
+    const habit = ({ prompt, isProbe }) => ({ ...replyTo(prompt), model: isProbe ? 'first' : 'fallback' });
+    expect(await (await open({ habit })).failure()).toBeInstanceOf(UnusableReplyError);
+  });
+
   test('go on without a stop word that is refused', async () => {
     const { ask } = await open({ habit: refusing({ stop: "Unsupported parameter: 'stop'" }) });
     expect((await ask({ ...question(), labelOnly: true }, signal)).confidenceSource).toBe('logprobs');
@@ -185,6 +190,22 @@ describe('the true context', () => {
     await failure();
     Object.assign(server, { behave: undefined, habit: cuttingAt(4096) });
     expect((await failure()).message).toMatch(/now has a context of only 4096/);
+  });
+
+  test.each([24_500, 16_500])(
+    'is checked again before the answer to a prompt of %d characters stands',
+    async (length) => {
+      const { server, failure } = await open();
+      const long = question('Sales rose. '.repeat(length / 12));
+      expect([(await failure(long)).label !== undefined, server.probes.length]).toEqual([true, 4]);
+      server.habit = cuttingAt(4096);
+      expect((await failure(long)).message).toMatch(/now has a context of only 4096/);
+    },
+  );
+
+  test('is not doubted for a count that leaves out the cached tokens', async () => {
+    const { failure } = await open({ behave: () => completion({ label: 'positive', promptTokens: 60 }) });
+    expect(await failure(question('Sales rose. '.repeat(500)))).toHaveProperty('label');
   });
 
   test('that a prompt fills to the last token was cut', async () => {
@@ -316,6 +337,16 @@ describe('a failure is never a label', () => {
       InputError,
       expect.stringMatching(/too large.*--max-input-tokens/),
     ]);
+  });
+
+  test.each([
+    ['that text alone', ({ isProbe }) => !isProbe, InputError],
+    ['every long prompt', ({ prompt }) => prompt.length > 1000, OutageError],
+  ])('a rate limit that always meets %s', async (_, isRefused, last) => {
+    const { failure } = await open({ behave: (call) => (isRefused(call) ? failing(429) : undefined) });
+    const errors = [];
+    while (errors.length < 12) errors.push((await failure(question('Sales rose. '.repeat(100)))).constructor);
+    expect(errors).toEqual([...Array(11).fill(OutageError), last]);
   });
 
   test('many texts that fail in a row are an outage, though probes pass', async () => {
