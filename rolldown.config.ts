@@ -10,6 +10,7 @@ export default defineConfig({
   input: {
     'apps/cli/main': 'apps/cli/main.ts',
     'workers/inference/process/child-main': 'workers/inference/process/child-main.ts',
+    'workers/ingest/pdf-main': 'workers/ingest/pdf-main.ts',
     'workers/preprocess/child-main': 'workers/preprocess/child-main.ts',
   },
   platform: 'node',

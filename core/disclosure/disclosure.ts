@@ -8,7 +8,8 @@ export const FLAGS = {
   date_only: 'have a date but no time, and count as released at the end of that day',
   zone_assumed: "have a time without a zone, which was read as New York's",
   amendment: 'amend an earlier filing',
-  pdf_only_exhibit: 'have an exhibit that is only a PDF or an image, which no scorer read',
+  pdf_only_exhibit:
+    'have an exhibit that is only a PDF or an image, or a page without text, which no scorer read',
   no_judgment: "lack an agent's answer, which counts as neutral with confidence 0 until `retry` gets one",
   unread_exhibit: 'say little themselves, and have an exhibit that may hold the news, which no scorer read',
   late: 'were found only after their first tradable time',

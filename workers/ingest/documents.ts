@@ -5,7 +5,7 @@ import { InputError } from '../../core/errors.ts';
 import { readBytes, readHead, readText } from '../tables/file-content.ts';
 import { type Details, datedReturn, disclosureOf, type InputContext } from './details.ts';
 import { filingOf, folderTickerOf } from './filing.ts';
-import { isPdf, pdfText } from './pdf.ts';
+import { isPdf, readPdf } from './pdf.ts';
 import { sourceOf } from './rows.ts';
 
 /** A web page, a PDF or a text file, which says nothing certain about its own ticker and time. */
@@ -15,15 +15,16 @@ export async function readDocument(
   details: Details | undefined,
   context: InputContext,
 ): Promise<Disclosure> {
-  return disclosureOf(
-    await sourceIn(path, html, context.flags.encoding),
-    details ?? context.defaults,
-    context,
-  );
+  const pdf = isPdf(await readHead(path)) ? await readPdf(await readBytes(path)) : null;
+  const source: Source = pdf
+    ? { format: 'text', body: pdf.text }
+    : await sourceIn(path, html, context.flags.encoding);
+  const disclosure = disclosureOf(source, details ?? context.defaults, context);
+  if (pdf?.hasPageWithoutText) disclosure.flags.push('pdf_only_exhibit');
+  return disclosure;
 }
 
 async function sourceIn(path: string, html: boolean, encoding: string | undefined): Promise<Source> {
-  if (isPdf(await readHead(path))) return { format: 'text', body: await pdfText(await readBytes(path)) };
   const body = await readText(path, { encoding, html });
   if (!/\S/.test(body)) throw new InputError('it is empty');
   return html ? { format: 'html', body } : sourceOf(body);

@@ -1,6 +1,7 @@
-import { gzipSync } from 'node:zlib';
+import { deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
+import { readPdf } from '../../../workers/ingest/pdf.ts';
 import { readFiles } from '../../support/input-files.ts';
 
 /** A PDF whose pages are lists of `[x, y, text, size]`. */
@@ -54,6 +55,35 @@ describe('a PDF', () => {
       'After the loss of two large customers in the spring, we do not expect sales to grow, and have put off the plant planned for Harbour Town. The board has also decided that it will halve the dividend.',
       'Net sales | $12[3] | $14',
     ]);
+  });
+
+  test('is flagged if a page has no text', async () => {
+    const files = { 'a.pdf': pdf(RELEASE), 'b.pdf': pdf([...RELEASE, [[300, 40, '3']]]) };
+    const { disclosures } = await readFiles(files, { releasedAt: '2024-05-02 16:05 ET' });
+    expect(disclosures.map(({ flags }) => flags)).toEqual([[], ['pdf_only_exhibit']]);
+  });
+
+  test('that unpacks to more than the memory allowed is refused, and the next is read', async () => {
+    const packed = deflateSync(Buffer.alloc(300e6, ' ')).toString('latin1');
+    const stream = `/Filter /FlateDecode /Length ${packed.length} >>\nstream\n${packed}`;
+    const swollen = Buffer.from(
+      pdf([[]])
+        .toString()
+        .replace('/Length 0 >>\nstream\n', () => stream),
+      'latin1',
+    );
+    expect(
+      await readFiles({ 'a.pdf': swollen, 'b.pdf': pdf(RELEASE) }, { releasedAt: '2024-05-02' }),
+    ).toMatchObject({
+      disclosures: [{ body: expect.stringContaining('halve the') }],
+      problems: [expect.stringContaining('a.pdf: the PDF takes over 500 MB of memory to read')],
+    });
+  });
+
+  test('that takes too long is refused', async () => {
+    await expect(readPdf(pdf(RELEASE), { megabytes: 500, seconds: 0.001 })).rejects.toThrow(
+      'takes over 0.001 seconds',
+    );
   });
 });
 
