@@ -39,7 +39,8 @@ async function installedBy(command) {
 async function expectToWork(cwd) {
   const home = join(cwd, 'node_modules', 'disclosure-tribunal');
   const examples = join(home, 'examples');
-  expect(readFileSync(join(home, 'dist', 'THIRD-PARTY-NOTICES.txt'), 'utf8')).toContain('Name: bullmq');
+  const notices = readFileSync(join(home, 'dist', 'THIRD-PARTY-NOTICES.txt'), 'utf8');
+  for (const name of ['bullmq', 'PDF.js']) expect(notices).toContain(`Name: ${name}`);
   await shell(cwd, 'npx --no tribunal init');
 
   const server = await modelServer();
