@@ -2,6 +2,7 @@ import { withoutPublisher } from './calls/publisher.ts';
 import { ruledCallLines } from './calls/ruled.ts';
 import { readCallXml } from './calls/xml.ts';
 import type { CleanText, Source } from './disclosure.ts';
+import { EXCHANGE } from './firms.ts';
 import { checkPieces, checkSourceLength, checkTextLength } from './limits.ts';
 import { sourceLines } from './source-lines.ts';
 
@@ -15,8 +16,10 @@ export function newerCleanerNotice(setUpWith: number): string | null {
 }
 
 /** A ticker is metadata where it follows the name of its exchange. Anywhere else it may be a word. */
-const LISTING =
-  /(\b(?:NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE)[A-Za-z /]{0,24}: ?)([A-Z][A-Z.-]{0,6}(?:(?:, ?| and )[A-Z][A-Z.-]{0,6}){0,3})(?=[),;\]]|$)/gm;
+const LISTING = new RegExp(
+  String.raw`(\b${EXCHANGE}[A-Za-z /]{0,24}: ?)([A-Z][A-Z.-]{0,6}(?:(?:, ?| and )[A-Z][A-Z.-]{0,6}){0,3})(?=[),;\]]|$)`,
+  'gm',
+);
 
 /** The text that the agents and FinBERT read: a paragraph or a table row to a line. */
 export function cleanSource(source: Source): CleanText {

@@ -1,13 +1,17 @@
+/** How the name of an exchange begins in a listing. */
+export const EXCHANGE = '(?:NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE)';
 /** A listing such as `(NYSE: abc)`, whose tickers the cleaner has put in lower case. */
-export const LISTING =
-  /(\b(?:NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE)[A-Za-z /]{0,24}: ?|\b(?:ticker|symbol):? ["“]?(?=[A-Z]+\b))([A-Za-z][A-Za-z.-]{0,6}?(?:(?:, ?| and )[A-Za-z][A-Za-z.-]{0,6}?){0,3})(?=\.?(?:[),;\]"”]|$))/gm;
+export const LISTING = new RegExp(
+  String.raw`(\b${EXCHANGE}[A-Za-z /]{0,24}: ?|\b(?:ticker|symbol):? ["“]?(?=[A-Z]+\b))([A-Za-z][A-Za-z.-]{0,6}?(?:(?:, ?| and )[A-Za-z][A-Za-z.-]{0,6}?){0,3})(?=\.?(?:[),;\]"”]|$))`,
+  'gm',
+);
 const FORMS =
   'Incorporated|Inc|Corporation|Corp|Limited|Ltd|LLC|L\\.L\\.C|LLP|LP|L\\.P|Plc|N\\.V|S\\.A|N\\.A|AG|GmbH|& Company|& Co';
 /** Without `Company`, which ends too many phrases to mark a name. */
 export const LEGAL_FORM = `(?:${FORMS}|${FORMS.toUpperCase()}|plc|Cos?(?=\\.))(?![\\p{L}\\p{N}-])`;
 
-const MARK = new RegExp(`,? (?:${LEGAL_FORM}|\\((?=NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE))`, 'gu');
-const LISTED = /^[^()\n]{0,30}(?:\([^()\n]{1,40}\) ?)?\((?:NYSE|NASDAQ|Nasdaq|AMEX|OTC|TSX|LSE)/;
+const MARK = new RegExp(`,? (?:${LEGAL_FORM}|\\((?=${EXCHANGE}))`, 'gu');
+const LISTED = new RegExp(String.raw`^[^()\n]{0,30}(?:\([^()\n]{1,40}\) ?)?\(${EXCHANGE}`);
 const ALIAS =
   /^[^()\n]{0,16}(?:\([^()\n"“]{1,40}\) ?)?\((?:the )?(?:["“](\p{Lu}[^"”\n]{1,30}?)[,.]?["”]|(\p{Lu}{3,6})\))/u;
 const NAME_WORD = /^(?:\p{Lu}|\d+\p{Lu}|\p{Ll}\p{Lu})[\p{L}\p{N}&.'’!-]*$|^&$/u;
