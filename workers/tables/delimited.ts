@@ -30,6 +30,7 @@ export async function* delimitedRows(text: AsyncIterable<string>, delimiter: str
   /** Takes whole rows off `pending`. A broken quote costs one line, not all the rows that it swallowed. */
   function* takeRows(moreToCome: boolean): Generator<RawRow[]> {
     for (let broken = true; broken; ) {
+      pending = evenlySpaced(pending, delimiter);
       const rows: RawRow[] = [];
       let start = 0;
       broken = false;
@@ -63,6 +64,14 @@ export async function* delimitedRows(text: AsyncIterable<string>, delimiter: str
     checkRowSize(unfinished, line);
   }
   yield* takeRows(false);
+}
+
+/** Beside a quoted cell, a separator counts with or without its space. The text begins at the start of a row. */
+function evenlySpaced(text: string, delimiter: string): string {
+  if (delimiter.length === 1) return text;
+  const mark = delimiter[0];
+  const cell = new RegExp(`(?<=^|\\n|${delimiter}|(${mark}))(?:"[^"]*(?:"|$))+(${mark}(?=[^ "]))?`, 'g');
+  return text.replace(cell, (quoted, before, after) => `${before ? ' ' : ''}${quoted}${after ? ' ' : ''}`);
 }
 
 function countLines(text: string, start: number, end: number): number {

@@ -162,3 +162,15 @@ describe('a folder of documents', () => {
     expect([b.id === a.id, c.id === a.id]).toEqual([true, false]);
   });
 });
+
+test.each([
+  ['ZZQA, 2024-05-02,"Up, then down.", a', 'Up, then down.'],
+  ['"ZZQA","2024-05-02","Up,""then"" down.",a', 'Up,"then" down.'],
+  ['ZZQA, 2024-05-02,"Up,\nthen down,", a', 'Up,\nthen down,'],
+  ['ZZQA, 2024-05-02, Up 1,200 and 5" wide, a', 'Up 1,200 and 5" wide'],
+])('where a space follows each comma, it may be missing beside a quoted cell: %j', async (row, body) => {
+  expect(await readFiles({ 'a.csv': ['ticker, date, text, id', row] })).toMatchObject({
+    disclosures: [{ ticker: 'ZZQA', body, id: 'a' }],
+    problems: [],
+  });
+});
