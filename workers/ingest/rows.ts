@@ -23,7 +23,8 @@ export async function* disclosuresInTable(path: string, context: InputContext): 
     else yield attempt(row, () => ({ origin: row.origin, disclosure: wholeText(row, context) }));
   }
   for await (const call of turns.calls(() => readTable(path, context.table))) {
-    yield attempt(call, () => ({ origin: call.origin, disclosure: gatheredText(call, context) }));
+    if ('problem' in call) yield call;
+    else yield attempt(call, () => ({ origin: call.origin, disclosure: gatheredText(call, context) }));
   }
 }
 

@@ -26,6 +26,7 @@ interface Extent {
   version: string;
   rows: number;
   size: number;
+  call: string;
 }
 
 type NumberedTurn = Turn & { number: string };
@@ -44,13 +45,25 @@ export function isTurn(row: DisclosureRow): boolean {
 /** Puts calls together from rows in any order. A first pass counts each call's rows, so a later one knows when it has all. */
 export class TurnRows {
   private readonly waiting = new Map<string, Extent>();
+  /** For each security and time, the key of the call that has an id there; null if several have. */
+  private readonly identified = new Map<string, string | null>();
+  /** The same, for the rows without an id that have joined that call. */
+  private readonly joined = new Map<string, string>();
+  private readonly partlyVersioned = new Set<string>();
 
   /** Of several versions of a call, the one with the highest id is the latest. */
   count(row: DisclosureRow): void {
     const [key, version] = [callKeyOf(row), codeOf(row, 'version')];
+    const [call, place] = [codeOf(row, 'call'), callKeyOf(row, '')];
+    if (call)
+      this.identified.set(
+        place,
+        this.identified.has(place) && this.identified.get(place) !== key ? null : key,
+      );
     const known = this.waiting.get(key);
+    if (known && !known.version !== !version) this.partlyVersioned.add(key);
     const isLater = !known || (version !== known.version && compareNumbers(version, known.version) > 0);
-    const extent = isLater ? { version: structuredClone(version), rows: 0, size: 0 } : known;
+    const extent = isLater ? structuredClone({ version, rows: 0, size: 0, call }) : known;
     if (extent.version !== version) return;
     extent.rows++;
     extent.size += cellOf(row, 'text').length + OVERHEAD_PER_TURN;
@@ -60,7 +73,8 @@ export class TurnRows {
   async *calls(
     read: () => AsyncIterable<DisclosureRow | Problem>,
     mostHeld = MOST_HELD,
-  ): AsyncGenerator<GatheredCall> {
+  ): AsyncGenerator<GatheredCall | Problem> {
+    this.joinStrays();
     while (this.waiting.size > 0) {
       const before = this.waiting.size;
       yield* this.pass(read(), mostHeld);
@@ -68,15 +82,28 @@ export class TurnRows {
     }
   }
 
+  /** Turns whose id is blank belong to the one call of their security, time and version. */
+  private joinStrays(): void {
+    for (const [place, key] of this.identified) {
+      const [stray, call] = [this.waiting.get(place), key && this.waiting.get(key)];
+      if (!key || !stray || !call || stray.version !== call.version) continue;
+      call.rows += stray.rows;
+      call.size += stray.size;
+      this.waiting.delete(place);
+      this.joined.set(place, key);
+    }
+  }
+
   private async *pass(
     rows: AsyncIterable<DisclosureRow | Problem>,
     room: number,
-  ): AsyncGenerator<GatheredCall> {
+  ): AsyncGenerator<GatheredCall | Problem> {
     const begun = new Map<Extent, Held | null>();
     let size = 0;
     for await (const row of rows) {
       if ('problem' in row || !isTurn(row)) continue;
-      const key = callKeyOf(row);
+      const own = callKeyOf(row);
+      const key = this.joined.get(own) ?? own;
       const extent = this.waiting.get(key);
       if (extent?.version !== codeOf(row, 'version')) continue;
       if (!begun.has(extent)) {
@@ -93,13 +120,19 @@ export class TurnRows {
       this.waiting.delete(key);
       begun.delete(extent);
       size -= extent.size;
+      const blank = this.identified.has(key) ? 'call' : this.partlyVersioned.has(key) && 'version';
+      if (blank) {
+        const problem = `${row.header(blank)} is blank in only some turns of its security and time; fill it in`;
+        yield { origin: held.origin, problem };
+        continue;
+      }
       const id = held.ids.size === 1 ? cellOf(row, 'id') || null : null;
       yield {
         origin: held.origin,
         row,
         rows: extent.rows,
         id,
-        call: codeOf(row, 'call'),
+        call: extent.call,
         text: () => textOf(held.turns),
       };
     }
@@ -107,12 +140,12 @@ export class TurnRows {
 }
 
 /** A call that is listed under two securities is a disclosure of each. Without an id, a call is known by its time. */
-function callKeyOf(row: DisclosureRow): string {
+function callKeyOf(row: DisclosureRow, call = codeOf(row, 'call')): string {
   const [security, time] = [['ticker', 'permno', 'cik'] as const, ['released_at', 'time'] as const].map(
     (names) => names.map((name) => codeOf(row, name)).join(''),
   );
   const name = security && time ? '' : codeOf(row, 'version') || cellOf(row, 'id');
-  return JSON.stringify([security, codeOf(row, 'call') || [time, name]]);
+  return JSON.stringify([security, call || [time, name]]);
 }
 
 function compareNumbers(a: string, b: string): number {

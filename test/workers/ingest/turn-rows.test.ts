@@ -36,6 +36,7 @@ test.each([
   ['empty-turn.csv', [HEADER, ...ROWS, ...rowsOf('ZZQA', '501.0', '100.0', ['3,Answer,Pim Quillon,,'])]],
   ['grouped.csv', [HEADER, ...DRAFT, ...rowsOf('zzqa', '5.010e2', '"2,077"')]],
   ['no-call-id.csv', [HEADER.replace('keydevid', 'other'), ...DRAFT, ...ROWS]],
+  ['blank-id.csv', [HEADER, ...ROWS.map((row, at) => (at % 3 ? row : row.replace('501', '')))]],
   ['turns.jsonl', RECORDS.map((record) => JSON.stringify(record))],
   ['turns.parquet', parquet(RECORDS, { rowGroupSize: 1 })],
   ['turns.xlsx', workbook({ Turns: CELLS })],
@@ -94,4 +95,19 @@ test('markup in one turn leaves each turn on its line', async () => {
     'a.csv': [HEADER, ...ROWS].join('\n').replace('Why?', '<b>Why?</b>'),
   });
   expect(cleanSource(disclosures[0].source).text).toBe(TEXT);
+});
+
+test('a turn without an id is reported where it could belong to either of two calls', async () => {
+  const rows = [...rowsOf('ZZQA', '', 100, [TURNS[1]]), ...ROWS, ...rowsOf('ZZQA', 502, 100)];
+  expect(await readFiles({ 'a.csv': [HEADER, ...rows] })).toMatchObject({
+    disclosures: [CALL, CALL],
+    problems: [expect.stringContaining('a.csv:2: keydevid is blank in only some turns')],
+  });
+});
+
+test('a turn without a version is not taken for a draft and lost', async () => {
+  expect(await readFiles({ 'a.csv': [HEADER, ROWS[0].replace('100', ''), ...ROWS.slice(1)] })).toEqual({
+    disclosures: [],
+    problems: [expect.stringContaining('transcriptid is blank in only some turns')],
+  });
 });
