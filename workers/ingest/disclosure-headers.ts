@@ -3,7 +3,11 @@ import { CIK_HEADERS } from './ticker-map.ts';
 
 /** A call is held on this day, but a filing's is the first or last day of the period that it reports on. */
 export const DOUBTFUL_DATES = ['report date', 'reported date', 'start date'];
-const ZONES = ['', 'utc', 'gmt', 'et', 'est', 'edt', 'eastern', 'ct', 'cst', 'pt', 'pst', 'cet'];
+// biome-ignore format: a line for each side of the Atlantic
+const ZONES = [
+  '', 'utc', 'gmt', 'bst', 'cet', 'cest',
+  ...['eastern', 'central', 'mountain', 'pacific'].flatMap((it) => [it, `${it[0]}t`, `${it[0]}st`, `${it[0]}dt`]),
+];
 
 /** Each header as it stands, and with a zone. */
 function zoned(headers: string[]): string[] {
@@ -29,7 +33,7 @@ export const COLUMNS = {
     'time', 'release time', 'announcement time', 'call time', 'acceptance time',
     'most important time', 'event time', 'earnings call time', 'earnings time', 'anntims',
   ]),
-  time_zone: ['time_zone', 'tz'],
+  time_zone: ['time_zone', 'tz', 'utc offset', 'gmt offset'],
   session: [
     'market session', 'before after market', 'bmo amc', 'report time', 'time of day', 'earnings timing',
     'timing', 'when', 'hour', 'session',

@@ -66,7 +66,7 @@ export function readClock(text: string): Clock | null {
   const half = (halfAfterMinutes ?? halfAfterHour)?.toLowerCase();
   const hour = half ? (Number(hours) % 12) + (half === 'p' ? 12 : 0) : Number(hours);
   const zone = zoneName ? readZone(zoneName) : null;
-  if (Number(hours) > (half ? 12 : 23) || minutes > '59' || seconds > '59' || (zoneName && !zone))
+  if (Number(hours) > (half === 'a' ? 12 : 23) || minutes > '59' || seconds > '59' || (zoneName && !zone))
     return null;
   return { time: `${String(hour).padStart(2, '0')}:${minutes}:${seconds}`, zone };
 }

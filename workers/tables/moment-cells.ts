@@ -4,6 +4,9 @@ import { meansNoValue } from './numbers.ts';
 import { inSession, isMidnight, sessionAtEnd } from './rough-times.ts';
 import type { TableRow } from './table-row.ts';
 
+/** Excel, pandas, Stata and R write a time of day on the day that they count from, such as 1899-12-30. */
+const LAST_DAY_ZERO = '1970-01-01';
+
 /** A date's column, and the columns that may hold its time of day, its zone and its part of the trading day. */
 export interface MomentColumns<Name> {
   date: Name;
@@ -57,7 +60,9 @@ function withTime<Name extends string>(
   // SAS counts a time in seconds, which would pass for a spreadsheet's day number.
   const whole = /^\d{5}(?:\.0+)?$/.test(text) ? null : conventions.spellingOf(text);
   if (!whole) throw row.error(name, 'is not a time of day; write it like 16:05, bmo or amc');
-  return whole;
+  return typeof whole.date === 'string' && whole.date <= LAST_DAY_ZERO
+    ? { ...day, clock: whole.clock }
+    : whole;
 }
 
 /** The cell's own zone comes first, then the zone's column, then the headers of the cells that gave the time. */

@@ -137,3 +137,18 @@ test('a header with no acceptance time gives the end of its filing date', async 
     { time: '2024-05-03T23:59:59-04:00', flags: ['date_only'] },
   ]);
 });
+
+test.each([
+  ['time', '1899-12-30 16:05:00'],
+  ['time', '1900-01-01 16:05:00'],
+  ['time', '1970-01-01T20:05:00Z'],
+  ['time', '16:05 PM'],
+  ['Time (Pacific)', '13:05'],
+  ['time_cdt', '15:05'],
+  ['time,utc_offset', '13:05,-07:00'],
+])('beside a date, %s with %s is 16:05 in New York on that day', async (headers, cells) => {
+  const { disclosures } = await readFiles({
+    'a.csv': [`ticker,date,${headers},text`, `ZZQA,2024-05-14,${cells},Hello.`],
+  });
+  expect(disclosures).toMatchObject([{ time: '2024-05-14T16:05:00-04:00' }]);
+});
