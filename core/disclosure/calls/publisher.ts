@@ -1,6 +1,8 @@
 const CREDIT = /Image source: The Motley Fool|This article is a transcript of this conference call/;
 const FIRST_WORDS = /^(?:Prepared Remarks:?$|Full Conference Call Transcript$|Operator(?::|$))/i;
-const FOOT = /^(?:More [A-Z.-]+ analysis$|All earnings call transcripts$|This article is a transcript of)/;
+/** Below the call stand later headlines and quotes, which tell how the stock has moved since. */
+const FOOT =
+  /^(?:(?:More [A-Z.-]+ analysis|All earnings call transcripts|Read Next|Related Articles|Stocks Mentioned)$|This article is a transcript of)/;
 /** From the first line of each pair up to the second, the words are the publisher's. */
 const INSERTS: [RegExp, RegExp][] = [
   [/^Contents:$/, /^(?:• )?Call Participants$/i],

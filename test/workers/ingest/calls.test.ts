@@ -149,3 +149,23 @@ test('XML that is cut off, holds two calls or is no call is refused for that rea
     ),
   );
 });
+
+test.each([
+  'Zorvane Kites (NYSE:ZZQA) Q1 2024 Earnings Call\nMay 02, 2024, 17:00 PM ET',
+  'Zorvane Kites (ZZQA) Q1 2024 Earnings Call\nMay 2, 2024 | 2:00 p.m. Pacific Time',
+  'Zorvane Kites (ZZQA) Q1 2024 Earnings Call\nDATE\nThursday, May 2, 2024 at 5 p.m. ET',
+  'ZZQA.OQ - Q1 2024 Zorvane Kites Inc Earnings Call\nEVENT DATE/TIME: MAY 02, 2024 / 9:00PM GMT',
+  'DAYTON May 6, 2024 -- Edited Transcript of ZZQA.N earnings conference call or presentation Thursday, May 2, 2024 at 9:00:00pm GMT',
+])('the heading %j gives the ticker and time', async (heading) => {
+  const { disclosures } = await readFiles({ 'a.txt': [heading, 'Operator', 'Good day, and welcome.'] });
+  expect(disclosures).toMatchObject([{ ticker: 'ZZQA', time: '2024-05-02T17:00:00-04:00' }]);
+});
+
+test.each(['Read Next', 'Related Articles', 'Stocks Mentioned'])(
+  'what a publisher puts under "%s" is not read',
+  async (foot) => {
+    const call = ['Operator: Good day.', 'Pim Quillon: Kite sales fell.'];
+    const page = ['Image source: The Motley Fool.', ...call, foot, 'Why Zorvane Stock Sank 18% Today'];
+    expect(linesOf(await inCell(page.join('\n')))).toEqual(call);
+  },
+);
