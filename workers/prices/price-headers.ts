@@ -7,7 +7,7 @@ export const PRICE_HEADERS = {
   share_class: ['shrcls', 'share class'],
   permno: PERMNO_HEADERS,
   date: ['date', 'trade date', 'trading date', 'dlycaldt', 'datadate', 'Data Date - Daily Prices', 'Names Date',
-    'day', 'timestamp', 'datetime', 'window_start', 'ts_event', 'time', ''],
+    'dates', 'day', 'timestamp', 'datetime', 'window_start', 'ts_event', 'time', ''],
   open: ['open', 'open price', 'opening price', 'openprc', 'dlyopen', 'prcod', 'Price - Open - Daily', 'px_open',
     '1. open'],
   close: ['close', 'close/last', 'close price', 'closing price', 'prc', 'dlyprc', 'dlyclose',

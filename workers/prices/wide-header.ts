@@ -69,14 +69,13 @@ function doubleHeader(
     const found = symbols
       .map((ticker, position) => ({ position, ticker, field: fields[position] ?? '' }))
       .filter(({ position, ticker }) => position > 0 && ticker);
-    if (keyOf(symbols[0]) !== 'ticker' && !areTickers(found)) continue;
+    const kinds = new Set(found.map(({ field }) => field));
+    // No ordinary header repeats a field, so there one good ticker is enough, and a garbled one is reported.
+    const repeats = kinds.size < found.length && !isSymbol(symbols[0] ?? '') && symbols.some(isSymbol);
+    if (keyOf(symbols[0]) !== 'ticker' && !repeats && !areTickers(found)) continue;
     const untickered = fields.flatMap((field, at) => (at > 0 && field && !symbols[at] ? at : []));
     const dateAt = untickered.find((at) => isDate(fields[at], columns)) ?? 0;
-    const { problem, positions } = columns.layoutOf([
-      'date',
-      'ticker',
-      ...new Set(found.map(({ field }) => field)),
-    ]);
+    const { problem, positions } = columns.layoutOf(['date', 'ticker', ...kinds]);
     // A user may have added a column of their own, which has no ticker.
     const others = untickered.filter((at) => at !== dateAt).map((at) => fields[at]);
     if (problem === null && positions.permno === undefined && columns.countNames(others) === 0)

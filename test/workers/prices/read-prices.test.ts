@@ -262,3 +262,15 @@ describe('CRSP', () => {
     expect(at('05-08T07:00').reaction.value).toBe(0.3);
   });
 });
+
+test('a garbled ticker in a header of two rows is named, and the other tickers load', async () => {
+  const rows = [',Close,Close', 'Dates,ZZQ,#NAME?', '2024-05-01,100,7', '2024-05-02,110,8'];
+  const { at, problems } = await load({ 'a.csv': rows });
+  expect(at('05-02T07:00').reaction.value).toEqual(near(0.1));
+  expect(problems[0]).toContain('ticker "#NAME?" is not a ticker');
+});
+
+test('a date column may be called Dates', async () => {
+  const { at } = await load({ 'ZZQ.csv': ['Dates,PX_LAST', '2024-05-01,100', '2024-05-02,110'] });
+  expect(at('05-02T07:00').reaction.value).toEqual(near(0.1));
+});
