@@ -57,5 +57,5 @@ function isPaged(text: string): boolean {
 }
 
 function isLabel(text: string): boolean {
-  return CONTENTS_LABEL.test(text) || PART_HEADING.test(text);
+  return text.split(' | ').every((cell) => CONTENTS_LABEL.test(cell) || PART_HEADING.test(cell));
 }

@@ -190,3 +190,15 @@ describe('a budget', () => {
     expect(text).not.toMatch(/could lower|when it ships/);
   });
 });
+
+test('the contents go with their column names, where those share a row with the first part', () => {
+  const news = ['Item 1. Financial Statements', 'Sales of pumps fell by a fifth in the quarter.'];
+  const contents = [
+    'INDEX',
+    'PART I. FINANCIAL INFORMATION | Page',
+    `${news[0]} | 3`,
+    'Item 6. Exhibits | 9',
+  ];
+  const body = [...coverOf('10-Q'), ...contents, ...news].join('\n');
+  expect(cleanSource({ format: 'text', body }).text.split('\n')).toEqual(news);
+});
