@@ -7,7 +7,7 @@ const READS_ITS_OWN_FILES = /^@bull-board\//;
 const OPTIONAL = ['pg-native', '@valkey/valkey-glide', 'canvas', 'supports-color'];
 const CHILD_PROGRAMS = ['apps', 'workers']
   .flatMap((layer) => readdirSync(layer, { recursive: true }).map((name) => `${layer}/${name}`))
-  .filter((path) => path.endsWith('/child-main.ts'));
+  .filter((path) => path.endsWith('-main.ts'));
 
 /** Node takes over a second to load our dependencies file by file. Bundled, a command reads a few files. */
 export default defineConfig({
