@@ -1,17 +1,22 @@
-import { type Feature, featuresOf, STANDARDISED } from './features.ts';
-import { type OddsFeature, oddsFeaturesOf } from './odds-features.ts';
+import type { Agent } from '../judgment/judgment.ts';
+import { memberOf, PAPER_AGENTS } from '../panel/panel.ts';
+import { type FeatureSet, ODDS_FEATURES, PAPER_FEATURES } from './features.ts';
 import { type Scaler, scaled } from './scaler.ts';
-import type { Opinions } from './votes.ts';
+import type { Opinion, Opinions } from './votes.ts';
 
 /** The paper's first, since it wins a tie. */
 export const AGGREGATORS = ['aggregator', 'probability_aggregator'] as const;
 export type AggregatorMethod = (typeof AGGREGATORS)[number];
 
-export type Input = Feature | OddsFeature;
+/** Training and scoring both come through here, so they cannot drift apart. */
+export const FEATURES: Record<AggregatorMethod, FeatureSet> = {
+  aggregator: PAPER_FEATURES,
+  probability_aggregator: ODDS_FEATURES,
+};
 
 /** One feature of a trained aggregator. The coefficient applies to the scaled value. */
 export interface Term extends Scaler {
-  feature: Input;
+  feature: string;
   coefficient: number;
 }
 
@@ -23,6 +28,8 @@ export interface Aggregator {
   terms: Term[];
   /** Only the probability aggregator has one. The paper's says up above one half. */
   threshold?: number;
+  /** The agents that it reads, in order. Absent for the paper's three. */
+  agents?: Agent[];
 }
 
 export function methodOf({ threshold }: Aggregator): AggregatorMethod {
@@ -33,20 +40,32 @@ export function thresholdOf({ threshold = 0.5 }: Aggregator): number {
   return threshold;
 }
 
-/** Training and scoring both come through here, so they cannot drift apart. */
-export function inputsOf(method: AggregatorMethod, opinions: Opinions): Partial<Record<Input, number>> {
-  return method === 'aggregator' ? featuresOf(opinions) : oddsFeaturesOf(opinions);
+export function agentsReadBy({ agents }: Aggregator): readonly Agent[] {
+  return agents ?? PAPER_AGENTS;
 }
 
-export function isStandardised(feature: Input): boolean {
-  return STANDARDISED.has(feature as Feature) || feature.endsWith('log_odds');
+export function opinionsOf(agents: readonly Agent[], judgments: Opinions): Opinion[] {
+  return agents.map((agent) => memberOf(judgments, agent));
 }
 
-/** The log-odds of up. */
-export function scoreOf(aggregator: Aggregator, opinions: Opinions): number {
-  const inputs = inputsOf(methodOf(aggregator), opinions);
-  return aggregator.terms.reduce(
-    (score, term) => score + term.coefficient * scaled(inputs[term.feature] ?? Number.NaN, term),
-    aggregator.intercept,
-  );
+/** Gives the log-odds of up, from the opinions of the aggregator's agents in its order. */
+export type Scorer = (opinions: Opinion[]) => number;
+
+/** Finding each term's feature by name costs more than scoring a row. */
+const scorers = new WeakMap<Aggregator, Scorer>();
+
+export function scorerOf(aggregator: Aggregator): Scorer {
+  const known = scorers.get(aggregator);
+  if (known) return known;
+  const features = FEATURES[methodOf(aggregator)];
+  const names = features.names(agentsReadBy(aggregator));
+  const terms = aggregator.terms.map((term) => ({ ...term, place: names.indexOf(term.feature) }));
+  const scorer: Scorer = (opinions) => {
+    const values = features.values(opinions);
+    let score = aggregator.intercept;
+    for (const term of terms) score += term.coefficient * scaled(values[term.place] ?? Number.NaN, term);
+    return score;
+  };
+  scorers.set(aggregator, scorer);
+  return scorer;
 }

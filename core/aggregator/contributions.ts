@@ -1,11 +1,14 @@
-import { AGENTS, type Agent, byAgent, LABEL_SIGNS, type Panel } from '../judgment/judgment.ts';
-import { type Aggregator, scoreOf } from './aggregator.ts';
+import { seededDraws } from '../evaluation/bootstrap.ts';
+import { type Agent, LABEL_SIGNS, type Panel } from '../judgment/judgment.ts';
+import { agentsIn, memberOf, panelOf } from '../panel/panel.ts';
+import { type Aggregator, agentsReadBy, opinionsOf, type Scorer, scorerOf } from './aggregator.ts';
 import type { Opinion, Opinions } from './votes.ts';
 
-/** Shapley's weights for three players, by how many of the other two have already spoken. */
-const WEIGHTS = [1 / 3, 1 / 6, 1 / 3];
+/** Exact values take a score for every subset of the agents. A larger panel's are estimated. */
+const MOST_EXACT_AGENTS = 10;
+const SAMPLED_ORDERS = 100;
 
-/** `baseline` and the three agents' parts add up to the log-odds of up; for the vote, to its sum. */
+/** `baseline` and the agents' parts add up to the log-odds of up; for the vote, to its sum. */
 export interface Contributions extends Panel<number> {
   baseline: number;
 }
@@ -16,23 +19,51 @@ export interface Contributions extends Panel<number> {
  */
 export function contributionsOf(aggregator: Aggregator | null, judgments: Opinions): Contributions {
   if (!aggregator) {
-    const votes = byAgent((agent) => LABEL_SIGNS[judgments[agent].label] * judgments[agent].confidence);
-    return { baseline: 0, ...votes };
+    const vote = ({ label, confidence }: Opinion): number => LABEL_SIGNS[label] * confidence;
+    return { baseline: 0, ...panelOf(agentsIn(judgments), (agent) => vote(memberOf(judgments, agent))) };
   }
-  const silent = byAgent((agent) => silence(aggregator, agent));
-  const bitOf = (agent: Agent): number => 1 << AGENTS.indexOf(agent);
-  const scores = Array.from({ length: 2 ** AGENTS.length }, (_, speakers) =>
-    scoreOf(
-      aggregator,
-      byAgent((agent) => (speakers & bitOf(agent) ? judgments : silent)[agent]),
+  const [agents, score] = [agentsReadBy(aggregator), scorerOf(aggregator)];
+  const silent = agents.map((agent) => silence(aggregator, agent));
+  const sharesOf = agents.length > MOST_EXACT_AGENTS ? sampledShares : exactShares;
+  const shares = sharesOf(score, opinionsOf(agents, judgments), silent);
+  const parts = panelOf(agentsIn(judgments), (agent) => shares[agents.indexOf(agent)] ?? 0);
+  return { baseline: score(silent), ...parts };
+}
+
+function exactShares(score: Scorer, spoken: Opinion[], silent: Opinion[]): number[] {
+  const n = spoken.length;
+  const subsets = Array.from({ length: 2 ** n }, (_, speakers) => {
+    const opinions = spoken.map((opinion, at) => (speakers & (1 << at) ? opinion : (silent[at] as Opinion)));
+    const size = opinions.filter((opinion, at) => opinion === spoken[at]).length;
+    return { value: score(opinions), weight: 1 / (n * waysToChoose(n - 1, Math.min(size, n - 1))) };
+  });
+  return spoken.map((_, at) =>
+    subsets.reduce(
+      (sum, { value, weight }, speakers) =>
+        sum + weight * ((subsets[speakers | (1 << at)]?.value ?? 0) - value),
+      0,
     ),
   );
-  const shareOf = (agent: Agent): number =>
-    scores.reduce((sum, score, speakers) => {
-      const weight = WEIGHTS[AGENTS.filter((other) => speakers & bitOf(other)).length] ?? 0;
-      return sum + weight * ((scores[speakers | bitOf(agent)] as number) - score);
-    }, 0);
-  return { baseline: scores[0] as number, ...byAgent(shareOf) };
+}
+
+/** The agents speak in seeded orders. Each order's steps add up to the whole, and so do their means. */
+function sampledShares(score: Scorer, spoken: Opinion[], silent: Opinion[]): number[] {
+  const [shares, below] = [spoken.map(() => 0), seededDraws()];
+  for (let order = 0; order < SAMPLED_ORDERS; order++) {
+    const [waiting, opinions] = [[...spoken.entries()], [...silent]];
+    for (let before = score(opinions); waiting.length > 0; ) {
+      const [at, opinion] = waiting.splice(below(waiting.length), 1)[0] as [number, Opinion];
+      opinions[at] = opinion;
+      const after = score(opinions);
+      (shares[at] as number) += (after - before) / SAMPLED_ORDERS;
+      before = after;
+    }
+  }
+  return shares;
+}
+
+function waysToChoose(from: number, taken: number): number {
+  return taken === 0 ? 1 : (waysToChoose(from - 1, taken - 1) * from) / taken;
 }
 
 /** Neutral, at the agent's usual confidence, and with no probabilities. */

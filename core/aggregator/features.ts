@@ -1,58 +1,70 @@
-import { AGENTS, LABEL_SIGNS } from '../judgment/judgment.ts';
-import { labelCounts, majorityLabel, type Opinions } from './votes.ts';
+import { type Agent, LABEL_SIGNS } from '../judgment/judgment.ts';
+import { labelCounts, majorityLabel, type Opinion } from './votes.ts';
 
-export const FEATURES = [
-  'performance_label',
-  'guidance_label',
-  'risk_label',
-  'performance_confidence',
-  'guidance_confidence',
-  'risk_confidence',
-  'majority_label',
-  'positive_count',
-  'neutral_count',
-  'negative_count',
-  'agreeing_count',
-  'confidence_gap',
-  'performance_most_confident',
-  'guidance_most_confident',
-  'risk_most_confident',
-] as const;
-export type Feature = (typeof FEATURES)[number];
-export type Features = Record<Feature, number>;
+/** A smaller probability counts as this, so that a rounded 0 has a logarithm. */
+const LEAST_PROBABILITY = 1e-6;
 
-/** The continuous features. Labels, counts and indicators keep their own units. */
-export const STANDARDISED: ReadonlySet<Feature> = new Set([
-  'performance_confidence',
-  'guidance_confidence',
-  'risk_confidence',
-  'confidence_gap',
-]);
+/** What an aggregator reads of a panel. The values are in the order of the names, and an unknown one is NaN. */
+export interface FeatureSet {
+  names: (agents: readonly Agent[]) => string[];
+  values: (opinions: Opinion[]) => number[];
+  /** Matches the continuous features. Labels, counts and indicators keep their own units. */
+  standardised: RegExp;
+}
 
-/** The paper's 15. */
-export function featuresOf(opinions: Opinions): Features {
-  const { performance, guidance, risk } = opinions;
-  const counts = labelCounts(opinions);
-  const [a, b, c] = [performance.confidence, guidance.confidence, risk.confidence];
-  const highest = Math.max(a, b, c);
-  const middle = Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
-  // A tie goes to the earlier agent.
-  const first = AGENTS.find((agent) => opinions[agent].confidence === highest);
-  return {
-    performance_label: LABEL_SIGNS[performance.label],
-    guidance_label: LABEL_SIGNS[guidance.label],
-    risk_label: LABEL_SIGNS[risk.label],
-    performance_confidence: performance.confidence,
-    guidance_confidence: guidance.confidence,
-    risk_confidence: risk.confidence,
-    majority_label: LABEL_SIGNS[majorityLabel(opinions)],
-    positive_count: counts.positive,
-    neutral_count: counts.neutral,
-    negative_count: counts.negative,
-    agreeing_count: Math.max(counts.positive, counts.neutral, counts.negative),
-    confidence_gap: highest - middle,
-    performance_most_confident: Number(first === 'performance'),
-    guidance_most_confident: Number(first === 'guidance'),
-    risk_most_confident: Number(first === 'risk'),
-  };
+export const PAPER_FEATURES: FeatureSet = {
+  names: (agents) => [
+    ...agents.map((agent) => `${agent}_label`),
+    ...agents.map((agent) => `${agent}_confidence`),
+    ...['majority_label', 'positive_count', 'neutral_count', 'negative_count', 'agreeing_count'],
+    'confidence_gap',
+    ...agents.map((agent) => `${agent}_most_confident`),
+  ],
+  values: (opinions) => {
+    const counts = labelCounts(opinions);
+    const { positive, neutral, negative } = counts;
+    const { leader, gap } = confidenceLead(opinions);
+    const values = opinions.map(({ label }) => LABEL_SIGNS[label]);
+    for (const { confidence } of opinions) values.push(confidence);
+    values.push(LABEL_SIGNS[majorityLabel(counts)], positive, neutral, negative);
+    values.push(Math.max(positive, neutral, negative), gap);
+    for (let at = 0; at < opinions.length; at++) values.push(Number(at === leader));
+    return values;
+  },
+  standardised: /_confidence$|^confidence_gap$/,
+};
+
+export const ODDS_FEATURES: FeatureSet = {
+  names: (agents) =>
+    agents.flatMap((agent) => [
+      `${agent}_log_odds`,
+      `${agent}_neutral_log_odds`,
+      `${agent}_signed_confidence`,
+    ]),
+  values: (opinions) => {
+    const values: number[] = [];
+    for (const { label, confidence, probabilities } of opinions) {
+      const [positive, negative] = [floored(probabilities?.positive), floored(probabilities?.negative)];
+      const direction = Math.log(positive / negative);
+      const neutral = Math.log(floored(probabilities?.neutral) / Math.sqrt(positive * negative));
+      // The stand-in is a feature of its own, since it is not on the scale of log-odds.
+      values.push(direction, neutral, Number.isNaN(direction) ? LABEL_SIGNS[label] * confidence : 0);
+    }
+    return values;
+  },
+  standardised: /_log_odds$/,
+};
+
+/** The place of the most confident agent, the earlier in a tie, and its lead over the next. Alone, it has none. */
+export function confidenceLead(opinions: Opinion[]): { leader: number; gap: number } {
+  let [leader, highest, next] = [0, 0, 0];
+  opinions.forEach(({ confidence }, at) => {
+    next = Math.max(next, Math.min(highest, confidence));
+    if (confidence > highest) [leader, highest] = [at, confidence];
+  });
+  return { leader, gap: opinions.length > 1 ? highest - next : 0 };
+}
+
+function floored(probability: number | null | undefined): number {
+  return Math.max(probability ?? Number.NaN, LEAST_PROBABILITY);
 }

@@ -1,4 +1,12 @@
-import { type Aggregator, type AggregatorMethod, methodOf, scoreOf, thresholdOf } from './aggregator.ts';
+import {
+  type Aggregator,
+  type AggregatorMethod,
+  agentsReadBy,
+  methodOf,
+  opinionsOf,
+  scorerOf,
+  thresholdOf,
+} from './aggregator.ts';
 import { sigmoid } from './logistic.ts';
 import { confidenceVote, type Opinions } from './votes.ts';
 
@@ -12,6 +20,15 @@ export interface Prediction {
 /** Until an aggregator is trained, the confidence vote stands in. */
 export function predict(aggregator: Aggregator | null, judgments: Opinions): Prediction {
   if (!aggregator) return { probability: null, up: confidenceVote(judgments), method: 'confidence_vote' };
-  const probability = sigmoid(scoreOf(aggregator, judgments));
+  const probability = probabilityOf(aggregator, judgments);
   return { probability, up: probability > thresholdOf(aggregator), method: methodOf(aggregator) };
+}
+
+export function probabilityOf(aggregator: Aggregator, judgments: Opinions): number {
+  return sigmoid(scorerOf(aggregator)(opinionsOf(agentsReadBy(aggregator), judgments)));
+}
+
+/** Whether the aggregator says up, for each row. */
+export function callsOf(aggregator: Aggregator, rows: { judgments: Opinions }[]): boolean[] {
+  return rows.map((row) => predict(aggregator, row.judgments).up);
 }

@@ -1,17 +1,17 @@
-import { type Case, metricsOf } from '../evaluation/metrics.ts';
-import { AGENTS, type Agent } from '../judgment/judgment.ts';
-import { type Aggregator, type Input, isStandardised } from './aggregator.ts';
-import { designOf, inputColumns } from './design.ts';
-import { FEATURES } from './features.ts';
+import { type Move, metricsOf } from '../evaluation/metrics.ts';
+import { agentsOfRows } from '../evaluation/scored-row.ts';
+import type { Agent } from '../judgment/judgment.ts';
+import { unlessPapers } from '../panel/panel.ts';
+import { type Aggregator, type AggregatorMethod, FEATURES, opinionsOf } from './aggregator.ts';
 import { fitLogistic, logLoss, scoresOf, sigmoid } from './logistic.ts';
-import { oddsFeatureNames } from './odds-features.ts';
-import { average, fitScaler, UNSCALED } from './scaler.ts';
+import { callsOf } from './predict.ts';
+import { average, fitScaler, type Scaler, scaled, UNSCALED } from './scaler.ts';
 import type { Opinions } from './votes.ts';
 
 /** Ascending, because a tie goes to the smaller. */
 const C_GRID = [0.001, 0.01, 0.1, 1, 10, 100];
 
-export interface TrainingRow extends Case {
+export interface TrainingRow extends Move {
   judgments: Opinions;
 }
 
@@ -24,22 +24,25 @@ export interface Training<Figure extends string> {
   tuning: ({ c: number } & Record<Figure, number>)[];
 }
 
-interface Trial {
+interface Candidate {
   aggregator: Aggregator;
   devScores: Float64Array;
   meanProbability: () => number;
 }
 
 /** The paper's aggregator. */
-export function trainAggregator(rows: TrainingRows): Training<'balanced_accuracy'> {
-  const trials = fitEach(FEATURES, rows).map(({ aggregator, devScores }) => ({
+function trainAggregator(rows: TrainingRows, agents: readonly Agent[]): Training<'balanced_accuracy'> {
+  const candidates = fitEach('aggregator', rows, agents).map(({ aggregator, devScores }) => ({
     aggregator,
-    score: metricsOf(rows.dev, (_, at) => sigmoid(devScores[at] as number) > 0.5).balanced_accuracy ?? 0,
+    score: onDev(
+      rows,
+      Array.from(devScores, (score) => sigmoid(score) > 0.5),
+    ),
   }));
-  const best = trials.reduce((best, trial) => (trial.score > best.score ? trial : best));
+  const best = candidates.reduce((best, candidate) => (candidate.score > best.score ? candidate : best));
   return {
     aggregator: best.aggregator,
-    tuning: trials.map(({ aggregator, score }) => ({ c: aggregator.c, balanced_accuracy: score })),
+    tuning: candidates.map(({ aggregator, score }) => ({ c: aggregator.c, balanced_accuracy: score })),
   };
 }
 
@@ -49,36 +52,82 @@ export function trainAggregator(rows: TrainingRows): Training<'balanced_accuracy
  */
 export function trainProbabilityAggregator(
   rows: TrainingRows,
-  agents: readonly Agent[] = AGENTS,
+  agents: readonly Agent[],
 ): Training<'log_loss'> {
-  const trials = fitEach(oddsFeatureNames(agents), rows).map((trial) => ({
-    ...trial,
-    loss: average(trial.devScores.map((score, row) => logLoss(score, rows.dev[row]?.up === true))),
+  const candidates = fitEach('probability_aggregator', rows, agents).map((candidate) => ({
+    ...candidate,
+    loss: average(candidate.devScores.map((score, row) => logLoss(score, rows.dev[row]?.up === true))),
   }));
-  const best = trials.reduce((best, trial) => (trial.loss < best.loss ? trial : best));
+  const best = candidates.reduce((best, candidate) => (candidate.loss < best.loss ? candidate : best));
   return {
     aggregator: { ...best.aggregator, threshold: best.meanProbability() },
-    tuning: trials.map(({ aggregator, loss }) => ({ c: aggregator.c, log_loss: loss })),
+    tuning: candidates.map(({ aggregator, loss }) => ({ c: aggregator.c, log_loss: loss })),
   };
 }
 
-function fitEach(features: readonly Input[], rows: TrainingRows): Trial[] {
-  const known = inputColumns(features, rows.train);
+function fitEach(method: AggregatorMethod, rows: TrainingRows, agents: readonly Agent[]): Candidate[] {
+  const { names, values, standardised } = FEATURES[method];
+  const features = names(agents);
+  const columnsOf = (part: TrainingRow[]): Float64Array[] => {
+    const columns = features.map(() => new Float64Array(part.length));
+    part.forEach(({ judgments }, row) => {
+      const inputs = values(opinionsOf(agents, judgments));
+      for (let at = 0; at < inputs.length; at++) (columns[at] as Float64Array)[row] = inputs[at] as number;
+    });
+    return columns;
+  };
+  const known = columnsOf(rows.train);
   const scalers = features.map((feature, at) => ({
     feature,
-    ...(isStandardised(feature) ? fitScaler(known[at] as Float64Array) : UNSCALED),
+    ...(standardised.test(feature) ? fitScaler(known[at] as Float64Array) : UNSCALED),
   }));
-  const train = designOf(known, scalers);
-  const dev = designOf(inputColumns(features, rows.dev), scalers);
+  const [train, dev] = [designOf(known, scalers), designOf(columnsOf(rows.dev), scalers)];
   const up = rows.train.map((row) => row.up);
 
   return fitLogistic({ columns: train, up }, C_GRID).map((weights, place) => {
     const c = C_GRID[place] as number;
     const terms = scalers.map((scaler, at) => ({ ...scaler, coefficient: weights[at + 1] as number }));
     return {
-      aggregator: { c, intercept: weights[0] as number, terms },
+      aggregator: { c, intercept: weights[0] as number, terms, ...unlessPapers(agents) },
       devScores: scoresOf(dev, weights),
       meanProbability: () => average(scoresOf(train, weights).map(sigmoid)),
     };
   });
+}
+
+/** Both aggregators, and the one that serves. */
+export interface Fit {
+  aggregator: Training<'balanced_accuracy'>;
+  probability_aggregator: Training<'log_loss'>;
+  chosen: Aggregator;
+  devBalancedAccuracy: Record<AggregatorMethod, number>;
+}
+
+/** The better balanced accuracy on the development rows decides, and a tie goes to the paper's. */
+export function fitAndChoose(rows: TrainingRows): Fit {
+  const agents = agentsOfRows(rows.train);
+  const [paper, odds] = [trainAggregator(rows, agents), trainProbabilityAggregator(rows, agents)];
+  const scores = {
+    aggregator: onDev(rows, callsOf(paper.aggregator, rows.dev)),
+    probability_aggregator: onDev(rows, callsOf(odds.aggregator, rows.dev)),
+  };
+  return {
+    aggregator: paper,
+    probability_aggregator: odds,
+    chosen: (scores.probability_aggregator > scores.aggregator ? odds : paper).aggregator,
+    devBalancedAccuracy: scores,
+  };
+}
+
+function onDev({ dev }: TrainingRows, calls: boolean[]): number {
+  return metricsOf(dev, calls).balanced_accuracy ?? 0;
+}
+
+/** Scales the columns in place, and puts the intercept's before them. */
+function designOf(columns: Float64Array[], scalers: Scaler[]): Float64Array[] {
+  for (const [at, column] of columns.entries()) {
+    const scaler = scalers[at] as Scaler;
+    for (let row = 0; row < column.length; row++) column[row] = scaled(column[row] as number, scaler);
+  }
+  return [new Float64Array(columns[0]?.length ?? 0).fill(1), ...columns];
 }

@@ -1,14 +1,14 @@
 import { methodOf } from '../aggregator/aggregator.ts';
 import { InputError } from '../errors.ts';
+import { recordOf } from '../panel/records.ts';
 import { counted, range, signedFigure } from '../report/numbers.ts';
 import { type Calls, type Difference, differencesOf } from './estimate.ts';
-import type { Evaluation, Method } from './evaluation.ts';
-import { methodCalls } from './measure.ts';
-import { metricsOfCalls } from './metrics.ts';
+import type { Evaluation } from './evaluation.ts';
+import { metricsOf } from './metrics.ts';
 import type { JudgedRow } from './scored-row.ts';
 import { whyInconclusive, whyNoInterval, whyUnmeasurable } from './shortfalls.ts';
 import { type LabelledRow, PARTS, type Split, splitByDate } from './split.ts';
-import { trialOf } from './trial.ts';
+import { type Method, methodCalls, trialOf } from './trial.ts';
 
 export interface Side {
   name: string;
@@ -40,26 +40,20 @@ export function compareSetups(a: Side, b: Side): SetupComparison {
       return { ...row, judgments, finbertLabel };
     });
   const first = measured(split);
-  const second = measured({
-    train: throughB(split.train),
-    dev: throughB(split.dev),
-    test: throughB(split.test),
-  });
+  const second = measured(recordOf(PARTS, (part) => throughB(split[part])));
 
   const { test } = split;
   const names = (Object.keys(first.calls) as (Method | 'chosen')[]).filter((name) => second.calls[name]);
   const calls = names.map((name) => [second.calls[name], first.calls[name]] as [Calls, Calls]);
   const differences = differencesOf(test, calls);
-  const score = (said: Calls | undefined): number | null =>
-    metricsOfCalls(test, said ?? []).balanced_accuracy;
-  const methods: SetupComparison['methods'] = Object.fromEntries(
-    names.map((name, at) => [
-      name,
-      { a: score(first.calls[name]), b: score(second.calls[name]), ...differences[at] },
-    ]),
-  );
+  const score = (said: Calls = []): number | null => metricsOf(test, said).balanced_accuracy;
+  const methods = recordOf(names, (name, at) => ({
+    a: score(first.calls[name]),
+    b: score(second.calls[name]),
+    ...(differences[at] as Difference),
+  }));
   return {
-    verdict: judge(split, methods.chosen, first.untrainable),
+    verdict: comparisonVerdict(split, methods.chosen, first.untrainable),
     a: { name: a.name, rows: a.rows.length, method: first.method },
     b: { name: b.name, rows: b.rows.length, method: second.method },
     rows: {
@@ -67,7 +61,7 @@ export function compareSetups(a: Side, b: Side): SetupComparison {
       other_return: pairs.filter(([ours, theirs]) => theirs.return !== null && theirs.return !== ours.return)
         .length,
     },
-    split: Object.fromEntries(PARTS.map((part) => [part, split[part].length])) as Evaluation['split'],
+    split: recordOf(PARTS, (part) => split[part].length),
     methods,
   };
 }
@@ -87,7 +81,7 @@ function measured(split: Split): {
   };
 }
 
-function judge(
+function comparisonVerdict(
   split: Split,
   chosen: Contrast | undefined,
   untrainable: string | null,

@@ -1,8 +1,21 @@
-import { type Days, daysOf, type Interval, intervalsOf, observed, type Statistic } from './bootstrap.ts';
-import { balancedAccuracy, type Case, type Metrics, metricsOfCalls } from './metrics.ts';
+import { average } from '../aggregator/scaler.ts';
+import { entriesOf } from '../panel/records.ts';
+import {
+  type Days,
+  daysOf,
+  type Interval,
+  intervalsOf,
+  middleOf,
+  observed,
+  type Statistic,
+  seededDraws,
+} from './bootstrap.ts';
+import { balancedAccuracy, countUp, type Metrics, type Move, metricsOf } from './metrics.ts';
 import { whyNoInterval, whyUnmeasurable } from './shortfalls.ts';
 
-export interface DatedCase extends Case {
+const SHUFFLES = 1000;
+
+export interface DatedMove extends Move {
   returnDate: string;
 }
 
@@ -27,22 +40,22 @@ export interface Difference {
 }
 
 export function estimatesOf<Name extends string>(
-  rows: DatedCase[],
+  rows: DatedMove[],
   methods: Partial<Record<Name, Calls>>,
 ): Partial<Record<Name, Estimate>> {
   const days = daysOf(rows);
-  const entries = Object.entries(methods) as [Name, Calls][];
+  const entries = entriesOf(methods);
   const intervals = intervalsOf(
     days.count,
     entries.map(([, calls]) => balancedAccuracyOver(days, rows, calls)),
   );
   const estimates: Partial<Record<Name, Estimate>> = {};
   for (const [at, [name, calls]] of entries.entries())
-    estimates[name] = { ...metricsOfCalls(rows, calls), interval: intervals[at] ?? null };
+    estimates[name] = { ...metricsOf(rows, calls), interval: intervals[at] ?? null };
   return estimates;
 }
 
-export function findingOf(rows: DatedCase[], calls: Calls, noun = 'test row'): Finding {
+export function findingOf(rows: DatedMove[], calls: Calls, noun = 'test row'): Finding {
   const estimate = estimatesOf(rows, { calls }).calls as Estimate;
   const reason = whyUnmeasurable(rows, noun) ?? (estimate.interval ? null : whyNoInterval(rows, noun));
   return { ...estimate, reason };
@@ -53,7 +66,7 @@ export function noFinding(n: number, reason: string): Finding {
 }
 
 /** Paired: both methods are measured on each resample, so what moves them together cancels. */
-export function differencesOf(rows: DatedCase[], pairs: [Calls, Calls][]): Difference[] {
+export function differencesOf(rows: DatedMove[], pairs: [Calls, Calls][]): Difference[] {
   const days = daysOf(rows);
   const statistics = pairs.map(([first, second]): Statistic => {
     const [a, b] = [balancedAccuracyOver(days, rows, first), balancedAccuracyOver(days, rows, second)];
@@ -70,7 +83,7 @@ export function differencesOf(rows: DatedCase[], pairs: [Calls, Calls][]): Diffe
   });
 }
 
-function balancedAccuracyOver(days: Days, rows: Case[], calls: Calls): Statistic {
+function balancedAccuracyOver(days: Days, rows: Move[], calls: Calls): Statistic {
   // Four counts a day, side by side: rises, those called, falls, and those called.
   const counts = new Int32Array(4 * days.count);
   rows.forEach(({ up }, row) => {
@@ -94,4 +107,36 @@ function balancedAccuracyOn(draws: Int32Array, counts: Int32Array): number {
     downHits += times * (counts[place + 3] as number);
   }
   return balancedAccuracy(upHits, ups, downHits, downs);
+}
+
+/** The balanced accuracy of the same predictions when the outcomes are dealt out among the rows at random. */
+export interface Placebo {
+  n: number;
+  shuffles: number;
+  mean: number;
+  /** The middle 95% of the shuffles. */
+  range: Interval;
+  /** How many shuffles did at least as well as the true outcomes. */
+  as_good: number;
+}
+
+/** Null without both a rise and a fall. */
+export function placeboOf(rows: Move[], calls: Calls): Placebo | null {
+  const actual = metricsOf(rows, calls).balanced_accuracy;
+  if (actual === null) return null;
+  const [n, ups, calledUp] = [rows.length, countUp(rows), calls.filter(Boolean).length];
+  const below = seededDraws();
+  const scores = Float64Array.from({ length: SHUFFLES }, () => {
+    // Only the outcomes that land on the rows called up need dealing: the rest follow.
+    let upHits = 0;
+    for (let dealt = 0; dealt < calledUp; dealt++) if (below(n - dealt) < ups - upHits) upHits++;
+    return balancedAccuracy(upHits, ups, n - ups - (calledUp - upHits), n - ups);
+  });
+  return {
+    n,
+    shuffles: SHUFFLES,
+    mean: average(scores),
+    range: middleOf(scores),
+    as_good: scores.filter((score) => score >= actual).length,
+  };
 }

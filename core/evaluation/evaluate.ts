@@ -1,15 +1,16 @@
-import type { Aggregator } from '../aggregator/aggregator.ts';
-import { callsOf } from '../aggregator/design.ts';
+import { type Aggregator, FEATURES, methodOf, thresholdOf } from '../aggregator/aggregator.ts';
+import { callsOf, predict } from '../aggregator/predict.ts';
+import type { Training } from '../aggregator/train.ts';
 import { majorityVote } from '../aggregator/votes.ts';
-import { describeFit } from './describe-fit.ts';
-import { estimatesOf } from './estimate.ts';
-import type { Evaluation, Period } from './evaluation.ts';
+import { agentsIn, memberOf, panelOf, unlessPapers } from '../panel/panel.ts';
+import { recordOf } from '../panel/records.ts';
+import { type Calls, estimatesOf } from './estimate.ts';
+import type { Evaluation, FittedAggregator, GroupResult, PatternExample, Period } from './evaluation.ts';
 import { explore } from './explore.ts';
-import { PATTERNS, patternOf, REGIMES, regimeOf } from './groups.ts';
-import { compareOn, examplesOf, measureMethods } from './measure.ts';
-import { countUp } from './metrics.ts';
-import { panelRelease, predates } from './model-release.ts';
-import type { JudgedRow } from './scored-row.ts';
+import { patternOf, patternsOf, type Regime, regimeOf, regimesOf } from './groups.ts';
+import { countUp, metricsOf } from './metrics.ts';
+import { panelReleaseDate, predates } from './model-release.ts';
+import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 import { DEFAULT_SETTINGS, type Settings } from './settings.ts';
 import {
   whyInconclusive,
@@ -19,8 +20,10 @@ import {
   whyUnmeasurable,
 } from './shortfalls.ts';
 import { type LabelledRow, PARTS, type Sample, samplesOf, splitByDate } from './split.ts';
-import { trialOf } from './trial.ts';
+import { methodCalls, trialOf } from './trial.ts';
 import { verdictOf } from './verdict.ts';
+
+const EXAMPLES_PER_PATTERN = 2;
 
 export interface Study {
   evaluation: Evaluation;
@@ -31,7 +34,11 @@ export interface Study {
 }
 
 /** Splits the rows by date, trains on the earlier ones, and measures every method on the latest. */
-export function evaluate(rows: JudgedRow[], settings: Settings = DEFAULT_SETTINGS): Study {
+export function evaluate(
+  rows: JudgedRow[],
+  settings: Settings = DEFAULT_SETTINGS,
+  agents = agentsOfRows(rows),
+): Study {
   const split = splitByDate(rows);
   const { train, dev, test } = split;
   const trial = trialOf(split);
@@ -41,9 +48,11 @@ export function evaluate(rows: JudgedRow[], settings: Settings = DEFAULT_SETTING
   const labelled = train.length + dev.length + test.length;
   const withFinbert = test.filter((row) => row.finbertLabel !== null);
   const partlyFinbert = withFinbert.length > 0 && withFinbert.length < test.length;
-  const regimes = recordOf(REGIMES, (regime) => test.filter((row) => regimeOf(row.judgments) === regime));
-  const methods = measureMethods(test, fit);
-  const released = panelRelease(settings.model_released);
+  const inRegime = (regime: Regime): LabelledRow[] =>
+    test.filter((row) => regimeOf(row.judgments) === regime);
+  const regimes = recordOf(regimesOf(agents), inRegime);
+  const methods = estimatesOf(test, methodCalls(test, fit));
+  const released = panelReleaseDate(agents, settings.model_released);
   const exploration = explore(rows, trial, settings);
   const evaluation: Evaluation = {
     verdict: {
@@ -51,20 +60,27 @@ export function evaluate(rows: JudgedRow[], settings: Settings = DEFAULT_SETTING
       model_released: released,
       predating_model: released === null ? null : test.filter((row) => predates(released, row)).length,
     },
+    ...unlessPapers(agents),
     rows: { scored: rows.length, labelled, unlabelled: rows.length - labelled },
     split: recordOf(PARTS, (part) => split[part].length),
     periods: recordOf(PARTS, (part) => periodOf(split[part])),
-    ...describeFit(trial),
+    aggregator: fit && describe(fit.aggregator),
+    probability_aggregator: fit && {
+      threshold: thresholdOf(fit.probability_aggregator.aggregator),
+      ...describe(fit.probability_aggregator),
+    },
+    choice: fit && {
+      method: methodOf(fit.chosen),
+      n: dev.length,
+      balanced_accuracy: fit.devBalancedAccuracy,
+    },
     methods,
-    methods_on_finbert_rows: partlyFinbert ? measureMethods(withFinbert, fit) : null,
-    regimes: recordOf(REGIMES, (regime) => compareOn(regimes[regime], papers)),
-    methods_by_regime: recordOf(REGIMES, (regime) =>
-      estimatesOf(regimes[regime], {
-        majority_vote: regimes[regime].map((row) => majorityVote(row.judgments)),
-        ...(papers && { aggregator: callsOf(papers, regimes[regime]) }),
-      }),
+    methods_on_finbert_rows: partlyFinbert ? estimatesOf(withFinbert, methodCalls(withFinbert, fit)) : null,
+    regimes: recordOf(regimesOf(agents), (regime) => compareOn(regimes[regime], papers)),
+    methods_by_regime: recordOf(regimesOf(agents), (regime) =>
+      estimatesOf(regimes[regime], groupCalls(regimes[regime], papers)),
     ),
-    patterns: recordOf(PATTERNS, (pattern) => {
+    patterns: recordOf(patternsOf(agents), (pattern) => {
       const members = test.filter((row) => patternOf(row.judgments) === pattern);
       return { ...compareOn(members, papers), examples: examplesOf(members, papers) };
     }),
@@ -83,14 +99,52 @@ export function evaluate(rows: JudgedRow[], settings: Settings = DEFAULT_SETTING
   return { evaluation, aggregator: fit?.chosen ?? null, samples: samplesOf(rows, split) };
 }
 
+function describe<Figure extends string>({ aggregator, tuning }: Training<Figure>): FittedAggregator<Figure> {
+  const { c, intercept, terms } = aggregator;
+  const standardised = terms.filter(({ feature }) =>
+    FEATURES[methodOf(aggregator)].standardised.test(feature),
+  );
+  return {
+    c,
+    intercept,
+    coefficients: Object.fromEntries(terms.map((term) => [term.feature, term.coefficient])),
+    scaler: Object.fromEntries(standardised.map(({ feature, mean, scale }) => [feature, { mean, scale }])),
+    tuning,
+  };
+}
+
 function periodOf(rows: LabelledRow[]): Period | null {
   const [first, last] = [rows[0], rows.at(-1)];
   return first && last ? { from: first.returnDate, to: last.returnDate, up: countUp(rows) } : null;
 }
 
-function recordOf<Key extends string, Value>(
-  keys: readonly Key[],
-  make: (key: Key) => Value,
-): Record<Key, Value> {
-  return Object.fromEntries(keys.map((key) => [key, make(key)])) as Record<Key, Value>;
+/** The two methods of Tables 2 and 3. */
+function groupCalls(
+  rows: LabelledRow[],
+  aggregator: Aggregator | null,
+): { majority_vote: Calls; aggregator?: Calls } {
+  const majority_vote = rows.map((row) => majorityVote(row.judgments));
+  return aggregator ? { majority_vote, aggregator: callsOf(aggregator, rows) } : { majority_vote };
+}
+
+function compareOn(rows: LabelledRow[], aggregator: Aggregator | null): GroupResult {
+  const calls = groupCalls(rows, aggregator);
+  return {
+    n: rows.length,
+    majority_vote: metricsOf(rows, calls.majority_vote).balanced_accuracy,
+    aggregator: calls.aggregator ? metricsOf(rows, calls.aggregator).balanced_accuracy : null,
+    reason: whyUnmeasurable(rows),
+  };
+}
+
+/** The latest rows, whoever got them right: examples that were picked by outcome would flatter a method. */
+function examplesOf(rows: LabelledRow[], aggregator: Aggregator | null): PatternExample[] {
+  return rows.slice(-EXAMPLES_PER_PATTERN).map((row) => ({
+    id: row.id,
+    return_date: row.returnDate,
+    return: row.return,
+    labels: panelOf(agentsIn(row.judgments), (agent) => memberOf(row.judgments, agent).label),
+    majority_vote_correct: majorityVote(row.judgments) === row.up,
+    aggregator_correct: aggregator && predict(aggregator, row.judgments).up === row.up,
+  }));
 }

@@ -1,30 +1,23 @@
-import type { AggregatorMethod, Input } from '../aggregator/aggregator.ts';
+import type { AggregatorMethod } from '../aggregator/aggregator.ts';
 import type { Scaler } from '../aggregator/scaler.ts';
 import type { Training } from '../aggregator/train.ts';
-import { AGENTS, type Agent, type Label, type Panel } from '../judgment/judgment.ts';
-import type { Difference, Estimate } from './estimate.ts';
+import type { Agent, Label, Panel } from '../judgment/judgment.ts';
+import type { Difference, Estimate, Placebo } from './estimate.ts';
 import type { Pattern, Regime } from './groups.ts';
-import type { LiveResult } from './live.ts';
-import type { ReleaseResult } from './model-release.ts';
-import type { Placebo } from './placebo.ts';
+import type { ModelReleaseResult } from './model-release.ts';
 import type { Portfolio } from './portfolio.ts';
 import type { ProbabilityScores } from './probabilities.ts';
 import type { Settings } from './settings.ts';
 import type { Part } from './split.ts';
-import type { TargetForm, TargetResult } from './targets.ts';
+import type { LiveResult, TargetForm, TargetResult } from './targets.ts';
+import type { Baseline, Method, PeriodResult } from './trial.ts';
 import type { Verdict } from './verdict.ts';
-import type { PeriodResult } from './walk-forward.ts';
-
-/** The rows of the paper's Table 1. */
-export const METHODS = ['finbert', ...AGENTS, 'majority_vote', 'confidence_vote', 'aggregator'] as const;
-export type Method = (typeof METHODS)[number] | AggregatorMethod;
-export type Baseline = 'always_up' | 'dictionary' | `${Agent}_threshold` | `without_${Agent}`;
 
 /** Every method in it was measured on the same rows. */
 export type MethodTable = Partial<Record<Method, Estimate>>;
 
 /** The balanced accuracy of two methods on a group of test rows. */
-export interface Comparison {
+export interface GroupResult {
   n: number;
   majority_vote: number | null;
   aggregator: number | null;
@@ -51,8 +44,8 @@ export interface Period {
 export interface FittedAggregator<Figure extends string> {
   c: number;
   intercept: number;
-  coefficients: Partial<Record<Input, number>>;
-  scaler: Partial<Record<Input, Scaler>>;
+  coefficients: Record<string, number>;
+  scaler: Record<string, Scaler>;
   tuning: Training<Figure>['tuning'];
 }
 
@@ -66,13 +59,15 @@ export interface Exploration {
   targets: Record<TargetForm, TargetResult>;
   portfolio: Portfolio | null;
   live: LiveResult[];
-  model_release: ReleaseResult[];
+  model_release: ModelReleaseResult[];
 }
 
 /** Users read this as JSON, hence the keys' spelling. No figure of performance is from a row that was fitted. */
 export interface Evaluation extends Exploration {
   /** With the newest agent's release date, and the test rows up to it. Both are null where it is unknown. */
   verdict: Verdict & { model_released: string | null; predating_model: number | null };
+  /** In order. Absent for the paper's three. */
+  agents?: Agent[];
   rows: { scored: number; labelled: number; unlabelled: number };
   split: Record<Part, number>;
   periods: Record<Part, Period | null>;
@@ -84,12 +79,12 @@ export interface Evaluation extends Exploration {
   methods: MethodTable;
   /** Table 1 again, on the test rows that have a FinBERT label, when only some do. */
   methods_on_finbert_rows: MethodTable | null;
-  /** Table 2. */
-  regimes: Record<Regime, Comparison>;
+  /** Table 2. It and Table 3 have only the groups that the panel can form. */
+  regimes: Partial<Record<Regime, GroupResult>>;
   /** Table 2 with its intervals. */
-  methods_by_regime: Record<Regime, MethodTable>;
+  methods_by_regime: Partial<Record<Regime, MethodTable>>;
   /** Table 3. */
-  patterns: Record<Pattern, Comparison & { examples: PatternExample[] }>;
+  patterns: Partial<Record<Pattern, GroupResult & { examples: PatternExample[] }>>;
   settings: Settings;
   /** A sentence for each thing that is missing, and null for each that is not. */
   reasons: Record<

@@ -1,27 +1,27 @@
 import { AGGREGATORS, methodOf } from '../aggregator/aggregator.ts';
-import { callsOf, probabilitiesOf } from '../aggregator/design.ts';
-import { baselineCalls } from './baselines.ts';
-import { type Calls, differencesOf, estimatesOf } from './estimate.ts';
-import type { Baseline, Exploration, Method } from './evaluation.ts';
-import { liveRecord } from './live.ts';
-import { methodCalls } from './measure.ts';
+import { callsOf, probabilityOf } from '../aggregator/predict.ts';
+import { trainProbabilityAggregator } from '../aggregator/train.ts';
+import type { Agent } from '../judgment/judgment.ts';
+import { recordOf } from '../panel/records.ts';
+import { type Calls, differencesOf, estimatesOf, placeboOf } from './estimate.ts';
+import type { Exploration } from './evaluation.ts';
 import { countUp } from './metrics.ts';
 import { aroundReleases } from './model-release.ts';
-import { placeboOf } from './placebo.ts';
 import { portfolioOf } from './portfolio.ts';
 import { probabilityScores } from './probabilities.ts';
-import type { JudgedRow } from './scored-row.ts';
+import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 import type { Settings } from './settings.ts';
-import { compareTargets } from './targets.ts';
-import type { Trial } from './trial.ts';
-import { walkForward } from './walk-forward.ts';
+import { whyNoDictionary } from './shortfalls.ts';
+import { liveRecord, TARGET_FORMS, targetResult, trialFor } from './targets.ts';
+import { type Baseline, type Method, methodCalls, type Trial, walkForward } from './trial.ts';
 
 /** All that goes beyond the verdict and the paper's tables. */
 export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Exploration {
   const { fit, split } = trial;
   const chosen = fit && methodOf(fit.chosen);
   const [methods, baselines] = [methodCalls(split.test, fit), baselineCalls(trial)];
-  const { results: targets, tradable } = compareTargets(rows, trial);
+  const trials = recordOf(TARGET_FORMS, (form) => trialFor(form, rows, trial));
+  const { tradable } = trials;
   const traded = tradable.split.test;
   return {
     baselines: estimatesOf(split.test, baselines),
@@ -29,7 +29,7 @@ export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Ex
     probabilities: scoreProbabilities(trial),
     placebo: chosen && placeboOf(split.test, methods[chosen] ?? []),
     walk_forward: fit ? walkForward(trial) : [],
-    targets,
+    targets: recordOf(TARGET_FORMS, (form) => targetResult(form, trials[form])),
     portfolio:
       tradable.fit && traded.length > 0
         ? portfolioOf(traded, callsOf(tradable.fit.chosen, traded), settings.cost_bps)
@@ -60,10 +60,24 @@ function pairedWith(
 
 function scoreProbabilities({ fit, split: { train, test } }: Trial): Exploration['probabilities'] {
   if (!fit || test.length === 0) return {};
-  return Object.fromEntries(
-    AGGREGATORS.map((method) => {
-      const probabilities = probabilitiesOf(fit[method].aggregator, test);
-      return [method, probabilityScores(test, probabilities, countUp(train) / train.length)];
-    }),
-  );
+  return recordOf(AGGREGATORS, (method) => {
+    const probabilities = test.map((row) => probabilityOf(fit[method].aggregator, row.judgments));
+    return probabilityScores(test, probabilities, countUp(train) / train.length);
+  });
+}
+
+/** The baselines that the paper lacks, on the test rows. The fitted ones are the probability aggregator on fewer agents. */
+function baselineCalls({ split, fit }: Trial): Partial<Record<Baseline, Calls>> {
+  const { test } = split;
+  if (test.length === 0) return {};
+  const calls: Partial<Record<Baseline, Calls>> = { always_up: test.map(() => true) };
+  if (!whyNoDictionary(test)) calls.dictionary = test.map((row) => (row.dictionaryTone ?? 0) > 0);
+  if (!fit) return calls;
+  const fittedOn = (agents: Agent[]): Calls =>
+    callsOf(trainProbabilityAggregator(split, agents).aggregator, test);
+  const panel = agentsOfRows(test);
+  for (const agent of panel) calls[`${agent}_threshold`] = fittedOn([agent]);
+  if (panel.length === 1) return calls;
+  for (const agent of panel) calls[`without_${agent}`] = fittedOn(panel.filter((other) => other !== agent));
+  return calls;
 }

@@ -1,26 +1,46 @@
-import { featuresOf } from '../aggregator/features.ts';
+import { confidenceLead } from '../aggregator/features.ts';
 import { labelCounts, type Opinions, ROUNDING_ERROR } from '../aggregator/votes.ts';
+import type { Agent } from '../judgment/judgment.ts';
 
 export const REGIMES = ['agreement', 'split', 'high_conflict'] as const;
 export type Regime = (typeof REGIMES)[number];
 
-export const PATTERNS = ['beat_weak_guidance', 'growth_with_risk', 'routine', 'other'] as const;
-export type Pattern = (typeof PATTERNS)[number];
+/** Table 3's patterns that set one agent's good news against another's bad news. */
+const CLASHES = [
+  { pattern: 'beat_weak_guidance', positive: 'performance', negative: 'guidance' },
+  { pattern: 'growth_with_risk', positive: 'performance', negative: 'risk' },
+] as const;
+export type Pattern = (typeof CLASHES)[number]['pattern'] | 'routine' | 'other';
 
 /** Under this gap, no agent's confidence dominates. 0.9 - 0.8 is not under it, whatever floating point says. */
 const CLEAR_GAP = 0.1 - ROUNDING_ERROR;
 
-export function regimeOf(opinions: Opinions): Regime {
-  const { agreeing_count, positive_count, negative_count, confidence_gap } = featuresOf(opinions);
-  if (agreeing_count === 3) return 'agreement';
-  const opposed = positive_count > 0 && negative_count > 0;
-  return agreeing_count === 1 || (opposed && confidence_gap < CLEAR_GAP) ? 'high_conflict' : 'split';
+/** Those that can occur: it takes two agents to disagree, and three to outvote one. */
+export function regimesOf({ length }: readonly Agent[]): Regime[] {
+  return REGIMES.filter((regime) => length >= { agreement: 1, high_conflict: 2, split: 3 }[regime]);
+}
+
+export function regimeOf(judgments: Opinions): Regime {
+  const opinions = Object.values(judgments);
+  const { positive, neutral, negative } = labelCounts(opinions);
+  const agreeing = Math.max(positive, neutral, negative);
+  if (agreeing === opinions.length) return 'agreement';
+  const contested = positive > 0 && negative > 0 && confidenceLead(opinions).gap < CLEAR_GAP;
+  return contested || 2 * agreeing <= opinions.length ? 'high_conflict' : 'split';
+}
+
+/** Those that the agents can tell. */
+export function patternsOf(agents: readonly Agent[]): Pattern[] {
+  const told = CLASHES.filter(
+    ({ positive, negative }) => agents.includes(positive) && agents.includes(negative),
+  );
+  return [...told.map(({ pattern }) => pattern), 'routine', 'other'];
 }
 
 /** The first pattern that fits, so that no row counts twice. */
-export function patternOf(opinions: Opinions): Pattern {
-  const { performance, guidance, risk } = opinions;
-  if (performance.label === 'positive' && guidance.label === 'negative') return 'beat_weak_guidance';
-  if (performance.label === 'positive' && risk.label === 'negative') return 'growth_with_risk';
-  return labelCounts(opinions).neutral === 3 ? 'routine' : 'other';
+export function patternOf(judgments: Opinions): Pattern {
+  for (const { pattern, positive, negative } of CLASHES)
+    if (judgments[positive]?.label === 'positive' && judgments[negative]?.label === 'negative')
+      return pattern;
+  return Object.values(judgments).every(({ label }) => label === 'neutral') ? 'routine' : 'other';
 }

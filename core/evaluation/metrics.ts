@@ -1,5 +1,5 @@
-/** A row whose outcome is known. */
-export interface Case {
+/** Which way the stock went after a disclosure. */
+export interface Move {
   up: boolean;
 }
 
@@ -11,16 +11,16 @@ export interface Metrics {
   balanced_accuracy: number | null;
 }
 
-export function countUp(rows: Case[]): number {
+export function countUp(rows: Move[]): number {
   return rows.reduce((count, row) => count + Number(row.up), 0);
 }
 
-export function metricsOf<Row extends Case>(rows: Row[], saysUp: (row: Row, at: number) => boolean): Metrics {
+export function metricsOf(rows: Move[], calls: boolean[]): Metrics {
   const n = rows.length;
   let [ups, hits, upHits] = [0, 0, 0];
   for (let at = 0; at < n; at++) {
-    const row = rows[at] as Row;
-    const hit = saysUp(row, at) === row.up;
+    const row = rows[at] as Move;
+    const hit = calls[at] === row.up;
     if (row.up) ups++;
     if (hit) hits++;
     if (hit && row.up) upHits++;
@@ -36,10 +36,6 @@ export function metricsOf<Row extends Case>(rows: Row[], saysUp: (row: Row, at: 
     macro_f1: (f1(upHits) + f1(downHits)) / 2,
     balanced_accuracy: balancedAccuracy(upHits, ups, downHits, downs),
   };
-}
-
-export function metricsOfCalls(rows: Case[], calls: boolean[]): Metrics {
-  return metricsOf(rows, (_, at) => calls[at] === true);
 }
 
 /** One division of whole numbers, so that scores which tie on paper also tie here. */

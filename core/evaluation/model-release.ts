@@ -1,21 +1,22 @@
-import { AGENTS } from '../judgment/judgment.ts';
+import type { Agent } from '../judgment/judgment.ts';
 import { type Calls, type Finding, findingOf } from './estimate.ts';
-import type { Method } from './evaluation.ts';
-import { READERS, type ReleaseDates } from './settings.ts';
+import { agentsOfRows } from './scored-row.ts';
+import type { ReleaseDates } from './settings.ts';
 import type { LabelledRow } from './split.ts';
+import type { Method } from './trial.ts';
 
 /** A method on the test rows whose return its model could have read about, and on those that came later. */
-export interface ReleaseResult {
+export interface ModelReleaseResult {
   method: Method;
   released: string;
   before: Finding;
   after: Finding;
 }
 
-/** An aggregator knows what its newest agent knows, so it has a date only when all three do. */
-export function panelRelease(dates: ReleaseDates): string | null {
-  const known = AGENTS.flatMap((agent) => dates[agent] ?? []);
-  return known.length < AGENTS.length ? null : (known.sort().at(-1) as string);
+/** An aggregator knows what its newest agent knows, so it has a date only when every agent does. */
+export function panelReleaseDate(agents: readonly Agent[], dates: ReleaseDates): string | null {
+  const known = agents.flatMap((agent) => dates[agent] ?? []);
+  return known.length < agents.length ? null : (known.sort().at(-1) as string);
 }
 
 export function predates(released: string, { returnDate }: LabelledRow): boolean {
@@ -27,10 +28,11 @@ export function aroundReleases(
   calls: Partial<Record<Method, Calls>>,
   dates: ReleaseDates,
   chosen: Method | null,
-): ReleaseResult[] {
+): ModelReleaseResult[] {
+  const agents = agentsOfRows(test);
   const dated = [
-    { method: chosen, released: panelRelease(dates) },
-    ...READERS.map((reader) => ({ method: reader, released: dates[reader] })),
+    { method: chosen, released: panelReleaseDate(agents, dates) },
+    ...[...agents, 'finbert' as const].map((reader) => ({ method: reader, released: dates[reader] })),
   ];
   return dated.flatMap(({ method, released }) => {
     const said = method && calls[method];

@@ -1,14 +1,6 @@
 import { average } from '../aggregator/scaler.ts';
-import {
-  type Days,
-  daysOf,
-  type Interval,
-  intervalsOf,
-  observed,
-  type Statistic,
-  totalOver,
-} from './bootstrap.ts';
-import type { DatedCase } from './estimate.ts';
+import { daysOf, type Interval, intervalsOf, observed, type Statistic, totalOver } from './bootstrap.ts';
+import type { DatedMove } from './estimate.ts';
 
 const MAX_BINS = 10;
 const MIN_BIN_ROWS = 20;
@@ -40,8 +32,8 @@ interface Forecast {
 
 /** There must be a row. */
 export function probabilityScores(
-  rows: DatedCase[],
-  probabilities: ArrayLike<number>,
+  rows: DatedMove[],
+  probabilities: number[],
   baseRate: number,
 ): ProbabilityScores {
   const days = daysOf(rows);
@@ -51,7 +43,9 @@ export function probabilityScores(
     day: days.ofRow[at] as number,
   }));
   const ranked = forecasts.toSorted((a, b) => a.probability - b.probability);
-  const [auc, brier] = [aucOver(ranked), brierOver(days, forecasts)];
+  const errors = totalOver(days, (at) => ((probabilities[at] as number) - Number(rows[at]?.up)) ** 2);
+  const drawn = totalOver(days, () => 1);
+  const [auc, brier] = [aucOver(ranked), (draws: Int32Array): number => errors(draws) / drawn(draws)];
   const [aucInterval = null, brierInterval = null] = intervalsOf(days.count, [auc, brier]);
   const area = observed(days.count, auc);
   return {
@@ -96,12 +90,6 @@ function aucOver(ranked: Forecast[]): Statistic {
     }
     return halves / 2 / (drawnUps * drawnDowns);
   };
-}
-
-function brierOver(days: Days, forecasts: Forecast[]): Statistic {
-  const errors = forecasts.map(({ probability, up }) => (probability - Number(up)) ** 2);
-  const [total, rows] = [totalOver(days, (row) => errors[row] as number), totalOver(days, () => 1)];
-  return (draws) => total(draws) / rows(draws);
 }
 
 /** Equal probabilities share a bin, or their order would decide what each bin shows. */

@@ -1,7 +1,8 @@
 import type { Aggregator } from '../aggregator/aggregator.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
-import type { Judgment, Label, Panel } from '../judgment/judgment.ts';
+import type { Agent, Judgment, Label, Panel } from '../judgment/judgment.ts';
 import type { Outcome, Outcomes, Target } from '../market/target.ts';
+import { agentsIn, PAPER_AGENTS } from '../panel/panel.ts';
 
 /** A prediction that was stored before its return began. */
 export interface LivePrediction {
@@ -31,7 +32,7 @@ export interface JudgedRow {
   live?: LivePrediction | null;
 }
 
-/** A run's disclosure that all three agents have judged. `return` and `returnDate` are the run's target's. */
+/** A run's disclosure that every agent has judged. `return` and `returnDate` are the run's target's. */
 export interface ScoredRow extends JudgedRow {
   ticker: string | null;
   releasedAt: number;
@@ -44,4 +45,9 @@ export interface ScoredRow extends JudgedRow {
   tokensRead: number;
   tokensCut: number;
   served?: Served | undefined;
+}
+
+/** Rows that are studied together have one panel. Without a row, it is taken to be the paper's. */
+export function agentsOfRows([first]: { judgments: Panel<unknown> }[]): readonly Agent[] {
+  return first ? agentsIn(first.judgments) : PAPER_AGENTS;
 }

@@ -1,8 +1,9 @@
-import { AGENTS } from '../judgment/judgment.ts';
+import type { Agent } from '../judgment/judgment.ts';
+import { PAPER_AGENTS } from '../panel/panel.ts';
 
 /** Whoever reads a disclosure with a model that may have seen what followed it. */
-export const READERS = [...AGENTS, 'finbert'] as const;
-export type Reader = (typeof READERS)[number];
+export type Reader = Agent | 'finbert';
+export const READERS = [...PAPER_AGENTS, 'finbert'] as const;
 
 export type ReleaseDates = Partial<Record<Reader, string>>;
 
@@ -31,7 +32,9 @@ export function knownRelease(model: string): string | undefined {
 /** Each value comes from the first layer that has one. */
 export function settingsFrom(...layers: Partial<Settings>[]): Settings {
   const released: ReleaseDates = {};
-  for (const reader of READERS) {
+  const named = layers.flatMap((layer) => Object.keys(layer.model_released ?? {}) as Reader[]);
+  // A fixed order, since settings are stored under the hash of their text.
+  for (const reader of new Set([...READERS, ...named.sort()])) {
     const date = layers.map((layer) => layer.model_released?.[reader]).find(Boolean);
     if (date) released[reader] = date;
   }

@@ -1,6 +1,6 @@
 import { count, counted } from '../report/numbers.ts';
 import { daysOf, MIN_DAYS } from './bootstrap.ts';
-import { type Case, countUp } from './metrics.ts';
+import { countUp, type Move } from './metrics.ts';
 import type { LabelledRow, Split } from './split.ts';
 
 const MIN_LABELLED_ROWS = 30;
@@ -22,7 +22,7 @@ export function whyUntrainable({ train, dev, test }: Split): string | null {
 }
 
 /** Why these rows give no balanced accuracy. */
-export function whyUnmeasurable(rows: Case[], noun = 'test row'): string | null {
+export function whyUnmeasurable(rows: Move[], noun = 'test row'): string | null {
   if (rows.length === 0) return `There are no ${noun}s.`;
   const oneClass = oneClassOnly(rows, noun);
   return oneClass && `Both rises and falls are needed, but ${oneClass}.`;
@@ -61,7 +61,7 @@ export function whyInconclusive({ train, dev, test }: Split): string | null {
   return `${cause}, so there are 0 test rows, ${tooFew}.`;
 }
 
-function oneClassOnly(rows: Case[], noun: string): string | null {
+function oneClassOnly(rows: Move[], noun: string): string | null {
   const ups = countUp(rows);
   if (ups > 0 && ups < rows.length) return null;
   const subject = rows.length === 1 ? `the only ${noun} is` : `all ${counted(rows.length, noun)} are`;

@@ -1,6 +1,7 @@
-import { AGENTS, LABEL_SIGNS } from '../judgment/judgment.ts';
-import type { Case } from './metrics.ts';
-import type { JudgedRow } from './scored-row.ts';
+import { type Agent, LABEL_SIGNS } from '../judgment/judgment.ts';
+import { memberOf } from '../panel/panel.ts';
+import type { Move } from './metrics.ts';
+import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 
 export const PARTS = ['train', 'dev', 'test'] as const;
 export type Part = (typeof PARTS)[number];
@@ -8,7 +9,7 @@ export type Part = (typeof PARTS)[number];
 /** `later` is outside the fit's data: the row has no return. */
 export type Sample = Part | 'later';
 
-export interface LabelledRow extends JudgedRow, Case {
+export interface LabelledRow extends JudgedRow, Move {
   returnDate: string;
   return: number;
   /** The row's place in the input. */
@@ -50,28 +51,17 @@ export function labelledRows(rows: JudgedRow[], returnOf: ReturnOf): LabelledRow
   for (const [position, row] of rows.entries()) {
     const { returnDate, return: value } = returnOf(row);
     if (value === null || returnDate === null) continue;
-    const { id, judgments, finbertLabel, ticker, dictionaryTone } = row;
-    const up = value > 0;
-    labelled.push({
-      id,
-      returnDate,
-      return: value,
-      judgments,
-      finbertLabel,
-      ticker,
-      dictionaryTone,
-      up,
-      position,
-    });
+    labelled.push({ ...row, returnDate, return: value, up: value > 0, position });
   }
-  return labelled.sort(canonicalOrder);
+  const agents = agentsOfRows(rows);
+  return labelled.sort((a, b) => canonicalOrder(agents, a, b));
 }
 
 /** Rows of one date are ordered by their content, so not even a sum's last bit depends on the input's order. */
-function canonicalOrder(a: LabelledRow, b: LabelledRow): number {
+function canonicalOrder(agents: readonly Agent[], a: LabelledRow, b: LabelledRow): number {
   if (a.returnDate !== b.returnDate) return a.returnDate < b.returnDate ? -1 : 1;
-  for (const agent of AGENTS) {
-    const [first, second] = [a.judgments[agent], b.judgments[agent]];
+  for (const agent of agents) {
+    const [first, second] = [memberOf(a.judgments, agent), memberOf(b.judgments, agent)];
     const difference =
       first.confidence - second.confidence || LABEL_SIGNS[first.label] - LABEL_SIGNS[second.label];
     if (difference !== 0) return difference;

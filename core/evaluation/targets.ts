@@ -1,7 +1,7 @@
 import { TARGETS, type Target } from '../market/target.ts';
-import { noFinding } from './estimate.ts';
+import { type Finding, findingOf, noFinding } from './estimate.ts';
 import type { JudgedRow } from './scored-row.ts';
-import { type ReturnOf, splitByDate } from './split.ts';
+import { labelledRows, type ReturnOf, splitByDate } from './split.ts';
 import { resultOf, type Trial, type TrialResult, trialOf } from './trial.ts';
 
 export type TargetForm = Target | `${Target}_abnormal`;
@@ -21,37 +21,45 @@ export function returnFor(target: Target, abnormal = false): ReturnOf {
   };
 }
 
-/** Each form of each target, with a split and a fit of its own. The portfolio needs the tradable one again. */
-export function compareTargets(
-  rows: JudgedRow[],
-  main: Trial,
-): {
-  results: Record<TargetForm, TargetResult>;
-  tradable: Trial;
-} {
-  const trialFor = (target: Target, abnormal: boolean): Trial => {
-    const returnOf = returnFor(target, abnormal);
-    const isMain = rows.every((row) => {
-      const { returnDate, return: value } = returnOf(row);
-      return returnDate === row.returnDate && value === row.return;
-    });
-    return isMain ? main : trialOf(splitByDate(rows, returnOf));
-  };
-  const tradable = trialFor('tradable', false);
-  const results = {} as Record<TargetForm, TargetResult>;
-  for (const target of TARGETS) {
-    const plain = target === 'tradable' ? tradable : trialFor(target, false);
-    results[target] = targetResult(plain, 'No row has this return from prices.');
-    results[`${target}_abnormal`] = targetResult(
-      trialFor(target, true),
-      "No row has this return and a benchmark's.",
-    );
-  }
-  return { results, tradable };
+/** Each form of each target has a split and a fit of its own, unless its returns are the main trial's. */
+export function trialFor(form: TargetForm, rows: JudgedRow[], main: Trial): Trial {
+  const [target, abnormal] = form.split('_');
+  const returnOf = returnFor(target as Target, abnormal !== undefined);
+  const isMain = rows.every((row) => {
+    const { returnDate, return: value } = returnOf(row);
+    return returnDate === row.returnDate && value === row.return;
+  });
+  return isMain ? main : trialOf(splitByDate(rows, returnOf));
 }
 
-function targetResult(trial: Trial, whenEmpty: string): TargetResult {
+export function targetResult(form: TargetForm, trial: Trial): TargetResult {
+  const whenEmpty = `No row has this return ${form.endsWith('_abnormal') ? "and a benchmark's" : 'from prices'}.`;
   const { train, dev, test } = trial.split;
   const labelled = train.length + dev.length + test.length;
   return { labelled, ...(labelled > 0 ? resultOf(trial) : { method: null, ...noFinding(0, whenEmpty) }) };
+}
+
+/** Predictions that were stored before their return began, against what followed. Nothing is fitted here. */
+export interface LiveResult extends Finding {
+  target: Target;
+  /** `n` of them have a return so far. */
+  predictions: number;
+  from: string | null;
+  to: string | null;
+}
+
+export function liveRecord(rows: JudgedRow[]): LiveResult[] {
+  return TARGETS.flatMap((target) => {
+    const made = rows.filter((row) => row.live?.target === target);
+    if (made.length === 0) return [];
+    const settled = labelledRows(made, returnFor(target));
+    const calls = settled.map(({ position }) => made[position]?.live?.up === true);
+    return {
+      target,
+      predictions: made.length,
+      from: settled[0]?.returnDate ?? null,
+      to: settled.at(-1)?.returnDate ?? null,
+      ...findingOf(settled, calls, 'settled prediction'),
+    };
+  });
 }

@@ -1,9 +1,20 @@
-import { type AggregatorMethod, methodOf } from '../aggregator/aggregator.ts';
-import { type Fit, fitAndChoose } from '../aggregator/choose.ts';
-import { callsOf } from '../aggregator/design.ts';
-import { type Finding, findingOf, noFinding } from './estimate.ts';
-import { whyUntrainable } from './shortfalls.ts';
-import type { Split } from './split.ts';
+import { AGGREGATORS, type AggregatorMethod, methodOf } from '../aggregator/aggregator.ts';
+import { callsOf } from '../aggregator/predict.ts';
+import { type Fit, fitAndChoose } from '../aggregator/train.ts';
+import { confidenceVote, majorityVote, meansUp } from '../aggregator/votes.ts';
+import type { Agent } from '../judgment/judgment.ts';
+import { memberOf } from '../panel/panel.ts';
+import { type Calls, type Finding, findingOf, noFinding } from './estimate.ts';
+import { agentsOfRows } from './scored-row.ts';
+import { whyNoFinbert, whyUntrainable } from './shortfalls.ts';
+import { cutAfter, type LabelledRow, type Split } from './split.ts';
+
+const FIRST_TENTH = 2;
+/** Where the test rows begin. */
+const TEST_TENTH = 8;
+
+export type Method = 'finbert' | Agent | 'majority_vote' | 'confidence_vote' | AggregatorMethod;
+export type Baseline = 'always_up' | 'dictionary' | `${Agent}_threshold` | `without_${Agent}`;
 
 /** A split, with the aggregators that its earlier rows give, or why they give none. */
 export type Trial = { split: Split } & ({ fit: Fit; untrainable: null } | { fit: null; untrainable: string });
@@ -24,4 +35,51 @@ export function resultOf(trial: Trial, rows = trial.split.test): TrialResult {
   if (!trial.fit) return { method: null, ...noFinding(rows.length, trial.untrainable) };
   const { chosen } = trial.fit;
   return { method: methodOf(chosen), ...findingOf(rows, callsOf(chosen, rows)) };
+}
+
+/** Every method that has an answer for all of these rows. */
+export function methodCalls(rows: LabelledRow[], fit: Fit | null): Partial<Record<Method, Calls>> {
+  const calls: Partial<Record<Method, Calls>> = {};
+  if (rows.length === 0) return calls;
+  if (!whyNoFinbert(rows)) calls.finbert = rows.map((row) => meansUp(row.finbertLabel ?? 'neutral'));
+  for (const agent of agentsOfRows(rows))
+    calls[agent] = rows.map((row) => meansUp(memberOf(row.judgments, agent).label));
+  calls.majority_vote = rows.map((row) => majorityVote(row.judgments));
+  calls.confidence_vote = rows.map((row) => confidenceVote(row.judgments));
+  if (fit) for (const method of AGGREGATORS) calls[method] = callsOf(fit[method].aggregator, rows);
+  return calls;
+}
+
+export interface PeriodResult extends TrialResult {
+  from: string;
+  to: string;
+  /** The training and development rows behind this period's aggregator. */
+  earlier_rows: number;
+}
+
+/**
+ * Each tenth of the rows from the third on, predicted by an aggregator that was fitted and chosen on the rows
+ * before it. The last two tenths are the test rows: both take the main fit, so nothing is ever fitted to them.
+ */
+export function walkForward(main: Trial): PeriodResult[] {
+  const { train, dev, test } = main.split;
+  const rows = [...train, ...dev, ...test];
+  const periods: PeriodResult[] = [];
+  for (let tenth = FIRST_TENTH; tenth < 10; tenth++) {
+    const start = cutAfter(rows, tenth, 10);
+    const period = rows.slice(start, cutAfter(rows, tenth + 1, 10));
+    const [first, last] = [period[0], period.at(-1)];
+    if (!first || !last) continue;
+    const earlier = rows.slice(0, start);
+    const devStart = cutAfter(earlier, 3, 4);
+    const split = { train: earlier.slice(0, devStart), dev: earlier.slice(devStart), test: period };
+    const trial = tenth < TEST_TENTH ? trialOf(split) : main;
+    periods.push({
+      from: first.returnDate,
+      to: last.returnDate,
+      earlier_rows: trial.split.train.length + trial.split.dev.length,
+      ...resultOf(trial, period),
+    });
+  }
+  return periods;
 }

@@ -1,7 +1,8 @@
 import type { Flag } from '../disclosure/disclosure.ts';
 import type { ScoredRow } from '../evaluation/scored-row.ts';
-import { AGENTS, type ConfidenceSource } from '../judgment/judgment.ts';
+import type { ConfidenceSource } from '../judgment/judgment.ts';
 import type { UnlabelledReason } from '../market/target.ts';
+import { recordOf } from '../panel/records.ts';
 import { type RunFacts, UNSCORED_STATES, type UnscoredRow, type UnscoredState } from './run-facts.ts';
 
 const ORIGINS_PER_REASON = 3;
@@ -24,7 +25,7 @@ export interface Account extends Record<UnscoredState, number> {
   unlabelled: number;
   unlabelled_reasons: Partial<Record<UnlabelledReason, number>>;
   flags: Partial<Record<Flag, number>>;
-  /** Counts judgments, of which a row has three. */
+  /** Counts judgments, of which a row has one for each agent. */
   confidence_sources: Partial<Record<ConfidenceSource, number>>;
   texts_cut: number;
   tokens_read: number;
@@ -33,22 +34,18 @@ export interface Account extends Record<UnscoredState, number> {
 }
 
 export function accountOf({ unscored, target }: RunFacts, rows: ScoredRow[]): Account {
-  const states = tally(unscored.map((row) => row.state));
   const unlabelled = rows.filter((row) => row.return === null);
   return {
     found: rows.length + unscored.length,
     scored: rows.length,
-    waiting: states.waiting ?? 0,
-    failed: states.failed ?? 0,
-    cancelled: states.cancelled ?? 0,
-    excluded: states.excluded ?? 0,
+    ...recordOf(UNSCORED_STATES, (state) => unscored.filter((row) => row.state === state).length),
     unscored_reasons: UNSCORED_STATES.flatMap((state) => groupByReason(unscored, state)),
     labelled: rows.length - unlabelled.length,
     unlabelled: unlabelled.length,
     unlabelled_reasons: tally(unlabelled.map((row) => row.outcomes[target].reason ?? 'missing_price')),
     flags: tally(rows.flatMap((row) => [...new Set(row.flags)])),
     confidence_sources: tally(
-      rows.flatMap((row) => AGENTS.map((agent) => row.judgments[agent].confidenceSource)),
+      rows.flatMap((row) => Object.values(row.judgments).map((judgment) => judgment.confidenceSource)),
     ),
     texts_cut: rows.filter((row) => row.tokensCut > 0).length,
     tokens_read: rows.reduce((sum, row) => sum + row.tokensRead, 0),
@@ -59,9 +56,8 @@ export function accountOf({ unscored, target }: RunFacts, rows: ScoredRow[]): Ac
 
 /** How often each value occurs, in alphabetical order so that the order of rows does not show. */
 export function tally<Value extends string>(values: Value[]): Partial<Record<Value, number>> {
-  const counts: Partial<Record<Value, number>> = {};
-  for (const value of [...new Set(values)].sort()) counts[value] = 0;
-  for (const value of values) counts[value] = (counts[value] ?? 0) + 1;
+  const counts = recordOf([...new Set(values)].sort(), () => 0);
+  for (const value of values) counts[value] += 1;
   return counts;
 }
 

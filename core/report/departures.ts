@@ -1,6 +1,7 @@
 import type { Evaluation } from '../evaluation/evaluation.ts';
-import { AGENTS } from '../judgment/judgment.ts';
 import { describeTerms } from '../judgment/terms.ts';
+import { memberOf, PAPER_AGENTS, unlessPapers } from '../panel/panel.ts';
+import { agentsOf } from '../setup.ts';
 import type { Account } from './account.ts';
 import { count, counted } from './numbers.ts';
 import type { RunFacts } from './run-facts.ts';
@@ -13,8 +14,10 @@ const FULL_PRECISION = /^(fp?|bf|float|bfloat)(16|32)$/i;
 export function departuresOf(facts: RunFacts, account: Account, { choice }: Evaluation): string[] {
   const { setup, target, finbert } = facts;
   const stated = account.confidence_sources.stated ?? 0;
+  const { agents } = unlessPapers(agentsOf(setup));
   const departures = [
     "The disclosures and prices are not the paper's, whose corpus is not public.",
+    agents !== undefined && `The panel is ${agents.join(', ')}. The paper's is ${PAPER_AGENTS.join(', ')}.`,
     ...modelDepartures(facts),
     ...describeTerms(setup, facts.terms ?? {}),
     "The prompts are those under Set-up. The ones that come with Tribunal have the paper's content in other words.",
@@ -36,7 +39,7 @@ export function departuresOf(facts: RunFacts, account: Account, { choice }: Eval
 }
 
 function modelDepartures({ setup }: RunFacts): (string | false)[] {
-  const models = AGENTS.map((agent) => setup.agents[agent].model);
+  const models = agentsOf(setup).map((agent) => memberOf(setup.agents, agent).model);
   const names = [...new Set(models.map(({ name }) => name))];
   const inUse = (wanted: string): boolean =>
     names.some((name) => name.toLowerCase().endsWith(wanted.toLowerCase()));

@@ -1,20 +1,19 @@
+import { AGGREGATORS } from '../aggregator/aggregator.ts';
+import { MIN_DAYS } from '../evaluation/bootstrap.ts';
+import type { Finding } from '../evaluation/estimate.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
-import {
-  differenceTable,
-  intervalTable,
-  placeboStatement,
-  probabilityTable,
-  releaseTable,
-  walkForwardTable,
-} from './exploratory-tables.ts';
-import type { RunFacts } from './run-facts.ts';
+import type { Performance } from '../evaluation/portfolio.ts';
+import { TARGET_FORMS } from '../evaluation/targets.ts';
+import { entriesOf } from '../panel/records.ts';
+import { methodName } from './names.ts';
+import { count, counted, figure, range, signedFigure, signedPercent } from './numbers.ts';
+import type { Finbert } from './run-facts.ts';
 import type { Table } from './tables.ts';
-import { liveTable, noPortfolioStatement, portfolioTable, targetTable } from './trading-tables.ts';
 
 /** A table or a sentence, or null where there is nothing to show. */
 export type Block = Table | string | null;
 
-export function uncertaintyBlocks(evaluation: Evaluation, finbert?: RunFacts['finbert']): Block[] {
+export function uncertaintyBlocks(evaluation: Evaluation, finbert?: Finbert): Block[] {
   return [
     intervalTable(evaluation, finbert),
     differenceTable(evaluation, finbert),
@@ -26,12 +25,193 @@ export function uncertaintyBlocks(evaluation: Evaluation, finbert?: RunFacts['fi
 }
 
 /** All that follows the paper's tables, in the report's order. */
-export function exploratoryBlocks(evaluation: Evaluation, finbert?: RunFacts['finbert']): Block[] {
+export function exploratoryBlocks(evaluation: Evaluation, finbert?: Finbert): Block[] {
   return [
     ...uncertaintyBlocks(evaluation, finbert),
     targetTable(evaluation),
-    portfolioTable(evaluation),
-    noPortfolioStatement(evaluation),
+    portfolioBlock(evaluation),
     liveTable(evaluation),
   ];
+}
+
+/** A row of a table of findings: its name, and any cells that come before its figures. */
+type NamedFinding = Finding & { name: string; cells?: string[] };
+
+/** Groups of rows, each with its count, its balanced accuracy and interval, or the reason for having none. */
+function findingsTable(title: string, head: string[], findings: NamedFinding[], notes: string[]): Table {
+  const reasons = new Map<string, string[]>();
+  for (const { name, reason } of findings)
+    if (reason) reasons.set(reason, [...(reasons.get(reason) ?? []), name]);
+  return {
+    title,
+    head: [...head, 'Balanced accuracy', '95% interval'],
+    rows: findings.map(({ name, cells = [], n, balanced_accuracy, interval }) => [
+      name,
+      ...cells,
+      count(n),
+      figure(balanced_accuracy),
+      range(interval),
+    ]),
+    notes: [...notes, ...[...reasons].map(([reason, names]) => `${names.join('; ')}: ${reason}`)],
+  };
+}
+
+function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table | null {
+  const { split, reasons, choice } = evaluation;
+  if (split.test === 0) return null;
+  const notes = [
+    reasons.no_interval,
+    choice &&
+      'A trained agent, or a panel without one, is the probability aggregator fitted on those agents alone.',
+    reasons.no_dictionary && `The dictionary is left out. ${reasons.no_dictionary}`,
+  ];
+  return {
+    title: `Every method and baseline on ${counted(split.test, 'test row')}`,
+    head: ['Method', 'Balanced accuracy', '95% interval'],
+    rows: entriesOf({ ...evaluation.methods, ...evaluation.baselines }).map(
+      ([method, { balanced_accuracy, interval }]) => [
+        methodName(method, finbert) + (method === choice?.method ? ' (chosen)' : ''),
+        figure(balanced_accuracy),
+        range(interval),
+      ],
+    ),
+    notes: notes.filter((note) => note !== null),
+  };
+}
+
+function differenceTable(
+  { differences, choice, split, reasons }: Evaluation,
+  finbert?: Finbert,
+): Table | null {
+  if (!choice || differences.length === 0 || reasons.no_balanced_accuracy) return null;
+  return {
+    title: `The ${methodName(choice.method).toLowerCase()}'s lead over each, on ${counted(split.test, 'test row')}`,
+    head: ['Against', 'Difference', '95% interval'],
+    rows: differences.map(({ method, against, difference, interval }) => [
+      methodName(against, finbert) + (method === choice.method ? '' : ' *'),
+      signedFigure(difference),
+      range(interval, signedFigure),
+    ]),
+    notes: [
+      reasons.no_interval ??
+        'The intervals are paired. One that holds 0 does not show a difference in balanced accuracy.',
+      ...(choice.method === 'aggregator'
+        ? ["* The probability aggregator's lead, which is what the agent adds."]
+        : []),
+    ],
+  };
+}
+
+function probabilityTable({ probabilities, split, reasons }: Evaluation): Table | null {
+  const scored = AGGREGATORS.flatMap((method) => {
+    const scores = probabilities[method];
+    return scores ? { method, ...scores } : [];
+  });
+  if (!scored[0]) return null;
+  return {
+    title: `The probabilities, on ${counted(split.test, 'test row')}`,
+    head: ['Method', 'AUC', '95% interval', 'Brier score', '95% interval'],
+    rows: scored.map(({ method, auc, auc_interval, brier, brier_interval }) => [
+      methodName(method),
+      figure(auc),
+      range(auc_interval),
+      figure(brier),
+      range(brier_interval),
+    ]),
+    notes: [
+      `Guessing has an AUC of 0.500. A lower Brier score is better: always giving the training rows' share of rises scores ${figure(scored[0].base_rate_brier)}.`,
+      ...(reasons.no_interval ? [reasons.no_interval] : []),
+    ],
+  };
+}
+
+function placeboStatement({ placebo }: Evaluation): string | null {
+  if (!placebo) return null;
+  const { n, shuffles, mean, as_good } = placebo;
+  return `Placebo: with the outcomes of the ${counted(n, 'test row')} shuffled ${count(shuffles)} times, the chosen aggregator's balanced accuracy averages ${figure(mean)} (95% of shuffles: ${range(placebo.range)}). Shuffles that did as well as the true outcomes: ${count(as_good)}.`;
+}
+
+function walkForwardTable({ walk_forward: periods }: Evaluation): Table | null {
+  if (periods.length === 0) return null;
+  const untrained = periods.filter(({ method }) => method === null);
+  return findingsTable(
+    'Walking forward: each period, with an aggregator from earlier rows only',
+    ['Period from', 'Earlier rows', 'Rows'],
+    periods
+      .filter(({ method }) => method !== null)
+      .map((period) => ({ ...period, name: period.from, cells: [count(period.earlier_rows)] })),
+    untrained
+      .slice(-1)
+      .map(
+        ({ reason }) =>
+          `Left out for want of an aggregator: ${counted(untrained.length, 'period')}. For the last of them: ${reason}`,
+      ),
+  );
+}
+
+function releaseTable({ model_release: results }: Evaluation, finbert?: Finbert): Table | null {
+  if (results.length === 0) return null;
+  const sides = results.flatMap((result) =>
+    (['before', 'after'] as const).map((side) => ({
+      ...result[side],
+      name: `${methodName(result.method, finbert)}, ${side === 'before' ? 'up to' : side} ${result.released}`,
+    })),
+  );
+  const emptySides = [
+    results.every(({ before }) => before.n === 0) &&
+      "Every test row's return came after each release date that is known.",
+    results.every(({ after }) => after.n === 0) &&
+      "No test row's return came after the model was released, so memory cannot be told from skill.",
+  ];
+  return findingsTable(
+    "Before and after the model's release",
+    ['Method', 'Test rows'],
+    sides.filter(({ n }) => n > 0),
+    emptySides.filter((note) => note !== false),
+  );
+}
+
+export function targetTable({ targets }: Evaluation): Table | null {
+  if (TARGET_FORMS.every((form) => targets[form].labelled === 0)) return null;
+  return findingsTable(
+    'Each target, with a split and an aggregator of its own',
+    ['Target', 'Test rows'],
+    TARGET_FORMS.map((form) => ({ ...targets[form], name: form.replace('_', ', ') })),
+    ["Only the tradable return begins when one can act. An abnormal return is less the benchmark's."],
+  );
+}
+
+export function portfolioBlock({ portfolio, settings, reasons }: Evaluation): Table | string {
+  if (!portfolio) return `There is no portfolio, which takes the tradable return. ${reasons.no_portfolio}`;
+  const { n, positions, days, days_traded, gross, net } = portfolio;
+  const ratio = (value: number | null): string => value?.toFixed(2) ?? 'n/a';
+  const row = (name: string, cell: (side: Performance) => string): string[] => [name, cell(gross), cell(net)];
+  return {
+    title: `A long-short portfolio on ${counted(n, 'test row')} of the tradable return`,
+    head: ['Figure', 'Before costs', 'After costs'],
+    rows: [
+      row('Total return', (side) => signedPercent(side.total_return)),
+      row('Sharpe ratio, a year', (side) => ratio(side.sharpe)),
+      row('Its 95% interval', (side) => range(side.sharpe_interval, ratio)),
+      row('Deepest drawdown', (side) => signedPercent(-side.max_drawdown)),
+    ],
+    notes: [
+      `${counted(positions, 'position')} on ${count(days_traded)} of ${counted(days, 'trading day')}, each from the open to the close. Each side has half the capital; an empty side stays in cash. Every purchase and sale costs ${counted(settings.cost_bps, 'basis point')} (--cost-bps); borrowing is free, and rows without prices are not traded.`,
+      ...(net.sharpe === null
+        ? [`A Sharpe ratio needs returns that vary over at least ${MIN_DAYS} days with a position.`]
+        : []),
+    ],
+  };
+}
+
+export function liveTable({ live }: Evaluation): Table | null {
+  if (live.length === 0) return null;
+  return findingsTable(
+    'Live predictions against what then happened',
+    ['Target', 'Predictions', 'Settled'],
+    live.map((result) => ({ ...result, name: result.target, cells: [count(result.predictions)] })),
+    [
+      'Each was stored before its return began, by whatever was in service then. Settled ones have a return by now.',
+    ],
+  );
 }

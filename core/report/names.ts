@@ -1,25 +1,32 @@
-import type { Baseline, Method } from '../evaluation/evaluation.ts';
+import { AGGREGATORS } from '../aggregator/aggregator.ts';
 import type { Pattern, Regime } from '../evaluation/groups.ts';
 import type { Part } from '../evaluation/split.ts';
+import type { Baseline, Method } from '../evaluation/trial.ts';
 import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
 import type { Target } from '../market/target.ts';
-import type { RunFacts } from './run-facts.ts';
+import { PAPER_AGENTS, panelOf } from '../panel/panel.ts';
+import { inWords } from './numbers.ts';
+import type { Finbert } from './run-facts.ts';
 
 const FINBERTS = ['yiyanghkust/finbert-tone', 'prosusai/finbert'];
 
-export const AGENT_NAMES: Record<Agent, string> = {
-  performance: 'Performance',
-  guidance: 'Guidance',
-  risk: 'Risk',
-};
+export const AGENT_NAMES = panelOf(PAPER_AGENTS, agentName);
+
+export function agentName(agent: string): string {
+  return agent.charAt(0).toUpperCase() + agent.slice(1).replaceAll('_', ' ');
+}
 
 export const PART_NAMES: Record<Part, string> = { train: 'Training', dev: 'Development', test: 'Test' };
 
-export const REGIME_NAMES: Record<Regime, string> = {
-  agreement: 'All three agree',
-  split: '2-1 split',
-  high_conflict: 'High conflict',
-};
+export const REGIME_NAMES = regimeNames();
+
+export function regimeNames({ length }: readonly Agent[] = PAPER_AGENTS): Record<Regime, string> {
+  return {
+    agreement: ['One agent alone', 'Both agree'][length - 1] ?? `All ${inWords(length)} agree`,
+    split: length === 3 ? '2-1 split' : 'Most agree',
+    high_conflict: 'High conflict',
+  };
+}
 
 export const PATTERN_NAMES: Record<Pattern, string> = {
   beat_weak_guidance: 'Beat, weak guidance',
@@ -41,32 +48,20 @@ export const SOURCE_MEANINGS: Record<ConfidenceSource, string> = {
 };
 
 /** Another classifier's figures must never pass for FinBERT's. Without a run's facts, the column's name stands. */
-export function toneName(finbert?: RunFacts['finbert']): string {
+export function toneName(finbert?: Finbert): string {
   if (!finbert || 'missing' in finbert || FINBERTS.includes(finbert.model.name.toLowerCase()))
     return 'FinBERT';
   return `Tone baseline (${finbert.model.name})`;
 }
 
-const METHOD_NAMES: Record<Exclude<Method, 'finbert'> | Baseline, string> = {
-  performance: 'Performance agent',
-  guidance: 'Guidance agent',
-  risk: 'Risk agent',
-  majority_vote: 'Majority vote',
-  confidence_vote: 'Confidence vote',
-  aggregator: 'Aggregator',
-  probability_aggregator: 'Probability aggregator',
-  always_up: 'Always up',
-  dictionary: 'Dictionary',
-  performance_threshold: 'Performance, trained',
-  guidance_threshold: 'Guidance, trained',
-  risk_threshold: 'Risk, trained',
-  without_performance: 'Without performance',
-  without_guidance: 'Without guidance',
-  without_risk: 'Without risk',
-};
+/** A method that is none of these, and is not made from an agent's name, is an agent. */
+const METHODS = ['majority_vote', 'confidence_vote', ...AGGREGATORS, 'always_up', 'dictionary'];
 
-export function methodName(method: Method | Baseline, finbert?: RunFacts['finbert']): string {
-  return method === 'finbert' ? toneName(finbert) : METHOD_NAMES[method];
+export function methodName(method: Method | Baseline, finbert?: Finbert): string {
+  if (method === 'finbert') return toneName(finbert);
+  const name = agentName(method);
+  if (METHODS.includes(method) || method.startsWith('without_')) return name;
+  return method.endsWith('_threshold') ? name.replace(/ threshold$/, ', trained') : `${name} agent`;
 }
 
 export function direction(up: boolean): 'up' | 'down' {

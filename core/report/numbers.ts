@@ -10,6 +10,11 @@ export function counted(n: number, noun: string): string {
   return `${count(n)} ${noun}${n === 1 ? '' : 's'}`;
 }
 
+/** "three", and digits from 10 on. */
+export function inWords(n: number): string {
+  return ['no', 'one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine'][n] ?? count(n);
+}
+
 export function dollars(value: number): string {
   return value.toLocaleString(LOCALE, { style: 'currency', currency: 'USD' });
 }
@@ -22,11 +27,6 @@ export function signedPercent(share: number): string {
   });
 }
 
-export function signedDecimal(value: number): string {
-  const digits = { minimumFractionDigits: 4, maximumFractionDigits: 4 };
-  return value.toLocaleString(LOCALE, { ...digits, signDisplay: 'exceptZero' });
-}
-
 /** Three decimals, as the tables give them. */
 export function figure(value: number | null): string {
   return value === null ? 'n/a' : value.toFixed(3);
@@ -37,6 +37,10 @@ export function range(interval: [number, number] | null, write: (value: number) 
 }
 
 export function signedFigure(value: number | null): string {
-  const digits = { minimumFractionDigits: 3, maximumFractionDigits: 3 };
-  return value === null ? 'n/a' : value.toLocaleString(LOCALE, { ...digits, signDisplay: 'exceptZero' });
+  return value === null ? 'n/a' : signedDecimal(value, 3);
+}
+
+export function signedDecimal(value: number, decimals = 4): string {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  return value.toLocaleString(LOCALE, { ...digits, signDisplay: 'exceptZero' });
 }

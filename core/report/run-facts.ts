@@ -12,14 +12,16 @@ export interface UnscoredRow extends Problem {
   state: UnscoredState;
 }
 
+/** The model behind the FinBERT baseline, or why the run has none. */
+export type Finbert = { model: ModelSpec } | { missing: string };
+
 /** What a summary and a report say of a run, beside its scored rows. found = scored + unscored. */
 export interface RunFacts {
   setup: Setup;
   /** Of the agents whose model is on a server. */
   terms?: Partial<Panel<Terms>>;
   target: Target;
-  /** The model behind the FinBERT baseline, or why the run has none. */
-  finbert: { model: ModelSpec } | { missing: string };
+  finbert: Finbert;
   unscored: UnscoredRow[];
   hasPrices: boolean;
   /** The ticker that abnormal returns are measured against, and the word list's file name. */

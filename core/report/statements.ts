@@ -1,7 +1,9 @@
 import { FLAGS } from '../disclosure/disclosure.ts';
-import type { ScoredRow } from '../evaluation/scored-row.ts';
-import { AGENTS, LABELS } from '../judgment/judgment.ts';
+import { agentsOfRows, type ScoredRow } from '../evaluation/scored-row.ts';
+import { LABELS } from '../judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../market/target.ts';
+import { memberOf } from '../panel/panel.ts';
+import { agentsOf } from '../setup.ts';
 import { type Account, type ReasonGroup, tally } from './account.ts';
 import { SOURCE_MEANINGS, toneName } from './names.ts';
 import { count, counted } from './numbers.ts';
@@ -38,7 +40,7 @@ export function accountStatements(facts: RunFacts, account: Account): Statement[
     ofAllRows,
     returnsStatement(facts, account),
     ...flagStatements(account),
-    judgmentsStatement(account),
+    judgmentsStatement(facts, account),
     cutStatement(facts, account),
     toneStatement(facts, account),
   ];
@@ -54,8 +56,8 @@ export function warningsOf(rows: ScoredRow[], { tokens_read, tokens_cut }: Accou
 
 function oneSidedWarnings(rows: ScoredRow[]): string[] {
   if (rows.length < ONE_SIDED.rows) return [];
-  return AGENTS.flatMap((agent) => {
-    const counts = tally(rows.map((row) => row.judgments[agent].label));
+  return agentsOfRows(rows).flatMap((agent) => {
+    const counts = tally(rows.map((row) => memberOf(row.judgments, agent).label));
     return LABELS.filter((label) => (counts[label] ?? 0) / rows.length >= ONE_SIDED.share).map(
       (label) =>
         `The ${agent} agent said "${label}" for ${count(counts[label] ?? 0)} of ${counted(rows.length, 'disclosure')}, so its label tells them apart poorly or not at all.`,
@@ -95,9 +97,12 @@ function flagStatements({ flags }: Account): Statement[] {
   return described(flags, FLAGS, (n, meaning) => `Rows that ${meaning}: ${n}.`).map((text) => ({ text }));
 }
 
-function judgmentsStatement({ scored, confidence_sources: sources }: Account): Statement {
+function judgmentsStatement(
+  { setup }: RunFacts,
+  { scored, confidence_sources: sources }: Account,
+): Statement {
   return {
-    text: `${counted(scored * AGENTS.length, 'judgment')}, with ${counted(sources.violation ?? 0, 'schema violation')}.`,
+    text: `${counted(scored * agentsOf(setup).length, 'judgment')}, with ${counted(sources.violation ?? 0, 'schema violation')}.`,
     details: described(sources, SOURCE_MEANINGS, (n, meaning) => `${n} ${meaning}`),
   };
 }

@@ -1,18 +1,9 @@
-import type { Input } from '../aggregator/aggregator.ts';
-import {
-  type Comparison,
-  type Evaluation,
-  type FittedAggregator,
-  METHODS,
-  type MethodTable,
-} from '../evaluation/evaluation.ts';
-import { PATTERNS, REGIMES } from '../evaluation/groups.ts';
+import type { Evaluation, FittedAggregator, GroupResult, MethodTable } from '../evaluation/evaluation.ts';
 import { PARTS } from '../evaluation/split.ts';
-import { methodName, PART_NAMES, PATTERN_NAMES, REGIME_NAMES, toneName } from './names.ts';
+import { entriesOf } from '../panel/records.ts';
+import { methodName, PART_NAMES, PATTERN_NAMES, regimeNames, toneName } from './names.ts';
 import { count, counted, figure, signedDecimal } from './numbers.ts';
-import type { RunFacts } from './run-facts.ts';
-
-type Finbert = RunFacts['finbert'];
+import type { Finbert } from './run-facts.ts';
 
 /** A table's words, whether a terminal or a page shows them. The first column names a row; the rest are figures. */
 export interface Table {
@@ -28,14 +19,8 @@ export function splitTable({ split, periods }: Evaluation): Table {
     title: 'Rows with a return, split by its date',
     head: ['Part', 'Rows', 'Up', 'From', 'To'],
     rows: PARTS.map((part) => {
-      const period = periods[part];
-      return [
-        PART_NAMES[part],
-        count(split[part]),
-        count(period?.up ?? 0),
-        period?.from ?? '',
-        period?.to ?? '',
-      ];
+      const { up = 0, from = '', to = '' } = periods[part] ?? {};
+      return [PART_NAMES[part], count(split[part]), count(up), from, to];
     }),
     notes: [],
   };
@@ -44,21 +29,35 @@ export function splitTable({ split, periods }: Evaluation): Table {
 /** Tables 1 to 3. There are none without test rows. */
 export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[] {
   if (evaluation.split.test === 0) return [];
-  const { regimes, patterns } = evaluation;
+  const { regimes, patterns, agents } = evaluation;
+  const groupTable = <Group extends string>(
+    title: string,
+    kind: string,
+    groups: Partial<Record<Group, GroupResult>>,
+    names: Record<Group, string>,
+  ): Table => {
+    const methods = ['majority_vote' as const, ...(evaluation.aggregator ? ['aggregator' as const] : [])];
+    const named = entriesOf(groups).map(([group, result]) => ({ name: names[group], ...result }));
+    return {
+      title,
+      head: [kind, 'Test rows', ...methods.map((method) => methodName(method))],
+      rows: named.map((group) => [
+        group.name,
+        count(group.n),
+        ...methods.map((method) => figure(group[method])),
+      ]),
+      notes: named.flatMap(({ name, reason }) => (reason ? [`${name}: ${reason}`] : [])),
+    };
+  };
   return [
     ...methodTables(evaluation, finbert),
-    comparisonTable(
+    groupTable(
       'Table 2. Balanced accuracy by how far the agents agree',
       'Regime',
-      REGIMES.map((regime) => ({ name: REGIME_NAMES[regime], ...regimes[regime] })),
-      evaluation,
+      regimes,
+      regimeNames(agents),
     ),
-    comparisonTable(
-      'Table 3. Balanced accuracy by pattern of labels',
-      'Pattern',
-      PATTERNS.map((pattern) => ({ name: PATTERN_NAMES[pattern], ...patterns[pattern] })),
-      evaluation,
-    ),
+    groupTable('Table 3. Balanced accuracy by pattern of labels', 'Pattern', patterns, PATTERN_NAMES),
   ];
 }
 
@@ -74,9 +73,9 @@ export function coefficientTables({ aggregator, probability_aggregator: odds, sp
     head: ['Feature', 'Coefficient', 'Mean', 'Scale'],
     rows: [
       ['intercept', signedDecimal(intercept), '', ''],
-      ...(Object.keys(coefficients) as Input[]).map((feature) => [
+      ...Object.entries(coefficients).map(([feature, coefficient]) => [
         feature.replaceAll('_', ' '),
-        signedDecimal(coefficients[feature] ?? 0),
+        signedDecimal(coefficient),
         scaler[feature]?.mean.toPrecision(3) ?? '',
         scaler[feature]?.scale.toPrecision(3) ?? '',
       ]),
@@ -105,13 +104,12 @@ function methodTables(evaluation: Evaluation, finbert: Finbert | undefined): Tab
   const table = (title: string, metrics: MethodTable, notes: (string | null)[]): Table => ({
     title,
     head: ['Method', 'Accuracy', 'Macro F1', 'Balanced accuracy'],
-    rows: METHODS.flatMap((method) => {
-      const row = metrics[method];
-      if (!row) return [];
-      return [
-        [methodName(method, finbert), ...[row.accuracy, row.macro_f1, row.balanced_accuracy].map(figure)],
-      ];
-    }),
+    rows: entriesOf(metrics)
+      .filter(([method]) => method !== 'probability_aggregator')
+      .map(([method, row]) => [
+        methodName(method, finbert),
+        ...[row.accuracy, row.macro_f1, row.balanced_accuracy].map(figure),
+      ]),
     notes: notes.filter((note) => note !== null),
   });
 
@@ -129,23 +127,4 @@ function methodTables(evaluation: Evaluation, finbert: Finbert | undefined): Tab
       balanced_accuracy === null ? 'Both rises and falls are needed, but these rows are of one class.' : null,
     ]),
   ];
-}
-
-function comparisonTable(
-  title: string,
-  kind: string,
-  groups: (Comparison & { name: string })[],
-  { aggregator }: Evaluation,
-): Table {
-  const methods = aggregator ? (['majority_vote', 'aggregator'] as const) : (['majority_vote'] as const);
-  return {
-    title,
-    head: [kind, 'Test rows', ...methods.map((method) => methodName(method))],
-    rows: groups.map((group) => [
-      group.name,
-      count(group.n),
-      ...methods.map((method) => figure(group[method])),
-    ]),
-    notes: groups.flatMap(({ name, reason }) => (reason ? [`${name}: ${reason}`] : [])),
-  };
 }

@@ -1,6 +1,7 @@
 import Grid from 'cli-table3';
 import type { SetupComparison } from '../evaluation/compare.ts';
-import type { Evaluation, Method } from '../evaluation/evaluation.ts';
+import type { Evaluation } from '../evaluation/evaluation.ts';
+import { entriesOf } from '../panel/records.ts';
 import { type Block, exploratoryBlocks } from './exploratory-blocks.ts';
 import { methodName } from './names.ts';
 import { count, counted, figure, range, signedFigure } from './numbers.ts';
@@ -39,10 +40,8 @@ export function renderComparison({ verdict, a, b, rows, split, methods }: SetupC
   const table = {
     title: `Balanced accuracy on ${counted(split.test, 'test row')}`,
     head: ['Method', 'A', 'B', 'B less A', '95% interval'],
-    rows: Object.entries(methods).map(([method, contrast]) => [
-      method === 'chosen'
-        ? 'Chosen aggregator'
-        : methodName(method as Method).replace('FinBERT', 'Tone baseline'),
+    rows: entriesOf(methods).map(([method, contrast]) => [
+      method === 'chosen' ? 'Chosen aggregator' : methodName(method).replace('FinBERT', 'Tone baseline'),
       figure(contrast.a),
       figure(contrast.b),
       signedFigure(contrast.difference),

@@ -1,5 +1,6 @@
 import type { Evaluation } from '../evaluation/evaluation.ts';
-import { AGENTS } from '../judgment/judgment.ts';
+import { memberOf } from '../panel/panel.ts';
+import { agentsOf } from '../setup.ts';
 import { count, counted, figure } from './numbers.ts';
 import type { RunFacts } from './run-facts.ts';
 
@@ -20,10 +21,10 @@ export function verdictDetails(evaluation: Evaluation): string[] {
 
 /** For tables that stand without the report's Set-up. */
 export function setupStatement({ setup, target, benchmark, dictionary }: RunFacts): string {
-  const models = [...new Set(AGENTS.map((agent) => setup.agents[agent].model.name))].join(', ');
+  const models = new Set(agentsOf(setup).map((agent) => memberOf(setup.agents, agent).model.name));
   return [
     `Target: the ${target} return.`,
-    `Agents: ${models}${setup.mask === undefined ? '' : ', with names, tickers and dates masked'}.`,
+    `Agents: ${[...models].join(', ')}${setup.mask === undefined ? '' : ', with names, tickers and dates masked'}.`,
     ...(benchmark ? [`Benchmark: ${benchmark}.`] : []),
     ...(dictionary ? [`Dictionary: ${dictionary}.`] : []),
   ].join(' ');

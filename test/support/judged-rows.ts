@@ -1,13 +1,20 @@
 import fc from 'fast-check';
-import { AGENTS, byAgent, LABELS } from '../../core/judgment/judgment.ts';
+import { LABELS } from '../../core/judgment/judgment.ts';
+import { PAPER_AGENTS, panelOf } from '../../core/panel/panel.ts';
 import { DECODING } from '../../core/setup.ts';
 
 const LABEL_OF = { '+': 'positive', 0: 'neutral', '-': 'negative' };
 
+/** The paper's three and then others, for a panel of any size. */
+export function agentsFor(size) {
+  const names = [...PAPER_AGENTS, 'climate_risk', 'legal'];
+  return Array.from({ length: size }, (_, at) => names[at] ?? `voter${at}`);
+}
+
 /** `panel('+0-', [0.9, 0.5, 0.7])` is performance positive, guidance neutral and risk negative. */
-export function panel(signs, confidences = [0.9, 0.6, 0.3]) {
-  return byAgent((agent) => {
-    const at = AGENTS.indexOf(agent);
+export function panel(signs, confidences = [0.9, 0.6, 0.3], agents = agentsFor(signs.length)) {
+  return panelOf(agents, (agent) => {
+    const at = agents.indexOf(agent);
     return {
       label: LABEL_OF[signs[at]],
       confidence: confidences[at],
@@ -61,7 +68,7 @@ export function simulatedRows(n, seed = 1) {
   });
 }
 
-export function runFacts(overrides = {}) {
+export function runFacts(overrides = {}, order = undefined) {
   const model = { name: 'maker/small-model', revision: 'abc123', server: 'embedded', precision: 'int8' };
   const agent = (name) => ({
     model,
@@ -69,7 +76,14 @@ export function runFacts(overrides = {}) {
     decoding: DECODING,
   });
   return {
-    setup: { profile: 'default', cleaner: 1, tokenizers: [model], budget: 2048, agents: byAgent(agent) },
+    setup: {
+      profile: 'default',
+      cleaner: 1,
+      tokenizers: [model],
+      budget: 2048,
+      agents: panelOf(order ?? PAPER_AGENTS, agent),
+      ...(order && { order }),
+    },
     target: 'reaction',
     finbert: { model: { ...model, name: 'yiyanghkust/finbert-tone' } },
     unscored: [],

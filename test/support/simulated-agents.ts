@@ -1,6 +1,7 @@
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { mersenne } from 'pure-rand/generator/mersenne';
-import { byAgent, LABELS } from '../../core/judgment/judgment.ts';
+import { LABELS } from '../../core/judgment/judgment.ts';
+import { PAPER_AGENTS, panelOf } from '../../core/panel/panel.ts';
 import { day, scoredRow } from './judged-rows.ts';
 
 export function seeded(seed) {
@@ -19,19 +20,25 @@ export function simulatedAgents({
   n,
   seed = 1,
   edge = [0.3, 0.4, 0.2],
+  agents = PAPER_AGENTS,
   perDay = 10,
   drift = 0,
   mood = 0,
   echo = 0,
 }) {
   const { normal } = seeded(seed);
-  const edges = { performance: edge[0], guidance: edge[1], risk: edge[2] };
+  const edges = panelOf(agents, (agent) => edge[agents.indexOf(agent)] ?? 0);
   let today = {};
   return Array.from({ length: n }, (_, at) => {
     if (at % perDay === 0) today = { date: day(at / perDay), mood: mood * normal(), echo: echo * normal() };
     const value = (normal() + drift + today.mood) / 50;
-    const seen = byAgent((agent) => normal() + today.echo + (value > 0 ? edges[agent] : -edges[agent]));
-    const judgments = byAgent((agent) => judgmentOf([2.5 + seen[agent] / 2, normal() / 2, -seen[agent] / 2]));
+    const seen = panelOf(
+      agents,
+      (agent) => normal() + today.echo + (value > 0 ? edges[agent] : -edges[agent]),
+    );
+    const judgments = panelOf(agents, (agent) =>
+      judgmentOf([2.5 + seen[agent] / 2, normal() / 2, -seen[agent] / 2]),
+    );
     const evidence = Object.keys(seen).reduce((sum, agent) => sum + edges[agent] * seen[agent], 0);
     const outcome = (noise) => ({
       date: today.date,

@@ -3,12 +3,12 @@ import { type Contributions, contributionsOf } from '../../aggregator/contributi
 import { predict } from '../../aggregator/predict.ts';
 import type { Study } from '../../evaluation/evaluate.ts';
 import type { Evaluation, PatternExample } from '../../evaluation/evaluation.ts';
-import { PATTERNS } from '../../evaluation/groups.ts';
 import type { ScoredRow, Served } from '../../evaluation/scored-row.ts';
 import type { Sample } from '../../evaluation/split.ts';
-import { AGENTS, type Agent, type Judgment } from '../../judgment/judgment.ts';
+import type { Agent, Judgment } from '../../judgment/judgment.ts';
 import { formatNewYork } from '../../market/time.ts';
-import { AGENT_NAMES, direction, PATTERN_NAMES } from '../names.ts';
+import { entriesOf } from '../../panel/records.ts';
+import { agentName, direction, PATTERN_NAMES } from '../names.ts';
 import { count, counted, figure, signedFigure, signedPercent } from '../numbers.ts';
 import { note } from './blocks.ts';
 import { type Content, html, type Markup } from './html.ts';
@@ -23,8 +23,8 @@ const SAMPLE_NAMES: Record<Sample, string> = {
 };
 
 export function patternExamples({ patterns }: Evaluation, rows: ScoredRow[]): Content {
-  const cards = PATTERNS.flatMap((pattern) =>
-    patterns[pattern].examples.map((example) => {
+  const cards = entriesOf(patterns).flatMap(([pattern, { examples }]) =>
+    examples.map((example) => {
       const row = rows.find((each) => isExample(each, example));
       return row ? card(row, html`<b>${PATTERN_NAMES[pattern]}</b>`, outcomeOf(example)) : null;
     }),
@@ -45,7 +45,7 @@ function isExample(row: ScoredRow, example: PatternExample): boolean {
     row.id === example.id &&
     row.returnDate === example.return_date &&
     row.return === example.return &&
-    AGENTS.every((agent) => row.judgments[agent].label === example.labels[agent])
+    entriesOf(row.judgments).every(([agent, { label }]) => label === example.labels[agent])
   );
 }
 
@@ -60,11 +60,11 @@ export function latestPredictions(rows: ScoredRow[], study: Study): Content {
     const { up, probability } = predict(aggregator, row.judgments);
     const basis = probability === null ? 'by the confidence vote' : `P(up) ${probability.toFixed(3)}`;
     const outcome = row.return === null ? 'No return' : `Return ${signedPercent(row.return)}`;
-    const standing = row.served ? servedAs(row.served) : aggregator && SAMPLE_NAMES[sample];
+    const origin = row.served ? servedAs(row.served) : aggregator && SAMPLE_NAMES[sample];
     return card(
       row,
       html`<b class="${direction(up)}">${up ? '▲' : '▼'} ${direction(up)}</b> <span class="faint">${basis}</span>`,
-      standing ? `${outcome} · ${standing}` : outcome,
+      origin ? `${outcome} · ${origin}` : outcome,
       contributionsOf(aggregator, row.judgments),
     );
   });
@@ -86,12 +86,12 @@ function servedAs({ aggregator, sample }: Served): string {
 }
 
 function outcomeOf(example: PatternExample): string {
-  const verdict = (correct: boolean): string => (correct ? 'right' : 'wrong');
+  const mark = (correct: boolean): string => (correct ? 'right' : 'wrong');
   const parts = [
     `Return ${signedPercent(example.return)}`,
-    `majority vote ${verdict(example.majority_vote_correct)}`,
+    `majority vote ${mark(example.majority_vote_correct)}`,
   ];
-  if (example.aggregator_correct !== null) parts.push(`aggregator ${verdict(example.aggregator_correct)}`);
+  if (example.aggregator_correct !== null) parts.push(`aggregator ${mark(example.aggregator_correct)}`);
   return parts.join(' · ');
 }
 
@@ -104,7 +104,7 @@ function card(row: ScoredRow, headline: Markup, outcome: string, parts?: Contrib
 <span>${headline}</span>
 </header>
 <div class="note">${outcome}${row.flags.includes('no_judgment') && ' · no_judgment'}</div>
-<div class="panel">${AGENTS.map((agent) => opinion(agent, row.judgments[agent], parts?.[agent]))}</div>
+<div class="panel">${entriesOf(row.judgments).map(([agent, judgment]) => opinion(agent, judgment, parts?.[agent]))}</div>
 </article>\n`;
 }
 
@@ -117,6 +117,6 @@ function opinion(
     confidenceSource === 'violation'
       ? html`<i>No judgment: neither reply had a label.</i>`
       : html`<bdi>${rationale}</bdi>`;
-  return html`<p><b>${AGENT_NAMES[agent]}</b> <span class="${label}">${label}</span>
+  return html`<p><b>${agentName(agent)}</b> <span class="${label}">${label}</span>
 <span class="faint">${confidence.toFixed(2)}${part !== undefined && ` · adds ${signedFigure(part)}`}</span><br>${reason}</p>`;
 }

@@ -1,17 +1,32 @@
-import { dot, line, lineY, ruleX, ruleY } from '@observablehq/plot';
+import { dot, line, lineY, type PlotOptions, plot, ruleX, ruleY } from '@observablehq/plot';
+// The same library as one file, which loads in a third of the time.
+import { parseHTML } from 'linkedom/worker';
 import { AGGREGATORS } from '../../aggregator/aggregator.ts';
 import type { Estimate } from '../../evaluation/estimate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
-import { REGIMES } from '../../evaluation/groups.ts';
-import { allEstimates } from '../exploratory-tables.ts';
-import { methodName, REGIME_NAMES } from '../names.ts';
+import { entriesOf } from '../../panel/records.ts';
+import { methodName, regimeNames } from '../names.ts';
 import { count, counted } from '../numbers.ts';
-import type { Markup } from './html.ts';
-import { CHANCE_LINE, COLOURS, chart, type Series } from './plot.ts';
+import { drawing, html, type Markup } from './html.ts';
 
+/** Near a phone's width, so that the lettering is as legible there as in half of a wide page. */
+const WIDTH = 420;
+
+/** The style sheet's colours, which follow the reader's light or dark scheme. */
+const COLOURS = { main: 'var(--accent)', other: 'var(--second)', faint: 'var(--faint)' };
+type Series = keyof typeof COLOURS;
+
+const CHANCE_LINE = { stroke: COLOURS.faint, strokeDasharray: '4 3' };
 const BARS = 'Bars are 95% intervals, where there are days enough for one. The dashed line is chance.';
 const ACCURACY = { label: 'Balanced accuracy', labelArrow: false, grid: true, nice: true, ticks: 5 } as const;
 const DATES = { type: 'utc', label: null, ticks: 5 } as const;
+
+interface Chart {
+  title: string;
+  legend?: [Series, string][];
+  caption: string;
+  options: PlotOptions;
+}
 
 interface Mark {
   value: number;
@@ -22,7 +37,7 @@ interface Mark {
 
 /** The tone baseline's true name can be of any length, so it is left to the tables. */
 export function methodsChart(evaluation: Evaluation): Markup | null {
-  const marks = allEstimates(evaluation).flatMap(([method, estimate]) =>
+  const marks = entriesOf({ ...evaluation.methods, ...evaluation.baselines }).flatMap(([method, estimate]) =>
     markOf(estimate, method === evaluation.choice?.method ? 'other' : 'faint', {
       name: method === 'finbert' ? 'Tone baseline' : methodName(method),
     }),
@@ -47,15 +62,15 @@ export function methodsChart(evaluation: Evaluation): Markup | null {
   });
 }
 
-export function regimesChart({ methods_by_regime: regimes, aggregator }: Evaluation): Markup | null {
+export function regimesChart({ methods_by_regime: regimes, aggregator, agents }: Evaluation): Markup | null {
   const series = [
     ['other', 'majority_vote'],
     ...(aggregator ? [['main', 'aggregator'] as const] : []),
   ] as const;
-  const marks = REGIMES.flatMap((regime) =>
+  const marks = entriesOf(regimes).flatMap(([regime, estimates]) =>
     series.flatMap(([colour, method]) => {
-      const estimate = regimes[regime][method];
-      const group = `${REGIME_NAMES[regime]}\n${counted(estimate?.n ?? 0, 'row')}`;
+      const estimate = estimates[method];
+      const group = `${regimeNames(agents)[regime]}\n${counted(estimate?.n ?? 0, 'row')}`;
       return estimate ? markOf(estimate, colour, { group, method }) : [];
     }),
   );
@@ -160,4 +175,28 @@ function markOf<Place>(
   if (value === null) return [];
   const [low, high] = interval ?? [value, value];
   return [{ value, low, high, colour: COLOURS[series], ...place }];
+}
+
+/** A chart as inline SVG. The table beside it has the same figures for those who cannot see it. */
+function chart({ title, legend = [], caption, options }: Chart): Markup {
+  const { document } = parseHTML('<html></html>');
+  const svg = plot({
+    document,
+    width: WIDTH,
+    height: 280,
+    marginTop: 26,
+    marginBottom: 40,
+    className: 'plot',
+    ...options,
+  });
+  // The page's security policy allows its own style sheet and no other.
+  svg.querySelector('style').remove();
+  // Plot labels its groups, which ARIA forbids, and the chart as a whole has its name below.
+  svg.setAttribute('aria-hidden', 'true');
+  const keys = legend.map(([series, name]) => html`<span><span class="${series}">●</span> ${name}</span>`);
+  return html`<figure class="card">
+<figcaption><b>${title}</b>${keys.length > 0 && html`<span class="legend note">${keys}</span>`}</figcaption>
+<div role="img" aria-label="${title}">${drawing(svg)}</div>
+<p class="note">${caption}</p>
+</figure>\n`;
 }

@@ -2,20 +2,31 @@ import { createHash } from 'node:crypto';
 import type { Study } from '../../evaluation/evaluate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
 import type { ScoredRow } from '../../evaluation/scored-row.ts';
+import { agentsOf } from '../../setup.ts';
 import { type Account, accountOf } from '../account.ts';
 import { departuresOf } from '../departures.ts';
+import {
+  type Block,
+  liveTable,
+  portfolioBlock,
+  targetTable,
+  uncertaintyBlocks,
+} from '../exploratory-blocks.ts';
 import { TARGET_MEANINGS } from '../names.ts';
-import { counted } from '../numbers.ts';
+import { counted, inWords } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
 import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from '../statements.ts';
 import { coefficientTables, resultTables, splitTable } from '../tables.ts';
 import { choiceStatement, EXPLORATORY, verdictDetails } from '../verdict-statements.ts';
 import { note, notice, statement, table } from './blocks.ts';
 import { latestPredictions, patternExamples } from './cards.ts';
-import { liveSection, tradingSection, uncertaintySection } from './exploration.ts';
+import { calibrationChart, methodsChart, portfolioChart, regimesChart, timeChart } from './charts.ts';
 import { type Content, html } from './html.ts';
 import { setupSection } from './setup.ts';
 import { STYLE } from './style.ts';
+
+const NO_LIVE_RECORD =
+  'None of these rows was predicted before its return began, so everything above is a backtest. "tribunal report --live" adds the live runs.';
 
 interface Section {
   id: string;
@@ -35,6 +46,7 @@ export function renderReport(results: Results): string {
   const { facts, rows, study } = results;
   const { evaluation } = study;
   const account = accountOf(facts, rows);
+  const agents = agentsOf(facts.setup).length;
   const departures = departuresOf(facts, account, evaluation).map((text) => html`<li>${text}</li>\n`);
   const sections: Section[] = [
     { id: 'rows', title: 'Every row', body: rowsSection(results, account) },
@@ -46,7 +58,12 @@ export function renderReport(results: Results): string {
       exploratory: true,
     },
     { id: 'trading', title: 'Could it be traded?', body: tradingSection(evaluation), exploratory: true },
-    { id: 'live', title: 'Live record', body: liveSection(evaluation), exploratory: true },
+    {
+      id: 'live',
+      title: 'Live record',
+      body: block(liveTable(evaluation) ?? NO_LIVE_RECORD),
+      exploratory: true,
+    },
     { id: 'aggregator', title: 'Aggregators', body: aggregatorSection(evaluation) },
     { id: 'departures', title: 'Departures from the paper', body: html`<ul>${departures}</ul>` },
     { id: 'setup', title: 'Set-up', body: setupSection(facts) },
@@ -66,7 +83,7 @@ export function renderReport(results: Results): string {
 <h1>Tribunal report</h1>
 ${verdictBlock(evaluation)}
 ${openingNotices(results, account).map(notice)}
-<p class="faint">${counted(rows.length, 'disclosure')} judged by three agents. Up means that ${TARGET_MEANINGS[facts.target]} is above 0. ${EXPLORATORY}</p>
+<p class="faint">${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}. Up means that ${TARGET_MEANINGS[facts.target]} is above 0. ${EXPLORATORY}</p>
 <nav>${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
 </header>
 <main>
@@ -123,4 +140,28 @@ function aggregatorSection(evaluation: Evaluation): Content {
     choice && statement({ text: choice }),
     coefficientTables(evaluation).map(table),
   ];
+}
+
+function uncertaintySection(evaluation: Evaluation, { finbert }: RunFacts): Content {
+  if (evaluation.split.test === 0) return block('There are no test rows.');
+  const charts = [methodsChart, regimesChart, calibrationChart, timeChart].map((draw) => draw(evaluation));
+  return [
+    charts.some(Boolean) && html`<div class="pair">${charts}</div>\n`,
+    uncertaintyBlocks(evaluation, finbert).map(block),
+  ];
+}
+
+function tradingSection(evaluation: Evaluation): Content {
+  const [figures, curve] = [portfolioBlock(evaluation), portfolioChart(evaluation)];
+  return [
+    block(targetTable(evaluation)),
+    typeof figures === 'string'
+      ? block(figures)
+      : html`<div class="pair"><div>${table(figures)}</div>${curve}</div>`,
+  ];
+}
+
+function block(content: Block): Content {
+  if (content === null) return null;
+  return typeof content === 'string' ? statement({ text: content }) : table(content);
 }

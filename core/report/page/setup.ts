@@ -1,12 +1,14 @@
-import { AGENTS, type Agent } from '../../judgment/judgment.ts';
+import type { Agent } from '../../judgment/judgment.ts';
 import type { Terms } from '../../judgment/terms.ts';
-import type { AgentSpec, ModelSpec } from '../../setup.ts';
-import { AGENT_NAMES, TARGET_MEANINGS, toneName } from '../names.ts';
+import { memberOf } from '../../panel/panel.ts';
+import { type AgentSpec, agentsOf, type ModelSpec } from '../../setup.ts';
+import { agentName, TARGET_MEANINGS, toneName } from '../names.ts';
 import { counted } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
 import { type Content, html, type Markup } from './html.ts';
 
 export function setupSection({ setup, terms, target, finbert, benchmark, dictionary }: RunFacts): Content {
+  const agents = agentsOf(setup).map((agent) => ({ agent, spec: memberOf(setup.agents, agent) }));
   const entries = [
     ['Profile', setup.profile],
     ['Target', `${target}: ${TARGET_MEANINGS[target]}`],
@@ -14,10 +16,7 @@ export function setupSection({ setup, terms, target, finbert, benchmark, diction
     ['Masking', setup.mask === undefined ? 'none' : 'names, tickers and dates'],
     ...(benchmark ? [['Benchmark', benchmark]] : []),
     ...(dictionary ? [['Dictionary', dictionary]] : []),
-    ...AGENTS.map((agent) => [
-      `${AGENT_NAMES[agent]} agent`,
-      describeAgent(setup.agents[agent], terms?.[agent]),
-    ]),
+    ...agents.map(({ agent, spec }) => [`${agentName(agent)} agent`, describeAgent(spec, terms?.[agent])]),
     [
       toneName(finbert) === 'FinBERT' ? 'FinBERT' : 'Tone baseline',
       'model' in finbert ? describeModel(finbert.model) : `None: ${finbert.missing}`,
@@ -25,7 +24,7 @@ export function setupSection({ setup, terms, target, finbert, benchmark, diction
   ];
   return [
     html`<dl>${entries.map(([name = '', value = '']) => html`<dt>${name}</dt><dd>${value}</dd>\n`)}</dl>`,
-    AGENTS.map((agent) => prompt(agent, setup.agents[agent])),
+    agents.map(({ agent, spec }) => prompt(agent, spec)),
   ];
 }
 

@@ -30,3 +30,16 @@ test('without an aggregator the confidence vote stands in, with no probability',
     method: 'confidence_vote',
   });
 });
+
+test('an aggregator reads its own agents in its own order, whatever the panel', () => {
+  const terms = [{ feature: 'legal_most_confident', mean: 0, scale: 1, coefficient: 2 }];
+  const tied = panel('+++++', [0.9, 0.9, 0.5, 0.9, 0.5]);
+  expect(predict({ ...aggregator, terms, agents: ['legal', 'risk'] }, tied).up).toBe(true);
+  expect(predict({ ...aggregator, terms, agents: ['risk', 'legal'] }, tied).up).toBe(false);
+});
+
+test('an aggregator refuses a panel that lacks one of its agents', () => {
+  expect(() => predict(aggregator, panel('++'))).toThrow(
+    'The risk agent is needed, but the panel has only performance, guidance.',
+  );
+});

@@ -55,6 +55,13 @@ test.each([
   ['++-', [0.9, 0.8, 0.1], 'split'],
   ['++-', [0.8, 0.7, 0.1], 'split'],
   ['++0', [0.9, 0.9, 0.9], 'split'],
+  ['-', [0.5], 'agreement'],
+  ['+0', [0.9, 0.1], 'high_conflict'],
+  ['+++0', [0.9, 0.9, 0.9, 0.9], 'split'],
+  ['++00', [0.9, 0.1, 0.1, 0.1], 'high_conflict'],
+  ['+++--', [0.5, 0.5, 0.5, 0.5, 0.9], 'split'],
+  ['++++-', [0.5, 0.5, 0.5, 0.85, 0.9], 'high_conflict'],
+  ['00000', [0.5, 0.5, 0.5, 0.5, 0.5], 'agreement'],
 ])('%s at %j is the regime %s', (signs, confidences, regime) => {
   expect(regimeOf(panel(signs, confidences))).toBe(regime);
 });
@@ -65,6 +72,10 @@ test.each([
   ['++-', 'growth_with_risk'],
   ['000', 'routine'],
   ['0--', 'other'],
+  ['+', 'other'],
+  ['00', 'routine'],
+  ['000+', 'other'],
+  ['+0-00', 'growth_with_risk'],
 ])('%s is the pattern %s', (signs, pattern) => {
   expect(patternOf(panel(signs))).toBe(pattern);
 });

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { differencesOf, findingOf } from '../../../core/evaluation/estimate.ts';
-import { placeboOf } from '../../../core/evaluation/placebo.ts';
+import { differencesOf, findingOf, placeboOf } from '../../../core/evaluation/estimate.ts';
 import { probabilityScores } from '../../../core/evaluation/probabilities.ts';
 import { splitByDate } from '../../../core/evaluation/split.ts';
 import { trialOf } from '../../../core/evaluation/trial.ts';

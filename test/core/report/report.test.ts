@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { describe, expect, test } from 'vitest';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
-import { byAgent } from '../../../core/judgment/judgment.ts';
+import { PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
 import { renderReport } from '../../../core/report/page/report.ts';
 import { renderSummary } from '../../../core/report/summary.ts';
 import { renderTables } from '../../../core/report/terminal.ts';
@@ -166,7 +166,11 @@ test("users' and models' text stays text in the page and on the terminal", () =>
     const facts = runFacts({
       setup: {
         ...setup,
-        agents: byAgent(() => ({ ...setup.agents.risk, model, prompt: { before: text, after: text } })),
+        agents: panelOf(PAPER_AGENTS, () => ({
+          ...setup.agents.risk,
+          model,
+          prompt: { before: text, after: text },
+        })),
       },
       finbert: { model },
       unscored: [{ id: text, origin: text, state: 'failed', problem: text }],
@@ -177,7 +181,7 @@ test("users' and models' text stays text in the page and on the terminal", () =>
       ...row,
       id: `${at} ${text}`,
       ticker: text,
-      judgments: byAgent((agent) => ({ ...row.judgments[agent], rationale: text })),
+      judgments: panelOf(PAPER_AGENTS, (agent) => ({ ...row.judgments[agent], rationale: text })),
     }));
     return {
       page: reportOf(rows, facts),
