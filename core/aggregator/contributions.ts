@@ -32,17 +32,18 @@ export function contributionsOf(aggregator: Aggregator | null, judgments: Opinio
 
 function exactShares(score: Scorer, spoken: Opinion[], silent: Opinion[]): number[] {
   const n = spoken.length;
-  const subsets = Array.from({ length: 2 ** n }, (_, speakers) => {
+  const scores: number[] = [];
+  const weights: number[] = [];
+  for (let speakers = 0; speakers < 2 ** n; speakers++) {
     const opinions = spoken.map((opinion, at) => (speakers & (1 << at) ? opinion : (silent[at] as Opinion)));
-    const size = opinions.filter((opinion, at) => opinion === spoken[at]).length;
-    return { value: score(opinions), weight: 1 / (n * waysToChoose(n - 1, Math.min(size, n - 1))) };
-  });
+    const size = spoken.reduce((sum, _, at) => sum + ((speakers >> at) & 1), 0);
+    scores.push(score(opinions));
+    weights.push(size === n ? 0 : 1 / (n * waysToChoose(n - 1, size)));
+  }
+  const gain = (speakers: number, at: number): number =>
+    (scores[speakers | (1 << at)] as number) - (scores[speakers] as number);
   return spoken.map((_, at) =>
-    subsets.reduce(
-      (sum, { value, weight }, speakers) =>
-        sum + weight * ((subsets[speakers | (1 << at)]?.value ?? 0) - value),
-      0,
-    ),
+    weights.reduce((sum, weight, speakers) => sum + weight * gain(speakers, at), 0),
   );
 }
 

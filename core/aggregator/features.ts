@@ -58,10 +58,12 @@ export const ODDS_FEATURES: FeatureSet = {
 /** The place of the most confident agent, the earlier in a tie, and its lead over the next. Alone, it has none. */
 export function confidenceLead(opinions: Opinion[]): { leader: number; gap: number } {
   let [leader, highest, next] = [0, 0, 0];
-  opinions.forEach(({ confidence }, at) => {
+  for (let at = 0; at < opinions.length; at++) {
+    const { confidence } = opinions[at] as Opinion;
     next = Math.max(next, Math.min(highest, confidence));
-    if (confidence > highest) [leader, highest] = [at, confidence];
-  });
+    if (confidence > highest) leader = at;
+    highest = Math.max(highest, confidence);
+  }
   return { leader, gap: opinions.length > 1 ? highest - next : 0 };
 }
 

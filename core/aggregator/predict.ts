@@ -20,15 +20,6 @@ export interface Prediction {
 /** Until an aggregator is trained, the confidence vote stands in. */
 export function predict(aggregator: Aggregator | null, judgments: Opinions): Prediction {
   if (!aggregator) return { probability: null, up: confidenceVote(judgments), method: 'confidence_vote' };
-  const probability = probabilityOf(aggregator, judgments);
+  const probability = sigmoid(scorerOf(aggregator)(opinionsOf(agentsReadBy(aggregator), judgments)));
   return { probability, up: probability > thresholdOf(aggregator), method: methodOf(aggregator) };
-}
-
-export function probabilityOf(aggregator: Aggregator, judgments: Opinions): number {
-  return sigmoid(scorerOf(aggregator)(opinionsOf(agentsReadBy(aggregator), judgments)));
-}
-
-/** Whether the aggregator says up, for each row. */
-export function callsOf(aggregator: Aggregator, rows: { judgments: Opinions }[]): boolean[] {
-  return rows.map((row) => predict(aggregator, row.judgments).up);
 }

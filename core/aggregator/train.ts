@@ -2,10 +2,10 @@ import { type Move, metricsOf } from '../evaluation/metrics.ts';
 import { agentsOfRows } from '../evaluation/scored-row.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { unlessPapers } from '../panel/panel.ts';
-import { type Aggregator, type AggregatorMethod, FEATURES, opinionsOf } from './aggregator.ts';
+import { type Aggregator, type AggregatorMethod, FEATURES } from './aggregator.ts';
+import { callsOf, designOf, inputColumns } from './design.ts';
 import { fitLogistic, logLoss, scoresOf, sigmoid } from './logistic.ts';
-import { callsOf } from './predict.ts';
-import { average, fitScaler, type Scaler, scaled, UNSCALED } from './scaler.ts';
+import { average, fitScaler, UNSCALED } from './scaler.ts';
 import type { Opinions } from './votes.ts';
 
 /** Ascending, because a tie goes to the smaller. */
@@ -66,22 +66,14 @@ export function trainProbabilityAggregator(
 }
 
 function fitEach(method: AggregatorMethod, rows: TrainingRows, agents: readonly Agent[]): Candidate[] {
-  const { names, values, standardised } = FEATURES[method];
+  const { names, standardised } = FEATURES[method];
   const features = names(agents);
-  const columnsOf = (part: TrainingRow[]): Float64Array[] => {
-    const columns = features.map(() => new Float64Array(part.length));
-    part.forEach(({ judgments }, row) => {
-      const inputs = values(opinionsOf(agents, judgments));
-      for (let at = 0; at < inputs.length; at++) (columns[at] as Float64Array)[row] = inputs[at] as number;
-    });
-    return columns;
-  };
-  const known = columnsOf(rows.train);
+  const known = inputColumns(features, rows.train);
   const scalers = features.map((feature, at) => ({
     feature,
     ...(standardised.test(feature) ? fitScaler(known[at] as Float64Array) : UNSCALED),
   }));
-  const [train, dev] = [designOf(known, scalers), designOf(columnsOf(rows.dev), scalers)];
+  const [train, dev] = [designOf(known, scalers), designOf(inputColumns(features, rows.dev), scalers)];
   const up = rows.train.map((row) => row.up);
 
   return fitLogistic({ columns: train, up }, C_GRID).map((weights, place) => {
@@ -121,13 +113,4 @@ export function fitAndChoose(rows: TrainingRows): Fit {
 
 function onDev({ dev }: TrainingRows, calls: boolean[]): number {
   return metricsOf(dev, calls).balanced_accuracy ?? 0;
-}
-
-/** Scales the columns in place, and puts the intercept's before them. */
-function designOf(columns: Float64Array[], scalers: Scaler[]): Float64Array[] {
-  for (const [at, column] of columns.entries()) {
-    const scaler = scalers[at] as Scaler;
-    for (let row = 0; row < column.length; row++) column[row] = scaled(column[row] as number, scaler);
-  }
-  return [new Float64Array(columns[0]?.length ?? 0).fill(1), ...columns];
 }

@@ -1,5 +1,5 @@
 import { average } from '../aggregator/scaler.ts';
-import { entriesOf } from '../panel/records.ts';
+import { recordOf } from '../panel/records.ts';
 import {
   type Days,
   daysOf,
@@ -44,15 +44,13 @@ export function estimatesOf<Name extends string>(
   methods: Partial<Record<Name, Calls>>,
 ): Partial<Record<Name, Estimate>> {
   const days = daysOf(rows);
-  const entries = entriesOf(methods);
-  const intervals = intervalsOf(
-    days.count,
-    entries.map(([, calls]) => balancedAccuracyOver(days, rows, calls)),
-  );
-  const estimates: Partial<Record<Name, Estimate>> = {};
-  for (const [at, [name, calls]] of entries.entries())
-    estimates[name] = { ...metricsOf(rows, calls), interval: intervals[at] ?? null };
-  return estimates;
+  const names = Object.keys(methods) as Name[];
+  const statistics = names.map((name) => balancedAccuracyOver(days, rows, methods[name] as Calls));
+  const intervals = intervalsOf(days.count, statistics);
+  return recordOf(names, (name, at) => ({
+    ...metricsOf(rows, methods[name] as Calls),
+    interval: intervals[at] ?? null,
+  }));
 }
 
 export function findingOf(rows: DatedMove[], calls: Calls, noun = 'test row'): Finding {

@@ -1,5 +1,6 @@
 import { type Aggregator, FEATURES, methodOf, thresholdOf } from '../aggregator/aggregator.ts';
-import { callsOf, predict } from '../aggregator/predict.ts';
+import { callsOf } from '../aggregator/design.ts';
+import { predict } from '../aggregator/predict.ts';
 import type { Training } from '../aggregator/train.ts';
 import { majorityVote } from '../aggregator/votes.ts';
 import { agentsIn, memberOf, panelOf, unlessPapers } from '../panel/panel.ts';

@@ -1,9 +1,9 @@
 import { AGGREGATORS, methodOf } from '../aggregator/aggregator.ts';
-import { callsOf, probabilityOf } from '../aggregator/predict.ts';
+import { callsOf, probabilitiesOf } from '../aggregator/design.ts';
 import { trainProbabilityAggregator } from '../aggregator/train.ts';
 import type { Agent } from '../judgment/judgment.ts';
-import { recordOf } from '../panel/records.ts';
-import { type Calls, differencesOf, estimatesOf, placeboOf } from './estimate.ts';
+import { entriesOf, recordOf } from '../panel/records.ts';
+import { type Calls, type Difference, differencesOf, estimatesOf, placeboOf } from './estimate.ts';
 import type { Exploration } from './evaluation.ts';
 import { countUp } from './metrics.ts';
 import { aroundReleases } from './model-release.ts';
@@ -45,23 +45,21 @@ function pairedWith(
   { split }: Trial,
   calls: Partial<Record<Method | Baseline, Calls>>,
 ): Exploration['differences'] {
-  const pairs = (Object.keys(calls) as (Method | Baseline)[])
-    .filter((against) => against !== chosen)
-    .map((against) => ({
-      method: against.startsWith('without_') ? 'probability_aggregator' : chosen,
-      against,
-    }));
+  const pairs = entriesOf(calls).flatMap(([against, theirs]) => {
+    const method = against.startsWith('without_') ? 'probability_aggregator' : chosen;
+    return against === chosen ? [] : { method, against, calls: [calls[method], theirs] as [Calls, Calls] };
+  });
   const differences = differencesOf(
     split.test,
-    pairs.map(({ method, against }) => [calls[method] as Calls, calls[against] as Calls]),
+    pairs.map((pair) => pair.calls),
   );
-  return differences.map((difference, at) => ({ ...(pairs[at] as (typeof pairs)[number]), ...difference }));
+  return pairs.map(({ method, against }, at) => ({ method, against, ...(differences[at] as Difference) }));
 }
 
 function scoreProbabilities({ fit, split: { train, test } }: Trial): Exploration['probabilities'] {
   if (!fit || test.length === 0) return {};
   return recordOf(AGGREGATORS, (method) => {
-    const probabilities = test.map((row) => probabilityOf(fit[method].aggregator, row.judgments));
+    const probabilities = probabilitiesOf(fit[method].aggregator, test);
     return probabilityScores(test, probabilities, countUp(train) / train.length);
   });
 }

@@ -33,7 +33,7 @@ interface Forecast {
 /** There must be a row. */
 export function probabilityScores(
   rows: DatedMove[],
-  probabilities: number[],
+  probabilities: ArrayLike<number>,
   baseRate: number,
 ): ProbabilityScores {
   const days = daysOf(rows);

@@ -51,7 +51,20 @@ export function labelledRows(rows: JudgedRow[], returnOf: ReturnOf): LabelledRow
   for (const [position, row] of rows.entries()) {
     const { returnDate, return: value } = returnOf(row);
     if (value === null || returnDate === null) continue;
-    labelled.push({ ...row, returnDate, return: value, up: value > 0, position });
+    // Named one by one: rows that are spread make the whole evaluation slower.
+    const { id, judgments, finbertLabel, ticker, dictionaryTone } = row;
+    const up = value > 0;
+    labelled.push({
+      id,
+      returnDate,
+      return: value,
+      judgments,
+      finbertLabel,
+      ticker,
+      dictionaryTone,
+      up,
+      position,
+    });
   }
   const agents = agentsOfRows(rows);
   return labelled.sort((a, b) => canonicalOrder(agents, a, b));

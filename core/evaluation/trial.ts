@@ -1,5 +1,5 @@
 import { AGGREGATORS, type AggregatorMethod, methodOf } from '../aggregator/aggregator.ts';
-import { callsOf } from '../aggregator/predict.ts';
+import { callsOf } from '../aggregator/design.ts';
 import { type Fit, fitAndChoose } from '../aggregator/train.ts';
 import { confidenceVote, majorityVote, meansUp } from '../aggregator/votes.ts';
 import type { Agent } from '../judgment/judgment.ts';

@@ -6,8 +6,8 @@ import { day, panel, scoredRow } from '../../support/judged-rows.ts';
 
 const measure = (truth, said) =>
   metricsOf(
-    [...truth].map((outcome, at) => ({ up: outcome === 'u', said: said[at] === 'u' })),
-    (row) => row.said,
+    [...truth].map((outcome) => ({ up: outcome === 'u' })),
+    [...said].map((call) => call === 'u'),
   );
 
 test('metrics of three rises found in four, and two falls in six', () => {

@@ -1,0 +1,58 @@
+import { agentsOfRows } from '../evaluation/scored-row.ts';
+import type { Agent } from '../judgment/judgment.ts';
+import { type Aggregator, FEATURES, opinionsOf, thresholdOf } from './aggregator.ts';
+import { scoresOf, sigmoid } from './logistic.ts';
+import { type Scaler, scaled } from './scaler.ts';
+import type { Opinions } from './votes.ts';
+
+type Judged = { judgments: Opinions };
+
+/** An evaluation fits or scores each row some thirty times, and works out its inputs once. */
+const known = new WeakMap<Opinions, number[]>();
+
+/** A column for each feature of the rows' panel. An unknown input is NaN. */
+export function inputColumns(features: string[], rows: Judged[]): Float64Array[] {
+  const agents = agentsOfRows(rows);
+  const names = FEATURES.aggregator.names(agents).concat(FEATURES.probability_aggregator.names(agents));
+  const places = features.map((feature) => names.indexOf(feature));
+  const columns = features.map(() => new Float64Array(rows.length));
+  for (let row = 0; row < rows.length; row++) {
+    const inputs = allInputsOf(agents, (rows[row] as Judged).judgments);
+    for (let at = 0; at < places.length; at++)
+      (columns[at] as Float64Array)[row] = inputs[places[at] as number] as number;
+  }
+  return columns;
+}
+
+/** Scales the columns in place, and puts the intercept's before them. */
+export function designOf(columns: Float64Array[], scalers: Scaler[]): Float64Array[] {
+  for (const [at, column] of columns.entries()) {
+    const { mean, scale } = scalers[at] as Scaler;
+    const scaler = { mean, scale };
+    for (let row = 0; row < column.length; row++) column[row] = scaled(column[row] as number, scaler);
+  }
+  return [new Float64Array(columns[0]?.length ?? 0).fill(1), ...columns];
+}
+
+/** What `predict` gives for each row of the panel that was fitted, to the last bit. */
+export function probabilitiesOf({ intercept, terms }: Aggregator, rows: Judged[]): Float64Array {
+  const features = terms.map((term) => term.feature);
+  const weights = [intercept, ...terms.map((term) => term.coefficient)];
+  return scoresOf(designOf(inputColumns(features, rows), terms), weights).map(sigmoid);
+}
+
+/** Whether the aggregator says up, for each row. */
+export function callsOf(aggregator: Aggregator, rows: Judged[]): boolean[] {
+  const [probabilities, threshold] = [probabilitiesOf(aggregator, rows), thresholdOf(aggregator)];
+  return rows.map((_, at) => (probabilities[at] as number) > threshold);
+}
+
+function allInputsOf(agents: readonly Agent[], judgments: Opinions): number[] {
+  let values = known.get(judgments);
+  if (!values) {
+    const opinions = opinionsOf(agents, judgments);
+    values = FEATURES.aggregator.values(opinions).concat(FEATURES.probability_aggregator.values(opinions));
+    known.set(judgments, values);
+  }
+  return values;
+}
