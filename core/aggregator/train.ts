@@ -32,13 +32,10 @@ interface Candidate {
 
 /** The paper's aggregator. */
 function trainAggregator(rows: TrainingRows, agents: readonly Agent[]): Training<'balanced_accuracy'> {
-  const candidates = fitEach('aggregator', rows, agents).map(({ aggregator, devScores }) => ({
-    aggregator,
-    score: onDev(
-      rows,
-      Array.from(devScores, (score) => sigmoid(score) > 0.5),
-    ),
-  }));
+  const candidates = fitEach('aggregator', rows, agents).map(({ aggregator, devScores }) => {
+    const calls = rows.dev.map((_, at) => sigmoid(devScores[at] as number) > 0.5);
+    return { aggregator, score: onDev(rows, calls) };
+  });
   const best = candidates.reduce((best, candidate) => (candidate.score > best.score ? candidate : best));
   return {
     aggregator: best.aggregator,

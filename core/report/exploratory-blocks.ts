@@ -1,9 +1,10 @@
 import { AGGREGATORS } from '../aggregator/aggregator.ts';
 import { MIN_DAYS } from '../evaluation/bootstrap.ts';
-import type { Finding } from '../evaluation/estimate.ts';
+import type { Estimate, Finding } from '../evaluation/estimate.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import type { Performance } from '../evaluation/portfolio.ts';
 import { TARGET_FORMS } from '../evaluation/targets.ts';
+import type { Baseline, Method } from '../evaluation/trial.ts';
 import { entriesOf } from '../panel/records.ts';
 import { methodName } from './names.ts';
 import { count, counted, figure, range, signedFigure, signedPercent } from './numbers.ts';
@@ -56,6 +57,10 @@ function findingsTable(title: string, head: string[], findings: NamedFinding[], 
   };
 }
 
+export function allEstimates({ methods, baselines }: Evaluation): [Method | Baseline, Estimate][] {
+  return [...entriesOf(methods), ...entriesOf(baselines)];
+}
+
 function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table | null {
   const { split, reasons, choice } = evaluation;
   if (split.test === 0) return null;
@@ -68,13 +73,11 @@ function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table | null 
   return {
     title: `Every method and baseline on ${counted(split.test, 'test row')}`,
     head: ['Method', 'Balanced accuracy', '95% interval'],
-    rows: entriesOf({ ...evaluation.methods, ...evaluation.baselines }).map(
-      ([method, { balanced_accuracy, interval }]) => [
-        methodName(method, finbert) + (method === choice?.method ? ' (chosen)' : ''),
-        figure(balanced_accuracy),
-        range(interval),
-      ],
-    ),
+    rows: allEstimates(evaluation).map(([method, { balanced_accuracy, interval }]) => [
+      methodName(method, finbert) + (method === choice?.method ? ' (chosen)' : ''),
+      figure(balanced_accuracy),
+      range(interval),
+    ]),
     notes: notes.filter((note) => note !== null),
   };
 }

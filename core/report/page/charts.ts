@@ -5,6 +5,7 @@ import { AGGREGATORS } from '../../aggregator/aggregator.ts';
 import type { Estimate } from '../../evaluation/estimate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
 import { entriesOf } from '../../panel/records.ts';
+import { allEstimates } from '../exploratory-blocks.ts';
 import { methodName, regimeNames } from '../names.ts';
 import { count, counted } from '../numbers.ts';
 import { drawing, html, type Markup } from './html.ts';
@@ -37,7 +38,7 @@ interface Mark {
 
 /** The tone baseline's true name can be of any length, so it is left to the tables. */
 export function methodsChart(evaluation: Evaluation): Markup | null {
-  const marks = entriesOf({ ...evaluation.methods, ...evaluation.baselines }).flatMap(([method, estimate]) =>
+  const marks = allEstimates(evaluation).flatMap(([method, estimate]) =>
     markOf(estimate, method === evaluation.choice?.method ? 'other' : 'faint', {
       name: method === 'finbert' ? 'Tone baseline' : methodName(method),
     }),
