@@ -7,8 +7,9 @@ import type { Opinions } from './votes.ts';
 
 type Judged = { judgments: Opinions };
 
-/** An evaluation fits or scores each row some thirty times, and works out its inputs once. */
+/** An evaluation fits or scores each row some thirty times, in a few sets of rows. It keeps the inputs of both. */
 const known = new WeakMap<Opinions, number[]>();
+const knownParts = new WeakMap<Judged[], number[][]>();
 
 /** A column for each feature of the rows' panel. An unknown input is NaN. */
 export function inputColumns(features: string[], rows: Judged[]): Float64Array[] {
@@ -16,8 +17,10 @@ export function inputColumns(features: string[], rows: Judged[]): Float64Array[]
   const names = FEATURES.aggregator.names(agents).concat(FEATURES.probability_aggregator.names(agents));
   const places = features.map((feature) => names.indexOf(feature));
   const columns = features.map(() => new Float64Array(rows.length));
+  const part = knownParts.get(rows) ?? rows.map((row) => allInputsOf(agents, row.judgments));
+  knownParts.set(rows, part);
   for (let row = 0; row < rows.length; row++) {
-    const inputs = allInputsOf(agents, (rows[row] as Judged).judgments);
+    const inputs = part[row] as number[];
     for (let at = 0; at < places.length; at++)
       (columns[at] as Float64Array)[row] = inputs[places[at] as number] as number;
   }

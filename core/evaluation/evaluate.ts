@@ -3,6 +3,7 @@ import { callsOf } from '../aggregator/design.ts';
 import { predict } from '../aggregator/predict.ts';
 import type { Training } from '../aggregator/train.ts';
 import { majorityVote } from '../aggregator/votes.ts';
+import type { Agent } from '../judgment/judgment.ts';
 import { agentsIn, memberOf, panelOf, unlessPapers } from '../panel/panel.ts';
 import { recordOf } from '../panel/records.ts';
 import { type Calls, estimatesOf } from './estimate.ts';
@@ -38,7 +39,7 @@ export interface Study {
 export function evaluate(
   rows: JudgedRow[],
   settings: Settings = DEFAULT_SETTINGS,
-  agents = agentsOfRows(rows),
+  agents: readonly Agent[] = agentsOfRows(rows),
 ): Study {
   const split = splitByDate(rows);
   const { train, dev, test } = split;

@@ -20,8 +20,7 @@ export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Ex
   const { fit, split } = trial;
   const chosen = fit && methodOf(fit.chosen);
   const [methods, baselines] = [methodCalls(split.test, fit), baselineCalls(trial)];
-  const trials = recordOf(TARGET_FORMS, (form) => trialFor(form, rows, trial));
-  const { tradable } = trials;
+  const tradable = trialFor('tradable', rows, trial);
   const traded = tradable.split.test;
   return {
     baselines: estimatesOf(split.test, baselines),
@@ -29,7 +28,9 @@ export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Ex
     probabilities: scoreProbabilities(trial),
     placebo: chosen && placeboOf(split.test, methods[chosen] ?? []),
     walk_forward: fit ? walkForward(trial) : [],
-    targets: recordOf(TARGET_FORMS, (form) => targetResult(form, trials[form])),
+    targets: recordOf(TARGET_FORMS, (form) =>
+      targetResult(form, form === 'tradable' ? tradable : trialFor(form, rows, trial)),
+    ),
     portfolio:
       tradable.fit && traded.length > 0
         ? portfolioOf(traded, callsOf(tradable.fit.chosen, traded), settings.cost_bps)
