@@ -1,25 +1,26 @@
-import { AGENTS } from '../judgment/judgment.ts';
-import { AGGREGATORS, type Aggregator, type Input, inputsOf, thresholdOf } from './aggregator.ts';
-import { FEATURES } from './features.ts';
+import { agentsOfRows } from '../evaluation/scored-row.ts';
+import type { Agent } from '../judgment/judgment.ts';
+import { type Aggregator, FEATURES, opinionsOf, thresholdOf } from './aggregator.ts';
 import { scoresOf, sigmoid } from './logistic.ts';
-import { oddsFeatureNames } from './odds-features.ts';
 import { type Scaler, scaled } from './scaler.ts';
 import type { Opinions } from './votes.ts';
 
 type Judged = { judgments: Opinions };
 
-const NAMES = { aggregator: FEATURES, probability_aggregator: oddsFeatureNames(AGENTS) };
-const INPUTS: Input[] = AGGREGATORS.flatMap((method) => NAMES[method]);
-
-/** An evaluation fits or scores each row some thirty times, and works out its inputs once. */
+/** An evaluation fits or scores each row some thirty times, in a few sets of rows. It keeps the inputs of both. */
 const known = new WeakMap<Opinions, number[]>();
+const knownParts = new WeakMap<Judged[], number[][]>();
 
-/** A column for each feature. An unknown input is NaN. */
-export function inputColumns(features: readonly Input[], rows: Judged[]): Float64Array[] {
-  const places = features.map((feature) => INPUTS.indexOf(feature));
+/** A column for each feature of the rows' panel. An unknown input is NaN. */
+export function inputColumns(features: string[], rows: Judged[]): Float64Array[] {
+  const agents = agentsOfRows(rows);
+  const names = FEATURES.aggregator.names(agents).concat(FEATURES.probability_aggregator.names(agents));
+  const places = features.map((feature) => names.indexOf(feature));
   const columns = features.map(() => new Float64Array(rows.length));
+  const part = knownParts.get(rows) ?? rows.map((row) => allInputsOf(agents, row.judgments));
+  knownParts.set(rows, part);
   for (let row = 0; row < rows.length; row++) {
-    const inputs = allInputsOf((rows[row] as Judged).judgments);
+    const inputs = part[row] as number[];
     for (let at = 0; at < places.length; at++)
       (columns[at] as Float64Array)[row] = inputs[places[at] as number] as number;
   }
@@ -36,7 +37,7 @@ export function designOf(columns: Float64Array[], scalers: Scaler[]): Float64Arr
   return [new Float64Array(columns[0]?.length ?? 0).fill(1), ...columns];
 }
 
-/** What `predict` gives for each row, to the last bit. */
+/** What `predict` gives for each row of the panel that was fitted, to the last bit. */
 export function probabilitiesOf({ intercept, terms }: Aggregator, rows: Judged[]): Float64Array {
   const features = terms.map((term) => term.feature);
   const weights = [intercept, ...terms.map((term) => term.coefficient)];
@@ -49,16 +50,12 @@ export function callsOf(aggregator: Aggregator, rows: Judged[]): boolean[] {
   return rows.map((_, at) => (probabilities[at] as number) > threshold);
 }
 
-function allInputsOf(opinions: Opinions): number[] {
-  let values = known.get(opinions);
+function allInputsOf(agents: readonly Agent[], judgments: Opinions): number[] {
+  let values = known.get(judgments);
   if (!values) {
-    values = new Array<number>(INPUTS.length);
-    let at = 0;
-    for (const method of AGGREGATORS) {
-      const inputs = inputsOf(method, opinions);
-      for (const name of NAMES[method]) values[at++] = inputs[name] as number;
-    }
-    known.set(opinions, values);
+    const opinions = opinionsOf(agents, judgments);
+    values = FEATURES.aggregator.values(opinions).concat(FEATURES.probability_aggregator.values(opinions));
+    known.set(judgments, values);
   }
   return values;
 }
