@@ -5,7 +5,7 @@ import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { NotFoundError } from '../../../core/errors.ts';
 import { type Agent, LABELS, type Reply } from '../../../core/judgment/judgment.ts';
-import { AGENT_NAMES, toneName } from '../../../core/report/names.ts';
+import { agentName, toneName } from '../../../core/report/names.ts';
 import { count, counted, signedFigure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
@@ -121,7 +121,7 @@ function exchange(agent: Agent, setup: Setup, { input, replies }: Evidence): Mar
   const { prompt, model } = setup.agents[agent];
   const reply = ({ content }: Reply, at: number, all: Reply[]): Markup =>
     html`<h3>Reply${all.length > 1 && ` ${at + 1} of ${all.length}`}</h3><pre class="reply">\n${content}</pre>`;
-  return html`<details class="card exchange" id="${agent}"><summary>${AGENT_NAMES[agent]} agent <span class="faint">${model.name}</span></summary>
+  return html`<details class="card exchange" id="${agent}"><summary>${agentName(agent)} agent <span class="faint">${model.name}</span></summary>
 <h3>Prompt</h3><pre class="prompt" tabindex="0" role="region" aria-label="The ${agent} agent's prompt">\n${prompt.before}<span class="faint">${input}</span>${prompt.after}</pre>
 ${replies[agent].map(reply)}</details>\n`;
 }

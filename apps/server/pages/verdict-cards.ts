@@ -5,7 +5,7 @@ import { regimeOf } from '../../../core/evaluation/groups.ts';
 import { type Agent, type Judgment, LABELS } from '../../../core/judgment/judgment.ts';
 import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
-import { AGENT_NAMES, REGIME_NAMES, TARGET_MEANINGS } from '../../../core/report/names.ts';
+import { agentName, regimeNames, TARGET_MEANINGS } from '../../../core/report/names.ts';
 import { figure, signedFigure, signedPercent } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
@@ -27,7 +27,7 @@ export function verdictCard({
 }: PredictedRow): Markup {
   const { up, probability } = predict(aggregator, judgments);
   const parts = contributionsOf(aggregator, judgments);
-  const rows: [string, number][] = agentsIn(judgments).map((agent) => [AGENT_NAMES[agent], parts[agent]]);
+  const rows: [string, number][] = agentsIn(judgments).map((agent) => [agentName(agent), parts[agent]]);
   if (aggregator) rows.push(['Baseline', parts.baseline]);
   const largest = Math.max(...rows.map(([, part]) => Math.abs(part)));
   const bars = rows.map(
@@ -40,7 +40,7 @@ export function verdictCard({
     : html`The vote is up when its sum is above 0. A probability needs a <a href="/evaluation#versions">trained aggregator</a>.`;
   return html`<section class="card"><h2>Verdict</h2>
 <p class="ruling">${directionMark(up)} <span>${probability === null ? 'by the confidence vote' : `P(up) ${figure(probability)}`}</span>
-<span class="chip">${flags.includes('no_judgment') ? 'A judgment is missing' : REGIME_NAMES[regimeOf(judgments)]}</span></p>
+<span class="chip">${flags.includes('no_judgment') ? 'A judgment is missing' : regimeNames(agentsIn(judgments))[regimeOf(judgments)]}</span></p>
 <p class="note">${rule} ${SAMPLE_MEANINGS[sample] ?? ''}</p>
 <h3>What each adds to ${aggregator ? 'the log-odds of up' : 'the vote'}</h3><div class="bars">${bars}</div></section>`;
 }
@@ -70,7 +70,7 @@ function judgmentCard(agent: Agent, judgment: Judgment): Markup {
     return html`<span>${each}</span><span class="bar"><span class="${each}" style="${width(probability ?? 0)}"></span></span>
 <span class="figure">${probability === null ? 'unknown' : figure(probability)}</span>`;
   });
-  return html`<section class="card"><header><h3>${AGENT_NAMES[agent]}</h3>${labelChip(label)}</header>
+  return html`<section class="card"><header><h3>${agentName(agent)}</h3>${labelChip(label)}</header>
 <p class="rationale">${rationaleOf(judgment)}</p>
 <p class="note">Confidence ${figure(confidence)}${confidenceSource === 'stated' && ', as the model stated it'}</p>
 <div class="bars">${bars}</div></section>`;

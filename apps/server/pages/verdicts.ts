@@ -3,7 +3,7 @@ import { predict } from '../../../core/aggregator/predict.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
 import type { Agent, Judgment } from '../../../core/judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
-import { AGENT_NAMES, REGIME_NAMES } from '../../../core/report/names.ts';
+import { agentName, regimeNames } from '../../../core/report/names.ts';
 import { figure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
@@ -54,7 +54,7 @@ export function verdictsPage(db: Queries): Router {
       sendPage(response, {
         title: 'Verdicts',
         section: 'Verdicts',
-        body: [heading(pinned, search.run?.run, !error), filters(pinned, runs), results],
+        body: [heading(pinned, search.run?.run, !error), filters(pinned, runs, search.agents), results],
       });
     if (error) {
       response.status(400);
@@ -74,7 +74,7 @@ function heading({ cursor: _, ...given }: Given, run: Run | undefined, isValid: 
 ${isValid && html`<a class="button" href="${pathWith('/verdicts.csv', given)}" download>Download CSV</a>`}</div>`;
 }
 
-function filters(given: Given & { run: string }, runs: Run[]): Markup {
+function filters(given: Given & { run: string }, runs: Run[], agents: Agent[]): Markup {
   const names = [...new Set([...runs.map(({ name }) => name), given.run, LIVE])];
   const studies = names.map((name): [string, string] => [name, name === LIVE ? 'The live runs' : name]);
   const input = (name: string, label: string, attributes: Markup): Markup =>
@@ -82,7 +82,7 @@ function filters(given: Given & { run: string }, runs: Run[]): Markup {
   const agreements: [string, string][] = [
     ['', 'Any'],
     ['disagreement', 'Any disagreement'],
-    ...REGIMES.map((regime): [string, string] => [regime, REGIME_NAMES[regime]]),
+    ...REGIMES.map((regime): [string, string] => [regime, regimeNames(agents)[regime]]),
   ];
   return html`<form class="filters" action="/" role="search">
 ${field('run', 'Run', select('run', studies, given.run))}
@@ -97,7 +97,7 @@ ${field('agents', 'Agents', select('agents', agreements, given.agents))}
 }
 
 function list(agents: Agent[], rows: Markup[]): Markup {
-  const head = ['Disclosure', 'Verdict', ...agents.map((agent) => AGENT_NAMES[agent]), 'Return'];
+  const head = ['Disclosure', 'Verdict', ...agents.map((agent) => agentName(agent)), 'Return'];
   return html`<table id="verdicts" class="list" aria-label="Verdicts">
 <thead><tr>${head.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
 ${rows}</table>`;
@@ -130,7 +130,7 @@ ${agents.map((agent) => opinion(agent, row.judgments[agent]))}
 function opinion(agent: Agent, judgment: Judgment | undefined): Markup {
   if (!judgment) return html`<td></td>`;
   const { label, confidence } = judgment;
-  return html`<td data-agent="${AGENT_NAMES[agent]}">${labelChip(label)} <span class="note">${confidence.toFixed(2)}</span>
+  return html`<td data-agent="${agentName(agent)}">${labelChip(label)} <span class="note">${confidence.toFixed(2)}</span>
 <p class="why">${rationaleOf(judgment)}</p></td>`;
 }
 
