@@ -25,7 +25,9 @@ export function incompleteStatement(reason: string): string {
   return `These results are incomplete: ${reason}`;
 }
 
-export function noAggregatorStatement(reason: string): string {
+export function noAggregatorStatement(reason: string, rows: ScoredRow[]): string {
+  if (rows.some(({ served }) => served?.aggregator))
+    return `No new aggregator could be fitted to these rows. ${reason}`;
   return `No aggregator was trained, so each prediction is the confidence vote and has no probability. ${reason}`;
 }
 

@@ -16,7 +16,7 @@ export function renderSummary(facts: RunFacts, rows: ScoredRow[]): string {
       ...details.map((detail) => `  ${detail}`),
     ]),
     ...warningsOf(rows, account),
-    untrainable && noAggregatorStatement(untrainable),
+    untrainable && noAggregatorStatement(untrainable, rows),
     facts.incomplete && incompleteStatement(facts.incomplete),
   ];
   // A line break in a file's name or a server's error must not pass for a line of ours.

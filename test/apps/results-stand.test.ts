@@ -69,6 +69,7 @@ test("a live run's report names what served, and a kept report gains each new li
   expect((await evaluation(`run=${live}`)).notices).toEqual([
     expect.stringContaining('served, by aggregator 1'),
   ]);
+  expect(await text(`/evaluation/report.html?run=${live}`)).not.toContain('No aggregator was trained');
 });
 
 /** Sixty releases of ZZQA, one each trading day. `prices` writes closes that move by `step`, for the first `days`. */

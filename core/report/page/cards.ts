@@ -71,7 +71,7 @@ export function latestPredictions(rows: ScoredRow[], study: Study): Content {
   const extent = `The latest ${count(latest.length)} of ${counted(rows.length, 'prediction')}`;
   const rule = study.aggregator
     ? `A prediction is up when P(up) is above ${figure(thresholdOf(study.aggregator))}. Beside each agent's confidence is what it added to the log-odds of up.`
-    : "Beside each agent's confidence is what it added to the vote.";
+    : `Beside each agent's confidence is what it added to ${rows.some(({ served }) => served?.aggregator) ? 'the prediction that was served' : 'the vote'}.`;
   return [
     note(rule),
     note(`${extent}; predictions.csv has them all. Times are New York's. Rationales are the models' words.`),

@@ -64,7 +64,7 @@ export function renderReport(results: Results): string {
       body: block(liveTable(evaluation) ?? NO_LIVE_RECORD),
       exploratory: true,
     },
-    { id: 'aggregator', title: 'Aggregators', body: aggregatorSection(evaluation) },
+    { id: 'aggregator', title: 'Aggregators', body: aggregatorSection(evaluation, rows) },
     { id: 'departures', title: 'Departures from the paper', body: html`<ul>${departures}</ul>` },
     { id: 'setup', title: 'Set-up', body: setupSection(facts) },
     { id: 'predictions', title: 'Predictions', body: latestPredictions(rows, study) },
@@ -132,11 +132,11 @@ function resultsSection({ facts, rows, study: { evaluation } }: Results): Conten
   return [statement({ text: lead }), tables.map(table), patternExamples(evaluation, rows)];
 }
 
-function aggregatorSection(evaluation: Evaluation): Content {
+function aggregatorSection(evaluation: Evaluation, rows: ScoredRow[]): Content {
   const { reasons } = evaluation;
   const choice = choiceStatement(evaluation);
   return [
-    reasons.no_aggregator && statement({ text: noAggregatorStatement(reasons.no_aggregator) }),
+    reasons.no_aggregator && statement({ text: noAggregatorStatement(reasons.no_aggregator, rows) }),
     choice && statement({ text: choice }),
     coefficientTables(evaluation).map(table),
   ];
