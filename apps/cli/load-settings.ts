@@ -9,8 +9,8 @@ const PREFIX = /^TRIBUNAL_/i;
 const ON = /^(1|true|yes|on)$/i;
 const OFF = /^(0|false|no|off)$/i;
 
-/** Fills the environment from the config file. A flag beats the environment, which beats the file. */
-export function loadSettings(program: Command, env: NodeJS.ProcessEnv): void {
+/** Fills the environment from the config file, and gives the line of each variable that it set. */
+export function loadSettings(program: Command, env: NodeJS.ProcessEnv): Map<string, string> {
   const variables = flagVariables(program);
   const known = [...variables.map(({ name }) => name), ...Object.keys(BORROWED_VARIABLES)];
   const check = (name: string, place: string): void => {
@@ -23,16 +23,34 @@ export function loadSettings(program: Command, env: NodeJS.ProcessEnv): void {
   const file = env.TRIBUNAL_CONFIG || (existsSync(DEFAULT_CONFIG_FILE) && DEFAULT_CONFIG_FILE);
   const written = file ? readConfigFile(file) : [];
   for (const { name, place } of written) check(name, place);
-  // Of two lines with one name, the later stands.
-  for (const { name, value } of written.reverse()) env[name] ??= value;
+  const lines = new Map<string, string>();
+  // The environment beats the file. Of two lines with one name, the later stands.
+  for (const { name, value, place } of written.reverse()) {
+    if (env[name] === undefined) lines.set(name, place);
+    env[name] ??= value;
+  }
 
   // Commander takes any variable that is set as given, even an empty one or `false` for a switch.
   for (const { name, option } of variables) {
     const value = env[name]?.trim();
     if (!value || (isSwitch(option) && OFF.test(value))) delete env[name];
     else if (isSwitch(option) && !ON.test(value))
-      throw new InputError(`${name} is a switch; set it to true or false.`);
+      throw new InputError(
+        `${name} is a switch; set it to true or false in ${lines.get(name) ?? 'the environment'}.`,
+      );
   }
+  return lines;
+}
+
+/** Commander sees only the environment, and would blame that for what the config file says. */
+export function blameLines(command: Command, lines: Map<string, string>): void {
+  const { outputError } = command.configureOutput();
+  const placed = (words: string, name: string): string =>
+    lines.has(name) ? `${name} in ${lines.get(name)}` : words;
+  command.configureOutput({
+    outputError: (message, write) =>
+      outputError?.(message.replace(/(?:env|environment variable) '(\w+)'/g, placed), write),
+  });
 }
 
 function adviceOn(name: string, known: string[], program: Command): string {

@@ -4,6 +4,7 @@ import { printable } from '../../core/report/printable.ts';
 import { Interrupted } from '../runtime/lifetime.ts';
 import { ReaderLeft, tell } from './output.ts';
 import { createProgram } from './program.ts';
+import { exitCodeOf } from './session.ts';
 
 // A failed write reaches the command that made it, which then closes what it has open.
 process.stdout.on('error', () => {});
@@ -15,5 +16,5 @@ try {
   if (error instanceof ReaderLeft) process.exit(0);
   if (error instanceof Interrupted) tell(error.message);
   else tell(`error: ${printable(explain(error))}`);
-  process.exitCode = error instanceof Interrupted ? error.exitCode : 1;
+  process.exitCode = error instanceof Interrupted ? exitCodeOf(error) : 1;
 }

@@ -1,31 +1,24 @@
 import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
-import { aggregatorCommands } from './aggregators.ts';
-import { backfillCommand } from './backfill.ts';
-import { compareCommand } from './compare.ts';
-import { doctorCommand } from './doctor.ts';
-import { evaluateCommand } from './evaluate.ts';
-import { exampleCommand } from './example.ts';
-import { exportCommand } from './export.ts';
-import { initCommand } from './init.ts';
-import { inspectCommand } from './inspect.ts';
-import { loadSettings } from './load-settings.ts';
-import { migrateCommand } from './migrate.ts';
-import { reportCommand } from './report.ts';
-import { runCommand } from './run.ts';
-import { schedulerCommand } from './scheduler.ts';
-import { serveCommand } from './serve.ts';
-import { statusCommand } from './status.ts';
-import { steerCommands } from './steer.ts';
-import { toneCommand } from './tone.ts';
-import { trainCommand } from './train.ts';
-import { workerCommand } from './worker.ts';
+import { statusCommand, steerCommands } from './commands/follow.ts';
+import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
+import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
+import {
+  aggregatorCommands,
+  compareCommand,
+  exportCommand,
+  reportCommand,
+  trainCommand,
+} from './commands/results.ts';
+import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
+import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
+import { blameLines, loadSettings } from './load-settings.ts';
 
 export function createProgram(): Command {
   const { version, description } = aboutPackage();
   const program = new Command('tribunal').version(version).description(description);
 
-  // Each command file only declares its flags, and loads its work when called, so that --help is instant.
+  // Each command loads its work when called, so that --help is instant.
   const groups = {
     'Score:': [runCommand(), exampleCommand(), backfillCommand()],
     'Look, with no database:': [inspectCommand(), toneCommand(), evaluateCommand()],
@@ -44,7 +37,7 @@ export function createProgram(): Command {
     for (const command of commands) program.addCommand(command.helpGroup(heading));
 
   program.hook('preSubcommand', (_, command) => {
-    if (command.name() !== 'init') loadSettings(program, process.env);
+    if (command.name() !== 'init') blameLines(command, loadSettings(program, process.env));
   });
 
   return program;

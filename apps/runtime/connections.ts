@@ -1,14 +1,13 @@
-import type { Logger } from 'pino';
+import { type DestinationStream, pino } from 'pino';
 import { Specs } from '../../db/runs/setups.ts';
 import { Broker, postgresBackend, redisBackend } from '../../workers/queue/broker.ts';
 import type { Pipeline } from '../../workers/queue/next-tasks.ts';
-import type { StoreFlags } from '../cli/store-flags.ts';
-import { type Lifetime, withLifetime } from './lifetime.ts';
-import { createLogger } from './logger.ts';
-import { Progress } from './progress.ts';
+import { type Lifetime, type Stop, withLifetime } from './lifetime.ts';
+import { type Progress, UNREPORTED } from './progress.ts';
 import { checkAddress, openRecord } from './record.ts';
+import type { StoreSettings } from './settings/services.ts';
 
-/** What a command that uses the record works with. */
+/** What an operation that uses the queues works with. */
 export interface Session {
   pipeline: Pipeline;
   lifetime: Lifetime;
@@ -16,23 +15,42 @@ export interface Session {
 }
 
 /** Opens the record and the queues, migrated and ready, and closes them however `work` ends. */
-export function withPipeline<T>(flags: StoreFlags, work: (session: Session) => Promise<T>): Promise<T> {
+export function withPipeline<T>(
+  settings: StoreSettings,
+  work: (session: Session) => Promise<T>,
+  {
+    stop,
+    progress = UNREPORTED,
+    logTo,
+  }: { stop?: Stop; progress?: Progress; logTo?: DestinationStream } = {},
+): Promise<T> {
   return withLifetime(async (lifetime) => {
-    const progress = new Progress();
-    lifetime.defer(() => progress.stop());
-    const pipeline = await openPipeline(flags, lifetime, createLogger(flags.logLevel, progress));
+    const { redisUrl, logLevel: level } = settings;
+    const log = pino({ level, timestamp: pino.stdTimeFunctions.isoTime }, logTo);
+    checkAddress('REDIS_URL', redisUrl);
+    const { db, config, name } = await openRecord(settings, lifetime);
+    const broker = new Broker(
+      redisUrl ? await redisBackend(redisUrl, name) : await postgresBackend(config),
+      log,
+    );
+    lifetime.defer(() => broker.close());
+    const pipeline = {
+      db,
+      broker,
+      specs: new Specs(),
+      log,
+      stopping: lifetime.signal,
+      dropping: lifetime.dropping,
+    };
     return work({ pipeline, lifetime, progress });
-  });
+  }, stop);
 }
 
-async function openPipeline(flags: StoreFlags, lifetime: Lifetime, log: Logger): Promise<Pipeline> {
-  const { redisUrl } = flags;
-  checkAddress(redisUrl, 'REDIS_URL', /^rediss?:\/\//, 'redis://host:6379');
-  const { db, config, name } = await openRecord(flags, lifetime);
-  const broker = new Broker(
-    redisUrl ? await redisBackend(redisUrl, name) : await postgresBackend(config),
-    log,
-  );
-  lifetime.defer(() => broker.close());
-  return { db, broker, specs: new Specs(), log, stopping: lifetime.signal, dropping: lifetime.dropping };
+/** For one piece of a long-running process's work: what it opens is closed when it ends, and what it says is logged. */
+export function withScope<T>(
+  { pipeline, lifetime }: Session,
+  work: (scope: Session) => Promise<T>,
+): Promise<T> {
+  const progress = { ...UNREPORTED, say: (line: string): void => pipeline.log.info(line) };
+  return withLifetime((own) => work({ pipeline, progress, lifetime: own }), lifetime);
 }

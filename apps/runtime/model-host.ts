@@ -1,22 +1,29 @@
 import envPaths from 'env-paths';
 import { ModelHost } from '../../workers/inference/model-host.ts';
-import type { LocalModelFlags } from '../cli/local-model-flags.ts';
+import type { Lifetime } from './lifetime.ts';
 import type { Progress } from './progress.ts';
+import type { LocalModelSettings } from './settings/models.ts';
 
 /** The hub's settings are the variables that its own Python client reads. */
-export function createModelHost(flags: LocalModelFlags, progress: Progress, signal: AbortSignal): ModelHost {
+export function createModelHost(
+  settings: LocalModelSettings,
+  progress: Progress,
+  { signal, defer }: Lifetime,
+): ModelHost {
   const { HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE = '' } = process.env;
-  return new ModelHost({
-    cacheDir: flags.cacheDir || envPaths('tribunal', { suffix: '' }).cache,
+  const host = new ModelHost({
+    cacheDir: settings.cacheDir || envPaths('tribunal', { suffix: '' }).cache,
     hub: {
       endpoint: HF_ENDPOINT || 'https://huggingface.co',
       token: HF_TOKEN?.trim() || undefined,
       offline: /^(1|true|yes|on)$/i.test(HF_HUB_OFFLINE),
     },
-    precision: flags.precision,
-    device: flags.device,
+    precision: settings.precision,
+    device: settings.device,
     onProgress: (step) => progress.update(step),
     say: (line) => progress.say(line),
     signal,
   });
+  defer(() => host.close());
+  return host;
 }

@@ -19,7 +19,7 @@ import { setRunState } from '../../db/runs/runs.ts';
 import { openPriceTasks } from '../../db/runs/unlabelled.ts';
 import { chooseLiveSetup } from '../operations/models/live-setup.ts';
 import { openRequested, retryRun } from '../operations/runs/open-run.ts';
-import type { Desk } from './desk.ts';
+import type { Scheduler } from './open-scheduler.ts';
 import { datesToList, dayOf, dueTry, latestSlot, mayRetry } from './timetable.ts';
 
 /** How far back a round asks for missing prices and retries failed work, from the round before it. */
@@ -28,30 +28,36 @@ const RECENT_MS = 14 * 86_400_000;
 type Try = Pick<Round, 'kind' | 'dueAt' | 'tries'>;
 
 /** Runs every round that the record says is due. Calling it more often, or from two hosts, changes nothing. */
-export async function runDueRounds(desk: Desk): Promise<void> {
-  const { db } = desk.session.pipeline;
-  await withFeed(desk, async (stillAlone) => {
+export async function runDueRounds(scheduler: Scheduler): Promise<void> {
+  const { db } = scheduler.session.pipeline;
+  await withFeed(scheduler, async (stillAlone) => {
     for (const kind of TIMED_KINDS) {
       const now = Date.now();
-      const due = dueTry(latestSlot(kind, desk.timetable, now), await findLatestRound(db, kind), now);
-      if (due) await runRound(desk, { kind, ...due }, stillAlone);
+      const due = dueTry(latestSlot(kind, scheduler.timetable, now), await findLatestRound(db, kind), now);
+      if (due) await runRound(scheduler, { kind, ...due }, stillAlone);
     }
-    if (!(await desk.feed.hasNews?.())) return;
+    if (!(await scheduler.feed.hasNews?.())) return;
     const last = await findLatestRound(db, 'folder');
     const failed = last?.feed === 'read' ? undefined : last;
     if (failed && !mayRetry(failed, Date.now())) return;
-    await runRound(desk, { kind: 'folder', dueAt: new Date(), tries: (failed?.tries ?? 0) + 1 }, stillAlone);
+    await runRound(
+      scheduler,
+      { kind: 'folder', dueAt: new Date(), tries: (failed?.tries ?? 0) + 1 },
+      stillAlone,
+    );
   });
 }
 
 /** Undefined while another scheduler is in a round. */
-export function runRoundNow(desk: Desk, kind: TimedKind): Promise<Round | undefined> {
-  return withFeed(desk, (stillAlone) => runRound(desk, { kind, dueAt: new Date(), tries: 1 }, stillAlone));
+export function runRoundNow(scheduler: Scheduler, kind: TimedKind): Promise<Round | undefined> {
+  return withFeed(scheduler, (stillAlone) =>
+    runRound(scheduler, { kind, dueAt: new Date(), tries: 1 }, stillAlone),
+  );
 }
 
 /** One round at a time across all hosts, so that no two take the same filing for new. */
 function withFeed<T>(
-  { session }: Desk,
+  { session }: Scheduler,
   work: (stillAlone: StillAlone) => Promise<T>,
 ): Promise<T | undefined> {
   const { db } = session.pipeline;
@@ -64,15 +70,15 @@ function withFeed<T>(
   });
 }
 
-async function runRound(desk: Desk, attempt: Try, stillAlone: StillAlone): Promise<Round> {
-  const { session, flags, feed, pricing } = desk;
+async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlone): Promise<Round> {
+  const { session, settings, feed, pricing } = scheduler;
   const { db, log } = session.pipeline;
   const { kind } = attempt;
   const day = dayOf(kind, attempt.dueAt.getTime());
-  const dates = flags.watchFolder
+  const dates = settings.watchFolder
     ? { since: null, through: null }
     : datesToList(kind as TimedKind, day, await loadCursor(db));
-  if (attempt.tries === 1) await tidyUp(desk, kind);
+  if (attempt.tries === 1) await tidyUp(scheduler, kind);
   const round = await beginRound(db, `${kind}-${day}`, { ...attempt, ...dates });
   log.info({ round: round.name, ...dates, tries: round.tries }, `round ${round.name} begins`);
 
@@ -82,10 +88,10 @@ async function runRound(desk: Desk, attempt: Try, stillAlone: StillAlone): Promi
     ({ gaps: causes, notices } = news);
     if (news.load) {
       if (causes.length === 0) state = 'held';
-      const { frozen, ...facts } = await chooseLiveSetup(session, flags);
+      const { frozen, ...facts } = await chooseLiveSetup(session, settings);
       const { name } = round;
       notices = notices.concat(newerCleanerNotice(frozen.setup.cleaner) ?? []);
-      const order = {
+      const request = {
         ...facts,
         kind: 'live' as const,
         name,
@@ -96,7 +102,7 @@ async function runRound(desk: Desk, attempt: Try, stillAlone: StillAlone): Promi
         load: news.load,
       };
       await stillAlone();
-      await news.load(await openRequested(db, frozen, order, false));
+      await news.load(await openRequested(db, frozen, request, false));
     }
     if (causes.length === 0) state = 'read';
   } catch (error) {
@@ -115,7 +121,7 @@ async function runRound(desk: Desk, attempt: Try, stillAlone: StillAlone): Promi
 }
 
 /** Asks for the recent returns that any run still lacks, and gives recent rounds' failed work new tries. */
-async function tidyUp({ session }: Desk, kind: RoundKind): Promise<void> {
+async function tidyUp({ session }: Scheduler, kind: RoundKind): Promise<void> {
   // A folder may get a file every minute, and prices change once a day.
   if (kind === 'folder') return;
   const { db } = session.pipeline;

@@ -17,35 +17,36 @@ import {
   summaryOf,
   writeSignal,
 } from '../operations/results/live-signal.ts';
-import type { Desk } from './desk.ts';
+import type { Scheduler } from './open-scheduler.ts';
 
 const DAY_MS = 86_400_000;
 const LEAD_ON_THE_OPEN_MS = 300_000;
 const ROWS_PER_CALL = 1000;
 
 /** Signals each round that is scored, or has waited long enough. `all` also looks at those looked at just now. */
-export async function publishSignals(desk: Desk, all = false): Promise<void> {
-  const { db } = desk.session.pipeline;
+export async function publishSignals(scheduler: Scheduler, all = false): Promise<void> {
+  const { db } = scheduler.session.pipeline;
   const only = all ? {} : { dueBy: new Date() };
   if ((await listOpenRounds(db, only)).length === 0) return;
   await alone(db, 'signals', async () => {
     // Newest first, since today's signal is the one that a desk waits for.
-    for (const round of (await listOpenRounds(db, only)).reverse()) await publish(desk, round);
+    for (const round of (await listOpenRounds(db, only)).reverse()) await publish(scheduler, round);
   });
 }
 
-async function publish(desk: Desk, round: Round): Promise<void> {
-  const { db } = desk.session.pipeline;
+async function publish(scheduler: Scheduler, round: Round): Promise<void> {
+  const { db } = scheduler.session.pipeline;
   const run = await findRunOf(db, round);
   const scoring = run && { run, progress: await loadProgress(db, run) };
-  if (scoring && isAtWork(scoring.progress) && Date.now() < deadlineOf(round, desk.flags.signalWait)) return;
+  if (scoring && isAtWork(scoring.progress) && Date.now() < deadlineOf(round, scheduler.settings.signalWait))
+    return;
 
   const signal = await readSignal(db, round, scoring);
   const told = new Set(round.signalled);
   const fresh = signal.rows.filter(({ id }) => !told.has(id));
   const isNews = signal.status !== round.signal || fresh.length > 0;
   const written =
-    (round.written && !isNews && signal.cause === round.signalCause) || (await write(desk, signal));
+    (round.written && !isNews && signal.cause === round.signalCause) || (await write(scheduler, signal));
   const isFinal = written && !scoring?.progress.unscored && !scoring?.progress.provisional;
   const stored = await inTransaction(db, async (tx) => {
     const current = await updateRound(tx, round, {
@@ -55,10 +56,10 @@ async function publish(desk: Desk, round: Round): Promise<void> {
       written,
       lookAt: isFinal ? null : nextLookAt(round),
     });
-    if (current && isNews && desk.webhook) await storeDeliveries(tx, round.id, callsFor(signal, fresh));
+    if (current && isNews && scheduler.webhook) await storeDeliveries(tx, round.id, callsFor(signal, fresh));
     return current;
   });
-  if (stored && isNews) tell(desk, signal);
+  if (stored && isNews) tell(scheduler, signal);
 }
 
 /** A round with a filing that has failed for good stays open, so an old one is looked at only now and then. */
@@ -79,9 +80,9 @@ function deadlineOf({ startedAt }: Round, waitSeconds: number): number {
 }
 
 /** A full disk holds up neither the record nor the webhook. */
-async function write({ session, flags }: Desk, signal: Signal): Promise<boolean> {
+async function write({ session, settings }: Scheduler, signal: Signal): Promise<boolean> {
   try {
-    await writeSignal(flags.signals, signal);
+    await writeSignal(settings.signals, signal);
     return true;
   } catch (error) {
     const facts = { round: signal.round.name, cause: explain(error) };
@@ -101,7 +102,7 @@ function callsFor(signal: Signal, fresh: SignalRow[]): string[] {
   });
 }
 
-function tell({ session }: Desk, { round, status, cause, rows, unscored }: Signal): void {
+function tell({ session }: Scheduler, { round, status, cause, rows, unscored }: Signal): void {
   const { log } = session.pipeline;
   const excluded = unscored.filter(({ state }) => state === 'excluded');
   const facts = { round: round.name, status, scored: rows.length, excluded: excluded.length };

@@ -5,8 +5,8 @@ import { backOffMs } from '../../core/schedule.ts';
 import { findDueDelivery, updateDelivery } from '../../db/live/deliveries.ts';
 import { alone } from '../../db/live/lock.ts';
 import { outgoingDispatcher } from '../../workers/clients/proxy.ts';
-import type { SchedulerFlags } from '../cli/scheduler.ts';
 import type { Session } from '../runtime/connections.ts';
+import type { SchedulerSettings } from '../runtime/settings/services.ts';
 
 const SHORTEST_SECRET = 16;
 const TIMEOUT_MS = 15_000;
@@ -19,7 +19,7 @@ export interface Webhook {
 }
 
 /** No message repeats the address, whose path is often a secret too. */
-export function webhookOf({ webhookUrl, webhookSecret: secret = '' }: SchedulerFlags): Webhook | null {
+export function webhookOf({ webhookUrl, webhookSecret: secret = '' }: SchedulerSettings): Webhook | null {
   if (!webhookUrl) return null;
   const url = URL.parse(webhookUrl);
   if (!url || !/^https?:$/.test(url.protocol))

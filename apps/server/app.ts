@@ -1,9 +1,9 @@
 import express, { type Express } from 'express';
 import { queueBoard } from '../../workers/queue/board.ts';
-import type { ServeFlags } from '../cli/serve.ts';
 import type { Intake } from '../operations/runs/intake.ts';
 import { RecentStatuses } from '../operations/runs/recent-statuses.ts';
 import type { Session } from '../runtime/connections.ts';
+import type { ServerSettings } from '../runtime/settings/services.ts';
 import { Refusal, replyWithFailure } from './failures.ts';
 import { onlyLoopbackNames, onlyOwnPages, onlyWithToken, safeHeaders } from './guards.ts';
 import { healthChecks } from './health.ts';
@@ -18,8 +18,8 @@ import { roundRoutes } from './routes/rounds.ts';
 import { runRoutes } from './routes/runs.ts';
 import { submissionRoutes } from './routes/submissions.ts';
 
-export function createApp(session: Session, intake: Intake, flags: ServeFlags): Express {
-  const { token } = flags;
+export function createApp(session: Session, intake: Intake, settings: ServerSettings): Express {
+  const { token } = settings;
   const { pipeline } = session;
   const { db, log } = pipeline;
   const statuses = new RecentStatuses(db);
@@ -46,6 +46,6 @@ export function createApp(session: Session, intake: Intake, flags: ServeFlags): 
   app.use(API_PATH, () => {
     throw new Refusal(404, `there is no such route; ${API_PATH}/openapi.json lists them.`);
   });
-  app.use(pages(session, intake, statuses, flags));
+  app.use(pages(session, intake, statuses, settings));
   return app.use(replyWithFailure(log));
 }

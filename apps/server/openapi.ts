@@ -1,4 +1,9 @@
-import { OpenAPIRegistry, OpenApiGeneratorV31 } from '@asteasolutions/zod-to-openapi';
+import {
+  OpenAPIRegistry,
+  OpenApiGeneratorV31,
+  type ResponseConfig,
+  type ZodRequestBody,
+} from '@asteasolutions/zod-to-openapi';
 import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
 import { aboutPackage } from '../runtime/package-file.ts';
@@ -9,17 +14,8 @@ const Failure = z.object({ error: z.string().describe('The cause, and the fix.')
 export function openApiDocument(routes: Route[], basePath: string): object {
   const registry = new OpenAPIRegistry();
   registry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
-  for (const {
-    name,
-    method,
-    path,
-    summary,
-    params,
-    query,
-    body,
-    bodyBytes = USUAL_BODY_BYTES,
-    reply,
-  } of routes) {
+  for (const route of routes) {
+    const { name, method, path, summary, params, query, body, bodyBytes = USUAL_BODY_BYTES, reply } = route;
     registry.registerPath({
       operationId: name,
       method,
@@ -41,9 +37,6 @@ export function openApiDocument(routes: Route[], basePath: string): object {
   });
 }
 
-function jsonOf(
-  schema: z.ZodType,
-  description: string,
-): { description: string; content: Record<string, { schema: z.ZodType }> } {
+function jsonOf(schema: z.ZodType, description: string): ResponseConfig & ZodRequestBody {
   return { description, content: { 'application/json': { schema } } };
 }

@@ -3,44 +3,47 @@ import { createServer, type RequestListener } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
 import { STAGES } from '../../core/stage.ts';
-import { printLine } from '../cli/output.ts';
-import type { ServeFlags } from '../cli/serve.ts';
 import { readPrompts } from '../operations/models/freeze-setup.ts';
 import { Intake } from '../operations/runs/intake.ts';
-import { withPipeline } from '../runtime/connections.ts';
+import type { Session } from '../runtime/connections.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
+import type { ServerSettings } from '../runtime/settings/services.ts';
 import { isScheduled, startScheduler } from '../scheduler/scheduler.ts';
 import { createApp } from './app.ts';
 import { checkExposure } from './guards.ts';
-import { API_PATH, BOARD_PATH } from './paths.ts';
 
 const LAST_REPLIES_MS = 2000;
 
-export async function serve(flags: ServeFlags): Promise<void> {
-  checkExposure(flags);
-  const prompts = await readPrompts(flags);
-  await withPipeline(flags, async (session) => {
-    const intake = new Intake(session, flags, prompts);
+/** Checks the settings before the record is opened, and gives the function that serves until it is stopped. */
+export async function planServer(
+  settings: ServerSettings,
+  onListening: (url: string) => Promise<void>,
+): Promise<(session: Session) => Promise<void>> {
+  checkExposure(settings);
+  const prompts = await readPrompts(settings);
+  return async (session) => {
+    const intake = new Intake(session, settings, prompts);
     // Listening comes first, so that health checks are answered while models download.
-    const url = await listen(createApp(session, intake, flags), flags, session.lifetime);
-    await printLine(
-      `Listening on ${url}, with the pages at /, Bull Board at ${BOARD_PATH} and the API in ${API_PATH}/openapi.json.`,
-    );
-    if (flags.withWorkers || !flags.databaseUrl) {
+    await onListening(await listen(createApp(session, intake, settings), settings, session.lifetime));
+    if (settings.withWorkers || !settings.databaseUrl) {
       const { serveRoles } = await import('../worker/serve-roles.ts');
-      await serveRoles(session, STAGES, flags);
-      if (isScheduled(flags)) await startScheduler(session, flags);
-    } else if (isScheduled(flags)) {
+      await serveRoles(session, STAGES, settings);
+      if (isScheduled(settings)) await startScheduler(session, settings);
+    } else if (isScheduled(settings)) {
       session.pipeline.log.info(
         'this server holds no scheduler; run `tribunal scheduler`, or give --with-workers',
       );
     }
     intake.isOpen = true;
     await session.lifetime.stopped;
-  });
+  };
 }
 
-async function listen(app: RequestListener, { host, port }: ServeFlags, lifetime: Lifetime): Promise<string> {
+async function listen(
+  app: RequestListener,
+  { host, port }: ServerSettings,
+  lifetime: Lifetime,
+): Promise<string> {
   const server = createServer(app);
   await once(server.listen(port, host), 'listening').catch((error) => {
     throw new InputError(

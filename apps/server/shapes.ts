@@ -1,19 +1,17 @@
 import { z } from 'zod';
 import { TARGETS } from '../../core/market/target.ts';
 import { STAGES } from '../../core/stage.ts';
-import { ITEM_NUMBER } from '../cli/filing-flags.ts';
-import type * as estimate from '../operations/runs/estimate.ts';
 import type * as status from '../operations/runs/status.ts';
+import { PeriodSettings } from '../runtime/settings/runs.ts';
+import { FilingSettings } from '../runtime/settings/sources.ts';
 
 // What several routes take or give. `satisfies` keeps each in step with the JSON that the commands print.
 
 export const Target = z.enum(TARGETS);
 export const Stage = z.enum(STAGES);
 export const RunKind = z.enum(['run', 'backfill', 'live']);
-export const Day = z.iso
-  .date('must be a date, written like 2024-05-02')
-  .refine((day) => day >= '1900', 'must be after 1899');
-export const Item = z.string().regex(ITEM_NUMBER, 'must be written like 2.02');
+export const Day = PeriodSettings.shape.from.unwrap();
+export const Item = FilingSettings.shape.items.unwrap().element;
 export const Ticker = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9./-]{0,15}$/, 'must be a ticker, such as AAPL');
 
 const StageStatus = z.object({
@@ -50,20 +48,3 @@ export const RunStatus = z
     incomplete: z.string().nullable().describe('Why its results would be partial now.'),
   })
   .meta({ id: 'RunStatus' }) satisfies z.ZodType<status.RunStatus>;
-
-export const Estimate = z
-  .object({
-    rows: z.int(),
-    excluded: z.int(),
-    downloads: z.int(),
-    calls: z.int(),
-    prompt_tokens: z.number(),
-    reply_tokens: z.number(),
-    most_prompt_tokens: z.number(),
-    download_seconds: z.number(),
-    scoring_seconds: z.number().nullable(),
-    cost: z.number().nullable(),
-    most_cost: z.number().nullable(),
-    gaps: z.array(z.string()),
-  })
-  .meta({ id: 'Estimate' }) satisfies z.ZodType<estimate.Estimate>;

@@ -7,8 +7,13 @@ import { TermsBook } from '../../db/runs/terms.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
 import type { Pace } from '../../workers/clients/llm/server-agent.ts';
 import type { ModelHost } from '../../workers/inference/model-host.ts';
-import { type AgentFlags, DEFAULT_EMBEDDED_MODEL, type QuestionFlags } from '../cli/agent-flags.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
+import {
+  type AgentSettings,
+  DEFAULT_EMBEDDED_MODEL,
+  ownSetting,
+  type QuestionSettings,
+} from '../runtime/settings/models.ts';
 import { ASSUMED_CONTEXT } from './tokenizers.ts';
 
 /** Beside the text, for the prompt and the reply. */
@@ -27,8 +32,8 @@ export interface ModelSurroundings {
   onWait?(cause: string): void;
 }
 
-/** A worker has no flags for questions, and must be ready for any. */
-type ServerFlags = AgentFlags & Partial<QuestionFlags> & { blockedAfter?: number };
+/** A worker has no settings for questions, and must be ready for any. */
+type ServerOptions = AgentSettings & Partial<QuestionSettings> & { blockedAfter?: number };
 
 type Limits = Record<'concurrency' | 'rpm' | 'tpm', number | undefined>;
 
@@ -46,13 +51,14 @@ type Prepare = () => Promise<AgentModel>;
  */
 export async function findAgentModels<Name extends Agent>(
   agents: readonly Name[],
-  flags: ServerFlags,
+  settings: ServerOptions,
   surroundings: ModelSurroundings,
 ): Promise<() => Promise<Record<Name, AgentModel>>> {
-  const keyOf = (agent: Agent): string => JSON.stringify([choiceOf(agent, flags), limitsOf(agent, flags)]);
+  const keyOf = (agent: Agent): string =>
+    JSON.stringify([choiceOf(agent, settings), limitsOf(agent, settings)]);
   const found = new Map<string, Prepare>();
   for (const agent of agents) {
-    if (!found.has(keyOf(agent))) found.set(keyOf(agent), await findModel(agent, flags, surroundings));
+    if (!found.has(keyOf(agent))) found.set(keyOf(agent), await findModel(agent, settings, surroundings));
   }
   return async () => {
     const prepared = new Map<string, AgentModel>();
@@ -62,11 +68,11 @@ export async function findAgentModels<Name extends Agent>(
   };
 }
 
-function limitsOf(agent: Agent, flags: AgentFlags): Limits {
+function limitsOf(agent: Agent, settings: AgentSettings): Limits {
   return {
-    concurrency: flags[`${agent}Concurrency`] ?? flags.llmConcurrency,
-    rpm: flags[`${agent}Rpm`] ?? flags.llmRpm,
-    tpm: flags[`${agent}Tpm`] ?? flags.llmTpm,
+    concurrency: ownSetting(settings, agent, 'Concurrency') ?? settings.llmConcurrency,
+    rpm: ownSetting(settings, agent, 'Rpm') ?? settings.llmRpm,
+    tpm: ownSetting(settings, agent, 'Tpm') ?? settings.llmTpm,
   };
 }
 
@@ -88,25 +94,25 @@ function paceOf(
 }
 
 /** A key goes only to the server that it was given for. */
-export function choiceOf(agent: Agent, flags: AgentFlags): Choice {
-  const url = flags[`${agent}Url`] ?? flags.llmUrl;
+export function choiceOf(agent: Agent, settings: AgentSettings): Choice {
+  const url = ownSetting(settings, agent, 'Url') ?? settings.llmUrl;
   const origin = URL.parse(url ?? '')?.origin;
-  const sharedKey = origin === URL.parse(flags.llmUrl ?? '')?.origin ? flags.llmKey : undefined;
+  const sharedKey = origin === URL.parse(settings.llmUrl ?? '')?.origin ? settings.llmKey : undefined;
   const openAiKey = origin === 'https://api.openai.com' ? process.env.OPENAI_API_KEY : undefined;
   return {
     url,
-    model: flags[`${agent}Model`] ?? flags.llmModel,
-    key: flags[`${agent}Key`] ?? sharedKey ?? openAiKey,
+    model: ownSetting(settings, agent, 'Model') ?? settings.llmModel,
+    key: ownSetting(settings, agent, 'Key') ?? sharedKey ?? openAiKey,
   };
 }
 
 async function findModel(
   agent: Agent,
-  flags: ServerFlags,
+  settings: ServerOptions,
   { host, lifetime, say, db, trustsTerms, onWait }: ModelSurroundings,
 ): Promise<Prepare> {
-  const { url, model, key } = choiceOf(agent, flags);
-  const limits = limitsOf(agent, flags);
+  const { url, model, key } = choiceOf(agent, settings);
+  const limits = limitsOf(agent, settings);
   if (url === undefined) {
     const { findEmbeddedAgent } = await import('../../workers/stages/agent/embedded-agent.ts');
     const { contextTokens, prepare } = await findEmbeddedAgent(host, model ?? DEFAULT_EMBEDDED_MODEL);
@@ -114,26 +120,29 @@ async function findModel(
   }
   const { ServerConnection } = await import('../../workers/clients/llm/server-connection.ts');
   const { openServerModel } = await import('../../workers/clients/llm/open-server.ts');
-  const server = new ServerConnection({ url, key, timeoutSeconds: flags.llmTimeout });
+  const server = new ServerConnection({ url, key, timeoutSeconds: settings.llmTimeout });
   lifetime.defer(() => server.close());
-  const owner = flags[`${agent}Url`] ? agent : 'llm';
-  const budget = flags.maxInputTokens ?? (flags.profile && PROFILES[flags.profile].budget?.server);
+  const owner = ownSetting(settings, agent, 'Url') ? agent : 'llm';
+  const budget = settings.maxInputTokens ?? (settings.profile && PROFILES[settings.profile].budget?.server);
   const use = trustsTerms ? 'trust' : 'check';
   let told = '';
   const opened = await openServerModel(
     server,
     {
       model,
-      flags: { url: `--${owner}-url`, model: `--${flags[`${agent}Model`] ? agent : owner}-model` },
+      flags: {
+        url: `--${owner}-url`,
+        model: `--${ownSetting(settings, agent, 'Model') ? agent : owner}-model`,
+      },
       concurrency: limits.concurrency,
       wantedTokens: budget ? budget + FRAME_TOKENS : ASSUMED_CONTEXT,
-      declaredTokens: flags.llmContext,
+      declaredTokens: settings.llmContext,
       pace: db && paceOf(db, `${server.address} ${model ?? ''}`, limits, lifetime.signal),
-      stored: db && { book: new TermsBook(db), use: flags.llmNewTerms ? 'replace' : use },
+      stored: db && { book: new TermsBook(db), use: settings.llmNewTerms ? 'replace' : use },
     },
     {
       signal: lifetime.signal,
-      seconds: flags.blockedAfter ?? WAIT_SECONDS,
+      seconds: settings.blockedAfter ?? WAIT_SECONDS,
       onWait(cause) {
         if (onWait) onWait(cause);
         else if (cause !== told) say(`Waiting for ${cause}`);

@@ -1,13 +1,15 @@
+import { InputError, messageOf, OutageError } from '../../core/errors.ts';
 import type { Agent, Panel } from '../../core/judgment/judgment.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
-import type { AgentFlags } from '../cli/agent-flags.ts';
-import type { LocalModelFlags } from '../cli/local-model-flags.ts';
+import type { Finbert } from '../../workers/stages/finbert/finbert.ts';
 import type { Session } from '../runtime/connections.ts';
 import { createModelHost } from '../runtime/model-host.ts';
+import {
+  DEFAULT_FINBERT_MODEL,
+  type FinbertSettings,
+  type ModelSettings,
+} from '../runtime/settings/models.ts';
 import { findAgentModels, type ModelSurroundings } from './agent-models.ts';
-import { type FinbertChoice, type FinbertFlags, findFinbertModel } from './finbert-model.ts';
-
-export type ModelFlags = AgentFlags & FinbertFlags & LocalModelFlags;
 
 /** The models that this process can call. */
 export interface HostModels {
@@ -18,12 +20,11 @@ export interface HostModels {
 /** Checks every model's name and address first, and only then downloads and builds. */
 export async function prepareModels(
   { pipeline, lifetime, progress }: Session,
-  flags: ModelFlags,
+  settings: ModelSettings,
   agents: readonly Agent[],
   how: Pick<ModelSurroundings, 'trustsTerms' | 'onWait'> = {},
 ): Promise<HostModels> {
-  const host = createModelHost(flags, progress, lifetime.signal);
-  lifetime.defer(() => host.close());
+  const host = createModelHost(settings, progress, lifetime);
   const surroundings = {
     host,
     lifetime,
@@ -31,7 +32,32 @@ export async function prepareModels(
     say: (line: string): void => progress.say(line),
     ...how,
   };
-  const prepareAgents = await findAgentModels(agents, flags, surroundings);
-  const prepareFinbert = await findFinbertModel(flags, surroundings);
+  const prepareAgents = await findAgentModels(agents, settings, surroundings);
+  const prepareFinbert = await findFinbertModel(settings, surroundings);
   return { agents: await prepareAgents(), tone: await prepareFinbert() };
+}
+
+export type FinbertChoice = { finbert: Finbert; missing?: never } | { finbert: null; missing: string };
+
+/** As `findAgentModels`. No prediction needs the baseline, so a download that fails only leaves it out. */
+export async function findFinbertModel(
+  settings: FinbertSettings,
+  { host, say }: ModelSurroundings,
+): Promise<() => Promise<FinbertChoice>> {
+  if (!settings.finbert)
+    return async () => ({ finbert: null, missing: 'it was turned off with --no-finbert.' });
+  const goOnWithout = (error: unknown): FinbertChoice => {
+    const notTheUsersFault = error instanceof InputError && settings.finbertModel === DEFAULT_FINBERT_MODEL;
+    if (!(error instanceof OutageError || notTheUsersFault)) throw error;
+    say(`Going on without the FinBERT baseline: ${messageOf(error)}`);
+    return { finbert: null, missing: messageOf(error) };
+  };
+  const { findFinbert } = await import('../../workers/stages/finbert/finbert.ts');
+  try {
+    const { prepare } = await findFinbert(host, settings.finbertModel);
+    return () => prepare().then((finbert) => ({ finbert }), goOnWithout);
+  } catch (error) {
+    const choice = goOnWithout(error);
+    return async () => choice;
+  }
 }

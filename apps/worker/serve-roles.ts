@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, OutageError, rootCauseOf } from '../../core/errors.ts';
-import { AGENTS, type Agent } from '../../core/judgment/judgment.ts';
+import type { Agent } from '../../core/judgment/judgment.ts';
+import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import type { Stage } from '../../core/stage.ts';
 import { announceWorker, LOADING, retireWorker, STARTING, thisHost } from '../../db/queue/workers.ts';
 import { pause, repeat } from '../../workers/repeat.ts';
-import type { WorkerFlags } from '../cli/worker.ts';
 import type { Session } from '../runtime/connections.ts';
+import type { WorkerSettings } from '../runtime/settings/services.ts';
 import { choiceOf } from './agent-models.ts';
 import { type HostModels, prepareModels } from './host-models.ts';
 import { startRoles } from './roles.ts';
@@ -14,25 +15,25 @@ const ASK_AGAIN_MS = 5000;
 const ANNOUNCE_EVERY_MS = 1000;
 
 /** Starts the roles of a long-running process. They drain when the process is stopped. */
-export async function serveRoles(session: Session, stages: Stage[], flags: WorkerFlags): Promise<void> {
+export async function serveRoles(session: Session, stages: Stage[], settings: WorkerSettings): Promise<void> {
   const { pipeline, lifetime, progress } = session;
-  const finbert = flags.finbert && stages.includes('finbert');
+  const finbert = settings.finbert && stages.includes('finbert');
   const models = await whenReachable(session, stages, (onWait) =>
-    prepareModels(session, { ...flags, finbert }, agentsFor(stages, flags), { onWait }),
+    prepareModels(session, { ...settings, finbert }, agentsFor(stages, settings), { onWait }),
   );
   progress.stop();
   if (!models.tone.finbert && stages.every((stage) => stage === 'finbert'))
     throw new InputError(`this worker has no FinBERT to serve: ${models.tone.missing}`);
-  const roles = await startRoles({ ...pipeline, resident: true }, stages, models, flags);
-  lifetime.defer(() => roles.stop(flags.drain && flags.drain * 1000));
+  const roles = await startRoles({ ...pipeline, resident: true }, stages, models, settings);
+  lifetime.defer(() => roles.stop(settings.drain && settings.drain * 1000));
   const served = stages.filter((stage) => stage !== 'finbert' || models.tone.finbert);
   pipeline.log.info({ roles: served }, 'worker ready');
 }
 
 /** A preprocess worker that is told the pool's models also cuts texts by their tokenizers. */
-function agentsFor(stages: Stage[], flags: WorkerFlags): Agent[] {
-  return AGENTS.filter((agent) => {
-    const { url, model } = choiceOf(agent, flags);
+function agentsFor(stages: Stage[], settings: WorkerSettings): Agent[] {
+  return PAPER_AGENTS.filter((agent) => {
+    const { url, model } = choiceOf(agent, settings);
     return stages.includes(`agent:${agent}`) || (stages.includes('preprocess') && (url ?? model));
   });
 }

@@ -241,3 +241,16 @@ test("a sentence's tone is stored, and a later run takes it from the record", as
   await database.query("update tribunal.sentence_tones set probabilities = '{1,0,0}' where pieces is null");
   expect(await run('second.jsonl', 'Revenue rose in the quarter. We expect a loss.')).toBe(0);
 });
+
+test('a dry run asks nothing, and a run goes by the name that it is given', async () => {
+  const { run, server } = await desk();
+  const dry = await run('--dry-run', '--json', '--calls-per-second', '3');
+  expect(JSON.parse(dry.stdout)).toMatchObject({
+    rows: 3,
+    calls: 9,
+    download_seconds: 0,
+    scoring_seconds: 3,
+  });
+  expect(server.requests).toEqual([]);
+  expect((await run('--name', 'pilot')).stdout).toMatch(/^Name: +pilot$/m);
+});

@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { onTestFinished, vi } from 'vitest';
-import { schedulerCommand } from '../../apps/cli/scheduler.ts';
+import { schedulerCommand } from '../../apps/cli/commands/operate.ts';
 import { withPipeline } from '../../apps/runtime/connections.ts';
-import { openDesk } from '../../apps/scheduler/desk.ts';
+import { openScheduler } from '../../apps/scheduler/open-scheduler.ts';
 import { runDueRounds } from '../../apps/scheduler/rounds.ts';
 import { publishSignals } from '../../apps/scheduler/signals.ts';
 import { serveRoles } from '../../apps/worker/serve-roles.ts';
@@ -65,7 +65,7 @@ export async function liveDesk({ at, args = ['--tickers', 'AAA,BBB'], workers = 
   const { db } = session.pipeline;
   const startWorkers = (stages = STAGES) => serveRoles(session, stages, flags);
   if (workers) await startWorkers();
-  const desk = await openDesk(session, flags);
+  const desk = await openScheduler(session, flags);
   const rounds = async () => (await listRounds(db, null)).reverse();
   const signalled = (wanted = desk) =>
     until(async () => {

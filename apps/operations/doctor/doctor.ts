@@ -1,35 +1,24 @@
 import { explain } from '../../../core/errors.ts';
-import { printable } from '../../../core/report/printable.ts';
 import { abortable } from '../../../workers/abortable.ts';
-import type { DoctorFlags } from '../../cli/doctor.ts';
-import { printLine, tell } from '../../cli/output.ts';
-import { type Lifetime, withLifetime } from '../../runtime/lifetime.ts';
+import type { Lifetime } from '../../runtime/lifetime.ts';
+import type { DoctorSettings } from '../../runtime/settings/services.ts';
 import type { Check, Finding } from './check.ts';
 import { modelChecks } from './models.ts';
 import { sourceChecks } from './sources.ts';
 import { type FoundRecord, storeChecks } from './stores.ts';
 
-const STATUS_WIDTH = 'warning'.length;
-
-/** Runs every check, whatever became of the ones before it. False if one failed. */
-export function printChecks(flags: DoctorFlags): Promise<boolean> {
-  return withLifetime(async (lifetime) => {
-    const record: FoundRecord = {};
-    const counts = { ok: 0, skipped: 0, warning: 0, failed: 0 };
-    for (const check of [
-      ...storeChecks(flags, record),
-      ...modelChecks(flags),
-      ...sourceChecks(flags, record),
-    ]) {
-      for await (const finding of findingsOf(check, lifetime, flags.checkTimeout)) {
-        counts[finding.status]++;
-        const line = `${finding.status.padEnd(STATUS_WIDTH)}  ${finding.check}: ${finding.detail}`;
-        await printLine(flags.json ? JSON.stringify(finding) : printable(line));
-      }
-    }
-    tell(`Checks passed: ${counts.ok}. Warnings: ${counts.warning}. Failed: ${counts.failed}.`);
-    return counts.failed === 0;
-  });
+/** Runs every check, whatever became of the ones before it. */
+export async function* runChecks(
+  options: DoctorSettings,
+  lifetime: Lifetime,
+): AsyncGenerator<Finding & { check: string }> {
+  const record: FoundRecord = {};
+  for (const check of [
+    ...storeChecks(options, record),
+    ...modelChecks(options),
+    ...sourceChecks(options, record),
+  ])
+    yield* findingsOf(check, lifetime, options.checkTimeout);
 }
 
 async function* findingsOf(

@@ -1,59 +1,66 @@
 import { explain } from '../../../core/errors.ts';
-import { AGENTS, type Agent } from '../../../core/judgment/judgment.ts';
+import type { Agent } from '../../../core/judgment/judgment.ts';
 import { departuresOfTerms, type Terms, TOPICS } from '../../../core/judgment/terms.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
-import { PROFILES } from '../../../core/setup.ts';
+import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { chooseDevice } from '../../../workers/inference/choose-device.ts';
 import type { HostOptions } from '../../../workers/inference/host-options.ts';
 import { ModelProcess } from '../../../workers/inference/process/model-process.ts';
 import { findEmbeddedAgent } from '../../../workers/stages/agent/embedded-agent.ts';
-import { DEFAULT_EMBEDDED_MODEL } from '../../cli/agent-flags.ts';
-import type { DoctorFlags } from '../../cli/doctor.ts';
 import { createModelHost } from '../../runtime/model-host.ts';
-import { Progress } from '../../runtime/progress.ts';
+import { UNREPORTED } from '../../runtime/progress.ts';
+import { DEFAULT_EMBEDDED_MODEL, ownSetting } from '../../runtime/settings/models.ts';
+import type { DoctorSettings } from '../../runtime/settings/services.ts';
 import { choiceOf, findAgentModels, type ModelSurroundings } from '../../worker/agent-models.ts';
-import { findFinbertModel } from '../../worker/finbert-model.ts';
+import { findFinbertModel } from '../../worker/host-models.ts';
 import { ASSUMED_CONTEXT } from '../../worker/tokenizers.ts';
-import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
+import { type Prompts, readPrompts, wantedBudget } from '../models/freeze-setup.ts';
 import type { Check, Finding, Surroundings } from './check.ts';
 
 const SAMPLE = 'Revenue rose 12% in the quarter. The company raised its outlook, and sees no new risks.';
 
 type Findings = ReturnType<Check['run']>;
 
-export function modelChecks(flags: DoctorFlags): Check[] {
+export function modelChecks(options: DoctorSettings): Check[] {
   const sharing = new Map<string, [Agent, ...Agent[]]>();
-  for (const agent of AGENTS) {
-    const choice = JSON.stringify(choiceOf(agent, flags));
+  for (const agent of PAPER_AGENTS) {
+    const choice = JSON.stringify(choiceOf(agent, options));
     if (!sharing.get(choice)?.push(agent)) sharing.set(choice, [agent]);
   }
   const agentChecks = [...sharing.values()].map(([agent, ...others]): Check => {
-    const onServer = choiceOf(agent, flags).url !== undefined;
+    const onServer = choiceOf(agent, options).url !== undefined;
     return {
       name: sharing.size === 1 ? 'agents' : [agent, ...others].join('+'),
-      setting: onServer ? `--${flags[`${agent}Url`] ? agent : 'llm'}-url` : 'HF_ENDPOINT',
+      setting: onServer ? `--${ownSetting(options, agent, 'Url') ? agent : 'llm'}-url` : 'HF_ENDPOINT',
       run: (surroundings) =>
-        (onServer ? checkServer : checkEmbedded)(agent, flags, withHost(flags, surroundings)),
+        (onServer ? checkServer : checkEmbedded)(agent, options, withHost(options, surroundings)),
     };
   });
   return [
     ...agentChecks,
-    { name: 'finbert', setting: 'HF_ENDPOINT', run: (each) => checkFinbert(flags, withHost(flags, each)) },
-    { name: 'device', setting: '--device', run: (surroundings) => checkDevice(flags, surroundings) },
+    {
+      name: 'finbert',
+      setting: 'HF_ENDPOINT',
+      run: (each) => checkFinbert(options, withHost(options, each)),
+    },
+    { name: 'device', setting: '--device', run: (surroundings) => checkDevice(options, surroundings) },
   ];
 }
 
 /** The device has a check of its own, and must not fail those of the models. */
-function withHost(flags: DoctorFlags, surroundings: Surroundings): ModelSurroundings {
-  const host = createModelHost({ ...flags, device: 'cpu' }, new Progress(), surroundings.lifetime.signal);
-  surroundings.lifetime.defer(() => host.close());
+function withHost(options: DoctorSettings, surroundings: Surroundings): ModelSurroundings {
+  const host = createModelHost({ ...options, device: 'cpu' }, UNREPORTED, surroundings.lifetime);
   return { ...surroundings, host };
 }
 
-async function* checkServer(agent: Agent, flags: DoctorFlags, surroundings: ModelSurroundings): Findings {
+async function* checkServer(
+  agent: Agent,
+  options: DoctorSettings,
+  surroundings: ModelSurroundings,
+): Findings {
   const { signal } = surroundings.lifetime;
-  const choice = choiceOf(agent, flags);
-  const prepare = await findAgentModels([agent], flags, surroundings);
+  const choice = choiceOf(agent, options);
+  const prepare = await findAgentModels([agent], options, surroundings);
   const { spec, contextTokens, terms, ask } = (await prepare())[agent];
   const kind = spec.server === 'other' ? '' : ` on ${spec.server}`;
   yield {
@@ -61,8 +68,8 @@ async function* checkServer(agent: Agent, flags: DoctorFlags, surroundings: Mode
     status: 'ok',
     detail: `${spec.name}${kind}, at ${new URL(choice.url ?? '').origin}.`,
   };
-  const prompts = await readPrompts(flags);
-  yield { about: 'context', ...contextFinding(contextTokens, 'server', prompts, flags) };
+  const prompts = await readPrompts(options);
+  yield { about: 'context', ...contextFinding(contextTokens, 'server', prompts, options) };
 
   for (const about of TOPICS) {
     const departures = departuresOfTerms(terms as Terms, [about]);
@@ -82,24 +89,27 @@ async function* checkServer(agent: Agent, flags: DoctorFlags, surroundings: Mode
     : { about: 'reply', status: 'ok', detail: 'a sample disclosure got a label.' };
 }
 
-async function* checkEmbedded(agent: Agent, flags: DoctorFlags, { host }: ModelSurroundings): Findings {
-  const name = choiceOf(agent, flags).model ?? DEFAULT_EMBEDDED_MODEL;
+async function* checkEmbedded(agent: Agent, options: DoctorSettings, { host }: ModelSurroundings): Findings {
+  const name = choiceOf(agent, options).model ?? DEFAULT_EMBEDDED_MODEL;
   const { contextTokens } = await findEmbeddedAgent(host, name);
   yield {
     about: 'model',
     status: 'ok',
     detail: `${name} can run here, by its settings; no weights were loaded.`,
   };
-  yield { about: 'context', ...contextFinding(contextTokens, 'embedded', await readPrompts(flags), flags) };
+  yield {
+    about: 'context',
+    ...contextFinding(contextTokens, 'embedded', await readPrompts(options), options),
+  };
 }
 
 function contextFinding(
   tokens: number | null,
   where: 'server' | 'embedded',
   prompts: Prompts,
-  flags: DoctorFlags,
+  options: DoctorSettings,
 ): Finding {
-  const wanted = flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? null;
+  const wanted = wantedBudget(options, where);
   if (tokens === null) {
     const detail = `the server does not tell it, and no probe found a limit, so ${ASSUMED_CONTEXT} tokens are assumed; --llm-context gives another.`;
     return { status: 'ok', detail };
@@ -115,19 +125,22 @@ function contextFinding(
   }
 }
 
-async function* checkFinbert(flags: DoctorFlags, surroundings: ModelSurroundings): Findings {
-  if (!flags.finbert) return yield { status: 'skipped', detail: 'it is turned off with --no-finbert.' };
+async function* checkFinbert(options: DoctorSettings, surroundings: ModelSurroundings): Findings {
+  if (!options.finbert) return yield { status: 'skipped', detail: 'it is turned off with --no-finbert.' };
   const complaints: string[] = [];
-  await findFinbertModel(flags, { ...surroundings, say: (line) => complaints.push(line) });
+  await findFinbertModel(options, { ...surroundings, say: (line) => complaints.push(line) });
   yield complaints.length > 0
     ? { status: 'warning', detail: complaints.join(' ') }
     : {
         status: 'ok',
-        detail: `${flags.finbertModel} can run here, by its settings; no weights were loaded.`,
+        detail: `${options.finbertModel} can run here, by its settings; no weights were loaded.`,
       };
 }
 
-async function* checkDevice({ device, precision }: DoctorFlags, { lifetime, say }: Surroundings): Findings {
+async function* checkDevice(
+  { device, precision }: DoctorSettings,
+  { lifetime, say }: Surroundings,
+): Findings {
   const { signal } = lifetime;
   const trial = new ModelProcess(signal);
   lifetime.defer(() => trial.end());

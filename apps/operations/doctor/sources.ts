@@ -5,20 +5,24 @@ import { addDays } from '../../../workers/clients/edgar/business-days.ts';
 import { EdgarClient } from '../../../workers/clients/edgar/client.ts';
 import { REQUESTS_PER_SECOND } from '../../../workers/clients/prices/names.ts';
 import { lastFinishedSession, openProvider } from '../../../workers/clients/prices/provider.ts';
-import type { DoctorFlags } from '../../cli/doctor.ts';
+import type { DoctorSettings } from '../../runtime/settings/services.ts';
 import type { Check, Finding, Surroundings } from './check.ts';
 import type { FoundRecord } from './stores.ts';
 
 const KNOWN_TICKER = 'SPY';
 const DAYS_ASKED = 14;
 
-export function sourceChecks(flags: DoctorFlags, record: FoundRecord): Check[] {
+export function sourceChecks(options: DoctorSettings, record: FoundRecord): Check[] {
   return [
-    { name: 'edgar', setting: 'the network', run: (surroundings) => checkEdgar(flags, record, surroundings) },
+    {
+      name: 'edgar',
+      setting: 'the network',
+      run: (surroundings) => checkEdgar(options, record, surroundings),
+    },
     {
       name: 'prices',
       setting: 'the network',
-      run: (surroundings) => checkPrices(flags, record, surroundings),
+      run: (surroundings) => checkPrices(options, record, surroundings),
     },
   ];
 }
@@ -29,7 +33,7 @@ function gateOf({ db }: FoundRecord, name: string, perSecond: number): Gate {
 }
 
 async function* checkEdgar(
-  { edgarContact: contact, edgarUrl: url, edgarRate, edgarPause }: DoctorFlags,
+  { edgarContact: contact, edgarUrl: url, edgarRate, edgarPause }: DoctorSettings,
   record: FoundRecord,
   { lifetime }: Surroundings,
 ): AsyncGenerator<Finding> {
@@ -46,7 +50,7 @@ async function* checkEdgar(
 }
 
 async function* checkPrices(
-  { priceProvider, tiingoToken: token, priceUrl: url, priceRate }: DoctorFlags,
+  { priceProvider, tiingoToken: token, priceUrl: url, priceRate }: DoctorSettings,
   record: FoundRecord,
   { lifetime }: Surroundings,
 ): AsyncGenerator<Finding> {

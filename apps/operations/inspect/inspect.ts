@@ -1,8 +1,17 @@
 import { cleanSource } from '../../../core/disclosure/clean.ts';
 import type { CountTokens, Disclosure, Flag, TickerSource } from '../../../core/disclosure/disclosure.ts';
+import { FLAGS } from '../../../core/disclosure/disclosure.ts';
 import { InputError, messageOf } from '../../../core/errors.ts';
-import { type Outcome, type Outcomes, TARGETS, type Target } from '../../../core/market/target.ts';
+import { hashOf } from '../../../core/hash.ts';
+import {
+  type Outcome,
+  type Outcomes,
+  TARGETS,
+  type Target,
+  UNLABELLED_REASONS,
+} from '../../../core/market/target.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
+import { count, counted } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
 import { listInputs } from '../../../workers/ingest/list-inputs.ts';
@@ -10,9 +19,11 @@ import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
 import type { PriceFlags } from '../../../workers/prices/price-flags.ts';
 import { type PriceBook, readPrices } from '../../../workers/prices/read-prices.ts';
 import { preprocess, type Unread } from '../../../workers/stages/preprocess/preprocess.ts';
-import { Tally } from './tally.ts';
 
-export interface InspectFlags extends InputFlags, PriceFlags {
+const REMEMBERED_IDS = 400_000;
+const NAMED_TICKERS = 5;
+
+export interface InspectOptions extends InputFlags, PriceFlags {
   /** Only the disclosures that have these ids. */
   id?: string[];
 }
@@ -49,21 +60,21 @@ export interface Inspection {
 /** Yields each disclosure as the pipeline would see it. Problems and the closing count go to `say`. */
 export async function* inspect(
   inputs: string[],
-  flags: InspectFlags,
+  options: InspectOptions,
   say: (line: string) => void,
   budget?: Budget,
 ): AsyncGenerator<Inspection> {
-  const files = await listInputs(inputs, flags.prices);
-  const book = await readPrices(flags);
+  const files = await listInputs(inputs, options.prices);
+  const book = await readPrices(options);
   const tell = (line: string): void => say(printable(line));
   for (const { origin, problem } of book.problems) tell(`${origin}: ${problem}`);
 
   const tally = new Tally();
-  for await (const found of readDisclosures(files, flags)) {
+  for await (const found of readDisclosures(files, options)) {
     try {
       if ('problem' in found) throw new InputError(found.problem);
-      if (flags.id && !flags.id.includes(found.disclosure.id)) continue;
-      const inspection = inspectionOf(found.origin, found.disclosure, book, flags);
+      if (options.id && !options.id.includes(found.disclosure.id)) continue;
+      const inspection = inspectionOf(found.origin, found.disclosure, book, options);
       if (budget) inspection.cut = await cutOf(found.disclosure, budget);
       const remark = tally.add(inspection);
       if (remark) tell(`${found.origin}: ${remark}`);
@@ -74,9 +85,9 @@ export async function* inspect(
       tell(`${found.origin}: ${messageOf(error)}`);
     }
   }
-  if (tally.read === 0 && flags.id) {
+  if (tally.read === 0 && options.id) {
     throw new InputError(
-      `No disclosure has the id ${flags.id.join(' or ')}; leave out --id to list them all.`,
+      `No disclosure has the id ${options.id.join(' or ')}; leave out --id to list them all.`,
     );
   }
   if (tally.read === 0) throw new InputError('No disclosure could be read; the lines above say why.');
@@ -87,7 +98,7 @@ function inspectionOf(
   origin: string,
   disclosure: Disclosure,
   book: PriceBook,
-  flags: InspectFlags,
+  options: InspectOptions,
 ): Inspection {
   const { id, ticker, tickerSource, tickerThen, cik, permno, releasedAt, form, items, ownReturn } =
     disclosure;
@@ -104,7 +115,7 @@ function inspectionOf(
     items,
     flags: [...new Set([...disclosure.flags, ...clean.flags])],
     origin,
-    returns: flags.prices || ownReturn ? returnsOf(book.outcomesOf(disclosure)) : undefined,
+    returns: options.prices || ownReturn ? returnsOf(book.outcomesOf(disclosure)) : undefined,
     text: clean.text,
   };
 }
@@ -128,4 +139,70 @@ async function cutOf(
     tokens_after: cut.tokensAfter,
     removed: cut.removed.map(([start, end]) => text.slice(start, end)),
   };
+}
+
+/** The closing count of `inspect`. Its memory has a limit, whatever the input. */
+class Tally {
+  read = 0;
+  unreadable = 0;
+  private readonly counts = new Map<string, number>();
+  private readonly unpriced = new Set<string>();
+  /** From the hash of an id to the hash of its disclosure. */
+  private readonly seen = new Map<number, number>();
+
+  /** Gives what there is to say about this disclosure at once, if anything. */
+  add(inspection: Inspection): string | null {
+    const { id, ticker, permno, flags, text } = inspection;
+    this.read++;
+    for (const flag of flags) this.count(FLAGS[flag]);
+    if (ticker === null && permno === null) this.count('have no ticker');
+    this.countUnknownReturns(inspection);
+    if (text === '') this.count('have no words once cleaned');
+    const earlier = this.compareWithEarlier(inspection);
+    if (earlier === 'same') this.count('repeat an earlier row');
+    if (earlier !== 'other') return text === '' ? 'it has no words once cleaned' : null;
+    this.count('have the id of an earlier row, with another text, time or ticker');
+    return `the id ${id} was used before, with another text, time or ticker`;
+  }
+
+  lines(): string[] {
+    const unread =
+      this.unreadable > 0 ? `; ${count(this.unreadable)} more could not be read (see above)` : '';
+    const unpriced = [...this.unpriced].slice(0, NAMED_TICKERS).join(', ');
+    return [
+      `Read ${counted(this.read, 'disclosure')}${unread}.`,
+      ...[...this.counts].map(([what, rows]) => `  Rows that ${what}: ${count(rows)}`),
+      unpriced &&
+        `The prices hold no ${unpriced}${this.unpriced.size > NAMED_TICKERS ? ', among others' : ''}.`,
+      this.read > REMEMBERED_IDS && `Repeats were sought only of the first ${count(REMEMBERED_IDS)} rows.`,
+    ].filter((line): line is string => !!line);
+  }
+
+  private countUnknownReturns({ ticker, permno, returns }: Inspection): void {
+    for (const reason of new Set(TARGETS.map((target) => returns?.[target].reason))) {
+      if (!reason || reason === 'no_ticker') continue;
+      const targets = TARGETS.filter((target) => returns?.[target].reason === reason);
+      const kind = targets.length === TARGETS.length ? '' : `${targets.join(' or ')} `;
+      this.count(`have no ${kind}return (${UNLABELLED_REASONS[reason]})`);
+      if (reason === 'no_prices' && this.unpriced.size <= NAMED_TICKERS) {
+        this.unpriced.add(ticker ?? `PERMNO ${permno}`);
+      }
+    }
+  }
+
+  private compareWithEarlier({ id, ticker, released_at, text }: Inspection): 'none' | 'same' | 'other' {
+    const [key, content] = [shortHash(id), shortHash(`${ticker} ${released_at} ${text}`)];
+    if (this.seen.has(key)) return this.seen.get(key) === content ? 'same' : 'other';
+    if (this.read <= REMEMBERED_IDS) this.seen.set(key, content);
+    return 'none';
+  }
+
+  private count(what: string): void {
+    this.counts.set(what, (this.counts.get(what) ?? 0) + 1);
+  }
+}
+
+/** A number takes far less memory than the hash's text. */
+function shortHash(text: string): number {
+  return Number.parseInt(hashOf(text).slice(0, 13), 16);
 }

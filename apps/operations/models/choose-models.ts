@@ -1,18 +1,23 @@
 import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
-import { AGENTS, type Agent, byAgent, type Panel } from '../../../core/judgment/judgment.ts';
+import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
 import { describeTerms } from '../../../core/judgment/terms.ts';
+import { agentsIn, panelOf } from '../../../core/panel/panel.ts';
 import type { ModelOffer, ModelSpec, Setup } from '../../../core/setup.ts';
+import { agentsOf } from '../../../core/setup.ts';
 import type { Stage } from '../../../core/stage.ts';
 import type { Queries } from '../../../db/database.ts';
 import { type LiveWorker, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
 import { pause } from '../../../workers/repeat.ts';
-import type { QuestionFlags } from '../../cli/agent-flags.ts';
-import { finbertModelOption } from '../../cli/local-model-flags.ts';
 import type { Session } from '../../runtime/connections.ts';
+import {
+  DEFAULT_FINBERT_MODEL,
+  type ModelSettings,
+  type QuestionSettings,
+} from '../../runtime/settings/models.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
-import { type HostModels, type ModelFlags, prepareModels } from '../../worker/host-models.ts';
+import { type HostModels, prepareModels } from '../../worker/host-models.ts';
 import { offerOf } from '../../worker/tokenizers.ts';
 import { freezeSetup, type Prompts } from './freeze-setup.ts';
 
@@ -25,17 +30,17 @@ export interface Frozen {
   whyNoFinbert: string | null;
 }
 
-export type FreezeFlags = ModelFlags & QuestionFlags;
+export type FreezeOptions = ModelSettings & QuestionSettings;
 
 /** For work that this process does itself. */
 export async function freezeHere(
   session: Session,
-  flags: FreezeFlags,
+  options: FreezeOptions,
   prompts: Prompts,
   trustsTerms: boolean,
 ): Promise<{ frozen: Frozen; models: HostModels }> {
-  const models = await prepareModels(session, flags, AGENTS, { trustsTerms });
-  return { models, frozen: frozenOf(flags, prompts, models, {}, undefined) };
+  const models = await prepareModels(session, options, agentsIn(prompts), { trustsTerms });
+  return { models, frozen: frozenOf(options, prompts, models, {}, undefined) };
 }
 
 /**
@@ -44,35 +49,38 @@ export async function freezeHere(
  */
 export async function freezeForWorkers(
   session: Session,
-  flags: FreezeFlags,
+  options: FreezeOptions,
   prompts: Prompts,
 ): Promise<Frozen> {
-  const unnamed = AGENTS.filter((agent) => !choiceOf(agent, flags).url && !choiceOf(agent, flags).model);
+  const agents = agentsIn(prompts);
+  const unnamed = agents.filter((agent) => !choiceOf(agent, options).url && !choiceOf(agent, options).model);
   const workers = await workersServing(session, unnamed);
-  const offers = byAgent((agent) => {
-    const { url, model } = choiceOf(agent, flags);
+  const offers = panelOf(agents, (agent) => {
+    const { url, model } = choiceOf(agent, options);
     return url ? undefined : offerFor(workers, `agent:${agent}`, model);
   });
-  const toneModel = flags.finbertModel === finbertModelOption().defaultValue ? undefined : flags.finbertModel;
-  const tone = flags.finbert ? offerFor(workers, 'finbert', toneModel) : undefined;
-  const rest = AGENTS.filter((agent) => !offers[agent]);
-  const models = await prepareModels(session, { ...flags, finbert: flags.finbert && !tone }, rest, {
+  const toneModel = options.finbertModel === DEFAULT_FINBERT_MODEL ? undefined : options.finbertModel;
+  const tone = options.finbert ? offerFor(workers, 'finbert', toneModel) : undefined;
+  const rest = agents.filter((agent) => !offers[agent]);
+  const models = await prepareModels(session, { ...options, finbert: options.finbert && !tone }, rest, {
     trustsTerms: true,
   });
-  return frozenOf(flags, prompts, models, offers, tone);
+  return frozenOf(options, prompts, models, offers, tone);
 }
 
 function frozenOf(
-  flags: FreezeFlags,
+  options: FreezeOptions,
   prompts: Prompts,
   { agents, tone }: HostModels,
   offers: Partial<Panel<ModelOffer | undefined>>,
   toneOffer: ModelOffer | undefined,
 ): Frozen {
-  const pool = byAgent((agent) => (agents[agent] ? offerOf(agents[agent]) : (offers[agent] as ModelOffer)));
+  const pool = panelOf(agentsIn(prompts), (agent) =>
+    agents[agent] ? offerOf(agents[agent]) : (offers[agent] as ModelOffer),
+  );
   const finbert = toneOffer?.spec ?? tone.finbert?.spec ?? null;
   return {
-    setup: freezeSetup(flags, prompts, pool),
+    setup: freezeSetup(options, prompts, pool),
     finbert,
     whyNoFinbert: finbert ? null : (tone.missing ?? null),
   };
@@ -115,7 +123,7 @@ export async function describeSetup(db: Queries, setup: Setup): Promise<string> 
   const { agents, budget, profile } = setup;
   const terms = await loadTerms(db, setup);
   const models = new Set(
-    AGENTS.map((agent) => {
+    agentsOf(setup).map((agent) => {
       const [{ model }, answersAs] = [agents[agent], terms[agent]?.answersAs];
       return (
         describeModel(model) +

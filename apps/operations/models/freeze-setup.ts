@@ -3,20 +3,21 @@ import { join } from 'node:path';
 import { CLEANER_VERSION } from '../../../core/disclosure/clean.ts';
 import { MASK_VERSION } from '../../../core/disclosure/mask.ts';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
-import { AGENTS, byAgent, type Panel } from '../../../core/judgment/judgment.ts';
+import type { Panel } from '../../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../../core/judgment/prompt.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
+import { agentsIn, PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
 import { type AgentSpec, DECODING, type ModelOffer, PROFILES, type Setup } from '../../../core/setup.ts';
-import type { QuestionFlags } from '../../cli/agent-flags.ts';
 import { packageFile } from '../../runtime/package-file.ts';
+import type { QuestionSettings } from '../../runtime/settings/models.ts';
 import { poolLimit } from '../../worker/tokenizers.ts';
 
 export type Prompts = Panel<AgentSpec['prompt']>;
 
-export async function readPrompts(flags: QuestionFlags): Promise<Prompts> {
-  const folder = flags.prompts ?? packageFile('prompts', flags.profile);
+export async function readPrompts(options: QuestionSettings): Promise<Prompts> {
+  const folder = options.prompts ?? packageFile('prompts', options.profile);
   const prompts: Partial<Prompts> = {};
-  for (const agent of AGENTS) {
+  for (const agent of PAPER_AGENTS) {
     const path = join(folder, `${agent}.txt`);
     const template = await readFile(path)
       .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
@@ -30,18 +31,29 @@ export async function readPrompts(flags: QuestionFlags): Promise<Prompts> {
   return prompts as Prompts;
 }
 
-export function textRules({ profile, mask }: QuestionFlags): Pick<Setup, 'profile' | 'cleaner' | 'mask'> {
+export function textRules({ profile, mask }: QuestionSettings): Pick<Setup, 'profile' | 'cleaner' | 'mask'> {
   return { profile, cleaner: CLEANER_VERSION, ...(mask && { mask: MASK_VERSION }) };
 }
 
-export function freezeSetup(flags: QuestionFlags, prompts: Prompts, models: Panel<ModelOffer>): Setup {
+/** The tokens of each text that the agents should read. Null is the whole context. */
+export function wantedBudget(options: QuestionSettings, where: 'server' | 'embedded'): number | null {
+  return options.maxInputTokens ?? PROFILES[options.profile].budget?.[where] ?? null;
+}
+
+/** The set-up has the agents of `prompts`, in their order. */
+export function freezeSetup(options: QuestionSettings, prompts: Prompts, models: Panel<ModelOffer>): Setup {
+  const agents = agentsIn(prompts);
   const { contextTokens, tokenizers } = poolLimit(Object.values(models));
   const where = Object.values(models).some(({ spec }) => spec.server === 'embedded') ? 'embedded' : 'server';
-  const wanted = flags.maxInputTokens ?? PROFILES[flags.profile].budget?.[where] ?? null;
   return {
-    ...textRules(flags),
+    ...textRules(options),
     tokenizers,
-    budget: textBudget(contextTokens, Object.values(prompts), wanted),
-    agents: byAgent((agent) => ({ model: models[agent].spec, prompt: prompts[agent], decoding: DECODING })),
+    budget: textBudget(contextTokens, Object.values(prompts), wantedBudget(options, where)),
+    agents: panelOf(agents, (agent) => ({
+      model: models[agent].spec,
+      prompt: prompts[agent],
+      decoding: DECODING,
+    })),
+    ...(agents.join() !== PAPER_AGENTS.join() && { order: agents }),
   };
 }

@@ -3,13 +3,23 @@ import { InputError } from '../../../core/errors.ts';
 import { compareSetups, type SetupComparison, type Side } from '../../../core/evaluation/compare.ts';
 import { returnFor } from '../../../core/evaluation/targets.ts';
 import type { Target } from '../../../core/market/target.ts';
-import type { CompareFlags } from '../../cli/compare.ts';
+import type { Database } from '../../../db/database.ts';
 import { readJudgments } from './read-judgments.ts';
 
+/** Opens the record, which only a run's name needs. */
+type InRecord = (work: (db: Database) => Promise<Side>) => Promise<Side>;
+
 /** Each of the two is a results folder, a judgments file, or else a name in the record. No model is called. */
-export async function compareNamed(a: string, b: string, flags: CompareFlags): Promise<SetupComparison> {
+export async function compareNamed(
+  a: string,
+  b: string,
+  target: Target | undefined,
+  inRecord: InRecord,
+): Promise<SetupComparison> {
   const side = (name: string): Promise<Side> =>
-    existsSync(name) || /[/\\]|\.csv$/i.test(name) ? fileSide(name, flags.target) : runSide(name, flags);
+    existsSync(name) || /[/\\]|\.csv$/i.test(name)
+      ? fileSide(name, target)
+      : inRecord((db) => runSide(db, name, target));
   return compareSetups(await side(a), await side(b));
 }
 
@@ -22,12 +32,9 @@ async function fileSide(name: string, target: Target | undefined): Promise<Side>
   return { name, rows: rows.map((row) => (row.ownReturn ? row : { ...row, ...returnOf(row) })) };
 }
 
-async function runSide(name: string, flags: CompareFlags): Promise<Side> {
-  const { withRecord } = await import('../../runtime/record.ts');
+async function runSide(db: Database, name: string, target: Target | undefined): Promise<Side> {
   const { findRun } = await import('../../../db/runs/runs.ts');
   const { gatherRows } = await import('./gather-rows.ts');
-  return withRecord(flags, async (db) => {
-    const run = await findRun(db, name);
-    return { name, rows: (await gatherRows(db, [run], { target: flags.target ?? run.target })).scored };
-  });
+  const run = await findRun(db, name);
+  return { name, rows: (await gatherRows(db, [run], { target: target ?? run.target })).scored };
 }

@@ -9,10 +9,10 @@ import { readJudgments } from './read-judgments.ts';
 /** Trains and evaluates from a judgments file. `remarks` say what a reader should know of its rows. */
 export async function evaluateFile(
   path: string,
-  flags: TableFlags & AnalysisOptions,
+  options: TableFlags & AnalysisOptions,
 ): Promise<{ evaluation: Evaluation; remarks: string[] }> {
-  const { rows, settings } = await readJudgments(path, flags);
-  const { evaluation } = evaluate(rows, settingsFrom(settingsIn(flags), settings));
+  const { rows, settings } = await readJudgments(path, options);
+  const { evaluation } = evaluate(rows, settingsFrom(settingsIn(options), settings));
   const { scored, unlabelled } = evaluation.rows;
   const repeats = scored - new Set(rows.map((row) => row.id)).size;
   const { no_aggregator: untrainable } = evaluation.reasons;

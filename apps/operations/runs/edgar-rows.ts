@@ -17,53 +17,64 @@ import {
 import type { ListedFiling } from '../../../workers/clients/edgar/listing.ts';
 import { Patience } from '../../../workers/clients/edgar/patience.ts';
 import { describeUnknown, findFirms } from '../../../workers/clients/edgar/universe.ts';
+import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
 import { readTickerMap } from '../../../workers/ingest/ticker-map.ts';
 import { INGEST_QUEUE } from '../../../workers/queue/queue-names.ts';
-import type { TableFlags } from '../../../workers/tables/table-flags.ts';
-import type { FilingFlags } from '../../cli/filing-flags.ts';
-import type { SourceFlags } from '../../cli/source-flags.ts';
 import type { Session } from '../../runtime/connections.ts';
+import type { PeriodSettings } from '../../runtime/settings/runs.ts';
+import type { FilingSettings, SourceSettings } from '../../runtime/settings/sources.ts';
 import { openEdgar } from '../../worker/sources.ts';
 import type { Rows } from './open-run.ts';
 
 const BATCH_FILINGS = 1000;
 
-export type Period = Pick<FilingQuery, 'from' | 'to' | 'lateArrivals'>;
+type Period = Pick<FilingQuery, 'from' | 'to' | 'lateArrivals' | 'fromIndex'>;
+type UniverseOptions = FilingSettings & SourceSettings & InputFlags;
 
 /** The firms and forms that a user asked for, ready to be listed for any dates. */
 export interface Universe {
   /** Null is every filer. */
   firms: FilingQuery['firms'];
-  rules: FilingRules;
+  /** Names the tickers that EDGAR does not know, if there are any. */
+  lacking: string[];
+  rules(): Promise<FilingRules>;
   list(period: Period): Promise<FilingList>;
 }
 
-/** A typed ticker that is unknown is a mistake. One in a file is more likely delisted, and becomes a gap. */
-export async function openUniverse(
+export async function findUniverse(
   { pipeline, progress, lifetime: { signal } }: Session,
-  flags: FilingFlags & SourceFlags & TableFlags & { tickerMap?: string | undefined },
+  options: UniverseOptions,
 ): Promise<Universe> {
-  const { tickers = [], ciks, universe, forms, items = [] } = flags;
-  const client = openEdgar(pipeline.db, flags);
+  const { tickers, ciks, universe, forms, items = [] } = options;
+  const client = openEdgar(pipeline.db, options);
   const say = (line: string): void => progress.say(line);
-  const map = await readTickerMap(flags.tickerMap, flags);
-  const { firms, unknown } = flags.allFilers
+  const onProgress = (done: number, total: number): void => progress.update({ label: 'listed', done, total });
+  const map = await readTickerMap(options.tickerMap, options);
+  const { firms, unknown } = options.allFilers
     ? { firms: null, unknown: [] }
-    : await findFirms(client, { tickers, ciks, universe, map }, flags, signal, say);
-  const lacking = describeUnknown(unknown);
-  if (unknown.length > 0 && (!universe || firms?.length === 0)) throw new InputError(lacking);
-  const secTickers = await new Patience(signal, say).ask(() => client.tickerList(signal));
+    : await findFirms(client, { tickers, ciks, universe, map }, options, signal, say);
   return {
     firms,
-    rules: { items, listings: map.listings, secTickers },
-    async list(period) {
-      const onProgress = (done: number, total: number): void =>
-        progress.update({ label: 'listed', done, total });
-      const query = { ...period, firms, forms, items };
-      const list = await listFilings(client, query, { today: todayInNewYork(), signal, say, onProgress });
-      return unknown.length > 0 ? { ...list, gaps: [...list.gaps, lacking] } : list;
+    lacking: unknown.length > 0 ? [describeUnknown(unknown)] : [],
+    async rules() {
+      const secTickers = await new Patience(signal, say).ask(() => client.tickerList(signal));
+      return { items, listings: map.listings, secTickers };
     },
+    list: (period) =>
+      listFilings(
+        client,
+        { ...period, firms, forms, items },
+        { today: todayInNewYork(), signal, say, onProgress },
+      ),
   };
+}
+
+/** A typed ticker that is unknown is a mistake. One in a file is more likely delisted, and becomes a gap. */
+export async function openUniverse(session: Session, options: UniverseOptions): Promise<Universe> {
+  const universe = await findUniverse(session, options);
+  const [lacking] = universe.lacking;
+  if (lacking && (!options.universe || universe.firms?.length === 0)) throw new InputError(lacking);
+  return universe;
 }
 
 export function todayInNewYork(): string {
@@ -73,31 +84,29 @@ export function todayInNewYork(): string {
 /** Without `to`, the period runs to the latest day that can be listed, which for the daily index is yesterday. */
 export async function listPeriod(
   universe: Universe,
-  from: string,
-  to: string | undefined,
+  { from, to }: PeriodSettings,
   pilot?: Pilot,
 ): Promise<FilingList> {
-  const list = await universe.list({
-    from,
-    to: to ?? dateInNewYork(Date.now() - (universe.firms ? 0 : 86_400_000)),
-  });
-  return pilot ? { ...list, filings: sampleAcross(list.filings, pilot) } : list;
+  const last = to ?? dateInNewYork(Date.now() - (universe.firms ? 0 : 86_400_000));
+  const list = await universe.list({ from: from as string, to: last });
+  const filings = pilot ? sampleAcross(list.filings, pilot) : list.filings;
+  return { ...list, filings, gaps: [...list.gaps, ...universe.lacking] };
 }
 
 /** The same request again lists again, and adds what is new or was missed. A whole pilot stays as it was drawn. */
-export function edgarRows(
-  db: Database,
-  universe: Universe,
-  flags: FilingFlags & { from: string },
+export async function edgarRows(
+  session: Session,
+  options: UniverseOptions & PeriodSettings,
   pilot?: Pilot,
-): Rows {
-  const { firms, rules } = universe;
-  const { from, to, forms } = flags;
+): Promise<Rows> {
+  const universe = await openUniverse(session, options);
+  const rules = await universe.rules();
+  const { from, to, forms } = options;
   return {
-    inputs: hashOfValue([firms, from, to, forms, rules.items, rules.listings, pilot]),
+    inputs: hashOfValue([universe.firms, from, to, forms, rules.items, rules.listings, pilot]),
     async load(run) {
       if (pilot && run.imported && run.gaps.length === 0) return;
-      await importFilings(db, run, rules, await listPeriod(universe, from, to, pilot));
+      await importFilings(session.pipeline.db, run, rules, await listPeriod(universe, options, pilot));
     },
   };
 }

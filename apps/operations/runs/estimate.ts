@@ -1,13 +1,24 @@
+import { z } from 'zod';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
 import type { Found } from '../../../core/disclosure/disclosure.ts';
 import { estimateTokens } from '../../../core/disclosure/tokens.ts';
 import { hashOf } from '../../../core/hash.ts';
-import { AGENTS } from '../../../core/judgment/judgment.ts';
+import { agentsIn } from '../../../core/panel/panel.ts';
 import { DECODING } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findDownloaded } from '../../../db/runs/filings.ts';
 import type { FilingList } from '../../../workers/clients/edgar/list-filings.ts';
-import type { Prompts } from '../models/freeze-setup.ts';
+import type { Session } from '../../runtime/connections.ts';
+import type { Progress } from '../../runtime/progress.ts';
+import type { AgentSettings } from '../../runtime/settings/models.ts';
+import type { FollowSettings, RateSettings } from '../../runtime/settings/runs.ts';
+import type { StoreSettings } from '../../runtime/settings/services.ts';
+import { choiceOf } from '../../worker/agent-models.ts';
+import { ASSUMED_CONTEXT } from '../../worker/tokenizers.ts';
+import { type Prompts, wantedBudget } from '../models/freeze-setup.ts';
+import { listPeriod, openUniverse } from './edgar-rows.ts';
+import type { FileRows } from './file-rows.ts';
+import { pilotOf, type RequestOptions } from './request.ts';
 
 /** An index does not tell a text's length. These are the middles of the deciles of 807 real 8-Ks, by `estimateTokens`. */
 const TYPICAL_TOKENS = {
@@ -16,11 +27,11 @@ const TYPICAL_TOKENS = {
 };
 const TYPICAL_REPLY_TOKENS = 60;
 
-export interface Rates {
-  inputPrice?: number | undefined;
-  outputPrice?: number | undefined;
-  callsPerSecond?: number | undefined;
-}
+type EstimateOptions = RequestOptions &
+  AgentSettings &
+  RateSettings &
+  StoreSettings &
+  Partial<FollowSettings>;
 
 /** What there is to score. */
 export interface Workload {
@@ -35,18 +46,28 @@ export interface Workload {
 }
 
 /** Users read this as JSON. Answers that the record already holds are not paid for again, and are not deducted. */
-export interface Estimate extends Pick<Workload, 'rows' | 'excluded' | 'downloads' | 'gaps'> {
-  calls: number;
-  prompt_tokens: number;
-  reply_tokens: number;
-  /** With every text at its longest, and every reply. */
-  most_prompt_tokens: number;
-  download_seconds: number;
-  /** Null without the rate that it needs. */
-  scoring_seconds: number | null;
-  cost: number | null;
-  most_cost: number | null;
-}
+export const Estimate = z
+  .object({
+    rows: z.int(),
+    excluded: z.int(),
+    downloads: z.int(),
+    calls: z.int(),
+    prompt_tokens: z.number(),
+    reply_tokens: z.number(),
+    // With every text at its longest, and every reply.
+    most_prompt_tokens: z.number(),
+    download_seconds: z.number(),
+    // Null without the rate that they need.
+    scoring_seconds: z.number().nullable(),
+    cost: z.number().nullable(),
+    most_cost: z.number().nullable(),
+    gaps: z.array(z.string()),
+  })
+  .meta({ id: 'Estimate' });
+export type Estimate = z.infer<typeof Estimate>;
+
+/** With the tokens of each text that it counts on, and those that a model server would read. */
+export type Estimated = { estimate: Estimate; budget: number; serverBudget: number };
 
 export async function workloadOfRows(
   rows: AsyncIterable<Found> | Iterable<Found>,
@@ -74,7 +95,7 @@ function cleanedOrNothing({ disclosure }: Extract<Found, { disclosure: unknown }
   }
 }
 
-export async function workloadOfFilings(
+async function workloadOfFilings(
   db: Queries,
   { filings, gaps }: FilingList,
   budget: number,
@@ -99,18 +120,47 @@ function meanWithin(budget: number, lengths: number[]): number {
   return lengths.reduce((sum, tokens) => sum + Math.min(tokens, budget), 0) / lengths.length;
 }
 
-export function estimateOf(
-  workload: Workload,
+/** Reads the files. It asks no model, and needs no record. */
+export async function estimateFiles(
+  files: FileRows,
+  options: EstimateOptions,
   prompts: Prompts,
-  rates: Rates & { edgarRate: number },
-): Estimate {
+  progress: Progress,
+): Promise<Estimated> {
+  const budgets = budgetsOf(options, prompts);
+  const workload = await workloadOfRows(files.read(progress), budgets.budget);
+  return { estimate: estimateOf(workload, prompts, options), ...budgets };
+}
+
+/** Lists the filings, and downloads none. */
+export async function estimateFilings(
+  session: Session,
+  options: EstimateOptions,
+  prompts: Prompts,
+): Promise<Estimated> {
+  const budgets = budgetsOf(options, prompts);
+  const universe = await openUniverse(session, options);
+  const list = await listPeriod(universe, options, pilotOf(options));
+  const workload = await workloadOfFilings(session.pipeline.db, list, budgets.budget);
+  return { estimate: estimateOf(workload, prompts, options), ...budgets };
+}
+
+function budgetsOf(options: EstimateOptions, prompts: Prompts): Omit<Estimated, 'estimate'> {
+  const on = (where: 'server' | 'embedded'): number =>
+    wantedBudget(options, where) ?? options.llmContext ?? ASSUMED_CONTEXT;
+  // The workers of a shared record are taken to use a server.
+  const byWorkers = options.databaseUrl && (options.kind === 'backfill' || !options.workers);
+  const onServer = byWorkers || agentsIn(prompts).every((agent) => choiceOf(agent, options).url);
+  return { budget: on(onServer ? 'server' : 'embedded'), serverBudget: on('server') };
+}
+
+function estimateOf(workload: Workload, prompts: Prompts, options: EstimateOptions): Estimate {
   const { rows, excluded, downloads, gaps, texts } = workload;
-  const { inputPrice, outputPrice, callsPerSecond, edgarRate } = rates;
-  const calls = texts * AGENTS.length;
-  const framing =
-    texts *
-    AGENTS.reduce((sum, agent) => sum + estimateTokens(prompts[agent].before + prompts[agent].after), 0);
-  const promptTokens = (ofTexts: number): number => framing + ofTexts * AGENTS.length;
+  const { inputPrice, outputPrice, callsPerSecond, edgarRate } = options;
+  const frames = Object.values(prompts).map(({ before, after }) => estimateTokens(before + after));
+  const calls = texts * frames.length;
+  const promptTokens = (ofTexts: number): number =>
+    frames.reduce((sum, frame) => sum + texts * frame + ofTexts, 0);
   const cost = (ofTexts: number, ofReply: number): number | null =>
     inputPrice === undefined
       ? null

@@ -19,19 +19,19 @@ export interface FileRows extends Pick<Rows, 'inputs' | 'earlierInputs'> {
 export async function openFiles(
   paths: string[],
   skip: string[],
-  flags: InputFlags,
+  options: InputFlags,
   pilot?: Pilot,
 ): Promise<FileRows> {
   const files = await listInputs(paths, skip);
-  await refuseUnreadable(files, flags);
-  const [inputs = '', ...earlierInputs] = (await fingerprintInputs(files, flags)).map((fingerprint) =>
+  await refuseUnreadable(files, options);
+  const [inputs = '', ...earlierInputs] = (await fingerprintInputs(files, options)).map((fingerprint) =>
     pilot ? hashOfValue([fingerprint, pilot]) : fingerprint,
   );
   return {
     inputs,
     earlierInputs,
     read: (progress) =>
-      pilot ? readSample(files, flags, pilot, progress) : readWithProgress(files, flags, progress),
+      pilot ? readSample(files, options, pilot, progress) : readWithProgress(files, options, progress),
   };
 }
 
@@ -46,16 +46,16 @@ export function fileRows({ pipeline, progress, lifetime }: Session, { read, ...f
 }
 
 /** Reads up to the first usable row, so that input with none is refused before a model downloads. */
-async function refuseUnreadable(files: InputFile[], flags: InputFlags): Promise<void> {
+async function refuseUnreadable(files: InputFile[], options: InputFlags): Promise<void> {
   let first: string | undefined;
-  for await (const row of readDisclosures(files, flags)) {
+  for await (const row of readDisclosures(files, options)) {
     if ('disclosure' in row) return;
     first ??= `${row.origin}: ${row.problem}`;
   }
   throw new InputError(`no disclosure could be read${first ? `; ${first}` : ': the input has no rows.'}`);
 }
 
-function readWithProgress(files: InputFile[], flags: InputFlags, progress: Progress): AsyncIterable<Found> {
+function readWithProgress(files: InputFile[], options: InputFlags, progress: Progress): AsyncIterable<Found> {
   const step = {
     label: 'imported',
     done: 0,
@@ -63,7 +63,7 @@ function readWithProgress(files: InputFile[], flags: InputFlags, progress: Progr
     unit: 'bytes' as const,
   };
   progress.update(step);
-  return readDisclosures(files, flags, ({ bytes }) => {
+  return readDisclosures(files, options, ({ bytes }) => {
     step.done += bytes;
     progress.update(step);
   });
@@ -72,16 +72,16 @@ function readWithProgress(files: InputFile[], flags: InputFlags, progress: Progr
 /** Two passes, so that no text is held. Rows that cannot be read are all kept, to be reported. */
 async function* readSample(
   files: InputFile[],
-  flags: InputFlags,
+  options: InputFlags,
   pilot: Pilot,
   progress: Progress,
 ): AsyncIterable<Found> {
   const times: { at: number; releasedAt: number }[] = [];
-  for await (const row of readDisclosures(files, flags))
+  for await (const row of readDisclosures(files, options))
     if ('disclosure' in row) times.push({ at: times.length, releasedAt: row.disclosure.releasedAt });
   times.sort((a, b) => a.releasedAt - b.releasedAt);
   const chosen = new Set(sampleAcross(times, pilot).map(({ at }) => at));
   let at = 0;
-  for await (const row of readWithProgress(files, flags, progress))
+  for await (const row of readWithProgress(files, options, progress))
     if ('problem' in row || chosen.has(at++)) yield row;
 }

@@ -4,102 +4,94 @@ import { hashOfValue } from '../../../core/hash.ts';
 import { unlessInFuture } from '../../../core/market/windows.ts';
 import { LOADING, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
 import { findImportedRun, type Run } from '../../../db/runs/runs.ts';
-import type { ServeFlags } from '../../cli/serve.ts';
 import type { Session } from '../../runtime/connections.ts';
-import { withScope } from '../../runtime/scope.ts';
+import { withScope } from '../../runtime/connections.ts';
+import { UNREPORTED } from '../../runtime/progress.ts';
+import type { RequestSettings } from '../../runtime/settings/runs.ts';
+import type { ServerSettings } from '../../runtime/settings/services.ts';
+import { FIRM_SETTINGS, FilingSettings } from '../../runtime/settings/sources.ts';
 import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
-import { backfillRequest, type RequestFlags } from './backfill-request.ts';
-import { estimateFiles, estimateFilings } from './dry-run.ts';
 import type { Estimate } from './estimate.ts';
+import { estimateFiles, estimateFilings } from './estimate.ts';
 import type { FileRows } from './file-rows.ts';
 import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
 import { openPosted, type Posted } from './posted-rows.ts';
+import { requestOf } from './request.ts';
 
 /** All that a caller may choose. No path, address or model is among it. */
-export type Choices = Partial<
-  Pick<
-    RequestFlags,
-    | 'name'
-    | 'target'
-    | 'tickers'
-    | 'ciks'
-    | 'allFilers'
-    | 'from'
-    | 'to'
-    | 'forms'
-    | 'items'
-    | 'sample'
-    | 'seed'
-  >
->;
+export type Choices = Omit<RequestSettings & Partial<FilingSettings>, 'universe' | 'rationales'>;
 
 /** Takes work from callers of a long-running process, under that process's own models, prompts and sources. */
 export class Intake {
   /** False while this process still loads its models. */
   isOpen = false;
   private readonly session: Session;
-  private readonly flags: ServeFlags;
+  private readonly options: ServerSettings;
   private readonly prompts: Prompts;
 
-  constructor(session: Session, flags: ServeFlags, prompts: Prompts) {
+  constructor(session: Session, options: ServerSettings, prompts: Prompts) {
     this.session = session;
-    this.flags = flags;
+    this.options = options;
     this.prompts = prompts;
   }
 
   estimateFilings(choices: Choices): Promise<Estimate> {
-    return withScope(this.session, (scope) => estimateFilings(scope, this.flagsWith(choices), this.prompts));
+    return withScope(
+      this.session,
+      async (scope) => (await estimateFilings(scope, this.optionsWith(choices), this.prompts)).estimate,
+    );
   }
 
   async estimatePosted(posted: Posted): Promise<{ estimate: Estimate; problems: Problem[] }> {
-    const files = await openPosted(posted, this.flags);
-    return { estimate: await estimateFiles(files, this.flags, this.prompts), problems: files.problems };
+    const files = await openPosted(posted, this.options);
+    const { estimate } = await estimateFiles(files, this.optionsWith({}), this.prompts, UNREPORTED);
+    return { estimate, problems: files.problems };
   }
 
   /** As `tribunal backfill`: the same choices again resume the run, and add what has been filed since. */
   submitFilings(choices: Choices): Promise<Run> {
     return withScope(this.session, async (scope) => {
       const frozen = await this.freeze(scope);
-      return this.place(frozen, await backfillRequest(scope, undefined, this.flagsWith(choices)));
+      return this.place(frozen, await requestOf(scope, undefined, this.optionsWith(choices)));
     });
   }
 
   /** The same request again only finds its run: it resumes nothing, and a later promotion predicts nothing anew. */
   submitPosted(posted: Posted, choices: Choices, live: boolean): Promise<{ run: Run; problems: Problem[] }> {
     return withScope(this.session, async (scope) => {
-      const opened = await openPosted(posted, this.flags);
+      const opened = await openPosted(posted, this.options);
       const files = live ? await withoutFutureRows(opened, scope) : opened;
-      const order = await backfillRequest(scope, files, this.flagsWith(choices));
+      const request = await requestOf(scope, files, this.optionsWith(choices));
       const frozen = live ? null : await this.freeze(scope);
-      const request = hashOfValue(['posted', order.inputs, choices, frozen?.setup]);
+      const key = hashOfValue(['posted', request.inputs, choices, frozen?.setup]);
       const run =
-        (await findImportedRun(scope.pipeline.db, request)) ??
+        (await findImportedRun(scope.pipeline.db, key)) ??
         (await (frozen
-          ? this.place(frozen, { ...order, request })
-          : this.placeLive(scope, { ...order, request })));
+          ? this.place(frozen, { ...request, request: key })
+          : this.placeLive(scope, { ...request, request: key })));
       return { run, problems: files.problems };
     });
   }
 
-  private async placeLive(scope: Session, order: RunRequest): Promise<Run> {
+  private async placeLive(scope: Session, request: RunRequest): Promise<Run> {
     await this.checkOpen();
-    const { frozen, ...model } = await chooseLiveSetup(scope, this.flags);
-    return this.place(frozen, { ...order, ...model, kind: 'live' });
+    const { frozen, ...model } = await chooseLiveSetup(scope, this.options);
+    return this.place(frozen, { ...request, ...model, kind: 'live' });
   }
 
-  private async place(frozen: Frozen, order: RunRequest): Promise<Run> {
+  private async place(frozen: Frozen, request: RunRequest): Promise<Run> {
     const { pipeline } = this.session;
-    return loadRequested(pipeline, await openRequested(pipeline.db, frozen, order, false), order);
+    return loadRequested(pipeline, await openRequested(pipeline.db, frozen, request, false), request);
   }
 
   /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */
   private async freeze(scope: Session): Promise<Frozen> {
     await this.checkOpen();
     const served = (await listLiveWorkers(scope.pipeline.db)).some(({ stage }) => stage === 'finbert');
-    if (served || !this.flags.finbert) return freezeForWorkers(scope, this.flags, this.prompts);
-    const frozen = await freezeForWorkers(scope, { ...this.flags, finbert: false }, this.prompts);
+    if (served || !this.options.finbert) return freezeForWorkers(scope, this.options, this.prompts);
+    const frozen = await freezeForWorkers(scope, { ...this.options, finbert: false }, this.prompts);
     return { ...frozen, whyNoFinbert: 'no worker served it when this was submitted.' };
   }
 
@@ -109,11 +101,12 @@ export class Intake {
     throw new OutageError(`send it again once /ready answers 200, since the server waits on ${cause}`);
   }
 
-  /** The firms, forms and items among the flags are the scheduler's, and never a request's. */
-  private flagsWith(choices: Choices): ServeFlags {
-    const { name, tickers, ciks, allFilers, from, to, forms = ['8-K'], items, sample, seed } = choices;
-    const filings = { tickers, ciks, allFilers, universe: undefined, from, to, forms, items };
-    return { ...this.flags, ...filings, name, sample, seed, target: choices.target ?? this.flags.target };
+  /** The firms, forms and items among the settings are the scheduler's, and never a request's. */
+  private optionsWith(choices: Choices): ServerSettings & { kind: 'backfill' } {
+    const { forms, items } = FilingSettings.parse(choices);
+    const noFirms = Object.fromEntries(FIRM_SETTINGS.map((name) => [name, undefined]));
+    const target = choices.target ?? this.options.target;
+    return { ...this.options, ...noFirms, ...choices, kind: 'backfill', forms, items, target };
   }
 }
 

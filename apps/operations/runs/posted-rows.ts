@@ -8,7 +8,7 @@ import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { count } from '../../../core/report/numbers.ts';
 import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
-import { Progress } from '../../runtime/progress.ts';
+import { UNREPORTED } from '../../runtime/progress.ts';
 import { type FileRows, openFiles } from './file-rows.ts';
 
 // The rows are held in memory, and a small packed file can hold a great many.
@@ -23,19 +23,15 @@ export type NamedFile = [name: string, content: string | Uint8Array];
 /** `submissions` are whole EDGAR submissions, as text. */
 export type Posted = { rows: Record<string, unknown>[]; submissions: string[] } | { uploads: NamedFile[] };
 
-class Unreported extends Progress {
-  override update(): void {}
-}
-
 /** Saves them in a folder of our own and reads them back, so that they get exactly the checks of a user's files. */
 export async function openPosted(
   posted: Posted,
-  flags: InputFlags,
+  options: InputFlags,
 ): Promise<FileRows & { problems: Problem[] }> {
   const found =
     'uploads' in posted
-      ? await readAsFiles(placed(posted.uploads), flags, (text) => text)
-      : await readAsFiles(filesOf(posted), { ...flags, encoding: 'utf-8' }, (text) =>
+      ? await readAsFiles(placed(posted.uploads), options, (text) => text)
+      : await readAsFiles(filesOf(posted), { ...options, encoding: 'utf-8' }, (text) =>
           text.replaceAll(ROWS_FILE, 'rows'),
         );
   return {
@@ -76,7 +72,7 @@ function placed(uploads: NamedFile[]): NamedFile[] {
 
 async function readAsFiles(
   files: NamedFile[],
-  flags: InputFlags,
+  options: InputFlags,
   asCalled: (text: string) => string,
 ): Promise<Found[]> {
   const folder = await mkdtemp(join(tmpdir(), 'tribunal-'));
@@ -89,7 +85,7 @@ async function readAsFiles(
     const paths = files.map(([name]) => join(folder, name));
     const found: Found[] = [];
     let characters = 0;
-    for await (const row of (await openFiles(paths, [], flags)).read(new Unreported())) {
+    for await (const row of (await openFiles(paths, [], options)).read(UNREPORTED)) {
       const origin = unplaced(row.origin);
       found.push('problem' in row ? { origin, problem: unplaced(row.problem) } : { ...row, origin });
       if ('disclosure' in row) characters += row.disclosure.source.body.length;

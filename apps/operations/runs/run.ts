@@ -1,44 +1,122 @@
-import { readPrices } from '../../../workers/prices/read-prices.ts';
-import type { RunFlags } from '../../cli/run.ts';
-import { withPipeline } from '../../runtime/connections.ts';
-import { readPrompts } from '../models/freeze-setup.ts';
-import { readAnalysis } from '../results/analysis.ts';
+import { join } from 'node:path';
+import type { z } from 'zod';
+import { InputError } from '../../../core/errors.ts';
+import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import type { ProviderName } from '../../../workers/clients/prices/names.ts';
+import { type PriceBook, readPrices } from '../../../workers/prices/read-prices.ts';
+import type { Session } from '../../runtime/connections.ts';
+import type { EvaluationSettings } from '../../runtime/settings/results.ts';
+import type { OutSettings, RateSettings, WaitSettings } from '../../runtime/settings/runs.ts';
+import type { StoreSettings } from '../../runtime/settings/services.ts';
+import { namesFirms } from '../../runtime/settings/sources.ts';
+import { openPriceProvider } from '../../worker/sources.ts';
+import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
+import { type Analysis, readAnalysis, storeAnalysis } from '../results/analysis.ts';
+import { gatherRows } from '../results/gather-rows.ts';
 import { concludeRun, makeOutFolder, type RunResults } from '../results/study.ts';
-import { fileRows, openFiles } from './file-rows.ts';
-import { orderTerms } from './order-terms.ts';
-import { checkPricing, pricingOf } from './pricing.ts';
-import { score } from './score.ts';
+import { todayInNewYork } from './edgar-rows.ts';
+import { type FileRows, openFiles } from './file-rows.ts';
+import { pilotOf, requestOf, YAHOO_TERMS } from './request.ts';
+import { type ScoreOptions, score, submit } from './score.ts';
+import { type RunStatus, statusOf } from './status.ts';
 
-/** The main job: import, score, label, train, evaluate and write. All that can be checked quickly comes first. */
-export async function runFiles(
-  paths: string[],
-  flags: RunFlags,
-  notices: string[] = [],
-): Promise<RunResults> {
-  const files = await openFiles(paths, [...(flags.prices ?? []), flags.out, flags.dataDir], flags);
-  const prompts = await readPrompts(flags);
-  const pricing = pricingOf(flags, 'none');
-  const prices = flags.prices && (await readPrices(flags));
-  const analysis = await readAnalysis(flags);
-  await makeOutFolder(flags.out);
+const TOLD_PROBLEMS = 20;
+const RESULTS_FOLDER = 'results';
 
-  return withPipeline(flags, async (session) => {
-    await checkPricing(session, pricing, prices, flags);
-    const order = {
-      ...fileRows(session, files),
-      kind: 'run' as const,
-      pricing,
-      notices,
-      ...(await orderTerms(session.pipeline.db, flags, analysis)),
-    };
-    const { run, blocked } = await score(session, flags, prompts, order);
-    return concludeRun(session.pipeline.db, run, {
-      ...analysis,
-      target: order.target,
-      prices,
-      ignoreStoredReturns: !pricing,
-      blocked,
-      out: flags.out,
-    });
+/** Without `out`, the results go to a folder with the run's name. */
+export type RunOptions = ScoreOptions &
+  EvaluationSettings &
+  RateSettings &
+  StoreSettings &
+  z.infer<typeof OutSettings> &
+  z.infer<typeof WaitSettings>;
+
+/** The user's files, read and checked. Without `files`, the rows come from EDGAR. */
+export interface Plan {
+  files: FileRows | undefined;
+  prompts: Prompts;
+  prices: PriceBook | undefined;
+  analysis: Analysis;
+}
+
+export type Finished = { name: string; out: string; results: RunResults };
+export type Submitted = { status: RunStatus; gaps: string[] };
+
+/** All that can be checked quickly, before the record is opened or a model is downloaded. */
+export async function planRun(paths: string[], options: RunOptions): Promise<Plan> {
+  checkRequest(paths, options);
+  const skip = [...(options.prices ?? []), options.out ?? RESULTS_FOLDER, options.dataDir];
+  return {
+    files: paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined,
+    prompts: await readPrompts(options),
+    prices: options.prices && (await readPrices(options)),
+    analysis: await readAnalysis(options),
+  };
+}
+
+function checkRequest(paths: string[], options: RunOptions): void {
+  const { from, to = todayInNewYork() } = options;
+  if (paths.length > 0) {
+    if (from || options.to || namesFirms(options))
+      throw new InputError('firms and dates choose filings on EDGAR; give either those or files.');
+  } else if (!namesFirms(options)) {
+    throw new InputError(
+      'nothing to score; give files, or --tickers, --ciks, --universe or --all-filers with --from.',
+    );
+  } else if (!from) throw new InputError('give the first filing date, as in --from 2018-01-01.');
+  else if (from > to) throw new InputError(`--from ${from} is after ${to}; give an earlier date.`);
+}
+
+/**
+ * The main job: import, score, label, train, evaluate and write. A run's work stops when its caller does.
+ * A backfill is left to the workers where there are any, and otherwise goes as a run does.
+ */
+export async function carryOut(
+  session: Session,
+  { files, prompts, prices, analysis }: Plan,
+  options: RunOptions,
+): Promise<Finished | Submitted> {
+  const {
+    pipeline: { db },
+    progress,
+  } = session;
+  const attended =
+    options.kind === 'run' ||
+    (options.workers &&
+      !options.databaseUrl &&
+      !(await listLiveWorkers(db)).some(({ resident }) => resident));
+  // Price files stay on this host, so filings that are yet to be downloaded must be waited for.
+  const waits = Boolean(attended || options.wait || (prices && !files));
+  const request = {
+    ...(await requestOf(session, files, options)),
+    analysis: await storeAnalysis(db, analysis),
+  };
+  const { target, pricing } = request;
+  if (waits) await makeOutFolder(options.out ?? RESULTS_FOLDER);
+
+  for (const { origin, problem } of prices?.problems.slice(0, TOLD_PROBLEMS) ?? [])
+    progress.say(`${origin}: ${problem}`);
+  if (pricing?.provider === 'yahoo') progress.say(YAHOO_TERMS);
+  // Refuses the provider's settings before the long work starts.
+  if (pricing && attended && options.workers)
+    openPriceProvider(db, pricing.provider as ProviderName, options);
+
+  const { run, blocked } = attended
+    ? await score(session, options, prompts, request)
+    : await submit(session, options, prompts, request, waits);
+  if (!waits) {
+    if (prices) await gatherRows(db, [run], { target, prices });
+    return { status: await statusOf(db, run, await listLiveWorkers(db)), gaps: run.gaps };
+  }
+  const out = options.out ?? join(RESULTS_FOLDER, run.name);
+  const ignoreStoredReturns = options.kind === 'run' && !pricing;
+  const results = await concludeRun(db, run, {
+    ...analysis,
+    target,
+    prices,
+    ignoreStoredReturns,
+    blocked,
+    out,
   });
+  return { name: run.name, out, results };
 }

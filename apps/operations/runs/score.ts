@@ -1,12 +1,13 @@
 import { OutageError, rootCauseOf } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
-import { AGENTS } from '../../../core/judgment/judgment.ts';
+import { agentsIn } from '../../../core/panel/panel.ts';
 import { STAGES } from '../../../core/stage.ts';
 import { loadProgress } from '../../../db/runs/run-progress.ts';
 import { ATTENDANCE_SECONDS, attendRun, findImportedRun, type Run } from '../../../db/runs/runs.ts';
 import { repeat } from '../../../workers/repeat.ts';
-import type { RunFlags } from '../../cli/run.ts';
 import type { Session } from '../../runtime/connections.ts';
+import type { ModelSettings } from '../../runtime/settings/models.ts';
+import type { FollowSettings } from '../../runtime/settings/runs.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import type { HostModels } from '../../worker/host-models.ts';
 import { startRoles } from '../../worker/roles.ts';
@@ -14,6 +15,9 @@ import { describeSetup, type Frozen, freezeForWorkers, freezeHere } from '../mod
 import type { Prompts } from '../models/freeze-setup.ts';
 import { followRun } from './follow-run.ts';
 import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
+import type { RequestOptions } from './request.ts';
+
+export type ScoreOptions = RequestOptions & ModelSettings & FollowSettings;
 
 export interface Scored {
   run: Run;
@@ -24,20 +28,20 @@ export interface Scored {
 /** Freezes the set-up, opens or resumes the run, and sees it through. Its work stops when this command does. */
 export async function score(
   session: Session,
-  flags: RunFlags,
+  options: ScoreOptions,
   prompts: Prompts,
-  order: RunRequest,
+  request: RunRequest,
 ): Promise<Scored> {
-  const request = requestKey(flags, prompts, order);
-  const earlier = (order.earlierInputs ?? []).map((inputs) =>
-    requestKey(flags, prompts, { ...order, inputs }),
+  const key = requestKey(options, prompts, request);
+  const earlier = (request.earlierInputs ?? []).map((inputs) =>
+    requestKey(options, prompts, { ...request, inputs }),
   );
-  const finished = await findFinished(session, [request, ...earlier]);
+  const finished = await findFinished(session, [key, ...earlier]);
   let chosen: { frozen: Frozen; models?: HostModels };
   try {
-    chosen = flags.workers
-      ? await freezeHere(session, flags, prompts, finished !== undefined)
-      : { frozen: await freezeForWorkers(session, flags, prompts) };
+    chosen = options.workers
+      ? await freezeHere(session, options, prompts, finished !== undefined)
+      : { frozen: await freezeForWorkers(session, options, prompts) };
   } catch (error) {
     // A finished run needs no model, so its results can be written again after its server has gone.
     if (!finished || !(error instanceof OutageError)) throw error;
@@ -45,15 +49,36 @@ export async function score(
     return { run: finished, blocked: null };
   }
   session.progress.say(await describeSetup(session.pipeline.db, chosen.frozen.setup));
-  const run = await openRequested(session.pipeline.db, chosen.frozen, { ...order, request }, true);
-  return { run, blocked: await seeThrough(session, flags, run, order, chosen.models) };
+  const run = await openRequested(session.pipeline.db, chosen.frozen, { ...request, request: key }, true);
+  return { run, blocked: await seeThrough(session, options, run, request, chosen.models) };
+}
+
+/** Leaves the run to the workers, who go on with it whether or not it is followed. */
+export async function submit(
+  session: Session,
+  options: ScoreOptions,
+  prompts: Prompts,
+  request: RunRequest,
+  follows: boolean,
+): Promise<Scored> {
+  const { pipeline, progress } = session;
+  const frozen = await freezeForWorkers(session, options, prompts);
+  progress.say(await describeSetup(pipeline.db, frozen.setup));
+  const run = await loadRequested(
+    pipeline,
+    await openRequested(pipeline.db, frozen, request, false),
+    request,
+  );
+  if (!follows) return { run, blocked: null };
+  progress.say(`Following ${run.name}. After Ctrl-C the workers go on with it.`);
+  return { run, blocked: await followRun(session, run, options, false) };
 }
 
 async function seeThrough(
   session: Session,
-  flags: RunFlags,
+  options: ScoreOptions,
   run: Run,
-  order: RunRequest,
+  request: RunRequest,
   models: HostModels | undefined,
 ): Promise<string | null> {
   const { pipeline, progress } = session;
@@ -62,14 +87,14 @@ async function seeThrough(
   const stages = STAGES.filter(
     (stage) => (stage !== 'ingest' || run.kind === 'backfill') && (stage !== 'prices' || run.pricing),
   );
-  const workers = models && (await startRoles(pipeline, stages, models, flags));
+  const workers = models && (await startRoles(pipeline, stages, models, options));
   const leaving = new AbortController();
   const attending = repeat(2000, leaving.signal, () => attendRun(db, run.id, ATTENDANCE_SECONDS), onError);
   let blocked: string | null = null;
   try {
-    const filled = await loadRequested(pipeline, run, order);
-    const embedded = AGENTS.some((agent) => models?.agents[agent]?.spec.server === 'embedded');
-    blocked = await followRun(session, filled, flags, embedded);
+    const filled = await loadRequested(pipeline, run, request);
+    const embedded = Object.values(models?.agents ?? {}).some(({ spec }) => spec.server === 'embedded');
+    blocked = await followRun(session, filled, options, embedded);
     return blocked;
   } finally {
     progress.stop();
@@ -87,10 +112,14 @@ async function findFinished({ pipeline: { db } }: Session, requests: string[]): 
   return run && !run.filingRules && (await loadProgress(db, run)).queues.length === 0 ? run : undefined;
 }
 
-function requestKey(flags: RunFlags, prompts: Prompts, { kind, name, inputs, pricing }: RunRequest): string {
-  const { profile, maxInputTokens, llmContext, precision, finbert, finbertModel } = flags;
-  const models = AGENTS.map((agent) => ({ ...choiceOf(agent, flags), key: undefined }));
+function requestKey(
+  options: ScoreOptions,
+  prompts: Prompts,
+  { kind, name, inputs, pricing }: RunRequest,
+): string {
+  const { profile, maxInputTokens, llmContext, precision, finbert, finbertModel } = options;
+  const models = agentsIn(prompts).map((agent) => ({ ...choiceOf(agent, options), key: undefined }));
   const settings = [profile, maxInputTokens, llmContext, precision, finbert && finbertModel];
-  if (flags.mask) settings.push('mask');
+  if (options.mask) settings.push('mask');
   return hashOfValue([kind, name, inputs, pricing, prompts, models, settings]);
 }

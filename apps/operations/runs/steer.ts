@@ -1,12 +1,44 @@
 import { counted } from '../../../core/report/numbers.ts';
 import type { Database } from '../../../db/database.ts';
+import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
+import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import { loadProgress } from '../../../db/runs/run-progress.ts';
-import { type Run, setRunState } from '../../../db/runs/runs.ts';
+import { findRun, listRuns, type Run, setRunState } from '../../../db/runs/runs.ts';
 import { openPriceTasks } from '../../../db/runs/unlabelled.ts';
 import { retryRun } from './open-run.ts';
-import { hasNothingLeft } from './status.ts';
+import { hasNothingLeft, type RunStatus, statusOf, type WorkerStatus, workerStatus } from './status.ts';
 
 export type Steering = 'pause' | 'resume' | 'cancel' | 'retry';
+
+/** Users read this as JSON. */
+export type Overview = { runs: RunStatus[]; rounds: RoundStatus[]; workers: WorkerStatus[] };
+
+function findRuns(db: Database, names: string[]): Promise<Run[]> {
+  return Promise.all(names.map((name) => findRun(db, name)));
+}
+
+/** With no names, that many of the latest runs and rounds; null is all. */
+export async function overviewOf(db: Database, names: string[], latest: number | null): Promise<Overview> {
+  const live = await listLiveWorkers(db, { orStarting: true });
+  const runs = await (names.length > 0 ? findRuns(db, names) : listRuns(db, latest));
+  return {
+    runs: await Promise.all(runs.map((run) => statusOf(db, run, live))),
+    rounds: names.length > 0 ? [] : await listRounds(db, latest),
+    workers: live.map(workerStatus),
+  };
+}
+
+/** Changes nothing unless every name is known. */
+export async function steerNamed(
+  db: Database,
+  names: string[],
+  action: Steering,
+): Promise<{ changes: string[]; lacksWorkers: boolean }> {
+  const changes: string[] = [];
+  for (const run of await findRuns(db, names)) changes.push(await steer(db, run, action));
+  const needsWorkers = action === 'resume' || action === 'retry';
+  return { changes, lacksWorkers: needsWorkers && (await listLiveWorkers(db)).length === 0 };
+}
 
 /** Gives a sentence on what changed. Nothing that is stored is removed, so even a cancelled run can be resumed. */
 export async function steer(db: Database, run: Run, action: Steering): Promise<string> {

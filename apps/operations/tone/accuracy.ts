@@ -1,14 +1,10 @@
 import { InputError } from '../../../core/errors.ts';
 import { dictionaryTone } from '../../../core/evaluation/dictionary.ts';
 import { LABELS } from '../../../core/judgment/judgment.ts';
-import { count, counted, figure } from '../../../core/report/numbers.ts';
-import { printable } from '../../../core/report/printable.ts';
 import type { Piece, SentenceClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { quoted } from '../../../workers/tables/quoted.ts';
-import { printLine } from '../../cli/output.ts';
-import type { ToneFlags } from '../../cli/tone.ts';
 import { askAgent } from './agent.ts';
-import type { ToneTools } from './documents.ts';
+import type { ToneOptions, ToneTools } from './documents.ts';
 import { type LabelledRow, readLabelled, sampleOf } from './labelled.ts';
 import { topLabel } from './results.ts';
 
@@ -26,15 +22,20 @@ interface Accuracy {
 const NO_LABEL = '(no label)';
 
 type Method = Accuracy & { model?: string; violations?: number };
+export type Accuracies = { rows: number; methods: Record<string, Method> };
 
 /** Each row is judged whole, and every method on the same rows. */
-export async function printAccuracy(paths: string[], flags: ToneFlags, tools: ToneTools): Promise<void> {
-  const { dictionary, progress, signal } = tools;
-  const all = await readLabelled(paths, flags);
+export async function measureAccuracy(
+  paths: string[],
+  options: ToneOptions,
+  tools: ToneTools,
+): Promise<Accuracies> {
+  const { dictionary, progress, lifetime } = tools;
+  const all = await readLabelled(paths, options);
   const { labels, prepare } = await tools.findModel();
   requireLabels(all, labels, "the classifier's");
-  if (dictionary || flags.agent) requireLabels(all, LABELS, dictionary ? "the dictionary's" : "an agent's");
-  const rows = flags.sample ? sampleOf(all, flags.sample) : all;
+  if (dictionary || options.agent) requireLabels(all, LABELS, dictionary ? "the dictionary's" : "an agent's");
+  const rows = options.sample ? sampleOf(all, options.sample) : all;
   const texts = rows.map(({ text }) => text);
   const truth = rows.map(({ label }) => label.toLowerCase());
   const measure = (said: string[]): Accuracy =>
@@ -47,19 +48,19 @@ export async function printAccuracy(paths: string[], flags: ToneFlags, tools: To
   const methods: Record<string, Method> = { commonest_label: measure(truth.map(() => commonest)) };
   if (dictionary) methods.dictionary = measure(texts.map((text) => dictionaryTone(dictionary, text).label));
   const classifier = await prepare().finally(() => progress.stop());
-  if (flags.agent) {
-    const { model, judgments } = await askAgent(flags.agent, texts, flags, tools);
+  if (options.agent) {
+    const { model, judgments } = await askAgent(options.agent, texts, options, tools);
     const violations = judgments.filter(({ confidenceSource }) => confidenceSource === 'violation').length;
     const said = judgments.map(({ label, confidenceSource }) =>
       confidenceSource === 'violation' ? NO_LABEL : label,
     );
-    methods[`${flags.agent}_agent`] = { model, ...measure(said), violations };
+    methods[`${options.agent}_agent`] = { model, ...measure(said), violations };
   }
   methods.classifier = {
     model: classifier.spec.name,
-    ...measure(await classifyRows(classifier, texts, signal)),
+    ...measure(await classifyRows(classifier, texts, lifetime.signal)),
   };
-  await printLine(flags.json ? JSON.stringify({ rows: all.length, methods }) : describe(methods));
+  return { rows: all.length, methods };
 }
 
 /** Macro F1 is over the labels that the file or the method uses, as in scikit-learn. */
@@ -120,13 +121,4 @@ function labelOfPieces(pieces: Piece[]): string {
     pieces.reduce((sum, { probabilities }) => sum + (probabilities[label] ?? 0), 0),
   ]);
   return topLabel(Object.fromEntries(sums));
-}
-
-function describe(methods: Record<string, Method>): string {
-  const lines = Object.entries(methods).map(([name, { model, n, accuracy, macro_f1, violations }]) => {
-    const broken = violations ? `; ${counted(violations, 'row')} wrong for having no label` : '';
-    const method = name.replace('_', ' ') + (model ? ` (${model})` : '') + broken;
-    return `${figure(accuracy).padStart(8)}  ${figure(macro_f1).padStart(8)}  ${count(n).padStart(7)}  ${method}`;
-  });
-  return printable(['accuracy  macro F1     rows  method', ...lines].join('\n'));
 }

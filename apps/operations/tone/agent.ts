@@ -1,24 +1,17 @@
-import { once, setMaxListeners } from 'node:events';
+import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { fitToBudget } from '../../../core/disclosure/budget.ts';
 import { InputError, OutageError } from '../../../core/errors.ts';
-import {
-  type Agent,
-  type Ask,
-  byAgent,
-  type Judgment,
-  type Question,
-} from '../../../core/judgment/judgment.ts';
+import type { Agent, Ask, Judgment, Question } from '../../../core/judgment/judgment.ts';
 import { withoutControlTokens } from '../../../core/judgment/prompt.ts';
+import { agentsIn, panelOf } from '../../../core/panel/panel.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { PROFILES } from '../../../core/setup.ts';
 import { pause } from '../../../workers/repeat.ts';
-import type { ToneFlags } from '../../cli/tone.ts';
-import type { Lifetime } from '../../runtime/lifetime.ts';
 import { findAgentModels } from '../../worker/agent-models.ts';
 import { counterFor, offerOf } from '../../worker/tokenizers.ts';
 import { freezeSetup, readPrompts } from '../models/freeze-setup.ts';
-import type { ToneTools } from './documents.ts';
+import type { ToneOptions, ToneTools } from './documents.ts';
 
 const TRIES = 5;
 const FIRST_PAUSE_MS = 500;
@@ -27,48 +20,39 @@ const FIRST_PAUSE_MS = 500;
 export async function askAgent(
   agent: Agent,
   texts: string[],
-  flags: ToneFlags,
-  { host, progress }: ToneTools,
+  options: ToneOptions,
+  { host, progress, lifetime }: ToneTools,
 ): Promise<{ model: string; judgments: Judgment[] }> {
-  // No answer is stored, so Ctrl-C needs no orderly stop. This only ends the other calls when one has failed.
+  // Ends the other calls when one has failed.
   const ending = new AbortController();
   setMaxListeners(0, ending.signal);
-  const closers: (() => unknown)[] = [];
-  const lifetime: Lifetime = {
-    signal: ending.signal,
-    dropping: ending.signal,
-    stopped: once(ending.signal, 'abort'),
-    defer: (close) => closers.push(close),
-  };
-  try {
-    const prompts = await readPrompts(flags);
-    const say = (line: string): void => progress.say(line);
-    const prepare = await findAgentModels([agent], flags, { host, lifetime, say });
-    const model = (await prepare().finally(() => progress.stop()))[agent];
-    const { budget, tokenizers } = freezeSetup(
-      flags,
-      prompts,
-      byAgent(() => offerOf(model)),
-    );
-    const countTokens = counterFor(tokenizers, [model]);
-    say(`Asking the ${agent} agent, on ${model.spec.name}, about ${counted(texts.length, 'row')}.`);
-    const limit = pLimit(model.concurrency);
-    const judgments = await limit
-      .map(texts, async (whole) => {
-        const { text } = await fitToBudget(
-          withoutControlTokens(whole),
-          budget,
-          PROFILES[flags.profile].cut,
-          countTokens,
-        );
-        return askPatiently(model.ask, { ...prompts[agent], text }, lifetime.signal);
-      })
-      .finally(() => limit.clearQueue());
-    return { model: model.spec.name, judgments };
-  } finally {
-    ending.abort();
-    for (const close of closers) await close();
-  }
+  const prompts = await readPrompts(options);
+  const say = (line: string): void => progress.say(line);
+  const prepare = await findAgentModels([agent], options, { host, lifetime, say });
+  const model = (await prepare().finally(() => progress.stop()))[agent];
+  const { budget, tokenizers } = freezeSetup(
+    options,
+    prompts,
+    panelOf(agentsIn(prompts), () => offerOf(model)),
+  );
+  const countTokens = counterFor(tokenizers, [model]);
+  say(`Asking the ${agent} agent, on ${model.spec.name}, about ${counted(texts.length, 'row')}.`);
+  const limit = pLimit(model.concurrency);
+  const judgments = await limit
+    .map(texts, async (whole) => {
+      const { text } = await fitToBudget(
+        withoutControlTokens(whole),
+        budget,
+        PROFILES[options.profile].cut,
+        countTokens,
+      );
+      return askPatiently(model.ask, { ...prompts[agent], text }, ending.signal);
+    })
+    .finally(() => {
+      limit.clearQueue();
+      ending.abort();
+    });
+  return { model: model.spec.name, judgments };
 }
 
 async function askPatiently(ask: Ask, question: Question, signal: AbortSignal): Promise<Judgment> {

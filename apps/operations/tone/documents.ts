@@ -2,8 +2,8 @@ import { cleanSource } from '../../../core/disclosure/clean.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { InputError } from '../../../core/errors.ts';
 import type { Dictionary } from '../../../core/evaluation/dictionary.ts';
-import { printable } from '../../../core/report/printable.ts';
 import type { ModelHost } from '../../../workers/inference/model-host.ts';
+import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
 import { listInputs } from '../../../workers/ingest/list-inputs.ts';
 import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
 import type {
@@ -11,16 +11,29 @@ import type {
   Piece,
   SentenceClassifier,
 } from '../../../workers/stages/finbert/classifier.ts';
-import { tell } from '../../cli/output.ts';
-import type { ToneFlags } from '../../cli/tone.ts';
+import type { Lifetime } from '../../runtime/lifetime.ts';
 import type { Progress } from '../../runtime/progress.ts';
+import type {
+  AgentSettings,
+  FinbertSettings,
+  LocalModelSettings,
+  QuestionSettings,
+} from '../../runtime/settings/models.ts';
+import type { ToneSettings } from '../../runtime/settings/results.ts';
+
+export type ToneOptions = ToneSettings &
+  InputFlags &
+  LocalModelSettings &
+  AgentSettings &
+  QuestionSettings &
+  Pick<FinbertSettings, 'finbertModel'> & { sentences?: boolean };
 
 export interface ToneTools {
   host: ModelHost;
   findModel(): Promise<FoundClassifier>;
   dictionary: Dictionary | undefined;
   progress: Progress;
-  signal: AbortSignal;
+  lifetime: Lifetime;
 }
 
 export interface ClassifiedDocument {
@@ -33,18 +46,18 @@ export interface ClassifiedDocument {
 /** Hands over each disclosure in the order of the input. A row that cannot be read is named, and the rest go on. */
 export async function classifyDocuments(
   inputs: string[],
-  flags: ToneFlags,
-  { findModel, progress, signal }: ToneTools,
+  options: ToneOptions,
+  { findModel, progress, lifetime: { signal } }: ToneTools,
   take: (document: ClassifiedDocument) => Promise<void> | void,
 ): Promise<void> {
   const files = await listInputs(inputs);
   const { labels, prepare } = await findModel();
   let model: SentenceClassifier | undefined;
   const taking: Promise<void>[] = [];
-  for await (const found of readDisclosures(files, { ...flags, timeOptional: true })) {
+  for await (const found of readDisclosures(files, { ...options, timeOptional: true })) {
     const text = 'problem' in found ? '' : cleanSource(found.disclosure.source).text;
     if ('problem' in found || !text) {
-      tell(printable(`${found.origin}: ${'problem' in found ? found.problem : 'it has no text'}`));
+      progress.say(`${found.origin}: ${'problem' in found ? found.problem : 'it has no text'}`);
       continue;
     }
     model ??= await prepare().finally(() => progress.stop());

@@ -5,7 +5,7 @@ import { withNamedColumns } from '../../../workers/tables/columns.ts';
 import { causeOf, extensionOf, readBytes, readText } from '../../../workers/tables/file-content.ts';
 import { attempt, readTable } from '../../../workers/tables/read-table.ts';
 import { checkTableFlags } from '../../../workers/tables/table-flags.ts';
-import type { ToneFlags } from '../../cli/tone.ts';
+import type { ToneOptions } from './documents.ts';
 
 export interface LabelledRow {
   origin: string;
@@ -13,17 +13,17 @@ export interface LabelledRow {
   label: string;
 }
 
-type Flags = Pick<ToneFlags, 'encoding' | 'column'>;
+type ReadOptions = Pick<ToneOptions, 'encoding' | 'column'>;
 
 const COLUMNS = { text: ['text', 'sentence', 'headline'], label: ['label', 'sentiment'] };
 const PHRASE_LABEL = /@ *([\p{L}\p{N}_ -]{1,60})$/u;
 const LAYOUTS = 'give --labelled a table of text and label, or a .txt file of sentence@label lines.';
 
 /** All of the rows or none: leaving out a bad one would change every figure. */
-export async function readLabelled(paths: string[], flags: Flags): Promise<LabelledRow[]> {
-  checkTableFlags(flags);
+export async function readLabelled(paths: string[], options: ReadOptions): Promise<LabelledRow[]> {
+  checkTableFlags(options);
   const files: LabelledRow[][] = [];
-  for (const path of paths) files.push((await phraseRows(path, flags)) ?? (await tableRows(path, flags)));
+  for (const path of paths) files.push((await phraseRows(path, options)) ?? (await tableRows(path, options)));
   return files.flat();
 }
 
@@ -37,9 +37,9 @@ export function sampleOf(rows: LabelledRow[], size: number): LabelledRow[] {
 }
 
 /** Financial PhraseBank's layout. Null for a file in any other. */
-async function phraseRows(path: string, flags: Flags): Promise<LabelledRow[] | null> {
+async function phraseRows(path: string, options: ReadOptions): Promise<LabelledRow[] | null> {
   if (extensionOf(path) !== 'txt') return null;
-  const lines = (await phraseText(path, flags)).split('\n').map((line) => line.trim());
+  const lines = (await phraseText(path, options)).split('\n').map((line) => line.trim());
   if (!PHRASE_LABEL.test(lines.find(Boolean) ?? '')) return null;
   return lines.flatMap((line, at) => {
     if (line === '') return [];
@@ -52,7 +52,7 @@ async function phraseRows(path: string, flags: Flags): Promise<LabelledRow[] | n
 }
 
 /** PhraseBank is published in ISO-8859-1, and often saved again in UTF-8. */
-async function phraseText(path: string, { encoding }: Flags): Promise<string> {
+async function phraseText(path: string, { encoding }: ReadOptions): Promise<string> {
   try {
     return await readText(path, {
       encoding: encoding ?? (isUtf8(await readBytes(path)) ? 'utf-8' : 'iso-8859-1'),
@@ -62,13 +62,13 @@ async function phraseText(path: string, { encoding }: Flags): Promise<string> {
   }
 }
 
-async function tableRows(path: string, flags: Flags): Promise<LabelledRow[]> {
+async function tableRows(path: string, options: ReadOptions): Promise<LabelledRow[]> {
   const spec = withNamedColumns(
     { columns: COLUMNS, required: ['text', 'label'], columnFlag: '--column' },
-    flags.column,
+    options.column,
   );
   const rows: LabelledRow[] = [];
-  for await (const row of readTable(path, { ...spec, flags })) {
+  for await (const row of readTable(path, { ...spec, flags: options })) {
     const read =
       'problem' in row
         ? row

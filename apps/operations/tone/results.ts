@@ -1,8 +1,7 @@
 import { type Dictionary, type DictionaryTone, dictionaryTone } from '../../../core/evaluation/dictionary.ts';
 import { type SentenceTone, toneOf } from '../../../core/judgment/tone.ts';
 import type { Piece } from '../../../workers/stages/finbert/classifier.ts';
-import type { ToneFlags } from '../../cli/tone.ts';
-import type { ClassifiedDocument } from './documents.ts';
+import type { ClassifiedDocument, ToneOptions } from './documents.ts';
 
 /** A line of `tone --json`. */
 export interface DocumentTone {
@@ -19,17 +18,17 @@ export interface DocumentTone {
 
 export function documentTone(
   { id, text, labels, sentences }: ClassifiedDocument,
-  flags: Pick<ToneFlags, 'classifier' | 'embeddings' | 'sentences'>,
+  options: Pick<ToneOptions, 'classifier' | 'embeddings' | 'sentences'>,
   dictionary: Dictionary | undefined,
 ): DocumentTone {
   const words = (of: string): Pick<DocumentTone, 'dictionary'> =>
     dictionary ? { dictionary: dictionaryTone(dictionary, of) } : {};
   return {
     id,
-    ...(flags.classifier === undefined ? toneOf(sentences as SentenceTone[]) : tally(labels, sentences)),
+    ...(options.classifier === undefined ? toneOf(sentences as SentenceTone[]) : tally(labels, sentences)),
     ...words(text),
-    ...(flags.embeddings && { embedding: meanEmbedding(sentences) }),
-    ...(flags.sentences && { sentences: sentences.map((each) => ({ ...each, ...words(each.text) })) }),
+    ...(options.embeddings && { embedding: meanEmbedding(sentences) }),
+    ...(options.sentences && { sentences: sentences.map((each) => ({ ...each, ...words(each.text) })) }),
   };
 }
 
@@ -50,31 +49,4 @@ function tally(labels: readonly string[], sentences: Piece[]): Pick<DocumentTone
     labels.map((label) => [label, given.filter((each) => each === label).length]),
   );
   return { label: sentences.length > 0 ? topLabel(counts) : null, counts };
-}
-
-export function describeTone({ id, label, tone, counts, dictionary, sentences = [] }: DocumentTone): string {
-  const width = Math.max(...Object.keys(counts).map(({ length }) => length));
-  const tallied = Object.entries(counts).map(([name, n]) => `${n} ${name}`);
-  const heading = [
-    (label ?? 'none').padEnd(width),
-    tone !== undefined && signed(tone).padStart(6),
-    id,
-    `(sentences: ${tallied.join(', ')})`,
-    dictionary &&
-      `(dictionary: ${dictionary.label} ${signed(dictionary.tone)}; words: ${dictionary.positive} positive, ${dictionary.negative} negative)`,
-  ];
-  const lines = sentences.map(({ text, probabilities, dictionary: words }) => {
-    const likeliest = topLabel(probabilities);
-    return [
-      `  ${likeliest.padEnd(width)}`,
-      probabilities[likeliest]?.toFixed(2),
-      words && `words: ${words.label.padEnd(8)} +${words.positive} -${words.negative}`,
-      text,
-    ];
-  });
-  return [heading, ...lines].map((cells) => cells.filter(Boolean).join('  ')).join('\n');
-}
-
-function signed(tone: number): string {
-  return tone.toLocaleString('en-US', { signDisplay: 'exceptZero', minimumFractionDigits: 3 });
 }

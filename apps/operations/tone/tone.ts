@@ -1,47 +1,45 @@
-import { setMaxListeners } from 'node:events';
 import { InputError } from '../../../core/errors.ts';
-import { printable } from '../../../core/report/printable.ts';
 import { findClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { findFinbert } from '../../../workers/stages/finbert/finbert.ts';
-import { printLine } from '../../cli/output.ts';
-import type { ToneFlags } from '../../cli/tone.ts';
+import { withLifetime } from '../../runtime/lifetime.ts';
 import { createModelHost } from '../../runtime/model-host.ts';
-import { Progress } from '../../runtime/progress.ts';
+import type { Progress } from '../../runtime/progress.ts';
 import { readDictionary } from '../results/read-dictionary.ts';
+import type { Accuracies } from './accuracy.ts';
+import type { ToneOptions } from './documents.ts';
 import { classifyDocuments, type ToneTools } from './documents.ts';
-import { describeTone, documentTone } from './results.ts';
-import { printSimilarities } from './similarity.ts';
+import { type DocumentTone, documentTone } from './results.ts';
+import { type Pair, similarPairs } from './similarity.ts';
 
-export async function runTone(inputs: string[], flags: ToneFlags): Promise<void> {
-  if ((flags.agent || flags.sample) && !flags.labelled)
+export type ToneResult = DocumentTone | Pair | Accuracies;
+
+/** Hands results to `take` as they come, so that a long input never piles up in memory. */
+export async function measureTone(
+  inputs: string[],
+  options: ToneOptions,
+  progress: Progress,
+  take: (results: ToneResult[]) => Promise<void>,
+): Promise<void> {
+  if ((options.agent || options.sample) && !options.labelled)
     throw new InputError('--agent and --sample are for a labelled file; add --labelled.');
-  const dictionary = flags.dictionary === undefined ? undefined : await readDictionary(flags.dictionary);
-  // Nothing here needs an orderly stop: on Ctrl-C the model process ends with this one.
-  const { signal } = new AbortController();
-  setMaxListeners(0, signal);
-  const progress = new Progress();
-  const embeddings = flags.embeddings || flags.similarity;
+  const dictionary = options.dictionary === undefined ? undefined : await readDictionary(options.dictionary);
+  const embeddings = options.embeddings || options.similarity;
   // `auto` vouches for a lower precision's probabilities, and not for its embeddings.
-  const precision = embeddings && flags.precision === 'auto' ? 'fp32' : flags.precision;
-  const host = createModelHost({ ...flags, precision }, progress, signal);
-  const findModel: ToneTools['findModel'] = () =>
-    flags.classifier === undefined
-      ? findFinbert(host, flags.finbertModel, embeddings)
-      : findClassifier(host, flags.classifier, { embeddings });
-  const tools = { host, findModel, dictionary, progress, signal };
-  try {
-    if (flags.labelled) await (await import('./accuracy.ts')).printAccuracy(inputs, flags, tools);
-    else if (flags.similarity) await printSimilarities(inputs, flags, tools);
-    else await printTones(inputs, flags, tools);
-  } finally {
-    progress.stop();
-    await host.close();
-  }
-}
-
-function printTones(inputs: string[], flags: ToneFlags, tools: ToneTools): Promise<void> {
-  return classifyDocuments(inputs, flags, tools, (document) => {
-    const result = documentTone(document, flags, tools.dictionary);
-    return printLine(flags.json ? JSON.stringify(result) : printable(describeTone(result)));
+  const precision = embeddings && options.precision === 'auto' ? 'fp32' : options.precision;
+  await withLifetime(async (lifetime) => {
+    const host = createModelHost({ ...options, precision }, progress, lifetime);
+    const findModel: ToneTools['findModel'] = () =>
+      options.classifier === undefined
+        ? findFinbert(host, options.finbertModel, embeddings)
+        : findClassifier(host, options.classifier, { embeddings });
+    const tools = { host, findModel, dictionary, progress, lifetime };
+    if (options.labelled)
+      await take([await (await import('./accuracy.ts')).measureAccuracy(inputs, options, tools)]);
+    else if (options.similarity)
+      for await (const pairs of similarPairs(inputs, options, tools)) await take(pairs);
+    else
+      await classifyDocuments(inputs, options, tools, (each) =>
+        take([documentTone(each, options, dictionary)]),
+      );
   });
 }

@@ -4,8 +4,7 @@ import { chown, mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile }
 import { basename, join } from 'node:path';
 import type pg from 'pg';
 import { InputError } from '../../../core/errors.ts';
-import { runsWith, shutDown } from './processes.ts';
-import { isRoot, postgresPrograms } from './programs.ts';
+import { isRoot, postgresPrograms, runsWith, shutDown } from './programs.ts';
 
 const USER = 'tribunal';
 const PORT = 5432;

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
-import { constants, cp, stat } from 'node:fs/promises';
+import { constants, cp, readFile, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { InputError } from '../../../core/errors.ts';
@@ -54,4 +55,19 @@ async function installedHome(): Promise<string> {
   const { hydrateSymlinks } = await import(pathToFileURL(join(home, '../scripts/hydrate-symlinks.js')).href);
   await hydrateSymlinks();
   return home;
+}
+
+/** True when the process was started with this argument. A zombie has none. */
+export async function runsWith(pid: number, argument: string): Promise<boolean> {
+  const command =
+    process.platform === 'linux'
+      ? readFile(`/proc/${pid}/cmdline`, 'utf8')
+      : execute('ps', ['-ww', '-o', 'args=', '-p', String(pid)]).then(({ stdout }) => stdout);
+  return (await command.catch(() => '')).includes(argument);
+}
+
+/** SIGINT is Postgres's fast shutdown: it ends the sessions and writes everything out. */
+export async function shutDown(pid: number, argument: string): Promise<void> {
+  if (await runsWith(pid, argument)) process.kill(pid, 'SIGINT');
+  while (await runsWith(pid, argument)) await sleep(20);
 }

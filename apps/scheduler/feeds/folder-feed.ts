@@ -9,18 +9,18 @@ import { loadFileStamps, storeFileStamps } from '../../../db/live/watched-files.
 import { storeDisclosures } from '../../../db/runs/disclosures.ts';
 import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
 import { pause } from '../../../workers/repeat.ts';
-import type { SchedulerFlags } from '../../cli/scheduler.ts';
 import { batches, importRows } from '../../operations/runs/import.ts';
 import type { Session } from '../../runtime/connections.ts';
+import type { SchedulerSettings } from '../../runtime/settings/services.ts';
 import type { Feed, News } from './feed.ts';
 import { FolderWatch, type WatchedFile } from './folder-watch.ts';
 
 /** A file that changes is read again, and gives only the rows and the problems that are new. */
-export function folderFeed({ pipeline, lifetime: { signal } }: Session, flags: SchedulerFlags): Feed {
+export function folderFeed({ pipeline, lifetime: { signal } }: Session, settings: SchedulerSettings): Feed {
   const { db } = pipeline;
-  const folder = resolve(flags.watchFolder as string);
-  const watch = new FolderWatch(folder, [flags.signals, flags.dataDir], flags.settle * 1000);
-  const manifest = resolve(flags.manifest ?? join(folder, 'manifest.csv'));
+  const folder = resolve(settings.watchFolder as string);
+  const watch = new FolderWatch(folder, [settings.signals, settings.dataDir], settings.settle * 1000);
+  const manifest = resolve(settings.manifest ?? join(folder, 'manifest.csv'));
 
   async function look(): Promise<{ all: WatchedFile[]; changed: WatchedFile[]; ready: WatchedFile[] }> {
     const [all, stamps] = [await watch.look(), await loadFileStamps(db)];
@@ -33,7 +33,7 @@ export function folderFeed({ pipeline, lifetime: { signal } }: Session, flags: S
   async function read({ kind }: Round): Promise<News> {
     let seen = await look();
     if (kind !== 'folder' && seen.ready.length < seen.changed.length) {
-      await pause(flags.settle * 1000 + 50, signal);
+      await pause(settings.settle * 1000 + 50, signal);
       seen = await look();
     }
     const { all, changed, ready } = seen;
@@ -44,9 +44,9 @@ export function folderFeed({ pipeline, lifetime: { signal } }: Session, flags: S
     if (ready.length === 0) return { load: null, gaps: [], notices };
 
     const files = ready.some(({ path }) => path === manifest) ? await withRefused(db, all, ready) : ready;
-    const hasManifest = flags.manifest || all.some(({ path }) => path === manifest);
-    const readFlags = { ...flags, manifest: hasManifest ? manifest : undefined };
-    const rows = (): AsyncIterable<Found> => newRows(db, readDisclosures(files, readFlags));
+    const hasManifest = settings.manifest || all.some(({ path }) => path === manifest);
+    const readOptions = { ...settings, manifest: hasManifest ? manifest : undefined };
+    const rows = (): AsyncIterable<Found> => newRows(db, readDisclosures(files, readOptions));
     if (await isEmpty(rows())) {
       await storeFileStamps(db, ready);
       return { load: null, gaps: [], notices };

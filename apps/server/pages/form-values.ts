@@ -1,6 +1,7 @@
 import { type Request, type RequestHandler, raw } from 'express';
 import { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
+import { wordsOf } from '../../../core/setting.ts';
 import type { NamedFile } from '../../operations/runs/posted-rows.ts';
 import { USUAL_BODY_BYTES } from '../route.ts';
 
@@ -8,10 +9,6 @@ import { USUAL_BODY_BYTES } from '../route.ts';
 export function filled(values: Iterable<[string, unknown]>): Record<string, string> {
   const texts = [...values].map(([name, value]) => [name, String(value).trim()]);
   return Object.fromEntries(texts.filter(([, text]) => text !== ''));
-}
-
-export function wordsOf(list: string): string[] {
-  return list.split(/[\s,;]+/).filter(Boolean);
 }
 
 export function listOf(item: z.ZodString, most: number): z.ZodType<string[], string> {

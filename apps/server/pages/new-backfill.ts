@@ -7,13 +7,14 @@ import { TARGETS } from '../../../core/market/target.ts';
 import { count, counted, dollars } from '../../../core/report/numbers.ts';
 import { notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
+import { wordsOf } from '../../../core/setting.ts';
 import type { Estimate } from '../../operations/runs/estimate.ts';
 import type { Choices, Intake } from '../../operations/runs/intake.ts';
 import { duration } from '../../operations/runs/status-readable.ts';
 import { forCallers } from '../advice.ts';
 import { runPath } from '../paths.ts';
 import { Backfill, COMMON } from '../routes/submissions.ts';
-import { formBody, formOf, wordsOf } from './form-values.ts';
+import { formBody, formOf } from './form-values.ts';
 import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
 import { field, listTable, select } from './parts.ts';
 

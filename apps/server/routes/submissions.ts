@@ -1,26 +1,28 @@
 import { z } from 'zod';
 import type { Run } from '../../../db/runs/runs.ts';
-import { RUN_NAME } from '../../cli/backfill.ts';
-import { FORMS } from '../../cli/filing-flags.ts';
 import { todayInNewYork } from '../../operations/runs/edgar-rows.ts';
+import { Estimate } from '../../operations/runs/estimate.ts';
 import type { Intake } from '../../operations/runs/intake.ts';
-import { YAHOO_TERMS } from '../../operations/runs/pricing.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
+import { YAHOO_TERMS } from '../../operations/runs/request.ts';
+import { NameSettings, PeriodSettings, PilotSettings, TargetSettings } from '../../runtime/settings/runs.ts';
+import { FilingSettings } from '../../runtime/settings/sources.ts';
 import { forCallers } from '../advice.ts';
 import { type Route, route } from '../route.ts';
-import { Day, Estimate, Item, RunStatus, Target, Ticker } from '../shapes.ts';
+import { RunStatus, Ticker } from '../shapes.ts';
 
 const DISCLOSURES_BYTES = 16_000_000;
 const MOST_ROWS = 10_000;
 const MOST_SUBMISSIONS = 500;
 const MOST_FIRMS = 10_000;
 
+const { ciks, allFilers, forms, items } = FilingSettings.shape;
+const { from, to } = PeriodSettings.shape;
+const { sample, seed } = PilotSettings.shape;
+
 export const COMMON = {
-  name: z
-    .string()
-    .regex(RUN_NAME, 'must be up to 64 letters, digits, dots, dashes and underscores')
-    .optional(),
-  target: Target.optional().describe("The return to predict. The default is the server's."),
+  ...NameSettings.shape,
+  target: TargetSettings.shape.target.describe("The return to predict. The default is the server's."),
   dry_run: z.boolean().default(false).describe('Give an estimate, and store nothing.'),
 };
 
@@ -28,14 +30,14 @@ export const Backfill = z
   .strictObject({
     ...COMMON,
     tickers: z.array(Ticker.toUpperCase()).min(1).max(MOST_FIRMS).optional(),
-    ciks: z.array(z.int().min(1).max(9_999_999_999)).min(1).max(MOST_FIRMS).optional(),
-    all_filers: z.boolean().optional(),
-    from: Day.describe('The first filing date.'),
-    to: Day.optional().describe('The last filing date. The default is today.'),
-    forms: z.array(z.enum(FORMS)).min(1).optional().describe('The default is 8-K.'),
-    items: z.array(Item).min(1).optional(),
-    sample: z.int().positive().optional().describe('A pilot on this many, drawn across the period.'),
-    seed: z.int().positive().optional(),
+    ciks: ciks.unwrap().max(MOST_FIRMS).optional(),
+    all_filers: allFilers,
+    from: from.unwrap().describe('The first filing date.'),
+    to: to.describe('The last filing date. The default is today.'),
+    forms: forms.unwrap().optional().describe('The default is 8-K.'),
+    items,
+    sample: sample.describe('A pilot on this many, drawn across the period.'),
+    seed: seed.unwrap().optional(),
   })
   .refine(
     ({ tickers, ciks, all_filers }) => Boolean(tickers ?? ciks) !== Boolean(all_filers),

@@ -2,9 +2,9 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { configTemplate } from '../../../apps/cli/config-template.ts';
 import { loadSettings } from '../../../apps/cli/load-settings.ts';
 import { createProgram } from '../../../apps/cli/program.ts';
+import { configTemplate } from '../../../apps/cli/variables.ts';
 import { scratchFolder, tribunal } from '../../support/cli.ts';
 
 const program = createProgram();
@@ -44,7 +44,7 @@ test.each([
   ['TRIBUNAL_CONTACT=secret', /you may mean TRIBUNAL_EDGAR_CONTACT\.$/],
   ['TRIBUNAL_PRICES=secret', /give --prices on the command line/],
   ['NODE_OPTIONS=secret', /NODE_OPTIONS.* is not a setting; remove it/],
-  ['TRIBUNAL_MASK=secret', /TRIBUNAL_MASK is a switch/],
+  ['TRIBUNAL_MASK=secret', /TRIBUNAL_MASK is a switch; .* in line 2 of/],
   ['TRIBUNAL_LLM_KEY: secret', /line 2 .* is not a setting; write it as NAME=value/],
   ['TRIBUNAL_LLM_KEY="secret', /line 2 .* is not a setting/],
   ['TRIBUNAL_LLM_KEY=“secret”', /line 2 .* is not a setting/],
@@ -94,4 +94,70 @@ test('a list that is given twice is added to, and replaces its default', () => {
   const backfill = createProgram().commands.find((command) => command.name() === 'backfill');
   backfill.parseOptions(['--tickers', 'aapl,msft', '--tickers', 'ibm', '--forms', '6-K']);
   expect(backfill.opts()).toMatchObject({ tickers: ['AAPL', 'MSFT', 'IBM'], forms: ['6-K'] });
+});
+
+function parsed(name, args, config = '', environment = {}) {
+  const file = join(scratchFolder(), 'desk.env');
+  writeFileSync(file, config);
+  const own = createProgram();
+  const command = own.commands.find((each) => each.name() === name);
+  let told = '';
+  command
+    .exitOverride()
+    .configureOutput({
+      writeErr: (text) => {
+        told += text;
+      },
+    })
+    .action(() => {});
+  const before = process.env;
+  process.env = { ...environment, TRIBUNAL_CONFIG: file };
+  try {
+    own.parse([name, ...args], { from: 'user' });
+    return command.opts();
+  } catch {
+    return told;
+  } finally {
+    process.env = before;
+  }
+}
+
+test('a bad value is blamed on the place that it came from, unless a flag replaces it', () => {
+  const config = '# Ours\nTRIBUNAL_PORT=eighty';
+  expect(parsed('serve', [], config)).toMatch(
+    /from TRIBUNAL_PORT in line 2 of .*desk.env is invalid. It must be a port/,
+  );
+  expect(parsed('serve', [], config, { TRIBUNAL_PORT: '-1' })).toMatch(/'-1' from env 'TRIBUNAL_PORT'/);
+  expect(parsed('serve', ['--port', '0'], config).port).toBe(0);
+  expect(parsed('serve', ['--all-filers'], 'TRIBUNAL_CIKS=1')).toMatch(
+    /cannot be used with TRIBUNAL_CIKS in line 1/,
+  );
+});
+
+test.each([
+  [['--ciks', '0000320193;7', '--forms', '8k'], { ciks: [320193, 7], forms: ['8-K'] }],
+  [['--column', 'text=a, b', '--column', 'id=c'], { column: ['text=a, b', 'id=c'] }],
+  [['--risk-rpm', '60', '--no-finbert', '--cost-bps', '0'], { riskRpm: 60, finbert: false, costBps: 0 }],
+  [
+    ['--model-released', 'Risk=2024-09-25', '--model-released', '2024-01-02'],
+    { modelReleased: { performance: '2024-01-02', guidance: '2024-01-02', risk: '2024-09-25' } },
+  ],
+])('%j gives typed values', (args, values) => {
+  expect(parsed('backfill', args)).toMatchObject(values);
+});
+
+test.each([
+  ['--sample', '0', 'a whole number above 0'],
+  ['--sample', '1.5', 'a whole number above 0'],
+  ['--edgar-rate', 'Infinity', 'a number above 0'],
+  ['--cost-bps', '', 'a number from 0 to 1000'],
+  ['--cost-bps', '1001', 'a number from 0 to 1000'],
+  ['--from', '2023-02-29', 'a date, written like'],
+  ['--tickers', ',', 'at least one'],
+  ['--forms', '10-K', '8-K or 6-K'],
+  ['--model-released', 'judge=2024-01-02', 'one of performance'],
+  ['--model-released', 'risk=soon', 'a date, written like'],
+  ['--name', '../a', 'up to 64 letters'],
+])('%s %j is refused', (flag, value, cause) => {
+  expect(parsed('backfill', [flag, value])).toContain(cause);
 });

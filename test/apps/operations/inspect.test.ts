@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { readableForm } from '../../../apps/cli/print/inspection.ts';
 import { inspect } from '../../../apps/operations/inspect/inspect.ts';
-import { readableForm } from '../../../apps/operations/inspect/readable.ts';
 import { jsonLines, tribunal } from '../../support/cli.ts';
 import { fileOf, filingText, folderOf } from '../../support/input-files.ts';
 import { startModelServer } from '../../support/model-server.ts';

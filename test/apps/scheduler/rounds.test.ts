@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openDesk } from '../../../apps/scheduler/desk.ts';
+import { openScheduler } from '../../../apps/scheduler/open-scheduler.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { beginRound, loadCursor } from '../../../db/live/rounds.ts';
 import { errorPage } from '../../support/edgar-server.ts';
@@ -158,7 +158,7 @@ test('the night keeps to the members and items of the universe, whoever they fil
   const universe = join(live.folder, 'universe.csv');
   writeFileSync(universe, 'ticker,from,to\nAAA,,\nBBB,2020-01-01,2024-05-03\nCCC,2024-05-06,\nGONE,,\n');
   const { session, flags } = live.desk;
-  const desk = await openDesk(session, { ...flags, allFilers: false, universe, items: ['2.02'] });
+  const desk = await openScheduler(session, { ...flags, allFilers: false, universe, items: ['2.02'] });
   await live.wakeAt('2024-05-07T03:30', desk);
 
   const rows = live.rows('nightly-2024-05-06');

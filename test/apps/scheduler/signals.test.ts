@@ -6,7 +6,7 @@ import { studySelection } from '../../../apps/operations/results/select-runs.ts'
 import { fileRows, openFiles } from '../../../apps/operations/runs/file-rows.ts';
 import { loadRequested, openRequested } from '../../../apps/operations/runs/open-run.ts';
 import { statusOf } from '../../../apps/operations/runs/status.ts';
-import { openDesk } from '../../../apps/scheduler/desk.ts';
+import { openScheduler } from '../../../apps/scheduler/open-scheduler.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { publishSignals } from '../../../apps/scheduler/signals.ts';
 import { predictionColumns } from '../../../core/report/columns.ts';
@@ -112,7 +112,7 @@ test("a promotion rewrites nothing, and later rounds take the aggregator's set-u
     const row = { key: target, runs: [], setup, target, model, record: {} };
     await promoteAggregator(live.db, (await storeAggregator(live.db, row)).version);
   };
-  const desk = await openDesk(live.desk.session, { ...live.desk.flags, profile: 'paper' });
+  const desk = await openScheduler(live.desk.session, { ...live.desk.flags, profile: 'paper' });
 
   await promote(1, 'tradable');
   live.edgar.filings.push(filing(2, 2, '20240507070000'));

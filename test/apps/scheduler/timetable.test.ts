@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { schedulerCommand } from '../../../apps/cli/scheduler.ts';
+import { schedulerCommand } from '../../../apps/cli/commands/operate.ts';
 import { datesToList, dayOf, latestSlot } from '../../../apps/scheduler/timetable.ts';
 import { formatNewYork, instantAt, NEW_YORK } from '../../../core/market/time.ts';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { openDesk } from '../../../apps/scheduler/desk.ts';
+import { openScheduler } from '../../../apps/scheduler/open-scheduler.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { publishSignals } from '../../../apps/scheduler/signals.ts';
 import { deliverDue, webhookOf } from '../../../apps/scheduler/webhook.ts';
@@ -54,7 +54,7 @@ test('a call is signed, follows no redirect, backs off, outlives its scheduler, 
 
   receiver.status = 204;
   const { session, flags } = await live.open();
-  const restarted = await openDesk(session, flags);
+  const restarted = await openScheduler(session, flags);
   await deliverAt('2024-05-07T03:40', restarted);
   await deliverAt('2024-05-07T05:00', restarted);
   expect(receiver.calls.map(({ path, id }) => [path, id])).toEqual(

@@ -1,0 +1,62 @@
+import { Command } from 'commander';
+import { printable } from '../../../core/report/printable.ts';
+import { pause } from '../../../workers/repeat.ts';
+import type { Steering } from '../../operations/runs/steer.ts';
+import { StoreSettings } from '../../runtime/settings/services.ts';
+import { optionsOf, withOptions } from '../options.ts';
+import { printLine, tell } from '../output.ts';
+import { inRecord } from '../session.ts';
+
+const LATEST = 5;
+const WATCH_EVERY_MS = 2000;
+const CLEAR_SCREEN = '\x1b[H\x1b[2J';
+
+const STEERING: Record<Steering, string> = {
+  pause: 'stop working on a backfill for now',
+  resume: 'let the workers go on with a backfill',
+  cancel: 'give up what is left of a backfill, and keep what is done',
+  retry: "try a backfill's failed tasks again, and ask again for missing judgments and prices",
+};
+
+export function statusCommand(): Command {
+  const command = new Command('status')
+    .summary('show the progress of backfills, the latest rounds, and the live workers')
+    .description(
+      `Shows each stage's counts, rate and time left, the failures by cause, and the live workers. With no name: the ${LATEST} latest backfills or runs, any other that is at work, and the scheduler's ${LATEST} latest rounds.`,
+    )
+    .argument('[name...]', 'backfills or runs')
+    .option('--all', 'every run and round in the record')
+    .option('--watch', 'keep it up to date until Ctrl-C')
+    .option('--json', 'print JSON; with --watch, a line each time')
+    .action(
+      async (names: string[], given: StoreSettings & { all?: boolean; watch?: boolean; json?: boolean }) => {
+        const { overviewOf } = await import('../../operations/runs/steer.ts');
+        const { readableStatus } = await import('../print/status.ts');
+        const clear = given.watch && process.stdout.isTTY ? CLEAR_SCREEN : '';
+        await inRecord(given, async (db, { signal }) => {
+          while (!signal.aborted) {
+            const overview = await overviewOf(db, names, given.all ? null : LATEST);
+            await printLine(given.json ? JSON.stringify(overview) : clear + readableStatus(overview));
+            if (!given.watch) return;
+            await pause(WATCH_EVERY_MS, signal);
+          }
+        });
+      },
+    );
+  return withOptions(command, optionsOf(StoreSettings));
+}
+
+export function steerCommands(): Command[] {
+  return (Object.keys(STEERING) as Steering[]).map((action) => {
+    const command = new Command(action)
+      .description(STEERING[action])
+      .argument('<name...>', 'as `tribunal status` shows them')
+      .action(async (names: string[], given: StoreSettings) => {
+        const { steerNamed } = await import('../../operations/runs/steer.ts');
+        const { changes, lacksWorkers } = await inRecord(given, (db) => steerNamed(db, names, action));
+        await printLine(printable(changes.join('\n')));
+        if (lacksWorkers) tell('No worker is running: start `tribunal worker all` or `tribunal serve`.');
+      });
+    return withOptions(command, optionsOf(StoreSettings));
+  });
+}

@@ -1,0 +1,163 @@
+import { setFlagsFromString } from 'node:v8';
+import { Command } from 'commander';
+import { printable } from '../../../core/report/printable.ts';
+import { InputSettings } from '../../../workers/ingest/input-flags.ts';
+import { PriceSettings } from '../../../workers/prices/price-flags.ts';
+import type { BudgetOptions } from '../../operations/inspect/budget.ts';
+import type { Budget, InspectOptions } from '../../operations/inspect/inspect.ts';
+import type { ToneOptions } from '../../operations/tone/documents.ts';
+import { withLifetime } from '../../runtime/lifetime.ts';
+import {
+  AgentSettings,
+  FinbertSettings,
+  LocalModelSettings,
+  QuestionSettings,
+} from '../../runtime/settings/models.ts';
+import { EvaluationSettings, ToneSettings } from '../../runtime/settings/results.ts';
+import { optionsOf, withOptions } from '../options.ts';
+import { printLine, tell } from '../output.ts';
+import { withProgress, withSignals } from '../session.ts';
+
+const LONG_LISTING = 1000;
+/** Shared limits need the database, and masking needs a release's date. */
+const NOT_FOR_TONE = /-[rt]pm$|^mask$/;
+
+const INSPECT_HELP = `
+--as-agents takes the model flags of "run", such as --llm-url and --llm-model. It asks no agent anything.
+
+Examples:
+  tribunal inspect filings/ --prices prices.csv
+  tribunal inspect filings/ --id 0099900001-24-000002 --as-agents --llm-url http://localhost:8000/v1
+  tribunal inspect release.html --ticker AAPL --released-at "2024-05-02 16:30" --max-input-tokens 2048
+  tribunal inspect calls.csv --column text=remarks --json > checked.jsonl`;
+
+const TONE_HELP = `
+Tone is (positive - negative sentences) / sentences, and its sign is the label. No database is used.
+--agent takes the model flags of "run", such as --llm-url, --llm-model and --prompts.
+
+Examples:
+  tribunal tone filings/
+  tribunal tone release.html --sentences --dictionary master-dictionary.csv
+  tribunal tone calls.jsonl --json --finbert-model ProsusAI/finbert
+  tribunal tone filings/ --similarity
+  tribunal tone filings/ --classifier climatebert/distilroberta-base-climate-detector
+  tribunal tone Sentences_AllAgree.txt --labelled --agent performance --sample 200`;
+
+const EVALUATE_HELP = `
+The file needs the columns return_date and return, and <agent>_label and <agent>_confidence for each of
+performance, guidance and risk. A label is positive, neutral or negative, or 1, 0 or -1. The judgments.csv
+that "run" writes is such a file; its other columns, which docs/results.md lists, are optional.
+
+Examples:
+  tribunal evaluate --judgments results/judgments.csv
+  tribunal evaluate --judgments results/judgments.csv --json > evaluation.json`;
+
+type InspectGiven = InspectOptions & BudgetOptions & { json?: boolean; full?: boolean };
+
+export function inspectCommand(): Command {
+  const command = new Command('inspect')
+    .description(
+      'Show how input is read: ticker, time, cleaned text and returns. Needs no database or model.',
+    )
+    .argument('<input...>', 'files or folders: EDGAR submissions, HTML, text, or tables of disclosures')
+    .option('--json', 'a JSON line for each disclosure, with its whole text')
+    .option('--full', 'show each whole text, not just its opening')
+    .option('--id <id...>', 'show only these disclosures, each whole')
+    .option('--as-agents', "show exactly what a run's agents would read, and what would be cut")
+    .addHelpText('after', INSPECT_HELP)
+    .action(async (inputs: string[], given: InspectGiven) => {
+      if (!given.asAgents && !given.mask && given.maxInputTokens === undefined)
+        return printInspections(inputs, given);
+      const { budgetOf } = await import('../../operations/inspect/budget.ts');
+      await withSignals((stop) =>
+        withLifetime(async (lifetime) => {
+          const budget = await withProgress((progress) => budgetOf(given, lifetime, progress));
+          await printInspections(inputs, given, budget, lifetime.signal);
+        }, stop),
+      );
+    });
+  return withOptions(
+    command,
+    optionsOf(PriceSettings, 'Prices:'),
+    optionsOf(InputSettings, 'Input:'),
+    optionsOf(QuestionSettings, 'Cutting (by an estimate of tokens, unless --as-agents is given):'),
+    optionsOf(AgentSettings.extend(LocalModelSettings.shape)).map((option) => option.hideHelp()),
+  );
+}
+
+async function printInspections(
+  inputs: string[],
+  given: InspectGiven,
+  budget?: Budget,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { inspect } = await import('../../operations/inspect/inspect.ts');
+  const { readableForm } = await import('../print/inspection.ts');
+  const whole = Boolean(given.full || given.id);
+  let printed = 0;
+  for await (const inspection of inspect(inputs, given, tell, budget)) {
+    signal?.throwIfAborted();
+    // Left alone, V8 lets garbage reach four times the live heap, so a long listing would peak above a short one.
+    if (++printed === LONG_LISTING) setFlagsFromString('--heap-growing-percent=20');
+    await printLine(given.json ? JSON.stringify(inspection) : readableForm(inspection, whole));
+  }
+}
+
+export function toneCommand(): Command {
+  const command = new Command('tone')
+    .description('score disclosures with FinBERT alone')
+    .argument('<input...>', 'files or folders: EDGAR submissions, HTML, text, CSV or JSON Lines')
+    .option('--sentences', 'list every sentence with its probabilities')
+    .option('--json', 'print a JSON line for each disclosure')
+    .addHelpText('after', TONE_HELP)
+    .action(async (inputs: string[], given: ToneOptions & { json?: boolean }) => {
+      const { measureTone } = await import('../../operations/tone/tone.ts');
+      const { readableTone } = await import('../print/tone.ts');
+      const json = given.json || given.embeddings;
+      // Nothing is stored, so Ctrl-C needs no orderly stop: the model process ends with this one.
+      await withProgress((progress) =>
+        measureTone(inputs, given, progress, (results) =>
+          printLine(
+            results.map((each) => (json ? JSON.stringify(each) : printable(readableTone(each)))).join('\n'),
+          ),
+        ),
+      );
+    });
+  return withOptions(
+    command,
+    optionsOf(FinbertSettings.omit({ finbert: true }).extend(LocalModelSettings.shape)),
+    optionsOf(ToneSettings, 'Tools:'),
+    optionsOf(InputSettings, 'Input:'),
+    optionsOf(AgentSettings.extend(QuestionSettings.shape))
+      .filter((option) => !NOT_FOR_TONE.test(option.name()))
+      .map((option) => option.hideHelp()),
+  );
+}
+
+export function evaluateCommand(): Command {
+  const command = new Command('evaluate')
+    .description('Train and evaluate the aggregator from a file of judgments, with no database or model.')
+    .requiredOption(
+      '--judgments <file>',
+      "the agents' labels and confidences, and the returns; or a results folder",
+    )
+    .option('--json', 'print the evaluation as JSON instead of tables')
+    .addHelpText('after', EVALUATE_HELP)
+    .action(async (given: EvaluationSettings & { judgments: string; json?: boolean }) => {
+      const { evaluateFile } = await import('../../operations/results/evaluate-file.ts');
+      const { renderExploration, renderTables } = await import('../../../core/report/terminal.ts');
+      const { evaluation, remarks } = await evaluateFile(given.judgments, given);
+      await printLine(
+        given.json
+          ? JSON.stringify(evaluation, null, 2)
+          : `${renderTables(evaluation)}\n\n${renderExploration(evaluation)}`,
+      );
+      for (const remark of remarks) tell(remark);
+    });
+  return withOptions(
+    command,
+    // A file of judgments has no texts.
+    optionsOf(EvaluationSettings.omit({ dictionary: true }), 'Evaluation:'),
+    optionsOf(InputSettings.pick({ dateOrder: true, decimal: true, encoding: true }), 'Input:'),
+  );
+}

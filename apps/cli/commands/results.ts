@@ -1,0 +1,151 @@
+import { Command, type Option } from 'commander';
+import { InputError } from '../../../core/errors.ts';
+import { counted } from '../../../core/report/numbers.ts';
+import { Count } from '../../../core/setting.ts';
+import { PriceSettings } from '../../../workers/prices/price-flags.ts';
+import type { Selection } from '../../operations/results/select-runs.ts';
+import { EvaluationSettings, ExportSettings, SelectionSettings } from '../../runtime/settings/results.ts';
+import { StoreSettings } from '../../runtime/settings/services.ts';
+import { optionsOf, parseText, withOptions } from '../options.ts';
+import { printLine, tell } from '../output.ts';
+import { inRecord } from '../session.ts';
+
+type Given = Selection & StoreSettings & ExportSettings & { json?: boolean; promote?: boolean };
+
+const EXPORT_HELP = `
+csv, jsonl and parquet hold the rows; markdown and latex the tables. bundle is a folder of texts, prompts,
+raw replies and coefficients, from which "evaluate" gives the same figures on another machine.
+
+Examples:
+  tribunal export
+  tribunal export sp500 --format parquet,latex --from 2020-01-01 --out paper/data`;
+
+const COMPARE_HELP = `
+Example, in which the second run pays only for the prompts that differ:
+  tribunal run filings --prices prices.csv --out results/old
+  tribunal run filings --prices prices.csv --out results/new --prompts my-prompts
+  tribunal compare results/old results/new`;
+
+function withSelection(command: Command, target: string, ...own: Option[]): Command {
+  return withOptions(
+    command.argument('[name...]', 'backfills or runs (default: the latest)'),
+    own,
+    optionsOf(SelectionSettings, '', { fallbacks: { target } }),
+    optionsOf(PriceSettings, 'Prices:'),
+    optionsOf(EvaluationSettings, 'Evaluation:'),
+    optionsOf(StoreSettings, 'Record:'),
+  );
+}
+
+export function reportCommand(): Command {
+  const command = new Command('report')
+    .summary('write the results of backfills from stored answers')
+    .description(
+      'Writes predictions.csv, judgments.csv, evaluation.json and report.html for backfills of one set-up. It calls no model.',
+    )
+    .option('--out <dir>', 'the folder for the result files (default: results/NAME)')
+    .option('--json', 'print the evaluation as JSON, and nothing else')
+    .action(async (names: string[], given: Given) => {
+      const { studySelection } = await import('../../operations/results/select-runs.ts');
+      const { writeResults } = await import('../../operations/results/write-results.ts');
+      const { printResults } = await import('../print/results.ts');
+      const results = await inRecord(given, (db) => studySelection(db, names, given));
+      const out = given.out ?? results.folder;
+      await writeResults(out, results);
+      await printResults({ results, out }, given);
+    });
+  return withSelection(command, "the run's own");
+}
+
+export function exportCommand(): Command {
+  const command = new Command('export')
+    .summary('write rows, tables and a replication bundle for other tools')
+    .description('Exports backfills or runs of one set-up from their stored answers. It calls no model.')
+    .addHelpText('after', EXPORT_HELP)
+    .action(async (names: string[], given: Given) => {
+      const { exportSelection } = await import('../../operations/results/export.ts');
+      const { paths, rows, facts } = await inRecord(given, (db, { signal }) =>
+        exportSelection(db, names, given, signal),
+      );
+      await printLine(paths.join('\n'));
+      tell(
+        `Exported ${counted(rows.length, 'scored row')}; ${counted(facts.unscored.length, 'row')} not scored.`,
+      );
+      if (facts.incomplete)
+        throw new InputError(
+          `the export is incomplete; export again once this is mended: ${facts.incomplete}`,
+        );
+    });
+  return withSelection(command, "the run's own", ...optionsOf(ExportSettings));
+}
+
+export function compareCommand(): Command {
+  const command = new Command('compare')
+    .summary('test two prompts, models or profiles against each other')
+    .description(
+      'Fits both set-ups on the rows that they share, and gives the difference in balanced accuracy with a paired interval. It calls no model.',
+    )
+    .argument('<a>', "a results folder, a judgments file, or a backfill's name; its returns serve both")
+    .argument('<b>', 'the same for the other set-up')
+    .addHelpText('after', COMPARE_HELP)
+    .action(async (a: string, b: string, given: Given) => {
+      const { compareNamed } = await import('../../operations/results/compare.ts');
+      const { renderComparison } = await import('../../../core/report/terminal.ts');
+      const comparison = await compareNamed(a, b, given.target, (work) => inRecord(given, work));
+      await printLine(given.json ? JSON.stringify(comparison, null, 2) : renderComparison(comparison));
+    });
+  return withOptions(
+    command,
+    optionsOf(SelectionSettings.pick({ target: true }), '', { fallbacks: { target: "A's own" } }),
+    command.createOption('--json', 'print the comparison as JSON'),
+    optionsOf(StoreSettings, 'Record:'),
+  );
+}
+
+export function trainCommand(): Command {
+  const command = new Command('train')
+    .summary('fit and store an aggregator for live scoring')
+    .description(
+      'Fits an aggregator to the stored answers of backfills of one set-up, and stores it under a version number.',
+    )
+    .option('--promote', 'put it in service at once')
+    .option('--json', 'print its version and evaluation as JSON')
+    .action(async (names: string[], given: Given) => {
+      const { trainSelection } = await import('../../operations/models/train-selection.ts');
+      const { printTrained } = await import('../print/results.ts');
+      await printTrained(await inRecord(given, (db) => trainSelection(db, names, given)), given);
+    });
+  return withSelection(command, 'tradable, the only one that can be acted on');
+}
+
+export function aggregatorCommands(): Command[] {
+  const list = new Command('aggregators')
+    .description('list the stored aggregators, and which is in service')
+    .option('--json', 'print JSON')
+    .action(async (given: Given) => {
+      const { aggregatorVersions } = await import('../../operations/models/aggregators.ts');
+      const { readableVersions } = await import('../print/status.ts');
+      const versions = await inRecord(given, aggregatorVersions);
+      await printLine(given.json ? JSON.stringify(versions) : readableVersions(versions));
+    });
+  const promote = new Command('promote')
+    .description('put an aggregator in service, with its set-up, for live runs from now on')
+    .argument('<version>', 'as `tribunal aggregators` shows it', (text) => parseText(Count, text))
+    .action((version: number, given: Given) => putInService(version, given));
+  const rollback = new Command('rollback')
+    .description('go back to the aggregator that was in service before')
+    .action((given: Given) => putInService('previous', given));
+  return [list, promote, rollback].map((command) => withOptions(command, optionsOf(StoreSettings)));
+}
+
+async function putInService(version: number | 'previous', given: Given): Promise<void> {
+  const { promoteAggregator, rollBackPromotion } = await import('../../../db/results/aggregators.ts');
+  const aggregator = await inRecord(given, (db) =>
+    version === 'previous' ? rollBackPromotion(db) : promoteAggregator(db, version),
+  );
+  if (!aggregator) return printLine('No aggregator is in service: live runs use the confidence vote.');
+  const { id, target } = aggregator;
+  const caution =
+    target === 'tradable' ? '' : ' That return holds an overnight move, which nobody can act on.';
+  await printLine(`Version ${id} is in service, predicting the ${target} return.${caution}`);
+}

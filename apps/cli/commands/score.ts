@@ -1,0 +1,187 @@
+import { Command, Option } from 'commander';
+import { InputSettings } from '../../../workers/ingest/input-flags.ts';
+import { PriceSettings } from '../../../workers/prices/price-flags.ts';
+import type { RunOptions } from '../../operations/runs/run.ts';
+import { packageFile } from '../../runtime/package-file.ts';
+import { QuestionSettings } from '../../runtime/settings/models.ts';
+import { EvaluationSettings } from '../../runtime/settings/results.ts';
+import {
+  FollowSettings,
+  NameSettings,
+  OutSettings,
+  PeriodSettings,
+  PilotSettings,
+  RateSettings,
+  ReplySettings,
+  TargetSettings,
+  WaitSettings,
+} from '../../runtime/settings/runs.ts';
+import { StoreSettings } from '../../runtime/settings/services.ts';
+import {
+  FIRM_SETTINGS,
+  FilingSettings,
+  PriceServerSettings,
+  ProviderSettings,
+  SourceSettings,
+} from '../../runtime/settings/sources.ts';
+import { modelOptions, optionsOf, withOptions } from '../options.ts';
+import { tell } from '../output.ts';
+import { inSession, withProgress } from '../session.ts';
+
+type Given = RunOptions & { dryRun?: boolean; json?: boolean };
+
+// Longer than a block by EDGAR, and than Tiingo's hour.
+const BACKFILL_BLOCKED_AFTER_SECONDS = 3900;
+const SMALL_MODEL = 'HuggingFaceTB/SmolLM2-360M-Instruct';
+const FICTIONAL =
+  'The firms, releases and prices of this example are fictional, so its figures say nothing about markets.';
+const TOO_SMALL = 'Its model was chosen to be quick, and is too small to trust.';
+
+const RUN_EXAMPLES = `
+Examples:
+  tribunal run sec-edgar-filings --prices prices.csv --out results
+  tribunal run releases.csv --prices prices.csv --out results --llm-url http://localhost:8000/v1
+
+Run the same command again to resume. No question is asked twice.`;
+
+const BACKFILL_EXAMPLES = `
+Examples:
+  tribunal backfill --tickers AAPL,MSFT --from 2018-01-01 --edgar-contact "NAME EMAIL"
+  tribunal backfill --universe sp500.csv --from 2018-01-01 --items 2.02 --dry-run
+  tribunal backfill calls.parquet --prices crsp.csv --name calls --wait
+
+With DATABASE_URL, or beside \`tribunal serve\`, it submits and returns. Otherwise it does the work itself.
+The same command again resumes, and adds what has been filed since.`;
+
+const NEXT_STEPS = `
+To read these verdicts in a browser:
+  npx tribunal serve --data-dir .tribunal/example --llm-model ${SMALL_MODEL} --no-finbert
+Next, your own filings and prices:
+  npx tribunal run FILINGS_FOLDER --prices PRICES.csv --out results/mine
+and a real model, on any OpenAI-compatible server (vLLM, llama.cpp, Ollama, OpenAI): add
+  --llm-url http://localhost:8000/v1`;
+
+/** What `run`, `example` and `backfill` all do. */
+async function score(paths: string[], given: Given): Promise<void> {
+  const { planRun, carryOut } = await import('../../operations/runs/run.ts');
+  const { printEstimate, printResults, printSubmitted } = await import('../print/results.ts');
+  // `run` has no flags for EDGAR.
+  const options = { ...SourceSettings.parse({}), ...given };
+  const plan = await planRun(paths, options);
+  const { files, prompts } = plan;
+  if (options.dryRun) {
+    const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
+    const estimate = files
+      ? await withProgress((progress) => estimateFiles(files, options, prompts, progress))
+      : await inSession(options, (session) => estimateFilings(session, options, prompts));
+    return printEstimate(estimate, options);
+  }
+  const outcome = await inSession(options, (session) => carryOut(session, plan, options));
+  await ('status' in outcome ? printSubmitted(outcome, options) : printResults(outcome, options));
+}
+
+function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?: number }): Option[] {
+  const fallbacks = {
+    target: "reaction; following in the paper's profile",
+    blockedAfter: defaults.blockedAfter ? undefined : '300, or --llm-timeout while a call is in flight',
+  };
+  return [
+    ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
+    new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
+    ...optionsOf(EvaluationSettings, 'Evaluation:'),
+    ...optionsOf(QuestionSettings.extend(ReplySettings.shape), 'Questions:'),
+    ...modelOptions(),
+    ...optionsOf(StoreSettings.extend(FollowSettings.shape), 'Record and queues:', { defaults, fallbacks }),
+  ];
+}
+
+function dryRunOptions(rows: string): Option[] {
+  return [
+    new Option('--dry-run', `count ${rows}, calls and tokens, and score nothing`).helpGroup(
+      'Before you spend:',
+    ),
+    ...optionsOf(RateSettings, 'Before you spend:'),
+  ];
+}
+
+export function runCommand(): Command {
+  const command = new Command('run')
+    .summary('score disclosures, train the aggregator, and write the report')
+    .description(
+      'Scores each disclosure with the three agents and FinBERT, labels it from the prices, trains and evaluates the aggregator, and writes predictions.csv, judgments.csv, evaluation.json and report.html.',
+    )
+    .argument(
+      '<input...>',
+      'files or folders: EDGAR submissions, HTML, text, or tables with ticker, released_at and text',
+    )
+    .addHelpText('after', RUN_EXAMPLES)
+    .configureOutput({
+      outputError: (message, write) =>
+        write(
+          message.replace(/argument 'input'/, '$&; name it before --prices, which takes every path after it'),
+        ),
+    })
+    .action((paths: string[], given: Given) => score(paths, { ...given, kind: 'run' }));
+  return withOptions(
+    command,
+    optionsOf(PriceSettings, 'Prices:'),
+    scoringOptions({ out: 'results' }),
+    optionsOf(NameSettings, 'Results:', { fallbacks: { name: 'run-N' } }),
+    optionsOf(InputSettings, 'Input:'),
+    optionsOf(ProviderSettings.extend(PriceServerSettings.shape), 'Price provider:', {
+      fallbacks: { priceProvider: 'none' },
+    }),
+    dryRunOptions('disclosures'),
+  );
+}
+
+export function exampleCommand(): Command {
+  const command = new Command('example')
+    .summary('score the fictional examples with a small model')
+    .description(
+      `Does what \`run\` does, on the fictional releases and prices in examples/, with ${SMALL_MODEL}.`,
+    )
+    .action(async (given: Given) => {
+      const ownModel = given.llmUrl ?? given.llmModel;
+      await score([packageFile('examples', 'disclosures')], {
+        ...given,
+        kind: 'run',
+        prices: [packageFile('examples', 'prices.csv')],
+        notices: [ownModel ? FICTIONAL : `${FICTIONAL} ${TOO_SMALL}`],
+        ...(!ownModel && { llmModel: SMALL_MODEL }),
+      });
+      tell(NEXT_STEPS);
+    });
+  const options = scoringOptions({ out: 'results/example', dataDir: '.tribunal/example' });
+  // Settings meant for real work must not send fictional rows to a desk's record, or spend on its server.
+  for (const option of options) if (option.name() !== 'cache-dir') delete option.envVar;
+  return withOptions(command, options);
+}
+
+export function backfillCommand(): Command {
+  const command = new Command('backfill')
+    .summary('submit filings from EDGAR, or files, for scoring')
+    .description('Submits a scoring job: the filings of some firms and dates from EDGAR, or your own files.')
+    .argument('[input...]', 'files or folders, as for `run`')
+    .addHelpText('after', BACKFILL_EXAMPLES)
+    .action(async (paths: string[], given: Given) => {
+      // The firms of a config file are the scheduler's universe. Files, or firms that are typed, replace them.
+      const configured = FIRM_SETTINGS.filter((name) => command.getOptionValueSource(name) !== 'cli');
+      if (paths.length > 0 || configured.length < FIRM_SETTINGS.length)
+        for (const name of configured) delete given[name];
+      if (command.getOptionValueSource('out') === 'default') delete given.out;
+      await score(paths, { ...given, kind: 'backfill' });
+    });
+  const fallbacks = { name: 'backfill-N', priceProvider: 'yahoo for EDGAR, none for files' };
+  return withOptions(
+    command,
+    optionsOf(NameSettings.extend(WaitSettings.shape), '', { fallbacks }),
+    optionsOf(FilingSettings.extend(PeriodSettings.shape), 'Filings:'),
+    dryRunOptions('filings'),
+    optionsOf(PilotSettings, 'Before you spend:'),
+    optionsOf(PriceSettings.extend(ProviderSettings.shape), 'Prices:', { fallbacks }),
+    optionsOf(SourceSettings, 'EDGAR and price providers:'),
+    scoringOptions({ out: 'results/NAME', blockedAfter: BACKFILL_BLOCKED_AFTER_SECONDS }),
+    optionsOf(InputSettings, 'Input:'),
+  );
+}

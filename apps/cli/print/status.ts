@@ -1,0 +1,96 @@
+import Grid from 'cli-table3';
+import { formatNewYork } from '../../../core/market/time.ts';
+import { count } from '../../../core/report/numbers.ts';
+import { printable } from '../../../core/report/printable.ts';
+import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
+import type { RoundStatus } from '../../../db/live/rounds.ts';
+import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
+import { type RunStatus, troublesOf, type WorkerStatus } from '../../operations/runs/status.ts';
+import { duration, rate } from '../../operations/runs/status-readable.ts';
+import type { Overview } from '../../operations/runs/steer.ts';
+
+export function readableStatus({ runs, rounds, workers }: Overview): string {
+  const blocks = [...runs.map(readableRun), ...(rounds.length > 0 ? [readableRounds(rounds)] : [])];
+  if (blocks.length === 0) blocks.push('Nothing has been submitted yet: see `tribunal backfill --help`.');
+  return printable([...blocks, readableWorkers(workers)].join('\n\n'));
+}
+
+function grid(head: string[], rows: string[][]): string {
+  const table = new Grid({ head, style: { head: [], border: [], compact: true } });
+  table.push(...rows);
+  return table.toString();
+}
+
+function readableRun(run: RunStatus): string {
+  const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(run[state])} ${state}`);
+  const left = run.seconds_left === null ? '' : `, about ${duration(run.seconds_left)} left`;
+  const headline = `${run.name}: ${run.state}${left}. ${count(run.found)} found = ${terms.join(' + ')}.`;
+  if (run.state === 'done') return [headline, ...troublesOf(run)].join('\n');
+  const stages = run.stages.map((stage) => [
+    stage.stage,
+    ...[stage.done, stage.waiting, stage.running, stage.failed, stage.workers].map((n) =>
+      n === null ? '' : count(n),
+    ),
+    rate(stage.per_second),
+    stage.seconds_left === null ? '' : duration(stage.seconds_left),
+  ]);
+  const lines = [
+    ...troublesOf(run),
+    ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
+    ...(run.failures.length > 0 || run.halted
+      ? [`Once the cause is mended: tribunal retry ${run.name}`]
+      : []),
+    ...(run.state === 'stopped'
+      ? [`Run its command again, or leave it to workers: tribunal resume ${run.name}`]
+      : []),
+  ];
+  const head = ['stage', 'done', 'waiting', 'running', 'failed', 'workers', 'rate', 'time left'];
+  return [headline, grid(head, stages), ...lines.map((line) => line.replaceAll('\n', ' '))].join('\n');
+}
+
+function readableRounds(rounds: RoundStatus[]): string {
+  const rows = rounds.map(({ name, started_at, status, found, signalled, webhook }) => [
+    name,
+    formatNewYork(Date.parse(started_at)).slice(0, 16).replace('T', ' '),
+    status.replace('_', ' '),
+    count(found),
+    count(signalled),
+    webhook ?? '',
+  ]);
+  const lines = rounds.flatMap(({ name, cause, webhook_error }) => [
+    ...(cause ? [`${name}: ${cause}`] : []),
+    ...(webhook_error ? [`${name}: the webhook failed: ${webhook_error}`] : []),
+  ]);
+  const head = ['round', 'began (New York)', 'status', 'found', 'signalled', 'webhook'];
+  return [grid(head, rows), ...lines.map((line) => line.replaceAll('\n', ' '))].join('\n');
+}
+
+function readableWorkers(workers: WorkerStatus[]): string {
+  if (workers.length === 0) return 'No worker is running.';
+  const outages = new Set(
+    workers.flatMap(({ host, outage }) => (outage ? `${host} waits on ${outage}` : [])),
+  );
+  const table = grid(
+    ['worker', 'stage', 'model', 'device', 'rate'],
+    workers.map(({ host, stage, model, device, per_second, outage }) => [
+      host,
+      stage,
+      model ?? '',
+      device ?? '',
+      outage ? 'outage' : rate(per_second),
+    ]),
+  );
+  return [table, ...outages].join('\n');
+}
+
+export function readableVersions(versions: AggregatorVersion[]): string {
+  if (versions.length === 0) return 'No aggregator is stored yet: see `tribunal train --help`.';
+  const rows = versions.map((each) => [
+    `${each.version}${each.promoted ? ' (in service)' : ''}`,
+    each.target,
+    each.runs.slice(0, 3).join(', ') + (each.runs.length > 3 ? ', ...' : ''),
+    each.returns_through ?? '',
+    `${each.test_balanced_accuracy?.toFixed(3) ?? 'none'} on ${each.test_rows} rows`,
+  ]);
+  return grid(['version', 'target', 'fitted on', 'returns through', 'test balanced accuracy'], rows);
+}

@@ -1,0 +1,94 @@
+import { MultiBar, Presets, type SingleBar } from 'cli-progress';
+import type { DestinationStream } from 'pino';
+import prettyBytes from 'pretty-bytes';
+import prettyMs from 'pretty-ms';
+import { printable } from '../../core/report/printable.ts';
+import type { Progress, Step } from '../runtime/progress.ts';
+
+const PLAIN_LINE_EVERY_MS = 10_000;
+const REPEAT_LOG_AFTER_MS = 60_000;
+
+interface Track {
+  startedAt: number;
+  startedFrom: number;
+  printedAt: number;
+  done: number;
+  bar: SingleBar | undefined;
+}
+
+/** Bars with rate and time left on a terminal, and an occasional plain line anywhere else. */
+export class TerminalProgress implements Progress {
+  private readonly tracks = new Map<string, Track>();
+  private bars: MultiBar | undefined;
+
+  update(step: Step): void {
+    const now = Date.now();
+    const known = this.tracks.get(step.label);
+    const track = known ?? this.track(step, now);
+    const finishing = step.done >= step.total && step.done !== track.done;
+    track.done = step.done;
+    const status = describe(step, (step.done - track.startedFrom) / ((now - track.startedAt) / 1000));
+    if (track.bar) {
+      track.bar.setTotal(step.total);
+      track.bar.update(step.done, { label: step.label.padEnd(12), status });
+    } else if (
+      !known ||
+      finishing ||
+      (step.done < step.total && now - track.printedAt >= PLAIN_LINE_EVERY_MS)
+    ) {
+      track.printedAt = now;
+      this.say(`${step.label}: ${status}`);
+    }
+  }
+
+  /** A line above the bars. */
+  say(line: string): void {
+    const text = `${printable(line)}\n`;
+    if (!this.bars) return void process.stderr.write(text);
+    this.bars.log(text);
+    this.bars.update();
+  }
+
+  stop(): void {
+    this.bars?.stop();
+    this.bars = undefined;
+    this.tracks.clear();
+  }
+
+  /** On a terminal, a log entry is a short line above the bars, and a repeated one is shown only rarely. */
+  logDestination(): DestinationStream {
+    if (!process.stderr.isTTY) return process.stderr;
+    const shownAt = new Map<string, number>();
+    return {
+      write: (json) => {
+        const { msg, cause } = JSON.parse(json);
+        const line = cause ? `${msg}: ${cause}` : msg;
+        if (Date.now() - (shownAt.get(line) ?? 0) < REPEAT_LOG_AFTER_MS) return;
+        shownAt.set(line, Date.now());
+        this.say(line);
+      },
+    };
+  }
+
+  private track(step: Step, now: number): Track {
+    if (process.stderr.isTTY) {
+      this.bars ??= new MultiBar(
+        { format: '{label} {bar} {status}', barsize: 20, linewrap: true },
+        Presets.shades_classic,
+      );
+    }
+    const bar = this.bars?.create(step.total, step.done, { label: step.label, status: '' });
+    const track = { startedAt: now, startedFrom: step.done, printedAt: now, done: step.done, bar };
+    this.tracks.set(step.label, track);
+    return track;
+  }
+}
+
+function describe({ done, total, unit }: Step, perSecond: number): string {
+  const amount = (value: number): string =>
+    unit === 'bytes' ? prettyBytes(value) : value.toLocaleString('en-US', { maximumFractionDigits: 1 });
+  const count = `${amount(done)} of ${amount(total)}`;
+  if (done >= total || !(perSecond > 0 && Number.isFinite(perSecond))) return count;
+  const rate = perSecond < 1 ? `${amount(perSecond * 60)}/min` : `${amount(perSecond)}/s`;
+  return `${count}, ${rate}, ${prettyMs(Math.ceil((total - done) / perSecond) * 1000, { unitCount: 2 })} left`;
+}

@@ -1,0 +1,68 @@
+import { counted } from '../../../core/report/numbers.ts';
+import type { Pricing } from '../../../core/run.ts';
+import type { Pilot } from '../../../core/sample.ts';
+import { PROFILES } from '../../../core/setup.ts';
+import type { ProviderName } from '../../../workers/clients/prices/names.ts';
+import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
+import { DEFAULT_BENCHMARK, type PriceFlags } from '../../../workers/prices/price-flags.ts';
+import type { Session } from '../../runtime/connections.ts';
+import type { QuestionSettings } from '../../runtime/settings/models.ts';
+import { PilotSettings, type RequestSettings } from '../../runtime/settings/runs.ts';
+import type { FilingSettings, ProviderSettings, SourceSettings } from '../../runtime/settings/sources.ts';
+import { edgarRows } from './edgar-rows.ts';
+import { type FileRows, fileRows } from './file-rows.ts';
+import type { RunRequest } from './open-run.ts';
+
+export const YAHOO_TERMS =
+  'Prices come from Yahoo Finance, which has no official API, forgets delisted firms, and whose terms bar commercial use; for a desk, use --price-provider tiingo or --prices.';
+
+/** What a run asks for, whether it was typed or posted. */
+export type RequestOptions = RequestSettings &
+  FilingSettings &
+  InputFlags &
+  PriceFlags &
+  ProviderSettings &
+  SourceSettings &
+  QuestionSettings & {
+    kind: 'run' | 'backfill';
+    notices?: string[];
+  };
+
+export function pilotOf(options: RequestSettings): Pilot | undefined {
+  const { sample, seed } = PilotSettings.parse(options);
+  return sample === undefined ? undefined : { size: sample, seed };
+}
+
+/** Without files, the rows are the filings on EDGAR that the options choose. */
+export async function requestOf(
+  session: Session,
+  files: FileRows | undefined,
+  options: RequestOptions,
+): Promise<RunRequest> {
+  const { kind, name, notices = [] } = options;
+  const pilot = pilotOf(options);
+  const rows = files ? fileRows(session, files) : await edgarRows(session, options, pilot);
+  const sampled = pilot
+    ? [`The rows are a sample of at most ${counted(pilot.size, 'row')}, drawn with seed ${pilot.seed}.`]
+    : [];
+  return {
+    ...rows,
+    kind,
+    name,
+    target: options.target ?? PROFILES[options.profile].target,
+    rationales: options.rationales !== 'none',
+    pricing: pricingOf(options, files ? 'none' : 'yahoo'),
+    notices: [...notices, ...sampled],
+  };
+}
+
+/** Price files beat a provider. */
+export function pricingOf(
+  options: PriceFlags & ProviderSettings,
+  fallback: ProviderName | 'none',
+): Pricing | null {
+  const provider = options.priceProvider ?? fallback;
+  return options.prices || provider === 'none'
+    ? null
+    : { provider, benchmark: options.benchmark ?? DEFAULT_BENCHMARK };
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import {
+  DEFAULT_SETTINGS,
+  MAX_COST_BPS,
+  READERS,
+  type ReleaseDates,
+} from '../../../core/evaluation/settings.ts';
+import { TARGETS } from '../../../core/market/target.ts';
+import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
+import { argument, Count, Day, listOf, Switch, setting, Text } from '../../../core/setting.ts';
+
+export const FORMATS = ['csv', 'jsonl', 'parquet', 'markdown', 'latex', 'bundle'] as const;
+const Format = z.preprocess(
+  (name) => String(name).toLowerCase(),
+  z.enum(FORMATS, `must be one or more of ${FORMATS.join(', ')}`),
+);
+export type Format = z.infer<typeof Format>;
+
+const Reader = z.enum(READERS, `must have one of ${READERS.join(', ')} before the =`);
+const Release = z.preprocess(
+  (item) => String(item).toLowerCase().split('=').reverse(),
+  z.tuple([Day, Reader.optional()], 'must have one = at most'),
+);
+
+/** A date with a name beats one without, in whichever order they come. */
+const Releases = listOf(Release).transform((items) => {
+  const dates: ReleaseDates = {};
+  for (const [day, reader] of items) {
+    if (reader) dates[reader] = day;
+    else for (const agent of PAPER_AGENTS) dates[agent] ??= day;
+  }
+  return dates;
+});
+
+export const EvaluationSettings = z.object({
+  dictionary: setting('file', 'a Loughran-McDonald word list, for that baseline', Text),
+  costBps: setting(
+    'number',
+    `what the portfolio pays for each purchase and each sale, in basis points (default: ${DEFAULT_SETTINGS.cost_bps})`,
+    z.number(`must be a number from 0 to ${MAX_COST_BPS}; 10 means 0.1%`).min(0).max(MAX_COST_BPS).optional(),
+  ),
+  modelReleased: setting(
+    'dates',
+    "when the agents' model came out, as 2024-09-19; or each one's, as risk=2024-09-25,finbert=2020-06-15",
+    Releases.optional(),
+  ),
+});
+export type EvaluationSettings = z.infer<typeof EvaluationSettings>;
+
+/** Which stored rows a command studies, and against which return. */
+export const SelectionSettings = z.object({
+  from: argument('date', 'the first release date', Day.optional()),
+  to: argument('date', 'the last release date', Day.optional()),
+  live: argument('', 'add the live runs of the same set-up', Switch),
+  target: argument('name', 'the return to predict', z.enum(TARGETS).optional()),
+});
+
+export const ExportSettings = z.object({
+  format: argument('list', `any of ${FORMATS.join(', ')} (default: all)`, listOf(Format).optional()),
+  out: argument('dir', 'the folder to write to (default: results/NAME/export)', Text),
+});
+export type ExportSettings = z.infer<typeof ExportSettings>;
+
+/** None has a variable, as one meant for another command must not change what `tone` prints. */
+export const ToneSettings = z.object({
+  dictionary: argument('file', "add a Loughran-McDonald word list's tone", Text),
+  classifier: argument(
+    'name',
+    'any BERT or RoBERTa classifier, under its own labels, in place of FinBERT',
+    Text,
+  ),
+  embeddings: argument('', 'add [CLS] embeddings; implies --json', Switch),
+  similarity: argument(
+    '',
+    'the cosine of each pair of disclosures, or with --sentences of sentences',
+    Switch,
+    { conflicts: ['embeddings', 'dictionary'] },
+  ),
+  labelled: argument(
+    '',
+    'measure accuracy on the inputs: tables of text and label, or sentence@label',
+    Switch,
+    { conflicts: ['sentences', 'embeddings', 'similarity'] },
+  ),
+  agent: argument('name', 'with --labelled, measure this agent too', z.enum(PAPER_AGENTS).optional()),
+  sample: argument('n', 'with --labelled, use this many rows, the same each time', Count.optional()),
+});
+export type ToneSettings = z.infer<typeof ToneSettings>;

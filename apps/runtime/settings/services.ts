@@ -1,0 +1,113 @@
+import envPaths from 'env-paths';
+import { z } from 'zod';
+import { Amount, Count, listOf, Switch, setting, Text } from '../../../core/setting.ts';
+import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
+import type { PriceFlags } from '../../../workers/prices/price-flags.ts';
+import type { ModelSettings, QuestionSettings } from './models.ts';
+import type { RateSettings, RequestSettings } from './runs.ts';
+import type { FilingSettings, ProviderSettings, SourceSettings } from './sources.ts';
+
+export const StoreSettings = z.object({
+  dataDir: setting(
+    'dir',
+    'where the embedded Postgres keeps the record',
+    z.string().default(envPaths('tribunal', { suffix: '' }).data),
+  ),
+  databaseUrl: setting('url', 'use this Postgres and not the embedded one', Text, {
+    variable: 'DATABASE_URL',
+  }),
+  redisUrl: setting('url', 'keep the queues in this Redis and not in Postgres', Text, {
+    variable: 'REDIS_URL',
+  }),
+  logLevel: setting(
+    'level',
+    'how much to log',
+    z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  ),
+});
+export type StoreSettings = z.infer<typeof StoreSettings>;
+
+export const DrainSettings = z.object({
+  drain: setting(
+    'seconds',
+    'how long work may go on after SIGTERM (default: until the model calls in flight are stored)',
+    Count.optional(),
+  ),
+});
+export type WorkerSettings = ModelSettings & SourceSettings & StoreSettings & z.infer<typeof DrainSettings>;
+
+const Time = z
+  .string()
+  .overwrite((time) => time.padStart(5, '0'))
+  .regex(/^([01]\d|2[0-3]):[0-5]\d$/, 'must be a time, written like 08:45')
+  .refine(
+    (time) => !time.startsWith('02'),
+    'must be another time, as New York skips the hour from 02:00 once a year',
+  );
+const TimeBeforeOpen = Time.refine((time) => time < '09:30', 'must be before the open, at 09:30 in New York');
+
+export const WatchSettings = z.object({
+  watchFolder: setting('dir', "score the files that arrive here, in place of EDGAR's filings", Text),
+  settle: setting(
+    'seconds',
+    'how long such a file must stay unchanged before it is read',
+    Amount.default(15),
+  ),
+});
+
+export const RoundSettings = z.object({
+  nightlyAt: setting(
+    'times',
+    "when to read EDGAR's daily index, which comes out after 22:00",
+    listOf(Time).default(['03:30']),
+  ),
+  preOpenAt: setting(
+    'times',
+    "when to poll each firm's filings on trading days, as in 07:30,09:00",
+    listOf(TimeBeforeOpen).default(['08:45']),
+  ),
+  signals: setting('dir', "the folder for each round's signal file", z.string().default('signals')),
+  signalWait: setting(
+    'seconds',
+    'after this long, signal what is scored so far, marked incomplete',
+    Count.default(600),
+  ),
+  webhookUrl: setting('url', 'post each signal here; prefer the variable', Text),
+  webhookSecret: setting('secret', 'the key that signs each post; prefer the variable', Text),
+});
+
+export type SchedulerSettings = WorkerSettings &
+  QuestionSettings &
+  FilingSettings &
+  ProviderSettings &
+  InputFlags &
+  PriceFlags &
+  z.infer<typeof WatchSettings> &
+  z.infer<typeof RoundSettings>;
+
+export const ListenSettings = z.object({
+  host: setting(
+    'address',
+    'where to listen; any but loopback needs a token',
+    z.string().default('127.0.0.1'),
+  ),
+  port: setting(
+    'n',
+    'the port; 0 takes a free one',
+    z.int('must be a port, from 0 to 65535').min(0).max(65_535).default(8420),
+  ),
+  token: setting('secret', 'asked of every request but health checks; prefer the variable', Text),
+  withWorkers: setting('', 'hold every role and the scheduler, even with DATABASE_URL', Switch),
+});
+export type ServerSettings = SchedulerSettings &
+  RequestSettings &
+  RateSettings &
+  z.infer<typeof ListenSettings>;
+
+export const CheckSettings = z.object({
+  checkTimeout: setting('seconds', 'how long one check may take', Amount.default(120)),
+});
+export type DoctorSettings = WorkerSettings &
+  QuestionSettings &
+  ProviderSettings &
+  z.infer<typeof CheckSettings>;
