@@ -1,6 +1,6 @@
 import type { Database } from '../../db/database.ts';
 import type { Session } from '../runtime/connections.ts';
-import { Interrupted, type Lifetime, type Stop } from '../runtime/lifetime.ts';
+import { Interrupted, type Lifetime, withLifetime } from '../runtime/lifetime.ts';
 import type { StoreSettings } from '../runtime/settings/services.ts';
 import type { TerminalProgress } from './progress.ts';
 
@@ -15,7 +15,7 @@ export function exitCodeOf({ cause }: Interrupted): number {
 }
 
 /** The first signal asks `work` to stop. A second one drops what is in flight, and loses nothing stored. */
-export async function withSignals<T>(work: (stop: Stop) => Promise<T>): Promise<T> {
+export async function withSignals<T>(work: (lifetime: Lifetime) => Promise<T>): Promise<T> {
   const [stopping, dropping] = [new AbortController(), new AbortController()];
   let askedAt = 0;
   const onSignal = (name: keyof typeof EXIT_CODES): void => {
@@ -29,7 +29,7 @@ export async function withSignals<T>(work: (stop: Stop) => Promise<T>): Promise<
   };
   for (const name of Object.keys(EXIT_CODES)) process.on(name, onSignal);
   try {
-    return await work({ signal: stopping.signal, dropping: dropping.signal });
+    return await withLifetime(work, { signal: stopping.signal, dropping: dropping.signal });
   } finally {
     for (const name of Object.keys(EXIT_CODES)) process.off(name, onSignal);
   }

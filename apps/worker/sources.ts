@@ -1,3 +1,4 @@
+import type { Gate } from '../../core/gate.ts';
 import type { Queries } from '../../db/database.ts';
 import { SharedGate } from '../../db/queue/gates.ts';
 import { EdgarClient } from '../../workers/clients/edgar/client.ts';
@@ -7,17 +8,22 @@ import type { SourceSettings } from '../runtime/settings/sources.ts';
 
 export type SourceOptions = SourceSettings;
 
-/** Throws, before any request, when there is no contact address. */
-export function openEdgar(db: Queries, settings: SourceSettings): EdgarClient {
-  return new EdgarClient({
-    contact: settings.edgarContact,
-    url: settings.edgarUrl,
-    pauseMs: settings.edgarPause * 1000,
-    gate: new SharedGate(db, 'edgar', settings.edgarRate),
-  });
+/** Without a record there are no workers to share a rate with. */
+function gateOf(db: Queries | undefined, name: string, perSecond: number): Gate {
+  return db ? new SharedGate(db, name, perSecond) : { turn: async () => {}, pause: async () => {} };
 }
 
-export function openPriceProvider(db: Queries, name: ProviderName, settings: SourceSettings): PriceProvider {
-  const gate = new SharedGate(db, name, settings.priceRate ?? REQUESTS_PER_SECOND[name]);
+/** Throws, before any request, when there is no contact address. */
+export function openEdgar(db: Queries | undefined, settings: SourceSettings): EdgarClient {
+  const { edgarContact: contact, edgarUrl: url, edgarPause, edgarRate } = settings;
+  return new EdgarClient({ contact, url, pauseMs: edgarPause * 1000, gate: gateOf(db, 'edgar', edgarRate) });
+}
+
+export function openPriceProvider(
+  db: Queries | undefined,
+  name: ProviderName,
+  settings: SourceSettings,
+): PriceProvider {
+  const gate = gateOf(db, name, settings.priceRate ?? REQUESTS_PER_SECOND[name]);
   return openProvider({ name, gate, token: settings.tiingoToken, url: settings.priceUrl });
 }

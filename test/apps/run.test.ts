@@ -251,6 +251,6 @@ test('a dry run asks nothing, and a run goes by the name that it is given', asyn
     download_seconds: 0,
     scoring_seconds: 3,
   });
-  expect(server.requests).toEqual([]);
+  expect(server.calls).toEqual([]);
   expect((await run('--name', 'pilot')).stdout).toMatch(/^Name: +pilot$/m);
 });

@@ -6,7 +6,6 @@ import { PriceSettings } from '../../../workers/prices/price-flags.ts';
 import type { BudgetOptions } from '../../operations/inspect/budget.ts';
 import type { Budget, InspectOptions } from '../../operations/inspect/inspect.ts';
 import type { ToneOptions } from '../../operations/tone/documents.ts';
-import { withLifetime } from '../../runtime/lifetime.ts';
 import {
   AgentSettings,
   FinbertSettings,
@@ -69,12 +68,10 @@ export function inspectCommand(): Command {
       if (!given.asAgents && !given.mask && given.maxInputTokens === undefined)
         return printInspections(inputs, given);
       const { budgetOf } = await import('../../operations/inspect/budget.ts');
-      await withSignals((stop) =>
-        withLifetime(async (lifetime) => {
-          const budget = await withProgress((progress) => budgetOf(given, lifetime, progress));
-          await printInspections(inputs, given, budget, lifetime.signal);
-        }, stop),
-      );
+      await withSignals(async (lifetime) => {
+        const budget = await withProgress((progress) => budgetOf(given, lifetime, progress));
+        await printInspections(inputs, given, budget, lifetime.signal);
+      });
     });
   return withOptions(
     command,

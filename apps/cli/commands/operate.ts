@@ -87,7 +87,7 @@ export function serveCommand(): Command {
   const submitted = [QuestionSettings, TargetSettings, PriceSettings, InputSettings, RateSettings].flatMap(
     (settings) =>
       optionsOf(settings, 'Submitted work:', {
-        fallbacks: { target: "the profile's; a request may name another" },
+        fallbacks: { target: "the profile's; a request may name its own" },
       }),
   );
   return withOptions(

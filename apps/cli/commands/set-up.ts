@@ -2,7 +2,6 @@ import { writeFile } from 'node:fs/promises';
 import { Command } from 'commander';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
 import { printable } from '../../../core/report/printable.ts';
-import { withLifetime } from '../../runtime/lifetime.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
 import { CheckSettings, type DoctorSettings, StoreSettings } from '../../runtime/settings/services.ts';
 import { ProviderSettings, SourceSettings } from '../../runtime/settings/sources.ts';
@@ -47,16 +46,14 @@ export function doctorCommand(): Command {
     .action(async (given: DoctorSettings & { json?: boolean }) => {
       const { runChecks } = await import('../../operations/doctor/doctor.ts');
       const counts = { ok: 0, skipped: 0, warning: 0, failed: 0 };
-      await withSignals((stop) =>
-        withLifetime(async (lifetime) => {
-          for await (const finding of runChecks(given, lifetime)) {
-            counts[finding.status]++;
-            const line = `${finding.status.padEnd('warning'.length)}  ${finding.check}: ${finding.detail}`;
-            await printLine(given.json ? JSON.stringify(finding) : printable(line));
-          }
-          tell(`Checks passed: ${counts.ok}. Warnings: ${counts.warning}. Failed: ${counts.failed}.`);
-        }, stop),
-      );
+      await withSignals(async (lifetime) => {
+        for await (const finding of runChecks(given, lifetime)) {
+          counts[finding.status]++;
+          const line = `${finding.status.padEnd('warning'.length)}  ${finding.check}: ${finding.detail}`;
+          await printLine(given.json ? JSON.stringify(finding) : printable(line));
+        }
+        tell(`Checks passed: ${counts.ok}. Warnings: ${counts.warning}. Failed: ${counts.failed}.`);
+      });
       process.exitCode = counts.failed === 0 ? 0 : 1;
       // A connection to a frozen server cannot be closed, and would keep the process alive.
       setTimeout(() => process.exit(), 1000).unref();

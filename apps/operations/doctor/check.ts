@@ -1,4 +1,6 @@
+import type { Database } from '../../../db/database.ts';
 import type { Lifetime } from '../../runtime/lifetime.ts';
+import type { DoctorSettings } from '../../runtime/settings/services.ts';
 
 /** After a `warning` the work goes on, with less. A `skipped` part is not in use. */
 export interface Finding {
@@ -8,6 +10,9 @@ export interface Finding {
 }
 
 export interface Surroundings {
+  options: DoctorSettings;
+  /** Has the database, once its check has found the tables up to date. */
+  record: { db?: Database };
   /** Its signal also fires when the check's time is up. */
   lifetime: Lifetime;
   /** The last line said is shown if the check runs out of time. */
@@ -19,5 +24,7 @@ export interface Check {
   /** The flag or variable to look at when it gives no answer. */
   setting: string;
   /** What it throws is a failure. It may have findings about several things, each under its own name. */
-  run(surroundings: Surroundings): AsyncIterable<Finding & { about?: string }>;
+  run(surroundings: Surroundings): Findings;
 }
+
+export type Findings = AsyncGenerator<Finding & { about?: string }>;

@@ -15,52 +15,35 @@ import { choiceOf, findAgentModels, type ModelSurroundings } from '../../worker/
 import { findFinbertModel } from '../../worker/host-models.ts';
 import { ASSUMED_CONTEXT } from '../../worker/tokenizers.ts';
 import { type Prompts, readPrompts, wantedBudget } from '../models/freeze-setup.ts';
-import type { Check, Finding, Surroundings } from './check.ts';
+import type { Check, Finding, Findings, Surroundings } from './check.ts';
 
 const SAMPLE = 'Revenue rose 12% in the quarter. The company raised its outlook, and sees no new risks.';
 
-type Findings = ReturnType<Check['run']>;
-
-export function modelChecks(options: DoctorSettings): Check[] {
+export function agentChecks(options: DoctorSettings): Check[] {
   const sharing = new Map<string, [Agent, ...Agent[]]>();
   for (const agent of PAPER_AGENTS) {
     const choice = JSON.stringify(choiceOf(agent, options));
     if (!sharing.get(choice)?.push(agent)) sharing.set(choice, [agent]);
   }
-  const agentChecks = [...sharing.values()].map(([agent, ...others]): Check => {
+  return [...sharing.values()].map(([agent, ...others]): Check => {
     const onServer = choiceOf(agent, options).url !== undefined;
     return {
       name: sharing.size === 1 ? 'agents' : [agent, ...others].join('+'),
       setting: onServer ? `--${ownSetting(options, agent, 'Url') ? agent : 'llm'}-url` : 'HF_ENDPOINT',
-      run: (surroundings) =>
-        (onServer ? checkServer : checkEmbedded)(agent, options, withHost(options, surroundings)),
+      run: (surroundings) => (onServer ? checkServer : checkEmbedded)(agent, surroundings),
     };
   });
-  return [
-    ...agentChecks,
-    {
-      name: 'finbert',
-      setting: 'HF_ENDPOINT',
-      run: (each) => checkFinbert(options, withHost(options, each)),
-    },
-    { name: 'device', setting: '--device', run: (surroundings) => checkDevice(options, surroundings) },
-  ];
 }
 
 /** The device has a check of its own, and must not fail those of the models. */
-function withHost(options: DoctorSettings, surroundings: Surroundings): ModelSurroundings {
-  const host = createModelHost({ ...options, device: 'cpu' }, UNREPORTED, surroundings.lifetime);
-  return { ...surroundings, host };
+function withHost({ options, lifetime, say }: Surroundings): ModelSurroundings {
+  return { host: createModelHost({ ...options, device: 'cpu' }, UNREPORTED, lifetime), lifetime, say };
 }
 
-async function* checkServer(
-  agent: Agent,
-  options: DoctorSettings,
-  surroundings: ModelSurroundings,
-): Findings {
-  const { signal } = surroundings.lifetime;
+async function* checkServer(agent: Agent, surroundings: Surroundings): Findings {
+  const { options, lifetime } = surroundings;
   const choice = choiceOf(agent, options);
-  const prepare = await findAgentModels([agent], options, surroundings);
+  const prepare = await findAgentModels([agent], options, withHost(surroundings));
   const { spec, contextTokens, terms, ask } = (await prepare())[agent];
   const kind = spec.server === 'other' ? '' : ` on ${spec.server}`;
   yield {
@@ -78,7 +61,7 @@ async function* checkServer(
       : { about, status: 'warning', detail: `the model ${departures.join('; it ')}.` };
   }
 
-  const { confidenceSource, replies } = await ask({ ...prompts[agent], text: SAMPLE }, signal);
+  const { confidenceSource, replies } = await ask({ ...prompts[agent], text: SAMPLE }, lifetime.signal);
   const reply = JSON.stringify(replies[0]?.content.slice(0, 60));
   yield confidenceSource === 'violation'
     ? {
@@ -89,9 +72,10 @@ async function* checkServer(
     : { about: 'reply', status: 'ok', detail: 'a sample disclosure got a label.' };
 }
 
-async function* checkEmbedded(agent: Agent, options: DoctorSettings, { host }: ModelSurroundings): Findings {
+async function* checkEmbedded(agent: Agent, surroundings: Surroundings): Findings {
+  const { options } = surroundings;
   const name = choiceOf(agent, options).model ?? DEFAULT_EMBEDDED_MODEL;
-  const { contextTokens } = await findEmbeddedAgent(host, name);
+  const { contextTokens } = await findEmbeddedAgent(withHost(surroundings).host, name);
   yield {
     about: 'model',
     status: 'ok',
@@ -125,10 +109,11 @@ function contextFinding(
   }
 }
 
-async function* checkFinbert(options: DoctorSettings, surroundings: ModelSurroundings): Findings {
+export async function* checkFinbert(surroundings: Surroundings): Findings {
+  const { options } = surroundings;
   if (!options.finbert) return yield { status: 'skipped', detail: 'it is turned off with --no-finbert.' };
   const complaints: string[] = [];
-  await findFinbertModel(options, { ...surroundings, say: (line) => complaints.push(line) });
+  await findFinbertModel(options, { ...withHost(surroundings), say: (line) => complaints.push(line) });
   yield complaints.length > 0
     ? { status: 'warning', detail: complaints.join(' ') }
     : {
@@ -137,10 +122,8 @@ async function* checkFinbert(options: DoctorSettings, surroundings: ModelSurroun
       };
 }
 
-async function* checkDevice(
-  { device, precision }: DoctorSettings,
-  { lifetime, say }: Surroundings,
-): Findings {
+export async function* checkDevice({ options, lifetime, say }: Surroundings): Findings {
+  const { device, precision } = options;
   const { signal } = lifetime;
   const trial = new ModelProcess(signal);
   lifetime.defer(() => trial.end());

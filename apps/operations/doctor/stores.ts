@@ -1,35 +1,16 @@
 import { InputError } from '../../../core/errors.ts';
-import type { Database } from '../../../db/database.ts';
 import { checkDatabase } from '../../../db/migrate.ts';
 import { redisBackend } from '../../../workers/queue/broker.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { checkAddress, connect } from '../../runtime/record.ts';
-import type { StoreSettings } from '../../runtime/settings/services.ts';
-import type { Check, Finding, Surroundings } from './check.ts';
+import type { Findings, Surroundings } from './check.ts';
 
 const RIGHTS = `
   select current_setting('transaction_read_only')::boolean as "readOnly",
     has_database_privilege(current_database(), 'create') as "mayCreate"`;
 
-/** The database, once its check has found the tables up to date. */
-export interface FoundRecord {
-  db?: Database;
-}
-
-export function storeChecks(options: StoreSettings, record: FoundRecord): Check[] {
-  const setting = options.databaseUrl ? 'DATABASE_URL' : '--data-dir';
-  return [
-    { name: 'database', setting, run: (surroundings) => checkRecord(options, record, surroundings) },
-    { name: 'redis', setting: 'REDIS_URL', run: (surroundings) => checkRedis(options, surroundings) },
-  ];
-}
-
 /** It only reads: a migration would make the workers of an older Tribunal refuse the database. */
-async function* checkRecord(
-  options: StoreSettings,
-  record: FoundRecord,
-  { lifetime }: Surroundings,
-): AsyncGenerator<Finding> {
+export async function* checkRecord({ options, record, lifetime }: Surroundings): Findings {
   const { db } = await connect(options, lifetime);
   const { version, tables } = await checkDatabase(db, packageFile('db', 'migrations'));
   const { readOnly, mayCreate } = (await db.$client.query(RIGHTS)).rows[0];
@@ -45,7 +26,7 @@ async function* checkRecord(
   yield { status: 'ok', detail: `${server}; ${record.db ? 'its tables are up to date' : pending}.` };
 }
 
-async function* checkRedis({ redisUrl }: StoreSettings, { lifetime }: Surroundings): AsyncGenerator<Finding> {
+export async function* checkRedis({ options: { redisUrl }, lifetime }: Surroundings): Findings {
   if (!redisUrl)
     return yield { status: 'skipped', detail: 'REDIS_URL is not set, so the queues are in Postgres.' };
   checkAddress('REDIS_URL', redisUrl);

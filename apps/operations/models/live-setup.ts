@@ -12,7 +12,7 @@ export interface LiveSetup {
   target: Target;
 }
 
-/** The promoted aggregator's set-up and target. With none, those of the flags or the workers, for a tradable vote. */
+/** The promoted aggregator's set-up and target. With none, those of the settings or the workers, for a tradable vote. */
 export async function chooseLiveSetup(session: Session, options: FreezeOptions): Promise<LiveSetup> {
   const { db, specs } = session.pipeline;
   const promoted = await findPromoted(db);

@@ -16,9 +16,9 @@ import { chooseLiveSetup } from '../models/live-setup.ts';
 import type { Estimate } from './estimate.ts';
 import { estimateFiles, estimateFilings } from './estimate.ts';
 import type { FileRows } from './file-rows.ts';
-import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
+import type { RunRequest } from './open-run.ts';
 import { openPosted, type Posted } from './posted-rows.ts';
-import { requestOf } from './request.ts';
+import { placeRun, requestOf } from './request.ts';
 
 /** All that a caller may choose. No path, address or model is among it. */
 export type Choices = Omit<RequestSettings & Partial<FilingSettings>, 'universe' | 'rationales'>;
@@ -37,11 +37,9 @@ export class Intake {
     this.prompts = prompts;
   }
 
-  estimateFilings(choices: Choices): Promise<Estimate> {
-    return withScope(
-      this.session,
-      async (scope) => (await estimateFilings(scope, this.optionsWith(choices), this.prompts)).estimate,
-    );
+  async estimateFilings(choices: Choices): Promise<Estimate> {
+    const options = this.optionsWith(choices);
+    return (await withScope(this.session, (scope) => estimateFilings(scope, options, this.prompts))).estimate;
   }
 
   async estimatePosted(posted: Posted): Promise<{ estimate: Estimate; problems: Problem[] }> {
@@ -54,7 +52,7 @@ export class Intake {
   submitFilings(choices: Choices): Promise<Run> {
     return withScope(this.session, async (scope) => {
       const frozen = await this.freeze(scope);
-      return this.place(frozen, await requestOf(scope, undefined, this.optionsWith(choices)));
+      return placeRun(scope, frozen, await requestOf(scope, undefined, this.optionsWith(choices)));
     });
   }
 
@@ -66,11 +64,9 @@ export class Intake {
       const request = await requestOf(scope, files, this.optionsWith(choices));
       const frozen = live ? null : await this.freeze(scope);
       const key = hashOfValue(['posted', request.inputs, choices, frozen?.setup]);
-      const run =
-        (await findImportedRun(scope.pipeline.db, key)) ??
-        (await (frozen
-          ? this.place(frozen, { ...request, request: key })
-          : this.placeLive(scope, { ...request, request: key })));
+      let run = await findImportedRun(scope.pipeline.db, key);
+      if (frozen) run ??= await placeRun(scope, frozen, { ...request, request: key });
+      run ??= await this.placeLive(scope, { ...request, request: key });
       return { run, problems: files.problems };
     });
   }
@@ -78,12 +74,7 @@ export class Intake {
   private async placeLive(scope: Session, request: RunRequest): Promise<Run> {
     await this.checkOpen();
     const { frozen, ...model } = await chooseLiveSetup(scope, this.options);
-    return this.place(frozen, { ...request, ...model, kind: 'live' });
-  }
-
-  private async place(frozen: Frozen, request: RunRequest): Promise<Run> {
-    const { pipeline } = this.session;
-    return loadRequested(pipeline, await openRequested(pipeline.db, frozen, request, false), request);
+    return placeRun(scope, frozen, { ...request, ...model, kind: 'live' });
   }
 
   /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */

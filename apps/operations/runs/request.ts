@@ -2,6 +2,7 @@ import { counted } from '../../../core/report/numbers.ts';
 import type { Pricing } from '../../../core/run.ts';
 import type { Pilot } from '../../../core/sample.ts';
 import { PROFILES } from '../../../core/setup.ts';
+import type { Run } from '../../../db/runs/runs.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
 import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
 import { DEFAULT_BENCHMARK, type PriceFlags } from '../../../workers/prices/price-flags.ts';
@@ -9,9 +10,10 @@ import type { Session } from '../../runtime/connections.ts';
 import type { QuestionSettings } from '../../runtime/settings/models.ts';
 import { PilotSettings, type RequestSettings } from '../../runtime/settings/runs.ts';
 import type { FilingSettings, ProviderSettings, SourceSettings } from '../../runtime/settings/sources.ts';
+import type { Frozen } from '../models/choose-models.ts';
 import { edgarRows } from './edgar-rows.ts';
 import { type FileRows, fileRows } from './file-rows.ts';
-import type { RunRequest } from './open-run.ts';
+import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
 
 export const YAHOO_TERMS =
   'Prices come from Yahoo Finance, which has no official API, forgets delisted firms, and whose terms bar commercial use; for a desk, use --price-provider tiingo or --prices.';
@@ -65,4 +67,9 @@ export function pricingOf(
   return options.prices || provider === 'none'
     ? null
     : { provider, benchmark: options.benchmark ?? DEFAULT_BENCHMARK };
+}
+
+/** Opens or resumes the run, loads its rows, and leaves it to the workers. */
+export async function placeRun({ pipeline }: Session, frozen: Frozen, request: RunRequest): Promise<Run> {
+  return loadRequested(pipeline, await openRequested(pipeline.db, frozen, request, false), request);
 }

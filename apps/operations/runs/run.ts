@@ -76,15 +76,11 @@ export async function carryOut(
   { files, prompts, prices, analysis }: Plan,
   options: RunOptions,
 ): Promise<Finished | Submitted> {
-  const {
-    pipeline: { db },
-    progress,
-  } = session;
-  const attended =
-    options.kind === 'run' ||
-    (options.workers &&
-      !options.databaseUrl &&
-      !(await listLiveWorkers(db)).some(({ resident }) => resident));
+  const { pipeline, progress } = session;
+  const { db } = pipeline;
+  const hasWorkers =
+    Boolean(options.databaseUrl) || (await listLiveWorkers(db)).some(({ resident }) => resident);
+  const attended = options.kind === 'run' || (options.workers && !hasWorkers);
   // Price files stay on this host, so filings that are yet to be downloaded must be waited for.
   const waits = Boolean(attended || options.wait || (prices && !files));
   const request = {

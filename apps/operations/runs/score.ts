@@ -15,7 +15,7 @@ import { describeSetup, type Frozen, freezeForWorkers, freezeHere } from '../mod
 import type { Prompts } from '../models/freeze-setup.ts';
 import { followRun } from './follow-run.ts';
 import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
-import type { RequestOptions } from './request.ts';
+import { placeRun, type RequestOptions } from './request.ts';
 
 export type ScoreOptions = RequestOptions & ModelSettings & FollowSettings;
 
@@ -64,11 +64,7 @@ export async function submit(
   const { pipeline, progress } = session;
   const frozen = await freezeForWorkers(session, options, prompts);
   progress.say(await describeSetup(pipeline.db, frozen.setup));
-  const run = await loadRequested(
-    pipeline,
-    await openRequested(pipeline.db, frozen, request, false),
-    request,
-  );
+  const run = await placeRun(session, frozen, request);
   if (!follows) return { run, blocked: null };
   progress.say(`Following ${run.name}. After Ctrl-C the workers go on with it.`);
   return { run, blocked: await followRun(session, run, options, false) };

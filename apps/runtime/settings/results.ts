@@ -16,7 +16,7 @@ const Format = z.preprocess(
 );
 export type Format = z.infer<typeof Format>;
 
-const Reader = z.enum(READERS, `must have one of ${READERS.join(', ')} before the =`);
+const Reader = z.enum(READERS, `must be one of ${READERS.join(', ')} before the =`);
 const Release = z.preprocess(
   (item) => String(item).toLowerCase().split('=').reverse(),
   z.tuple([Day, Reader.optional()], 'must have one = at most'),

@@ -13,17 +13,17 @@ import { batches, importRows } from '../../operations/runs/import.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { SchedulerSettings } from '../../runtime/settings/services.ts';
 import type { Feed, News } from './feed.ts';
-import { FolderWatch, type WatchedFile } from './folder-watch.ts';
+import { type WatchedFile, watchFolder } from './folder-watch.ts';
 
 /** A file that changes is read again, and gives only the rows and the problems that are new. */
 export function folderFeed({ pipeline, lifetime: { signal } }: Session, settings: SchedulerSettings): Feed {
   const { db } = pipeline;
   const folder = resolve(settings.watchFolder as string);
-  const watch = new FolderWatch(folder, [settings.signals, settings.dataDir], settings.settle * 1000);
+  const listFiles = watchFolder(folder, [settings.signals, settings.dataDir], settings.settle * 1000);
   const manifest = resolve(settings.manifest ?? join(folder, 'manifest.csv'));
 
   async function look(): Promise<{ all: WatchedFile[]; changed: WatchedFile[]; ready: WatchedFile[] }> {
-    const [all, stamps] = [await watch.look(), await loadFileStamps(db)];
+    const [all, stamps] = [await listFiles(), await loadFileStamps(db)];
     const changed = all.filter(({ path, stamp }) => stamps.get(path) !== stamp);
     // The manifest is read with every file, so all wait while it is being written.
     const held = all.some(({ path, settled }) => path === manifest && !settled);

@@ -13,40 +13,28 @@ export interface WatchedFile extends InputFile {
 }
 
 /** Tells which files have stopped changing, by watching them: a copy may keep its source's old time. */
-export class FolderWatch {
-  private readonly folder: string;
-  private readonly skip: string[];
-  private readonly settleMs: number;
-  private seen = new Map<string, { stamp: string; since: number }>();
-
-  constructor(folder: string, skip: string[], settleMs: number) {
-    this.folder = folder;
-    this.skip = skip;
-    this.settleMs = settleMs;
-  }
-
-  async look(): Promise<WatchedFile[]> {
-    await readdir(this.folder).catch((error) => {
-      throw new InputError(
-        `cannot read the folder ${this.folder} (${causeOf(error)}); check --watch-folder.`,
-      );
+export function watchFolder(folder: string, skip: string[], settleMs: number): () => Promise<WatchedFile[]> {
+  let seen = new Map<string, { stamp: string; since: number }>();
+  return async () => {
+    await readdir(folder).catch((error) => {
+      throw new InputError(`cannot read the folder ${folder} (${causeOf(error)}); check --watch-folder.`);
     });
     // The folder can be read, so a refusal now only says that it is empty.
-    const listed = await listInputs([this.folder], this.skip).catch((error) =>
+    const listed = await listInputs([folder], skip).catch((error) =>
       error instanceof InputError ? [] : Promise.reject(error),
     );
-    const [before, files] = [this.seen, [] as WatchedFile[]];
-    this.seen = new Map();
+    const [before, files] = [seen, [] as WatchedFile[]];
+    seen = new Map();
     for (const file of listed.filter(({ path }) => !UNFINISHED.test(path))) {
       const stamp = file.problem ?? (await stampOf(file.path));
       if (stamp === undefined) continue;
       const known = before.get(file.path);
       const sighting = known?.stamp === stamp ? known : { stamp, since: performance.now() };
-      this.seen.set(file.path, sighting);
-      files.push({ ...file, stamp, settled: performance.now() - sighting.since >= this.settleMs });
+      seen.set(file.path, sighting);
+      files.push({ ...file, stamp, settled: performance.now() - sighting.since >= settleMs });
     }
     return files;
-  }
+  };
 }
 
 /** With the time of the last change of any kind, so that mending a file's permissions counts. Undefined if it has gone. */

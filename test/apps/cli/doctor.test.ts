@@ -186,7 +186,7 @@ test("it keeps the workers' pause after a block, and refuses a newer database", 
   }
   expect(edgar.requests).toHaveLength(1);
   await database.query('update tribunal_migrations.__drizzle_migrations set created_at = created_at + 1');
-  expect((await doctor()).found.database).toMatch(/^failed: a newer Tribunal/);
+  expect((await doctor()).found.database).toMatch(/^failed: .* by a newer Tribunal/);
 });
 
 test.skipIf(!hasRedis)('a Redis that may evict jobs gets a warning', async () => {

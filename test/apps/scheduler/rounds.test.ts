@@ -157,8 +157,8 @@ test('the night keeps to the members and items of the universe, whoever they fil
   const live = await liveDesk({ at: '2024-05-07T03:00', edgar: { filings }, args: ['--all-filers'] });
   const universe = join(live.folder, 'universe.csv');
   writeFileSync(universe, 'ticker,from,to\nAAA,,\nBBB,2020-01-01,2024-05-03\nCCC,2024-05-06,\nGONE,,\n');
-  const { session, flags } = live.desk;
-  const desk = await openScheduler(session, { ...flags, allFilers: false, universe, items: ['2.02'] });
+  const { session, settings } = live.desk;
+  const desk = await openScheduler(session, { ...settings, allFilers: false, universe, items: ['2.02'] });
   await live.wakeAt('2024-05-07T03:30', desk);
 
   const rows = live.rows('nightly-2024-05-06');

@@ -112,7 +112,7 @@ test("a promotion rewrites nothing, and later rounds take the aggregator's set-u
     const row = { key: target, runs: [], setup, target, model, record: {} };
     await promoteAggregator(live.db, (await storeAggregator(live.db, row)).version);
   };
-  const desk = await openScheduler(live.desk.session, { ...live.desk.flags, profile: 'paper' });
+  const desk = await openScheduler(live.desk.session, { ...live.desk.settings, profile: 'paper' });
 
   await promote(1, 'tradable');
   live.edgar.filings.push(filing(2, 2, '20240507070000'));
