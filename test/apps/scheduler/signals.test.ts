@@ -22,15 +22,15 @@ const NIGHT = 'nightly-2024-05-06';
 const evening = (cik, serial, more) => filing(cik, serial, '20240506162000', more);
 
 async function submitBackfill(
-  { desk: { session, flags }, db, folder },
+  { desk: { session, settings }, db, folder },
   rows,
   { attended = false, ...more } = {},
 ) {
   const path = join(folder, 'old.jsonl');
   writeFileSync(path, rows.map((row) => JSON.stringify(row)).join('\n'));
-  const files = fileRows(session, await openFiles([path], [], flags));
+  const files = fileRows(session, await openFiles([path], [], settings));
   const order = { ...files, kind: 'backfill', target: 'reaction', notices: [], pricing: null, ...more };
-  const { frozen } = await chooseLiveSetup(session, flags);
+  const { frozen } = await chooseLiveSetup(session, settings);
   return loadRequested(session.pipeline, await openRequested(db, frozen, order, attended), order);
 }
 
