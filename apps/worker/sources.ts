@@ -1,23 +1,29 @@
+import type { Gate } from '../../core/gate.ts';
 import type { Queries } from '../../db/database.ts';
 import { SharedGate } from '../../db/queue/gates.ts';
 import { EdgarClient } from '../../workers/clients/edgar/client.ts';
 import { type ProviderName, REQUESTS_PER_SECOND } from '../../workers/clients/prices/names.ts';
 import { openProvider, type PriceProvider } from '../../workers/clients/prices/provider.ts';
-import type { SourceFlags } from '../cli/source-flags.ts';
+import type { SourceSettings } from '../runtime/settings/sources.ts';
 
-export type SourceOptions = SourceFlags;
+export type SourceOptions = SourceSettings;
 
-/** Throws, before any request, when there is no contact address. */
-export function openEdgar(db: Queries, flags: SourceFlags): EdgarClient {
-  return new EdgarClient({
-    contact: flags.edgarContact,
-    url: flags.edgarUrl,
-    pauseMs: flags.edgarPause * 1000,
-    gate: new SharedGate(db, 'edgar', flags.edgarRate),
-  });
+/** Without a record there are no workers to share a rate with. */
+function gateOf(db: Queries | undefined, name: string, perSecond: number): Gate {
+  return db ? new SharedGate(db, name, perSecond) : { turn: async () => {}, pause: async () => {} };
 }
 
-export function openPriceProvider(db: Queries, name: ProviderName, flags: SourceFlags): PriceProvider {
-  const gate = new SharedGate(db, name, flags.priceRate ?? REQUESTS_PER_SECOND[name]);
-  return openProvider({ name, gate, token: flags.tiingoToken, url: flags.priceUrl });
+/** Throws, before any request, when there is no contact address. */
+export function openEdgar(db: Queries | undefined, settings: SourceSettings): EdgarClient {
+  const { edgarContact: contact, edgarUrl: url, edgarPause, edgarRate } = settings;
+  return new EdgarClient({ contact, url, pauseMs: edgarPause * 1000, gate: gateOf(db, 'edgar', edgarRate) });
+}
+
+export function openPriceProvider(
+  db: Queries | undefined,
+  name: ProviderName,
+  settings: SourceSettings,
+): PriceProvider {
+  const gate = gateOf(db, name, settings.priceRate ?? REQUESTS_PER_SECOND[name]);
+  return openProvider({ name, gate, token: settings.tiingoToken, url: settings.priceUrl });
 }

@@ -6,7 +6,7 @@ import { studySelection } from '../../../apps/operations/results/select-runs.ts'
 import { fileRows, openFiles } from '../../../apps/operations/runs/file-rows.ts';
 import { loadRequested, openRequested } from '../../../apps/operations/runs/open-run.ts';
 import { statusOf } from '../../../apps/operations/runs/status.ts';
-import { openDesk } from '../../../apps/scheduler/desk.ts';
+import { openScheduler } from '../../../apps/scheduler/open-scheduler.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { publishSignals } from '../../../apps/scheduler/signals.ts';
 import { predictionColumns } from '../../../core/report/columns.ts';
@@ -22,15 +22,15 @@ const NIGHT = 'nightly-2024-05-06';
 const evening = (cik, serial, more) => filing(cik, serial, '20240506162000', more);
 
 async function submitBackfill(
-  { desk: { session, flags }, db, folder },
+  { desk: { session, settings }, db, folder },
   rows,
   { attended = false, ...more } = {},
 ) {
   const path = join(folder, 'old.jsonl');
   writeFileSync(path, rows.map((row) => JSON.stringify(row)).join('\n'));
-  const files = fileRows(session, await openFiles([path], [], flags));
+  const files = fileRows(session, await openFiles([path], [], settings));
   const order = { ...files, kind: 'backfill', target: 'reaction', notices: [], pricing: null, ...more };
-  const { frozen } = await chooseLiveSetup(session, flags);
+  const { frozen } = await chooseLiveSetup(session, settings);
   return loadRequested(session.pipeline, await openRequested(db, frozen, order, attended), order);
 }
 
@@ -112,7 +112,7 @@ test("a promotion rewrites nothing, and later rounds take the aggregator's set-u
     const row = { key: target, runs: [], setup, target, model, record: {} };
     await promoteAggregator(live.db, (await storeAggregator(live.db, row)).version);
   };
-  const desk = await openDesk(live.desk.session, { ...live.desk.flags, profile: 'paper' });
+  const desk = await openScheduler(live.desk.session, { ...live.desk.settings, profile: 'paper' });
 
   await promote(1, 'tradable');
   live.edgar.filings.push(filing(2, 2, '20240507070000'));
