@@ -10,6 +10,8 @@ const PACKAGE_HOMES = {
   'onnxruntime-node': 'workers/inference/',
   'drizzle-orm': 'db/',
 };
+/** A stage's definition says how it loads and stores. Its handler, in another file, has no database. */
+const DEFINES_A_STAGE = /^workers\/.*\/stage\.ts$/;
 const PURE_BUILT_INS = ['node:crypto', 'node:buffer'];
 const IMPORT = /(?:\bfrom\s+|\bimport\s*\(?\s*)'([^'\n]+)'/g;
 
@@ -19,6 +21,7 @@ function faultOf(file, specifier) {
   const [layer] = file.split('/');
   if (!specifier.startsWith('.')) {
     const home = PACKAGE_HOMES[specifier.split('/')[0]];
+    if (home === 'db/' && DEFINES_A_STAGE.test(file)) return null;
     if (home && !file.startsWith(home)) return `belongs in ${home}`;
     const impure = layer === 'core' && specifier.startsWith('node:') && !PURE_BUILT_INS.includes(specifier);
     return impure ? 'is not pure' : null;

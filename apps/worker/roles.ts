@@ -1,8 +1,8 @@
 import { InputError, OutageError } from '../../core/errors.ts';
 import type { Queries } from '../../db/database.ts';
+import { commitAndAdvance } from '../../workers/advance.ts';
 import { PROVIDERS } from '../../workers/clients/prices/names.ts';
 import { STAGES } from '../../workers/pipeline.ts';
-import { commitAndAdvance } from '../../workers/queue/next-tasks.ts';
 import { type Pipeline, Runner, type RunnerContext } from '../../workers/queue/runner.ts';
 import { SharedLock } from '../../workers/shared-lock.ts';
 import type { FetchSubmission, Host } from '../../workers/stages/host.ts';

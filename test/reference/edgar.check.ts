@@ -8,7 +8,7 @@ import { listFilings } from '../../workers/clients/edgar/list-filings.ts';
 import { parseDirectory, parseFirmHistory, parseMasterIndex } from '../../workers/clients/edgar/replies.ts';
 import { findFirms } from '../../workers/clients/edgar/universe.ts';
 import { openProvider } from '../../workers/clients/prices/provider.ts';
-import { TickerMap } from '../../workers/ingest/ticker-map.ts';
+import { TickerMap } from '../../workers/disclosure-files/ticker-map.ts';
 import { memoryGate } from '../support/gate.ts';
 import { startLoggingServer } from '../support/logging-server.ts';
 

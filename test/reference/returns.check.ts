@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { closingTime, nextTradingDay } from '../../core/market/calendar.ts';
 import { TARGETS } from '../../core/market/target.ts';
-import { readPrices } from '../../workers/prices/read-prices.ts';
+import { readPrices } from '../../workers/price-files/read-prices.ts';
 import { jsonLines, tribunal } from '../support/cli.ts';
 
 const data = (...parts) => join(process.env.REFERENCE_DATA, ...parts);

@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import writeXlsx from 'write-excel-file/node';
 import { formatNewYork } from '../../core/market/time.ts';
-import { listInputs } from '../../workers/ingest/list-inputs.ts';
-import { readDisclosures } from '../../workers/ingest/read-disclosures.ts';
+import { listInputs } from '../../workers/disclosure-files/list-inputs.ts';
+import { readDisclosures } from '../../workers/disclosure-files/read-disclosures.ts';
 import { scratchFolder } from './cli.ts';
 
 /** Writes `{ path: content }` into a new folder. A list is a file's lines. */

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { readPrices } from '../../workers/prices/read-prices.ts';
+import { readPrices } from '../../workers/price-files/read-prices.ts';
 import { folderOf } from './input-files.ts';
 
 export const near = (value) => expect.closeTo(value, 9);

@@ -3,7 +3,7 @@ import { BEFORE_CLOSE, endOfDay, formatNewYork, instantAt, NEW_YORK } from '../.
 import { readSpelling, type Spelling } from './dates.ts';
 import { readNumber } from './numbers.ts';
 import { isMidnight } from './rough-times.ts';
-import type { DateOrder, DecimalMark, TableFlags } from './table-flags.ts';
+import type { DateOrder, DecimalMark, TableSettings } from './table-settings.ts';
 
 export interface Moment {
   /** Milliseconds since the epoch. */
@@ -22,11 +22,11 @@ export class Conventions {
   dateOrders: DateOrder[] | null;
   /** `unknown` once the file has been searched in vain. */
   decimal: DecimalMark | 'unknown' | null;
-  private readonly flags: TableFlags;
+  private readonly flags: TableSettings;
   private readonly semicolons: boolean;
   private readonly spellings = new Map<string, Spelling>();
 
-  constructor(flags: TableFlags, semicolons = false) {
+  constructor(flags: TableSettings, semicolons = false) {
     this.flags = flags;
     this.semicolons = semicolons;
     this.dateOrders = flags.dateOrder ? [flags.dateOrder] : null;

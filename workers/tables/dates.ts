@@ -1,7 +1,7 @@
 import { DateTime, Info } from 'luxon';
 import { NEW_YORK } from '../../core/market/time.ts';
 import { inSession, sessionAtEnd } from './rough-times.ts';
-import type { DateOrder } from './table-flags.ts';
+import type { DateOrder } from './table-settings.ts';
 
 export interface Clock {
   /** `HH:MM:SS`. */

@@ -1,4 +1,4 @@
-import type { DecimalMark } from './table-flags.ts';
+import type { DecimalMark } from './table-settings.ts';
 
 /** What a spelling means under each decimal mark that it allows. Only the likes of `1,234` allow both. */
 export type NumberReadings = Partial<Record<DecimalMark, number>>;

@@ -7,11 +7,11 @@ import { RowNamer } from './name-rows.ts';
 import { openTable } from './open-table.ts';
 import type { Batches } from './raw-row.ts';
 import { Survey, type SurveySpec } from './survey.ts';
-import type { TableFlags } from './table-flags.ts';
 import type { TableRow } from './table-row.ts';
+import type { TableSettings } from './table-settings.ts';
 
 export interface TableSpec<Name extends string> extends ColumnSpec<Name>, SurveySpec<Name> {
-  flags?: TableFlags;
+  flags?: TableSettings;
   /** Rearranges a layout that is not a row to a record, before its columns are looked for. */
   reshape?: (rows: Batches, columns: Columns<string>) => Batches;
 }

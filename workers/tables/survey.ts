@@ -3,8 +3,8 @@ import type { Conventions } from './conventions.ts';
 import type { Spelling } from './dates.ts';
 import type { MomentColumns } from './moment-cells.ts';
 import { readNumber } from './numbers.ts';
-import type { DateOrder, DecimalMark } from './table-flags.ts';
 import type { TableRow } from './table-row.ts';
+import type { DateOrder, DecimalMark } from './table-settings.ts';
 
 /** Only the likes of `1,234` can be read in two ways. */
 const THREE_DECIMALS = /[.,]\d{3}(?!\d)/;

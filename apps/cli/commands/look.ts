@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { printable } from '../../../core/report/printable.ts';
-import { InputSettings } from '../../../workers/ingest/input-flags.ts';
-import { PriceSettings } from '../../../workers/prices/price-flags.ts';
+import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { BudgetOptions } from '../../operations/inspect/budget.ts';
 import type { Budget, InspectOptions } from '../../operations/inspect/inspect.ts';
 import type { ToneOptions } from '../../operations/tone/documents.ts';

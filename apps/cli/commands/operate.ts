@@ -3,8 +3,8 @@ import { InputError } from '../../../core/errors.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { TIMED_KINDS, type TimedKind } from '../../../core/schedule.ts';
 import { STAGES, type Stage } from '../../../core/stage.ts';
-import { InputSettings } from '../../../workers/ingest/input-flags.ts';
-import { PriceSettings } from '../../../workers/prices/price-flags.ts';
+import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
 import { RateSettings, TargetSettings } from '../../runtime/settings/runs.ts';
 import {

@@ -2,7 +2,7 @@ import { Command, type Option } from 'commander';
 import { InputError } from '../../../core/errors.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { Count } from '../../../core/setting.ts';
-import { PriceSettings } from '../../../workers/prices/price-flags.ts';
+import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Selection } from '../../operations/results/select-runs.ts';
 import { EvaluationSettings, ExportSettings, SelectionSettings } from '../../runtime/settings/results.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';

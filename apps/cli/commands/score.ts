@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
-import { InputSettings } from '../../../workers/ingest/input-flags.ts';
-import { PriceSettings } from '../../../workers/prices/price-flags.ts';
+import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';

@@ -7,8 +7,8 @@ import { renderSummary } from '../../../core/report/summary.ts';
 import { renderTables } from '../../../core/report/terminal.ts';
 import type { Trained } from '../../operations/models/train-selection.ts';
 import type { Estimated } from '../../operations/runs/estimate.ts';
+import { duration } from '../../operations/runs/pace-words.ts';
 import type { Finished, Submitted } from '../../operations/runs/run.ts';
-import { duration } from '../../operations/runs/status-readable.ts';
 import { printLine, tell } from '../output.ts';
 
 type Form = { json?: boolean };

@@ -5,8 +5,8 @@ import { printable } from '../../../core/report/printable.ts';
 import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
 import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
+import { duration, rate } from '../../operations/runs/pace-words.ts';
 import { type RunStatus, troublesOf, type WorkerStatus } from '../../operations/runs/status.ts';
-import { duration, rate } from '../../operations/runs/status-readable.ts';
 import type { Overview } from '../../operations/runs/steer.ts';
 
 export function readableStatus({ runs, rounds, workers }: Overview): string {

@@ -13,17 +13,17 @@ import {
 import { formatNewYork } from '../../../core/market/time.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
-import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
-import { listInputs } from '../../../workers/ingest/list-inputs.ts';
-import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
-import type { PriceFlags } from '../../../workers/prices/price-flags.ts';
-import { type PriceBook, readPrices } from '../../../workers/prices/read-prices.ts';
+import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import { listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
+import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
+import type { PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
 import { preprocess, type Unread } from '../../../workers/stages/preprocess/preprocess.ts';
 
 const REMEMBERED_IDS = 400_000;
 const NAMED_TICKERS = 5;
 
-export interface InspectOptions extends InputFlags, PriceFlags {
+export interface InspectOptions extends InputSettings, PriceSettings {
   /** Only the disclosures that have these ids. */
   id?: string[];
 }

@@ -2,14 +2,14 @@ import { evaluate } from '../../../core/evaluation/evaluate.ts';
 import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
 import { settingsFrom } from '../../../core/evaluation/settings.ts';
 import { counted } from '../../../core/report/numbers.ts';
-import type { TableFlags } from '../../../workers/tables/table-flags.ts';
+import type { TableSettings } from '../../../workers/tables/table-settings.ts';
 import { type AnalysisOptions, settingsIn } from './analysis.ts';
 import { readJudgments } from './read-judgments.ts';
 
 /** Trains and evaluates from a judgments file. `remarks` say what a reader should know of its rows. */
 export async function evaluateFile(
   path: string,
-  options: TableFlags & AnalysisOptions,
+  options: TableSettings & AnalysisOptions,
 ): Promise<{ evaluation: Evaluation; remarks: string[] }> {
   const { rows, settings } = await readJudgments(path, options);
   const { evaluation } = evaluate(rows, settingsFrom(settingsIn(options), settings));

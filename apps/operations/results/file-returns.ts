@@ -5,7 +5,7 @@ import { type Database, inTransaction } from '../../../db/database.ts';
 import { type RunRow, returnFields } from '../../../db/results/run-rows.ts';
 import { filledIn, loadReturns, type Returns, storeOutcomes } from '../../../db/runs/members.ts';
 import { type Run, requestFit } from '../../../db/runs/runs.ts';
-import type { PriceBook } from '../../../workers/prices/read-prices.ts';
+import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
 
 const ROWS_PER_WRITE = 5000;
 /** Half a basis point. A later download of adjusted closes is rounded anew, and is no other set of prices. */

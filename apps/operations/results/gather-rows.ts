@@ -5,7 +5,7 @@ import type { RunState } from '../../../core/run.ts';
 import type { Database } from '../../../db/database.ts';
 import { type RunRow, returnFields, runRowPages, type UnjudgedRow } from '../../../db/results/run-rows.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
-import type { PriceBook } from '../../../workers/prices/read-prices.ts';
+import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
 import { fillReturns } from './file-returns.ts';
 
 export interface Gathering {

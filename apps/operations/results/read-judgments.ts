@@ -10,7 +10,7 @@ import { count, counted } from '../../../core/report/numbers.ts';
 import { Columns } from '../../../workers/tables/columns.ts';
 import { openTable } from '../../../workers/tables/open-table.ts';
 import { attempt, readTable } from '../../../workers/tables/read-table.ts';
-import { checkTableFlags, type TableFlags } from '../../../workers/tables/table-flags.ts';
+import { checkTableSettings, type TableSettings } from '../../../workers/tables/table-settings.ts';
 import { columnsOf, type JudgmentRow, judgedRow, judgmentsTable, noteSettings } from './judgment-cells.ts';
 
 const PROBLEMS_SHOWN = 10;
@@ -18,10 +18,10 @@ const PROBLEMS_SHOWN = 10;
 /** All of the file or none of it: leaving out a bad row would move the split, and so every figure. */
 export async function readJudgments(
   fileOrFolder: string,
-  flags: TableFlags = {},
+  flags: TableSettings = {},
   alsoRequired: string[] = [],
 ): Promise<{ rows: JudgedRow[]; settings: Partial<Settings> }> {
-  checkTableFlags(flags);
+  checkTableSettings(flags);
   const isFolder = statSync(fileOrFolder, { throwIfNoEntry: false })?.isDirectory();
   const path = isFolder ? join(fileOrFolder, 'judgments.csv') : fileOrFolder;
   const agents = await agentsOfFile(path, flags);
@@ -58,7 +58,7 @@ class AgentColumns extends Columns<string> {
 }
 
 /** Those that have a `_confidence_source` column, in its order, if one is not the paper's. Else the paper's. */
-async function agentsOfFile(path: string, { encoding }: TableFlags): Promise<Agent[]> {
+async function agentsOfFile(path: string, { encoding }: TableSettings): Promise<Agent[]> {
   const paper: Agent[] = [...PAPER_AGENTS];
   try {
     for await (const batch of (

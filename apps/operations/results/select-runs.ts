@@ -5,14 +5,14 @@ import { sameTicker } from '../../../core/market/ticker.ts';
 import type { Database } from '../../../db/database.ts';
 import { benchmarksOf } from '../../../db/runs/members.ts';
 import { findRun, listRuns, type Run, requestFit } from '../../../db/runs/runs.ts';
-import { DEFAULT_BENCHMARK, type PriceFlags } from '../../../workers/prices/price-flags.ts';
-import { type PriceBook, readPrices } from '../../../workers/prices/read-prices.ts';
+import { DEFAULT_BENCHMARK, type PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
 import { type AnalysisOptions, readAnalysis, withStoredAnalysis } from './analysis.ts';
 import { replaceReturns } from './file-returns.ts';
 import { type RunResults, studyRuns } from './study.ts';
 
 /** Which stored rows are studied, and against which returns. */
-export interface Selection extends PriceFlags, AnalysisOptions {
+export interface Selection extends PriceSettings, AnalysisOptions {
   from?: string | undefined;
   to?: string | undefined;
   live?: boolean | undefined;
@@ -66,7 +66,7 @@ export async function studySelection(
 export async function refitRun(
   db: Database,
   name: string,
-  flags: PriceFlags,
+  flags: PriceSettings,
 ): ReturnType<typeof studySelection> {
   const run = await findRun(db, name);
   if (run.kind === 'live' && !flags.prices)
@@ -79,7 +79,7 @@ export async function refitRun(
 }
 
 /** The benchmark is the runs' own, unless another is named. Only its returns are stored, and no prices. */
-async function pricesFor(db: Database, runs: Run[], flags: PriceFlags): Promise<PriceBook | undefined> {
+async function pricesFor(db: Database, runs: Run[], flags: PriceSettings): Promise<PriceBook | undefined> {
   const stored = await benchmarksOf(
     db,
     runs.map(({ id }) => id),

@@ -12,7 +12,7 @@ import { loadProgress } from '../../../db/runs/run-progress.ts';
 import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
-import type { PriceBook } from '../../../workers/prices/read-prices.ts';
+import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
 import { aggregatorOf, type Fitted, storeFit } from '../models/train.ts';
 import { hasNothingLeft, whyIncomplete } from '../runs/status.ts';
 import { type Analysis, annotateRows, settingsFor } from './analysis.ts';

@@ -15,10 +15,10 @@ import {
   listFilings,
 } from '../../../workers/clients/edgar/list-filings.ts';
 import type { ListedFiling } from '../../../workers/clients/edgar/listing.ts';
-import { Patience } from '../../../workers/clients/edgar/patience.ts';
+import { ListingRetries } from '../../../workers/clients/edgar/listing-retries.ts';
 import { describeUnknown, findFirms } from '../../../workers/clients/edgar/universe.ts';
-import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
-import { readTickerMap } from '../../../workers/ingest/ticker-map.ts';
+import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import { readTickerMap } from '../../../workers/disclosure-files/ticker-map.ts';
 import { INGEST_QUEUE } from '../../../workers/queue/queue-names.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { PeriodSettings } from '../../runtime/settings/runs.ts';
@@ -29,7 +29,7 @@ import type { Rows } from './open-run.ts';
 const BATCH_FILINGS = 1000;
 
 type Period = Pick<FilingQuery, 'from' | 'to' | 'lateArrivals' | 'fromIndex'>;
-type UniverseOptions = FilingSettings & SourceSettings & InputFlags;
+type UniverseOptions = FilingSettings & SourceSettings & InputSettings;
 
 /** The firms and forms that a user asked for, ready to be listed for any dates. */
 export interface Universe {
@@ -57,7 +57,7 @@ export async function findUniverse(
     firms,
     lacking: unknown.length > 0 ? [describeUnknown(unknown)] : [],
     async rules() {
-      const secTickers = await new Patience(signal, say).ask(() => client.tickerList(signal));
+      const secTickers = await new ListingRetries(signal, say).ask(() => client.tickerList(signal));
       return { items, listings: map.listings, secTickers };
     },
     list: (period) =>

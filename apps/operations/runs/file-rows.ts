@@ -2,9 +2,13 @@ import type { Found } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { type Pilot, sampleAcross } from '../../../core/sample.ts';
-import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
-import { fingerprintInputs, type InputFile, listInputs } from '../../../workers/ingest/list-inputs.ts';
-import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
+import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import {
+  fingerprintInputs,
+  type InputFile,
+  listInputs,
+} from '../../../workers/disclosure-files/list-inputs.ts';
+import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import { importRows } from './import.ts';
@@ -19,7 +23,7 @@ export interface FileRows extends Pick<Rows, 'inputs' | 'earlierInputs'> {
 export async function openFiles(
   paths: string[],
   skip: string[],
-  options: InputFlags,
+  options: InputSettings,
   pilot?: Pilot,
 ): Promise<FileRows> {
   const files = await listInputs(paths, skip);
@@ -46,7 +50,7 @@ export function fileRows({ pipeline, progress, lifetime }: Session, { read, ...f
 }
 
 /** Reads up to the first usable row, so that input with none is refused before a model downloads. */
-async function refuseUnreadable(files: InputFile[], options: InputFlags): Promise<void> {
+async function refuseUnreadable(files: InputFile[], options: InputSettings): Promise<void> {
   let first: string | undefined;
   for await (const row of readDisclosures(files, options)) {
     if ('disclosure' in row) return;
@@ -55,7 +59,11 @@ async function refuseUnreadable(files: InputFile[], options: InputFlags): Promis
   throw new InputError(`no disclosure could be read${first ? `; ${first}` : ': the input has no rows.'}`);
 }
 
-function readWithProgress(files: InputFile[], options: InputFlags, progress: Progress): AsyncIterable<Found> {
+function readWithProgress(
+  files: InputFile[],
+  options: InputSettings,
+  progress: Progress,
+): AsyncIterable<Found> {
   const step = {
     label: 'imported',
     done: 0,
@@ -72,7 +80,7 @@ function readWithProgress(files: InputFile[], options: InputFlags, progress: Pro
 /** Two passes, so that no text is held. Rows that cannot be read are all kept, to be reported. */
 async function* readSample(
   files: InputFile[],
-  options: InputFlags,
+  options: InputSettings,
   pilot: Pilot,
   progress: Progress,
 ): AsyncIterable<Found> {

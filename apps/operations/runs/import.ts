@@ -11,7 +11,7 @@ import {
   storeMembers,
 } from '../../../db/runs/members.ts';
 import { lockRun, updateRun } from '../../../db/runs/runs.ts';
-import { commitAndAdvance, type Pipeline } from '../../../workers/queue/next-tasks.ts';
+import { commitAndAdvance, type Pipeline } from '../../../workers/advance.ts';
 
 // A batch ends at either limit, so memory does not grow with the input.
 const BATCH_ROWS = 500;

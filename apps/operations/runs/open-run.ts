@@ -8,7 +8,7 @@ import { loadProgress } from '../../../db/runs/run-progress.ts';
 import { findRun, findSameRun, type NewRun, openRun, type Run, requestFit } from '../../../db/runs/runs.ts';
 import { Specs, storeFinbert, storeSetup } from '../../../db/runs/setups.ts';
 import { openPriceTasks } from '../../../db/runs/unlabelled.ts';
-import { advanceInRecord, type Pipeline } from '../../../workers/queue/next-tasks.ts';
+import { advanceInRecord, type Pipeline } from '../../../workers/advance.ts';
 import type { Frozen } from '../models/choose-models.ts';
 import { hasNothingLeft } from './status.ts';
 

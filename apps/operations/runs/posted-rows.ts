@@ -7,7 +7,7 @@ import { isSubmission } from '../../../core/disclosure/submission.ts';
 import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { count } from '../../../core/report/numbers.ts';
-import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
+import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
 import { type FileRows, openFiles } from './file-rows.ts';
 
@@ -26,7 +26,7 @@ export type Posted = { rows: Record<string, unknown>[]; submissions: string[] } 
 /** Saves them in a folder of our own and reads them back, so that they get exactly the checks of a user's files. */
 export async function openPosted(
   posted: Posted,
-  options: InputFlags,
+  options: InputSettings,
 ): Promise<FileRows & { problems: Problem[] }> {
   const found =
     'uploads' in posted
@@ -72,7 +72,7 @@ function placed(uploads: NamedFile[]): NamedFile[] {
 
 async function readAsFiles(
   files: NamedFile[],
-  options: InputFlags,
+  options: InputSettings,
   asCalled: (text: string) => string,
 ): Promise<Found[]> {
   const folder = await mkdtemp(join(tmpdir(), 'tribunal-'));

@@ -4,8 +4,8 @@ import type { Pilot } from '../../../core/sample.ts';
 import { PROFILES } from '../../../core/setup.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
-import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
-import { DEFAULT_BENCHMARK, type PriceFlags } from '../../../workers/prices/price-flags.ts';
+import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import { DEFAULT_BENCHMARK, type PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { QuestionSettings } from '../../runtime/settings/models.ts';
 import { PilotSettings, type RequestSettings } from '../../runtime/settings/runs.ts';
@@ -21,8 +21,8 @@ export const YAHOO_TERMS =
 /** What a run asks for, whether it was typed or posted. */
 export type RequestOptions = RequestSettings &
   FilingSettings &
-  InputFlags &
-  PriceFlags &
+  InputSettings &
+  PriceSettings &
   ProviderSettings &
   SourceSettings &
   QuestionSettings & {
@@ -60,7 +60,7 @@ export async function requestOf(
 
 /** Price files beat a provider. */
 export function pricingOf(
-  options: PriceFlags & ProviderSettings,
+  options: PriceSettings & ProviderSettings,
   fallback: ProviderName | 'none',
 ): Pricing | null {
   const provider = options.priceProvider ?? fallback;

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
-import { type PriceBook, readPrices } from '../../../workers/prices/read-prices.ts';
+import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { EvaluationSettings } from '../../runtime/settings/results.ts';
 import type { OutSettings, RateSettings, WaitSettings } from '../../runtime/settings/runs.ts';

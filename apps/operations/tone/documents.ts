@@ -2,10 +2,10 @@ import { cleanSource } from '../../../core/disclosure/clean.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { InputError } from '../../../core/errors.ts';
 import type { Dictionary } from '../../../core/evaluation/dictionary.ts';
+import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import { listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
+import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import type { ModelHost } from '../../../workers/inference/model-host.ts';
-import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
-import { listInputs } from '../../../workers/ingest/list-inputs.ts';
-import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
 import type {
   FoundClassifier,
   Piece,
@@ -22,7 +22,7 @@ import type {
 import type { ToneSettings } from '../../runtime/settings/results.ts';
 
 export type ToneOptions = ToneSettings &
-  InputFlags &
+  InputSettings &
   LocalModelSettings &
   AgentSettings &
   QuestionSettings &

@@ -4,7 +4,7 @@ import { hashOf } from '../../../core/hash.ts';
 import { withNamedColumns } from '../../../workers/tables/columns.ts';
 import { causeOf, extensionOf, readBytes, readText } from '../../../workers/tables/file-content.ts';
 import { attempt, readTable } from '../../../workers/tables/read-table.ts';
-import { checkTableFlags } from '../../../workers/tables/table-flags.ts';
+import { checkTableSettings } from '../../../workers/tables/table-settings.ts';
 import type { ToneOptions } from './documents.ts';
 
 export interface LabelledRow {
@@ -21,7 +21,7 @@ const LAYOUTS = 'give --labelled a table of text and label, or a .txt file of se
 
 /** All of the rows or none: leaving out a bad one would change every figure. */
 export async function readLabelled(paths: string[], options: ReadOptions): Promise<LabelledRow[]> {
-  checkTableFlags(options);
+  checkTableSettings(options);
   const files: LabelledRow[][] = [];
   for (const path of paths) files.push((await phraseRows(path, options)) ?? (await tableRows(path, options)));
   return files.flat();

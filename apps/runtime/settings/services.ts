@@ -1,8 +1,8 @@
 import envPaths from 'env-paths';
 import { z } from 'zod';
 import { Amount, Count, listOf, Switch, setting, Text } from '../../../core/setting.ts';
-import type { InputFlags } from '../../../workers/ingest/input-flags.ts';
-import type { PriceFlags } from '../../../workers/prices/price-flags.ts';
+import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import type { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { ModelSettings, QuestionSettings } from './models.ts';
 import type { RateSettings, RequestSettings } from './runs.ts';
 import type { FilingSettings, ProviderSettings, SourceSettings } from './sources.ts';
@@ -80,8 +80,8 @@ export type SchedulerSettings = WorkerSettings &
   QuestionSettings &
   FilingSettings &
   ProviderSettings &
-  InputFlags &
-  PriceFlags &
+  InputSettings &
+  PriceSettings &
   z.infer<typeof WatchSettings> &
   z.infer<typeof RoundSettings>;
 

@@ -7,7 +7,7 @@ import { findRoundMembers } from '../../../db/live/round-members.ts';
 import type { Round } from '../../../db/live/rounds.ts';
 import { loadFileStamps, storeFileStamps } from '../../../db/live/watched-files.ts';
 import { storeDisclosures } from '../../../db/runs/disclosures.ts';
-import { readDisclosures } from '../../../workers/ingest/read-disclosures.ts';
+import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import { pause } from '../../../workers/repeat.ts';
 import { batches, importRows } from '../../operations/runs/import.ts';
 import type { Session } from '../../runtime/connections.ts';

@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { InputError } from '../../../core/errors.ts';
-import { type InputFile, listInputs } from '../../../workers/ingest/list-inputs.ts';
+import { type InputFile, listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { causeOf } from '../../../workers/tables/file-content.ts';
 
 // What browsers and transfer programs call a file until it is whole. Hidden files are never listed.

@@ -14,7 +14,7 @@ import { type Evidence, withEvidence } from '../../../db/results/evidence.ts';
 import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
 import { findSentenceTones } from '../../../db/results/sentence-tones.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
-import type { Pipeline } from '../../../workers/queue/next-tasks.ts';
+import type { Pipeline } from '../../../workers/advance.ts';
 import { phrasePattern } from '../../operations/results/find-verdicts.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';

@@ -10,7 +10,7 @@ import { type Content, html, type Markup } from '../../../core/report/page/html.
 import { wordsOf } from '../../../core/setting.ts';
 import type { Estimate } from '../../operations/runs/estimate.ts';
 import type { Choices, Intake } from '../../operations/runs/intake.ts';
-import { duration } from '../../operations/runs/status-readable.ts';
+import { duration } from '../../operations/runs/pace-words.ts';
 import { forCallers } from '../advice.ts';
 import { runPath } from '../paths.ts';
 import { Backfill, COMMON } from '../routes/submissions.ts';

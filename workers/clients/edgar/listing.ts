@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { explain } from '../../../core/errors.ts';
-import { Patience } from './patience.ts';
+import { ListingRetries } from './listing-retries.ts';
 import type { IndexRow } from './replies.ts';
 
 /** Enough to fill ten requests a second when each takes most of one. */
@@ -23,19 +23,19 @@ export interface ListingOptions {
 /** One listing under way: what it has found, and what it could not read. */
 export class Listing {
   readonly options: ListingOptions;
-  private readonly patience: Patience;
+  private readonly retries: ListingRetries;
   private readonly found = new Map<string, ListedFiling>();
   private readonly missedByCause = new Map<string, string[]>();
 
   constructor(options: ListingOptions) {
     this.options = options;
-    this.patience = new Patience(options.signal, options.say);
+    this.retries = new ListingRetries(options.signal, options.say);
   }
 
   /** Undefined, and a gap that names `what`, if the page is missing or keeps failing. */
   async read<T>(what: string, request: (signal: AbortSignal) => Promise<T | null>): Promise<T | undefined> {
     try {
-      const page = await this.patience.ask(request);
+      const page = await this.retries.ask(request);
       if (page !== null) return page;
       this.miss(what, 'EDGAR has no such page.');
     } catch (error) {

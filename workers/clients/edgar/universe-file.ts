@@ -1,12 +1,12 @@
 import { InputError } from '../../../core/errors.ts';
-import { COLUMNS as MAP_COLUMNS, periodIn } from '../../ingest/ticker-map.ts';
+import { COLUMNS as MAP_COLUMNS, periodIn } from '../../disclosure-files/ticker-map.ts';
 import { keyOf } from '../../tables/columns.ts';
 import { causeOf, readHead, readText } from '../../tables/file-content.ts';
 import { quoted } from '../../tables/quoted.ts';
 import { attempt, readTable } from '../../tables/read-table.ts';
 import { asTicker, identifierIn, TICKER_HEADERS, tickerIn } from '../../tables/security-cells.ts';
-import type { TableFlags } from '../../tables/table-flags.ts';
 import type { TableRow } from '../../tables/table-row.ts';
+import type { TableSettings } from '../../tables/table-settings.ts';
 
 /** It has a CIK, a ticker or both. */
 export interface Member {
@@ -32,13 +32,13 @@ export function memberNamed(name: string): Member | null {
 }
 
 /** One bad row refuses the file: nothing has been spent yet, and a study would lack a firm without it. */
-export async function readUniverse(path: string, flags: TableFlags): Promise<Member[]> {
+export async function readUniverse(path: string, flags: TableSettings): Promise<Member[]> {
   const members = (await readBareList(path, flags)) ?? (await readMembers(path, flags));
   if (members.length === 0) throw unusable(path, 'it names no firm');
   return members;
 }
 
-async function readMembers(path: string, flags: TableFlags): Promise<Member[]> {
+async function readMembers(path: string, flags: TableSettings): Promise<Member[]> {
   const members: Member[] = [];
   const rows = readTable(path, {
     columns: COLUMNS,
@@ -61,7 +61,7 @@ function memberIn(row: TableRow<keyof typeof COLUMNS>): Member {
 }
 
 /** Names with no header: one to a line, or all on one line. Null if the file is anything else. */
-async function readBareList(path: string, { encoding }: TableFlags): Promise<Member[] | null> {
+async function readBareList(path: string, { encoding }: TableSettings): Promise<Member[] | null> {
   let text: string;
   try {
     if (isBinary(await readHead(path))) return null;

@@ -1,9 +1,9 @@
 import { InputError } from '../../../core/errors.ts';
 import { tickerKey } from '../../../core/market/ticker.ts';
-import type { TickerMap } from '../../ingest/ticker-map.ts';
-import type { TableFlags } from '../../tables/table-flags.ts';
+import type { TickerMap } from '../../disclosure-files/ticker-map.ts';
+import type { TableSettings } from '../../tables/table-settings.ts';
 import type { EdgarClient } from './client.ts';
-import { Patience } from './patience.ts';
+import { ListingRetries } from './listing-retries.ts';
 import { type Member, memberNamed, readUniverse } from './universe-file.ts';
 
 export interface Firm {
@@ -27,7 +27,7 @@ export interface AskedFirms {
 export async function findFirms(
   client: EdgarClient,
   { tickers = [], ciks = [], universe, map }: AskedFirms,
-  flags: TableFlags,
+  flags: TableSettings,
   signal: AbortSignal,
   say?: (line: string) => void,
 ): Promise<{ firms: Firm[]; unknown: string[] }> {
@@ -36,7 +36,7 @@ export async function findFirms(
     ...(universe === undefined ? [] : await readUniverse(universe, flags)),
   ];
   const needsList = members.some(({ cik, ticker }) => !cik && map.holdersOf(ticker ?? '').length === 0);
-  const list = needsList ? await new Patience(signal, say).ask(() => client.tickerList(signal)) : [];
+  const list = needsList ? await new ListingRetries(signal, say).ask(() => client.tickerList(signal)) : [];
   const cikByTicker = new Map(list.toReversed().map(({ cik, ticker }) => [tickerKey(ticker), cik]));
 
   const firms = new Map<string, Firm>();

@@ -3,8 +3,8 @@ import { readSubmission, type Submission } from '../../../core/disclosure/submis
 import { mayBeCommonStock, sameTicker, tickerKey } from '../../../core/market/ticker.ts';
 import type { FilingRules } from '../../../core/run.ts';
 import type { WantedFiling } from '../../../db/runs/filings.ts';
-import { filingOf } from '../../ingest/filing.ts';
-import { TickerMap } from '../../ingest/ticker-map.ts';
+import { filingOf } from '../../disclosure-files/filing.ts';
+import { TickerMap } from '../../disclosure-files/ticker-map.ts';
 import type { FetchSubmission } from '../host.ts';
 
 export type Download = Omit<WantedFiling, 'rules'> & { rules: FilingRules };

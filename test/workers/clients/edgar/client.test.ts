@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { InputError, OutageError } from '../../../../core/errors.ts';
 import { formatNewYork } from '../../../../core/market/time.ts';
 import { EdgarClient } from '../../../../workers/clients/edgar/client.ts';
-import { filingOf } from '../../../../workers/ingest/filing.ts';
+import { filingOf } from '../../../../workers/disclosure-files/filing.ts';
 import {
   ACCESS_DENIED,
   BLOCKED,

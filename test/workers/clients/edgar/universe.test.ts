@@ -6,7 +6,7 @@ import { afterAll, expect, test } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
 import { EdgarClient } from '../../../../workers/clients/edgar/client.ts';
 import { findFirms } from '../../../../workers/clients/edgar/universe.ts';
-import { TickerMap } from '../../../../workers/ingest/ticker-map.ts';
+import { TickerMap } from '../../../../workers/disclosure-files/ticker-map.ts';
 import { startEdgarServer } from '../../../support/edgar-server.ts';
 import { memoryGate } from '../../../support/gate.ts';
 

@@ -5,14 +5,14 @@ export type DateOrder = 'mdy' | 'dmy' | 'ymd';
 export type DecimalMark = 'point' | 'comma';
 
 /** What a user can say about a file that the file does not say itself. */
-export interface TableFlags {
+export interface TableSettings {
   dateOrder?: DateOrder | undefined;
   decimal?: DecimalMark | undefined;
   encoding?: string | undefined;
   timeZone?: string | undefined;
 }
 
-export function checkTableFlags({ encoding, timeZone }: TableFlags): void {
+export function checkTableSettings({ encoding, timeZone }: TableSettings): void {
   if (timeZone !== undefined && !Info.normalizeZone(timeZone).isValid) {
     throw new InputError(
       `--time-zone ${timeZone} is no time zone; give a name such as UTC or Europe/London.`,

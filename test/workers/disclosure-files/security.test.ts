@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { readSubmission } from '../../../core/disclosure/submission.ts';
-import { filingOf } from '../../../workers/ingest/filing.ts';
-import { readTickerMap } from '../../../workers/ingest/ticker-map.ts';
-import { readPrices } from '../../../workers/prices/read-prices.ts';
+import { filingOf } from '../../../workers/disclosure-files/filing.ts';
+import { readTickerMap } from '../../../workers/disclosure-files/ticker-map.ts';
+import { readPrices } from '../../../workers/price-files/read-prices.ts';
 import { fileOf, filingText, readFiles } from '../../support/input-files.ts';
 
 const MAP = ['CIK,Ticker,From,To', '1,Q-PA,,', '1,OLD,,2022-04-29', '1,NEW,2022-05-02,', '2,OLD,2023-01-03,'];

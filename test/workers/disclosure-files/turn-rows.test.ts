@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
-import { disclosureTable } from '../../../workers/ingest/detail-columns.ts';
-import { TurnRows } from '../../../workers/ingest/turn-rows.ts';
+import { disclosureTable } from '../../../workers/disclosure-files/detail-columns.ts';
+import { TurnRows } from '../../../workers/disclosure-files/turn-rows.ts';
 import { readTable } from '../../../workers/tables/read-table.ts';
 import { fileOf, parquet, readFiles, workbook } from '../../support/input-files.ts';
 

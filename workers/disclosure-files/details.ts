@@ -9,7 +9,7 @@ import { Conventions, type Moment } from '../tables/conventions.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { asTicker } from '../tables/security-cells.ts';
 import type { DisclosureColumn } from './detail-columns.ts';
-import type { ReadFlags } from './input-flags.ts';
+import type { ReadSettings } from './input-settings.ts';
 import type { TickerMap } from './ticker-map.ts';
 
 /** What a row, a manifest or the flags say about a text. */
@@ -29,13 +29,13 @@ export interface Details {
 
 /** What holds for all the input. */
 export interface InputContext {
-  flags: ReadFlags;
+  flags: ReadSettings;
   table: TableSpec<DisclosureColumn>;
   defaults: Details;
   map: TickerMap;
 }
 
-export function detailsInFlags(flags: ReadFlags): Details {
+export function detailsInFlags(flags: ReadSettings): Details {
   const ticker = flags.ticker === undefined ? null : asTicker(flags.ticker);
   if (flags.ticker !== undefined && ticker === null) {
     throw new InputError(`--ticker ${flags.ticker} is not a ticker; give one, such as AAPL.`);
@@ -45,7 +45,7 @@ export function detailsInFlags(flags: ReadFlags): Details {
   return { id: null, ticker, cik: null, permno: null, released, form, items: [], ownReturn: null };
 }
 
-function momentInFlag(text: string, flags: ReadFlags): Moment {
+function momentInFlag(text: string, flags: ReadSettings): Moment {
   try {
     const moment = momentIn(text, flags);
     if (!moment) throw new InputError('is not a time; write it like "2024-05-02 16:05"');
@@ -55,7 +55,7 @@ function momentInFlag(text: string, flags: ReadFlags): Moment {
   }
 }
 
-function momentIn(text: string, flags: ReadFlags): Moment | null {
+function momentIn(text: string, flags: ReadSettings): Moment | null {
   const conventions = new Conventions(flags);
   const spelling = conventions.spellingOf(text);
   return spelling && conventions.moment(spelling);

@@ -3,7 +3,7 @@ import { hashOfValue } from '../../core/hash.ts';
 import { hashOfFile } from '../hash-of-file.ts';
 import { causeOf } from '../tables/file-content.ts';
 import { type ListedFile, listFiles } from '../tables/list-files.ts';
-import type { InputFlags } from './input-flags.ts';
+import type { InputSettings } from './input-settings.ts';
 
 export type InputFile = ListedFile;
 
@@ -29,7 +29,7 @@ export async function listInputs(paths: string[], skip: string[] = []): Promise<
  * Changes whenever reading these files with these flags could yield something else. Other flags do not count.
  * Gives this version's fingerprint, and then that of each earlier one.
  */
-export async function fingerprintInputs(files: InputFile[], flags: InputFlags): Promise<string[]> {
+export async function fingerprintInputs(files: InputFile[], flags: InputSettings): Promise<string[]> {
   const { ticker, releasedAt, form, manifest, tickerMap, column, dateOrder, decimal, encoding, timeZone } =
     flags;
   const settings = {

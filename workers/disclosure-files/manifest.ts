@@ -6,7 +6,7 @@ import { quoted } from '../tables/quoted.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
 import { detailsIn, disclosureTable, untimedDetailsIn } from './detail-columns.ts';
 import type { Details } from './details.ts';
-import type { ReadFlags } from './input-flags.ts';
+import type { ReadSettings } from './input-settings.ts';
 import type { InputFile } from './list-inputs.ts';
 
 const MANIFEST_NAME = /^manifest\.(?:csv|tsv|xlsx|jsonl?|parquet)(?:\.gz)?$/i;
@@ -22,7 +22,7 @@ export interface Manifests {
 }
 
 /** Reads `--manifest`, or else every input file that is called `manifest`. */
-export async function readManifests(files: InputFile[], flags: ReadFlags): Promise<Manifests> {
+export async function readManifests(files: InputFile[], flags: ReadSettings): Promise<Manifests> {
   const paths = files.map((file) => file.path);
   const manifests: Manifests = { entries: new Map(), strays: new Map() };
   const own = flags.manifest ? [flags.manifest] : paths.filter((path) => MANIFEST_NAME.test(basename(path)));
@@ -31,7 +31,12 @@ export async function readManifests(files: InputFile[], flags: ReadFlags): Promi
   return manifests;
 }
 
-async function readManifest(path: string, flags: ReadFlags, find: FindFile, into: Manifests): Promise<void> {
+async function readManifest(
+  path: string,
+  flags: ReadSettings,
+  find: FindFile,
+  into: Manifests,
+): Promise<void> {
   const strays: Problem[] = [];
   let usable = false;
   for await (const row of readTable(path, disclosureTable('file', flags))) {

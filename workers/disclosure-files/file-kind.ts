@@ -5,7 +5,7 @@ import { extensionOf, readHead } from '../tables/file-content.ts';
 import { readTable } from '../tables/read-table.ts';
 import { refuseUnreadFormat } from '../tables/unread-formats.ts';
 import { disclosureTable } from './detail-columns.ts';
-import type { ReadFlags } from './input-flags.ts';
+import type { ReadSettings } from './input-settings.ts';
 import { isPdf } from './pdf.ts';
 
 export type FileKind = 'submission' | 'table' | 'html' | 'pdf' | 'text';
@@ -34,7 +34,7 @@ const UNREAD: [RegExp, string][] = [
 ];
 const SAVE_AS = 'save it as text, HTML, PDF, CSV, JSON, xlsx or Parquet';
 
-export async function kindOf(path: string, flags: ReadFlags): Promise<FileKind> {
+export async function kindOf(path: string, flags: ReadSettings): Promise<FileKind> {
   const head = await readHead(path);
   if (isSubmission(head)) return 'submission';
   if (isPdf(head)) return 'pdf';
@@ -53,7 +53,7 @@ export async function kindOf(path: string, flags: ReadFlags): Promise<FileKind> 
 }
 
 /** Spreadsheets save tab-separated tables as `.txt`. A line of prose is not taken for a header of one word. */
-async function holdsTable(path: string, flags: ReadFlags): Promise<boolean> {
+async function holdsTable(path: string, flags: ReadSettings): Promise<boolean> {
   for await (const row of readTable(path, disclosureTable('text', { ...flags, timeOptional: true }))) {
     if (!('problem' in row)) return (['id', 'ticker', 'released_at'] as const).some((name) => row.has(name));
   }

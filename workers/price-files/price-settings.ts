@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { argument, setting, Text } from '../../core/setting.ts';
-import type { TableFlags } from '../tables/table-flags.ts';
+import type { TableSettings } from '../tables/table-settings.ts';
 
 export const DEFAULT_BENCHMARK = 'SPY';
 
@@ -22,7 +22,7 @@ export const PriceSettings = z.object({
     { unsplit: true },
   ),
 });
-export type PriceFlags = z.infer<typeof PriceSettings>;
+export type PriceSettings = z.infer<typeof PriceSettings>;
 
 /** `ticker` is for a file that names none, in a column or in its own name. */
-export type PriceFileFlags = PriceFlags & TableFlags & { ticker?: string | undefined };
+export type PriceFileFlags = PriceSettings & TableSettings & { ticker?: string | undefined };

@@ -3,9 +3,9 @@ import { InputError } from '../../core/errors.ts';
 import { outcomesOf, type Release } from '../../core/market/returns.ts';
 import type { Outcomes } from '../../core/market/target.ts';
 import { listFiles } from '../tables/list-files.ts';
-import { checkTableFlags } from '../tables/table-flags.ts';
-import { DEFAULT_BENCHMARK, type PriceFileFlags } from './price-flags.ts';
+import { checkTableSettings } from '../tables/table-settings.ts';
 import { priceNotices } from './price-notices.ts';
+import { DEFAULT_BENCHMARK, type PriceFileFlags } from './price-settings.ts';
 import { type PriceFile, readPriceFile } from './read-price-file.ts';
 import { type Named, Securities } from './securities.ts';
 
@@ -24,7 +24,7 @@ export interface PriceBook {
 
 /** With no price files, the book still gives dates, reasons, and the returns that disclosures bring. */
 export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
-  checkTableFlags(flags);
+  checkTableSettings(flags);
   const problems: Problem[] = [];
   let problemCount = 0;
   const report = (problem: Problem): void => {

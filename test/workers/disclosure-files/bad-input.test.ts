@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
-import { fingerprintInputs, listInputs } from '../../../workers/ingest/list-inputs.ts';
+import { fingerprintInputs, listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { LIMITS } from '../../../workers/tables/limits.ts';
 import { folderOf, readFiles, workbook } from '../../support/input-files.ts';
 

@@ -37,7 +37,7 @@ export async function readPdf(
 
 /** Each PDF has a process of its own, so that one which exhausts the memory takes no paid call down with it. */
 async function pagesFromChild(request: ToChild): Promise<string[]> {
-  const child = startChild('workers/ingest/pdf-main');
+  const child = startChild('workers/disclosure-files/pdf-main');
   let reply: ToParent | undefined;
   child.process.once('message', (message: ToParent) => {
     reply = message;

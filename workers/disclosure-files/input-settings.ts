@@ -30,7 +30,7 @@ export const InputSettings = z.object({
   timeZone: setting('zone', 'zone of times that name none (default: America/New_York)', Text),
   encoding: setting('name', 'encoding of text files, such as windows-1252 (default: utf-8)', Text),
 });
-export type InputFlags = z.infer<typeof InputSettings>;
+export type InputSettings = z.infer<typeof InputSettings>;
 
 /** `timeOptional`: only the text is needed. A disclosure without a time then has a `releasedAt` of 0. */
-export type ReadFlags = InputFlags & { timeOptional?: boolean };
+export type ReadSettings = InputSettings & { timeOptional?: boolean };

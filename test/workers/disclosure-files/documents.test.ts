@@ -1,7 +1,7 @@
 import { deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
-import { readPdf } from '../../../workers/ingest/pdf.ts';
+import { readPdf } from '../../../workers/disclosure-files/pdf.ts';
 import { readFiles } from '../../support/input-files.ts';
 
 /** A PDF whose pages are lists of `[x, y, text, size]`. */

@@ -8,7 +8,7 @@ import type { TableRow } from '../tables/table-row.ts';
 import { filledParts } from './cell-text.ts';
 import { type Details, formName } from './details.ts';
 import { COLUMNS, DOUBTFUL_DATES, TEXT_PART } from './disclosure-headers.ts';
-import type { ReadFlags } from './input-flags.ts';
+import type { ReadSettings } from './input-settings.ts';
 
 export type DisclosureColumn = keyof typeof COLUMNS;
 export type DisclosureRow = TableRow<DisclosureColumn>;
@@ -20,7 +20,7 @@ const LONGEST_NAME = 200;
 const ITEM = /\b\d[.,]\d\d(?=0*(?!\d))/g;
 
 /** A table whose rows hold their own `text`, or a manifest whose rows each name a `file`. */
-export function disclosureTable(content: 'text' | 'file', flags: ReadFlags): TableSpec<DisclosureColumn> {
+export function disclosureTable(content: 'text' | 'file', flags: ReadSettings): TableSpec<DisclosureColumn> {
   const required: ColumnSpec<DisclosureColumn>['required'][number][] = [content];
   if (content === 'text' && !flags.timeOptional) {
     if (flags.ticker === undefined) required.push(['ticker', 'permno', 'cik', 'return']);
@@ -39,7 +39,7 @@ export function disclosureTable(content: 'text' | 'file', flags: ReadFlags): Tab
   };
 }
 
-export function detailsIn(row: DisclosureRow, flags: ReadFlags): Details {
+export function detailsIn(row: DisclosureRow, flags: ReadSettings): Details {
   return { ...untimedDetailsIn(row), released: releaseIn(row, flags), doubt: doubtIn(row, flags) };
 }
 
@@ -58,7 +58,7 @@ export function untimedDetailsIn(row: DisclosureRow): Details {
   };
 }
 
-function releaseIn(row: DisclosureRow, flags: ReadFlags): Moment | null {
+function releaseIn(row: DisclosureRow, flags: ReadSettings): Moment | null {
   const header = row.header('released_at');
   const asTheSecWritesIt = header === 'acceptanceDateTime' && row.text('released_at')?.endsWith('Z');
   if (asTheSecWritesIt && !isVouchedFor(header, flags)) {
@@ -70,7 +70,7 @@ function releaseIn(row: DisclosureRow, flags: ReadFlags): Moment | null {
   return row.moment(RELEASE);
 }
 
-function doubtIn(row: DisclosureRow, flags: ReadFlags): string | undefined {
+function doubtIn(row: DisclosureRow, flags: ReadSettings): string | undefined {
   const header = row.header('released_at');
   const isDoubtful = DOUBTFUL_DATES.some((doubtful) => keyOf(header).startsWith(keyOf(doubtful)));
   if (!isDoubtful || row.has('time') || isVouchedFor(header, flags)) return undefined;
@@ -78,7 +78,7 @@ function doubtIn(row: DisclosureRow, flags: ReadFlags): string | undefined {
   return row.error('released_at', `may belong to the period that is reported on; ${fix}`).message;
 }
 
-function isVouchedFor(header: string, { timeOptional, column = [] }: ReadFlags): boolean {
+function isVouchedFor(header: string, { timeOptional, column = [] }: ReadSettings): boolean {
   return timeOptional || column.some((pair) => keyOf(pair.split('=')[1]) === keyOf(header));
 }
 

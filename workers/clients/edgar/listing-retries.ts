@@ -9,7 +9,7 @@ const MOST_FRUITLESS_PAUSES = 6;
 const MARGIN_MS = 25;
 
 /** Retries for the requests of one listing, which no queue stands behind. */
-export class Patience {
+export class ListingRetries {
   private readonly signal: AbortSignal;
   private readonly say: ((line: string) => void) | undefined;
   private successes = 0;

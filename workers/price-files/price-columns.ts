@@ -3,8 +3,8 @@ import { keyOf, withNamedColumns } from '../tables/columns.ts';
 import { meansNoReturn } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import type { TableRow } from '../tables/table-row.ts';
-import type { PriceFileFlags } from './price-flags.ts';
 import { PRICE_HEADERS, type PriceColumn } from './price-headers.ts';
+import type { PriceFileFlags } from './price-settings.ts';
 import { unstackTickers } from './side-by-side.ts';
 
 type PriceRow = TableRow<PriceColumn>;

@@ -3,12 +3,12 @@ import { isCallXml } from '../../core/disclosure/calls/xml.ts';
 import type { Found } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import { causeOf, extensionOf, readHead } from '../tables/file-content.ts';
-import { checkTableFlags } from '../tables/table-flags.ts';
+import { checkTableSettings } from '../tables/table-settings.ts';
 import { disclosureTable } from './detail-columns.ts';
 import { detailsInFlags, type InputContext } from './details.ts';
 import { readDocument, readFiling } from './documents.ts';
 import { type FileKind, kindOf } from './file-kind.ts';
-import type { ReadFlags } from './input-flags.ts';
+import type { ReadSettings } from './input-settings.ts';
 import type { InputFile } from './list-inputs.ts';
 import { type ManifestEntry, readManifests } from './manifest.ts';
 import { disclosuresInTable } from './rows.ts';
@@ -29,7 +29,7 @@ interface Opened {
  */
 export async function* readDisclosures(
   files: InputFile[],
-  flags: ReadFlags,
+  flags: ReadSettings,
   onFileDone?: (file: InputFile) => void,
 ): AsyncIterable<Found> {
   const context = await contextOf(flags);
@@ -62,8 +62,8 @@ export async function* readDisclosures(
   }
 }
 
-async function contextOf(flags: ReadFlags): Promise<InputContext> {
-  checkTableFlags(flags);
+async function contextOf(flags: ReadSettings): Promise<InputContext> {
+  checkTableSettings(flags);
   return {
     flags,
     table: disclosureTable('text', flags),
@@ -93,7 +93,7 @@ async function* readFile(
 }
 
 /** A vendor's XML of a call is a text that cleaning takes apart, and JSON is a table whatever its file is called. */
-async function kindByContent(path: string, flags: ReadFlags): Promise<FileKind> {
+async function kindByContent(path: string, flags: ReadSettings): Promise<FileKind> {
   if (extensionOf(path) === 'xml' && isCallXml(await openingOf(path))) return 'text';
   const kind = await kindOf(path, flags);
   return kind === 'text' && JSON_OPENING.test(await openingOf(path)) ? 'table' : kind;

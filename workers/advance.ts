@@ -1,10 +1,10 @@
-import { rootCauseOf } from '../../core/errors.ts';
-import { inTransaction, type Queries } from '../../db/database.ts';
-import { dueAfterCommit, type NewTask, openTasks } from '../../db/queue/tasks.ts';
-import { loadStored, lockDisclosures } from '../../db/runs/disclosures.ts';
-import type { Specs } from '../../db/runs/setups.ts';
-import { type AnyStage, PIPELINE, stageOf } from '../pipeline.ts';
-import type { Change, Pipeline } from './runner.ts';
+import { rootCauseOf } from '../core/errors.ts';
+import { inTransaction, type Queries } from '../db/database.ts';
+import { dueAfterCommit, type NewTask, openTasks } from '../db/queue/tasks.ts';
+import { loadStored, lockDisclosures } from '../db/runs/disclosures.ts';
+import type { Specs } from '../db/runs/setups.ts';
+import { type AnyStage, PIPELINE, stageOf } from './pipeline.ts';
+import type { Change, Pipeline } from './queue/runner.ts';
 
 export type { Pipeline };
 

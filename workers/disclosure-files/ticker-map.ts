@@ -2,8 +2,8 @@ import { InputError } from '../../core/errors.ts';
 import { mayBeCommonStock, sameTicker, tickerKey } from '../../core/market/ticker.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
 import { identifierIn, TICKER_HEADERS, tickerIn } from '../tables/security-cells.ts';
-import type { TableFlags } from '../tables/table-flags.ts';
 import type { TableRow } from '../tables/table-row.ts';
+import type { TableSettings } from '../tables/table-settings.ts';
 
 export const CIK_HEADERS = ['cik', 'cik_str', 'central index key'];
 
@@ -82,7 +82,7 @@ function latestOf(listing: Listing, listings: Listing[]): Listing {
 }
 
 /** One bad row refuses the map: without it, filings would join whatever ticker came next in line. */
-export async function readTickerMap(path: string | undefined, flags: TableFlags): Promise<TickerMap> {
+export async function readTickerMap(path: string | undefined, flags: TableSettings): Promise<TickerMap> {
   if (!path) return new TickerMap();
   const listings: Listing[] = [];
   const rows = readTable(path, {

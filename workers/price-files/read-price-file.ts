@@ -9,8 +9,8 @@ import { BarList } from './bar-list.ts';
 import { dateInFileName, isSymbol, tickerInFileName } from './file-name.ts';
 import { History } from './history.ts';
 import { barIn, hasDates, priceTable } from './price-columns.ts';
-import type { PriceFileFlags } from './price-flags.ts';
 import type { PriceColumn } from './price-headers.ts';
+import type { PriceFileFlags } from './price-settings.ts';
 import type { Securities, SecurityKey } from './securities.ts';
 
 const WHOSE_PRICES =
