@@ -6,8 +6,6 @@ import type { Specs } from '../db/runs/setups.ts';
 import { type AnyStage, PIPELINE, stageOf } from './pipeline.ts';
 import type { Change, Pipeline } from './queue/runner.ts';
 
-export type { Pipeline };
-
 const ABOUT_DISCLOSURES = [...PIPELINE].flatMap(([stage, needs]) =>
   'stored' in stage.tasks ? { stage, needs, ...stage.tasks } : [],
 );

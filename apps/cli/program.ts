@@ -7,6 +7,7 @@ import {
   aggregatorCommands,
   compareCommand,
   exportCommand,
+  refitCommand,
   reportCommand,
   trainCommand,
 } from './commands/results.ts';
@@ -27,6 +28,7 @@ export function createProgram(): Command {
       reportCommand(),
       exportCommand(),
       compareCommand(),
+      refitCommand(),
       trainCommand(),
       ...aggregatorCommands(),
     ],

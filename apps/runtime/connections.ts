@@ -1,7 +1,7 @@
 import { type DestinationStream, pino } from 'pino';
 import { Specs } from '../../db/runs/setups.ts';
-import type { Pipeline } from '../../workers/advance.ts';
 import { Broker, postgresBackend, redisBackend } from '../../workers/queue/broker.ts';
+import type { Pipeline } from '../../workers/queue/runner.ts';
 import { type Lifetime, type Stop, withLifetime } from './lifetime.ts';
 import { type Progress, UNREPORTED } from './progress.ts';
 import { checkAddress, openRecord } from './record.ts';

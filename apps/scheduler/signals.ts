@@ -3,20 +3,20 @@ import { explain } from '../../core/errors.ts';
 import { OPENING_TIME } from '../../core/market/calendar.ts';
 import { dateInNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { counted } from '../../core/report/numbers.ts';
-import { leadsToPrediction } from '../../core/stage.ts';
 import { inTransaction } from '../../db/database.ts';
 import { storeDeliveries } from '../../db/live/deliveries.ts';
 import { alone } from '../../db/live/lock.ts';
 import { findRunOf, listOpenRounds, type Round, updateRound } from '../../db/live/rounds.ts';
-import { loadProgress, type RunProgress } from '../../db/runs/run-progress.ts';
+import type { RunProgress } from '../../db/runs/run-progress.ts';
 import {
   readSignal,
-  SIGNAL_COLUMNS,
   type Signal,
   type SignalRow,
+  signalColumns,
   summaryOf,
   writeSignal,
 } from '../operations/results/live-signal.ts';
+import { progressOf } from '../operations/runs/status.ts';
 import type { Scheduler } from './open-scheduler.ts';
 
 const DAY_MS = 86_400_000;
@@ -37,7 +37,7 @@ export async function publishSignals(scheduler: Scheduler, all = false): Promise
 async function publish(scheduler: Scheduler, round: Round): Promise<void> {
   const { db } = scheduler.session.pipeline;
   const run = await findRunOf(db, round);
-  const scoring = run && { run, progress: await loadProgress(db, run) };
+  const scoring = run && { run, progress: await progressOf(db, run) };
   if (scoring && isAtWork(scoring.progress) && Date.now() < deadlineOf(round, scheduler.settings.signalWait))
     return;
 
@@ -68,7 +68,7 @@ function nextLookAt({ startedAt }: Round): Date {
 }
 
 function isAtWork({ unscored, failed, active, queues }: RunProgress): boolean {
-  const hasWork = queues.some(({ stage, waiting }) => waiting > 0 && leadsToPrediction(stage));
+  const hasWork = queues.some(({ leadsToPrediction, waiting }) => waiting > 0 && leadsToPrediction);
   return active && hasWork && unscored > failed;
 }
 
@@ -93,11 +93,12 @@ async function write({ session, settings }: Scheduler, signal: Signal): Promise<
 
 /** Each row is posted once: a later call for the same round carries only what is new. */
 function callsFor(signal: Signal, fresh: SignalRow[]): string[] {
+  const columns = signalColumns(signal.agents);
   const parts = Math.max(1, Math.ceil(fresh.length / ROWS_PER_CALL));
   return Array.from({ length: parts }, (_, part) => {
     const rows = fresh
       .slice(part * ROWS_PER_CALL, (part + 1) * ROWS_PER_CALL)
-      .map((row, at) => Object.fromEntries(SIGNAL_COLUMNS.map(([name, cell]) => [name, cell(row, at)])));
+      .map((row, at) => Object.fromEntries(columns.map(([name, cell]) => [name, cell(row, at)])));
     return JSON.stringify({ id: randomUUID(), ...summaryOf(signal), part: part + 1, parts, rows });
   });
 }

@@ -2,17 +2,16 @@ import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import { isWhole, type TimedKind } from '../../core/schedule.ts';
-import { leadsToPrediction, STAGES } from '../../core/stage.ts';
 import { findPendingDelivery } from '../../db/live/deliveries.ts';
 import { findRunOf, listOpenRounds, loadRound, type Round } from '../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../db/queue/workers.ts';
 import { countPriceTasks } from '../../db/runs/late-prices.ts';
-import { loadProgress } from '../../db/runs/run-progress.ts';
 import { pause } from '../../workers/repeat.ts';
+import { progressOf } from '../operations/runs/status.ts';
 import type { Session } from '../runtime/connections.ts';
 import type { SchedulerSettings } from '../runtime/settings/services.ts';
 import { prepareModels } from '../worker/host-models.ts';
-import { startRoles } from '../worker/roles.ts';
+import { EVERY_ROLE, startRoles } from '../worker/roles.ts';
 import { serveRoles } from '../worker/serve-roles.ts';
 import { openScheduler, type Scheduler } from './open-scheduler.ts';
 import { runRoundNow } from './rounds.ts';
@@ -29,7 +28,7 @@ export type Signalled = { name: string; scored: number | null; file: string; web
 
 export async function runUntilStopped(session: Session, settings: SchedulerSettings): Promise<void> {
   const scheduler = await openScheduler(session, settings);
-  if (await mustHoldRoles(scheduler)) await serveRoles(session, STAGES, settings);
+  if (await mustHoldRoles(scheduler)) await serveRoles(session, EVERY_ROLE, settings);
   runLoops(scheduler);
   await session.lifetime.stopped;
 }
@@ -51,7 +50,7 @@ export async function runOnce(
     // Not as a resident worker, or a backfill would leave its work to a process that is about to end.
     const roles = await startRoles(
       pipeline,
-      STAGES,
+      EVERY_ROLE,
       await prepareModels(session, settings, PAPER_AGENTS),
       settings,
     );
@@ -97,11 +96,11 @@ async function finishWork(scheduler: Scheduler, id: number, holdsRoles: boolean)
     const queues = [];
     for (const round of [await loadRound(db, id), ...(await listOpenRounds(db, {}))]) {
       const run = await findRunOf(db, round);
-      if (run?.state === 'active') queues.push(...(await loadProgress(db, run)).queues);
+      if (run?.state === 'active') queues.push(...(await progressOf(db, run)).queues);
     }
     const moving = queues.filter(
-      ({ stage, waiting, healthyWorkers }) =>
-        waiting > 0 && healthyWorkers > 0 && (holdsRoles || leadsToPrediction(stage)),
+      ({ leadsToPrediction, waiting, healthyWorkers }) =>
+        waiting > 0 && healthyWorkers > 0 && (holdsRoles || leadsToPrediction),
     );
     const prices = holdsRoles ? await countPriceTasks(db) : 0;
     const now = `${prices} ${moving.map(({ waiting }) => waiting).join()}`;

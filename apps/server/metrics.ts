@@ -3,7 +3,7 @@ import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { countTasks } from '../../db/queue/queues.ts';
 import { type LiveWorker, listLiveWorkers } from '../../db/queue/workers.ts';
 import { findPromoted } from '../../db/results/aggregators.ts';
-import type { Pipeline } from '../../workers/advance.ts';
+import type { Pipeline } from '../../workers/queue/runner.ts';
 import { listHoldups } from '../operations/runs/holdups.ts';
 
 /** The figures come from the record, so one server reports for every host. */

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
-import { STAGES } from '../../core/stage.ts';
 import { readPrompts } from '../operations/models/freeze-setup.ts';
 import { Intake } from '../operations/runs/intake.ts';
 import type { Session } from '../runtime/connections.ts';
@@ -27,7 +26,8 @@ export async function planServer(
     await onListening(await listen(createApp(session, intake, settings), settings, session.lifetime));
     if (settings.withWorkers || !settings.databaseUrl) {
       const { serveRoles } = await import('../worker/serve-roles.ts');
-      await serveRoles(session, STAGES, settings);
+      const { EVERY_ROLE } = await import('../worker/roles.ts');
+      await serveRoles(session, EVERY_ROLE, settings);
       if (isScheduled(settings)) await startScheduler(session, settings);
     } else if (isScheduled(settings)) {
       session.pipeline.log.info(

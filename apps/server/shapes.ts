@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { TARGETS } from '../../core/market/target.ts';
-import { STAGES } from '../../core/stage.ts';
 import type * as status from '../operations/runs/status.ts';
 import { PeriodSettings } from '../runtime/settings/runs.ts';
 import { FilingSettings } from '../runtime/settings/sources.ts';
@@ -8,7 +7,7 @@ import { FilingSettings } from '../runtime/settings/sources.ts';
 // What several routes take or give. `satisfies` keeps each in step with the JSON that the commands print.
 
 export const Target = z.enum(TARGETS);
-export const Stage = z.enum(STAGES);
+export const Stage = z.string().describe('A role such as `preprocess`, or one agent such as `agent:risk`.');
 export const RunKind = z.enum(['run', 'backfill', 'live']);
 export const Day = PeriodSettings.shape.from.unwrap();
 export const Item = FilingSettings.shape.items.unwrap().element;

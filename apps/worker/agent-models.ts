@@ -7,6 +7,7 @@ import { TermsBook } from '../../db/runs/terms.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
 import type { Pace } from '../../workers/clients/llm/server-agent.ts';
 import type { ModelHost } from '../../workers/inference/model-host.ts';
+import { ASSUMED_CONTEXT } from '../../workers/stages/host.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
 import {
   type AgentSettings,
@@ -14,7 +15,6 @@ import {
   ownSetting,
   type QuestionSettings,
 } from '../runtime/settings/models.ts';
-import { ASSUMED_CONTEXT } from './tokenizers.ts';
 
 /** Beside the text, for the prompt and the reply. */
 const FRAME_TOKENS = 1024;

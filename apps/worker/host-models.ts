@@ -13,7 +13,7 @@ import { findAgentModels, type ModelSurroundings } from './agent-models.ts';
 
 /** The models that this process can call. */
 export interface HostModels {
-  agents: Partial<Panel<AgentModel>>;
+  agents: Panel<AgentModel>;
   tone: FinbertChoice;
 }
 

@@ -1,5 +1,7 @@
 import { InputError, OutageError } from '../../core/errors.ts';
+import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import type { Queries } from '../../db/database.ts';
+import { covers } from '../../db/queue/workers.ts';
 import { commitAndAdvance } from '../../workers/advance.ts';
 import { PROVIDERS } from '../../workers/clients/prices/names.ts';
 import { STAGES } from '../../workers/pipeline.ts';
@@ -11,6 +13,17 @@ import type { SourceOptions } from './sources.ts';
 
 /** Work that nobody pays for is cheaper to do again than to wait for. */
 const UNPAID_DRAIN_MS = 3000;
+
+export const EVERY_ROLE = STAGES.map(({ role }) => role);
+
+/** The roles that a user named, checked. */
+export function rolesIn(words: string[]): string[] {
+  const known = [...EVERY_ROLE, ...PAPER_AGENTS.map((agent) => `agent:${agent}`), 'all'];
+  const unknown = words.find((word) => !known.includes(word));
+  if (unknown !== undefined)
+    throw new InputError(`"${unknown}" is no role; the roles are ${known.join(', ')}.`);
+  return words.includes('all') ? EVERY_ROLE : [...new Set(words)];
+}
 
 /** Joins every queue of these roles that this host's models can serve. `stop` takes a deadline for the work in hand. */
 export async function startRoles(
@@ -25,7 +38,7 @@ export async function startRoles(
     db,
     agents,
     finbert: tone.finbert,
-    serves: (name) => roles.some((role) => name === role || name.startsWith(`${role}:`)),
+    serves: (name) => roles.some((role) => covers(role, name)),
     openEdgar: () => submissionFetcher(db, options),
     async openPriceProviders() {
       const { openPriceProvider } = await import('./sources.ts');

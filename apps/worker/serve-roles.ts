@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { InputError, OutageError, rootCauseOf } from '../../core/errors.ts';
 import type { Agent } from '../../core/judgment/judgment.ts';
 import { PAPER_AGENTS } from '../../core/panel/panel.ts';
-import type { Stage } from '../../core/stage.ts';
-import { announceWorker, LOADING, retireWorker, STARTING, thisHost } from '../../db/queue/workers.ts';
-import { pause, repeat } from '../../workers/repeat.ts';
+import { announceWorker, covers, LOADING, retireWorker, STARTING, thisHost } from '../../db/queue/workers.ts';
+import { repeat, retrying } from '../../workers/repeat.ts';
 import type { Session } from '../runtime/connections.ts';
 import type { WorkerSettings } from '../runtime/settings/services.ts';
 import { choiceOf } from './agent-models.ts';
@@ -15,37 +14,39 @@ const ASK_AGAIN_MS = 5000;
 const ANNOUNCE_EVERY_MS = 1000;
 
 /** Starts the roles of a long-running process. They drain when the process is stopped. */
-export async function serveRoles(session: Session, stages: Stage[], settings: WorkerSettings): Promise<void> {
+export async function serveRoles(session: Session, roles: string[], settings: WorkerSettings): Promise<void> {
   const { pipeline, lifetime, progress } = session;
-  const finbert = settings.finbert && stages.includes('finbert');
-  const models = await whenReachable(session, stages, (onWait) =>
-    prepareModels(session, { ...settings, finbert }, agentsFor(stages, settings), { onWait }),
+  const finbert = settings.finbert && roles.includes('finbert');
+  const models = await whenReachable(session, roles, (onWait) =>
+    prepareModels(session, { ...settings, finbert }, agentsFor(roles, settings), { onWait }),
   );
   progress.stop();
-  if (!models.tone.finbert && stages.every((stage) => stage === 'finbert'))
+  if (!models.tone.finbert && roles.every((stage) => stage === 'finbert'))
     throw new InputError(`this worker has no FinBERT to serve: ${models.tone.missing}`);
-  const roles = await startRoles({ ...pipeline, resident: true }, stages, models, settings);
-  lifetime.defer(() => roles.stop(settings.drain && settings.drain * 1000));
-  const served = stages.filter((stage) => stage !== 'finbert' || models.tone.finbert);
+  const running = await startRoles({ ...pipeline, resident: true }, roles, models, settings);
+  lifetime.defer(() => running.stop(settings.drain && settings.drain * 1000));
+  const served = roles.filter((stage) => stage !== 'finbert' || models.tone.finbert);
   pipeline.log.info({ roles: served }, 'worker ready');
 }
 
 /** A preprocess worker that is told the pool's models also cuts texts by their tokenizers. */
-function agentsFor(stages: Stage[], settings: WorkerSettings): Agent[] {
+function agentsFor(roles: string[], settings: WorkerSettings): Agent[] {
   return PAPER_AGENTS.filter((agent) => {
     const { url, model } = choiceOf(agent, settings);
-    return stages.includes(`agent:${agent}`) || (stages.includes('preprocess') && (url ?? model));
+    return (
+      roles.some((role) => covers(role, `agent:${agent}`)) || (roles.includes('preprocess') && (url ?? model))
+    );
   });
 }
 
 /** A worker often starts before its model server does. Meanwhile it tells the record what it waits on. */
 async function whenReachable(
   { pipeline: { db, log }, lifetime }: Session,
-  stages: Stage[],
+  roles: string[],
   prepare: (onWait: (cause: string) => void) => Promise<HostModels>,
 ): Promise<HostModels> {
   const worker = { queue: STARTING, host: thisHost(), resident: true, offer: null, rate: 0, outage: LOADING };
-  const lanes = stages.map((stage) => ({ id: randomUUID(), stage }));
+  const rows = roles.map((stage) => ({ id: randomUUID(), stage }));
   const onWait = (cause: string): void => {
     if (cause !== worker.outage) log.warn({ cause }, 'waiting for the model');
     worker.outage = cause;
@@ -56,22 +57,22 @@ async function whenReachable(
   const announce = (): Promise<void> =>
     announceWorker(
       db,
-      lanes.map((lane) => ({ ...worker, ...lane })),
+      rows.map((row) => ({ ...worker, ...row })),
     );
   const announcing = repeat(ANNOUNCE_EVERY_MS, started.signal, announce, onError);
   try {
-    for (; ; await pause(ASK_AGAIN_MS, lifetime.signal)) {
-      lifetime.signal.throwIfAborted();
-      try {
-        return await prepare(onWait);
-      } catch (error) {
-        if (!(error instanceof OutageError)) throw error;
+    return await retrying(
+      lifetime.signal,
+      () => prepare(onWait),
+      (error) => {
+        if (!(error instanceof OutageError)) return undefined;
         onWait(error.message);
-      }
-    }
+        return ASK_AGAIN_MS;
+      },
+    );
   } finally {
     started.abort();
     await announcing;
-    await retireWorker(db, ...lanes.map(({ id }) => id)).catch(onError);
+    await retireWorker(db, ...rows.map(({ id }) => id)).catch(onError);
   }
 }

@@ -1,6 +1,5 @@
-/** The order breaks ties in the features, so it is part of the method. */
-export const AGENTS = ['performance', 'guidance', 'risk'] as const;
-export type Agent = (typeof AGENTS)[number];
+/** An agent's name. */
+export type Agent = string;
 
 export const LABELS = ['positive', 'neutral', 'negative'] as const;
 export type Label = (typeof LABELS)[number];
@@ -21,11 +20,8 @@ export interface Judgment {
   probabilities: LabelProbabilities;
 }
 
+/** Something of each agent, with its keys in the set-up's order. */
 export type Panel<T = Judgment> = Record<Agent, T>;
-
-export function byAgent<T>(make: (agent: Agent) => T): Panel<T> {
-  return { performance: make('performance'), guidance: make('guidance'), risk: make('risk') };
-}
 
 export interface TokenLogprob {
   token: string;

@@ -1,5 +1,6 @@
-import { DECODING, type Setup } from '../setup.ts';
-import { AGENTS, type ConfidenceKind, type Panel } from './judgment.ts';
+import { memberOf } from '../panel/panel.ts';
+import { agentsOf, DECODING, type Setup } from '../setup.ts';
+import type { ConfidenceKind, Panel } from './judgment.ts';
 
 /** How a model on a server is asked, and how it answers. Probe calls settle this before any question is paid for. */
 export interface Terms {
@@ -49,9 +50,9 @@ export function departuresOfTerms(
 }
 
 /** A sentence for each departure of each of a set-up's models. */
-export function describeTerms({ agents }: Setup, panel: Partial<Panel<Terms>>): string[] {
-  const sentences = AGENTS.flatMap((agent) => {
-    const [{ name }, terms] = [agents[agent].model, panel[agent]];
+export function describeTerms(setup: Setup, panel: Partial<Panel<Terms>>): string[] {
+  const sentences = agentsOf(setup).flatMap((agent) => {
+    const [{ name }, terms] = [memberOf(setup.agents, agent).model, panel[agent]];
     return terms ? departuresOfTerms(terms).map((departure) => `${name} ${departure}.`) : [];
   });
   return [...new Set(sentences)];

@@ -7,7 +7,7 @@ import { DEFAULT_SETTINGS, type Settings } from '../evaluation/settings.ts';
 import { type Agent, LABELS } from '../judgment/judgment.ts';
 import { TARGETS, type Target } from '../market/target.ts';
 import { formatNewYork } from '../market/time.ts';
-import { PAPER_AGENTS } from '../panel/panel.ts';
+import { memberOf, PAPER_AGENTS } from '../panel/panel.ts';
 import { direction } from './names.ts';
 import type { UnscoredRow } from './run-facts.ts';
 
@@ -110,10 +110,10 @@ export function judgmentColumns(
       ...LABELS.map(
         (label): Column<ScoredRow> => [
           `${agent}_p_${label}`,
-          (row) => row.judgments[agent].probabilities[label],
+          (row) => memberOf(row.judgments, agent).probabilities[label],
         ],
       ),
-      [`${agent}_confidence_source`, (row) => row.judgments[agent].confidenceSource],
+      [`${agent}_confidence_source`, (row) => memberOf(row.judgments, agent).confidenceSource],
     ]),
     ...rowColumns('ticker', 'released_at', 'form', 'items'),
     ['target', () => target],

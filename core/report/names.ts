@@ -4,21 +4,17 @@ import type { Part } from '../evaluation/split.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
 import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
 import type { Target } from '../market/target.ts';
-import { PAPER_AGENTS, panelOf } from '../panel/panel.ts';
+import { PAPER_AGENTS } from '../panel/panel.ts';
 import { inWords } from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
 
 const FINBERTS = ['yiyanghkust/finbert-tone', 'prosusai/finbert'];
-
-export const AGENT_NAMES = panelOf(PAPER_AGENTS, agentName);
 
 export function agentName(agent: string): string {
   return agent.charAt(0).toUpperCase() + agent.slice(1).replaceAll('_', ' ');
 }
 
 export const PART_NAMES: Record<Part, string> = { train: 'Training', dev: 'Development', test: 'Test' };
-
-export const REGIME_NAMES = regimeNames();
 
 export function regimeNames({ length }: readonly Agent[] = PAPER_AGENTS): Record<Regime, string> {
   return {

@@ -222,21 +222,24 @@ export function failedInQueue(db: Queries, queue: string, limit: number): Promis
     .limit(limit);
 }
 
-/** Gives five new tries to the failed tasks of a run, or of some of its disclosures, or to one. Says how many there were. */
-export async function retryFailedTasks(
-  db: Queries,
-  which: Run | { run: number; subjects: number[] } | number,
-): Promise<number> {
-  let ids: SQL;
-  if (typeof which === 'number') ids = sql`${which}`;
-  else if ('subjects' in which)
-    ids = sql`select id from ${tasks} where subject = any(${array(which.subjects, 'bigint')}) and run is null
-      and spec in (select unnest(array[setup, finbert]) from ${runs} where id = ${which.run}) offset 0`;
-  else ids = sql`select id from ${tasksOf(which)} t`;
+/** Gives five new tries to those of these tasks that have failed. Says how many there were. */
+export async function retryFailed(db: Queries, ids: SQL | number): Promise<number> {
   const { rowCount } = await db.execute(sql`
     update ${tasks} set state = 'ready', tries = 0, not_before = now(), error = null, retried = true, lapses = 0
     where state = 'failed' and id in (${ids})`);
   return rowCount ?? 0;
+}
+
+export function retryFailedOfRun(db: Queries, run: Run): Promise<number> {
+  return retryFailed(db, sql`select id from ${tasksOf(run)} t`);
+}
+
+export function retryFailedOfDisclosures(db: Queries, run: number, disclosures: number[]): Promise<number> {
+  return retryFailed(
+    db,
+    sql`select id from ${tasks} where subject = any(${array(disclosures, 'bigint')}) and run is null
+        and spec in (select unnest(array[setup, finbert]) from ${runs} where id = ${run}) offset 0`,
+  );
 }
 
 function withIds(ids: number[]): SQL {

@@ -1,6 +1,5 @@
 import { hostname } from 'node:os';
 import { inArray, or, sql } from 'drizzle-orm';
-import type { Stage } from '../../core/stage.ts';
 import { type Queries, secondsFromNow } from '../database.ts';
 import { workers } from '../schema/queues.ts';
 import { CLAIM_SECONDS } from './tasks.ts';
@@ -13,15 +12,20 @@ export const STARTING = 'starting';
 /** Such a worker's outage, until it has a worse one. */
 export const LOADING = 'models that are still loading.';
 
+/** A role such as `agent` covers each of its names, such as `agent:risk`. */
+export function covers(role: string, name: string): boolean {
+  return name === role || name.startsWith(`${role}:`);
+}
+
 export function thisHost(): string {
   return `${hostname()}:${process.pid}`;
 }
 
-export async function announceWorker(db: Queries, lanes: LiveWorker[]): Promise<void> {
+export async function announceWorker(db: Queries, rows: LiveWorker[]): Promise<void> {
   const aliveUntil = secondsFromNow(CLAIM_SECONDS);
   await db
     .insert(workers)
-    .values(lanes.map((lane) => ({ ...lane, aliveUntil })))
+    .values(rows.map((row) => ({ ...row, aliveUntil })))
     .onConflictDoUpdate({
       target: [workers.queue, workers.id],
       set: { aliveUntil, outage: sql`excluded.outage`, rate: sql`excluded.rate` },
@@ -37,9 +41,9 @@ export function listLiveWorkers(db: Queries, { orStarting = false } = {}): Promi
 }
 
 /** What a worker of this stage waits on before it can start, if one does. */
-export async function whyStarting(db: Queries, stage: Stage): Promise<string | null> {
+export async function whyStarting(db: Queries, stage: string): Promise<string | null> {
   const all = await listLiveWorkers(db, { orStarting: true });
-  return all.find((worker) => worker.queue === STARTING && worker.stage === stage)?.outage ?? null;
+  return all.find((worker) => worker.queue === STARTING && covers(worker.stage, stage))?.outage ?? null;
 }
 
 /** Also clears what killed workers left behind. */

@@ -7,7 +7,6 @@ import type { Outcomes, Target } from '../../core/market/target.ts';
 import { flagsWhenFound } from '../../core/market/windows.ts';
 import { panelOf } from '../../core/panel/panel.ts';
 import { agentsOf } from '../../core/setup.ts';
-import type { Stage } from '../../core/stage.ts';
 import { type Queries, rowsOf } from '../database.ts';
 import { loadRuns, type Run } from '../runs/runs.ts';
 import { Specs } from '../runs/setups.ts';
@@ -48,7 +47,7 @@ export interface UnjudgedRow {
   excludedReason: string | null;
   empty: boolean;
   /** The unfinished task that best explains why the row has no prediction. */
-  task: { stage: Stage; state: 'ready' | 'failed'; error: string | null } | null;
+  task: { stage: string; state: 'ready' | 'failed'; error: string | null } | null;
 }
 
 /** Without a `version`, the row has its run's own prediction. Version 0 is the vote. */

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { type Queries, rowsOf } from '../database.ts';
+import { retryFailed } from '../queue/tasks.ts';
 import { tasks } from '../schema/queues.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { RUN_IS_ACTIVE } from './runs.ts';
@@ -17,11 +18,13 @@ export async function freeFinishedRuns(db: Queries): Promise<void> {
 
 /** A failed task stands in the way of a new one for its ticker. */
 export async function retryFailedPrices(db: Queries, releasedSince: Date): Promise<void> {
-  await db.execute(sql`
-    update ${tasks} t set state = 'ready', tries = 0, not_before = now(), error = null
-    where t.stage = 'prices' and t.state = 'failed' and exists (
+  await retryFailed(
+    db,
+    sql`
+    select id from ${tasks} t where t.stage = 'prices' and t.state = 'failed' and exists (
       select from ${members} m join ${disclosures} d on d.id = m.disclosure
-      where m.run = t.run and m.provider_ticker = t.spec and d.released_at >= ${releasedSince})`);
+      where m.run = t.run and m.provider_ticker = t.spec and d.released_at >= ${releasedSince})`,
+  );
 }
 
 export async function countPriceTasks(db: Queries): Promise<number> {

@@ -1,7 +1,6 @@
 import { sql } from 'drizzle-orm';
 import type { RunState } from '../../core/run.ts';
-import type { Stage } from '../../core/stage.ts';
-import { type Queries, rowsOf } from '../database.ts';
+import { array, type Queries, rowsOf } from '../database.ts';
 import { tasksOf } from '../queue/tasks.ts';
 import { STARTING } from '../queue/workers.ts';
 import { provisionalIn } from '../results/judgments.ts';
@@ -11,8 +10,9 @@ import { readings } from '../schema/results.ts';
 import { RUN_IS_ACTIVE, type Run } from './runs.ts';
 
 export interface QueueProgress {
-  stage: Stage;
+  stage: string;
   queue: string;
+  leadsToPrediction: boolean;
   /** Includes the running ones. */
   waiting: number;
   running: number;
@@ -26,7 +26,7 @@ export interface QueueProgress {
 }
 
 export interface Failure {
-  stage: Stage;
+  stage: string;
   cause: string;
   count: number;
 }
@@ -56,29 +56,35 @@ export interface RunProgress {
 const LISTED_FAILURES = 20;
 
 /** Every unfinished row has a task, so the results need no counting. One statement, so all is of one moment. */
-export async function loadProgress(db: Queries, run: Run): Promise<RunProgress> {
+export async function loadProgress(
+  db: Queries,
+  run: Run,
+  rolesOfAPrediction: string[],
+): Promise<RunProgress> {
   const [progress] = await rowsOf<RunProgress>(
     db,
     sql`
       with open as materialized (
-        select stage, queue, state, position, claimed_by is not null and not_before > now() as running,
+        select stage, queue, state, position, split_part(stage, ':', 1) = any(${array(rolesOfAPrediction, 'text')}) as needed,
+          claimed_by is not null and not_before > now() as running,
           case when state = 'failed' then error end as cause, case when state = 'ready' then error end as last_error
         from ${tasksOf(run)} t
       ), counted as (
-        select stage, queue, count(*) filter (where state = 'ready') as waiting,
+        select stage, queue, needed as "leadsToPrediction", count(*) filter (where state = 'ready') as waiting,
           count(*) filter (where running) as running, count(*) filter (where state = 'failed') as failed,
           min(last_error) as "lastError"
-        from open group by stage, queue
+        from open group by stage, queue, needed
       ), queues as (
         select counted.*, live.* from counted, lateral (
           select count(*) as workers, count(*) filter (where outage is null) as "healthyWorkers", min(outage) as outage
           from ${workers} w
-          where (w.queue = counted.queue or w.queue = ${STARTING} and w.stage = counted.stage) and alive_until > now()) live
+          where (w.queue = counted.queue or w.queue = ${STARTING} and w.stage in (counted.stage, split_part(counted.stage, ':', 1)))
+            and alive_until > now()) live
       ), failures as (
         select stage, cause, count(*) from open where state = 'failed'
         group by stage, cause order by count desc, stage, cause limit ${LISTED_FAILURES}
       ), held as (
-        select bool_or(state = 'failed') as failed from open where stage not in ('finbert', 'prices') group by position
+        select bool_or(state = 'failed') as failed from open where needed group by position
       ), empty as (
         select count(*) from ${readings} r join ${members} m on m.disclosure = r.disclosure and m.run = ${run.id}
         where r.setup = ${run.setup} and r.text is null

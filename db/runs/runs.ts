@@ -102,11 +102,15 @@ function attendance(seconds: number | null): SQL | null {
   return seconds === null ? null : secondsFromNow(seconds);
 }
 
-export async function findImportedRun(db: Queries, ...requests: string[]): Promise<Run | undefined> {
+export async function findImportedRun(
+  db: Queries,
+  requests: string[],
+  target?: Run['target'],
+): Promise<Run | undefined> {
   const [row] = await db
     .select()
     .from(runs)
-    .where(and(inArray(runs.request, requests), runs.imported))
+    .where(and(inArray(runs.request, requests), target && eq(runs.target, target), runs.imported))
     .orderBy(desc(runs.attendedUntil))
     .limit(1);
   return row;

@@ -1,6 +1,6 @@
 import { desc, eq, sql } from 'drizzle-orm';
 import { hashOfValue } from '../../core/hash.ts';
-import { AGENTS, type ConfidenceKind, type Panel } from '../../core/judgment/judgment.ts';
+import type { ConfidenceKind, Panel } from '../../core/judgment/judgment.ts';
 import type { Terms } from '../../core/judgment/terms.ts';
 import type { ModelSpec, Setup } from '../../core/setup.ts';
 import { type Database, inTransaction, type Queries, rowsOf } from '../database.ts';
@@ -56,8 +56,8 @@ export class TermsBook {
 /** The terms of a set-up's models. Those settled after `by` say nothing of answers that were stored by then. */
 export async function loadTerms(db: Queries, setup: Setup, by?: Date): Promise<Partial<Panel<Terms>>> {
   const panel: Partial<Panel<Terms>> = {};
-  for (const agent of AGENTS) {
-    const { variant = 0, ...model } = setup.agents[agent].model;
+  for (const [agent, spec] of Object.entries(setup.agents)) {
+    const { variant = 0, ...model } = spec.model;
     const found = (await listTerms(db, model)).find((each) => each.variant === variant);
     if (found && !(by && found.settledAt > by)) panel[agent] = found.terms;
   }

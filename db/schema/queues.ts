@@ -11,7 +11,6 @@ import {
   uuid,
 } from 'drizzle-orm/pg-core';
 import type { ModelOffer } from '../../core/setup.ts';
-import type { Stage } from '../../core/stage.ts';
 
 import { bigId, moment, tribunal } from './columns.ts';
 import { runId, setupHash } from './record.ts';
@@ -25,7 +24,7 @@ export const tasks = tribunal.table(
     run: runId(),
     /** A disclosure; for `ingest`, a member's position; for `prices`, 0. */
     subject: bigId().notNull(),
-    stage: text().$type<Stage>().notNull(),
+    stage: text().$type<string>().notNull(),
     /** What the result is keyed by: the set-up's hash, FinBERT's hash, an accession number or a ticker. */
     spec: text().notNull(),
     setup: setupHash().notNull(),
@@ -60,7 +59,7 @@ export const workers = tribunal.table(
   {
     id: uuid().notNull(),
     queue: text().notNull(),
-    stage: text().$type<Stage>().notNull(),
+    stage: text().$type<string>().notNull(),
     /** The host's name and the process's number. */
     host: text().notNull(),
     /** False for a command that works only until its own run ends. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freezeSetup, readPrompts } from '../../apps/operations/models/freeze-setup.ts';
-import { byAgent } from '../../core/judgment/judgment.ts';
+import { PAPER_AGENTS, panelOf } from '../../core/panel/panel.ts';
 import { jsonLines, tribunal } from '../support/cli.ts';
 import { desk, releases } from '../support/desk.ts';
 
@@ -10,7 +10,11 @@ const MASKED = '[Firm A] (NYSE: [ticker]) earned $4 million, more than in [last 
 
 test('a set-up has no trace of masking unless it is on', async () => {
   const prompts = await readPrompts({ profile: 'default' });
-  const models = byAgent(() => ({ spec: { server: 'other' }, contextTokens: null, hasTokenizer: false }));
+  const models = panelOf(PAPER_AGENTS, () => ({
+    spec: { server: 'other' },
+    contextTokens: null,
+    hasTokenizer: false,
+  }));
   const keys = (mask) => Object.keys(freezeSetup({ profile: 'default', mask }, prompts, models));
   expect(keys(false)).not.toContain('mask');
   expect(keys(true)).toContain('mask');

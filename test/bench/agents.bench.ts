@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
-import { AGENTS } from '../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../core/judgment/prompt.ts';
+import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import { findEmbeddedAgent } from '../../workers/stages/agent/embedded-agent.ts';
 import { jsonLines, scratchFolder } from '../support/cli.ts';
 import { NEVER, REAL_MODELS, testHost } from '../support/model-host.ts';
@@ -12,7 +12,7 @@ import { FILINGS, peer, report, rounded, timed } from './measure.ts';
 
 const MODEL = process.env.BENCH_AGENT ?? 'HuggingFaceTB/SmolLM2-360M-Instruct';
 const COUNT = Number(process.env.BENCH_RELEASES ?? 4);
-const PROMPTS = AGENTS.map((agent) =>
+const PROMPTS = PAPER_AGENTS.map((agent) =>
   parsePrompt(readFileSync(new URL(`../../prompts/default/${agent}.txt`, import.meta.url), 'utf8'), agent),
 );
 

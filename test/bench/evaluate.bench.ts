@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { mersenne } from 'pure-rand/generator/mersenne';
 import { expect, test } from 'vitest';
-import { byAgent, LABELS } from '../../core/judgment/judgment.ts';
+import { LABELS } from '../../core/judgment/judgment.ts';
 import { nextTradingDay } from '../../core/market/calendar.ts';
+import { PAPER_AGENTS, panelOf } from '../../core/panel/panel.ts';
 import { judgmentColumns } from '../../core/report/columns.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { report, timed } from './measure.ts';
@@ -41,14 +42,17 @@ function rowOn(date, at) {
     returnDate: date,
     return: outcomes.reaction.value,
     outcomes,
-    judgments: byAgent(() => judgmentOf(signal)),
+    judgments: panelOf(PAPER_AGENTS, () => judgmentOf(signal)),
     finbertLabel: judgmentOf(signal).label,
     dictionaryTone: noise(),
   };
 }
 
 function writeJudgments(path, n) {
-  const columns = judgmentColumns('reaction', { cost_bps: 10, model_released: byAgent(() => '2024-03-01') });
+  const columns = judgmentColumns('reaction', {
+    cost_bps: 10,
+    model_released: panelOf(PAPER_AGENTS, () => '2024-03-01'),
+  });
   writeFileSync(path, `${columns.map(([name]) => name)}\n`);
   for (let day = 1, date = '2018-01-02', at = 0; at < n; day++, date = nextTradingDay(date)) {
     let lines = '';

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { AGENTS } from '../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../core/judgment/prompt.ts';
 import { likeliestLabel } from '../../core/judgment/tone.ts';
+import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import { Tokenizer } from '../../workers/inference/runners/tokenizer.ts';
 import { findEmbeddedAgent } from '../../workers/stages/agent/embedded-agent.ts';
 import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
@@ -46,7 +46,7 @@ async function transformers(...jobs) {
 const standIn = (format) => join(REFERENCE_SCRATCH, 'standin', format);
 
 function questionsAbout(text, profile = 'default') {
-  return AGENTS.map((agent) => ({
+  return PAPER_AGENTS.map((agent) => ({
     ...parsePrompt(readFileSync(here(`../../prompts/${profile}/${agent}.txt`), 'utf8'), agent),
     text,
   }));

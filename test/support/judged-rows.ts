@@ -81,7 +81,7 @@ export function runFacts(overrides = {}, order = undefined) {
       cleaner: 1,
       tokenizers: [model],
       budget: 2048,
-      agents: panelOf([...PAPER_AGENTS, ...(order ?? [])], agent),
+      agents: panelOf(order ?? PAPER_AGENTS, agent),
       ...(order && { order }),
     },
     target: 'reaction',

@@ -7,9 +7,9 @@ import { withPipeline } from '../../apps/runtime/connections.ts';
 import { openScheduler } from '../../apps/scheduler/open-scheduler.ts';
 import { runDueRounds } from '../../apps/scheduler/rounds.ts';
 import { publishSignals } from '../../apps/scheduler/signals.ts';
+import { EVERY_ROLE } from '../../apps/worker/roles.ts';
 import { serveRoles } from '../../apps/worker/serve-roles.ts';
 import { instantAt, NEW_YORK } from '../../core/market/time.ts';
-import { STAGES } from '../../core/stage.ts';
 import { listRounds } from '../../db/live/rounds.ts';
 import { installation, until } from './installation.ts';
 
@@ -63,7 +63,7 @@ export async function liveDesk({ at, args = ['--tickers', 'AAA,BBB'], workers = 
 
   const { session, flags } = await open();
   const { db } = session.pipeline;
-  const startWorkers = (stages = STAGES) => serveRoles(session, stages, flags);
+  const startWorkers = (stages = EVERY_ROLE) => serveRoles(session, stages, flags);
   if (workers) await startWorkers();
   const desk = await openScheduler(session, flags);
   const rounds = async () => (await listRounds(db, null)).reverse();

@@ -10,7 +10,7 @@ import {
   handBack,
   markAlone,
   renewClaims,
-  retryFailedTasks,
+  retryFailed,
   type StartRule,
   startRule,
   stillWanted,
@@ -151,7 +151,7 @@ export class Runner<Input, Result> {
 
   /** A cohort's tasks reach their handlers in the same tick, which lets a model read their text once. */
   private async work(ids: number[], retry: boolean): Promise<void> {
-    if (retry) for (const id of ids) await retryFailedTasks(this.context.db, id);
+    if (retry) for (const id of ids) await retryFailed(this.context.db, id);
     await Promise.all((await this.claim(ids)).flat().map((claimed) => this.perform(claimed)));
   }
 

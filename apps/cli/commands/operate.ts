@@ -1,8 +1,7 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { InputError } from '../../../core/errors.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { TIMED_KINDS, type TimedKind } from '../../../core/schedule.ts';
-import { STAGES, type Stage } from '../../../core/stage.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
@@ -106,22 +105,17 @@ export function workerCommand(): Command {
     .description(
       'A long-running worker. Its model flags say what this host serves, and it takes no other work.',
     )
-    .argument('<role...>', ROLES, stagesOf)
+    .argument('<role...>', ROLES)
     .addHelpText('after', WORKER_EXAMPLES)
-    .action(async (stages: Stage[], given: WorkerSettings) => {
+    .action(async (words: string[], given: WorkerSettings) => {
+      const roles = (await import('../../worker/roles.ts')).rolesIn(words);
       const { serveRoles } = await import('../../worker/serve-roles.ts');
       await inSession(given, async (session) => {
-        await serveRoles(session, stages, given);
+        await serveRoles(session, roles, given);
         await session.lifetime.stopped;
       });
     });
   return withOptions(command, workerOptions());
-}
-
-function stagesOf(role: string, earlier: Stage[] = []): Stage[] {
-  const stages = STAGES.filter((stage) => role === 'all' || role === stage || stage.startsWith(`${role}:`));
-  if (stages.length === 0) throw new InvalidArgumentError(`The roles are ${ROLES}.`);
-  return [...new Set([...earlier, ...stages])];
 }
 
 export function schedulerCommand(): Command {

@@ -4,6 +4,7 @@ import { counted } from '../../../core/report/numbers.ts';
 import { Count } from '../../../core/setting.ts';
 import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Selection } from '../../operations/results/select-runs.ts';
+import type { RunResults } from '../../operations/results/study.ts';
 import { EvaluationSettings, ExportSettings, SelectionSettings } from '../../runtime/settings/results.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
 import { optionsOf, parseText, withOptions } from '../options.ts';
@@ -47,14 +48,32 @@ export function reportCommand(): Command {
     .option('--json', 'print the evaluation as JSON, and nothing else')
     .action(async (names: string[], given: Given) => {
       const { studySelection } = await import('../../operations/results/select-runs.ts');
-      const { writeResults } = await import('../../operations/results/write-results.ts');
-      const { printResults } = await import('../print/results.ts');
-      const results = await inRecord(given, (db) => studySelection(db, names, given));
-      const out = given.out ?? results.folder;
-      await writeResults(out, results);
-      await printResults({ results, out }, given);
+      await writeAndPrint(await inRecord(given, (db) => studySelection(db, names, given)), given);
     });
   return withSelection(command, "the run's own");
+}
+
+export function refitCommand(): Command {
+  const command = new Command('refit')
+    .summary('change a run: fit its aggregator again, on other returns if --prices is given')
+    .description(
+      "Changes a run's own results. With --prices it replaces the stored returns, and then it fits the aggregator again. It calls no model.",
+    )
+    .argument('<name>', 'a backfill or run')
+    .option('--out <dir>', 'the folder for the result files (default: results/NAME)')
+    .action(async (name: string, given: Given) => {
+      const { refitRun } = await import('../../operations/results/select-runs.ts');
+      await writeAndPrint(await inRecord(given, (db) => refitRun(db, name, given)), given);
+    });
+  return withOptions(command, optionsOf(PriceSettings, 'Prices:'), optionsOf(StoreSettings, 'Record:'));
+}
+
+async function writeAndPrint(results: RunResults & { folder: string }, given: Given): Promise<void> {
+  const { writeResults } = await import('../../operations/results/write-results.ts');
+  const { printResults } = await import('../print/results.ts');
+  const out = given.out ?? results.folder;
+  await writeResults(out, results);
+  await printResults({ results, out }, given);
 }
 
 export function exportCommand(): Command {

@@ -2,18 +2,18 @@ import { explain } from '../../../core/errors.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
 import { departuresOfTerms, type Terms, TOPICS } from '../../../core/judgment/terms.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
-import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
+import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { chooseDevice } from '../../../workers/inference/choose-device.ts';
 import type { HostOptions } from '../../../workers/inference/host-options.ts';
 import { ModelProcess } from '../../../workers/inference/process/model-process.ts';
 import { findEmbeddedAgent } from '../../../workers/stages/agent/embedded-agent.ts';
+import { ASSUMED_CONTEXT } from '../../../workers/stages/host.ts';
 import { createModelHost } from '../../runtime/model-host.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
 import { DEFAULT_EMBEDDED_MODEL, ownSetting } from '../../runtime/settings/models.ts';
 import type { DoctorSettings } from '../../runtime/settings/services.ts';
 import { choiceOf, findAgentModels, type ModelSurroundings } from '../../worker/agent-models.ts';
 import { findFinbertModel } from '../../worker/host-models.ts';
-import { ASSUMED_CONTEXT } from '../../worker/tokenizers.ts';
 import { type Prompts, readPrompts, wantedBudget } from '../models/freeze-setup.ts';
 import type { Check, Finding, Findings, Surroundings } from './check.ts';
 
@@ -44,7 +44,7 @@ async function* checkServer(agent: Agent, surroundings: Surroundings): Findings 
   const { options, lifetime } = surroundings;
   const choice = choiceOf(agent, options);
   const prepare = await findAgentModels([agent], options, withHost(surroundings));
-  const { spec, contextTokens, terms, ask } = (await prepare())[agent];
+  const { spec, contextTokens, terms, ask } = memberOf(await prepare(), agent);
   const kind = spec.server === 'other' ? '' : ` on ${spec.server}`;
   yield {
     about: 'model',

@@ -1,11 +1,11 @@
 import { estimateTokens } from '../../../core/disclosure/tokens.ts';
-import { agentsIn, panelOf } from '../../../core/panel/panel.ts';
+import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
+import { counterFor, offerOf } from '../../../workers/stages/host.ts';
 import type { Lifetime } from '../../runtime/lifetime.ts';
 import { createModelHost } from '../../runtime/model-host.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import type { AgentSettings, LocalModelSettings, QuestionSettings } from '../../runtime/settings/models.ts';
 import { findAgentModels } from '../../worker/agent-models.ts';
-import { counterFor, offerOf } from '../../worker/tokenizers.ts';
 import { freezeSetup, readPrompts, textRules } from '../models/freeze-setup.ts';
 import type { Budget } from './inspect.ts';
 
@@ -29,7 +29,7 @@ export async function budgetOf(
   const setup = freezeSetup(
     options,
     prompts,
-    panelOf(agentsIn(prompts), (agent) => offerOf(models[agent])),
+    panelOf(agentsIn(prompts), (agent) => offerOf(memberOf(models, agent))),
   );
   return { setup, countTokens: counterFor(setup.tokenizers, Object.values(models)) };
 }

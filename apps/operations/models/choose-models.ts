@@ -2,14 +2,14 @@ import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
 import { describeTerms } from '../../../core/judgment/terms.ts';
-import { agentsIn, panelOf } from '../../../core/panel/panel.ts';
+import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
 import type { ModelOffer, ModelSpec, Setup } from '../../../core/setup.ts';
 import { agentsOf } from '../../../core/setup.ts';
-import type { Stage } from '../../../core/stage.ts';
 import type { Queries } from '../../../db/database.ts';
 import { type LiveWorker, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
 import { pause } from '../../../workers/repeat.ts';
+import { offerOf } from '../../../workers/stages/host.ts';
 import type { Session } from '../../runtime/connections.ts';
 import {
   DEFAULT_FINBERT_MODEL,
@@ -18,7 +18,6 @@ import {
 } from '../../runtime/settings/models.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import { type HostModels, prepareModels } from '../../worker/host-models.ts';
-import { offerOf } from '../../worker/tokenizers.ts';
 import { freezeSetup, type Prompts } from './freeze-setup.ts';
 
 const WAIT_FOR_WORKERS_MS = 10_000;
@@ -102,7 +101,7 @@ async function workersServing({ pipeline, lifetime }: Session, agents: Agent[]):
 }
 
 /** Of several workers with one model, the smallest context counts, since any of them may get the task. */
-function offerFor(workers: LiveWorker[], stage: Stage, name: string | undefined): ModelOffer | undefined {
+function offerFor(workers: LiveWorker[], stage: string, name: string | undefined): ModelOffer | undefined {
   const offers = workers
     .flatMap((worker) => (worker.stage === stage && worker.offer) || [])
     .filter(({ spec }) => name === undefined || spec.name === name)
@@ -124,7 +123,7 @@ export async function describeSetup(db: Queries, setup: Setup): Promise<string> 
   const terms = await loadTerms(db, setup);
   const models = new Set(
     agentsOf(setup).map((agent) => {
-      const [{ model }, answersAs] = [agents[agent], terms[agent]?.answersAs];
+      const [{ model }, answersAs] = [memberOf(agents, agent), terms[agent]?.answersAs];
       return (
         describeModel(model) +
         (answersAs && answersAs !== model.name ? `, which answers as ${answersAs}` : '')

@@ -6,17 +6,17 @@ import { InputError, rootCauseOf } from '../../../core/errors.ts';
 import type { Panel } from '../../../core/judgment/judgment.ts';
 import { parsePrompt } from '../../../core/judgment/prompt.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
-import { agentsIn, PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
+import { agentsIn, memberOf, PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
 import { type AgentSpec, DECODING, type ModelOffer, PROFILES, type Setup } from '../../../core/setup.ts';
+import { poolLimit } from '../../../workers/stages/host.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import type { QuestionSettings } from '../../runtime/settings/models.ts';
-import { poolLimit } from '../../worker/tokenizers.ts';
 
 export type Prompts = Panel<AgentSpec['prompt']>;
 
 export async function readPrompts(options: QuestionSettings): Promise<Prompts> {
   const folder = options.prompts ?? packageFile('prompts', options.profile);
-  const prompts: Partial<Prompts> = {};
+  const prompts: Prompts = {};
   for (const agent of PAPER_AGENTS) {
     const path = join(folder, `${agent}.txt`);
     const template = await readFile(path)
@@ -28,7 +28,7 @@ export async function readPrompts(options: QuestionSettings): Promise<Prompts> {
       });
     prompts[agent] = parsePrompt(template, path);
   }
-  return prompts as Prompts;
+  return prompts;
 }
 
 export function textRules({ profile, mask }: QuestionSettings): Pick<Setup, 'profile' | 'cleaner' | 'mask'> {
@@ -50,8 +50,8 @@ export function freezeSetup(options: QuestionSettings, prompts: Prompts, models:
     tokenizers,
     budget: textBudget(contextTokens, Object.values(prompts), wantedBudget(options, where)),
     agents: panelOf(agents, (agent) => ({
-      model: models[agent].spec,
-      prompt: prompts[agent],
+      model: memberOf(models, agent).spec,
+      prompt: memberOf(prompts, agent),
       decoding: DECODING,
     })),
     ...(agents.join() !== PAPER_AGENTS.join() && { order: agents }),

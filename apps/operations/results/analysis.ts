@@ -7,7 +7,7 @@ import {
   type Settings,
   settingsFrom,
 } from '../../../core/evaluation/settings.ts';
-import { panelOf } from '../../../core/panel/panel.ts';
+import { memberOf, panelOf } from '../../../core/panel/panel.ts';
 import { agentsOf, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
 import { withEvidence } from '../../../db/results/evidence.ts';
@@ -63,7 +63,9 @@ export async function withStoredAnalysis(
 
 export function settingsFor(setup: Setup, { settings = {} }: Analysis): Settings {
   return settingsFrom(settings, {
-    model_released: panelOf(agentsOf(setup), (agent) => knownRelease(setup.agents[agent].model.name)),
+    model_released: panelOf(agentsOf(setup), (agent) =>
+      knownRelease(memberOf(setup.agents, agent).model.name),
+    ),
   });
 }
 

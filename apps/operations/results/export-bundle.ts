@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { panelOf } from '../../../core/panel/panel.ts';
+import { memberOf, panelOf } from '../../../core/panel/panel.ts';
 import { accountOf } from '../../../core/report/account.ts';
 import { agentsOf, type ModelSpec } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
@@ -62,7 +62,7 @@ export async function writeBundle(folder: string, results: RunResults, store: St
   };
   await writeWhole(folder, files);
   const prompts = agents.map((agent) => {
-    const { before, after } = facts.setup.agents[agent].prompt;
+    const { before, after } = memberOf(facts.setup.agents, agent).prompt;
     return [`${agent}.txt`, [`${before}<DISCLOSURE>${after}\n`]];
   });
   await writeWhole(join(folder, 'prompts'), Object.fromEntries(prompts));
@@ -100,7 +100,7 @@ function describe({ facts, rows }: RunResults): object {
     tokenizers: setup.tokenizers.map((each) => (each === 'estimate' ? each : withoutPlaces(each))),
     agents: panelOf(agentsOf(setup), (agent) => ({
       ...setup.agents[agent],
-      model: withoutPlaces(setup.agents[agent].model),
+      model: withoutPlaces(memberOf(setup.agents, agent).model),
       request: terms?.[agent]?.settings,
     })),
     finbert: 'model' in finbert ? withoutPlaces(finbert.model) : null,

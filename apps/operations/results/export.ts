@@ -28,7 +28,7 @@ export async function exportSelection(
       return [format];
     }
     const files = filesOf(format, results);
-    await writeWhole(out, files as Record<string, Iterable<string>>);
+    await writeWhole(out, files);
     return Object.keys(files);
   };
   const paths: string[] = [];

@@ -5,8 +5,6 @@ import type { RunState } from '../../../core/run.ts';
 import type { Database } from '../../../db/database.ts';
 import { type RunRow, returnFields, runRowPages, type UnjudgedRow } from '../../../db/results/run-rows.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
-import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
-import { fillReturns } from './file-returns.ts';
 
 export interface Gathering {
   target: Target;
@@ -21,10 +19,9 @@ export interface Gathering {
 export async function gatherRows(
   db: Database,
   runs: Run[],
-  gathering: Gathering & { prices?: PriceBook },
+  gathering: Gathering,
 ): Promise<{ scored: RunRow[]; unscored: UnscoredRow[] }> {
-  const { target, blocked, prices } = gathering;
-  if (prices) await fillReturns(db, runs, prices);
+  const { target, blocked } = gathering;
   const [scored, unscored]: [RunRow[], UnscoredRow[]] = [[], []];
   const holders = new Map<string, Run>();
   for (const run of runs) {

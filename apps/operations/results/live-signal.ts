@@ -2,13 +2,11 @@ import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { returnStart } from '../../../core/market/windows.ts';
-import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { agentColumns, type Column, forecastColumns, rowColumns } from '../../../core/report/columns.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { UnscoredRow } from '../../../core/report/run-facts.ts';
 import type { SignalStatus } from '../../../core/schedule.ts';
 import { agentsOf } from '../../../core/setup.ts';
-import { leadsToPrediction } from '../../../core/stage.ts';
 import type { Database } from '../../../db/database.ts';
 import type { Round } from '../../../db/live/rounds.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
@@ -47,8 +45,6 @@ export function signalColumns(agents: Agent[]): Column<SignalRow>[] {
     ...rowColumns('flags'),
   ];
 }
-
-export const SIGNAL_COLUMNS = signalColumns([...PAPER_AGENTS]);
 
 const UNJUDGED = "an agent's replies had no label";
 
@@ -92,8 +88,10 @@ async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | '
 }
 
 function whyUnscored({ state, halted, unscored, queues, failures }: RunProgress): string {
-  const waiting = queues.filter((queue) => leadsToPrediction(queue.stage) && queue.waiting > 0);
-  const failure = failures.find(({ stage }) => leadsToPrediction(stage));
+  const waiting = queues.filter((queue) => queue.leadsToPrediction && queue.waiting > 0);
+  const failure = failures.find(({ stage }) =>
+    queues.some((queue) => queue.stage === stage && queue.leadsToPrediction),
+  );
   const cause = (): string => {
     if (halted) return `the spending was stopped, because ${halted}`;
     if (state !== 'active') return `the run is ${state}.`;

@@ -5,7 +5,7 @@ import { InputError } from '../../../core/errors.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import type { Settings } from '../../../core/evaluation/settings.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
-import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
+import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
 import { Columns } from '../../../workers/tables/columns.ts';
 import { openTable } from '../../../workers/tables/open-table.ts';
@@ -35,7 +35,12 @@ export async function readJudgments(
     const judged = judgedRow(row, columns);
     // Copies, as from joining files that overlap, would pass for more evidence.
     const { id, ticker, returnDate, judgments } = judged;
-    const key = [id, ticker, returnDate, ...agents.map((agent) => judgments[agent].confidence)].join();
+    const key = [
+      id,
+      ticker,
+      returnDate,
+      ...agents.map((agent) => memberOf(judgments, agent).confidence),
+    ].join();
     if (lines.has(key)) throw new InputError(`it repeats line ${lines.get(key)}`);
     lines.set(key, row.line);
     return judged;

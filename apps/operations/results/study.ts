@@ -5,16 +5,16 @@ import { evaluate, type Study } from '../../../core/evaluation/evaluate.ts';
 import type { Sample } from '../../../core/evaluation/split.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
+import { agentsOf } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
 import { listAggregators } from '../../../db/results/aggregators.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
-import { loadProgress } from '../../../db/runs/run-progress.ts';
 import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
 import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
 import { aggregatorOf, type Fitted, storeFit } from '../models/train.ts';
-import { hasNothingLeft, whyIncomplete } from '../runs/status.ts';
+import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
 import { type Analysis, annotateRows, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
 import { type Gathering, gatherRows } from './gather-rows.ts';
@@ -55,7 +55,7 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   const repriced = prices !== undefined && (isView || differs);
   // Read before the rows, so that rows which come meanwhile leave the run to be fitted again.
   const run = await findRun(db, first.name);
-  const isFinished = hasNothingLeft(await loadProgress(db, run));
+  const isFinished = hasNothingLeft(await progressOf(db, run));
 
   const { scored, unscored } = await gatherRows(db, runs, { target, from, to, blocked });
   const rows = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
@@ -63,7 +63,7 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   const facts = { ...(await factsOf(db, runs, rows, how)), unscored };
   if (differs) facts.notices.push(OTHER_PRICES);
   if ('missing' in facts.finbert) for (const row of rows) [row.finbertLabel, row.finbertTone] = [null, null];
-  const fitted = evaluate(rows, settingsFor(facts.setup, how));
+  const fitted = evaluate(rows, settingsFor(facts.setup, how), agentsOf(facts.setup));
   const results = { facts, rows, fitted, study: fitted, repriced };
 
   if (runs.length === 1 && run.kind !== 'live' && target === run.target && !from && !to && !repriced) {
@@ -140,7 +140,7 @@ async function factsOf(
 export async function concludeRun(
   db: Database,
   run: Run,
-  how: Studying & { out: string; ignoreStoredReturns?: boolean },
+  how: Studying & { out: string },
 ): Promise<RunResults> {
   const results = await studyRuns(db, [run], { ...how, concludes: true });
   await writeResults(how.out, results);
@@ -160,7 +160,7 @@ export async function makeOutFolder(folder: string): Promise<void> {
 
 async function firstShortfall(db: Database, runs: Run[]): Promise<string | null> {
   for (const run of runs) {
-    const reason = whyIncomplete(await loadProgress(db, run));
+    const reason = whyIncomplete(await progressOf(db, run));
     if (reason) return runs.length > 1 ? `in ${run.name}, ${reason}` : reason;
   }
   return null;

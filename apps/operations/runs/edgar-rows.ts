@@ -19,7 +19,7 @@ import { ListingRetries } from '../../../workers/clients/edgar/listing-retries.t
 import { describeUnknown, findFirms } from '../../../workers/clients/edgar/universe.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { readTickerMap } from '../../../workers/disclosure-files/ticker-map.ts';
-import { INGEST_QUEUE } from '../../../workers/queue/queue-names.ts';
+import { INGEST } from '../../../workers/stages/ingest/stage.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { PeriodSettings } from '../../runtime/settings/runs.ts';
 import type { FilingSettings, SourceSettings } from '../../runtime/settings/sources.ts';
@@ -150,9 +150,9 @@ function importBatch(db: Database, run: Run, filings: ListedFiling[]): Promise<v
     await storeMembers(tx, members);
     const task = {
       run: run.id,
-      stage: 'ingest' as const,
+      stage: INGEST,
       setup: run.setup,
-      queue: INGEST_QUEUE,
+      queue: INGEST,
       cohort: null,
       urgent: run.kind === 'live',
     };

@@ -1,11 +1,11 @@
 import prettyMs from 'pretty-ms';
 import { rootCauseOf } from '../../../core/errors.ts';
-import { loadProgress, type QueueProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
+import type { QueueProgress, RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { pause } from '../../../workers/repeat.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Progress } from '../../runtime/progress.ts';
-import { rowsBefore } from './status.ts';
+import { progressOf, rowsBefore } from './status.ts';
 
 const BLOCKED_AFTER_SECONDS = 300;
 const LOOK_EVERY_MS = 100;
@@ -31,7 +31,7 @@ export async function followRun(
     let paused = false;
     let blockedAfterSeconds = blockedAfter ?? BLOCKED_AFTER_SECONDS;
     try {
-      const now = await loadProgress(pipeline.db, run);
+      const now = await progressOf(pipeline.db, run);
       const waiting = now.queues.filter((queue) => queue.waiting > 0);
       if (round > 0 || waiting.length > 0) show(now, run, progress);
       if (waiting.length === 0 || now.state === 'cancelled') return null;
@@ -80,8 +80,10 @@ export function blockage(waiting: QueueProgress[]): string {
   const unserved = waiting.filter((queue) => queue.workers === 0).map((queue) => queue.stage);
   if (unserved.length > 0) return `no worker with this run's models serves ${unserved.join(', ')}.`;
   const asking = waiting.find((queue) => queue.running > 0);
-  return asking
-    ? `${asking.stage} has had no reply yet from its model's server.`
+  if (asking) return `${asking.stage} has had no reply yet from its model's server.`;
+  const resting = waiting.find((queue) => queue.lastError !== null);
+  return resting
+    ? `${resting.stage} is to be tried again after ${resting.lastError}`
     : 'the queues do not answer.';
 }
 

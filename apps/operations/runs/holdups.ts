@@ -1,6 +1,6 @@
 import { LOADING, listLiveWorkers } from '../../../db/queue/workers.ts';
 import { listHaltedRuns } from '../../../db/runs/runs.ts';
-import type { Pipeline } from '../../../workers/advance.ts';
+import type { Pipeline } from '../../../workers/queue/runner.ts';
 
 /** `queues`: Redis takes no job. `outage`: a worker waits for a service. `replies`: a run was paused for its model's replies. */
 export interface Holdup {

@@ -1,7 +1,7 @@
 import type { Disclosure, Found } from '../../../core/disclosure/disclosure.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { Queries } from '../../../db/database.ts';
-import { retryFailedTasks } from '../../../db/queue/tasks.ts';
+import { retryFailedOfDisclosures } from '../../../db/queue/tasks.ts';
 import { storeDisclosures } from '../../../db/runs/disclosures.ts';
 import {
   findIdHolders,
@@ -11,7 +11,8 @@ import {
   storeMembers,
 } from '../../../db/runs/members.ts';
 import { lockRun, updateRun } from '../../../db/runs/runs.ts';
-import { commitAndAdvance, type Pipeline } from '../../../workers/advance.ts';
+import { commitAndAdvance } from '../../../workers/advance.ts';
+import type { Pipeline } from '../../../workers/queue/runner.ts';
 
 // A batch ends at either limit, so memory does not grow with the input.
 const BATCH_ROWS = 500;
@@ -64,7 +65,7 @@ async function importBatch(pipeline: Pipeline, run: number, start: number, rows:
     });
     await storeMembers(tx, members);
     // Another run may have given up on one of these.
-    await retryFailedTasks(tx, { run, subjects: [...ids.values()] });
+    await retryFailedOfDisclosures(tx, run, [...ids.values()]);
   });
 }
 

@@ -64,7 +64,7 @@ export class Intake {
       const request = await requestOf(scope, files, this.optionsWith(choices));
       const frozen = live ? null : await this.freeze(scope);
       const key = hashOfValue(['posted', request.inputs, choices, frozen?.setup]);
-      let run = await findImportedRun(scope.pipeline.db, key);
+      let run = await findImportedRun(scope.pipeline.db, [key]);
       if (frozen) run ??= await placeRun(scope, frozen, { ...request, request: key });
       run ??= await this.placeLive(scope, { ...request, request: key });
       return { run, problems: files.problems };

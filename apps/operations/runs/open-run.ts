@@ -1,16 +1,16 @@
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Setup } from '../../../core/setup.ts';
 import type { Database, Queries } from '../../../db/database.ts';
-import { retryFailedTasks } from '../../../db/queue/tasks.ts';
+import { retryFailedOfRun } from '../../../db/queue/tasks.ts';
 import { dropProvisional, findProvisional, findUnexplained } from '../../../db/results/judgments.ts';
 import { dropMembers } from '../../../db/runs/members.ts';
-import { loadProgress } from '../../../db/runs/run-progress.ts';
 import { findRun, findSameRun, type NewRun, openRun, type Run, requestFit } from '../../../db/runs/runs.ts';
 import { Specs, storeFinbert, storeSetup } from '../../../db/runs/setups.ts';
 import { openPriceTasks } from '../../../db/runs/unlabelled.ts';
-import { advanceInRecord, type Pipeline } from '../../../workers/advance.ts';
+import { advanceInRecord } from '../../../workers/advance.ts';
+import type { Pipeline } from '../../../workers/queue/runner.ts';
 import type { Frozen } from '../models/choose-models.ts';
-import { hasNothingLeft } from './status.ts';
+import { hasNothingLeft, progressOf } from './status.ts';
 
 const ROWS_PER_COMMIT = 500;
 const EARLIER_VERSION =
@@ -32,14 +32,14 @@ export type RunRequest = Rows &
     'kind' | 'name' | 'target' | 'pricing' | 'notices' | 'aggregator' | 'request' | 'rationales' | 'analysis'
   >;
 
-/** Opens the order's run, or resumes it with new tries for what failed. */
+/** Opens the request's run, or resumes it with new tries for what failed. */
 export async function openRequested(
   db: Database,
   frozen: Frozen,
-  order: RunRequest,
+  request: RunRequest,
   attended: boolean,
 ): Promise<Run> {
-  const { load: _, earlierInputs: __, ...facts } = order;
+  const { load: _, earlierInputs: __, ...facts } = request;
   const current = {
     ...facts,
     attended,
@@ -47,42 +47,42 @@ export async function openRequested(
     finbert: frozen.finbert && (await storeFinbert(db, frozen.finbert)),
     whyNoFinbert: frozen.whyNoFinbert,
   };
-  const run = await openRun(db, { ...current, ...(await earlierSelf(db, current, frozen.setup, order)) });
+  const run = await openRun(db, { ...current, ...(await earlierSelf(db, current, frozen.setup, request)) });
   await askAgain(db, run);
   return run;
 }
 
 /**
- * What makes the order resume the run that an earlier version opened for it, if that is unfinished or holds its name.
+ * What makes the request resume the run that an earlier version opened for it, if that is unfinished or holds its name.
  * Any other is read and cleaned anew as a run of its own, which pays only for the texts that have changed.
  */
 async function earlierSelf(
   db: Database,
   current: NewRun,
   setup: Setup,
-  order: RunRequest,
+  request: RunRequest,
 ): Promise<Partial<NewRun>> {
   const setups = Array.from({ length: setup.cleaner }, (_, back) =>
     hashOfValue({ ...setup, cleaner: setup.cleaner - back }),
   );
-  const versions = [order.inputs, ...(order.earlierInputs ?? [])].flatMap((inputs) =>
+  const versions = [request.inputs, ...(request.earlierInputs ?? [])].flatMap((inputs) =>
     setups.map((hash) => ({ inputs, setup: hash })),
   );
   for (const [back, version] of versions.entries()) {
     const run = await findSameRun(db, { ...current, ...version });
     if (!run) continue;
-    if (back === 0 || (order.name === undefined && hasNothingLeft(await loadProgress(db, run)))) break;
+    if (back === 0 || (request.name === undefined && hasNothingLeft(await progressOf(db, run)))) break;
     // Another reader may find other rows, so an import that was cut short begins again.
-    if (!run.imported && version.inputs !== order.inputs) await dropMembers(db, run.id);
+    if (!run.imported && version.inputs !== request.inputs) await dropMembers(db, run.id);
     return { ...version, notices: [...new Set([...run.notices, EARLIER_VERSION])] };
   }
   return {};
 }
 
 /** Loads the rows, and asks again for each return and rationale that is missing. Gives the run as it then is. */
-export async function loadRequested(pipeline: Pipeline, run: Run, order: RunRequest): Promise<Run> {
+export async function loadRequested(pipeline: Pipeline, run: Run, request: RunRequest): Promise<Run> {
   const { db } = pipeline;
-  await order.load(run);
+  await request.load(run);
   if (run.rationales) await reopen(db, await findUnexplained(db, run), async () => {});
   if (run.pricing) await openPriceTasks(db, { run: run.id });
   await requestFit(db, run.id);
@@ -100,7 +100,7 @@ export async function retryRun(db: Database, run: Run): ReturnType<typeof askAga
 async function askAgain(db: Database, run: Run): Promise<{ tasks: number; rows: number }> {
   const provisional = await findProvisional(db, run);
   await reopen(db, provisional, (tx, batch) => dropProvisional(tx, run.setup, batch));
-  return { tasks: await retryFailedTasks(db, run), rows: provisional.length };
+  return { tasks: await retryFailedOfRun(db, run), rows: provisional.length };
 }
 
 /** Opens whatever tasks these disclosures lack after the change. */

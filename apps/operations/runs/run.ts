@@ -12,7 +12,7 @@ import { namesFirms } from '../../runtime/settings/sources.ts';
 import { openPriceProvider } from '../../worker/sources.ts';
 import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
 import { type Analysis, readAnalysis, storeAnalysis } from '../results/analysis.ts';
-import { gatherRows } from '../results/gather-rows.ts';
+import { fillReturns } from '../results/file-returns.ts';
 import { concludeRun, makeOutFolder, type RunResults } from '../results/study.ts';
 import { todayInNewYork } from './edgar-rows.ts';
 import { type FileRows, openFiles } from './file-rows.ts';
@@ -101,18 +101,13 @@ export async function carryOut(
     ? await score(session, options, prompts, request)
     : await submit(session, options, prompts, request, waits);
   if (!waits) {
-    if (prices) await gatherRows(db, [run], { target, prices });
+    if (prices && !(await fillReturns(db, [run], prices)))
+      progress.say(
+        `${run.name} keeps its stored returns, which differ from these prices; \`tribunal refit\` replaces them.`,
+      );
     return { status: await statusOf(db, run, await listLiveWorkers(db)), gaps: run.gaps };
   }
   const out = options.out ?? join(RESULTS_FOLDER, run.name);
-  const ignoreStoredReturns = options.kind === 'run' && !pricing;
-  const results = await concludeRun(db, run, {
-    ...analysis,
-    target,
-    prices,
-    ignoreStoredReturns,
-    blocked,
-    out,
-  });
+  const results = await concludeRun(db, run, { ...analysis, target, prices, blocked, out });
   return { name: run.name, out, results };
 }

@@ -1,8 +1,7 @@
 import { OutageError, rootCauseOf } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
+import type { Target } from '../../../core/market/target.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
-import { STAGES } from '../../../core/stage.ts';
-import { loadProgress } from '../../../db/runs/run-progress.ts';
 import { ATTENDANCE_SECONDS, attendRun, findImportedRun, type Run } from '../../../db/runs/runs.ts';
 import { repeat } from '../../../workers/repeat.ts';
 import type { Session } from '../../runtime/connections.ts';
@@ -10,12 +9,13 @@ import type { ModelSettings } from '../../runtime/settings/models.ts';
 import type { FollowSettings } from '../../runtime/settings/runs.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import type { HostModels } from '../../worker/host-models.ts';
-import { startRoles } from '../../worker/roles.ts';
+import { EVERY_ROLE, startRoles } from '../../worker/roles.ts';
 import { describeSetup, type Frozen, freezeForWorkers, freezeHere } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { followRun } from './follow-run.ts';
 import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
 import { placeRun, type RequestOptions } from './request.ts';
+import { progressOf } from './status.ts';
 
 export type ScoreOptions = RequestOptions & ModelSettings & FollowSettings;
 
@@ -36,7 +36,7 @@ export async function score(
   const earlier = (request.earlierInputs ?? []).map((inputs) =>
     requestKey(options, prompts, { ...request, inputs }),
   );
-  const finished = await findFinished(session, [key, ...earlier]);
+  const finished = await findFinished(session, [key, ...earlier], request.target);
   let chosen: { frozen: Frozen; models?: HostModels };
   try {
     chosen = options.workers
@@ -80,7 +80,7 @@ async function seeThrough(
   const { pipeline, progress } = session;
   const { db, log } = pipeline;
   const onError = (error: unknown): void => log.debug({ cause: rootCauseOf(error) }, 'cannot renew the run');
-  const stages = STAGES.filter(
+  const stages = EVERY_ROLE.filter(
     (stage) => (stage !== 'ingest' || run.kind === 'backfill') && (stage !== 'prices' || run.pricing),
   );
   const workers = models && (await startRoles(pipeline, stages, models, options));
@@ -103,9 +103,13 @@ async function seeThrough(
   }
 }
 
-async function findFinished({ pipeline: { db } }: Session, requests: string[]): Promise<Run | undefined> {
-  const run = await findImportedRun(db, ...requests);
-  return run && !run.filingRules && (await loadProgress(db, run)).queues.length === 0 ? run : undefined;
+async function findFinished(
+  { pipeline: { db } }: Session,
+  requests: string[],
+  target: Target,
+): Promise<Run | undefined> {
+  const run = await findImportedRun(db, requests, target);
+  return run && !run.filingRules && (await progressOf(db, run)).queues.length === 0 ? run : undefined;
 }
 
 function requestKey(

@@ -61,8 +61,12 @@ export interface WorkerStatus {
   outage: string | null;
 }
 
+export function progressOf(db: Queries, run: Run): Promise<RunProgress> {
+  return loadProgress(db, run, ROLES_OF_A_PREDICTION);
+}
+
 export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Promise<RunStatus> {
-  const progress = await loadProgress(db, run);
+  const progress = await progressOf(db, run);
   const { found, excluded, unscored, failed, failures } = progress;
   const setup = await new Specs().setup(db, run.setup);
   const stages = STAGES.flatMap((stage) => stage.namesIn?.(run, setup) ?? stage.role).map((name) =>

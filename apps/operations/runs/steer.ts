@@ -2,11 +2,17 @@ import { counted } from '../../../core/report/numbers.ts';
 import type { Database } from '../../../db/database.ts';
 import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
-import { loadProgress } from '../../../db/runs/run-progress.ts';
 import { findRun, listRuns, type Run, setRunState } from '../../../db/runs/runs.ts';
 import { openPriceTasks } from '../../../db/runs/unlabelled.ts';
 import { retryRun } from './open-run.ts';
-import { hasNothingLeft, type RunStatus, statusOf, type WorkerStatus, workerStatus } from './status.ts';
+import {
+  hasNothingLeft,
+  progressOf,
+  type RunStatus,
+  statusOf,
+  type WorkerStatus,
+  workerStatus,
+} from './status.ts';
 
 export type Steering = 'pause' | 'resume' | 'cancel' | 'retry';
 
@@ -45,7 +51,7 @@ export async function steer(db: Database, run: Run, action: Steering): Promise<s
   if (action === 'pause' || action === 'cancel') {
     const state = action === 'pause' ? 'paused' : 'cancelled';
     if (run.state === 'cancelled') return `${run.name} is already cancelled; resuming it would go on.`;
-    if (hasNothingLeft(await loadProgress(db, run)))
+    if (hasNothingLeft(await progressOf(db, run)))
       return `${run.name} has nothing left to do, so nothing was changed.`;
     await setRunState(db, run.id, state);
     return `${run.name} is ${state}. No new call will begin, and those in flight will be stored.`;

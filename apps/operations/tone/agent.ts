@@ -4,12 +4,12 @@ import { fitToBudget } from '../../../core/disclosure/budget.ts';
 import { InputError, OutageError } from '../../../core/errors.ts';
 import type { Agent, Ask, Judgment, Question } from '../../../core/judgment/judgment.ts';
 import { withoutControlTokens } from '../../../core/judgment/prompt.ts';
-import { agentsIn, panelOf } from '../../../core/panel/panel.ts';
+import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { PROFILES } from '../../../core/setup.ts';
-import { pause } from '../../../workers/repeat.ts';
+import { retrying } from '../../../workers/repeat.ts';
+import { counterFor, offerOf } from '../../../workers/stages/host.ts';
 import { findAgentModels } from '../../worker/agent-models.ts';
-import { counterFor, offerOf } from '../../worker/tokenizers.ts';
 import { freezeSetup, readPrompts } from '../models/freeze-setup.ts';
 import type { ToneOptions, ToneTools } from './documents.ts';
 
@@ -29,7 +29,7 @@ export async function askAgent(
   const prompts = await readPrompts(options);
   const say = (line: string): void => progress.say(line);
   const prepare = await findAgentModels([agent], options, { host, lifetime, say });
-  const model = (await prepare().finally(() => progress.stop()))[agent];
+  const model = memberOf(await prepare().finally(() => progress.stop()), agent);
   const { budget, tokenizers } = freezeSetup(
     options,
     prompts,
@@ -46,7 +46,7 @@ export async function askAgent(
         PROFILES[options.profile].cut,
         countTokens,
       );
-      return askPatiently(model.ask, { ...prompts[agent], text }, ending.signal);
+      return askPatiently(model.ask, { ...memberOf(prompts, agent), text }, ending.signal);
     })
     .finally(() => {
       limit.clearQueue();
@@ -56,14 +56,17 @@ export async function askAgent(
 }
 
 async function askPatiently(ask: Ask, question: Question, signal: AbortSignal): Promise<Judgment> {
-  for (let tries = 1; ; tries++) {
-    try {
-      const { replies: _, rationale, ...judgment } = await ask(question, signal);
-      return { ...judgment, rationale: rationale ?? '' };
-    } catch (error) {
-      if (error instanceof InputError || signal.aborted || tries === TRIES) throw error;
-      const asked = error instanceof OutageError ? error.retryAfterMs : undefined;
-      await pause(asked ?? FIRST_PAUSE_MS * 2 ** (tries - 1), signal);
-    }
-  }
+  const {
+    replies: _,
+    rationale,
+    ...judgment
+  } = await retrying(
+    signal,
+    () => ask(question, signal),
+    (error, tries) => {
+      if (error instanceof InputError || tries === TRIES) return undefined;
+      return (error instanceof OutageError && error.retryAfterMs) || FIRST_PAUSE_MS * 2 ** (tries - 1);
+    },
+  );
+  return { ...judgment, rationale: rationale ?? '' };
 }

@@ -5,6 +5,7 @@ import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { NotFoundError } from '../../../core/errors.ts';
 import { type Agent, LABELS, type Reply } from '../../../core/judgment/judgment.ts';
+import { memberOf } from '../../../core/panel/panel.ts';
 import { agentName, toneName } from '../../../core/report/names.ts';
 import { count, counted, signedFigure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
@@ -14,7 +15,7 @@ import { type Evidence, withEvidence } from '../../../db/results/evidence.ts';
 import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
 import { findSentenceTones } from '../../../db/results/sentence-tones.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
-import type { Pipeline } from '../../../workers/advance.ts';
+import type { Pipeline } from '../../../workers/queue/runner.ts';
 import { phrasePattern } from '../../operations/results/find-verdicts.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';
@@ -118,10 +119,10 @@ ${mask !== undefined && html`<p>Names, tickers and dates were masked, as the pro
 
 /** A browser drops the line break that opens a `pre`, so the text's own first one stays. */
 function exchange(agent: Agent, setup: Setup, { input, replies }: Evidence): Markup {
-  const { prompt, model } = setup.agents[agent];
+  const { prompt, model } = memberOf(setup.agents, agent);
   const reply = ({ content }: Reply, at: number, all: Reply[]): Markup =>
     html`<h3>Reply${all.length > 1 && ` ${at + 1} of ${all.length}`}</h3><pre class="reply">\n${content}</pre>`;
   return html`<details class="card exchange" id="${agent}"><summary>${agentName(agent)} agent <span class="faint">${model.name}</span></summary>
 <h3>Prompt</h3><pre class="prompt" tabindex="0" role="region" aria-label="The ${agent} agent's prompt">\n${prompt.before}<span class="faint">${input}</span>${prompt.after}</pre>
-${replies[agent].map(reply)}</details>\n`;
+${memberOf(replies, agent).map(reply)}</details>\n`;
 }

@@ -20,7 +20,7 @@ import { emptyState, problem, sentence } from './parts.ts';
 import { verdictsDownload } from './verdict-search.ts';
 import { verdictsPage } from './verdicts.ts';
 
-export function pages(session: Session, intake: Intake, statuses: RecentStatuses, _flags?: unknown): Router {
+export function pages(session: Session, intake: Intake, statuses: RecentStatuses): Router {
   const { pipeline, lifetime } = session;
   const { db, log } = pipeline;
   const study = childStudies(db, lifetime);

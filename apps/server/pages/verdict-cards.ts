@@ -4,7 +4,7 @@ import { predict } from '../../../core/aggregator/predict.ts';
 import { regimeOf } from '../../../core/evaluation/groups.ts';
 import { type Agent, type Judgment, LABELS } from '../../../core/judgment/judgment.ts';
 import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
-import { agentsIn } from '../../../core/panel/panel.ts';
+import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
 import { agentName, regimeNames, TARGET_MEANINGS } from '../../../core/report/names.ts';
 import { figure, signedFigure, signedPercent } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
@@ -27,7 +27,10 @@ export function verdictCard({
 }: PredictedRow): Markup {
   const { up, probability } = predict(aggregator, judgments);
   const parts = contributionsOf(aggregator, judgments);
-  const rows: [string, number][] = agentsIn(judgments).map((agent) => [agentName(agent), parts[agent]]);
+  const rows: [string, number][] = agentsIn(judgments).map((agent) => [
+    agentName(agent),
+    memberOf(parts, agent),
+  ]);
   if (aggregator) rows.push(['Baseline', parts.baseline]);
   const largest = Math.max(...rows.map(([, part]) => Math.abs(part)));
   const bars = rows.map(
@@ -60,7 +63,7 @@ export function returnsCard({ outcomes, target: predicted, ownReturn }: Predicte
 }
 
 export function judgmentCards({ judgments }: PredictedRow): Markup {
-  return html`<div class="judgments">${agentsIn(judgments).map((agent) => judgmentCard(agent, judgments[agent]))}</div>`;
+  return html`<div class="judgments">${agentsIn(judgments).map((agent) => judgmentCard(agent, memberOf(judgments, agent)))}</div>`;
 }
 
 function judgmentCard(agent: Agent, judgment: Judgment): Markup {

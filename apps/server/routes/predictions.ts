@@ -3,7 +3,7 @@ import { AGGREGATORS } from '../../../core/aggregator/aggregator.ts';
 import { PARTS } from '../../../core/evaluation/split.ts';
 import { LABELS } from '../../../core/judgment/judgment.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
-import { agentsIn, panelOf } from '../../../core/panel/panel.ts';
+import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
 import { forecastOf } from '../../../core/report/columns.ts';
 import type { Queries } from '../../../db/database.ts';
 import { scanPredictions } from '../../../db/results/prediction-pages.ts';
@@ -117,7 +117,7 @@ function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
     items,
     flags,
     judgments: panelOf(agentsIn(judgments), (agent) => {
-      const { label, confidence, rationale } = judgments[agent];
+      const { label, confidence, rationale } = memberOf(judgments, agent);
       return { label, confidence, rationale };
     }),
   };

@@ -2,17 +2,18 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
-import { AGENTS, LABEL_SIGNS } from '../../../core/judgment/judgment.ts';
+import { LABEL_SIGNS } from '../../../core/judgment/judgment.ts';
+import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { scratchFolder, tribunal } from '../../support/cli.ts';
 import { simulatedRows } from '../../support/judged-rows.ts';
 
 const rows = simulatedRows(80).map((row) => ({ ...row, outcomes: {} }));
-const HEADER = `id,return_date,return,${AGENTS.map((agent) => `${agent}_label,${agent}_confidence`)},finbert_label`;
+const HEADER = `id,return_date,return,${PAPER_AGENTS.map((agent) => `${agent}_label,${agent}_confidence`)},finbert_label`;
 
 function csv(spell = (label) => label) {
   const lines = rows.map(({ id, returnDate, return: value, judgments, finbertLabel }) => [
     [id, returnDate, value],
-    AGENTS.map((agent) => [spell(judgments[agent].label), judgments[agent].confidence]),
+    PAPER_AGENTS.map((agent) => [spell(judgments[agent].label), judgments[agent].confidence]),
     spell(finbertLabel),
   ]);
   return `${[HEADER, ...lines].join('\n')}\n`;
