@@ -91,7 +91,7 @@ export function predictionColumns(
     ...leadingColumns(agents, () => target, forecast),
     ['baseline', (row, at) => partsOf(row, at).baseline],
     ...agents.map(
-      (agent): Column<ScoredRow> => [`${agent}_contribution`, (row, at) => partsOf(row, at)[agent]],
+      (agent): Column<ScoredRow> => [`${agent}_contribution`, (row, at) => memberOf(partsOf(row, at), agent)],
     ),
   ];
 }

@@ -30,7 +30,7 @@ test('five agents go through the pipeline, the votes, the aggregators and the re
   const predictions = site.csv('out', 'predictions.csv');
   expect(Object.keys(predictions[0]).flatMap((name) => /^(.*)_label$/.exec(name)?.[1] ?? [])).toEqual(AGENTS);
   for (const row of predictions) {
-    const parts = [...AGENTS, 'baseline'].map((agent) => Number(row[`${agent}_contribution`]));
+    const parts = [row.baseline, ...AGENTS.map((agent) => row[`${agent}_contribution`])].map(Number);
     const logOdds = Math.log(row.probability / (1 - row.probability));
     expect(parts.reduce((sum, part) => sum + part)).toBeCloseTo(logOdds, 3);
   }

@@ -61,7 +61,10 @@ async function* checkServer(agent: Agent, surroundings: Surroundings): Findings 
       : { about, status: 'warning', detail: `the model ${departures.join('; it ')}.` };
   }
 
-  const { confidenceSource, replies } = await ask({ ...prompts[agent], text: SAMPLE }, lifetime.signal);
+  const { confidenceSource, replies } = await ask(
+    { ...memberOf(prompts, agent), text: SAMPLE },
+    lifetime.signal,
+  );
   const reply = JSON.stringify(replies[0]?.content.slice(0, 60));
   yield confidenceSource === 'violation'
     ? {
