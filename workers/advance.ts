@@ -3,10 +3,10 @@ import { inTransaction, type Queries } from '../db/database.ts';
 import { dueAfterCommit, type NewTask, openTasks } from '../db/queue/tasks.ts';
 import { loadStored, lockDisclosures } from '../db/runs/disclosures.ts';
 import type { Specs } from '../db/runs/setups.ts';
-import { type AnyStage, PIPELINE, stageOf } from './pipeline.ts';
+import { type AnyStage, STAGE_ORDER, stageOf } from './pipeline.ts';
 import type { Change, Pipeline } from './queue/runner.ts';
 
-const ABOUT_DISCLOSURES = [...PIPELINE].flatMap(([stage, needs]) =>
+const ABOUT_DISCLOSURES = [...STAGE_ORDER].flatMap(([stage, needs]) =>
   'stored' in stage.tasks ? { stage, needs, ...stage.tasks } : [],
 );
 

@@ -10,7 +10,7 @@ import { prices } from './stages/prices/stage.ts';
 export type AnyStage = Stage<unknown, unknown, Host>;
 
 /** Each stage, with the stages that must be done with a disclosure before it begins. Nothing else knows their order. */
-export const PIPELINE = new Map<AnyStage, AnyStage[]>([
+export const STAGE_ORDER = new Map<AnyStage, AnyStage[]>([
   [ingest, []],
   [preprocess, [ingest]],
   [agent, [preprocess]],
@@ -19,13 +19,13 @@ export const PIPELINE = new Map<AnyStage, AnyStage[]>([
   [prices, []],
 ]);
 
-export const STAGES = [...PIPELINE.keys()];
+export const STAGES = [...STAGE_ORDER.keys()];
 
 /** A row counts as scored, and a signal goes out, without waiting for any other role. */
 export const ROLES_OF_A_PREDICTION = [...allBefore(aggregate), aggregate].map(({ role }) => role);
 
 export function allBefore(stage: AnyStage): AnyStage[] {
-  return (PIPELINE.get(stage) ?? []).flatMap((needed) => [...allBefore(needed), needed]);
+  return (STAGE_ORDER.get(stage) ?? []).flatMap((needed) => [...allBefore(needed), needed]);
 }
 
 /** The stage of a task's name, such as `agent:risk`. */

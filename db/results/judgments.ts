@@ -24,12 +24,20 @@ export function provisionalIn(run: { id: number; setup: string }): SQL {
     where m.run = ${run.id} and j.setup = ${run.setup} and ${IS_PROVISIONAL})`;
 }
 
-export async function findProvisional(db: Queries, run: { id: number; setup: string }): Promise<number[]> {
-  const rows = await rowsOf<{ id: number }>(
+/** Each such disclosure, with the names of the other studies that rest on the same judgments. */
+export function findProvisional(
+  db: Queries,
+  run: { id: number; setup: string },
+): Promise<{ disclosure: number; sharedWith: string[] }[]> {
+  return rowsOf(
     db,
-    sql`select disclosure::float8 as id from ${provisionalIn(run)} p order by 1`,
+    sql`
+      select p.disclosure::float8, array(
+        select distinct other.name from ${members} m join ${runs} other on other.id = m.run
+        where m.disclosure = p.disclosure and other.setup = ${run.setup} and other.id <> ${run.id}
+          and other.kind <> 'live') as "sharedWith"
+      from ${provisionalIn(run)} p order by 1`,
   );
-  return rows.map(({ id }) => id);
 }
 
 /** Takes back these disclosures' provisional judgments, and the predictions that were made from them. */

@@ -58,7 +58,7 @@ export interface RunnerContext extends Pipeline {
 
 /** A suspect's input is not loaded until it is alone, since loading may be what kills. */
 type Claimed<Input> = { task: Task; input: Input | undefined };
-type Served<Input, Result> = Service<Input, Result> & { consumer: QueueConsumer };
+type ServedQueue<Input, Result> = Service<Input, Result> & { consumer: QueueConsumer };
 
 /** Does one stage's tasks: claims them, loads their inputs, calls the handler, and commits or hands back each. */
 export class Runner<Input, Result> {
@@ -66,7 +66,7 @@ export class Runner<Input, Result> {
   private readonly context: RunnerContext;
   private readonly stage: Stage<Input, Result, never>;
   private readonly rule: StartRule;
-  private readonly served: Served<Input, Result>[];
+  private readonly served: ServedQueue<Input, Result>[];
   private readonly inHand = new Map<number, AbortController>();
   private readonly working = new Set<Promise<void>>();
   private readonly dropping = new AbortController();
@@ -174,7 +174,7 @@ export class Runner<Input, Result> {
   }
 
   private async perform({ task, input }: Claimed<Input>): Promise<void> {
-    const service = this.served.find(({ queue }) => queue === task.queue) as Served<Input, Result>;
+    const service = this.served.find(({ queue }) => queue === task.queue) as ServedQueue<Input, Result>;
     const { db, log, turns, stopping } = this.context;
     const { signal } = this.inHand.get(task.id) as AbortController;
     try {
@@ -188,18 +188,17 @@ export class Runner<Input, Result> {
       // Before it is handed back: a new claim of it may be answered first, and must not be taken for a lapsed one.
       this.inHand.delete(task.id);
       const wasStopped = signal.aborted || (stopping.aborted && !(error instanceof InputError));
-      const outcome = outcomeOf(wasStopped ? new Postponed() : error, task);
-      const facts = { stage: task.stage, task: task.id, tries: outcome.tries, cause: outcome.error };
-      if (outcome.error !== null && error instanceof OutageError)
-        service.consumer.pauseFor(error, outcome.error);
-      else if (outcome.error !== null)
-        log.warn(facts, outcome.state === 'failed' ? 'task failed' : 'task will be tried again');
-      await this.onceDatabaseAnswers(() => handBack(db, this.id, task.id, outcome));
+      const back = handBackAfter(wasStopped ? new Postponed() : error, task);
+      const facts = { stage: task.stage, task: task.id, tries: back.tries, cause: back.error };
+      if (back.error !== null && error instanceof OutageError) service.consumer.pauseFor(error, back.error);
+      else if (back.error !== null)
+        log.warn(facts, back.state === 'failed' ? 'task failed' : 'task will be tried again');
+      await this.onceDatabaseAnswers(() => handBack(db, this.id, task.id, back));
     }
   }
 
   private async complete(
-    { consumer, handle }: Served<Input, Result>,
+    { consumer, handle }: ServedQueue<Input, Result>,
     { task, input: loaded }: Claimed<Input>,
     signal: AbortSignal,
   ): Promise<void> {
@@ -250,7 +249,7 @@ export class Runner<Input, Result> {
 }
 
 /** An error's class decides what becomes of its task. */
-function outcomeOf(error: unknown, { tries }: Task): HandBack {
+function handBackAfter(error: unknown, { tries }: Task): HandBack {
   if (error instanceof Postponed)
     return { state: 'ready', tries, waitSeconds: error.waitSeconds, error: null };
   const cause = printable(explain(error)).slice(0, LONGEST_MESSAGE);

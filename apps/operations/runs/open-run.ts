@@ -47,7 +47,10 @@ export async function openRequested(
     finbert: frozen.finbert && (await storeFinbert(db, frozen.finbert)),
     whyNoFinbert: frozen.whyNoFinbert,
   };
-  const run = await openRun(db, { ...current, ...(await earlierSelf(db, current, frozen.setup, request)) });
+  const run = await openRun(db, {
+    ...current,
+    ...(await earlierVersionOf(db, current, frozen.setup, request)),
+  });
   await askAgain(db, run);
   return run;
 }
@@ -56,7 +59,7 @@ export async function openRequested(
  * What makes the request resume the run that an earlier version opened for it, if that is unfinished or holds its name.
  * Any other is read and cleaned anew as a run of its own, which pays only for the texts that have changed.
  */
-async function earlierSelf(
+async function earlierVersionOf(
   db: Database,
   current: NewRun,
   setup: Setup,
@@ -90,17 +93,33 @@ export async function loadRequested(pipeline: Pipeline, run: Run, request: RunRe
 }
 
 /** As `askAgain`, and has the run fitted to what that brings. */
-export async function retryRun(db: Database, run: Run): ReturnType<typeof askAgain> {
-  const asked = await askAgain(db, run);
+export async function retryRun(
+  db: Database,
+  run: Run,
+  alongside: string[] = [],
+): ReturnType<typeof askAgain> {
+  const asked = await askAgain(db, run, alongside);
   await requestFit(db, run.id);
   return asked;
 }
 
-/** Gives new tries to the run's failed tasks, and asks again where a judgment is provisional. Says how many of each. */
-async function askAgain(db: Database, run: Run): Promise<{ tasks: number; rows: number }> {
+/**
+ * Gives new tries to the run's failed tasks, and asks again where a judgment is provisional. Says how many of each.
+ * A judgment that another run shares would change that run too, so it stays unless that one is named `alongside`.
+ */
+async function askAgain(
+  db: Database,
+  run: Run,
+  alongside: string[] = [],
+): Promise<{ tasks: number; rows: number; unnamed: string[] }> {
   const provisional = await findProvisional(db, run);
-  await reopen(db, provisional, (tx, batch) => dropProvisional(tx, run.setup, batch));
-  return { tasks: await retryFailedOfRun(db, run), rows: provisional.length };
+  const free = provisional.flatMap(({ disclosure, sharedWith }) =>
+    sharedWith.every((name) => alongside.includes(name)) ? disclosure : [],
+  );
+  await reopen(db, free, (tx, batch) => dropProvisional(tx, run.setup, batch));
+  const sharers = new Set(provisional.flatMap(({ sharedWith }) => sharedWith));
+  const unnamed = [...sharers].filter((name) => !alongside.includes(name));
+  return { tasks: await retryFailedOfRun(db, run), rows: free.length, unnamed };
 }
 
 /** Opens whatever tasks these disclosures lack after the change. */

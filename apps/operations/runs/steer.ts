@@ -41,13 +41,18 @@ export async function steerNamed(
   action: Steering,
 ): Promise<{ changes: string[]; lacksWorkers: boolean }> {
   const changes: string[] = [];
-  for (const run of await findRuns(db, names)) changes.push(await steer(db, run, action));
+  for (const run of await findRuns(db, names)) changes.push(await steer(db, run, action, names));
   const needsWorkers = action === 'resume' || action === 'retry';
   return { changes, lacksWorkers: needsWorkers && (await listLiveWorkers(db)).length === 0 };
 }
 
 /** Gives a sentence on what changed. Nothing that is stored is removed, so even a cancelled run can be resumed. */
-export async function steer(db: Database, run: Run, action: Steering): Promise<string> {
+export async function steer(
+  db: Database,
+  run: Run,
+  action: Steering,
+  alongside: string[] = [],
+): Promise<string> {
   if (action === 'pause' || action === 'cancel') {
     const state = action === 'pause' ? 'paused' : 'cancelled';
     if (run.state === 'cancelled') return `${run.name} is already cancelled; resuming it would go on.`;
@@ -60,9 +65,13 @@ export async function steer(db: Database, run: Run, action: Steering): Promise<s
   if (goesOn) await setRunState(db, run.id, 'active');
   const asked = await openPriceTasks(db, { run: run.id });
   if (action === 'resume') return `${run.name} is resumed.`;
-  const { tasks, rows } = await retryRun(db, run);
+  const { tasks, rows, unnamed } = await retryRun(db, run, alongside);
   const judgments = rows > 0 ? `, the missing judgments of ${counted(rows, 'row')} asked for` : '';
   const prices = asked > 0 ? `, and the missing prices of ${counted(asked, 'ticker')} asked for` : '';
   const held = goesOn ? '' : ' once it is resumed';
-  return `${counted(tasks, 'failed task')} of ${run.name} will be tried again${judgments}${prices}${held}.`;
+  const shared =
+    unnamed.length > 0
+      ? ` Some missing judgments are shared with other runs, which would change too: \`tribunal retry ${[run.name, ...unnamed].join(' ')}\` asks for those.`
+      : '';
+  return `${counted(tasks, 'failed task')} of ${run.name} will be tried again${judgments}${prices}${held}.${shared}`;
 }
