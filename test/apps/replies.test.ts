@@ -201,3 +201,19 @@ test('a lack of credit is waited out at no try', async () => {
     expect.stringContaining('402 Insufficient credits'),
   ]);
 });
+
+test('a placeholder that two runs share is asked for again only when both are named', async () => {
+  const site = await installation({ server: { behave: refusingRisk('number 1.') } });
+  site.write('all.jsonl', releases(3));
+  site.write('some.jsonl', releases(2));
+  const run = (name) => site.command('run', `${name}.jsonl`, '--profile', 'paper', '--name', name);
+  await run('all');
+  Object.assign(site.server, { behave: undefined, callCount: 0 });
+  await run('some');
+  await run('some');
+  expect((await site.command('retry', 'some')).stdout).toContain('`tribunal retry some all`');
+  expect([(await site.status('all')).to_ask_again, site.server.callCount]).toEqual([1, 0]);
+  await site.command('retry', 'some', 'all');
+  await run('some');
+  expect([(await site.status('all')).to_ask_again, site.server.callCount]).toEqual([0, 1]);
+});
