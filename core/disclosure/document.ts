@@ -1,15 +1,8 @@
+import { decodeHTML, decodeHTMLStrict } from 'entities/decode';
 import { tidy } from './characters.ts';
 import { htmlPages } from './html.ts';
 import { checkTextLength } from './limits.ts';
 import type { Line } from './line.ts';
-import {
-  hasEdgarLayout,
-  hasHtmlLayout,
-  isMarkup,
-  mendMarkup,
-  withLineBreaks,
-  withoutEntities,
-} from './markup.ts';
 import { joinPages, pageBodies } from './pages.ts';
 import { isWrapped, typewrittenPages } from './typewritten.ts';
 
@@ -19,6 +12,27 @@ const ENVELOPE = /<type>[^<]{0,80}(?:<(?:sequence|filename|description)>[^<]{0,3
 const XML_WRAPPER = /^\s*<XML>/;
 /** A rule that has lost the line ends around it. */
 const INLINE_RULE = /(?:-----|=====|_____)[-=_]{5,}/g;
+
+/** The tags with which HTML lays out lines. */
+const LAYOUT_TAG = /<(?:html|body|div|p|font|br|td|li|h[1-6]|pre)[\s>/]/i;
+/** EDGAR's fixed-width documents have a few tags of their own. */
+const EDGAR_LAYOUT = /<PAGE>|<S>\s{1,200}<C>/;
+/**
+ * A tag with an attribute or a namespace, or a declaration: a text that was cut short may have no end tag at all.
+ * Prose has its own uses for `<` and `>`, as in `<Operator>`.
+ */
+const SURE_TAG =
+  /<\/[a-z]{1,20}:[\w-]{1,60}>|<[a-z][\w:.-]{0,60}\s{1,200}[\w:-]{1,60}=["'\w]|<\?xml|<!doctype|<!--/i;
+/** Prose that mentions a tag sets it apart like a word. Markup joins it to its text, or begins a line with it. */
+const TAG_IN_USE = new RegExp(`(?<!\\S {1,2}|[("“\`])(?:${SURE_TAG.source})`, 'i');
+const ANY_TAG = new RegExp(`${SURE_TAG.source}|</[a-z][\\w-]{0,60}>`, 'gi');
+const MOST_TAGS_IN_PROSE = 2;
+const LEADING_TAG = /^\s*<(?:html|head|body|div|p|table)[\s>]|<(?:br ?\/?|p)>/i;
+const ESCAPED_TAG = /&lt;\/(?:p|div|td|font|span|html)&gt;|&lt;br ?\/?&gt;/i;
+/** The rest of a tag that was cut off at the start of a text. */
+const CUT_START = /^[^<>]{0,1000}["']>/;
+/** A style sheet or a tag that was cut off at its end. */
+const CUT_END = /<(?:style|script)\b[^<]*$|<\/?$/i;
 
 /** The lines of one document of a submission, which is HTML, XML or fixed-width text. */
 export function documentLines(content: string): Line[] {
@@ -34,10 +48,10 @@ export function bareLines(body: string, format: 'html' | 'text'): Line[] {
     const start = envelope ? envelope.index + envelope[0].length : 0;
     return documentLines(body.slice(start).replace(/<\/(?:TEXT|DOCUMENT)>/g, ''));
   }
-  const content = mendMarkup(body);
-  if (format === 'html') return joinPages(htmlPages(content));
+  const content = unescaped(body);
+  if (format === 'html') return joinPages(htmlPages(isMarkup(content) ? mended(content) : content));
   return isMarkup(content)
-    ? joinPages(htmlPages(withLineBreaks(content)))
+    ? joinPages(htmlPages(withLineBreaks(mended(content))))
     : plainTextLines(withoutEntities(content));
 }
 
@@ -48,4 +62,44 @@ function plainTextLines(text: string): Line[] {
   if (isWrapped(pages.flat())) return joinPages(typewrittenPages(text));
   const lineOf = (raw: string): Line => ({ text: tidy(raw.replace(INLINE_RULE, ' ')), isData: false });
   return pageBodies(pages.map((page) => page.map(lineOf).filter((line) => line.text !== ''))).flat();
+}
+
+export function hasHtmlLayout(content: string): boolean {
+  return LAYOUT_TAG.test(content);
+}
+
+export function hasEdgarLayout(content: string): boolean {
+  return content.includes('<') && EDGAR_LAYOUT.test(content) && !hasHtmlLayout(content);
+}
+
+/** Whether what was given as text is HTML or XML, whole or in part. */
+export function isMarkup(text: string): boolean {
+  if (!text.includes('<')) return false;
+  if (LEADING_TAG.test(text) || TAG_IN_USE.test(text)) return true;
+  const cutTag = CUT_START.test(text) ? text : text.slice(text.lastIndexOf('>') + 1);
+  return SURE_TAG.test(cutTag) || (text.match(ANY_TAG)?.length ?? 0) > MOST_TAGS_IN_PROSE;
+}
+
+/** Feeds and exports carry markup escaped. */
+function unescaped(body: string): string {
+  return body.includes('&lt;') && !body.includes('</') && ESCAPED_TAG.test(body) ? decodeHTML(body) : body;
+}
+
+/** Feeds wrap markup in CDATA, and a spreadsheet's cell cuts it short. */
+function mended(markup: string): string {
+  return markup
+    .replace(/<!\[CDATA\[|\]\]>/g, '')
+    .replace(CUT_START, '')
+    .replace(CUT_END, '');
+}
+
+/** Markup that lays out no lines leaves that to its line ends. */
+export function withLineBreaks(markup: string): string {
+  if (hasHtmlLayout(markup)) return markup;
+  return markup.replace(/<[^<>]*>|[\r\n]/g, (piece) => (piece.length > 1 ? piece : '<br>'));
+}
+
+/** Stripping a page of its tags often leaves its entities behind. */
+export function withoutEntities(text: string): string {
+  return text.includes('&') ? decodeHTMLStrict(text) : text;
 }

@@ -9,15 +9,23 @@ export const TICKER_FRAMES = [
   '*.US',
   '* US',
   '* US EQUITY',
+  '*-US',
+  '*.O',
+  '*.OQ',
+  '*.N',
 ];
 
 /** What sources write differently for one security: `BRK.B`, `BRK/B` and `brk-b.us` are all `BRK-B`. */
 export function tickerKey(ticker: string): string {
-  return ticker
-    .toUpperCase()
-    .replace(/^(?:[$^]|(?:NYSE|NASDAQ|AMEX) ?: ?)/, '')
-    .replace(/(?:\.US| U[SNWQ](?: EQUITY)?)$/, '')
-    .replace(/[./_ ]+/g, '-');
+  return (
+    ticker
+      .toUpperCase()
+      .replace(/^(?:[$^]|(?:NYSE|NASDAQ|AMEX) ?: ?)/, '')
+      // Refinitiv's exchanges. Its `.A` could be a class, and the N of `BAC.PR.N` is a preferred series.
+      .replace(/^([A-Z]+)\.(?:OQ?|N)$/, '$1')
+      .replace(/(?:[.-]US| U[SNWQ](?: EQUITY)?)$/, '')
+      .replace(/[./_ ]+/g, '-')
+  );
 }
 
 export function sameTicker(a: string, b: string): boolean {

@@ -14,6 +14,8 @@ describe('markup given as text', () => {
     ['cut inside a style sheet', '<html><head><style>p { margin: 0 } td { col', ''],
     ['cut from the middle of XBRL', '<xbrli:context id="c"><xbrli:instant>2024</xbrli:instant>', ''],
     ['cut before any end tag', '<div class="a"><span style="color:red">Sales fell.<', 'Sales fell.'],
+    ['cut inside its only tag', 'Sales fell. <span style="font-si', 'Sales fell.'],
+    ['cut, with spaces', 'size:10pt">Sales fell. <div class="a">Costs rose.', 'Sales fell.\nCosts rose.'],
     ['cut at its start', 'size:10pt">Sales fell.<div class="a">Costs rose.', 'Sales fell.\nCosts rose.'],
     [
       'escaped',
@@ -38,6 +40,14 @@ describe('markup given as text', () => {
   test('angle brackets in prose stay', () => {
     const text =
       '<Operator> Go ahead.\n<Q - Ida Brennock>: Is growth <5% or >7%?\nWrite to <ir@example.com>.';
+    expect(textOf(text)).toBe(text);
+  });
+
+  test.each([
+    'We found <script>alert(1)</script> <img src=x onerror=alert(2)> in <DISCLOSURE> fields.',
+    '<script>alert(1)</script> <img src=x onerror=alert(2)> was on the page.',
+    'The flaw let a "<div class=a>" or a <!-- comment through.',
+  ])('prose that mentions a tag or two keeps every word: %j', (text) => {
     expect(textOf(text)).toBe(text);
   });
 
