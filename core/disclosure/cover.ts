@@ -1,5 +1,4 @@
-import { isParagraph, isSignature, itemOf } from './form-headings.ts';
-import type { Line } from './line.ts';
+import { endsSentence, hasWords, isTableRow, type Line } from './line.ts';
 
 const CURRENT_TITLE = /\bform [68] ?[-‑–—]? ?k\b/i;
 const PERIODIC_TITLE = /\bform (?:10 ?[-‑–—]? ?[kq](?:405|t|-?sb)?|[24]0 ?[-‑–—] ?f)\b/i;
@@ -20,6 +19,12 @@ const MAX_LINES_TO_PHRASE = 40;
 const MAX_TITLE_LENGTH = 200;
 /** What may stand between a flattened cover's last stock phrase and its first item. */
 const MAX_COVER_TAIL = 1_000;
+
+const ITEM_HEADING = /^(?:part [IV]{1,3}\W{1,4})?items? ?(\d{1,2}(?: ?\. ?\d\d|[a-c]\b)?)(?![\d,])/i;
+export const PART_HEADING = /^part [IV]{1,3}\b(?:\W{1,4}(?:financial|other) information)?\W{0,2}$/i;
+export const SIGNATURE_HEADING = /^s ?i ?g ?n ?a ?t ?u ?r ?e ?(?:s|\(s\))?[.:]?$/i;
+export const SIGNING =
+  /^pursuant to the requirements of (?:section 13 or 15 ?\(d\) of )?the securities (?:and )?(?:exchange )?act.{0,120}(?:caused|signed)|^in accordance with (?:section 13 or 15 ?\(d\) of |the requirements of )?the exchange act.{0,80}(?:caused|signed)/i;
 
 /** Whether a document opens with the cover page of a current, quarterly or annual report. */
 export function hasCoverPage(lines: Line[]): boolean {
@@ -73,4 +78,18 @@ function titleOf(lines: Line[]): { text: string; from: number } | undefined {
     if (text) return { text, from };
   }
   return undefined;
+}
+
+/** The number of the item that a line heads, as `2.02` or `1a`. */
+export function itemOf(text: string): string | undefined {
+  return ITEM_HEADING.exec(text)?.[1]?.replaceAll(' ', '').toLowerCase();
+}
+
+export function isSignature(text: string): boolean {
+  return SIGNATURE_HEADING.test(text) || SIGNING.test(text);
+}
+
+/** Prose, which may lead into a list or a table. */
+export function isParagraph(text: string): boolean {
+  return (endsSentence(text) || text.endsWith(':')) && !isTableRow(text) && hasWords(text, 12);
 }

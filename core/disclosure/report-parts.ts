@@ -1,4 +1,4 @@
-import { itemOf } from './form-headings.ts';
+import { itemOf } from './cover.ts';
 import type { Passage } from './passages.ts';
 
 /**

@@ -8,7 +8,7 @@ import { InputError } from '../../core/errors.ts';
 import { keyOf } from '../tables/columns.ts';
 import { meansNoValue } from '../tables/numbers.ts';
 import { quoted } from '../tables/quoted.ts';
-import type { DisclosureRow } from './detail-columns.ts';
+import type { DisclosureRow } from './disclosure-headers.ts';
 import { COLUMNS, LAST_PART, TEXT_PART } from './disclosure-headers.ts';
 
 type Field = [name: string, value: unknown];

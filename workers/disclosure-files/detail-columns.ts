@@ -4,14 +4,11 @@ import type { Moment } from '../tables/conventions.ts';
 import { meansNoReturn, meansNoValue } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { identifierIn, tickerIn } from '../tables/security-cells.ts';
-import type { TableRow } from '../tables/table-row.ts';
 import { filledParts } from './cell-text.ts';
 import { type Details, formName } from './details.ts';
+import type { DisclosureColumn, DisclosureRow } from './disclosure-headers.ts';
 import { COLUMNS, DOUBTFUL_DATES, TEXT_PART } from './disclosure-headers.ts';
 import type { ReadSettings } from './input-settings.ts';
-
-export type DisclosureColumn = keyof typeof COLUMNS;
-export type DisclosureRow = TableRow<DisclosureColumn>;
 
 const RELEASE = { date: 'released_at', time: 'time', zone: 'time_zone', session: 'session' } as const;
 const CALL_HEADER = /transcript|^(?:componenttext|calltext|preparedremarks)$/;

@@ -8,7 +8,7 @@ import { dateInNewYork } from '../../core/market/time.ts';
 import { Conventions, type Moment } from '../tables/conventions.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { asTicker } from '../tables/security-cells.ts';
-import type { DisclosureColumn } from './detail-columns.ts';
+import type { DisclosureColumn } from './disclosure-headers.ts';
 import type { ReadSettings } from './input-settings.ts';
 import type { TickerMap } from './ticker-map.ts';
 

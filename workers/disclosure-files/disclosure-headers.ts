@@ -1,4 +1,5 @@
 import { PERMNO_HEADERS, TICKER_HEADERS } from '../tables/security-cells.ts';
+import type { TableRow } from '../tables/table-row.ts';
 import { CIK_HEADERS } from './ticker-map.ts';
 
 /** A call is held on this day, but a filing's is the first or last day of the period that it reports on. */
@@ -61,6 +62,9 @@ export const COLUMNS = {
     'sequence', 'seq', 'order',
   ],
 };
+
+export type DisclosureColumn = keyof typeof COLUMNS;
+export type DisclosureRow = TableRow<DisclosureColumn>;
 
 /** The keys of fields that come after the others, however the file orders them. */
 export const LAST_PART =

@@ -1,17 +1,19 @@
 import { resolve } from 'node:path';
 import { isCallXml } from '../../core/disclosure/calls/xml.ts';
-import type { Found } from '../../core/disclosure/disclosure.ts';
+import type { Disclosure, Found, Source } from '../../core/disclosure/disclosure.ts';
+import { readSubmission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
-import { causeOf, extensionOf, readHead } from '../tables/file-content.ts';
+import { causeOf, extensionOf, readBytes, readHead, readText } from '../tables/file-content.ts';
 import { checkTableSettings } from '../tables/table-settings.ts';
 import { disclosureTable } from './detail-columns.ts';
-import { detailsInFlags, type InputContext } from './details.ts';
-import { readDocument, readFiling } from './documents.ts';
+import { type Details, datedReturn, detailsInFlags, disclosureOf, type InputContext } from './details.ts';
 import { type FileKind, kindOf } from './file-kind.ts';
+import { filingOf, folderTickerOf } from './filing.ts';
 import type { ReadSettings } from './input-settings.ts';
 import type { InputFile } from './list-inputs.ts';
 import { type ManifestEntry, readManifests } from './manifest.ts';
-import { disclosuresInTable } from './rows.ts';
+import { isPdf, readPdf } from './pdf.ts';
+import { disclosuresInTable, sourceOf } from './rows.ts';
 import { readTickerMap } from './ticker-map.ts';
 
 const FILES_AHEAD = 4;
@@ -102,4 +104,39 @@ async function kindByContent(path: string, flags: ReadSettings): Promise<FileKin
 /** Only its ASCII counts, so a byte-order mark and the zeros of UTF-16 are left out. */
 async function openingOf(path: string): Promise<string> {
   return (await readHead(path)).toString('latin1', 0, 4000).replace(/[^\n -~]/g, '');
+}
+
+/** A web page, a PDF or a text file, which says nothing certain about its own ticker and time. */
+export async function readDocument(
+  path: string,
+  html: boolean,
+  details: Details | undefined,
+  context: InputContext,
+): Promise<Disclosure> {
+  const pdf = isPdf(await readHead(path)) ? await readPdf(await readBytes(path)) : null;
+  const source: Source = pdf
+    ? { format: 'text', body: pdf.text }
+    : await sourceIn(path, html, context.flags.encoding);
+  const disclosure = disclosureOf(source, details ?? context.defaults, context);
+  if (pdf?.hasPageWithoutText) disclosure.flags.push('pdf_only_exhibit');
+  return disclosure;
+}
+
+async function sourceIn(path: string, html: boolean, encoding: string | undefined): Promise<Source> {
+  const body = await readText(path, { encoding, html });
+  if (!/\S/.test(body)) throw new InputError('it is empty');
+  return html ? { format: 'html', body } : sourceOf(body);
+}
+
+/** A manifest can add a security and a return to a filing. Its id and time are always its header's. */
+export async function readFiling(
+  path: string,
+  details: Details | undefined,
+  { map, defaults }: InputContext,
+): Promise<Disclosure> {
+  const submission = readSubmission(await readBytes(path));
+  const clues = { map, folder: folderTickerOf(resolve(path)) };
+  const filing = filingOf(submission, { ...clues, given: details?.ticker, fallback: defaults.ticker });
+  if (!details) return filing;
+  return { ...filing, permno: details.permno, ownReturn: datedReturn(details.ownReturn, filing) };
 }

@@ -5,8 +5,9 @@ import { hashOfValue } from '../../core/hash.ts';
 import { EARNINGS_CALL } from '../../core/market/returns.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
 import { textIn } from './cell-text.ts';
-import { type DisclosureRow, detailsIn } from './detail-columns.ts';
+import { detailsIn } from './detail-columns.ts';
 import { type Details, disclosureOf, type InputContext } from './details.ts';
+import type { DisclosureRow } from './disclosure-headers.ts';
 import { type GatheredCall, isTurn, TurnRows } from './turn-rows.ts';
 
 // A closing or empty tag, or a declaration: prose has its own uses for `<` and `>`, as in `<Operator>`.

@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.ts';
 import { meansNoValue } from '../tables/numbers.ts';
 import { attempt } from '../tables/read-table.ts';
 import { textIn } from './cell-text.ts';
-import type { DisclosureColumn, DisclosureRow } from './detail-columns.ts';
+import type { DisclosureColumn, DisclosureRow } from './disclosure-headers.ts';
 
 /** Characters of turns held at once. Calls that do not fit wait for another pass over the file. */
 const MOST_HELD = 50_000_000;

@@ -5,7 +5,6 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { hashOf, hashOfValue } from '../../core/hash.ts';
-import { type Agreement, compare } from './agreement.ts';
 import type { Architecture } from './architecture.ts';
 import { exclusively, readNote, writeNote } from './cache-files.ts';
 import type { Checkpoint } from './checkpoints/checkpoint.ts';
@@ -22,6 +21,15 @@ export interface GraphSource<A extends Architecture> {
   tokenizerFiles: string[];
   weightFiles: string[];
   device: Device;
+}
+
+/** How far a lower precision may move the probe texts' probabilities: any one, and all of them on average. */
+const LARGEST_GAP = 0.06;
+const MEAN_GAP = { encoder: 0.007, decoder: 0.02 };
+
+export interface Agreement {
+  agrees: boolean;
+  finding: string;
 }
 
 export class UnfitDevice extends InputError {}
@@ -146,4 +154,16 @@ export class GraphCache<A extends Architecture> {
     this.options.onProgress({ label, done, total });
     return () => this.options.onProgress({ label, done: ++done, total });
   }
+}
+
+export function compare({ architecture }: BuiltGraph, exact: number[][], trial: number[][]): Agreement {
+  const gaps = exact.flatMap((row, text) =>
+    row.map((probability, label) => Math.abs(probability - (trial[text]?.[label] ?? Number.NaN))),
+  );
+  const largestGap = Math.max(...gaps);
+  const meanGap = gaps.reduce((sum, gap) => sum + gap, 0) / gaps.length;
+  return {
+    agrees: largestGap <= LARGEST_GAP && meanGap <= MEAN_GAP[architecture.kind],
+    finding: `moved a probability by up to ${largestGap.toFixed(3)}, and ${meanGap.toFixed(3)} on average`,
+  };
 }

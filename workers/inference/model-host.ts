@@ -1,5 +1,7 @@
+import { totalmem } from 'node:os';
 import { resolve } from 'node:path';
 import pLimit from 'p-limit';
+import prettyBytes from 'pretty-bytes';
 import { InputError } from '../../core/errors.ts';
 import type { ModelSpec } from '../../core/setup.ts';
 import {
@@ -9,16 +11,16 @@ import {
   decoderOf,
   type Encoder,
   encoderOf,
+  MAX_CONTEXT_TOKENS,
+  USE_A_SERVER,
 } from './architecture.ts';
 import { type Checkpoint, readSettings, tokenizerFiles, weightFiles } from './checkpoints/checkpoint.ts';
 import { findCheckpoint } from './checkpoints/find-checkpoint.ts';
 import { chooseDevice } from './choose-device.ts';
 import { GraphCache, UnfitDevice } from './graph-cache.ts';
 import type { BuiltGraph } from './graphs/built-graph.ts';
-import type { Device, HostOptions } from './host-options.ts';
-import { requireMemory } from './memory.ts';
-import { ModelCrew } from './process/model-crew.ts';
-import { ModelProcess } from './process/model-process.ts';
+import type { Device, HostOptions, Precision } from './host-options.ts';
+import { ModelCrew, ModelProcess } from './process/model-process.ts';
 import type { InputOf, OutputOf } from './process/operations.ts';
 import { readChatTemplate } from './runners/chat-template.ts';
 
@@ -30,6 +32,11 @@ export interface FoundModel<A extends Architecture> {
   /** Downloads the weights and builds the graph, unless the cache has it. Loads nothing. */
   prepare(): Promise<{ spec: ModelSpec; graph: BuiltGraph<A> }>;
 }
+
+/** A CPU widens fp16 weights to use them. */
+const BYTES_PER_WEIGHT: Record<Precision, number> = { fp32: 4, fp16: 4, int8: 1.25 };
+/** The runtime, the tokenizer and the activations of one pass. */
+const WORKING_BYTES = 800e6;
 
 /** Finds, prepares and runs the local models of one program. */
 export class ModelHost {
@@ -123,4 +130,28 @@ export class ModelHost {
     };
     return { architecture, prepare: () => this.preparing(prepare) };
   }
+}
+
+/** Embeddings are left out: only the rows in use are ever read from disk. */
+function bytesNeeded(model: Decoder, precision: Precision): number {
+  const attention = 2 * (model.heads + model.keyHeads) * model.headWidth;
+  const weights = model.width * (model.layers * (attention + 3 * model.innerWidth) + model.vocabulary);
+  const cache = 2 * model.layers * model.keyHeads * model.headWidth * MAX_CONTEXT_TOKENS;
+  return weights * BYTES_PER_WEIGHT[precision] + cache * Float32Array.BYTES_PER_ELEMENT + WORKING_BYTES;
+}
+
+/** `auto` needs room for fp32, against which it checks int8. */
+export function requireMemory(
+  name: string,
+  model: Decoder,
+  precision: HostOptions['precision'],
+  available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY),
+): void {
+  const needed = bytesNeeded(model, precision === 'int8' ? 'int8' : 'fp32');
+  if (needed <= available) return;
+  const other = bytesNeeded(model, 'int8') <= available ? 'pass --precision int8' : 'name a smaller model';
+  throw new InputError(
+    `${name} needs about ${prettyBytes(needed)} of memory and this machine has ${prettyBytes(available)}; ` +
+      `${other}, or ${USE_A_SERVER}.`,
+  );
 }

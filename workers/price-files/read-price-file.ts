@@ -7,11 +7,12 @@ import { identifierIn, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
 import { BarList } from './bar-list.ts';
 import { dateInFileName, isSymbol, tickerInFileName } from './file-name.ts';
+import type { SecurityKey } from './history.ts';
 import { History } from './history.ts';
+import type { PriceColumn } from './price-columns.ts';
 import { barIn, hasDates, priceTable } from './price-columns.ts';
-import type { PriceColumn } from './price-headers.ts';
 import type { PriceFileFlags } from './price-settings.ts';
-import type { Securities, SecurityKey } from './securities.ts';
+import type { Securities } from './securities.ts';
 
 const WHOSE_PRICES =
   'is no column, and the name of the file holds none; call it like AAPL.csv, or pass --ticker or --price-column ticker=HEADER';

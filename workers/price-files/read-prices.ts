@@ -4,7 +4,7 @@ import { outcomesOf, type Release } from '../../core/market/returns.ts';
 import type { Outcomes } from '../../core/market/target.ts';
 import { listFiles } from '../tables/list-files.ts';
 import { checkTableSettings } from '../tables/table-settings.ts';
-import { priceNotices } from './price-notices.ts';
+import type { History, SecurityKey } from './history.ts';
 import { DEFAULT_BENCHMARK, type PriceFileFlags } from './price-settings.ts';
 import { type PriceFile, readPriceFile } from './read-price-file.ts';
 import { type Named, Securities } from './securities.ts';
@@ -76,4 +76,30 @@ async function readPath(
   const { origin, problem } = first ?? { origin: path, problem: 'every price is empty' };
   const hint = problem.startsWith('there is no column "close"') ? ` ${SIDE_BY_SIDE}` : '';
   throw new InputError(`No prices could be read from ${origin}: ${problem}.${hint}`);
+}
+
+/** What a reader of the results should know about the prices, each kind in one sentence. */
+export function priceNotices(files: PriceFile[], { histories, series }: Securities): string[] {
+  const whose = (test: (history: History) => boolean): SecurityKey[] =>
+    [...histories].filter(([, history]) => test(history)).map(([key]) => key);
+  const unadjusted = whose((history) => history.unadjusted);
+  const divided = whose((history) => history.files > 1);
+  const suspected = [...series].flatMap(([key, own]) =>
+    [...own.suspectedSplits].map((on) => `${key} on ${on}`),
+  );
+  const closedDays = files.reduce((sum, file) => sum + file.rowsOnClosedDays, 0);
+  const datedByName = files.filter((file) => file.datedByName).length;
+  return [
+    unadjusted.length > 0 &&
+      `Prices for ${some(unadjusted)} have no adjusted close or split column, so their closes are used as they are.`,
+    suspected.length > 0 && `Close-to-close returns are held out as suspected splits for ${some(suspected)}.`,
+    divided.length > 0 &&
+      `Prices for ${some(divided)} come from several files. A return from one file to the next needs unadjusted closes in both.`,
+    datedByName > 0 && `Price files without a date column are dated by their names (${datedByName} in all).`,
+    closedDays > 0 && `Price rows on days when the NYSE was closed are not used (${closedDays} in all).`,
+  ].filter((notice) => notice !== false);
+}
+
+function some(items: SecurityKey[]): string {
+  return items.slice(0, 3).join(', ') + (items.length > 3 ? ` and ${items.length - 3} more` : '');
 }

@@ -1,11 +1,9 @@
 import type { Disclosure } from '../../core/disclosure/disclosure.ts';
 import type { ReturnsOn } from '../../core/market/returns.ts';
 import { tickerKey } from '../../core/market/ticker.ts';
-import type { History } from './history.ts';
+import type { History, SecurityKey } from './history.ts';
 import type { Series } from './series.ts';
 
-/** A PERMNO where the file has them, and otherwise a ticker's key. */
-export type SecurityKey = number | string;
 export type Named = Pick<Disclosure, 'ticker' | 'tickerThen' | 'permno'>;
 
 interface Span {

@@ -1,8 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import { BEFORE_CLOSE, endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
-import { readSpelling, type Spelling } from './dates.ts';
+import { isMidnight, readSpelling, type Spelling } from './dates.ts';
 import { readNumber } from './numbers.ts';
-import { isMidnight } from './rough-times.ts';
 import type { DateOrder, DecimalMark, TableSettings } from './table-settings.ts';
 
 export interface Moment {

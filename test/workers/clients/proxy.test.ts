@@ -4,7 +4,7 @@ import { fetch, request } from 'undici';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { OutsideService } from '../../../workers/clients/outside-service.ts';
 import { outgoingDispatcher } from '../../../workers/clients/proxy.ts';
-import { HubClient } from '../../../workers/inference/checkpoints/hub-client.ts';
+import { HubClient } from '../../../workers/inference/checkpoints/hub-checkpoint.ts';
 
 /** Answers with its name, refuses tunnels, and keeps what it was asked. */
 async function listener(name) {

@@ -5,7 +5,7 @@ import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { toFloats } from '../../../workers/inference/checkpoints/stored-tensor.ts';
 import { openWeights } from '../../../workers/inference/checkpoints/weights.ts';
-import { toHalves } from '../../../workers/inference/graphs/fp16.ts';
+import { toHalves } from '../../../workers/inference/graphs/layers.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { writeSafetensors } from '../../support/tiny-models.ts';
 

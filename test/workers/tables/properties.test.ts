@@ -8,7 +8,7 @@ import { disclosureTable } from '../../../workers/disclosure-files/detail-column
 import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import { readPrices } from '../../../workers/price-files/read-prices.ts';
 import { readSpelling } from '../../../workers/tables/dates.ts';
-import { JsonSplitter } from '../../../workers/tables/json-splitter.ts';
+import { JsonSplitter } from '../../../workers/tables/json.ts';
 import { readNumber } from '../../../workers/tables/numbers.ts';
 import { readTable } from '../../../workers/tables/read-table.ts';
 import { fileOf, parquet, workbook } from '../../support/input-files.ts';

@@ -1,6 +1,6 @@
 import { InputError, messageOf } from '../../../core/errors.ts';
 import { serveParent } from '../../child-process.ts';
-import type { Request, ToChild, ToParent } from './messages.ts';
+import type { Request, ToChild, ToParent } from './operations.ts';
 import { createOperations, type Operation } from './operations.ts';
 
 const operations = createOperations();

@@ -1,15 +1,18 @@
 import { join } from 'node:path';
 import type { Decoder, Encoder } from '../architecture.ts';
-import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
-import { type GraphOrder, writeGraph } from '../graphs/write-graph.ts';
+import { openWeights } from '../checkpoints/weights.ts';
+import { type BuiltGraph, GRAPH_FILE, METERED_FILE } from '../graphs/built-graph.ts';
+import { writeDecoder } from '../graphs/decoder-graph.ts';
+import { writeEncoder } from '../graphs/encoder-graph.ts';
+import { GraphWriter } from '../graphs/graph-writer.ts';
+import { Layers } from '../graphs/layers.ts';
 import type { Device } from '../host-options.ts';
 import { ChatModel, type FormReply, type TooLong } from '../runners/chat-model.ts';
 import { type ClassifiedText, Classifier } from '../runners/classifier.ts';
-import { type Probed, probe } from '../runners/probe.ts';
+import { type Probed, probe, tryDevice } from '../runners/probe.ts';
 import type { ReplyForm } from '../runners/reply-form.ts';
 import { openSession, type RunGraph } from '../runners/session.ts';
 import { Tokenizer } from '../runners/tokenizer.ts';
-import { tryDevice } from '../runners/try-device.ts';
 
 interface Contracts {
   tryDevice(input: { device: Device; inFp16?: boolean }): number;
@@ -31,6 +34,27 @@ export interface Call {
 }
 
 export type Operations = { [O in Operation]: (input: InputOf<O>, call: Call) => Promise<OutputOf<O>> };
+
+export interface GraphOrder {
+  graph: BuiltGraph;
+  weightPaths: string[];
+  /** For int8: what the model's metered graph gave on the probe texts. */
+  squares?: Float32Array | undefined;
+}
+
+/** The parent sends one request at a time, so no message needs an id. */
+export interface Request<O extends Operation = Operation> {
+  type: 'request';
+  operation: O;
+  input: InputOf<O>;
+}
+
+export type ToChild = Request | { type: 'cancel' };
+
+export type ToParent =
+  | { type: 'step' }
+  | { type: 'result'; output: unknown }
+  | { type: 'failure'; message: string; isInputError: boolean };
 
 /** What a model process can do. A model is loaded by the first call that needs it, and then stays. */
 export function createOperations(): Operations {
@@ -68,4 +92,18 @@ function loadedOnce<I extends { graph: BuiltGraph }, T>(
     loaded.set(input.graph.folder, model);
     return model;
   };
+}
+
+export async function writeGraph(
+  { graph, weightPaths, squares }: GraphOrder,
+  onLayer: () => void,
+): Promise<void> {
+  const { folder, architecture, precision } = graph;
+  const layers = new Layers(new GraphWriter(folder), await openWeights(weightPaths), precision, squares);
+  if (architecture.kind === 'encoder') await writeEncoder(layers, architecture, onLayer);
+  else await writeDecoder(layers, architecture, onLayer);
+  await layers.graph.save(GRAPH_FILE);
+  if (precision !== 'fp32') return;
+  layers.addMeters();
+  await layers.graph.save(METERED_FILE);
 }

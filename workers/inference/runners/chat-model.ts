@@ -7,10 +7,10 @@ import {
   choose,
   type FormTokens,
   type ReplyForm,
+  SentenceWriter,
   sharedLength,
   tokensOfForm,
 } from './reply-form.ts';
-import { SentenceWriter } from './sentence-writer.ts';
 import type { RunGraph } from './session.ts';
 import { TokenTree, type TreeNode } from './token-tree.ts';
 import { Tokenizer } from './tokenizer.ts';

@@ -1,8 +1,8 @@
 import type { Encoder } from '../architecture.ts';
 import type { BuiltGraph } from '../graphs/built-graph.ts';
 import { softmax } from './log-probabilities.ts';
-import { PassSize } from './pass-size.ts';
 import type { RunGraph } from './session.ts';
+import { PassSize } from './session.ts';
 import { Tokenizer } from './tokenizer.ts';
 
 /** A CPU is fastest while a pass fits its caches, and a GPU only when it is full. */

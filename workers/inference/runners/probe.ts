@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { LABELS } from '../../../core/judgment/judgment.ts';
 import { type BuiltGraph, GRAPH_FILE, METERED_FILE } from '../graphs/built-graph.ts';
+import { GraphWriter } from '../graphs/graph-writer.ts';
+import type { Device } from '../host-options.ts';
 import { ChatModel } from './chat-model.ts';
 import { Classifier } from './classifier.ts';
 import { openSession, type RunGraph } from './session.ts';
@@ -47,6 +49,9 @@ export interface Probed {
   squares?: Float32Array | undefined;
 }
 
+const MATRIX_WIDTH = 256;
+const PRODUCTS = 8;
+
 export async function probe(graph: BuiltGraph, signal: AbortSignal): Promise<Probed> {
   const metered = graph.precision === 'fp32' && graph.device === 'cpu';
   const file = join(graph.folder, metered ? METERED_FILE : GRAPH_FILE);
@@ -77,4 +82,32 @@ async function probabilitiesOf(graph: BuiltGraph, run: RunGraph, signal: AbortSi
     signal,
   );
   return replies.flatMap((reply) => ('choice' in reply ? [reply.choice.probabilities] : []));
+}
+
+/** Multiplies matrices on a device, and gives the processor time that this took, in milliseconds. */
+export async function tryDevice(device: Device, inFp16: boolean): Promise<number> {
+  const graph = new GraphWriter('');
+  const matrix = graph.cast(
+    graph.input('matrix', 'FLOAT', [MATRIX_WIDTH, MATRIX_WIDTH]),
+    inFp16 ? 'FLOAT16' : 'FLOAT',
+  );
+  let power = matrix;
+  for (let count = 0; count < PRODUCTS; count++) power = graph.op('MatMul', [power, matrix]);
+  graph.output('power', graph.cast(power, 'FLOAT'));
+  const run = await openSession(graph.toBytes(), device);
+
+  // Every power of this matrix is the matrix itself.
+  const feeds = {
+    matrix: {
+      values: new Float32Array(MATRIX_WIDTH * MATRIX_WIDTH).fill(1 / MATRIX_WIDTH),
+      shape: [MATRIX_WIDTH, MATRIX_WIDTH],
+    },
+  };
+  // The first pass also compiles the device's programs.
+  await run(feeds);
+  const before = process.cpuUsage();
+  const outputs = await run(feeds);
+  const { user, system } = process.cpuUsage(before);
+  if (outputs.power?.at(-1) !== 1 / MATRIX_WIDTH) throw new Error('it gave a wrong product');
+  return (user + system) / 1000;
 }

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Tensor } from 'onnxruntime-node';
+import { messageOf } from '../../../core/errors.ts';
 import type { Device } from '../host-options.ts';
 
 /** Models of this size gain nothing from more. */
@@ -14,6 +15,10 @@ export interface SessionOptions {
   /** Reads the weights where they lie on disk: slower, but quick to open, and it needs little memory. */
   inPlace?: boolean;
 }
+
+/** As the runtime's allocator, CUDA's libraries and WebGPU word it. */
+const OUT_OF_MEMORY =
+  /failed to allocate|out.?of.?(device.?)?memory|alloc_failed|bad_alloc|exceeds the max|larger than the max|invalid buffer/i;
 
 /** `graph` is a file's path, or the bytes of a graph that has no weights. */
 export async function openSession(
@@ -52,4 +57,24 @@ export async function openSession(
     const outputs = Object.entries(await session.run(Object.fromEntries(inputs)));
     return Object.fromEntries(outputs.map(([name, tensor]) => [name, tensor.data as Float32Array]));
   };
+}
+
+/** How many tokens a pass may take. It halves when the device runs out of memory, and stays there. */
+export class PassSize {
+  tokens: number;
+
+  constructor(tokens: number) {
+    this.tokens = tokens;
+  }
+
+  /** Runs a pass of `count` items, each of `tokensEach`. Gives nothing if it must be tried again with fewer. */
+  async attempt<T>(count: number, tokensEach: number, pass: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await pass();
+    } catch (error) {
+      if (count === 1 || !OUT_OF_MEMORY.test(messageOf(error))) throw error;
+      this.tokens = Math.floor(count / 2) * tokensEach;
+      return undefined;
+    }
+  }
 }

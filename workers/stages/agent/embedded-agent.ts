@@ -16,7 +16,6 @@ import type { Device } from '../../inference/host-options.ts';
 import type { ModelHost } from '../../inference/model-host.ts';
 import type { FormReply, TooLong } from '../../inference/runners/chat-model.ts';
 import type { ReplyForm } from '../../inference/runners/reply-form.ts';
-import { countForTurn, TEXTS_PER_TURN } from './embedded-batches.ts';
 
 /** The JSON is written for the model, so its reply cannot break the schema. */
 const FORM: ReplyForm = {
@@ -40,6 +39,10 @@ export interface FoundAgent {
   contextTokens: number;
   prepare(): Promise<EmbeddedAgent>;
 }
+
+export const TEXTS_PER_TURN = 4;
+/** Beyond this, attending past the other texts costs more than sharing the passes saves. */
+const CHARACTERS_PER_TURN = 6000;
 
 export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): Promise<FoundAgent> {
   const model = await host.findDecoder(nameOrFolder);
@@ -99,4 +102,21 @@ function answerOf({ choice, spelling, sentence, ...usage }: FormReply, { labelOn
     probabilities: probabilities as LabelProbabilities,
     replies: [reply],
   };
+}
+
+/**
+ * How many of the waiting questions go together: all about the first text, and those about the next ones while
+ * they are short. Writing a token reads every weight, however many replies it extends.
+ */
+export function countForTurn(waiting: Question[]): number {
+  const texts = new Set<string>();
+  let characters = 0;
+  for (const [at, { text, labelOnly }] of waiting.entries()) {
+    if (labelOnly !== waiting[0]?.labelOnly) return at;
+    if (texts.has(text)) continue;
+    characters += text.length;
+    if (texts.size === TEXTS_PER_TURN || (texts.size > 0 && characters > CHARACTERS_PER_TURN)) return at;
+    texts.add(text);
+  }
+  return waiting.length;
 }
