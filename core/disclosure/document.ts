@@ -64,16 +64,16 @@ function plainTextLines(text: string): Line[] {
   return pageBodies(pages.map((page) => page.map(lineOf).filter((line) => line.text !== ''))).flat();
 }
 
-export function hasHtmlLayout(content: string): boolean {
+function hasHtmlLayout(content: string): boolean {
   return LAYOUT_TAG.test(content);
 }
 
-export function hasEdgarLayout(content: string): boolean {
+function hasEdgarLayout(content: string): boolean {
   return content.includes('<') && EDGAR_LAYOUT.test(content) && !hasHtmlLayout(content);
 }
 
 /** Whether what was given as text is HTML or XML, whole or in part. */
-export function isMarkup(text: string): boolean {
+function isMarkup(text: string): boolean {
   if (!text.includes('<')) return false;
   if (LEADING_TAG.test(text) || TAG_IN_USE.test(text)) return true;
   const cutTag = CUT_START.test(text) ? text : text.slice(text.lastIndexOf('>') + 1);
@@ -94,12 +94,12 @@ function mended(markup: string): string {
 }
 
 /** Markup that lays out no lines leaves that to its line ends. */
-export function withLineBreaks(markup: string): string {
+function withLineBreaks(markup: string): string {
   if (hasHtmlLayout(markup)) return markup;
   return markup.replace(/<[^<>]*>|[\r\n]/g, (piece) => (piece.length > 1 ? piece : '<br>'));
 }
 
 /** Stripping a page of its tags often leaves its entities behind. */
-export function withoutEntities(text: string): string {
+function withoutEntities(text: string): string {
   return text.includes('&') ? decodeHTMLStrict(text) : text;
 }

@@ -99,7 +99,7 @@ function isAttestation(text: string): boolean {
 }
 
 /** A form's lines, from the end of its cover on, without the table of contents. */
-export function withoutContents(lines: Line[]): Line[] {
+function withoutContents(lines: Line[]): Line[] {
   const texts = lines.map(({ text }) => text);
   const start = texts.slice(0, MAX_LINES_BEFORE).findIndex((text) => itemOf(text) || isPaged(text));
   const length = start < 0 ? 0 : contentsLength(texts.slice(start));

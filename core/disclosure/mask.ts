@@ -132,7 +132,7 @@ function letters(index: number): string {
 }
 
 /** A day becomes `[date]`, and a year is written relative to `releaseYear`. */
-export function maskDates(text: string, releaseYear: number): string {
+function maskDates(text: string, releaseYear: number): string {
   const distance = (digits: string): number => {
     const gap = Number(digits) - releaseYear;
     return digits.length === 4 ? gap : gap - 100 * Math.round(gap / 100);

@@ -134,7 +134,7 @@ function refuseOtherSubmissions(bytes: Buffer, from: number, accession: string):
 }
 
 /** The number of the 8-K item that a header line names, by number or by title. */
-export function itemNumberOf(title: string): string | undefined {
+function itemNumberOf(title: string): string | undefined {
   const lower = title.toLowerCase();
   return (
     /^(?:<items>)?(\d\.\d\d)$/.exec(lower)?.[1] ?? ITEM_TITLES.find(([, words]) => words.test(lower))?.[0]

@@ -4,7 +4,7 @@ import { fetch, type Response } from 'undici';
 import type { z } from 'zod';
 import { InputError, OutageError, rootCauseOf } from '../../core/errors.ts';
 import type { Gate } from '../../core/gate.ts';
-import { checkDocumentSize } from '../tables/file-content.ts';
+import { checkDocumentSize, wholeDocument } from '../tables/file-content.ts';
 import { LIMITS } from '../tables/limits.ts';
 import { outgoingDispatcher } from './proxy.ts';
 import { retryAfterMs } from './retry-after.ts';
@@ -14,7 +14,7 @@ const DOWN_MS = 10_000;
 const LONGEST_PAUSE_MS = 86_400_000;
 const LONE_SERVER_ERRORS = 2;
 
-export interface Reply {
+export interface HttpReply {
   status: number;
   body: Buffer;
   retryAfterMs: number | undefined;
@@ -47,7 +47,7 @@ export class OutsideService {
     this.options = options;
   }
 
-  async get(url: string, signal: AbortSignal): Promise<Reply> {
+  async get(url: string, signal: AbortSignal): Promise<HttpReply> {
     const reply = await this.send(url, signal);
     this.serverErrorsInARow = reply.status >= 500 ? this.serverErrorsInARow + 1 : 0;
     if (this.serverErrorsInARow <= LONE_SERVER_ERRORS) return reply;
@@ -65,12 +65,12 @@ export class OutsideService {
     return new OutageError(cause, { retryAfterMs: ms });
   }
 
-  unexpected(reply: Reply, wanted: string): Error {
+  unexpected(reply: HttpReply, wanted: string): Error {
     return new Error(`${this.options.name} sent something other than ${wanted} (${this.describe(reply)}).`);
   }
 
   /** The status, and the title of a page or the start of any other body. */
-  describe({ status, body }: Reply): string {
+  describe({ status, body }: HttpReply): string {
     const { secret } = this.options;
     const head = body.toString('utf8', 0, 4096);
     const text = secret ? head.replaceAll(secret, '[token]') : head;
@@ -79,7 +79,7 @@ export class OutsideService {
     return `HTTP ${status}: ${line.slice(0, 160) || 'an empty body'}`;
   }
 
-  private async send(url: string, signal: AbortSignal): Promise<Reply> {
+  private async send(url: string, signal: AbortSignal): Promise<HttpReply> {
     const { name, gate, headers } = this.options;
     await gate.turn(signal);
     let response: Response | undefined;
@@ -125,14 +125,7 @@ export function baseAddress(address: string, service: string): string {
 
 async function bodyOf(response: Response): Promise<Buffer> {
   checkDocumentSize(Number(response.headers.get('content-length')));
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    checkDocumentSize(size);
-    chunks.push(chunk);
-  }
-  const body = Buffer.concat(chunks);
+  const body = await wholeDocument(response.body ?? []);
   // EDGAR keeps some files packed, and no header says so.
   const packed = body[0] === 0x1f && body[1] === 0x8b;
   return packed ? promisify(gunzip)(body, { maxOutputLength: LIMITS.documentBytes }) : body;

@@ -17,14 +17,20 @@ const LONGEST_NAME = 200;
 const ITEM = /\b\d[.,]\d\d(?=0*(?!\d))/g;
 
 /** A table whose rows hold their own `text`, or a manifest whose rows each name a `file`. */
-export function disclosureTable(content: 'text' | 'file', flags: ReadSettings): TableSpec<DisclosureColumn> {
+export function disclosureTable(
+  content: 'text' | 'file',
+  settings: ReadSettings,
+): TableSpec<DisclosureColumn> {
   const required: ColumnSpec<DisclosureColumn>['required'][number][] = [content];
-  if (content === 'text' && !flags.timeOptional) {
-    if (flags.ticker === undefined) required.push(['ticker', 'permno', 'cik', 'return']);
-    if (flags.releasedAt === undefined) required.push(['released_at', 'time']);
+  if (content === 'text' && !settings.timeOptional) {
+    if (settings.ticker === undefined) required.push(['ticker', 'permno', 'cik', 'return']);
+    if (settings.releasedAt === undefined) required.push(['released_at', 'time']);
   }
   const spread = { name: 'text', fits: TEXT_PART } as const;
-  const spec = withNamedColumns({ columns: COLUMNS, required, spread, columnFlag: '--column' }, flags.column);
+  const spec = withNamedColumns(
+    { columns: COLUMNS, required, spread, columnFlag: '--column' },
+    settings.column,
+  );
   const other = content === 'text' ? 'file' : 'text';
   return {
     ...spec,
@@ -32,12 +38,12 @@ export function disclosureTable(content: 'text' | 'file', flags: ReadSettings): 
     numbers: ['return'],
     dates: ['return_date'],
     moment: RELEASE,
-    flags,
+    settings,
   };
 }
 
-export function detailsIn(row: DisclosureRow, flags: ReadSettings): Details {
-  return { ...untimedDetailsIn(row), released: releaseIn(row, flags), doubt: doubtIn(row, flags) };
+export function detailsIn(row: DisclosureRow, settings: ReadSettings): Details {
+  return { ...untimedDetailsIn(row), released: releaseIn(row, settings), doubt: doubtIn(row, settings) };
 }
 
 export function untimedDetailsIn(row: DisclosureRow): Details {
@@ -55,10 +61,10 @@ export function untimedDetailsIn(row: DisclosureRow): Details {
   };
 }
 
-function releaseIn(row: DisclosureRow, flags: ReadSettings): Moment | null {
+function releaseIn(row: DisclosureRow, settings: ReadSettings): Moment | null {
   const header = row.header('released_at');
   const asTheSecWritesIt = header === 'acceptanceDateTime' && row.text('released_at')?.endsWith('Z');
-  if (asTheSecWritesIt && !isVouchedFor(header, flags)) {
+  if (asTheSecWritesIt && !isVouchedFor(header, settings)) {
     throw row.error(
       'released_at',
       `may be UTC or New York's time, since the SEC marks both with Z; if it is UTC, pass --column released_at=${header}`,
@@ -67,10 +73,10 @@ function releaseIn(row: DisclosureRow, flags: ReadSettings): Moment | null {
   return row.moment(RELEASE);
 }
 
-function doubtIn(row: DisclosureRow, flags: ReadSettings): string | undefined {
+function doubtIn(row: DisclosureRow, settings: ReadSettings): string | undefined {
   const header = row.header('released_at');
   const isDoubtful = DOUBTFUL_DATES.some((doubtful) => keyOf(header).startsWith(keyOf(doubtful)));
-  if (!isDoubtful || row.has('time') || isVouchedFor(header, flags)) return undefined;
+  if (!isDoubtful || row.has('time') || isVouchedFor(header, settings)) return undefined;
   const fix = `if it is the day of the release, pass --column released_at=${header}`;
   return row.error('released_at', `may belong to the period that is reported on; ${fix}`).message;
 }

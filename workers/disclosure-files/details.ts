@@ -29,25 +29,25 @@ export interface Details {
 
 /** What holds for all the input. */
 export interface InputContext {
-  flags: ReadSettings;
+  settings: ReadSettings;
   table: TableSpec<DisclosureColumn>;
   defaults: Details;
   map: TickerMap;
 }
 
-export function detailsInFlags(flags: ReadSettings): Details {
-  const ticker = flags.ticker === undefined ? null : asTicker(flags.ticker);
-  if (flags.ticker !== undefined && ticker === null) {
-    throw new InputError(`--ticker ${flags.ticker} is not a ticker; give one, such as AAPL.`);
+export function detailsInSettings(settings: ReadSettings): Details {
+  const ticker = settings.ticker === undefined ? null : asTicker(settings.ticker);
+  if (settings.ticker !== undefined && ticker === null) {
+    throw new InputError(`--ticker ${settings.ticker} is not a ticker; give one, such as AAPL.`);
   }
-  const released = flags.releasedAt === undefined ? null : momentInFlag(flags.releasedAt, flags);
-  const form = flags.form ? formName(flags.form) : null;
+  const released = settings.releasedAt === undefined ? null : momentInFlag(settings.releasedAt, settings);
+  const form = settings.form ? formName(settings.form) : null;
   return { id: null, ticker, cik: null, permno: null, released, form, items: [], ownReturn: null };
 }
 
-function momentInFlag(text: string, flags: ReadSettings): Moment {
+function momentInFlag(text: string, settings: ReadSettings): Moment {
   try {
-    const moment = momentIn(text, flags);
+    const moment = momentIn(text, settings);
     if (!moment) throw new InputError('is not a time; write it like "2024-05-02 16:05"');
     return moment;
   } catch (error) {
@@ -55,8 +55,8 @@ function momentInFlag(text: string, flags: ReadSettings): Moment {
   }
 }
 
-function momentIn(text: string, flags: ReadSettings): Moment | null {
-  const conventions = new Conventions(flags);
+function momentIn(text: string, settings: ReadSettings): Moment | null {
+  const conventions = new Conventions(settings);
   const spelling = conventions.spellingOf(text);
   return spelling && conventions.moment(spelling);
 }
@@ -73,7 +73,7 @@ export function formName(written: string): string {
 }
 
 export function disclosureOf(source: Source, details: Details, context: InputContext): Disclosure {
-  const { defaults, flags: inputFlags, map } = context;
+  const { defaults, settings, map } = context;
   const form = details.form ?? defaults.form ?? (isCall(source) ? EARNINGS_CALL : null);
   const { cik, permno, items } = details;
   const doubt = form !== EARNINGS_CALL && details.released && details.doubt;
@@ -81,8 +81,8 @@ export function disclosureOf(source: Source, details: Details, context: InputCon
   const given = (doubt ? null : details.released) ?? defaults.released;
   const isNamed = (details.ticker ?? defaults.ticker ?? cik ?? permno) !== null;
   const heading = form === EARNINGS_CALL && !(given && isNamed) ? callHeading(source) : null;
-  const released = given ?? (heading?.time ? momentIn(heading.time, inputFlags) : null);
-  if (!released && !inputFlags.timeOptional) {
+  const released = given ?? (heading?.time ? momentIn(heading.time, settings) : null);
+  if (!released && !settings.timeOptional) {
     throw new InputError(
       'it has no release time; give one in a released_at column, a --manifest or --released-at',
     );

@@ -6,7 +6,7 @@ import { dateInNewYork, endOfDay, fromEdgarTime } from '../../core/market/time.t
 import type { TickerMap } from './ticker-map.ts';
 
 /** What is known of a filing's security beside its own cover page. */
-export interface SecurityClues {
+interface SecurityClues {
   /** The user's word on this very filing. */
   given?: string | null | undefined;
   map?: TickerMap;

@@ -3,7 +3,7 @@ import { hashOfValue } from '../../core/hash.ts';
 import { hashOfFile } from '../hash-of-file.ts';
 import { causeOf } from '../tables/file-content.ts';
 import { type ListedFile, listFiles } from '../tables/list-files.ts';
-import type { InputSettings } from './input-settings.ts';
+import { InputSettings } from './input-settings.ts';
 
 export type InputFile = ListedFile;
 
@@ -29,27 +29,15 @@ export async function listInputs(paths: string[], skip: string[] = []): Promise<
  * Changes whenever reading these files with these flags could yield something else. Other flags do not count.
  * Gives this version's fingerprint, and then that of each earlier one.
  */
-export async function fingerprintInputs(files: InputFile[], flags: InputSettings): Promise<string[]> {
-  const { ticker, releasedAt, form, manifest, tickerMap, column, dateOrder, decimal, encoding, timeZone } =
-    flags;
-  const settings = {
-    ticker,
-    releasedAt,
-    form,
-    manifest,
-    tickerMap,
-    column,
-    dateOrder,
-    decimal,
-    encoding,
-    timeZone,
-  };
+export async function fingerprintInputs(files: InputFile[], settings: InputSettings): Promise<string[]> {
+  const names = InputSettings.keyof().options;
+  const ofInput = Object.fromEntries(names.map((name) => [name, settings[name]]));
   const contents: string[][] = [];
   for (const { path, problem } of files)
     contents.push([path, resolve(path), problem ?? (await hashOfFile(path).catch(causeOf))]);
-  for (const path of [manifest, tickerMap])
+  for (const path of [settings.manifest, settings.tickerMap])
     if (path) contents.push([resolve(path), await hashOfFile(path).catch(causeOf)]);
   return Array.from({ length: READER_VERSION }, (_, back) =>
-    hashOfValue({ version: READER_VERSION - back, settings, contents }),
+    hashOfValue({ version: READER_VERSION - back, settings: ofInput, contents }),
   );
 }

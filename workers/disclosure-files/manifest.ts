@@ -3,9 +3,10 @@ import { basename, dirname, resolve, sep } from 'node:path';
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import { quoted } from '../tables/quoted.ts';
-import { attempt, readTable } from '../tables/read-table.ts';
+import { attempt, readTable, unusable } from '../tables/read-table.ts';
 import { detailsIn, disclosureTable, untimedDetailsIn } from './detail-columns.ts';
 import type { Details } from './details.ts';
+import type { DisclosureRow } from './disclosure-headers.ts';
 import type { ReadSettings } from './input-settings.ts';
 import type { InputFile } from './list-inputs.ts';
 
@@ -15,55 +16,53 @@ const MANIFEST_NAME = /^manifest\.(?:csv|tsv|xlsx|jsonl?|parquet)(?:\.gz)?$/i;
 export type ManifestEntry = Record<'filing' | 'document', Details | Problem>;
 
 /** What the manifests say about the input files. All paths are absolute. */
-export interface Manifests {
+interface Manifests {
   entries: Map<string, ManifestEntry>;
   /** Each manifest, with the problems of its rows that belong to no input file. */
   strays: Map<string, Problem[]>;
 }
 
 /** Reads `--manifest`, or else every input file that is called `manifest`. */
-export async function readManifests(files: InputFile[], flags: ReadSettings): Promise<Manifests> {
+export async function readManifests(files: InputFile[], settings: ReadSettings): Promise<Manifests> {
   const paths = files.map((file) => file.path);
   const manifests: Manifests = { entries: new Map(), strays: new Map() };
-  const own = flags.manifest ? [flags.manifest] : paths.filter((path) => MANIFEST_NAME.test(basename(path)));
+  const own = settings.manifest
+    ? [settings.manifest]
+    : paths.filter((path) => MANIFEST_NAME.test(basename(path)));
   const find = fileFinder(own.length > 0 ? paths : []);
-  for (const path of own) await readManifest(path, flags, find, manifests);
+  for (const path of own) await readManifest(path, settings, find, manifests);
   return manifests;
 }
 
 async function readManifest(
   path: string,
-  flags: ReadSettings,
+  settings: ReadSettings,
   find: FindFile,
   into: Manifests,
 ): Promise<void> {
+  function enter(row: DisclosureRow): void {
+    const name = row.text('file')?.replaceAll('\\', '/');
+    if (!name) throw row.error('file', 'is empty');
+    const file = find(name, dirname(path));
+    // One manifest can serve runs on parts of a collection.
+    if (!file && settings.manifest && existsSync(resolve(dirname(path), name))) return;
+    if (!file)
+      throw row.error('file', 'is not among the input files; give the folder that holds it as input');
+    if (into.entries.has(file)) throw row.error('file', 'has a row already, and only that one is used');
+    into.entries.set(file, {
+      filing: attempt(row, () => untimedDetailsIn(row)),
+      document: attempt(row, () => detailsIn(row, settings)),
+    });
+  }
+
   const strays: Problem[] = [];
   let usable = false;
-  for await (const row of readTable(path, disclosureTable('file', flags))) {
-    if ('problem' in row) {
-      strays.push(row);
-      continue;
-    }
-    usable = true;
-    const stray = attempt(row, () => {
-      const name = row.text('file')?.replaceAll('\\', '/');
-      if (!name) throw row.error('file', 'is empty');
-      const file = find(name, dirname(path));
-      // One manifest can serve runs on parts of a collection.
-      if (!file && flags.manifest && existsSync(resolve(dirname(path), name))) return;
-      if (!file)
-        throw row.error('file', 'is not among the input files; give the folder that holds it as input');
-      if (into.entries.has(file)) throw row.error('file', 'has a row already, and only that one is used');
-      into.entries.set(file, {
-        filing: attempt(row, () => untimedDetailsIn(row)),
-        document: attempt(row, () => detailsIn(row, flags)),
-      });
-    });
+  for await (const row of readTable(path, disclosureTable('file', settings))) {
+    usable ||= !('problem' in row);
+    const stray = 'problem' in row ? row : attempt(row, () => enter(row));
     if (stray) strays.push(stray);
   }
-  const [first] = strays;
-  if (first && !usable)
-    throw new InputError(`The manifest cannot be used, at ${first.origin}: ${first.problem}.`);
+  if (strays[0] && !usable) throw unusable('manifest', strays[0]);
   into.strays.set(resolve(path), strays);
 }
 

@@ -1,29 +1,19 @@
 import { resolve } from 'node:path';
-import { isCallXml } from '../../core/disclosure/calls/xml.ts';
 import type { Disclosure, Found, Source } from '../../core/disclosure/disclosure.ts';
 import { readSubmission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
-import { causeOf, extensionOf, readBytes, readHead, readText } from '../tables/file-content.ts';
+import { causeOf, readBytes, readText } from '../tables/file-content.ts';
 import { checkTableSettings } from '../tables/table-settings.ts';
 import { disclosureTable } from './detail-columns.ts';
-import { type Details, datedReturn, detailsInFlags, disclosureOf, type InputContext } from './details.ts';
+import { type Details, datedReturn, detailsInSettings, disclosureOf, type InputContext } from './details.ts';
 import { type FileKind, kindOf } from './file-kind.ts';
 import { filingOf, folderTickerOf } from './filing.ts';
 import type { ReadSettings } from './input-settings.ts';
 import type { InputFile } from './list-inputs.ts';
 import { type ManifestEntry, readManifests } from './manifest.ts';
-import { isPdf, readPdf } from './pdf.ts';
+import { readPdf } from './pdf.ts';
 import { disclosuresInTable, sourceOf } from './rows.ts';
 import { readTickerMap } from './ticker-map.ts';
-
-const FILES_AHEAD = 4;
-const SMALL_FILE_BYTES = 4_000_000;
-const JSON_OPENING = /^\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:/;
-
-interface Opened {
-  rows: AsyncGenerator<Found>;
-  first: Promise<IteratorResult<Found>>;
-}
 
 /**
  * Every row and document of the files, in order, each as a disclosure or as the reason that it is none.
@@ -31,47 +21,26 @@ interface Opened {
  */
 export async function* readDisclosures(
   files: InputFile[],
-  flags: ReadSettings,
+  settings: ReadSettings,
   onFileDone?: (file: InputFile) => void,
 ): AsyncIterable<Found> {
-  const context = await contextOf(flags);
-  const { entries, strays } = await readManifests(files, flags);
+  checkTableSettings(settings);
+  const context: InputContext = {
+    settings,
+    table: disclosureTable('text', settings),
+    defaults: detailsInSettings(settings),
+    map: await readTickerMap(settings.tickerMap, settings),
+  };
+  const { entries, strays } = await readManifests(files, settings);
   for (const problems of strays.values()) yield* problems;
-  async function* rowsOf({ path, problem }: InputFile): AsyncGenerator<Found> {
+  for (const file of files) {
+    const { path, problem } = file;
     const absolute = resolve(path);
     if (problem) yield { origin: path, problem };
-    else if (!strays.has(absolute) && absolute !== (flags.tickerMap && resolve(flags.tickerMap)))
+    else if (!strays.has(absolute) && absolute !== (settings.tickerMap && resolve(settings.tickerMap)))
       yield* readFile(path, entries.get(absolute), context);
+    onFileDone?.(file);
   }
-  // The next small files are opened while this one is used, so that the disk is not waited for.
-  const opened = new Map<InputFile, Opened>();
-  try {
-    for (const [at, file] of files.entries()) {
-      const soon = files.slice(at + 1, at + FILES_AHEAD).filter(({ bytes }) => bytes < SMALL_FILE_BYTES);
-      for (const next of [file, ...soon].filter((each) => !opened.has(each))) {
-        const rows = rowsOf(next);
-        opened.set(next, { rows, first: rows.next() });
-      }
-      const { rows, first } = opened.get(file) as Opened;
-      const { done, value } = await first;
-      if (!done) yield value;
-      yield* rows;
-      opened.delete(file);
-      onFileDone?.(file);
-    }
-  } finally {
-    for (const { rows } of opened.values()) await rows.return(undefined);
-  }
-}
-
-async function contextOf(flags: ReadSettings): Promise<InputContext> {
-  checkTableSettings(flags);
-  return {
-    flags,
-    table: disclosureTable('text', flags),
-    defaults: detailsInFlags(flags),
-    map: await readTickerMap(flags.tickerMap, flags),
-  };
 }
 
 async function* readFile(
@@ -80,43 +49,31 @@ async function* readFile(
   context: InputContext,
 ): AsyncGenerator<Found> {
   try {
-    const kind = await kindByContent(path, context.flags);
+    const kind = await kindOf(path, context.settings);
     if (kind === 'table') return yield* disclosuresInTable(path, context);
     const details = entry?.[kind === 'submission' ? 'filing' : 'document'];
     if (details && 'problem' in details) throw new InputError(`${details.origin}: ${details.problem}`);
     const disclosure =
       kind === 'submission'
         ? await readFiling(path, details, context)
-        : await readDocument(path, kind === 'html', details, context);
+        : await readDocument(path, kind, details, context);
     yield { origin: path, disclosure };
   } catch (error) {
     yield { origin: path, problem: causeOf(error) };
   }
 }
 
-/** A vendor's XML of a call is a text that cleaning takes apart, and JSON is a table whatever its file is called. */
-async function kindByContent(path: string, flags: ReadSettings): Promise<FileKind> {
-  if (extensionOf(path) === 'xml' && isCallXml(await openingOf(path))) return 'text';
-  const kind = await kindOf(path, flags);
-  return kind === 'text' && JSON_OPENING.test(await openingOf(path)) ? 'table' : kind;
-}
-
-/** Only its ASCII counts, so a byte-order mark and the zeros of UTF-16 are left out. */
-async function openingOf(path: string): Promise<string> {
-  return (await readHead(path)).toString('latin1', 0, 4000).replace(/[^\n -~]/g, '');
-}
-
 /** A web page, a PDF or a text file, which says nothing certain about its own ticker and time. */
-export async function readDocument(
+async function readDocument(
   path: string,
-  html: boolean,
+  kind: FileKind,
   details: Details | undefined,
   context: InputContext,
 ): Promise<Disclosure> {
-  const pdf = isPdf(await readHead(path)) ? await readPdf(await readBytes(path)) : null;
+  const pdf = kind === 'pdf' ? await readPdf(await readBytes(path)) : null;
   const source: Source = pdf
     ? { format: 'text', body: pdf.text }
-    : await sourceIn(path, html, context.flags.encoding);
+    : await sourceIn(path, kind === 'html', context.settings.encoding);
   const disclosure = disclosureOf(source, details ?? context.defaults, context);
   if (pdf?.hasPageWithoutText) disclosure.flags.push('pdf_only_exhibit');
   return disclosure;
@@ -129,7 +86,7 @@ async function sourceIn(path: string, html: boolean, encoding: string | undefine
 }
 
 /** A manifest can add a security and a return to a filing. Its id and time are always its header's. */
-export async function readFiling(
+async function readFiling(
   path: string,
   details: Details | undefined,
   { map, defaults }: InputContext,

@@ -17,7 +17,7 @@ const MARKUP =
 /** The disclosures of a table that has one in each row, or a speaker's turn in each. */
 export async function* disclosuresInTable(path: string, context: InputContext): AsyncGenerator<Found> {
   const turns = new TurnRows();
-  const gathers = !context.flags.column?.includes('speaker=');
+  const gathers = !context.settings.column?.includes('speaker=');
   for await (const row of readTable(path, context.table)) {
     if ('problem' in row) yield row;
     else if (gathers && isTurn(row)) turns.count(row);
@@ -36,7 +36,7 @@ export function sourceOf(body: string): Source {
 
 function wholeText(row: DisclosureRow, context: InputContext): Disclosure {
   const source = sourceOf(textIn(row));
-  const details = detailsIn(row, context.flags);
+  const details = detailsIn(row, context.settings);
   const form = hasVagueForm(row, details) && isCall(source) ? EARNINGS_CALL : details.form;
   return disclosureOf(source, { ...details, form }, context);
 }
@@ -47,7 +47,7 @@ function gatheredText({ row, rows, id, call, text }: GatheredCall, context: Inpu
   const { format, body } = sourceOf(text());
   // Markup in one turn must not run all the turns together.
   const source = { format, body: format === 'html' ? body.replaceAll('\n', '<br>') : body };
-  const details = detailsIn(row, context.flags);
+  const details = detailsIn(row, context.settings);
   const form = (hasVagueForm(row, details) ? null : details.form) ?? context.defaults.form ?? EARNINGS_CALL;
   const disclosure = disclosureOf(source, { ...details, id: id && details.id, form }, context);
   if (id || !call) return disclosure;

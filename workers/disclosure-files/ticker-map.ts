@@ -1,6 +1,5 @@
-import { InputError } from '../../core/errors.ts';
 import { mayBeCommonStock, sameTicker, tickerKey } from '../../core/market/ticker.ts';
-import { attempt, readTable } from '../tables/read-table.ts';
+import { readTable, readWholeTable } from '../tables/read-table.ts';
 import { identifierIn, TICKER_HEADERS, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
 import type { TableSettings } from '../tables/table-settings.ts';
@@ -8,7 +7,7 @@ import type { TableSettings } from '../tables/table-settings.ts';
 export const CIK_HEADERS = ['cik', 'cik_str', 'central index key'];
 
 /** A firm's ticker from one date to another, both included. Null is open-ended. */
-export interface Listing {
+interface TickerPeriod {
   cik: number;
   ticker: string;
   from: string | null;
@@ -27,11 +26,11 @@ export const COLUMNS = {
 
 /** The user's word on which firm had which ticker when. */
 export class TickerMap {
-  readonly listings: Listing[];
-  private readonly byCik = new Map<number, Listing[]>();
-  private readonly byTicker = new Map<string, Listing[]>();
+  readonly listings: TickerPeriod[];
+  private readonly byCik = new Map<number, TickerPeriod[]>();
+  private readonly byTicker = new Map<string, TickerPeriod[]>();
 
-  constructor(listings: Listing[] = []) {
+  constructor(listings: TickerPeriod[] = []) {
     this.listings = listings;
     for (const listing of listings) {
       const { cik, ticker } = listing;
@@ -56,7 +55,7 @@ export class TickerMap {
       });
   }
 
-  holdersOf(ticker: string): Listing[] {
+  holdersOf(ticker: string): TickerPeriod[] {
     return this.byTicker.get(tickerKey(ticker)) ?? [];
   }
 
@@ -67,12 +66,12 @@ export class TickerMap {
   }
 }
 
-function covers({ from, to }: Listing, date: string): boolean {
+function covers({ from, to }: TickerPeriod, date: string): boolean {
   return (from ?? date) <= date && date <= (to ?? date);
 }
 
 /** Follows a listing through the ones that begin as it ends. Where several do, none is its heir. */
-function latestOf(listing: Listing, listings: Listing[]): Listing {
+function latestOf(listing: TickerPeriod, listings: TickerPeriod[]): TickerPeriod {
   const { from: began, to } = listing;
   const heirs = listings.filter(({ from }) => {
     if (!from || !to || from < to || from <= (began ?? '')) return false;
@@ -82,26 +81,18 @@ function latestOf(listing: Listing, listings: Listing[]): Listing {
 }
 
 /** One bad row refuses the map: without it, filings would join whatever ticker came next in line. */
-export async function readTickerMap(path: string | undefined, flags: TableSettings): Promise<TickerMap> {
+export async function readTickerMap(path: string | undefined, settings: TableSettings): Promise<TickerMap> {
   if (!path) return new TickerMap();
-  const listings: Listing[] = [];
   const rows = readTable(path, {
     columns: COLUMNS,
     required: ['cik', 'ticker'],
     dates: ['from', 'to'],
-    flags,
+    settings,
   });
-  for await (const row of rows) {
-    const listing = 'problem' in row ? row : attempt(row, () => listingIn(row));
-    if ('problem' in listing) {
-      throw new InputError(`The ticker map cannot be used, at ${listing.origin}: ${listing.problem}.`);
-    }
-    listings.push(listing);
-  }
-  return new TickerMap(listings);
+  return new TickerMap(await readWholeTable('ticker map', rows, tickerPeriodIn));
 }
 
-function listingIn(row: TableRow<keyof typeof COLUMNS>): Listing {
+function tickerPeriodIn(row: TableRow<keyof typeof COLUMNS>): TickerPeriod {
   const [cik, ticker] = [identifierIn(row, 'cik'), tickerIn(row, 'ticker')];
   if (cik === null || ticker === null) throw row.error(cik === null ? 'cik' : 'ticker', 'is empty');
   return { cik, ticker, ...periodIn(row) };
@@ -109,7 +100,7 @@ function listingIn(row: TableRow<keyof typeof COLUMNS>): Listing {
 
 export function periodIn<Name extends string>(
   row: TableRow<Name | 'from' | 'to'>,
-): Pick<Listing, 'from' | 'to'> {
+): Pick<TickerPeriod, 'from' | 'to'> {
   const [from, to] = [row.date('from'), row.date('to')];
   if (from && to && to < from) throw row.error('to', `is before ${from}`);
   return { from, to };

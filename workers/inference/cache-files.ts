@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import type { HostOptions } from './host-options.ts';
+import { retrying } from '../repeat.ts';
 
 const LOCK_POLL_MS = 200;
 
@@ -27,26 +26,19 @@ export async function writeNote(path: string, value: unknown): Promise<void> {
 /** Runs `work` while no other process works on `path`. A killed process's lock lapses within seconds. */
 export async function exclusively<T>(
   path: string,
-  { signal }: Pick<HostOptions, 'signal'>,
+  { signal }: { signal: AbortSignal },
   work: () => Promise<T>,
 ): Promise<T> {
   await mkdir(dirname(path), { recursive: true });
-  const release = await waitForLock(path, signal);
+  const release = await retrying(
+    signal,
+    () => lock(path, { realpath: false, onCompromised: ignoreLostLock }),
+    (error) => ((error as NodeJS.ErrnoException).code === 'ELOCKED' ? LOCK_POLL_MS : undefined),
+  );
   try {
     return await work();
   } finally {
     await release().catch(ignoreLostLock);
-  }
-}
-
-async function waitForLock(path: string, signal: AbortSignal): Promise<() => Promise<void>> {
-  for (;;) {
-    try {
-      return await lock(path, { realpath: false, onCompromised: ignoreLostLock });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
-      await sleep(LOCK_POLL_MS, undefined, { signal });
-    }
   }
 }
 

@@ -14,7 +14,7 @@ import type { ModelProcess } from './process/model-process.ts';
 import type { Probed } from './runners/probe.ts';
 
 /** All that a graph is made from, and where it is to run. */
-export interface GraphSource<A extends Architecture> {
+interface GraphSource<A extends Architecture> {
   checkpoint: Checkpoint;
   revision: string;
   architecture: A;
@@ -27,136 +27,121 @@ export interface GraphSource<A extends Architecture> {
 const LARGEST_GAP = 0.06;
 const MEAN_GAP = { encoder: 0.007, decoder: 0.02 };
 
-export interface Agreement {
+interface Agreement {
   agrees: boolean;
   finding: string;
 }
 
 export class UnfitDevice extends InputError {}
 
-/** One model's graphs in the cache, a folder for each precision. A folder that exists is complete. */
-export class GraphCache<A extends Architecture> {
-  private readonly source: GraphSource<A>;
-  private readonly builder: ModelProcess;
-  private readonly options: HostOptions;
-  private readonly home: string;
-  private readonly drafts: string;
-  /** What `auto` came to. Processors differ in their 8-bit arithmetic, so each kind has its own. */
-  private readonly verdict: string;
+/**
+ * A model's graph from the cache, which has a folder for each precision. A folder that exists is complete.
+ * Throws UnfitDevice if the model agrees with the CPU in no precision on this GPU.
+ */
+export async function cachedGraph<A extends Architecture>(
+  source: GraphSource<A>,
+  builder: ModelProcess,
+  options: HostOptions,
+): Promise<BuiltGraph<A>> {
+  const { checkpoint, revision, architecture, tokenizerFiles, weightFiles, device } = source;
+  const home = join(options.cacheDir, 'graphs', hashOfValue([GRAPH_VERSION, revision, architecture]));
+  const drafts = join(home, 'drafts');
+  // What `auto` came to. Processors differ in their 8-bit arithmetic, so each kind has its own.
+  const verdictFile = join(home, `${device}-${hashOf(cpus()[0]?.model ?? '')}.json`);
 
-  constructor(source: GraphSource<A>, builder: ModelProcess, options: HostOptions) {
-    this.source = source;
-    this.builder = builder;
-    this.options = options;
-    const key = hashOfValue([GRAPH_VERSION, source.revision, source.architecture]);
-    this.home = join(options.cacheDir, 'graphs', key);
-    this.drafts = join(this.home, 'drafts');
-    this.verdict = join(this.home, `${source.device}-${hashOf(cpus()[0]?.model ?? '')}.json`);
-  }
+  const known = await knownPrecision();
+  const precision = known && existsSync(join(home, known)) ? known : await build();
+  return graphIn(join(home, precision), precision);
 
-  /** Throws UnfitDevice if the model agrees with the CPU in no precision on this GPU. */
-  async prepare(): Promise<BuiltGraph<A>> {
-    const known = await this.knownPrecision();
-    const precision = known && existsSync(join(this.home, known)) ? known : await this.build();
-    return this.graphIn(join(this.home, precision), precision);
-  }
-
-  private async knownPrecision(): Promise<Precision | undefined> {
-    if (this.options.precision !== 'auto') return this.options.precision;
-    const verdict = await readNote<Precision | { unfit: string }>(this.verdict);
+  async function knownPrecision(): Promise<Precision | undefined> {
+    if (options.precision !== 'auto') return options.precision;
+    const verdict = await readNote<Precision | { unfit: string }>(verdictFile);
     if (typeof verdict !== 'object') return verdict;
     // Asking for the device by name tries it again.
-    if (this.options.device === 'auto') throw new UnfitDevice(verdict.unfit);
+    if (options.device === 'auto') throw new UnfitDevice(verdict.unfit);
     return undefined;
   }
 
-  private async build(): Promise<Precision> {
-    const { checkpoint, tokenizerFiles, weightFiles } = this.source;
+  async function build(): Promise<Precision> {
     await checkpoint.fetch([...tokenizerFiles, ...weightFiles]);
-    return exclusively(this.home, this.options, async () => {
-      await rm(this.drafts, { recursive: true, force: true });
+    return exclusively(home, options, async () => {
+      await rm(drafts, { recursive: true, force: true });
       try {
-        const known = await this.knownPrecision();
-        if (!known) return await this.buildFastestThatAgrees();
-        const measured = known === 'int8' ? await this.measure(await this.draft('fp32')) : undefined;
-        await rename((await this.draft(known, measured?.squares)).folder, join(this.home, known));
+        const known = await knownPrecision();
+        if (!known) return await buildFastestThatAgrees();
+        const measured = known === 'int8' ? await measure(await draft('fp32')) : undefined;
+        await rename((await draft(known, measured?.squares)).folder, join(home, known));
         return known;
       } finally {
-        await this.builder.end();
-        await rm(this.drafts, { recursive: true, force: true });
+        await builder.end();
+        await rm(drafts, { recursive: true, force: true });
       }
     });
   }
 
-  private async buildFastestThatAgrees(): Promise<Precision> {
-    const { checkpoint, device } = this.source;
+  async function buildFastestThatAgrees(): Promise<Precision> {
     const lower = device === 'cpu' ? 'int8' : 'fp16';
-    const exact = await this.draft('fp32');
-    const { probabilities: expected, squares } = await this.measure(exact);
-    const trial = await this.draft(lower, squares);
-    const { agrees, finding } = await this.tryOut(trial, expected);
-    if (!agrees && device !== 'cpu') await this.requireFit(exact, expected);
+    const exact = await draft('fp32');
+    const { probabilities: expected, squares } = await measure(exact);
+    const trial = await draft(lower, squares);
+    const { agrees, finding } = await tryOut(trial, expected);
+    if (!agrees && device !== 'cpu') await requireFit(exact, expected);
     const precision = agrees ? lower : 'fp32';
-    await rename((agrees ? trial : exact).folder, join(this.home, precision));
-    await writeNote(this.verdict, precision);
-    this.options.say(`${checkpoint.name} runs in ${precision}: on the test texts, ${lower} ${finding}.`);
+    await rename((agrees ? trial : exact).folder, join(home, precision));
+    await writeNote(verdictFile, precision);
+    options.say(`${checkpoint.name} runs in ${precision}: on the test texts, ${lower} ${finding}.`);
     return precision;
   }
 
-  private measure(exact: BuiltGraph): Promise<Probed> {
+  function measure(exact: BuiltGraph): Promise<Probed> {
     // The builder ends, so that memory never holds two graphs.
-    return this.builder.call('probe', { ...exact, device: 'cpu' }).finally(() => this.builder.end());
+    return builder.call('probe', { ...exact, device: 'cpu' }).finally(() => builder.end());
   }
 
-  private async requireFit(exact: BuiltGraph, expected: number[][]): Promise<void> {
-    const { agrees, finding } = await this.tryOut(exact, expected);
+  async function requireFit(exact: BuiltGraph, expected: number[][]): Promise<void> {
+    const { agrees, finding } = await tryOut(exact, expected);
     if (agrees) return;
-    const unfit = `${this.source.checkpoint.name} does not run on this GPU: on the test texts it ${finding}; pass --device cpu.`;
-    await writeNote(this.verdict, { unfit });
+    const unfit = `${checkpoint.name} does not run on this GPU: on the test texts it ${finding}; pass --device cpu.`;
+    await writeNote(verdictFile, { unfit });
     throw new UnfitDevice(unfit);
   }
 
-  private async tryOut(trial: BuiltGraph, expected: number[][]): Promise<Agreement> {
+  async function tryOut(trial: BuiltGraph, expected: number[][]): Promise<Agreement> {
     try {
-      return compare(trial, expected, (await this.builder.call('probe', trial)).probabilities);
+      return compare(trial, expected, (await builder.call('probe', trial)).probabilities);
     } catch (error) {
       // Some GPUs have no fp16 or too little memory, and some models overflow fp16.
-      if (this.options.signal.aborted || error instanceof InputError) throw error;
+      if (options.signal.aborted || error instanceof InputError) throw error;
       return { agrees: false, finding: `failed (${messageOf(error).slice(-160).trim()})` };
     } finally {
-      await this.builder.end();
+      await builder.end();
     }
   }
 
   /** A graph that the cache already has is its own draft. */
-  private async draft(precision: Precision, squares?: Float32Array): Promise<BuiltGraph<A>> {
-    if (existsSync(join(this.home, precision))) return this.graphIn(join(this.home, precision), precision);
-    const { checkpoint, architecture, tokenizerFiles, weightFiles } = this.source;
-    const graph = this.graphIn(join(this.drafts, randomUUID()), precision);
+  async function draft(precision: Precision, squares?: Float32Array): Promise<BuiltGraph<A>> {
+    if (existsSync(join(home, precision))) return graphIn(join(home, precision), precision);
+    const graph = graphIn(join(drafts, randomUUID()), precision);
     await mkdir(graph.folder, { recursive: true });
-    for (const file of tokenizerFiles) {
+    for (const file of tokenizerFiles)
       await writeFile(join(graph.folder, file), await readFile(join(checkpoint.folder, file)));
-    }
     const weightPaths = weightFiles.map((file) => join(checkpoint.folder, file));
-    const onStep = this.progress(`build ${checkpoint.name} (${precision})`, architecture.layers);
-    await this.builder.call('build', { graph, weightPaths, squares }, { onStep });
+    const progress = { label: `build ${checkpoint.name} (${precision})`, total: architecture.layers };
+    let done = 0;
+    options.onProgress({ ...progress, done });
+    const onStep = (): void => options.onProgress({ ...progress, done: ++done });
+    await builder.call('build', { graph, weightPaths, squares }, { onStep });
     // The tensors that it read would otherwise still be in memory when the graph loads.
-    await this.builder.end();
+    await builder.end();
     return graph;
   }
 
-  private graphIn(folder: string, precision: Precision): BuiltGraph<A> {
-    return { folder, precision, architecture: this.source.architecture, device: this.source.device };
-  }
-
-  private progress(label: string, total: number): () => void {
-    let done = 0;
-    this.options.onProgress({ label, done, total });
-    return () => this.options.onProgress({ label, done: ++done, total });
+  function graphIn(folder: string, precision: Precision): BuiltGraph<A> {
+    return { folder, precision, architecture, device };
   }
 }
 
-export function compare({ architecture }: BuiltGraph, exact: number[][], trial: number[][]): Agreement {
+function compare({ architecture }: BuiltGraph, exact: number[][], trial: number[][]): Agreement {
   const gaps = exact.flatMap((row, text) =>
     row.map((probability, label) => Math.abs(probability - (trial[text]?.[label] ?? Number.NaN))),
   );

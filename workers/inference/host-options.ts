@@ -1,7 +1,7 @@
 export type Precision = 'fp32' | 'fp16' | 'int8';
 export type Device = 'cpu' | 'cuda' | 'webgpu';
 
-export interface HubSettings {
+interface HubSettings {
   endpoint: string;
   token: string | undefined;
   offline: boolean;

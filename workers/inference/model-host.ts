@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import prettyBytes from 'pretty-bytes';
 import { InputError } from '../../core/errors.ts';
 import type { ModelSpec } from '../../core/setup.ts';
+import { abortable } from '../abortable.ts';
 import {
   type Architecture,
   type Config,
@@ -17,17 +18,21 @@ import {
 import { type Checkpoint, readSettings, tokenizerFiles, weightFiles } from './checkpoints/checkpoint.ts';
 import { findCheckpoint } from './checkpoints/find-checkpoint.ts';
 import { chooseDevice } from './choose-device.ts';
-import { GraphCache, UnfitDevice } from './graph-cache.ts';
+import { cachedGraph, UnfitDevice } from './graph-cache.ts';
 import type { BuiltGraph } from './graphs/built-graph.ts';
 import type { Device, HostOptions, Precision } from './host-options.ts';
-import { ModelCrew, ModelProcess } from './process/model-process.ts';
+import { ModelProcess } from './process/model-process.ts';
 import type { InputOf, OutputOf } from './process/operations.ts';
 import { readChatTemplate } from './runners/chat-template.ts';
+import { CORES } from './runners/session.ts';
 
 const CONFIG = 'config.json';
+/** Threads that share a pass wait for each other, so copies of a small model use the cores better, for more memory. */
+const MOST_COPIES = { int8: 4, fp16: 2, fp32: 2 };
+const SENTENCES_PER_CALL = 48;
 
 /** A model that is known to be runnable, from its small files alone. */
-export interface FoundModel<A extends Architecture> {
+interface FoundModel<A extends Architecture> {
   architecture: A;
   /** Downloads the weights and builds the graph, unless the cache has it. Loads nothing. */
   prepare(): Promise<{ spec: ModelSpec; graph: BuiltGraph<A> }>;
@@ -43,7 +48,9 @@ export class ModelHost {
   private readonly options: HostOptions;
   private readonly closing = new AbortController();
   private readonly preparing = pLimit(1);
-  private readonly crew: ModelCrew;
+  /** The processes that hold the models. Calls take turns, and each has all the cores. */
+  private readonly crew: [ModelProcess, ...ModelProcess[]];
+  private readonly turns = pLimit(1);
   /** Holds only tokenizers, so that a count never waits for a model. */
   private readonly counter: ModelProcess;
   /** Ends after each build, which returns its memory. */
@@ -53,8 +60,9 @@ export class ModelHost {
   constructor(options: HostOptions) {
     const signal = AbortSignal.any([options.signal, this.closing.signal]);
     this.options = { ...options, cacheDir: resolve(options.cacheDir), signal };
-    this.crew = new ModelCrew(this.closing.signal);
-    this.counter = new ModelProcess(this.closing.signal);
+    const start = (): ModelProcess => new ModelProcess(this.closing.signal);
+    this.crew = [start(), ...Array.from({ length: MOST_COPIES.int8 - 1 }, start)];
+    this.counter = start();
     this.builder = new ModelProcess(signal);
     signal.addEventListener('abort', () => void this.builder.end());
   }
@@ -76,11 +84,13 @@ export class ModelHost {
   }
 
   classify(input: InputOf<'classify'>): Promise<OutputOf<'classify'>> {
-    return this.crew.classify(input);
+    const isOnCpu = input.graph.device === 'cpu';
+    return this.turns(() => (isOnCpu ? this.classifyInCopies(input) : this.crew[0].call('classify', input)));
   }
 
   reply(input: InputOf<'reply'>, signal: AbortSignal): Promise<OutputOf<'reply'>> {
-    return this.crew.reply(input, signal);
+    const work = this.turns(() => this.crew[0].call('reply', input, { signal }));
+    return abortable(work, signal);
   }
 
   countTokens(input: InputOf<'countTokens'>): Promise<number> {
@@ -89,7 +99,24 @@ export class ModelHost {
 
   async close(): Promise<void> {
     this.closing.abort(new Error('The local models were closed.'));
-    await Promise.all([this.crew, this.counter, this.builder].map((process) => process.end()));
+    await Promise.all([...this.crew, this.counter, this.builder].map((process) => process.end()));
+  }
+
+  private async classifyInCopies({ graph, sentences }: InputOf<'classify'>): Promise<OutputOf<'classify'>> {
+    const threads = Math.ceil(CORES / MOST_COPIES[graph.precision]);
+    const copies = Math.floor(CORES / threads);
+    // Sentences of one length share a pass, and the short ones come last, so that the copies finish together.
+    const waiting = sentences.toSorted((a, b) => b.length - a.length);
+    const scored = new Map<string, OutputOf<'classify'>[number]>();
+    const work = async (process: ModelProcess): Promise<void> => {
+      while (waiting.length > 0) {
+        const part = waiting.splice(0, SENTENCES_PER_CALL);
+        const pieces = await process.call('classify', { graph, sentences: part, threads });
+        for (const [at, sentence] of part.entries()) scored.set(sentence, pieces[at] ?? []);
+      }
+    };
+    await Promise.all(this.crew.slice(0, copies).map(work)).finally(() => waiting.splice(0));
+    return sentences.map((sentence) => scored.get(sentence) ?? []);
   }
 
   private async find(nameOrFolder: string): Promise<{ checkpoint: Checkpoint; config: Config }> {
@@ -110,12 +137,8 @@ export class ModelHost {
     const device = await this.device;
     const prepare: FoundModel<A>['prepare'] = async () => {
       const revision = await checkpoint.revision([CONFIG, ...files.tokenizerFiles, ...files.weightFiles]);
-      const prepareOn = (place: Device): ReturnType<GraphCache<A>['prepare']> =>
-        new GraphCache(
-          { checkpoint, revision, architecture, device: place, ...files },
-          this.builder,
-          this.options,
-        ).prepare();
+      const prepareOn = (device: Device): Promise<BuiltGraph<A>> =>
+        cachedGraph({ checkpoint, revision, architecture, device, ...files }, this.builder, this.options);
       const graph = await prepareOn(device).catch((error) => {
         if (!(error instanceof UnfitDevice && this.options.device === 'auto')) throw error;
         this.options.say(
@@ -141,7 +164,7 @@ function bytesNeeded(model: Decoder, precision: Precision): number {
 }
 
 /** `auto` needs room for fp32, against which it checks int8. */
-export function requireMemory(
+function requireMemory(
   name: string,
   model: Decoder,
   precision: HostOptions['precision'],

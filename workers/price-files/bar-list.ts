@@ -14,7 +14,7 @@ const FIELDS = [
 ] as const;
 type Field = (typeof FIELDS)[number];
 
-export interface Conflict {
+interface Conflict {
   date: string;
   lines: [number, number];
 }

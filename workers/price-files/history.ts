@@ -66,7 +66,7 @@ export class History {
  * The returns between files: `days` are each alone in their file, and `ends` are the first and last of longer ones.
  * Each file may have been restated on another day, so these rest on the closes as they were traded.
  */
-export function returnsAcrossFiles(days: Bar[], ends: Bar[]): DailyReturn[] {
+function returnsAcrossFiles(days: Bar[], ends: Bar[]): DailyReturn[] {
   if (basisOf(days) === 'total return') return dailyReturns(days);
   const byDate = new Map([...ends.filter(looksTraded), ...days].map((bar) => [bar.date, bar]));
   const bars = [...byDate.values()].sort((a, b) => (a.date < b.date ? -1 : 1));

@@ -4,7 +4,7 @@ import { meansNoReturn } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { PERMNO_HEADERS, TICKER_HEADERS } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
-import type { PriceFileFlags } from './price-settings.ts';
+import type { PriceFileSettings } from './price-settings.ts';
 import { unstackTickers } from './side-by-side.ts';
 
 type PriceRow = TableRow<PriceColumn>;
@@ -16,7 +16,7 @@ const FACTORS = ['divisor', 'multiplier', 'dividend_factor', 'unclear_factor'] a
 
 /** What vendors call each column, best first. The long ones are WRDS's labels, and the numbered Alpha Vantage's. */
 // biome-ignore format: a line or two for each column
-export const PRICE_HEADERS = {
+const PRICE_HEADERS = {
   ticker: [...TICKER_HEADERS, 'act_symbol', 'code'],
   share_class: ['shrcls', 'share class'],
   permno: PERMNO_HEADERS,
@@ -47,18 +47,18 @@ export const PRICE_HEADERS = {
 export type PriceColumn = keyof typeof PRICE_HEADERS;
 
 /** A file that is named for a day needs no dates, if it says whose prices it has. */
-export function priceTable(flags: PriceFileFlags, namedForDay: boolean): TableSpec<PriceColumn> {
+export function priceTable(settings: PriceFileSettings, namedForDay: boolean): TableSpec<PriceColumn> {
   const date = namedForDay ? (['date', 'ticker', 'permno'] as const) : 'date';
   const required = [date, ['close', 'adj_close', 'return']] as const;
   return {
     ...withNamedColumns(
       { columns: PRICE_HEADERS, required, columnFlag: '--price-column' },
-      flags.priceColumn,
+      settings.priceColumn,
     ),
     numbers: ['open', 'close', 'adj_open', 'adj_close', 'split', 'dividend', 'return', ...FACTORS],
     dates: ['date'],
     reshape: unstackTickers,
-    flags,
+    settings,
   };
 }
 

@@ -25,4 +25,4 @@ export const PriceSettings = z.object({
 export type PriceSettings = z.infer<typeof PriceSettings>;
 
 /** `ticker` is for a file that names none, in a column or in its own name. */
-export type PriceFileFlags = PriceSettings & TableSettings & { ticker?: string | undefined };
+export type PriceFileSettings = PriceSettings & TableSettings & { ticker?: string | undefined };

@@ -11,7 +11,7 @@ import type { SecurityKey } from './history.ts';
 import { History } from './history.ts';
 import type { PriceColumn } from './price-columns.ts';
 import { barIn, hasDates, priceTable } from './price-columns.ts';
-import type { PriceFileFlags } from './price-settings.ts';
+import type { PriceFileSettings } from './price-settings.ts';
 import type { Securities } from './securities.ts';
 
 const WHOSE_PRICES =
@@ -32,13 +32,13 @@ export interface PriceFile {
 
 export async function readPriceFile(
   path: string,
-  flags: PriceFileFlags,
+  settings: PriceFileSettings,
   securities: Securities,
   report: (problem: Problem) => void,
 ): Promise<PriceFile> {
   const file = emptyFile();
   const lists = new Map<SecurityKey, BarList>();
-  const fileTicker = tickerInFileName(path) ?? flags.ticker ?? null;
+  const fileTicker = tickerInFileName(path) ?? settings.ticker ?? null;
   const fileDate = dateInFileName(path);
   const keys = new Map<string, string>();
   let inPercent = false;
@@ -76,7 +76,7 @@ export async function readPriceFile(
     lists.get(key)?.add(bar, row.line);
   }
 
-  for await (const row of readTable(path, priceTable(flags, fileDate !== null))) {
+  for await (const row of readTable(path, priceTable(settings, fileDate !== null))) {
     const problem = 'problem' in row ? row : attempt(row, () => add(row));
     if (problem) report(problem);
     // Dropping only such rows would drop the falls and keep the rises.

@@ -5,7 +5,7 @@ import type { Outcomes } from '../../core/market/target.ts';
 import { listFiles } from '../tables/list-files.ts';
 import { checkTableSettings } from '../tables/table-settings.ts';
 import type { History, SecurityKey } from './history.ts';
-import { DEFAULT_BENCHMARK, type PriceFileFlags } from './price-settings.ts';
+import { DEFAULT_BENCHMARK, type PriceFileSettings } from './price-settings.ts';
 import { type PriceFile, readPriceFile } from './read-price-file.ts';
 import { type Named, Securities } from './securities.ts';
 
@@ -23,8 +23,8 @@ export interface PriceBook {
 }
 
 /** With no price files, the book still gives dates, reasons, and the returns that disclosures bring. */
-export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
-  checkTableSettings(flags);
+export async function readPrices(settings: PriceFileSettings): Promise<PriceBook> {
+  checkTableSettings(settings);
   const problems: Problem[] = [];
   let problemCount = 0;
   const report = (problem: Problem): void => {
@@ -32,7 +32,8 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
   };
   const securities = new Securities();
   const files: PriceFile[] = [];
-  for (const path of flags.prices ?? []) files.push(...(await readPath(path, flags, securities, report)));
+  for (const path of settings.prices ?? [])
+    files.push(...(await readPath(path, settings, securities, report)));
 
   for (const [key, history] of securities.histories) securities.series.set(key, history.toSeries(report));
   if (problemCount > LISTED_PROBLEMS) {
@@ -42,10 +43,12 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
     });
   }
 
-  if (flags.benchmark !== undefined && files.length > 0 && !securities.has(flags.benchmark)) {
-    throw new InputError(`The prices hold no ${flags.benchmark}; add its file, or name another --benchmark.`);
+  if (settings.benchmark !== undefined && files.length > 0 && !securities.has(settings.benchmark)) {
+    throw new InputError(
+      `The prices hold no ${settings.benchmark}; add its file, or name another --benchmark.`,
+    );
   }
-  const ticker = flags.benchmark ?? DEFAULT_BENCHMARK;
+  const ticker = settings.benchmark ?? DEFAULT_BENCHMARK;
   const benchmark = securities.returnsOf({ ticker, permno: null });
   return {
     benchmark: securities.has(ticker) ? ticker : null,
@@ -58,7 +61,7 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
 /** A file, or a folder in which a stray file is only a problem. Either must hold some price. */
 async function readPath(
   path: string,
-  flags: PriceFileFlags,
+  settings: PriceFileSettings,
   securities: Securities,
   report: (problem: Problem) => void,
 ): Promise<PriceFile[]> {
@@ -70,7 +73,7 @@ async function readPath(
   };
   for (const { path: origin, problem } of await listFiles([path])) {
     if (problem) note({ origin, problem });
-    else files.push(await readPriceFile(origin, flags, securities, note));
+    else files.push(await readPriceFile(origin, settings, securities, note));
   }
   if (files.some((file) => file.usableRows > 0)) return files;
   const { origin, problem } = first ?? { origin: path, problem: 'every price is empty' };

@@ -55,7 +55,7 @@ interface Claim {
   day: DailyReturn;
 }
 
-export type OnDisagreement = (date: string, paths: [string, string]) => void;
+type OnDisagreement = (date: string, paths: [string, string]) => void;
 
 /**
  * Joins returns and never prices, so that no return mixes two files' adjustments. Where files overlap, the best

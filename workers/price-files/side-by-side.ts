@@ -27,7 +27,7 @@ interface Column {
 }
 
 /** The header of a table that has its tickers side by side. */
-export interface Header {
+interface Header {
   tickers: { ticker: string; keys: string[]; positions: number[] }[];
   dateAt: number;
   width: number;
@@ -80,7 +80,7 @@ function isNegative(row: RawRow): boolean {
 }
 
 /** With its place. A title may look like a header of one row, so an ordinary header near the top beats one. */
-export function firstHeader(batch: RawRow[], columns: Columns<string>): [Header | null, number] {
+function firstHeader(batch: RawRow[], columns: Columns<string>): [Header | null, number] {
   const top = batch.slice(0, LIMITS.rowsAboveHeader);
   const headers = top.map((_, at) => headerAt(batch, at, columns));
   const double = headers.findIndex((header) => header?.rows === 2);
@@ -89,7 +89,7 @@ export function firstHeader(batch: RawRow[], columns: Columns<string>): [Header 
   return [headers[at] ?? null, at];
 }
 
-export function headerAt(batch: RawRow[], at: number, columns: Columns<string>): Header | null {
+function headerAt(batch: RawRow[], at: number, columns: Columns<string>): Header | null {
   const [first, second] = [batch[at], batch[at + 1]];
   if (!mayBeHeader(first)) return null;
   const double = mayBeHeader(second) && doubleHeader(first, second, batch[at + 2], columns);

@@ -21,15 +21,15 @@ export class Conventions {
   dateOrders: DateOrder[] | null;
   /** `unknown` once the file has been searched in vain. */
   decimal: DecimalMark | 'unknown' | null;
-  private readonly flags: TableSettings;
+  private readonly settings: TableSettings;
   private readonly semicolons: boolean;
   private readonly spellings = new Map<string, Spelling>();
 
-  constructor(flags: TableSettings, semicolons = false) {
-    this.flags = flags;
+  constructor(settings: TableSettings, semicolons = false) {
+    this.settings = settings;
     this.semicolons = semicolons;
-    this.dateOrders = flags.dateOrder ? [flags.dateOrder] : null;
-    this.decimal = flags.decimal ?? null;
+    this.dateOrders = settings.dateOrder ? [settings.dateOrder] : null;
+    this.decimal = settings.decimal ?? null;
   }
 
   /** Remembered, because a price file repeats each date for every ticker. */
@@ -58,21 +58,21 @@ export class Conventions {
   date({ date }: Spelling): string {
     if (typeof date === 'string') return date;
     const fitting = Object.keys(date).filter((order) => this.dateOrders?.includes(order as DateOrder));
-    if (fitting.length === 0 && this.flags.dateOrder) {
-      throw new InputError(`is no date in the order that --date-order ${this.flags.dateOrder} gives`);
+    if (fitting.length === 0 && this.settings.dateOrder) {
+      throw new InputError(`is no date in the order that --date-order ${this.settings.dateOrder} gives`);
     }
     const orders = (fitting.length > 0 ? fitting : Object.keys(date)) as DateOrder[];
     const readings = [...new Set(orders.map((order) => date[order] as string))];
     if (readings.length === 1) return readings[0] as string;
-    const flags = orders.map((order) => `--date-order ${order}`).join(' or ');
-    throw new InputError(`can be ${readings.join(' or ')}; say which with ${flags}`);
+    const choices = orders.map((order) => `--date-order ${order}`).join(' or ');
+    throw new InputError(`can be ${readings.join(' or ')}; say which with ${choices}`);
   }
 
   moment(spelling: Spelling): Moment {
     const { clock, afterClose } = spelling;
     const date = this.date(spelling);
     const dateOnly = { at: endOfDay(date), dateOnly: true, zoneAssumed: false };
-    const zone = clock?.zone ?? this.flags.timeZone;
+    const zone = clock?.zone ?? this.settings.timeZone;
     if (!clock || isMidnight(date, { time: clock.time, zone: zone ?? null })) return dateOnly;
     const at = instantAt(date, clock.time, zone ?? NEW_YORK);
     // An earlier time beside "after the close" is a placeholder, such as noon.

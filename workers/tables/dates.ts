@@ -2,7 +2,7 @@ import { DateTime, Info } from 'luxon';
 import { BEFORE_CLOSE, BEFORE_OPEN, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import type { DateOrder } from './table-settings.ts';
 
-export interface Clock {
+interface Clock {
   /** `HH:MM:SS`. */
   time: string;
   /** Null when none is written. */
@@ -40,7 +40,7 @@ const ZONE_NAMES: [RegExp, string][] = [
 const SPREADSHEET_DAYS = { in1970: 25_569, in1980: 29_221, in2100: 73_051 };
 
 /** A part of the trading day, which earnings calendars give in place of a time. */
-export interface Session {
+interface Session {
   /** The last second in New York that fits it. Null is the end of the day. */
   latest: string | null;
   afterClose: boolean;

@@ -6,7 +6,7 @@ import { getSystemErrorMap } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { LIMITS, megabytes } from './limits.ts';
+import { LIMITS } from './limits.ts';
 
 const CHUNK_BYTES = 1 << 16;
 const GZIP_SIGNATURE = 0x1f8b;
@@ -53,10 +53,14 @@ export async function readHead(path: string): Promise<Buffer> {
   return Buffer.alloc(0);
 }
 
-export async function readBytes(path: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
+export function readBytes(path: string): Promise<Buffer> {
+  return wholeDocument(streamBytes(path));
+}
+
+export async function wholeDocument(stream: AsyncIterable<Uint8Array> | Uint8Array[]): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of streamBytes(path)) {
+  for await (const chunk of stream) {
     size += chunk.length;
     checkDocumentSize(size);
     chunks.push(chunk);
@@ -66,11 +70,11 @@ export async function readBytes(path: string): Promise<Buffer> {
 
 export function checkDocumentSize(bytes: number): void {
   if (bytes > LIMITS.documentBytes) {
-    throw new InputError(`it holds over ${megabytes(LIMITS.documentBytes)}, which is the limit; split it`);
+    throw new InputError(`it holds over ${LIMITS.documentBytes / 1e6} MB, which is the limit; split it`);
   }
 }
 
-export interface TextOptions {
+interface TextOptions {
   encoding?: string | undefined;
   /** A web page may declare its encoding. Any other file can only do so by a byte-order mark. */
   html?: boolean;

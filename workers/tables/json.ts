@@ -21,7 +21,7 @@ const DATED = /^(?:\d{4}-\d\d-\d\d|\d{12,13}$)/;
 /** What price services answer with in place of data, and a script then saves. */
 const REFUSAL_KEYS = ['Error Message', 'Information', 'Note'];
 
-export interface JsonPiece {
+interface JsonPiece {
   json: string;
   line: number;
 }

@@ -16,7 +16,3 @@ export const LIMITS = {
   rowsAboveHeader: 50,
   brokenQuotes: 100,
 } as const;
-
-export function megabytes(bytes: number): string {
-  return `${bytes / MEGABYTE} MB`;
-}

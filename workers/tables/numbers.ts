@@ -1,7 +1,7 @@
 import type { DecimalMark } from './table-settings.ts';
 
 /** What a spelling means under each decimal mark that it allows. Only the likes of `1,234` allow both. */
-export type NumberReadings = Partial<Record<DecimalMark, number>>;
+type NumberReadings = Partial<Record<DecimalMark, number>>;
 
 const SPELLINGS: Record<DecimalMark, RegExp> = {
   point: /^(?:(?:\d+|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i,

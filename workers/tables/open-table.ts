@@ -5,7 +5,7 @@ import { extensionOf, readHead, streamText } from './file-content.ts';
 import { jsonDocumentRows, jsonLinesRows } from './json.ts';
 import type { Batches } from './raw-row.ts';
 
-export interface OpenTable {
+interface OpenTable {
   /** Null unless the file is delimited text. */
   separator: string | null;
   /** Starts again from the first row on each call. */

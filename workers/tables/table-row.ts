@@ -130,12 +130,12 @@ export class TableRow<Name extends string> {
 }
 
 /** A column called `time` holds the date too, when no other does. */
-export function dateColumnOf<Name extends string>(row: TableRow<Name>, columns: MomentColumns<Name>): Name {
+function dateColumnOf<Name extends string>(row: TableRow<Name>, columns: MomentColumns<Name>): Name {
   return columns.time && !row.has(columns.date) ? columns.time : columns.date;
 }
 
 /** The date and time that a row's cells give together. */
-export function spellingInCells<Name extends string>(
+function spellingInCells<Name extends string>(
   row: TableRow<Name>,
   columns: MomentColumns<Name>,
   conventions: Conventions,

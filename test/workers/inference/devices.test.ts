@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { GRAPH_FILE } from '../../../workers/inference/graphs/built-graph.ts';
 import { ModelProcess } from '../../../workers/inference/process/model-process.ts';
-import { Classifier } from '../../../workers/inference/runners/classifier.ts';
+import { openClassifier } from '../../../workers/inference/runners/classifier.ts';
 import { openSession } from '../../../workers/inference/runners/session.ts';
 import { TokenTree } from '../../../workers/inference/runners/token-tree.ts';
-import { Tokenizer } from '../../../workers/inference/runners/tokenizer.ts';
 import { findEmbeddedAgent } from '../../../workers/stages/agent/embedded-agent.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import {
@@ -121,9 +120,8 @@ describe('when memory runs out', () => {
 
   test("FinBERT's batch shrinks and stays small, and one sentence that cannot fit is an error", async () => {
     const { graph } = await (await testHost().findEncoder(writeTinyFinbert(scratchFolder()))).prepare();
-    const tokenizer = await Tokenizer.open(graph.folder);
     const sentences = [...'abcdefgh'].map((letter) => `revenue rose ${letter}`);
-    const classify = async (run) => (await new Classifier(graph, tokenizer, run).classify(sentences)).flat();
+    const classify = async (run) => (await (await openClassifier(graph, run))(sentences)).flat();
     const small = await deviceHolding(12, graph);
     expect(largestGap(await classify(small), await classify(await deviceHolding(99, graph)))).toBeLessThan(
       1e-6,

@@ -2,7 +2,7 @@ import { splitSubmission } from '../../../core/disclosure/sgml.ts';
 import { isSubmission, readSubmission, type Submission } from '../../../core/disclosure/submission.ts';
 import { InputError, messageOf } from '../../../core/errors.ts';
 import type { Gate } from '../../../core/gate.ts';
-import { baseAddress, OutsideService, type Reply } from '../outside-service.ts';
+import { baseAddress, type HttpReply, OutsideService } from '../outside-service.ts';
 import {
   ACCESSION,
   type FirmHistory,
@@ -19,7 +19,7 @@ const TICKERS_KEPT_MS = 600_000;
 
 type TickerList = { cik: number; ticker: string }[];
 
-export interface EdgarOptions {
+interface EdgarOptions {
   contact: string | undefined;
   gate: Gate;
   /** One base that stands in for both of the SEC's hosts. */
@@ -126,7 +126,7 @@ function userAgentOf(contact = ''): string {
 }
 
 /** The store behind EDGAR answers 403 for a file that it lacks. Only the body tells that from a block. */
-function isMissing({ status, body }: Reply): boolean {
+function isMissing({ status, body }: HttpReply): boolean {
   return status === 404 || (status === 403 && body.includes('<Code>AccessDenied</Code>'));
 }
 

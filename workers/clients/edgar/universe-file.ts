@@ -1,14 +1,13 @@
-import { InputError } from '../../../core/errors.ts';
 import { COLUMNS as MAP_COLUMNS, periodIn } from '../../disclosure-files/ticker-map.ts';
 import { keyOf } from '../../tables/columns.ts';
 import { causeOf, readHead, readText } from '../../tables/file-content.ts';
 import { quoted } from '../../tables/quoted.ts';
-import { attempt, readTable } from '../../tables/read-table.ts';
+import { readTable, readWholeTable, unusable } from '../../tables/read-table.ts';
 import { asTicker, identifierIn, TICKER_HEADERS, tickerIn } from '../../tables/security-cells.ts';
 import type { TableRow } from '../../tables/table-row.ts';
 import type { TableSettings } from '../../tables/table-settings.ts';
 
-/** It has a CIK, a ticker or both. */
+/** It has a CIK, a ticker or both. Both dates are included, and null is open-ended. */
 export interface Member {
   cik: number | null;
   ticker: string | null;
@@ -32,25 +31,15 @@ export function memberNamed(name: string): Member | null {
 }
 
 /** One bad row refuses the file: nothing has been spent yet, and a study would lack a firm without it. */
-export async function readUniverse(path: string, flags: TableSettings): Promise<Member[]> {
-  const members = (await readBareList(path, flags)) ?? (await readMembers(path, flags));
-  if (members.length === 0) throw unusable(path, 'it names no firm');
-  return members;
-}
-
-async function readMembers(path: string, flags: TableSettings): Promise<Member[]> {
-  const members: Member[] = [];
+export async function readUniverse(path: string, settings: TableSettings): Promise<Member[]> {
   const rows = readTable(path, {
     columns: COLUMNS,
     required: [['ticker', 'cik']],
     dates: ['from', 'to'],
-    flags,
+    settings,
   });
-  for await (const row of rows) {
-    const member = 'problem' in row ? row : attempt(row, () => memberIn(row));
-    if ('problem' in member) throw unusable(member.origin, member.problem);
-    members.push(member);
-  }
+  const members = (await readBareList(path, settings)) ?? (await readWholeTable('universe', rows, memberIn));
+  if (members.length === 0) throw unusable('universe', { origin: path, problem: 'it names no firm' });
   return members;
 }
 
@@ -67,7 +56,7 @@ async function readBareList(path: string, { encoding }: TableSettings): Promise<
     if (isBinary(await readHead(path))) return null;
     text = await readText(path, { encoding });
   } catch (error) {
-    throw unusable(path, causeOf(error));
+    throw unusable('universe', { origin: path, problem: causeOf(error) });
   }
   const lines = text
     .split('\n')
@@ -82,7 +71,8 @@ async function readBareList(path: string, { encoding }: TableSettings): Promise<
     line.names.map((name) => {
       const member = lines.length === 1 || line.names.length === 1 ? memberNamed(name) : null;
       if (member) return member;
-      throw unusable(`${path}:${line.number}`, `${quoted(line.names.join(' '))} is not one ticker or CIK`);
+      const problem = `${quoted(line.names.join(' '))} is not one ticker or CIK`;
+      throw unusable('universe', { origin: `${path}:${line.number}`, problem });
     }),
   );
 }
@@ -90,8 +80,4 @@ async function readBareList(path: string, { encoding }: TableSettings): Promise<
 /** Workbooks and Parquet files have zero bytes. So has UTF-16 text, which opens with a byte-order mark. */
 function isBinary(head: Buffer): boolean {
   return head.includes(0) && (head[0] ?? 0) < 0xfe;
-}
-
-function unusable(origin: string, problem: string): InputError {
-  return new InputError(`The universe cannot be used, at ${origin}: ${problem}.`);
 }

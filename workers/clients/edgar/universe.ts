@@ -6,16 +6,10 @@ import type { EdgarClient } from './client.ts';
 import { ListingRetries } from './listing-retries.ts';
 import { type Member, memberNamed, readUniverse } from './universe-file.ts';
 
-export interface Firm {
-  cik: number;
-  /** The one that the user asked for. */
-  ticker: string | null;
-  /** Both included. Null is open-ended. */
-  from: string | null;
-  to: string | null;
-}
+/** Its ticker is the one that the user asked for. */
+export type Firm = Member & { cik: number };
 
-export interface AskedFirms {
+interface AskedFirms {
   tickers?: string[] | undefined;
   ciks?: number[] | undefined;
   /** A table with a ticker or a CIK and optional dates of membership, or a bare list. */
@@ -27,13 +21,13 @@ export interface AskedFirms {
 export async function findFirms(
   client: EdgarClient,
   { tickers = [], ciks = [], universe, map }: AskedFirms,
-  flags: TableSettings,
+  settings: TableSettings,
   signal: AbortSignal,
   say?: (line: string) => void,
 ): Promise<{ firms: Firm[]; unknown: string[] }> {
   const members = [
     ...[...tickers, ...ciks.map(String)].map(askedMember),
-    ...(universe === undefined ? [] : await readUniverse(universe, flags)),
+    ...(universe === undefined ? [] : await readUniverse(universe, settings)),
   ];
   const needsList = members.some(({ cik, ticker }) => !cik && map.holdersOf(ticker ?? '').length === 0);
   const list = needsList ? await new ListingRetries(signal, say).ask(() => client.tickerList(signal)) : [];

@@ -1,34 +1,25 @@
-import type { Gate } from '../../../core/gate.ts';
 import { closingTime, previousTradingDay } from '../../../core/market/calendar.ts';
 import type { Bar } from '../../../core/market/daily-returns.ts';
 import { tickerKey } from '../../../core/market/ticker.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import type { ProviderName } from './names.ts';
-import { Tiingo } from './tiingo.ts';
-import { Yahoo } from './yahoo.ts';
+import type { FetchBars, ProviderAccess } from './price.ts';
+import { tiingoBars } from './tiingo.ts';
+import { yahooBars } from './yahoo.ts';
 
 /** Until then, in New York, a day's bar may be a live quote or await the exchanges' corrections. */
 const FINAL_AT = '20:00:00';
 
 export interface PriceProvider {
   name: string;
-  /**
-   * The finished sessions from `from` to `to`, both included, in order and from one reply. The first has no
-   * close before it, and so no return. Null if the provider knows no such ticker.
-   */
-  bars(ticker: string, from: string, to: string, signal: AbortSignal): Promise<Bar[] | null>;
+  /** The finished sessions, in order and from one reply. The first has no close before it, and so no return. */
+  bars: FetchBars;
 }
 
-export interface ProviderOptions {
-  name: ProviderName;
-  token?: string | undefined;
-  url?: string | undefined;
-  gate: Gate;
-  now?: (() => number) | undefined;
-}
+type ProviderOptions = ProviderAccess & { name: ProviderName; now?: (() => number) | undefined };
 
 export function openProvider({ name, now = Date.now, ...options }: ProviderOptions): PriceProvider {
-  const source = name === 'tiingo' ? new Tiingo(options) : new Yahoo(options);
+  const fetchBars = name === 'tiingo' ? tiingoBars(options) : yahooBars(options);
   return {
     name,
     async bars(ticker, from, to, signal) {
@@ -37,7 +28,7 @@ export function openProvider({ name, now = Date.now, ...options }: ProviderOptio
       if (last < from) return [];
       // Both write a class with a dash, as in BRK-B. A caret marks an index, as in ^GSPC.
       const symbol = (ticker.startsWith('^') ? '^' : '') + tickerKey(ticker);
-      const bars = await source.bars(encodeURIComponent(symbol), from, last, signal);
+      const bars = await fetchBars(encodeURIComponent(symbol), from, last, signal);
       return bars && sessionsOf(bars.filter(({ date }) => from <= date && date <= last));
     },
   };

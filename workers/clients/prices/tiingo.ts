@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import { InputError, OutageError } from '../../../core/errors.ts';
-import type { Gate } from '../../../core/gate.ts';
-import type { Bar } from '../../../core/market/daily-returns.ts';
 import { baseAddress, jsonOf, OutsideService } from '../outside-service.ts';
-import { Price } from './price.ts';
+import { type FetchBars, Price, type ProviderAccess } from './price.ts';
 
 const PAUSE_MS = 600_000;
 const BAD_TOKEN_MS = 60_000;
@@ -22,43 +20,38 @@ const Days = z.array(
 );
 const Refusal = z.object({ detail: z.string() });
 
-export class Tiingo {
-  private readonly base: string;
-  private readonly service: OutsideService;
-
-  constructor({ token, url, gate }: { token?: string | undefined; url?: string | undefined; gate: Gate }) {
-    const secret = token?.trim() ?? '';
-    if (!/^[!-~]+$/.test(secret)) {
-      throw new InputError(
-        'Tiingo needs the API token of your account, as one word; give it with --tiingo-token.',
-      );
-    }
-    this.base = baseAddress(url ?? 'https://api.tiingo.com', 'Tiingo');
-    this.service = new OutsideService({
-      name: 'Tiingo',
-      gate,
-      headers: { authorization: `Token ${secret}`, accept: 'application/json' },
-      probeUrl: `${this.base}/api/test/`,
-      secret,
-    });
+export function tiingoBars({ token, url: address, gate }: ProviderAccess): FetchBars {
+  const secret = token?.trim() ?? '';
+  if (!/^[!-~]+$/.test(secret)) {
+    throw new InputError(
+      'Tiingo needs the API token of your account, as one word; give it with --tiingo-token.',
+    );
   }
+  const base = baseAddress(address ?? 'https://api.tiingo.com', 'Tiingo');
+  const service = new OutsideService({
+    name: 'Tiingo',
+    gate,
+    headers: { authorization: `Token ${secret}`, accept: 'application/json' },
+    probeUrl: `${base}/api/test/`,
+    secret,
+  });
 
-  async bars(symbol: string, from: string, to: string, signal: AbortSignal): Promise<Bar[] | null> {
-    const url = `${this.base}/tiingo/daily/${symbol}/prices?startDate=${from}&endDate=${to}`;
-    const reply = await this.service.get(url, signal);
+  return async (symbol, from, to, signal) => {
+    const url = `${base}/tiingo/daily/${symbol}/prices?startDate=${from}&endDate=${to}`;
+    const reply = await service.get(url, signal);
     // A spent allowance can come with status 200, as JSON or as plain text.
     if (reply.status === 429 || reply.body.includes('You have run over your')) {
-      const cause = `the Tiingo plan's allowance is spent (${this.service.describe(reply)}); wait, or upgrade it.`;
-      throw await this.service.paused(reply.retryAfterMs ?? PAUSE_MS, cause);
+      const cause = `the Tiingo plan's allowance is spent (${service.describe(reply)}); wait, or upgrade it.`;
+      throw await service.paused(reply.retryAfterMs ?? PAUSE_MS, cause);
     }
     // The gate stays open, so that a worker with the right token need not wait.
     if (reply.status === 401 || reply.status === 403) {
-      const cause = `Tiingo refused the token (${this.service.describe(reply)}); check --tiingo-token.`;
+      const cause = `Tiingo refused the token (${service.describe(reply)}); check --tiingo-token.`;
       throw new OutageError(cause, { retryAfterMs: BAD_TOKEN_MS });
     }
     if (reply.status === 404 && jsonOf(reply.body, Refusal)) return null;
     const days = reply.status === 200 ? jsonOf(reply.body, Days) : undefined;
-    if (!days) throw this.service.unexpected(reply, 'daily prices');
+    if (!days) throw service.unexpected(reply, 'daily prices');
     return days.map((day) => ({
       date: day.date.slice(0, 10),
       open: day.open,
@@ -68,5 +61,5 @@ export class Tiingo {
       split: day.splitFactor,
       dividend: day.divCash,
     }));
-  }
+  };
 }

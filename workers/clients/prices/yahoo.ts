@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import type { Gate } from '../../../core/gate.ts';
 import type { Bar } from '../../../core/market/daily-returns.ts';
 import { dateInNewYork, endOfDay, instantAt, NEW_YORK } from '../../../core/market/time.ts';
 import { baseAddress, jsonOf, OutsideService } from '../outside-service.ts';
-import { Price } from './price.ts';
+import { type FetchBars, Price, type ProviderAccess } from './price.ts';
 
 const PAUSE_MS = 300_000;
 
@@ -26,36 +25,31 @@ const Refusal = z.object({
 });
 
 /** The route behind the charts on Yahoo's site. It is not an official API. */
-export class Yahoo {
-  private readonly base: string;
-  private readonly service: OutsideService;
+export function yahooBars({ url, gate }: ProviderAccess): FetchBars {
+  const base = `${baseAddress(url ?? 'https://query2.finance.yahoo.com', 'Yahoo')}/v8/finance/chart`;
+  const service = new OutsideService({
+    name: 'Yahoo',
+    gate,
+    // It answers 429 to the default name of an HTTP library.
+    headers: { 'user-agent': 'Mozilla/5.0 (compatible; Tribunal)' },
+    probeUrl: `${base}/SPY?range=1d&interval=1d`,
+  });
 
-  constructor({ url, gate }: { url?: string | undefined; gate: Gate }) {
-    this.base = `${baseAddress(url ?? 'https://query2.finance.yahoo.com', 'Yahoo')}/v8/finance/chart`;
-    this.service = new OutsideService({
-      name: 'Yahoo',
-      gate,
-      // It answers 429 to the default name of an HTTP library.
-      headers: { 'user-agent': 'Mozilla/5.0 (compatible; Tribunal)' },
-      probeUrl: `${this.base}/SPY?range=1d&interval=1d`,
-    });
-  }
-
-  async bars(symbol: string, from: string, to: string, signal: AbortSignal): Promise<Bar[] | null> {
+  return async (symbol, from, to, signal) => {
     const [start, end] = [instantAt(from, '00:00:00', NEW_YORK) / 1000, endOfDay(to) / 1000];
     const query = `period1=${start}&period2=${end}&interval=1d&includeAdjustedClose=true`;
-    const reply = await this.service.get(`${this.base}/${symbol}?${query}`, signal);
+    const reply = await service.get(`${base}/${symbol}?${query}`, signal);
     if ([401, 403, 429].includes(reply.status)) {
-      const cause = `Yahoo refuses our requests (${this.service.describe(reply)}); wait, or use Tiingo or a price file.`;
-      throw await this.service.paused(reply.retryAfterMs ?? PAUSE_MS, cause);
+      const cause = `Yahoo refuses our requests (${service.describe(reply)}); wait, or use Tiingo or a price file.`;
+      throw await service.paused(reply.retryAfterMs ?? PAUSE_MS, cause);
     }
     const chart = jsonOf(reply.body, Chart)?.chart.result[0];
     if (chart) return barsOf(chart);
     const error = jsonOf(reply.body, Refusal)?.chart.error;
     if (error?.description.startsWith("Data doesn't exist for")) return [];
     if (error?.code === 'Not Found') return null;
-    throw this.service.unexpected(reply, 'daily prices');
-  }
+    throw service.unexpected(reply, 'daily prices');
+  };
 }
 
 function barsOf({ timestamp, indicators: { quote, adjclose } }: z.infer<typeof Result>): Bar[] {

@@ -26,7 +26,7 @@ export async function findCheckpoint(nameOrFolder: string, options: HostOptions)
 }
 
 /** Named and versioned by content alone, so that a copy on another host is the same model. */
-export async function folderCheckpoint(path: string, options: HostOptions): Promise<Checkpoint> {
+async function folderCheckpoint(path: string, options: HostOptions): Promise<Checkpoint> {
   const folder = resolve(path);
   return {
     name: basename(folder),

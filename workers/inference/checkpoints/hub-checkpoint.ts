@@ -8,6 +8,7 @@ import { fetch } from 'undici';
 import { InputError, OutageError, rootCauseOf } from '../../../core/errors.ts';
 import { outgoingDispatcher } from '../../clients/proxy.ts';
 import { hashOfFile } from '../../hash-of-file.ts';
+import { retrying } from '../../repeat.ts';
 import { exclusively, readNote, writeNote } from '../cache-files.ts';
 import type { HostOptions } from '../host-options.ts';
 import type { Checkpoint } from './checkpoint.ts';
@@ -17,13 +18,13 @@ const FRUITLESS_TRIES = 4;
 
 const LISTING_TIMEOUT_MS = 30_000;
 
-export interface HubFile {
+interface HubFile {
   size: number;
   /** The hub gives SHA-256 for large files, and git's own SHA-1 for the rest. */
   checksum: { kind: 'sha256' | 'git'; value: string };
 }
 
-export interface Listing {
+interface PinnedCommit {
   commit: string;
   files: Record<string, HubFile>;
 }
@@ -37,12 +38,12 @@ export async function hubCheckpoint(
   const hub = new HubClient(name, options);
   const home = join(options.cacheDir, 'hub', name.replace('/', '--'));
   const pinOf = (reference: string): string => join(home, `${encodeURIComponent(reference)}.json`);
-  let listing = await readNote<Listing>(pinOf(revision));
-  if (!listing) {
-    listing = await hub.list(revision);
-    for (const reference of [listing.commit, revision]) await writeNote(pinOf(reference), listing);
+  let pinned = await readNote<PinnedCommit>(pinOf(revision));
+  if (!pinned) {
+    pinned = await hub.list(revision);
+    for (const reference of [pinned.commit, revision]) await writeNote(pinOf(reference), pinned);
   }
-  const { commit, files } = listing;
+  const { commit, files } = pinned;
   const folder = join(home, commit);
 
   async function fetchMissing(wanted: string[]): Promise<void> {
@@ -83,17 +84,16 @@ async function download(
   signal: AbortSignal,
 ): Promise<void> {
   const partial = `${wanted.path}.partial`;
-  for (let fruitlessTries = 0; ; ) {
-    const held = sizeOf(partial);
-    try {
-      await receive(hub, wanted, partial, onBytes);
-      break;
-    } catch (error) {
-      if (sizeOf(partial) <= held) fruitlessTries++;
-      // fetch reports a connection that broke as a TypeError.
-      if (!(error instanceof TypeError) || fruitlessTries === FRUITLESS_TRIES) throw hub.failure(error);
-    }
-  }
+  let [held, fruitlessTries] = [sizeOf(partial), 0];
+  const waitAfter = (error: unknown): number | undefined => {
+    if (sizeOf(partial) <= held) fruitlessTries++;
+    held = sizeOf(partial);
+    // fetch reports a connection that broke as a TypeError.
+    return error instanceof TypeError && fruitlessTries < FRUITLESS_TRIES ? 0 : undefined;
+  };
+  await retrying(signal, () => receive(hub, wanted, partial, onBytes), waitAfter).catch((error) => {
+    throw hub.failure(error);
+  });
   const { kind, value } = wanted.checksum;
   const hash = kind === 'git' ? createHash('sha1').update(`blob ${wanted.size}\0`) : createHash('sha256');
   if ((await hashOfFile(partial, signal, hash)) !== value) {
@@ -143,13 +143,13 @@ export class HubClient {
     this.hubUrl = options.hub.endpoint.replace(/\/+$/, '');
   }
 
-  async list(revision: string): Promise<Listing> {
+  async list(revision: string): Promise<PinnedCommit> {
     const signal = AbortSignal.any([this.options.signal, AbortSignal.timeout(LISTING_TIMEOUT_MS)]);
     const access = { hubUrl: this.hubUrl, fetch: (url: unknown) => this.get(String(url), {}, signal) };
     try {
       const { sha } = await modelInfo({ ...access, name: this.name, revision, additionalFields: ['sha'] });
       if (!/^[0-9a-f]{40}$/.test(sha)) throw new Error('its answer names no commit');
-      const files: Listing['files'] = {};
+      const files: PinnedCommit['files'] = {};
       const repo = { type: 'model', name: this.name } as const;
       for await (const { type, path, size, oid, lfs } of listFiles({ ...access, repo, revision: sha })) {
         if (type !== 'file' || /[/\\]/.test(path)) continue;

@@ -59,7 +59,7 @@ async function reading<T>(path: string, read: () => Promise<T>): Promise<T> {
   }
 }
 
-export async function readSafetensors(path: string): Promise<Map<string, StoredTensor>> {
+async function readSafetensors(path: string): Promise<Map<string, StoredTensor>> {
   const { size } = await stat(path);
   const headerBytes = Number((await readRange(path, 0, LENGTH_BYTES)).readBigUInt64LE());
   if (headerBytes > MAX_HEADER_BYTES) throw new Error('it is not in the safetensors format');

@@ -110,7 +110,7 @@ function attention(graph: GraphWriter, { heads, keyHeads, headWidth }: Decoder, 
 }
 
 /** Cosine and sine for each position and pair of channels, rounded to 32 bits where PyTorch rounds. */
-export function rotaryTables(model: Decoder): { cos: Float32Array; sin: Float32Array; shape: number[] } {
+function rotaryTables(model: Decoder): { cos: Float32Array; sin: Float32Array; shape: number[] } {
   const pairs = model.headWidth / 2;
   const frequencies = Float32Array.from({ length: pairs }, (_, pair) =>
     scaled(1 / Math.fround(model.ropeTheta ** (pair / pairs)), model.ropeScaling),

@@ -8,6 +8,9 @@ const TOP_LEVEL = 127;
  */
 const TOP_PAIR = 127;
 
+/** `matrix` is [to, from], and is overwritten. */
+export type Multiply = (input: Value, matrix: Float32Array, from: number, to: number) => Promise<Value>;
+
 /** Activations as bytes, with what one level is worth in each row, and what each channel was divided by. */
 interface QuantizedRows {
   levels: Value;
@@ -20,52 +23,39 @@ interface QuantizedRows {
  * are far larger than the rest and would use up the range. So the weights take over half of each channel's size,
  * and both sides are then rotated by a Hadamard matrix, which spreads what is left. Neither changes the product.
  */
-export class Int8Products {
-  private readonly graph: GraphWriter;
-  private readonly quantized = new Map<Value, QuantizedRows>();
+export function int8Products(graph: GraphWriter, allSquares: Float32Array): Multiply {
+  const quantized = new Map<Value, QuantizedRows>();
   /** Of the channels of the inputs that are still to come. */
-  private squares: Float32Array;
+  let squares = allSquares;
+  const zero = (): Value => graph.constant(Uint8Array.of(128), []);
 
-  constructor(graph: GraphWriter, squares: Float32Array) {
-    this.graph = graph;
-    this.squares = squares;
-  }
-
-  /** `matrix` is [to, from], and is overwritten. */
-  async multiply(input: Value, matrix: Float32Array, from: number, to: number): Promise<Value> {
-    const { graph } = this;
-    const rows = this.quantized.get(input) ?? this.quantizeRows(input, this.nextBalance(matrix, from));
-    this.quantized.set(input, rows);
+  async function multiply(input: Value, matrix: Float32Array, from: number, to: number): Promise<Value> {
+    const rows = quantized.get(input) ?? quantizeRows(input, nextBalance(matrix, from));
+    quantized.set(input, rows);
     const { levels, scales } = quantizeWeights(matrix, rows.balance, to);
     const product = graph.op('com.microsoft.MatMulIntegerToFloat', [
       rows.levels,
       await graph.weight(levels, [from, to]),
       graph.number(1),
       await graph.weight(scales, [to]),
-      this.zero(),
+      zero(),
     ]);
     return graph.op('Mul', [product, rows.steps]);
   }
 
-  private nextBalance(matrix: Float32Array, from: number): Float32Array {
-    const activations = floored(this.squares.subarray(0, from));
-    this.squares = this.squares.subarray(from);
+  function nextBalance(matrix: Float32Array, from: number): Float32Array {
+    const activations = floored(squares.subarray(0, from));
+    squares = squares.subarray(from);
     const columns = new Float32Array(from);
     for (let start = 0; start < matrix.length; start += from)
       for (let i = 0; i < from; i++) columns[i] = (columns[i] as number) + (matrix[start + i] as number) ** 2;
     return floored(columns).map((column, i) => ((activations[i] as number) / column) ** 0.25);
   }
 
-  private quantizeRows(input: Value, balance: Float32Array): QuantizedRows {
-    const { graph } = this;
+  function quantizeRows(input: Value, balance: Float32Array): QuantizedRows {
     const width = balance.length;
-    const balanced = graph.op('Mul', [
-      input,
-      graph.constant(
-        balance.map((size) => 1 / size),
-        [width],
-      ),
-    ]);
+    const inverse = balance.map((size) => 1 / size);
+    const balanced = graph.op('Mul', [input, graph.constant(inverse, [width])]);
     const block = blockFor(width);
     const rotation = Float32Array.from({ length: block * block }, (_, at) => Number(at % (block + 1) === 0));
     rotate(rotation, block);
@@ -74,14 +64,11 @@ export class Int8Products {
     const extreme = (which: string): Value => graph.op(`Reduce${which}`, [rows, graph.integers([1])]);
     const peaks = graph.op('Max', [extreme('Max'), graph.op('Neg', [extreme('Min')]), graph.number(1e-20)]);
     const steps = graph.op('Mul', [peaks, graph.number(1 / TOP_LEVEL)]);
-    const zeros = graph.op('Expand', [this.zero(), graph.op('Shape', [rows], { end: 1 })]);
+    const zeros = graph.op('Expand', [zero(), graph.op('Shape', [rows], { end: 1 })]);
     const levels = graph.op('QuantizeLinear', [rows, graph.reshape(steps, [-1]), zeros], { axis: 0 });
     return { levels, steps, balance };
   }
-
-  private zero(): Value {
-    return this.graph.constant(Uint8Array.of(128), []);
-  }
+  return multiply;
 }
 
 /** In units of the median, and never near zero: a channel that the probe texts left silent may speak later. */

@@ -1,7 +1,7 @@
 import type { Weights } from '../checkpoints/weights.ts';
 import type { Precision } from '../host-options.ts';
 import type { GraphWriter, Value } from './graph-writer.ts';
-import { Int8Products } from './int8.ts';
+import { int8Products, type Multiply } from './int8.ts';
 
 const SMALLEST_NORMAL = 2 ** -14;
 const INFINITY_BITS = 0x7c00;
@@ -13,20 +13,15 @@ export class Layers {
   readonly graph: GraphWriter;
   readonly weights: Weights;
   readonly precision: Precision;
-  private readonly int8: Int8Products;
+  private readonly int8Product: Multiply;
   /** The inputs of the products that int8 would take, in order. */
   private readonly metered = new Set<Value>();
 
-  constructor(
-    graph: GraphWriter,
-    weights: Weights,
-    precision: Precision,
-    squares: Float32Array = new Float32Array(),
-  ) {
+  constructor(graph: GraphWriter, weights: Weights, precision: Precision, squares?: Float32Array) {
     this.graph = graph;
     this.weights = weights;
     this.precision = precision;
-    this.int8 = new Int8Products(graph, squares);
+    this.int8Product = int8Products(graph, squares ?? new Float32Array());
   }
 
   async tensor(name: string, shape: number[]): Promise<Value> {
@@ -46,7 +41,7 @@ export class Layers {
     }
     const product =
       precision === 'int8'
-        ? await this.int8.multiply(input, matrix, from, to)
+        ? await this.int8Product(input, matrix, from, to)
         : await this.fp16Product(input, matrix, from, to);
     return bias.length > 0 ? this.graph.op('Add', [product, ...bias]) : product;
   }

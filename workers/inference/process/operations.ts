@@ -7,8 +7,8 @@ import { writeEncoder } from '../graphs/encoder-graph.ts';
 import { GraphWriter } from '../graphs/graph-writer.ts';
 import { Layers } from '../graphs/layers.ts';
 import type { Device } from '../host-options.ts';
-import { ChatModel, type FormReply, type TooLong } from '../runners/chat-model.ts';
-import { type ClassifiedText, Classifier } from '../runners/classifier.ts';
+import { type FormReply, openChatModel, type TooLong } from '../runners/chat-model.ts';
+import { type ClassifiedText, openClassifier } from '../runners/classifier.ts';
 import { type Probed, probe, tryDevice } from '../runners/probe.ts';
 import type { ReplyForm } from '../runners/reply-form.ts';
 import { openSession, type RunGraph } from '../runners/session.ts';
@@ -33,9 +33,9 @@ export interface Call {
   onStep(): void;
 }
 
-export type Operations = { [O in Operation]: (input: InputOf<O>, call: Call) => Promise<OutputOf<O>> };
+type Operations = { [O in Operation]: (input: InputOf<O>, call: Call) => Promise<OutputOf<O>> };
 
-export interface GraphOrder {
+interface GraphOrder {
   graph: BuiltGraph;
   weightPaths: string[];
   /** For int8: what the model's metered graph gave on the probe texts. */
@@ -60,22 +60,18 @@ export type ToParent =
 export function createOperations(): Operations {
   const tokenizerOf = loadedOnce(({ graph }) => Tokenizer.open(graph.folder));
   const classifierOf = loadedOnce(async (input: InputOf<'classify'>) =>
-    Classifier.open(input.graph, await sessionFor(input)),
+    openClassifier(input.graph, await sessionFor(input)),
   );
   const chatModelOf = loadedOnce(async (input: InputOf<'reply'>) =>
-    ChatModel.open(input.graph, await sessionFor(input)),
+    openChatModel(input.graph, await sessionFor(input)),
   );
   return {
     tryDevice: ({ device, inFp16 = false }) => tryDevice(device, inFp16),
-    async build(order, { onStep }) {
-      // A broken tokenizer fails the build, and not every later call.
-      await Tokenizer.open(order.graph.folder);
-      await writeGraph(order, onStep);
-    },
+    build: writeGraph,
     probe: (graph, { signal }) => probe(graph, signal),
     countTokens: async (input) => (await tokenizerOf(input)).encode(input.text).length,
-    classify: async (input) => (await classifierOf(input)).classify(input.sentences),
-    reply: async (input, { signal }) => (await chatModelOf(input)).reply(input.messages, input.form, signal),
+    classify: async (input) => (await classifierOf(input))(input.sentences),
+    reply: async (input, { signal }) => (await chatModelOf(input))(input.messages, input.form, signal),
   };
 }
 
@@ -94,14 +90,13 @@ function loadedOnce<I extends { graph: BuiltGraph }, T>(
   };
 }
 
-export async function writeGraph(
-  { graph, weightPaths, squares }: GraphOrder,
-  onLayer: () => void,
-): Promise<void> {
+async function writeGraph({ graph, weightPaths, squares }: GraphOrder, { onStep }: Call): Promise<void> {
   const { folder, architecture, precision } = graph;
+  // A broken tokenizer fails the build, and not every later call.
+  await Tokenizer.open(folder);
   const layers = new Layers(new GraphWriter(folder), await openWeights(weightPaths), precision, squares);
-  if (architecture.kind === 'encoder') await writeEncoder(layers, architecture, onLayer);
-  else await writeDecoder(layers, architecture, onLayer);
+  if (architecture.kind === 'encoder') await writeEncoder(layers, architecture, onStep);
+  else await writeDecoder(layers, architecture, onStep);
   await layers.graph.save(GRAPH_FILE);
   if (precision !== 'fp32') return;
   layers.addMeters();

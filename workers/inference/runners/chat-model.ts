@@ -1,6 +1,6 @@
 import type { Decoder } from '../architecture.ts';
 import type { BuiltGraph } from '../graphs/built-graph.ts';
-import { type ChatTemplate, readChatTemplate } from './chat-template.ts';
+import { readChatTemplate } from './chat-template.ts';
 import { logSumExp } from './log-probabilities.ts';
 import {
   type Choice,
@@ -41,77 +41,61 @@ interface Branch {
   writer: SentenceWriter;
 }
 
-export class ChatModel {
-  private readonly model: Decoder;
-  private readonly tokenizer: Tokenizer;
-  private readonly template: ChatTemplate;
-  private readonly tree: TokenTree;
+/** Answers each message as a chat of its own. Together they share their common start and every pass. */
+type Chat = (messages: string[], form: ReplyForm, signal: AbortSignal) => Promise<(FormReply | TooLong)[]>;
 
-  static async open(
-    { folder, architecture, device }: BuiltGraph<Decoder>,
-    run: RunGraph,
-  ): Promise<ChatModel> {
-    const tree = new TokenTree(architecture, run, device);
-    return new ChatModel(
-      architecture,
-      await Tokenizer.open(folder),
-      await readChatTemplate(folder, folder),
-      tree,
-    );
-  }
+export async function openChatModel(graph: BuiltGraph<Decoder>, run: RunGraph): Promise<Chat> {
+  const { folder, architecture: model, device } = graph;
+  const tree = new TokenTree(model, run, device);
+  const tokenizer = await Tokenizer.open(folder);
+  const template = await readChatTemplate(folder, folder);
 
-  private constructor(model: Decoder, tokenizer: Tokenizer, template: ChatTemplate, tree: TokenTree) {
-    this.model = model;
-    this.tokenizer = tokenizer;
-    this.template = template;
-    this.tree = tree;
-  }
-
-  /** Answers each message as a chat of its own. Together they share their common start and every pass. */
-  async reply(messages: string[], form: ReplyForm, signal: AbortSignal): Promise<(FormReply | TooLong)[]> {
-    const tokens = tokensOfForm(form, this.tokenizer);
+  async function reply(
+    messages: string[],
+    form: ReplyForm,
+    signal: AbortSignal,
+  ): Promise<(FormReply | TooLong)[]> {
+    const tokens = tokensOfForm(form, tokenizer);
     const prompts = messages.map((message) => {
-      const { head, body, tail } = this.template(message);
-      const ids = this.tokenizer.encode(
-        this.tokenizer.markup(head) + body + this.tokenizer.markup(tail) + form.opening,
-      );
+      const { head, body, tail } = template(message);
+      const ids = tokenizer.encode(tokenizer.markup(head) + body + tokenizer.markup(tail) + form.opening);
       return ids.slice(0, ids.length - tokens.merged);
     });
-    const fitting = prompts.filter((prompt) => prompt.length + tokens.room <= this.model.contextTokens);
+    const fitting = prompts.filter((prompt) => prompt.length + tokens.room <= model.contextTokens);
     const replies: FormReply[] = [];
     for (const batch of batchesThatFit(fitting, tokens.room)) {
-      replies.push(...(await this.replyTogether(batch, tokens, form.maxSentenceTokens, signal)));
+      replies.push(...(await replyTogether(batch, tokens, form.maxSentenceTokens, signal)));
     }
     return prompts.map(
       (prompt) => replies[fitting.indexOf(prompt)] ?? { tokensNeeded: prompt.length + tokens.room },
     );
   }
 
-  private async replyTogether(
+  async function replyTogether(
     prompts: number[][],
     { spellings, bridges }: FormTokens,
     maxSentenceTokens: number,
     signal: AbortSignal,
   ): Promise<FormReply[]> {
-    this.tree.clear();
+    tree.clear();
     const branches = prompts.map((prompt): Branch => {
-      const sizeBefore = this.tree.size;
-      const node = this.tree.extend(undefined, prompt);
-      const cachedTokens = prompt.length - (this.tree.size - sizeBefore);
-      return { prompt, cachedTokens, node, writer: new SentenceWriter(this.tokenizer, maxSentenceTokens) };
+      const sizeBefore = tree.size;
+      const node = tree.extend(undefined, prompt);
+      const cachedTokens = prompt.length - (tree.size - sizeBefore);
+      return { prompt, cachedTokens, node, writer: new SentenceWriter(tokenizer, maxSentenceTokens) };
     });
-    const choices = await this.choose(branches, spellings, signal);
+    const choices = await chooseEach(branches, spellings, signal);
     const chosen = branches.map((branch, at) => {
       const choice = choices[at] as Choice;
       const spelling = spellings[choice.index] as number[];
       const forced = [...spelling, ...(maxSentenceTokens > 0 ? (bridges[choice.index] as number[]) : [])];
-      branch.node = this.tree.extend(branch.node, forced);
+      branch.node = tree.extend(branch.node, forced);
       return { ...branch, choice, spelling, forced };
     });
-    if (maxSentenceTokens > 0) await this.writeSentences(chosen, signal);
+    if (maxSentenceTokens > 0) await writeSentences(chosen, signal);
     return chosen.map(({ prompt, cachedTokens, writer, choice, spelling, forced }) => ({
       choice,
-      spelling: spelling.map((token) => this.tokenizer.decode([token])),
+      spelling: spelling.map((token) => tokenizer.decode([token])),
       sentence: writer.sentence,
       finishReason: writer.ending ?? 'stop',
       promptTokens: prompt.length,
@@ -120,14 +104,16 @@ export class ChatModel {
     }));
   }
 
-  private async choose(branches: Branch[], spellings: number[][], signal: AbortSignal): Promise<Choice[]> {
+  async function chooseEach(
+    branches: Branch[],
+    spellings: number[][],
+    signal: AbortSignal,
+  ): Promise<Choice[]> {
     // For each branch and spelling: every token, with the node whose logits predict it.
     const steps = branches.map(({ node }) =>
-      spellings.map((ids) =>
-        ids.map((token, at) => ({ token, from: this.tree.extend(node, ids.slice(0, at)) })),
-      ),
+      spellings.map((ids) => ids.map((token, at) => ({ token, from: tree.extend(node, ids.slice(0, at)) }))),
     );
-    const logits = await this.tree.advance(
+    const logits = await tree.advance(
       steps.flat(2).map((step) => step.from),
       signal,
     );
@@ -143,18 +129,20 @@ export class ChatModel {
     );
   }
 
-  private async writeSentences(branches: Branch[], signal: AbortSignal): Promise<void> {
+  async function writeSentences(branches: Branch[], signal: AbortSignal): Promise<void> {
     for (let open = branches; open.length > 0; open = open.filter(({ writer }) => !writer.ending)) {
-      const logits = await this.tree.advance(
+      const logits = await tree.advance(
         open.map(({ node }) => node),
         signal,
       );
       for (const branch of open) {
         const token = branch.writer.write(logits.get(branch.node) as Float32Array);
-        if (!branch.writer.ending) branch.node = this.tree.extend(branch.node, [token]);
+        if (!branch.writer.ending) branch.node = tree.extend(branch.node, [token]);
       }
     }
   }
+
+  return reply;
 }
 
 /** As many prompts as the cache holds, with `room` for each reply. A shared start is stored once. */

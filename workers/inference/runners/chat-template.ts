@@ -11,7 +11,7 @@ const PINNED_DATE = '26 Jul 2024';
 const MESSAGE = '\u{e000}message\u{e000}';
 
 /** The model's own text before and after a user's message, up to where its reply starts. */
-export type ChatTemplate = (message: string) => { head: string; body: string; tail: string };
+type ChatTemplate = (message: string) => { head: string; body: string; tail: string };
 
 export async function readChatTemplate(name: string, folder: string): Promise<ChatTemplate> {
   const settings = await readTokenizerSettings(folder);

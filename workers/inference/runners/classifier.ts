@@ -19,32 +19,22 @@ interface Piece extends ClassifiedText {
   ids: number[];
 }
 
-export class Classifier {
-  private readonly model: Encoder;
-  private readonly tokenizer: Tokenizer;
-  private readonly run: RunGraph;
-  private readonly passSize: PassSize;
+/** For each sentence, its pieces: one, unless the sentence is too long for the model. */
+type Classify = (sentences: string[]) => Promise<ClassifiedText[][]>;
 
-  static async open(graph: BuiltGraph<Encoder>, run: RunGraph): Promise<Classifier> {
-    return new Classifier(graph, await Tokenizer.open(graph.folder), run);
-  }
+export async function openClassifier(graph: BuiltGraph<Encoder>, run: RunGraph): Promise<Classify> {
+  const { labels, width, multiLabel, contextTokens } = graph.architecture;
+  const tokenizer = await Tokenizer.open(graph.folder);
+  const passSize = new PassSize(TOKENS_PER_PASS[graph.device === 'cpu' ? 'cpu' : 'gpu']);
 
-  constructor({ architecture, device }: BuiltGraph<Encoder>, tokenizer: Tokenizer, run: RunGraph) {
-    this.model = architecture;
-    this.passSize = new PassSize(TOKENS_PER_PASS[device === 'cpu' ? 'cpu' : 'gpu']);
-    this.tokenizer = tokenizer;
-    this.run = run;
-  }
-
-  /** For each sentence, its pieces: one, unless the sentence is too long for the model. */
-  async classify(sentences: string[]): Promise<ClassifiedText[][]> {
-    const pieces = new Map(sentences.map((sentence) => [sentence, this.piecesOf(sentence)]));
+  async function classify(sentences: string[]): Promise<ClassifiedText[][]> {
+    const pieces = new Map(sentences.map((sentence) => [sentence, piecesOf(sentence)]));
     for (const [length, waiting] of byLength([...pieces.values()].flat())) {
       while (waiting.length > 0) {
-        const batch = waiting.slice(0, Math.max(1, Math.floor(this.passSize.tokens / length)));
+        const batch = waiting.slice(0, Math.max(1, Math.floor(passSize.tokens / length)));
         const ids = { values: batch.flatMap((piece) => piece.ids), shape: [batch.length, length] };
-        const outputs = await this.passSize.attempt(batch.length, length, () => this.run({ ids }));
-        if (outputs) this.fill(waiting.splice(0, batch.length), outputs);
+        const outputs = await passSize.attempt(batch.length, length, () => run({ ids }));
+        if (outputs) fill(waiting.splice(0, batch.length), outputs);
       }
     }
     return sentences.map((sentence) =>
@@ -52,8 +42,7 @@ export class Classifier {
     );
   }
 
-  private fill(batch: Piece[], { logits, embeddings }: Record<string, Float32Array>): void {
-    const { labels, width, multiLabel } = this.model;
+  function fill(batch: Piece[], { logits, embeddings }: Record<string, Float32Array>): void {
     batch.forEach((piece, row) => {
       const own = (logits as Float32Array).subarray(row * labels.length, (row + 1) * labels.length);
       piece.probabilities = multiLabel
@@ -63,11 +52,13 @@ export class Classifier {
     });
   }
 
-  private piecesOf(text: string): Piece[] {
-    const ids = this.tokenizer.encodeSentence(text);
-    if (ids.length <= this.model.contextTokens) return [{ text, ids, probabilities: [] }];
-    return halvesOf(text).flatMap((half) => this.piecesOf(half));
+  function piecesOf(text: string): Piece[] {
+    const ids = tokenizer.encodeSentence(text);
+    if (ids.length <= contextTokens) return [{ text, ids, probabilities: [] }];
+    return halvesOf(text).flatMap((half) => piecesOf(half));
   }
+
+  return classify;
 }
 
 /** Between words where there is a space near the middle, and else between characters. */

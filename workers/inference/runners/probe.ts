@@ -3,8 +3,8 @@ import { LABELS } from '../../../core/judgment/judgment.ts';
 import { type BuiltGraph, GRAPH_FILE, METERED_FILE } from '../graphs/built-graph.ts';
 import { GraphWriter } from '../graphs/graph-writer.ts';
 import type { Device } from '../host-options.ts';
-import { ChatModel } from './chat-model.ts';
-import { Classifier } from './classifier.ts';
+import { openChatModel } from './chat-model.ts';
+import { openClassifier } from './classifier.ts';
 import { openSession, type RunGraph } from './session.ts';
 
 /** Many are mixed on purpose: a probability near 0 or 1 would hide an error. */
@@ -68,19 +68,16 @@ export async function probe(graph: BuiltGraph, signal: AbortSignal): Promise<Pro
 async function probabilitiesOf(graph: BuiltGraph, run: RunGraph, signal: AbortSignal): Promise<number[][]> {
   const { architecture } = graph;
   if (architecture.kind === 'encoder') {
-    const scored = await (await Classifier.open({ ...graph, architecture }, run)).classify(SENTENCES);
-    return scored.flat().map(({ probabilities }) => probabilities);
+    const classify = await openClassifier({ ...graph, architecture }, run);
+    return (await classify(SENTENCES)).flat().map(({ probabilities }) => probabilities);
   }
   const messages = Array.from({ length: SENTENCES.length / SENTENCES_PER_RELEASE }).flatMap((_, release) => {
     const text = SENTENCES.slice(release * SENTENCES_PER_RELEASE).slice(0, SENTENCES_PER_RELEASE);
     const start = `Here is a corporate disclosure.\n\n${text.join(' ')}\n\n${INSTRUCTION}\n\nFor the stock, judge only`;
     return LENSES.map((lens) => `${start} ${lens}.`);
   });
-  const replies = await (await ChatModel.open({ ...graph, architecture }, run)).reply(
-    messages,
-    CHOICE,
-    signal,
-  );
+  const chat = await openChatModel({ ...graph, architecture }, run);
+  const replies = await chat(messages, CHOICE, signal);
   return replies.flatMap((reply) => ('choice' in reply ? [reply.choice.probabilities] : []));
 }
 

@@ -10,7 +10,7 @@ export type Feeds = Record<string, { values: Float32Array | number[]; shape: num
 /** Lists of numbers go in as integers. A pass blocks the thread until it ends. */
 export type RunGraph = (feeds: Feeds) => Promise<Record<string, Float32Array>>;
 
-export interface SessionOptions {
+interface SessionOptions {
   threads?: number | undefined;
   /** Reads the weights where they lie on disk: slower, but quick to open, and it needs little memory. */
   inPlace?: boolean;

@@ -25,7 +25,7 @@ const FORM: ReplyForm = {
   maxSentenceTokens: 48,
 };
 
-export interface EmbeddedAgent {
+interface EmbeddedAgent {
   spec: ModelSpec;
   device: Device;
   /** How many disclosures it can judge in one turn. */
@@ -34,13 +34,13 @@ export interface EmbeddedAgent {
   ask: Ask;
 }
 
-export interface FoundAgent {
+interface FoundAgent {
   /** For the prompt and the reply together. */
   contextTokens: number;
   prepare(): Promise<EmbeddedAgent>;
 }
 
-export const TEXTS_PER_TURN = 4;
+const TEXTS_PER_TURN = 4;
 /** Beyond this, attending past the other texts costs more than sharing the passes saves. */
 const CHARACTERS_PER_TURN = 6000;
 
@@ -108,7 +108,7 @@ function answerOf({ choice, spelling, sentence, ...usage }: FormReply, { labelOn
  * How many of the waiting questions go together: all about the first text, and those about the next ones while
  * they are short. Writing a token reads every weight, however many replies it extends.
  */
-export function countForTurn(waiting: Question[]): number {
+function countForTurn(waiting: Question[]): number {
   const texts = new Set<string>();
   let characters = 0;
   for (const [at, { text, labelOnly }] of waiting.entries()) {

@@ -37,7 +37,7 @@ export interface FoundClassifier<Prepared = SentenceClassifier> {
   prepare(): Promise<Prepared>;
 }
 
-export interface ClassifierOptions {
+interface ClassifierOptions {
   embeddings?: boolean | undefined;
   /** From the model's own labels: each label to give, with the place of its logit. */
   name?(labels: string[]): [label: string, place: number][];
