@@ -17,15 +17,13 @@ const INLINE_RULE = /(?:-----|=====|_____)[-=_]{5,}/g;
 const LAYOUT_TAG = /<(?:html|body|div|p|font|br|td|li|h[1-6]|pre)[\s>/]/i;
 /** EDGAR's fixed-width documents have a few tags of their own. */
 const EDGAR_LAYOUT = /<PAGE>|<S>\s{1,200}<C>/;
-/**
- * A tag with an attribute or a namespace, or a declaration: a text that was cut short may have no end tag at all.
- * Prose has its own uses for `<` and `>`, as in `<Operator>`.
- */
-const SURE_TAG =
-  /<\/[a-z]{1,20}:[\w-]{1,60}>|<[a-z][\w:.-]{0,60}\s{1,200}[\w:-]{1,60}=["'\w]|<\?xml|<!doctype|<!--/i;
+/** Prose has its own uses for `<` and `>`, as in `<Operator>`, but gives them no attributes. */
+const ATTRIBUTE_TAG = /<[a-z][\w:.-]{0,60}\s{1,200}[\w:-]{1,60}=["'\w]/i;
+/** That, a namespace or a declaration: a text that was cut short may have no end tag at all. */
+const SURE_TAG = `${ATTRIBUTE_TAG.source}|</[a-z]{1,20}:[\\w-]{1,60}>|<\\?xml|<!doctype|<!--`;
 /** Prose that mentions a tag sets it apart like a word. Markup joins it to its text, or begins a line with it. */
-const TAG_IN_USE = new RegExp(`(?<!\\S {1,2}|[("“\`])(?:${SURE_TAG.source})`, 'i');
-const ANY_TAG = new RegExp(`${SURE_TAG.source}|</[a-z][\\w-]{0,60}>`, 'gi');
+const TAG_IN_USE = new RegExp(`(?<!\\S {1,2}|[("“\`])(?:${SURE_TAG})`, 'i');
+const ANY_TAG = new RegExp(`${SURE_TAG}|</[a-z][\\w-]{0,60}>`, 'gi');
 const MOST_TAGS_IN_PROSE = 2;
 const LEADING_TAG = /^\s*<(?:html|head|body|div|p|table)[\s>]|<(?:br ?\/?|p)>/i;
 const ESCAPED_TAG = /&lt;\/(?:p|div|td|font|span|html)&gt;|&lt;br ?\/?&gt;/i;
@@ -77,7 +75,7 @@ function isMarkup(text: string): boolean {
   if (!text.includes('<')) return false;
   if (LEADING_TAG.test(text) || TAG_IN_USE.test(text)) return true;
   const cutTag = CUT_START.test(text) ? text : text.slice(text.lastIndexOf('>') + 1);
-  return SURE_TAG.test(cutTag) || (text.match(ANY_TAG)?.length ?? 0) > MOST_TAGS_IN_PROSE;
+  return ATTRIBUTE_TAG.test(cutTag) || (text.match(ANY_TAG)?.length ?? 0) > MOST_TAGS_IN_PROSE;
 }
 
 /** Feeds and exports carry markup escaped. */

@@ -38,7 +38,7 @@ export function disclosureTable(
     numbers: ['return'],
     dates: ['return_date'],
     moment: RELEASE,
-    settings,
+    flags: settings,
   };
 }
 

@@ -12,7 +12,7 @@ import type { DisclosureColumn } from './disclosure-headers.ts';
 import type { ReadSettings } from './input-settings.ts';
 import type { TickerMap } from './ticker-map.ts';
 
-/** What a row, a manifest or the flags say about a text. */
+/** What a row, a manifest or the settings say about a text. */
 export interface Details {
   id: string | null;
   ticker: string | null;

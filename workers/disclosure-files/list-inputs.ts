@@ -7,7 +7,7 @@ import { InputSettings } from './input-settings.ts';
 
 export type InputFile = ListedFile;
 
-/** Raise it with any change to what the same files and flags yield. */
+/** Raise it with any change to what the same files and settings yield. */
 const READER_VERSION = 2;
 /** What sec-edgar-downloader saves beside a submission, and which the submission already holds. */
 const EXTRACTED_COPY = /^(?:primary-document|filing-details)\.\w+$/;
@@ -26,7 +26,7 @@ export async function listInputs(paths: string[], skip: string[] = []): Promise<
 }
 
 /**
- * Changes whenever reading these files with these flags could yield something else. Other flags do not count.
+ * Changes whenever reading these files with these settings could yield something else. Other settings do not count.
  * Gives this version's fingerprint, and then that of each earlier one.
  */
 export async function fingerprintInputs(files: InputFile[], settings: InputSettings): Promise<string[]> {

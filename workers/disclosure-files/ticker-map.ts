@@ -87,7 +87,7 @@ export async function readTickerMap(path: string | undefined, settings: TableSet
     columns: COLUMNS,
     required: ['cik', 'ticker'],
     dates: ['from', 'to'],
-    settings,
+    flags: settings,
   });
   return new TickerMap(await readWholeTable('ticker map', rows, tickerPeriodIn));
 }

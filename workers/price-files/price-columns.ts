@@ -58,7 +58,7 @@ export function priceTable(settings: PriceFileSettings, namedForDay: boolean): T
     numbers: ['open', 'close', 'adj_open', 'adj_close', 'split', 'dividend', 'return', ...FACTORS],
     dates: ['date'],
     reshape: unstackTickers,
-    settings,
+    flags: settings,
   };
 }
 

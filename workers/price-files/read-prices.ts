@@ -3,6 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import { outcomesOf, type Release } from '../../core/market/returns.ts';
 import type { Outcomes } from '../../core/market/target.ts';
 import { listFiles } from '../tables/list-files.ts';
+import { firstFew } from '../tables/quoted.ts';
 import { checkTableSettings } from '../tables/table-settings.ts';
 import type { History, SecurityKey } from './history.ts';
 import { DEFAULT_BENCHMARK, type PriceFileSettings } from './price-settings.ts';
@@ -94,15 +95,12 @@ export function priceNotices(files: PriceFile[], { histories, series }: Securiti
   const datedByName = files.filter((file) => file.datedByName).length;
   return [
     unadjusted.length > 0 &&
-      `Prices for ${some(unadjusted)} have no adjusted close or split column, so their closes are used as they are.`,
-    suspected.length > 0 && `Close-to-close returns are held out as suspected splits for ${some(suspected)}.`,
+      `Prices for ${firstFew(unadjusted, 3)} have no adjusted close or split column, so their closes are used as they are.`,
+    suspected.length > 0 &&
+      `Close-to-close returns are held out as suspected splits for ${firstFew(suspected, 3)}.`,
     divided.length > 0 &&
-      `Prices for ${some(divided)} come from several files. A return from one file to the next needs unadjusted closes in both.`,
+      `Prices for ${firstFew(divided, 3)} come from several files. A return from one file to the next needs unadjusted closes in both.`,
     datedByName > 0 && `Price files without a date column are dated by their names (${datedByName} in all).`,
     closedDays > 0 && `Price rows on days when the NYSE was closed are not used (${closedDays} in all).`,
   ].filter((notice) => notice !== false);
-}
-
-function some(items: SecurityKey[]): string {
-  return items.slice(0, 3).join(', ') + (items.length > 3 ? ` and ${items.length - 3} more` : '');
 }

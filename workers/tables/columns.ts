@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.ts';
-import { quoted } from './quoted.ts';
+import { firstFew, quoted } from './quoted.ts';
 
 export interface ColumnSpec<Name extends string> {
   /**
@@ -81,9 +81,7 @@ export class Columns<Name extends string> {
       .flatMap((choice) => choice.slice(0, 1));
     if (missing[0] === undefined) return null;
     const wanted = missing.map((name) => quoted(columns[name][0] ?? name)).join(' or ');
-    const named = headers.filter(Boolean);
-    const more = named.length > 12 ? ` and ${named.length - 12} more` : '';
-    const present = named.slice(0, 12).map(quoted).join(', ') + more || 'its fields';
+    const present = firstFew(headers.filter(Boolean).map(quoted), 12) || 'its fields';
     const fix = columnFlag ? `; say which it is with ${columnFlag} ${missing[0]}=HEADER` : '';
     return `there is no column ${wanted} among ${present}${fix}`;
   }

@@ -15,7 +15,7 @@ export interface TableSpec<Name extends string> extends ColumnSpec<Name> {
   numbers?: readonly NoInfer<Name>[];
   dates?: readonly NoInfer<Name>[];
   moment?: MomentColumns<NoInfer<Name>>;
-  settings?: TableSettings;
+  flags?: TableSettings;
   /** Rearranges a layout that is not a row to a record, before its columns are looked for. */
   reshape?: (rows: Batches, columns: Columns<string>) => Batches;
 }
@@ -33,7 +33,7 @@ export async function* readTable<Name extends string>(
 ): AsyncGenerator<TableRow<Name> | Problem> {
   let last: TableRow<Name> | Problem | undefined;
   try {
-    const { settings = {}, numbers = [], reshape = (rows) => rows } = spec;
+    const { flags: settings = {}, numbers = [], reshape = (rows) => rows } = spec;
     const columns = new Columns(spec);
     const table = await openTable(path, columns, settings.encoding);
     const conventions = new Conventions(settings, table.separator?.startsWith(';'));

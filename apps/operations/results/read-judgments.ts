@@ -41,7 +41,7 @@ export async function readJudgments(
     return judged;
   };
   const required = [...alsoRequired, ...table.required];
-  for await (const row of readTable(path, { ...table, required, settings: flags })) {
+  for await (const row of readTable(path, { ...table, required, flags })) {
     const read = 'problem' in row ? row : attempt(row, () => readRow(row));
     if ('problem' in read) problems.push(read);
     else rows.push(read);

@@ -68,7 +68,7 @@ async function tableRows(path: string, options: ReadOptions): Promise<LabelledRo
     options.column,
   );
   const rows: LabelledRow[] = [];
-  for await (const row of readTable(path, { ...spec, settings: options })) {
+  for await (const row of readTable(path, { ...spec, flags: options })) {
     const read =
       'problem' in row
         ? row

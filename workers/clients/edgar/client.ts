@@ -12,12 +12,11 @@ import {
   parseMasterIndex,
   parseOlderPage,
   parseTickerList,
+  type TickerList,
 } from './replies.ts';
 
 const BLOCK_MS = 600_000;
 const TICKERS_KEPT_MS = 600_000;
-
-type TickerList = { cik: number; ticker: string }[];
 
 interface EdgarOptions {
   contact: string | undefined;

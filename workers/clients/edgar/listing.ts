@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { explain } from '../../../core/errors.ts';
+import { firstFew } from '../../tables/quoted.ts';
 import { ListingRetries } from './listing-retries.ts';
 import type { IndexRow } from './replies.ts';
 
@@ -76,10 +77,10 @@ export class Listing {
 
   /** One sentence for each cause. */
   gaps(): string[] {
-    const sentences = [...this.missedByCause].map(([cause, missed]) => {
-      const more = missed.length > MOST_NAMED ? ` and ${missed.length - MOST_NAMED} more` : '';
-      return `Could not list the filings of ${missed.sort().slice(0, MOST_NAMED).join(', ')}${more}: ${cause}`;
-    });
-    return sentences.sort();
+    return [...this.missedByCause]
+      .map(
+        ([cause, missed]) => `Could not list the filings of ${firstFew(missed.sort(), MOST_NAMED)}: ${cause}`,
+      )
+      .sort();
   }
 }

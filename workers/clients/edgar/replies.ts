@@ -14,6 +14,8 @@ export interface IndexRow {
   bytes: number | null;
 }
 
+export type TickerList = { cik: number; ticker: string }[];
+
 export interface FirmHistory {
   recent: IndexRow[];
   olderPages: { name: string; filingFrom: string; filingTo: string }[];
@@ -46,7 +48,7 @@ const Directory = z.object({ directory: z.object({ item: z.array(z.object({ name
 
 // Each parser gives undefined for a body that is not what it reads, or not all of it.
 
-export function parseTickerList(body: Buffer): { cik: number; ticker: string }[] | undefined {
+export function parseTickerList(body: Buffer): TickerList | undefined {
   const entries = Object.values(jsonOf(body, Tickers) ?? {});
   return entries.length > 0 ? entries.map(({ cik_str, ticker }) => ({ cik: cik_str, ticker })) : undefined;
 }

@@ -36,7 +36,7 @@ export async function readUniverse(path: string, settings: TableSettings): Promi
     columns: COLUMNS,
     required: [['ticker', 'cik']],
     dates: ['from', 'to'],
-    settings,
+    flags: settings,
   });
   const members = (await readBareList(path, settings)) ?? (await readWholeTable('universe', rows, memberIn));
   if (members.length === 0) throw unusable('universe', { origin: path, problem: 'it names no firm' });

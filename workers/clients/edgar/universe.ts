@@ -1,6 +1,7 @@
 import { InputError } from '../../../core/errors.ts';
 import { tickerKey } from '../../../core/market/ticker.ts';
 import type { TickerMap } from '../../disclosure-files/ticker-map.ts';
+import { firstFew } from '../../tables/quoted.ts';
 import type { TableSettings } from '../../tables/table-settings.ts';
 import type { EdgarClient } from './client.ts';
 import { ListingRetries } from './listing-retries.ts';
@@ -44,8 +45,7 @@ export async function findFirms(
 }
 
 export function describeUnknown(tickers: string[]): string {
-  const more = tickers.length > 20 ? ` and ${tickers.length - 20} more` : '';
-  return `the SEC lists no ${tickers.slice(0, 20).join(', ')}${more} today; for a delisted or renamed firm, give its CIK.`;
+  return `the SEC lists no ${firstFew(tickers, 20)} today; for a delisted or renamed firm, give its CIK.`;
 }
 
 function askedMember(name: string): Member {
