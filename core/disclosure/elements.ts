@@ -1,6 +1,6 @@
 import { MAX_HTML_DEPTH, tooDeep } from './limits.ts';
 import type { Look } from './styles.ts';
-import { scanHtml, type Tag } from './tags.ts';
+import { scanHtml, type Tag, type TagHandler } from './tags.ts';
 
 export interface ElementHandler {
   open(look: Look): void;
@@ -19,57 +19,74 @@ const ENDED_BY = new Map([
 
 /** Reads HTML as properly nested elements, whatever end tags its writer left out or added. */
 export function readElements(html: string, handler: ElementHandler): void {
-  /** For each name, the depths at which it is open: no end tag has to search. */
-  const depthsByName = new Map<string, number[]>();
-  const tables = depthsOf('table');
-  /** For each open element, the list that holds its depth. */
-  const open: number[][] = [];
-  scanHtml(html, { tag, text: (text) => handler.text(text) });
-  closeFrom(0);
+  const nesting = new Nesting(handler);
+  scanHtml(html, nesting);
+  nesting.closeFrom(0);
+}
 
-  function tag({ name, isClosing, isEmpty, look }: Tag): void {
-    const depths = depthsOf(name);
+class Nesting implements TagHandler {
+  private readonly handler: ElementHandler;
+  /** For each name, the depths at which it is open: no end tag has to search. */
+  private readonly depths = new Map<string, number[]>();
+  private readonly tables = this.depthsOf('table');
+  /** For each open element, the list that holds its depth. */
+  private readonly open: number[][] = [];
+
+  constructor(handler: ElementHandler) {
+    this.handler = handler;
+  }
+
+  text(text: string): void {
+    this.handler.text(text);
+  }
+
+  tag({ name, isClosing, isEmpty, look }: Tag): void {
+    const depths = this.depthsOf(name);
     if (isClosing) {
       // Browsers break the line at a stray `</p>` or `</br>`.
-      if (!close(depths) && (name === 'p' || name === 'br')) empty(look);
+      if (!this.close(depths) && (name === 'p' || name === 'br')) this.empty(look);
       return;
     }
-    if (look.kind === 'block') for (const ended of ENDED_BY.get(name) ?? []) close(depthsOf(ended));
-    if (isEmpty) empty(look);
+    if (look.kind === 'block') this.closeImplied(name);
+    if (isEmpty) this.empty(look);
     else {
-      if (open.length >= MAX_HTML_DEPTH) throw tooDeep(MAX_HTML_DEPTH, 'elements');
-      depths.push(open.length);
-      open.push(depths);
-      handler.open(look);
+      if (this.open.length >= MAX_HTML_DEPTH) throw tooDeep(MAX_HTML_DEPTH, 'elements');
+      depths.push(this.open.length);
+      this.open.push(depths);
+      this.handler.open(look);
     }
   }
 
-  function closeFrom(depth: number): void {
-    while (open.length > depth) {
-      open.pop()?.pop();
-      handler.close();
+  closeFrom(depth: number): void {
+    while (this.open.length > depth) {
+      this.open.pop()?.pop();
+      this.handler.close();
     }
+  }
+
+  private closeImplied(name: string): void {
+    for (const ended of ENDED_BY.get(name) ?? []) this.close(this.depthsOf(ended));
   }
 
   /** Nothing inside a table closes what is outside it. */
-  function close(depths: number[]): boolean {
+  private close(depths: number[]): boolean {
     if (depths.length === 0) return false;
     const depth = depths.at(-1) ?? 0;
-    if (depth < (tables.at(-1) ?? 0)) return false;
-    closeFrom(depth);
+    if (depth < (this.tables.at(-1) ?? 0)) return false;
+    this.closeFrom(depth);
     return true;
   }
 
-  function empty(look: Look): void {
-    handler.open(look);
-    handler.close();
+  private empty(look: Look): void {
+    this.handler.open(look);
+    this.handler.close();
   }
 
-  function depthsOf(name: string): number[] {
-    let depths = depthsByName.get(name);
+  private depthsOf(name: string): number[] {
+    let depths = this.depths.get(name);
     if (!depths) {
       depths = [];
-      depthsByName.set(name, depths);
+      this.depths.set(name, depths);
     }
     return depths;
   }

@@ -10,7 +10,7 @@ export interface Tag {
   look: Look;
 }
 
-interface TagHandler {
+export interface TagHandler {
   tag(tag: Tag): void;
   text(text: string): void;
 }

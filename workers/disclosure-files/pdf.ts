@@ -12,7 +12,7 @@ const UNMAPPED = /(?!\s)[\p{Cc}\p{Co}\ufffd]/gu;
 export type ToChild = { bytes: Uint8Array; limits: typeof LIMITS };
 export type ToParent = { pages: string[] } | { refusal: string };
 
-/** PDFs that were read at once would each be allowed the memory. */
+/** Files are opened ahead of their turn, and each would be allowed the memory again. */
 const inTurn = pLimit(1);
 
 export function isPdf(head: Buffer): boolean {

@@ -15,6 +15,14 @@ import { readPdf } from './pdf.ts';
 import { disclosuresInTable, sourceOf } from './rows.ts';
 import { readTickerMap } from './ticker-map.ts';
 
+const FILES_AHEAD = 4;
+const SMALL_FILE_BYTES = 4_000_000;
+
+interface Opened {
+  rows: AsyncGenerator<Found>;
+  first: Promise<IteratorResult<Found>>;
+}
+
 /**
  * Every row and document of the files, in order, each as a disclosure or as the reason that it is none.
  * A wrong flag, manifest or map throws an InputError before the first.
@@ -33,13 +41,30 @@ export async function* readDisclosures(
   };
   const { entries, strays } = await readManifests(files, settings);
   for (const problems of strays.values()) yield* problems;
-  for (const file of files) {
-    const { path, problem } = file;
+  async function* rowsOf({ path, problem }: InputFile): AsyncGenerator<Found> {
     const absolute = resolve(path);
     if (problem) yield { origin: path, problem };
     else if (!strays.has(absolute) && absolute !== (settings.tickerMap && resolve(settings.tickerMap)))
       yield* readFile(path, entries.get(absolute), context);
-    onFileDone?.(file);
+  }
+  // The next small files are opened while this one is used, so that the disk is not waited for.
+  const opened = new Map<InputFile, Opened>();
+  try {
+    for (const [at, file] of files.entries()) {
+      const soon = files.slice(at + 1, at + FILES_AHEAD).filter(({ bytes }) => bytes < SMALL_FILE_BYTES);
+      for (const next of [file, ...soon].filter((each) => !opened.has(each))) {
+        const rows = rowsOf(next);
+        opened.set(next, { rows, first: rows.next() });
+      }
+      const { rows, first } = opened.get(file) as Opened;
+      const { done, value } = await first;
+      if (!done) yield value;
+      yield* rows;
+      opened.delete(file);
+      onFileDone?.(file);
+    }
+  } finally {
+    for (const { rows } of opened.values()) await rows.return(undefined);
   }
 }
 
