@@ -7,11 +7,12 @@ import { identifierIn, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
 import { BarList } from './bar-list.ts';
 import { dateInFileName, isSymbol, tickerInFileName } from './file-name.ts';
+import type { SecurityKey } from './history.ts';
 import { History } from './history.ts';
+import type { PriceColumn } from './price-columns.ts';
 import { barIn, hasDates, priceTable } from './price-columns.ts';
-import type { PriceColumn } from './price-headers.ts';
-import type { PriceFileFlags } from './price-settings.ts';
-import type { Securities, SecurityKey } from './securities.ts';
+import type { PriceFileSettings } from './price-settings.ts';
+import type { Securities } from './securities.ts';
 
 const WHOSE_PRICES =
   'is no column, and the name of the file holds none; call it like AAPL.csv, or pass --ticker or --price-column ticker=HEADER';
@@ -31,13 +32,13 @@ export interface PriceFile {
 
 export async function readPriceFile(
   path: string,
-  flags: PriceFileFlags,
+  settings: PriceFileSettings,
   securities: Securities,
   report: (problem: Problem) => void,
 ): Promise<PriceFile> {
   const file = emptyFile();
   const lists = new Map<SecurityKey, BarList>();
-  const fileTicker = tickerInFileName(path) ?? flags.ticker ?? null;
+  const fileTicker = tickerInFileName(path) ?? settings.ticker ?? null;
   const fileDate = dateInFileName(path);
   const keys = new Map<string, string>();
   let inPercent = false;
@@ -75,7 +76,7 @@ export async function readPriceFile(
     lists.get(key)?.add(bar, row.line);
   }
 
-  for await (const row of readTable(path, priceTable(flags, fileDate !== null))) {
+  for await (const row of readTable(path, priceTable(settings, fileDate !== null))) {
     const problem = 'problem' in row ? row : attempt(row, () => add(row));
     if (problem) report(problem);
     // Dropping only such rows would drop the falls and keep the rises.

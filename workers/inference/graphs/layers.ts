@@ -1,28 +1,27 @@
 import type { Weights } from '../checkpoints/weights.ts';
 import type { Precision } from '../host-options.ts';
-import { toHalves } from './fp16.ts';
 import type { GraphWriter, Value } from './graph-writer.ts';
-import { Int8Products } from './int8.ts';
+import { int8Products, type Multiply } from './int8.ts';
+
+const SMALLEST_NORMAL = 2 ** -14;
+const INFINITY_BITS = 0x7c00;
+/** The difference between the two formats' exponent biases, in place. */
+const REBIAS = (127 - 15) << 10;
 
 /** Turns a checkpoint's named tensors into parts of a graph. Activations hold a token to a row. */
 export class Layers {
   readonly graph: GraphWriter;
   readonly weights: Weights;
   readonly precision: Precision;
-  private readonly int8: Int8Products;
+  private readonly int8Product: Multiply;
   /** The inputs of the products that int8 would take, in order. */
   private readonly metered = new Set<Value>();
 
-  constructor(
-    graph: GraphWriter,
-    weights: Weights,
-    precision: Precision,
-    squares: Float32Array = new Float32Array(),
-  ) {
+  constructor(graph: GraphWriter, weights: Weights, precision: Precision, squares?: Float32Array) {
     this.graph = graph;
     this.weights = weights;
     this.precision = precision;
-    this.int8 = new Int8Products(graph, squares);
+    this.int8Product = int8Products(graph, squares ?? new Float32Array());
   }
 
   async tensor(name: string, shape: number[]): Promise<Value> {
@@ -42,7 +41,7 @@ export class Layers {
     }
     const product =
       precision === 'int8'
-        ? await this.int8.multiply(input, matrix, from, to)
+        ? await this.int8Product(input, matrix, from, to)
         : await this.fp16Product(input, matrix, from, to);
     return bias.length > 0 ? this.graph.op('Add', [product, ...bias]) : product;
   }
@@ -62,4 +61,22 @@ export class Layers {
     const weights = await graph.weight(toHalves(matrix, from, to), [from, to]);
     return graph.cast(graph.op('MatMul', [graph.cast(input, 'FLOAT16'), weights]), 'FLOAT');
   }
+}
+
+/** A [to, from] matrix as the bits of a [from, to] matrix of fp16 numbers, each rounded to the nearest. */
+export function toHalves(matrix: Float32Array, from: number, to: number): Uint16Array {
+  const bits = new Uint32Array(matrix.buffer, matrix.byteOffset, matrix.length);
+  const halves = new Uint16Array(matrix.length);
+  for (let output = 0, at = 0; output < to; output++) {
+    for (let input = 0; input < from; input++, at++) {
+      const single = bits[at] as number;
+      const size = Math.abs(matrix[at] as number);
+      const magnitude =
+        size < SMALLEST_NORMAL
+          ? Math.round(size * 2 ** 24)
+          : Math.min((((single & 0x7fffffff) + 0x1000) >>> 13) - REBIAS, INFINITY_BITS);
+      halves[input * to + output] = ((single >>> 16) & 0x8000) | magnitude;
+    }
+  }
+  return halves;
 }

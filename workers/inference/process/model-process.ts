@@ -2,8 +2,7 @@ import pLimit from 'p-limit';
 import { InputError } from '../../../core/errors.ts';
 import { abortable } from '../../abortable.ts';
 import { type Child, startChild } from '../../child-process.ts';
-import type { ToChild, ToParent } from './messages.ts';
-import type { Call, InputOf, Operation, OutputOf } from './operations.ts';
+import type { Call, InputOf, Operation, OutputOf, ToChild, ToParent } from './operations.ts';
 
 interface Waiting {
   resolve(output: unknown): void;
