@@ -1,5 +1,6 @@
 /** A `live` run holds new disclosures, and goes ahead of the others at every stage. */
-export type RunKind = 'run' | 'backfill' | 'live';
+export const RUN_KINDS = ['run', 'backfill', 'live'] as const;
+export type RunKind = (typeof RUN_KINDS)[number];
 export type RunState = 'active' | 'paused' | 'cancelled';
 
 /** Where a run's returns come from, when not from files. */

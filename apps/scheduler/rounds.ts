@@ -14,9 +14,8 @@ import {
   ROUND_REQUEST,
   type Round,
 } from '../../db/live/rounds.ts';
-import { freeFinishedRuns, retryFailedPrices } from '../../db/runs/late-prices.ts';
+import { freeFinishedRuns, openPriceTasks, retryFailedPrices } from '../../db/runs/missing-returns.ts';
 import { setRunState } from '../../db/runs/runs.ts';
-import { openPriceTasks } from '../../db/runs/unlabelled.ts';
 import { chooseLiveSetup } from '../operations/models/live-setup.ts';
 import { openRequested, retryRun } from '../operations/runs/open-run.ts';
 import type { Scheduler } from './open-scheduler.ts';

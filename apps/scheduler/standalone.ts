@@ -5,7 +5,7 @@ import { isWhole, type TimedKind } from '../../core/schedule.ts';
 import { findPendingDelivery } from '../../db/live/deliveries.ts';
 import { findRunOf, listOpenRounds, loadRound, type Round } from '../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../db/queue/workers.ts';
-import { countPriceTasks } from '../../db/runs/late-prices.ts';
+import { countPriceTasks } from '../../db/runs/missing-returns.ts';
 import { pause } from '../../workers/repeat.ts';
 import { progressOf } from '../operations/runs/status.ts';
 import type { Session } from '../runtime/connections.ts';

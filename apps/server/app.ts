@@ -6,15 +6,12 @@ import type { Session } from '../runtime/connections.ts';
 import type { ServerSettings } from '../runtime/settings/services.ts';
 import { Refusal, replyWithFailure } from './failures.ts';
 import { onlyLoopbackNames, onlyOwnPages, onlyWithToken, safeHeaders } from './guards.ts';
-import { healthChecks } from './health.ts';
-import { metrics } from './metrics.ts';
-import { openApiDocument } from './openapi.ts';
+import { healthChecks, metrics } from './monitoring.ts';
 import { pages } from './pages/pages.ts';
 import { API_PATH, BOARD_PATH } from './paths.ts';
-import { routerOf } from './route.ts';
+import { openApiDocument, routerOf } from './route.ts';
 import { aggregatorRoutes } from './routes/aggregators.ts';
 import { predictionRoutes } from './routes/predictions.ts';
-import { roundRoutes } from './routes/rounds.ts';
 import { runRoutes } from './routes/runs.ts';
 import { submissionRoutes } from './routes/submissions.ts';
 
@@ -26,7 +23,6 @@ export function createApp(session: Session, intake: Intake, settings: ServerSett
   const routes = [
     ...submissionRoutes(intake, statuses),
     ...runRoutes(db, statuses),
-    ...roundRoutes(db),
     ...predictionRoutes(db),
     ...aggregatorRoutes(db),
   ];

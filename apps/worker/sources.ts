@@ -1,5 +1,5 @@
-import type { Gate } from '../../core/gate.ts';
 import type { Queries } from '../../db/database.ts';
+import type { Gate } from '../../db/queue/gates.ts';
 import { SharedGate } from '../../db/queue/gates.ts';
 import { EdgarClient } from '../../workers/clients/edgar/client.ts';
 import { type ProviderName, REQUESTS_PER_SECOND } from '../../workers/clients/prices/names.ts';

@@ -1,3 +1,5 @@
+import prettyMs from 'pretty-ms';
+
 // A fixed locale: the same results give the same bytes on every machine.
 const LOCALE = 'en-US';
 
@@ -43,4 +45,13 @@ export function signedFigure(value: number | null): string {
 export function signedDecimal(value: number, decimals = 4): string {
   const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   return value.toLocaleString(LOCALE, { ...digits, signDisplay: 'exceptZero' });
+}
+
+export function rate(perSecond: number): string {
+  if (perSecond === 0) return '';
+  return perSecond < 1 ? `${(perSecond * 60).toFixed(1)}/min` : `${perSecond.toFixed(1)}/s`;
+}
+
+export function duration(seconds: number): string {
+  return prettyMs(seconds * 1000, { unitCount: 2 });
 }

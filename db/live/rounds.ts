@@ -1,6 +1,7 @@
-import { and, desc, eq, gte, isNotNull, lte, max, min, ne, sql } from 'drizzle-orm';
-import type { RoundKind, SignalStatus } from '../../core/schedule.ts';
-import { type Queries, rowsOf } from '../database.ts';
+import { and, desc, eq, gte, isNotNull, lte, max, min, ne, type SQL, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import type { RoundKind } from '../../core/schedule.ts';
+import { array, type Queries, rowsOf } from '../database.ts';
 import type { Run } from '../runs/runs.ts';
 import { deliveries, rounds } from '../schema/live.ts';
 import { members, runs } from '../schema/record.ts';
@@ -12,22 +13,24 @@ export type RoundPlan = Pick<Round, 'kind' | 'dueAt' | 'since' | 'through' | 'tr
 export const ROUND_REQUEST = 'round';
 
 /** Users read this as JSON. */
-export interface RoundStatus {
-  name: string;
-  kind: RoundKind;
-  status: SignalStatus | 'listing' | 'scoring';
-  cause: string | null;
-  started_at: string;
-  /** The filing dates that it covers; null for a watched folder. */
-  since: string | null;
-  through: string | null;
-  tries: number;
-  found: number;
-  signalled: number;
-  /** The worst state among its calls; null if it has made none. */
-  webhook: 'abandoned' | 'pending' | 'delivered' | null;
-  webhook_error: string | null;
-}
+export const RoundStatus = z.object({
+  name: z.string().describe('Also the name of its live run, if it found anything.'),
+  kind: z.string(),
+  status: z.string(),
+  cause: z.string().nullable(),
+  started_at: z.string(),
+  since: z.string().nullable().describe('The first filing date that it covers.'),
+  through: z.string().nullable(),
+  tries: z.int(),
+  found: z.int(),
+  signalled: z.int(),
+  webhook: z
+    .enum(['abandoned', 'pending', 'delivered'])
+    .nullable()
+    .describe('The worst state among its calls.'),
+  webhook_error: z.string().nullable(),
+});
+export type RoundStatus = z.infer<typeof RoundStatus>;
 
 /** Newest first. */
 export function listRounds(db: Queries, limit: number | null): Promise<RoundStatus[]> {
@@ -159,4 +162,34 @@ export function listOpenRounds(db: Queries, only: { dueBy?: Date; startedSince?:
       ),
     )
     .orderBy(rounds.id);
+}
+
+type RoundMember = Pick<
+  typeof members.$inferSelect,
+  'publicId' | 'disclosure' | 'ticker' | 'origin' | 'excludedReason'
+>;
+
+/** The rows of all rounds that have one of these ids, disclosures or, if they were excluded, origins. */
+export function findRoundMembers(
+  db: Queries,
+  {
+    ids = [],
+    disclosures = [],
+    origins = [],
+  }: { ids?: string[]; disclosures?: number[]; origins?: string[] },
+): Promise<RoundMember[]> {
+  const { publicId, disclosure, ticker, origin, excludedReason } = members;
+  const matches = [
+    sql`${publicId} = any(${array(ids, 'text')})`,
+    sql`${disclosure} = any(${array(disclosures, 'bigint')})`,
+    // No index serves this one, so it is asked only when there are origins.
+    ...(origins.length > 0
+      ? [and(isNotNull(excludedReason), sql`${origin} = any(${array(origins, 'text')})`)]
+      : []),
+  ] as SQL[];
+  return db
+    .select({ publicId, disclosure, ticker, origin, excludedReason })
+    .from(members)
+    .innerJoin(runs, and(eq(runs.id, members.run), eq(runs.request, ROUND_REQUEST)))
+    .where(sql.join(matches, sql` or `));
 }

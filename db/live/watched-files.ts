@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import type { Queries } from '../database.ts';
+import { insertRows, type Queries } from '../database.ts';
 import { watchedFiles } from '../schema/live.ts';
 
 export async function loadFileStamps(db: Queries): Promise<Map<string, string>> {
@@ -7,8 +7,6 @@ export async function loadFileStamps(db: Queries): Promise<Map<string, string>> 
 }
 
 export async function storeFileStamps(db: Queries, files: { path: string; stamp: string }[]): Promise<void> {
-  await db.execute(sql`
-    insert into ${watchedFiles} select path, stamp
-    from json_populate_recordset(null::${watchedFiles}, ${JSON.stringify(files.map(({ path, stamp }) => ({ path, stamp })))})
-    on conflict (path) do update set stamp = excluded.stamp`);
+  const rows = files.map(({ path, stamp }) => ({ path, stamp }));
+  await insertRows(db, watchedFiles, rows, sql`on conflict (path) do update set stamp = excluded.stamp`);
 }

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import pLimit from 'p-limit';
 import { OutageError } from '../../core/errors.ts';
-import type { Gate } from '../../core/gate.ts';
 import { type Queries, rowsOf } from '../database.ts';
 import { gates } from '../schema/queues.ts';
 
@@ -70,4 +69,11 @@ export class SharedGate implements Gate {
     });
     return attempt as Attempt;
   }
+}
+
+/** One rate limit and one pause for an outside service, shared by every worker on every host. */
+export interface Gate {
+  /** Waits for this request's turn. Throws an OutageError, with the time left, while the service is paused. */
+  turn(signal: AbortSignal): Promise<void>;
+  pause(ms: number, cause: string): Promise<void>;
 }

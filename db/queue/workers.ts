@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { inArray, or, sql } from 'drizzle-orm';
-import { type Queries, secondsFromNow } from '../database.ts';
-import { workers } from '../schema/queues.ts';
+import { type Queries, rowsOf, secondsFromNow } from '../database.ts';
+import { tasks, workers } from '../schema/queues.ts';
 import { CLAIM_SECONDS } from './tasks.ts';
 
 /** One process's hold on one queue. */
@@ -49,4 +49,27 @@ export async function whyStarting(db: Queries, stage: string): Promise<string | 
 /** Also clears what killed workers left behind. */
 export async function retireWorker(db: Queries, ...ids: string[]): Promise<void> {
   await db.delete(workers).where(or(inArray(workers.id, ids), sql`${workers.aliveUntil} < now()`));
+}
+
+/** Every queue that has a task or a worker. It hops through the index from name to name, and reads no task. */
+export async function listQueueNames(db: Queries): Promise<string[]> {
+  const rows = await rowsOf<{ queue: string }>(
+    db,
+    sql`
+      with recursive hop(queue) as (
+        select min(queue) from ${tasks}
+        union all
+        select (select min(queue) from ${tasks} where queue > hop.queue) from hop where queue is not null
+      )
+      select queue from hop where queue is not null union select queue from ${workers} where queue <> ${STARTING}
+      order by 1`,
+  );
+  return rows.map(({ queue }) => queue);
+}
+
+/** Includes the tasks of paused and cancelled runs. */
+export function countTasks(
+  db: Queries,
+): Promise<{ queue: string; state: 'ready' | 'failed'; count: number }[]> {
+  return rowsOf(db, sql`select queue, state, count(*)::int from ${tasks} group by queue, state`);
 }

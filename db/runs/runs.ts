@@ -1,7 +1,7 @@
-import { and, desc, eq, inArray, isNotNull, ne, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, isNotNull, lt, ne, type SQL, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
-import type { RunState } from '../../core/run.ts';
+import type { RunKind, RunState } from '../../core/run.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
 import type { Subject } from '../results/readings.ts';
 import { tasks } from '../schema/queues.ts';
@@ -224,4 +224,17 @@ export async function listUnfitted(db: Queries): Promise<Run[]> {
   const finished = sql`${runs.id} in (
     select id from ${runs} run where fit_requests > 0 and attended_until is null and not ${hasTasks(sql`t.state = 'ready'`)})`;
   return (await db.select().from(runs).where(finished).orderBy(runs.id)).filter(awaitsFit);
+}
+
+/** Newest first. `before` is a run's id. */
+export function pageOfRuns(
+  db: Queries,
+  { kinds, before, limit }: { kinds?: RunKind[]; before?: number; limit: number },
+): Promise<Run[]> {
+  return db
+    .select()
+    .from(runs)
+    .where(and(kinds && inArray(runs.kind, kinds), before === undefined ? undefined : lt(runs.id, before)))
+    .orderBy(desc(runs.id))
+    .limit(limit);
 }

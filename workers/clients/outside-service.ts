@@ -3,7 +3,7 @@ import { gunzip } from 'node:zlib';
 import { fetch, type Response } from 'undici';
 import type { z } from 'zod';
 import { InputError, OutageError, rootCauseOf } from '../../core/errors.ts';
-import type { Gate } from '../../core/gate.ts';
+import type { Gate } from '../../db/queue/gates.ts';
 import { checkDocumentSize, wholeDocument } from '../tables/file-content.ts';
 import { LIMITS } from '../tables/limits.ts';
 import { outgoingDispatcher } from './proxy.ts';

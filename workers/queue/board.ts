@@ -3,7 +3,7 @@ import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import { type Express, Router } from 'express';
 import { OutageError } from '../../core/errors.ts';
-import { listQueueNames } from '../../db/queue/queues.ts';
+import { listQueueNames } from '../../db/queue/workers.ts';
 import type { Pipeline } from './runner.ts';
 import { SCHEDULE_QUEUE } from './schedule.ts';
 

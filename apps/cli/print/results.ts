@@ -1,13 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError } from '../../../core/errors.ts';
-import { count, counted, dollars } from '../../../core/report/numbers.ts';
+import { count, counted, dollars, duration } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { renderSummary } from '../../../core/report/summary.ts';
 import { renderTables } from '../../../core/report/terminal.ts';
 import type { Trained } from '../../operations/models/train-selection.ts';
 import type { Estimated } from '../../operations/runs/estimate.ts';
-import { duration } from '../../operations/runs/pace-words.ts';
 import type { Finished, Submitted } from '../../operations/runs/run.ts';
 import { printLine, tell } from '../output.ts';
 

@@ -1,11 +1,10 @@
 import Grid from 'cli-table3';
 import { formatNewYork } from '../../../core/market/time.ts';
-import { count } from '../../../core/report/numbers.ts';
+import { count, duration, rate } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
 import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
-import { duration, rate } from '../../operations/runs/pace-words.ts';
 import { type RunStatus, troublesOf, type WorkerStatus } from '../../operations/runs/status.ts';
 import type { Overview } from '../../operations/runs/steer.ts';
 

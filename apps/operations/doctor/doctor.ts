@@ -1,11 +1,16 @@
-import { explain } from '../../../core/errors.ts';
+import { explain, InputError } from '../../../core/errors.ts';
+import { checkDatabase } from '../../../db/migrate.ts';
 import { abortable } from '../../../workers/abortable.ts';
+import { addDays } from '../../../workers/clients/edgar/business-days.ts';
+import { lastFinishedSession } from '../../../workers/clients/prices/provider.ts';
+import { redisBackend } from '../../../workers/queue/broker.ts';
 import type { Lifetime } from '../../runtime/lifetime.ts';
+import { packageFile } from '../../runtime/package-file.ts';
+import { checkAddress, connect } from '../../runtime/record.ts';
 import type { DoctorSettings } from '../../runtime/settings/services.ts';
-import type { Check, Finding, Surroundings } from './check.ts';
+import { openEdgar, openPriceProvider } from '../../worker/sources.ts';
+import type { Check, Finding, Findings, Surroundings } from './check.ts';
 import { agentChecks, checkDevice, checkFinbert } from './models.ts';
-import { checkEdgar, checkPrices } from './sources.ts';
-import { checkRecord, checkRedis } from './stores.ts';
 
 type NamedFindings = AsyncGenerator<Finding & { check: string }>;
 
@@ -49,4 +54,75 @@ async function* findingsOf({ name, setting, run }: Check, shared: Omit<Surroundi
   } finally {
     clearTimeout(timer);
   }
+}
+
+const RIGHTS = `
+  select current_setting('transaction_read_only')::boolean as "readOnly",
+    has_database_privilege(current_database(), 'create') as "mayCreate"`;
+
+/** It only reads: a migration would make the workers of an older Tribunal refuse the database. */
+export async function* checkRecord({ options, record, lifetime }: Surroundings): Findings {
+  const { db } = await connect(options, lifetime);
+  const { version, tables } = await checkDatabase(db, packageFile('db', 'migrations'));
+  const { readOnly, mayCreate } = (await db.$client.query(RIGHTS)).rows[0];
+  const server = options.databaseUrl
+    ? `Postgres ${version}`
+    : `the embedded Postgres ${version} in ${options.dataDir}`;
+  if (readOnly) throw new InputError(`${server} is read-only; point DATABASE_URL at the primary.`);
+  if (!mayCreate) {
+    throw new InputError('its user may not create schemas; grant that user CREATE on the database.');
+  }
+  if (tables === 'current') record.db = db;
+  const pending = `\`tribunal migrate\` or the next run will ${tables === 'old' ? 'upgrade' : 'create'} its tables`;
+  yield { status: 'ok', detail: `${server}; ${record.db ? 'its tables are up to date' : pending}.` };
+}
+
+export async function* checkRedis({ options: { redisUrl }, lifetime }: Surroundings): Findings {
+  if (!redisUrl)
+    return yield { status: 'skipped', detail: 'REDIS_URL is not set, so the queues are in Postgres.' };
+  checkAddress('REDIS_URL', redisUrl);
+  const backend = await redisBackend(redisUrl, 'doctor');
+  lifetime.defer(backend.close);
+  const info = await (backend.options.connection as { info(): Promise<string> }).info();
+  const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
+  const [server, policy = 'noeviction'] = [`Redis ${field('redis_version')}`, field('maxmemory_policy')];
+  if (field('role') === 'slave')
+    throw new InputError(`${server} is a replica; point REDIS_URL at the primary.`);
+  const trouble = backend.trouble();
+  if (trouble) throw new InputError(`work would wait on ${trouble}`);
+  yield policy === 'noeviction'
+    ? { status: 'ok', detail: `${server}, with no eviction.` }
+    : {
+        status: 'warning',
+        detail: `${server} may evict jobs (${policy}); set maxmemory-policy to noeviction.`,
+      };
+}
+
+const KNOWN_TICKER = 'SPY';
+const DAYS_ASKED = 14;
+
+/** It shares the workers' rate limit, since a request during a block prolongs it. */
+export async function* checkEdgar({ options, record, lifetime }: Surroundings): Findings {
+  if (options.edgarContact === undefined) {
+    const detail =
+      'no contact is set, so no filing can be downloaded; give one with --edgar-contact "NAME EMAIL".';
+    return yield { status: 'warning', detail };
+  }
+  const tickers = await openEdgar(record.db, options).tickerList(lifetime.signal);
+  yield { status: 'ok', detail: `it takes the contact, and lists ${tickers.length} tickers.` };
+}
+
+export async function* checkPrices({ options, record, lifetime }: Surroundings): Findings {
+  const name = options.priceProvider ?? (options.tiingoToken ? 'tiingo' : 'none');
+  if (name === 'none')
+    return yield { status: 'skipped', detail: 'name a provider to check with --price-provider.' };
+  const to = lastFinishedSession(Date.now());
+  const provider = openPriceProvider(record.db, name, options);
+  const last = (await provider.bars(KNOWN_TICKER, addDays(to, -DAYS_ASKED), to, lifetime.signal))?.at(-1);
+  if (!last) {
+    throw new InputError(
+      `${name} has no recent prices of ${KNOWN_TICKER}; check --price-url, or use another provider.`,
+    );
+  }
+  yield { status: 'ok', detail: `${name} gives prices of ${KNOWN_TICKER} up to ${last.date}.` };
 }

@@ -1,14 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
 import type { Queries } from '../../../db/database.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import { awaitsFit, findRun, type Run } from '../../../db/runs/runs.ts';
-import { type RunStatus, statusOf } from './status.ts';
+import { RunStatus, statusOf } from './status.ts';
 
 const PATIENCE_MS = 120;
 const OLDEST_MS = 120_000;
 
-export type DatedStatus = RunStatus & { as_of: string };
+export const DatedStatus = RunStatus.extend({
+  as_of: z.string().describe('When it was counted. A large backfill is recounted in the background.'),
+}).meta({ id: 'RunStatus' });
+export type DatedStatus = z.infer<typeof DatedStatus>;
 
 /** Counting takes as long as a run has unfinished tasks, so those who poll a large one share the counts. */
 export class RecentStatuses {

@@ -1,8 +1,9 @@
+import { z } from 'zod';
 import { counted } from '../../../core/report/numbers.ts';
-import type { RunKind } from '../../../core/run.ts';
+import { RUN_KINDS } from '../../../core/run.ts';
 import type { Queries } from '../../../db/database.ts';
 import type { LiveWorker } from '../../../db/queue/workers.ts';
-import { type Failure, loadProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
+import { loadProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import {
@@ -13,53 +14,55 @@ import {
   stageOf,
 } from '../../../workers/pipeline.ts';
 
+const Stage = z.string().describe('A role such as `preprocess`, or one agent such as `agent:risk`.');
+
+const StageStatus = z.object({
+  stage: Stage,
+  done: z.int().nullable().describe('Null for prices, which go by ticker.'),
+  waiting: z.int().describe('Tasks that are ready or running, without the rows still in an earlier stage.'),
+  running: z.int(),
+  failed: z.int(),
+  workers: z.int(),
+  per_second: z.number().describe("Of the stage's workers, for all runs together."),
+  seconds_left: z.number().nullable(),
+  outage: z.string().nullable(),
+});
+
 /** `stopped`: the command that worked on it has ended. `incomplete`: nothing is left to do, and something is missing. */
-export type Condition = 'running' | 'paused' | 'cancelled' | 'stopped' | 'incomplete' | 'done';
+export type Condition = RunStatus['state'];
 
-export interface StageStatus {
-  stage: string;
-  /** Null for prices, which go by ticker. */
-  done: number | null;
-  /** Tasks that are ready or running. Rows still in an earlier stage are not among them. */
-  waiting: number;
-  running: number;
-  failed: number;
-  workers: number;
-  /** Of the stage's workers, for all runs together. */
-  per_second: number;
-  seconds_left: number | null;
-  outage: string | null;
-}
+/** Users read this as JSON. */
+export const RunStatus = z.object({
+  name: z.string(),
+  kind: z.enum(RUN_KINDS),
+  state: z.enum(['running', 'paused', 'cancelled', 'stopped', 'incomplete', 'done']),
+  created_at: z.string(),
+  found: z.int().describe('scored + waiting + failed + cancelled + excluded'),
+  scored: z.int(),
+  waiting: z.int(),
+  failed: z.int(),
+  cancelled: z.int(),
+  excluded: z.int(),
+  seconds_left: z.number().nullable(),
+  stages: z.array(StageStatus),
+  unserved: z.array(Stage).describe('Stages that have work and no worker.'),
+  failures: z.array(z.object({ stage: Stage, cause: z.string(), count: z.int() })),
+  halted: z.string().nullable().describe('Why a worker paused it, to stop the spending.'),
+  to_ask_again: z.int().describe('Scored rows with a judgment that `retry` would ask for again.'),
+  incomplete: z.string().nullable().describe('Why its results would be partial now.'),
+});
+export type RunStatus = z.infer<typeof RunStatus>;
 
-/** Users read this as JSON. found = scored + waiting + failed + cancelled + excluded. */
-export interface RunStatus
-  extends Record<'found' | 'scored' | 'waiting' | 'failed' | 'cancelled' | 'excluded', number> {
-  name: string;
-  kind: RunKind;
-  state: Condition;
-  created_at: string;
-  seconds_left: number | null;
-  stages: StageStatus[];
-  /** Stages that have work and no worker. */
-  unserved: string[];
-  failures: Failure[];
-  /** Why a worker paused it, to stop the spending. */
-  halted: string | null;
-  /** Scored rows with a judgment that `retry` would ask for again. */
-  to_ask_again: number;
-  /** Why its results would be partial now; null once it is whole. */
-  incomplete: string | null;
-}
-
-export interface WorkerStatus {
-  host: string;
-  stage: string;
-  queue: string;
-  model: string | null;
-  device: string | null;
-  per_second: number;
-  outage: string | null;
-}
+export const WorkerStatus = z.object({
+  host: z.string(),
+  stage: Stage,
+  queue: z.string(),
+  model: z.string().nullable(),
+  device: z.string().nullable(),
+  per_second: z.number(),
+  outage: z.string().nullable(),
+});
+export type WorkerStatus = z.infer<typeof WorkerStatus>;
 
 export function progressOf(db: Queries, run: Run): Promise<RunProgress> {
   return loadProgress(db, run, ROLES_OF_A_PREDICTION);
@@ -178,7 +181,7 @@ function conditionOf(progress: RunProgress, incomplete: string | null): Conditio
   return active ? 'running' : 'stopped';
 }
 
-function stageStatus(stage: string, progress: RunProgress, live: LiveWorker[]): StageStatus {
+function stageStatus(stage: string, progress: RunProgress, live: LiveWorker[]): z.infer<typeof StageStatus> {
   const queue = progress.queues.find((each) => each.stage === stage);
   const workers = live.filter((worker) => (queue ? worker.queue === queue.queue : worker.stage === stage));
   const rate = workers.reduce((sum, worker) => sum + worker.rate, 0);

@@ -2,8 +2,8 @@ import { counted } from '../../../core/report/numbers.ts';
 import type { Database } from '../../../db/database.ts';
 import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { openPriceTasks } from '../../../db/runs/missing-returns.ts';
 import { findRun, listRuns, type Run, setRunState } from '../../../db/runs/runs.ts';
-import { openPriceTasks } from '../../../db/runs/unlabelled.ts';
 import { retryRun } from './open-run.ts';
 import {
   hasNothingLeft,

@@ -1,6 +1,6 @@
 import { InputError } from '../../../core/errors.ts';
-import { findRoundMembers } from '../../../db/live/round-members.ts';
 import type { Round } from '../../../db/live/rounds.ts';
+import { findRoundMembers } from '../../../db/live/rounds.ts';
 import { addDays } from '../../../workers/clients/edgar/business-days.ts';
 import { findUniverse, importFilings } from '../../operations/runs/edgar-rows.ts';
 import type { Session } from '../../runtime/connections.ts';

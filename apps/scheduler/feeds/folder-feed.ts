@@ -1,19 +1,21 @@
+import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Disclosure, Found } from '../../../core/disclosure/disclosure.ts';
+import { InputError } from '../../../core/errors.ts';
 import { unlessInFuture } from '../../../core/market/windows.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { Queries } from '../../../db/database.ts';
-import { findRoundMembers } from '../../../db/live/round-members.ts';
-import type { Round } from '../../../db/live/rounds.ts';
+import { findRoundMembers, type Round } from '../../../db/live/rounds.ts';
 import { loadFileStamps, storeFileStamps } from '../../../db/live/watched-files.ts';
 import { storeDisclosures } from '../../../db/runs/disclosures.ts';
+import { type InputFile, listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import { pause } from '../../../workers/repeat.ts';
+import { causeOf } from '../../../workers/tables/file-content.ts';
 import { batches, importRows } from '../../operations/runs/import.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { SchedulerSettings } from '../../runtime/settings/services.ts';
 import type { Feed, News } from './feed.ts';
-import { type WatchedFile, watchFolder } from './folder-watch.ts';
 
 /** A file that changes is read again, and gives only the rows and the problems that are new. */
 export function folderFeed({ pipeline, lifetime: { signal } }: Session, settings: SchedulerSettings): Feed {
@@ -102,4 +104,46 @@ async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator
           ];
     yield* batch.filter((row) => !keysOf(row).some((key) => had.has(key)));
   }
+}
+
+// What browsers and transfer programs call a file until it is whole. Hidden files are never listed.
+const UNFINISHED = /\.(?:part|partial|filepart|tmp|temp|crdownload|download)$/i;
+
+export interface WatchedFile extends InputFile {
+  /** Changes whenever the file does. */
+  stamp: string;
+  settled: boolean;
+}
+
+/** Tells which files have stopped changing, by watching them: a copy may keep its source's old time. */
+export function watchFolder(folder: string, skip: string[], settleMs: number): () => Promise<WatchedFile[]> {
+  let seen = new Map<string, { stamp: string; since: number }>();
+  return async () => {
+    await readdir(folder).catch((error) => {
+      throw new InputError(`cannot read the folder ${folder} (${causeOf(error)}); check --watch-folder.`);
+    });
+    // The folder can be read, so a refusal now only says that it is empty.
+    const listed = await listInputs([folder], skip).catch((error) =>
+      error instanceof InputError ? [] : Promise.reject(error),
+    );
+    const [before, files] = [seen, [] as WatchedFile[]];
+    seen = new Map();
+    for (const file of listed.filter(({ path }) => !UNFINISHED.test(path))) {
+      const stamp = file.problem ?? (await stampOf(file.path));
+      if (stamp === undefined) continue;
+      const known = before.get(file.path);
+      const sighting = known?.stamp === stamp ? known : { stamp, since: performance.now() };
+      seen.set(file.path, sighting);
+      files.push({ ...file, stamp, settled: performance.now() - sighting.since >= settleMs });
+    }
+    return files;
+  };
+}
+
+/** With the time of the last change of any kind, so that mending a file's permissions counts. Undefined if it has gone. */
+function stampOf(path: string): Promise<string | undefined> {
+  return stat(path).then(
+    ({ size, ctimeMs }) => `${size} ${ctimeMs}`,
+    () => undefined,
+  );
 }

@@ -1,11 +1,10 @@
 import { Router } from 'express';
-import { count } from '../../../core/report/numbers.ts';
+import { count, duration, rate } from '../../../core/report/numbers.ts';
 import { note, notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import type { Database } from '../../../db/database.ts';
 import { type Exclusion, listExclusions } from '../../../db/runs/members.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
-import { duration, rate } from '../../operations/runs/pace-words.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { type Condition, type RunStatus, troublesOf } from '../../operations/runs/status.ts';
 import { type Steering, steer } from '../../operations/runs/steer.ts';

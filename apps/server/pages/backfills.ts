@@ -1,13 +1,12 @@
 import { Router } from 'express';
 import { z } from 'zod';
-import { count } from '../../../core/report/numbers.ts';
+import { count, rate } from '../../../core/report/numbers.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
 import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
-import { pageOfRuns } from '../../../db/runs/run-pages.ts';
 import type { Run } from '../../../db/runs/runs.ts';
-import { rate } from '../../operations/runs/pace-words.ts';
+import { pageOfRuns } from '../../../db/runs/runs.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { type RunStatus, type WorkerStatus, workerStatus } from '../../operations/runs/status.ts';
 import { pageOf, placeIn, Serial } from '../paging.ts';

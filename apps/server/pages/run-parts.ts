@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { count } from '../../../core/report/numbers.ts';
+import { count, duration } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { Run } from '../../../db/runs/runs.ts';
-import { duration } from '../../operations/runs/pace-words.ts';
 import type { DatedStatus, RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import type { RunStatus } from '../../operations/runs/status.ts';
 import { width } from './parts.ts';

@@ -9,7 +9,7 @@ import { agentsOf } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
 import { periodOf } from '../../../db/results/prediction-pages.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
-import { pageOfRuns } from '../../../db/runs/run-pages.ts';
+import { pageOfRuns } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { findVerdicts, phrasePattern, type VerdictSearch } from '../../operations/results/find-verdicts.ts';
 import { csvChunks } from '../../operations/results/write-results.ts';

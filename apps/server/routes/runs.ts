@@ -1,24 +1,13 @@
 import { z } from 'zod';
 import type { Database } from '../../../db/database.ts';
+import { listRounds, RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
-import { pageOfRuns } from '../../../db/runs/run-pages.ts';
-import { findRun } from '../../../db/runs/runs.ts';
-import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
-import { workerStatus } from '../../operations/runs/status.ts';
+import { findRun, pageOfRuns } from '../../../db/runs/runs.ts';
+import { DatedStatus, type RecentStatuses } from '../../operations/runs/recent-statuses.ts';
+import { WorkerStatus, workerStatus } from '../../operations/runs/status.ts';
 import { steer } from '../../operations/runs/steer.ts';
 import { NextCursor, pageOf, pagingQuery, placeIn, Serial } from '../paging.ts';
 import { type Route, route } from '../route.ts';
-import { RunKind, RunStatus, Stage } from '../shapes.ts';
-
-const Worker = z.object({
-  host: z.string(),
-  stage: Stage,
-  queue: z.string(),
-  model: z.string().nullable(),
-  device: z.string().nullable(),
-  per_second: z.number(),
-  outage: z.string().nullable(),
-});
 
 export const SteeringAddress = z.object({
   name: z.string(),
@@ -32,8 +21,8 @@ export function runRoutes(db: Database, statuses: RecentStatuses): Route[] {
       method: 'get',
       path: '/runs',
       summary: 'The status of backfills and other runs, newest first',
-      query: z.strictObject({ kind: RunKind.optional(), ...pagingQuery(10, 50) }),
-      reply: z.object({ runs: z.array(RunStatus), next_cursor: NextCursor }),
+      query: z.strictObject({ kind: DatedStatus.shape.kind.optional(), ...pagingQuery(10, 50) }),
+      reply: z.object({ runs: z.array(DatedStatus), next_cursor: NextCursor }),
       async handle({ query: { kind, limit, cursor } }) {
         const rows = await pageOfRuns(db, {
           kinds: kind && [kind],
@@ -50,7 +39,7 @@ export function runRoutes(db: Database, statuses: RecentStatuses): Route[] {
       path: '/runs/{name}',
       summary: "One run's status",
       params: z.object({ name: z.string() }),
-      reply: RunStatus,
+      reply: DatedStatus,
       handle: async ({ params }) => statuses.recent(await findRun(db, params.name)),
     }),
     route({
@@ -69,8 +58,17 @@ export function runRoutes(db: Database, statuses: RecentStatuses): Route[] {
       method: 'get',
       path: '/workers',
       summary: 'The live workers, once for each queue that they serve',
-      reply: z.object({ workers: z.array(Worker) }),
+      reply: z.object({ workers: z.array(WorkerStatus) }),
       handle: async () => ({ workers: (await listLiveWorkers(db, { orStarting: true })).map(workerStatus) }),
+    }),
+    route({
+      name: 'listRounds',
+      method: 'get',
+      path: '/rounds',
+      summary: "The scheduler's latest rounds, newest first",
+      query: z.strictObject({ limit: pagingQuery(20, 500).limit }),
+      reply: z.object({ rounds: z.array(RoundStatus) }),
+      handle: async ({ query }) => ({ rounds: await listRounds(db, query.limit) }),
     }),
   ];
 }

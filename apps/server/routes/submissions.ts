@@ -3,13 +3,13 @@ import type { Run } from '../../../db/runs/runs.ts';
 import { todayInNewYork } from '../../operations/runs/edgar-rows.ts';
 import { Estimate } from '../../operations/runs/estimate.ts';
 import type { Intake } from '../../operations/runs/intake.ts';
-import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
+import { DatedStatus, type RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { YAHOO_TERMS } from '../../operations/runs/request.ts';
 import { NameSettings, PeriodSettings, PilotSettings, TargetSettings } from '../../runtime/settings/runs.ts';
 import { FilingSettings } from '../../runtime/settings/sources.ts';
 import { forCallers } from '../advice.ts';
 import { type Route, route } from '../route.ts';
-import { RunStatus, Ticker } from '../shapes.ts';
+import { Ticker } from '../shapes.ts';
 
 const DISCLOSURES_BYTES = 16_000_000;
 const MOST_ROWS = 10_000;
@@ -73,7 +73,7 @@ const Disclosures = z
   );
 
 const Submitted = z.object({
-  run: RunStatus.optional().describe('Unless it was a dry run.'),
+  run: DatedStatus.optional().describe('Unless it was a dry run.'),
   notices: z.array(z.string()).optional(),
   estimate: Estimate.optional().describe('For a dry run.'),
 });

@@ -1,7 +1,7 @@
 import { splitSubmission } from '../../../core/disclosure/sgml.ts';
 import { isSubmission, readSubmission, type Submission } from '../../../core/disclosure/submission.ts';
 import { InputError, messageOf } from '../../../core/errors.ts';
-import type { Gate } from '../../../core/gate.ts';
+import type { Gate } from '../../../db/queue/gates.ts';
 import { baseAddress, type HttpReply, OutsideService } from '../outside-service.ts';
 import {
   ACCESSION,

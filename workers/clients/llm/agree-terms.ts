@@ -1,3 +1,4 @@
+import { estimateTokens } from '../../../core/disclosure/tokens.ts';
 import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { readReply } from '../../../core/judgment/reply.ts';
@@ -5,9 +6,9 @@ import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import { DECODING } from '../../../core/setup.ts';
 import type { StoredTerms, TermsBook } from '../../../db/runs/terms.ts';
 import type { ServerFacts } from './describe-server.ts';
-import { probeContext } from './probe-context.ts';
+import { RequestFailure } from './request-failure.ts';
 import type { ServerConnection } from './server-connection.ts';
-import { breachOf, brokenTerms, type Probe, settleTerms } from './settle-terms.ts';
+import { breachOf, brokenTerms, FILLER, type Probe, SHORT_FILLERS, settleTerms } from './settle-terms.ts';
 
 /** For a model that must reason: this many tokens, but no more than this share of its context. */
 const REASONING = { tokens: 4096, share: 0.25 };
@@ -59,4 +60,44 @@ export async function agreeTerms(
 export function least(...sizes: (number | null | undefined)[]): number | null {
   const known = sizes.filter((size) => typeof size === 'number');
   return known.length > 0 ? Math.min(...known) : null;
+}
+
+const [, SHORT_FILLER] = SHORT_FILLERS;
+const FEWEST_TOKENS = 1024;
+/** Left free, since the long probe's length is worked out from a short one's. */
+const MARGIN = 0.98;
+
+/**
+ * The context that the server really has, where that is under `tokens`; otherwise null. Short probes give the tokens
+ * in a sentence of filler, so a long probe that is counted as fewer than it must have was cut.
+ */
+export async function probeContext(probe: Probe, terms: Terms, tokens: number): Promise<number | null> {
+  if (tokens < FEWEST_TOKENS) return null;
+  const countOf = async (filler: number): Promise<number> =>
+    (await probe(terms.settings, filler)).reply.promptTokens ?? 0;
+  const frame = await countOf(0);
+  const counted = ((await countOf(SHORT_FILLER)) - frame) / SHORT_FILLER;
+  const perSentence = counted > 0 ? counted : estimateTokens(FILLER);
+  let context: number | null = null;
+  for (let size = tokens; size >= FEWEST_TOKENS; ) {
+    const filler = Math.floor(((size - replyTokensOf(terms)) * MARGIN - frame) / perSentence);
+    if (filler <= SHORT_FILLER) break;
+    try {
+      const read = await countOf(filler);
+      return counted > 0 && read > 0 && read < (frame + filler * perSentence) * MARGIN ? read : context;
+    } catch (error) {
+      if (!(error instanceof RequestFailure)) throw error;
+      size = (error.isTooLong && limitIn(error.message, size, replyTokensOf(terms))) || Math.floor(size / 2);
+      // A prompt that fails in any other way is not cut in silence, and a row of its length will fail by name.
+      if (error.isTooLong) context = size;
+    }
+  }
+  return context;
+}
+
+/** A refusal names the limit among larger numbers, such as the prompt's own length. The next probe checks it. */
+function limitIn(message: string, size: number, replyTokens: number): number | undefined {
+  const numbers = (message.match(/\d[\d,]*/g) ?? []).map((digits) => Number(digits.replaceAll(',', '')));
+  const possible = numbers.filter((n) => n >= FEWEST_TOKENS && n < size && n !== replyTokens);
+  return possible.length > 0 ? Math.min(...possible) : undefined;
 }

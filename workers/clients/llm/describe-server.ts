@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { InputError } from '../../../core/errors.ts';
+import type { CountTokens } from '../../../core/disclosure/disclosure.ts';
+import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
 import { RequestFailure } from './request-failure.ts';
@@ -166,4 +167,39 @@ function noSuchModel(models: Listed[], model: string | undefined, flag: string, 
     names.length === 0 ? 'no model' : `${names.join(', ')}${models.length > names.length ? ' and more' : ''}`;
   const lack = model === undefined ? '' : `, not "${model}"`;
   return new InputError(`the server at ${address} has ${has}${lack}; name one of its models with ${flag}.`);
+}
+
+const Tokenized = z.object({ tokens: z.array(z.unknown()) });
+
+/** Counts with the server's own tokenizer. Null where the server has no route for that. */
+export async function serverTokenizer(
+  server: ServerConnection,
+  { spec, service: { tokenizeField } }: ServerFacts,
+  signal: AbortSignal,
+): Promise<CountTokens | null> {
+  if (!tokenizeField) return null;
+  const bodyFor = (text: string): object => ({
+    model: spec.name,
+    [tokenizeField]: text,
+    add_special_tokens: false,
+  });
+  if (!(await lookUp(server, '/tokenize', Tokenized, signal, bodyFor('Sales rose.')))) return null;
+
+  const count = async (text: string): Promise<number> =>
+    Tokenized.parse(await server.request(`${server.root}/tokenize`, bodyFor(text), signal)).tokens.length;
+  return async (text) => {
+    try {
+      return await count(text);
+    } catch (error) {
+      if (!(error instanceof RequestFailure)) throw error;
+      const cause = `${server.address}: ${error.message}`;
+      const down = await count('Sales rose.').then(
+        () => false,
+        () => true,
+      );
+      throw down || error.isOverQuota || error.isBusy
+        ? new OutageError(cause, { retryAfterMs: error.retryAfterMs })
+        : new Error(cause);
+    }
+  };
 }

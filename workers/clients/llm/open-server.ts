@@ -5,15 +5,13 @@ import type { Ask } from '../../../core/judgment/judgment.ts';
 import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import { DECODING, type ModelSpec } from '../../../core/setup.ts';
 import type { StoredTerms } from '../../../db/runs/terms.ts';
-import { agreeTerms, type KnownTerms, least } from './agree-terms.ts';
+import { agreeTerms, type KnownTerms, least, probeContext } from './agree-terms.ts';
 import { type Completed, chatCall } from './chat-call.ts';
-import { describeServer, type ServerFacts } from './describe-server.ts';
+import { describeServer, type ServerFacts, serverTokenizer } from './describe-server.ts';
 import { cannotServe, untilAnswered, type Waiting } from './opening-requests.ts';
-import { probeContext } from './probe-context.ts';
 import { RequestFailure } from './request-failure.ts';
 import { type Pace, ServerAgent } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
-import { serverTokenizer } from './server-tokenizer.ts';
 import { type ServerChecks, ServerWatch } from './server-watch.ts';
 import {
   brokenTerms,

@@ -1,7 +1,6 @@
 import { APIConnectionTimeoutError, type APIError, type ClientOptions, OpenAI } from 'openai';
 import { type Dispatcher, errors, request } from 'undici';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
-import { jsonOrNull } from '../../../core/json.ts';
 import { outgoingDispatcher } from '../proxy.ts';
 import { RequestFailure } from './request-failure.ts';
 import { findService, type Service } from './services.ts';
@@ -154,4 +153,12 @@ function parseAddress(address: string): URL {
     throw new InputError(`"${address}" is not an HTTP address; write it like http://localhost:8000/v1.`);
   }
   return url;
+}
+
+export function jsonOrNull(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Gate } from '../../../core/gate.ts';
 import type { Bar } from '../../../core/market/daily-returns.ts';
+import type { Gate } from '../../../db/queue/gates.ts';
 
 /** A provider writes a missing price as null, zero or less. */
 export const Price = z

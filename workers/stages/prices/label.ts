@@ -4,7 +4,7 @@ import { dailyReturns } from '../../../core/market/daily-returns.ts';
 import { outcomesOf, type ReturnsOn, returnDates } from '../../../core/market/returns.ts';
 import { type Outcomes, TARGETS } from '../../../core/market/target.ts';
 import { dateInNewYork } from '../../../core/market/time.ts';
-import type { UnlabelledRow } from '../../../db/runs/unlabelled.ts';
+import type { UnlabelledRow } from '../../../db/runs/missing-returns.ts';
 import type { PriceProvider } from '../../clients/prices/provider.ts';
 
 const BENCHMARK_KEPT_MS = 3_600_000;

@@ -1,8 +1,8 @@
 import { sql } from 'drizzle-orm';
 import type { Pricing } from '../../../core/run.ts';
 import { storeOutcomes } from '../../../db/runs/members.ts';
+import { loadUnlabelled, openPriceTasks, PRICES_QUEUE_PREFIX } from '../../../db/runs/missing-returns.ts';
 import { loadRuns, type Run } from '../../../db/runs/runs.ts';
-import { loadUnlabelled, openPriceTasks, PRICES_QUEUE_PREFIX } from '../../../db/runs/unlabelled.ts';
 import { tasks } from '../../../db/schema/queues.ts';
 import type { Stage } from '../../queue/stage.ts';
 import type { Host } from '../host.ts';
