@@ -48,32 +48,24 @@ export async function runOnce(
   const holdsRoles = await mustHoldRoles(scheduler);
   if (holdsRoles) {
     // Not as a resident worker, or a backfill would leave its work to a process that is about to end.
-    const roles = await startRoles(
-      pipeline,
-      EVERY_ROLE,
-      await prepareModels(session, settings, PAPER_AGENTS),
-      settings,
-    );
+    const models = await prepareModels(session, settings, PAPER_AGENTS);
+    const roles = await startRoles(pipeline, EVERY_ROLE, models, settings);
     lifetime.defer(() => roles.stop(settings.drain && settings.drain * 1000));
   }
-  let begun: Round | undefined;
-  await waitFor(scheduler, Number.POSITIVE_INFINITY, async () => {
-    begun = await runRoundNow(scheduler, kind);
-    return begun !== undefined;
-  });
-  const { id } = begun as Round;
+  const { id } = await publishUntil(scheduler, () => runRoundNow(scheduler, kind));
 
-  await waitFor(scheduler, Number.POSITIVE_INFINITY, async () => {
-    await publish(scheduler, false);
+  await publishUntil(scheduler, async () => {
     const { lookAt, signal } = await loadRound(pipeline.db, id);
     return lookAt === null || (signal !== null && lookAt.getTime() > Date.now());
   });
   await finishWork(scheduler, id, holdsRoles);
-  await publish(scheduler, true);
-  await waitFor(scheduler, WEBHOOK_WAIT_MS, async () => {
-    await publish(scheduler, false);
-    return !scheduler.webhook || !(await findPendingDelivery(pipeline.db));
-  });
+  await publishSignals(scheduler, true);
+  const deadline = performance.now() + WEBHOOK_WAIT_MS;
+  if (scheduler.webhook)
+    await publishUntil(
+      scheduler,
+      async () => performance.now() > deadline || !(await findPendingDelivery(pipeline.db)),
+    );
   return conclude(scheduler, await loadRound(pipeline.db, id));
 }
 
@@ -91,8 +83,7 @@ async function mustHoldRoles({ session, settings }: Scheduler): Promise<boolean>
 async function finishWork(scheduler: Scheduler, id: number, holdsRoles: boolean): Promise<void> {
   const { db } = scheduler.session.pipeline;
   let [before, movedAt] = ['', performance.now()];
-  await waitFor(scheduler, Number.POSITIVE_INFINITY, async () => {
-    await publish(scheduler, false);
+  await publishUntil(scheduler, async () => {
     const queues = [];
     for (const round of [await loadRound(db, id), ...(await listOpenRounds(db, {}))]) {
       const run = await findRunOf(db, round);
@@ -112,20 +103,15 @@ async function finishWork(scheduler: Scheduler, id: number, holdsRoles: boolean)
   });
 }
 
-async function publish(scheduler: Scheduler, all: boolean): Promise<void> {
-  await publishSignals(scheduler, all);
-  if (scheduler.webhook) await deliverDue(scheduler.session, scheduler.webhook);
-}
-
-async function waitFor(
-  { session }: Scheduler,
-  atMostMs: number,
-  isDone: () => Promise<boolean>,
-): Promise<void> {
-  const { signal } = session.lifetime;
-  for (const end = performance.now() + atMostMs; !(await isDone()) && performance.now() < end; ) {
-    await pause(LOOK_EVERY_MS, signal);
-    signal.throwIfAborted();
+/** Sends out what is due, again and again, until `look` gives something. */
+async function publishUntil<T>(scheduler: Scheduler, look: () => Promise<T | false | undefined>): Promise<T> {
+  const { session, webhook } = scheduler;
+  for (; ; await pause(LOOK_EVERY_MS, session.lifetime.signal)) {
+    session.lifetime.signal.throwIfAborted();
+    await publishSignals(scheduler);
+    if (webhook) await deliverDue(session, webhook);
+    const found = await look();
+    if (found) return found;
   }
 }
 

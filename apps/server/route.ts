@@ -8,7 +8,10 @@ import {
 import { json, type RequestHandler, Router } from 'express';
 import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
+import { TARGETS } from '../../core/market/target.ts';
 import { aboutPackage } from '../runtime/package-file.ts';
+import { PeriodSettings } from '../runtime/settings/runs.ts';
+import { FilingSettings } from '../runtime/settings/sources.ts';
 import { Refusal } from './failures.ts';
 
 export const USUAL_BODY_BYTES = 1_000_000;
@@ -110,3 +113,10 @@ export function openApiDocument(routes: Route[], basePath: string): object {
 function jsonOf(schema: z.ZodType, description: string): ResponseConfig & ZodRequestBody {
   return { description, content: { 'application/json': { schema } } };
 }
+
+// What several routes take.
+
+export const Target = z.enum(TARGETS);
+export const Day = PeriodSettings.shape.from.unwrap();
+export const Item = FilingSettings.shape.items.unwrap().element;
+export const Ticker = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9./-]{0,15}$/, 'must be a ticker, such as AAPL');

@@ -24,6 +24,6 @@ export function openPriceProvider(
   name: ProviderName,
   settings: SourceSettings,
 ): PriceProvider {
-  const gate = gateOf(db, name, settings.priceRate ?? REQUESTS_PER_SECOND[name]);
+  const gate = gateOf(db, name, settings.priceRate ?? REQUESTS_PER_SECOND);
   return openProvider({ name, gate, token: settings.tiingoToken, url: settings.priceUrl });
 }

@@ -4,7 +4,7 @@ import { statusOf } from '../../apps/operations/runs/status.ts';
 import { steer } from '../../apps/operations/runs/steer.ts';
 import { withRecord } from '../../apps/runtime/record.ts';
 import { findRun, openRun, updateRun } from '../../db/runs/runs.ts';
-import { storeSetup } from '../../db/runs/setups.ts';
+import { storeSpec } from '../../db/runs/setups.ts';
 import { tribunal } from '../support/cli.ts';
 import { desk, releases } from '../support/desk.ts';
 import { day } from '../support/judged-rows.ts';
@@ -13,7 +13,7 @@ import { freshDatabase } from '../support/stores.ts';
 
 test('a cancelled run stays so until it is resumed, and a finished one cannot be paused or cancelled', async () => {
   await withRecord({ databaseUrl: (await freshDatabase()).url }, async (db) => {
-    const setup = await storeSetup(db, {});
+    const setup = await storeSpec(db, { agents: {} });
     const order = { kind: 'backfill', inputs: 'none', setup, target: 'reaction', attended: false };
     const { id, name } = await openRun(db, order);
     const after = async (action) => {

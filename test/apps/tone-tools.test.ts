@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { accuracyOf } from '../../apps/operations/tone/accuracy.ts';
 import { readLabelled, sampleOf } from '../../apps/operations/tone/labelled.ts';
 import { documentTone } from '../../apps/operations/tone/results.ts';
-import { cosine } from '../../apps/operations/tone/similarity.ts';
+import { cosine } from '../../apps/operations/tone/tone.ts';
 import { findClassifier } from '../../workers/stages/finbert/classifier.ts';
 import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
 import { modelServer } from '../support/desk.ts';

@@ -6,7 +6,7 @@ import { dropProvisional, findProvisional, findUnexplained } from '../../../db/r
 import { dropMembers } from '../../../db/runs/members.ts';
 import { openPriceTasks } from '../../../db/runs/missing-returns.ts';
 import { findRun, findSameRun, type NewRun, openRun, type Run, requestFit } from '../../../db/runs/runs.ts';
-import { Specs, storeFinbert, storeSetup } from '../../../db/runs/setups.ts';
+import { Specs, storeSpec } from '../../../db/runs/setups.ts';
 import { advanceInRecord } from '../../../workers/advance.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
 import type { Frozen } from '../models/choose-models.ts';
@@ -43,8 +43,8 @@ export async function openRequested(
   const current = {
     ...facts,
     attended,
-    setup: await storeSetup(db, frozen.setup),
-    finbert: frozen.finbert && (await storeFinbert(db, frozen.finbert)),
+    setup: await storeSpec(db, frozen.setup),
+    finbert: frozen.finbert && (await storeSpec(db, frozen.finbert)),
     whyNoFinbert: frozen.whyNoFinbert,
   };
   const run = await openRun(db, {

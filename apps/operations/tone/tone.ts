@@ -1,4 +1,5 @@
 import { InputError } from '../../../core/errors.ts';
+import { count } from '../../../core/report/numbers.ts';
 import { findClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { findFinbert } from '../../../workers/stages/finbert/finbert.ts';
 import { withLifetime } from '../../runtime/lifetime.ts';
@@ -6,10 +7,8 @@ import { createModelHost } from '../../runtime/model-host.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import { readDictionary } from '../results/read-dictionary.ts';
 import type { Accuracies } from './accuracy.ts';
-import type { ToneOptions } from './documents.ts';
-import { classifyDocuments, type ToneTools } from './documents.ts';
-import { type DocumentTone, documentTone } from './results.ts';
-import { type Pair, similarPairs } from './similarity.ts';
+import { classifyDocuments, type ToneOptions, type ToneTools } from './documents.ts';
+import { type DocumentTone, documentTone, meanEmbedding } from './results.ts';
 
 export type ToneResult = DocumentTone | Pair | Accuracies;
 
@@ -42,4 +41,55 @@ export async function measureTone(
         take([documentTone(each, options, dictionary)]),
       );
   });
+}
+
+/** The pairs grow with its square: half a million at this limit. */
+const MAX_ITEMS = 1000;
+
+interface Item {
+  id: string;
+  text?: string;
+  embedding: number[];
+}
+
+export type Pair = { a: string; b: string; cosine: number; a_text?: string; b_text?: string };
+
+export function cosine(a: number[], b: number[]): number {
+  let [product, squaresA, squaresB] = [0, 0, 0];
+  for (let at = 0; at < a.length; at++) {
+    const [x, y] = [a[at] as number, b[at] as number];
+    product += x * y;
+    squaresA += x * x;
+    squaresB += y * y;
+  }
+  return Math.max(-1, Math.min(1, product / Math.sqrt(squaresA * squaresB)));
+}
+
+/** For each disclosure, or each sentence, its pairs with those that come later in the input. */
+export async function* similarPairs(
+  inputs: string[],
+  options: ToneOptions,
+  tools: ToneTools,
+): AsyncGenerator<Pair[]> {
+  const kind = options.sentences ? 'sentences' : 'disclosures';
+  const items: Item[] = [];
+  await classifyDocuments(inputs, options, tools, ({ id, sentences }) => {
+    if (sentences.length === 0) tools.progress.say(`${id}: it has no prose, and so no embedding`);
+    else if (!options.sentences) items.push({ id, embedding: meanEmbedding(sentences) as number[] });
+    else for (const { text, embedding = [] } of sentences) items.push({ id, text, embedding });
+    if (items.length > MAX_ITEMS) {
+      throw new InputError(
+        `--similarity compares at most ${count(MAX_ITEMS)} ${kind}; give fewer, or take the vectors with --embeddings.`,
+      );
+    }
+  });
+  if (items.length < 2) throw new InputError(`--similarity needs two or more ${kind} with prose; give more.`);
+  for (const [at, a] of items.slice(0, -1).entries())
+    yield items.slice(at + 1).map((b) => ({
+      a: a.id,
+      b: b.id,
+      cosine: cosine(a.embedding, b.embedding),
+      a_text: a.text,
+      b_text: b.text,
+    }));
 }

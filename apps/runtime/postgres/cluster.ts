@@ -39,17 +39,8 @@ export class PostgresCluster {
       await writeFile(passwordCopy, password);
       if (isRoot()) await Promise.all([chown(draft, NOBODY, NOBODY), chown(passwordCopy, NOBODY, NOBODY)]);
       const run = await postgresPrograms({ data: draft, runtime, uid: NOBODY });
-      await run('initdb', [
-        '-U',
-        USER,
-        '-E',
-        'UTF8',
-        '--locale=C',
-        '-A',
-        'scram-sha-256',
-        '--pwfile',
-        passwordCopy,
-      ]);
+      const options = [`--username=${USER}`, '--encoding=UTF8', '--locale=C', '--auth=scram-sha-256'];
+      await run('initdb', [...options, `--pwfile=${passwordCopy}`]);
     } finally {
       await rm(runtime, { recursive: true, force: true });
     }
@@ -86,16 +77,8 @@ export class PostgresCluster {
     await rm(this.logFile, { force: true });
     try {
       const run = await postgresPrograms({ data: this.data, runtime, uid });
-      await run('pg_ctl', [
-        'start',
-        '-w',
-        '-t',
-        '600',
-        '-l',
-        basename(this.logFile),
-        '-o',
-        options.join(' '),
-      ]);
+      const log = `--log=${basename(this.logFile)}`;
+      await run('pg_ctl', ['start', '--wait', '--timeout=600', log, `--options=${options.join(' ')}`]);
     } catch (error) {
       await rm(runtime, { recursive: true, force: true });
       const log = await readFile(this.logFile, 'utf8').catch(() => '');

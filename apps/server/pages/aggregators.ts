@@ -9,8 +9,8 @@ import { promoteAggregator, rollBackPromotion } from '../../../db/results/aggreg
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
 import type { StudyInChild } from '../../operations/results/child-studies.ts';
+import { Target } from '../route.ts';
 import { VersionAddress } from '../routes/aggregators.ts';
-import { Target } from '../shapes.ts';
 import { formBody, formOf } from './form-values.ts';
 import { sendOutcome } from './frame.ts';
 import { done, emptyState, listTable, moment, postButton, select } from './parts.ts';

@@ -19,7 +19,7 @@ import type { Pipeline } from '../../../workers/queue/runner.ts';
 import { phrasePattern } from '../../operations/results/find-verdicts.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';
-import { Ticker } from '../shapes.ts';
+import { Ticker } from '../route.ts';
 import { sendPage } from './frame.ts';
 import { markedText } from './marked-text.ts';
 import { labelChip, moment } from './parts.ts';

@@ -14,7 +14,7 @@ import { Specs } from '../../../db/runs/setups.ts';
 import { findVerdicts, phrasePattern, type VerdictSearch } from '../../operations/results/find-verdicts.ts';
 import { csvChunks } from '../../operations/results/write-results.ts';
 import { predictionFilter } from '../filters.ts';
-import { Day, Item, Ticker } from '../shapes.ts';
+import { Day, Item, Ticker } from '../route.ts';
 import { filled, listOf } from './form-values.ts';
 
 /** Stands for all live runs together. No run can have this name. */

@@ -10,8 +10,7 @@ import { scanPredictions } from '../../../db/results/prediction-pages.ts';
 import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
 import { predictionFilter } from '../filters.ts';
 import { NextCursor, pageOf, pagingQuery } from '../paging.ts';
-import { type Route, route } from '../route.ts';
-import { Day, Target, Ticker } from '../shapes.ts';
+import { Day, type Route, route, Target, Ticker } from '../route.ts';
 
 const Sample = z.enum([...PARTS, 'later', 'live']);
 

@@ -8,8 +8,7 @@ import { YAHOO_TERMS } from '../../operations/runs/request.ts';
 import { NameSettings, PeriodSettings, PilotSettings, TargetSettings } from '../../runtime/settings/runs.ts';
 import { FilingSettings } from '../../runtime/settings/sources.ts';
 import { forCallers } from '../advice.ts';
-import { type Route, route } from '../route.ts';
-import { Ticker } from '../shapes.ts';
+import { type Route, route, Ticker } from '../route.ts';
 
 const DISCLOSURES_BYTES = 16_000_000;
 const MOST_ROWS = 10_000;

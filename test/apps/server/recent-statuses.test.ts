@@ -3,12 +3,12 @@ import { RecentStatuses } from '../../../apps/operations/runs/recent-statuses.ts
 import { withRecord } from '../../../apps/runtime/record.ts';
 import { inTransaction } from '../../../db/database.ts';
 import { openRun, setRunState } from '../../../db/runs/runs.ts';
-import { storeSetup } from '../../../db/runs/setups.ts';
+import { storeSpec } from '../../../db/runs/setups.ts';
 import { freshDatabase } from '../../support/stores.ts';
 
 test('a slow count gives way to the previous one, but not to one from before a pause', async () => {
   await withRecord({ databaseUrl: (await freshDatabase()).url }, async (db) => {
-    const setup = await storeSetup(db, {});
+    const setup = await storeSpec(db, { agents: {} });
     const run = await openRun(db, {
       kind: 'backfill',
       inputs: 'none',
