@@ -1,12 +1,17 @@
 import Grid from 'cli-table3';
 import type { SetupComparison } from '../evaluation/compare.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
+import type { ScoredRow } from '../evaluation/scored-row.ts';
+import { whyUntrainable } from '../evaluation/shortfalls.ts';
+import { splitByDate } from '../evaluation/split.ts';
 import { entriesOf } from '../panel/records.ts';
+import { accountOf } from './account.ts';
 import { type Block, exploratoryBlocks } from './exploratory-blocks.ts';
 import { methodName } from './names.ts';
 import { count, counted, figure, range, signedFigure } from './numbers.ts';
 import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
+import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from './statements.ts';
 import { resultTables, splitTable, type Table } from './tables.ts';
 import { choiceStatement, EXPLORATORY, setupStatement, verdictDetails } from './verdict-statements.ts';
 
@@ -67,4 +72,21 @@ function renderTable({ title, head, rows, notes }: Table): string {
   });
   grid.push(...rows.map((row) => row.map(printable)));
   return [title, grid.toString(), ...notes.map(printable)].join('\n');
+}
+
+/** A run's closing summary, which accounts for every row. */
+export function renderSummary(facts: RunFacts, rows: ScoredRow[]): string {
+  const untrainable = rows.length > 0 ? whyUntrainable(splitByDate(rows)) : null;
+  const account = accountOf(facts, rows);
+  const lines = [
+    ...accountStatements(facts, account).flatMap(({ text, details = [] }) => [
+      text,
+      ...details.map((detail) => `  ${detail}`),
+    ]),
+    ...warningsOf(rows, account),
+    untrainable && noAggregatorStatement(untrainable, rows),
+    facts.incomplete && incompleteStatement(facts.incomplete),
+  ];
+  // A line break in a file's name or a server's error must not pass for a line of ours.
+  return lines.flatMap((line) => (line ? [printable(line).replaceAll('\n', ' ')] : [])).join('\n');
 }

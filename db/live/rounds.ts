@@ -1,9 +1,9 @@
 import { and, desc, eq, gte, isNotNull, lte, max, min, ne, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { RoundKind } from '../../core/schedule.ts';
-import { array, type Queries, rowsOf } from '../database.ts';
+import { array, insertRows, type Queries, rowsOf } from '../database.ts';
 import type { Run } from '../runs/runs.ts';
-import { deliveries, rounds } from '../schema/live.ts';
+import { deliveries, rounds, watchedFiles } from '../schema/live.ts';
 import { members, runs } from '../schema/record.ts';
 
 export type Round = typeof rounds.$inferSelect;
@@ -192,4 +192,13 @@ export function findRoundMembers(
     .from(members)
     .innerJoin(runs, and(eq(runs.id, members.run), eq(runs.request, ROUND_REQUEST)))
     .where(sql.join(matches, sql` or `));
+}
+
+export async function loadFileStamps(db: Queries): Promise<Map<string, string>> {
+  return new Map((await db.select().from(watchedFiles)).map(({ path, stamp }) => [path, stamp]));
+}
+
+export async function storeFileStamps(db: Queries, files: { path: string; stamp: string }[]): Promise<void> {
+  const rows = files.map(({ path, stamp }) => ({ path, stamp }));
+  await insertRows(db, watchedFiles, rows, sql`on conflict (path) do update set stamp = excluded.stamp`);
 }

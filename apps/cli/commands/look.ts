@@ -141,7 +141,7 @@ export function evaluateCommand(): Command {
     .option('--json', 'print the evaluation as JSON instead of tables')
     .addHelpText('after', EVALUATE_HELP)
     .action(async (given: EvaluationSettings & { judgments: string; json?: boolean }) => {
-      const { evaluateFile } = await import('../../operations/results/evaluate-file.ts');
+      const { evaluateFile } = await import('../../operations/results/read-judgments.ts');
       const { renderExploration, renderTables } = await import('../../../core/report/terminal.ts');
       const { evaluation, remarks } = await evaluateFile(given.judgments, given);
       await printLine(

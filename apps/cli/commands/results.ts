@@ -130,7 +130,7 @@ export function trainCommand(): Command {
     .option('--promote', 'put it in service at once')
     .option('--json', 'print its version and evaluation as JSON')
     .action(async (names: string[], given: Given) => {
-      const { trainSelection } = await import('../../operations/models/train-selection.ts');
+      const { trainSelection } = await import('../../operations/results/select-runs.ts');
       const { printTrained } = await import('../print/results.ts');
       await printTrained(await inRecord(given, (db) => trainSelection(db, names, given)), given);
     });

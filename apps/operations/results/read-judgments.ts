@@ -2,8 +2,10 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
+import { evaluate } from '../../../core/evaluation/evaluate.ts';
+import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
-import type { Settings } from '../../../core/evaluation/settings.ts';
+import { type Settings, settingsFrom } from '../../../core/evaluation/settings.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
 import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
@@ -11,6 +13,7 @@ import { Columns } from '../../../workers/tables/columns.ts';
 import { openTable } from '../../../workers/tables/open-table.ts';
 import { attempt, readTable } from '../../../workers/tables/read-table.ts';
 import { checkTableSettings, type TableSettings } from '../../../workers/tables/table-settings.ts';
+import { type AnalysisOptions, settingsIn } from './analysis.ts';
 import { columnsOf, type JudgmentRow, judgedRow, judgmentsTable, noteSettings } from './judgment-cells.ts';
 
 const PROBLEMS_SHOWN = 10;
@@ -88,4 +91,23 @@ function describeProblems(problems: Problem[]): string {
   return [`${counted(problems.length, 'row')} cannot be read; correct or remove them:`, ...lines].join(
     '\n  ',
   );
+}
+
+/** Trains and evaluates from a judgments file. `remarks` say what a reader should know of its rows. */
+export async function evaluateFile(
+  path: string,
+  options: TableSettings & AnalysisOptions,
+): Promise<{ evaluation: Evaluation; remarks: string[] }> {
+  const { rows, settings } = await readJudgments(path, options);
+  const { evaluation } = evaluate(rows, settingsFrom(settingsIn(options), settings));
+  const { scored, unlabelled } = evaluation.rows;
+  const repeats = scored - new Set(rows.map((row) => row.id)).size;
+  const { no_aggregator: untrainable } = evaluation.reasons;
+  const remarks = [
+    unlabelled > 0 && `Left out for want of a return: ${counted(unlabelled, 'row')}.`,
+    repeats > 0 &&
+      `The file has ${counted(repeats, 'row')} with an earlier row's id; each counts as a disclosure.`,
+    untrainable !== null && `No aggregator was trained. ${untrainable}`,
+  ];
+  return { evaluation, remarks: remarks.filter((remark) => remark !== false) };
 }

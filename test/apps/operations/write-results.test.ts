@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
-import { evaluateFile } from '../../../apps/operations/results/evaluate-file.ts';
+import { evaluateFile } from '../../../apps/operations/results/read-judgments.ts';
 import { writeResults } from '../../../apps/operations/results/write-results.ts';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';

@@ -4,8 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
 import { PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
 import { renderReport } from '../../../core/report/page/report.ts';
-import { renderSummary } from '../../../core/report/summary.ts';
-import { renderTables } from '../../../core/report/terminal.ts';
+import { renderSummary, renderTables } from '../../../core/report/terminal.ts';
 import { panel, runFacts, scoredRow, simulatedRows } from '../../support/judged-rows.ts';
 import { simulatedAgents } from '../../support/simulated-agents.ts';
 
