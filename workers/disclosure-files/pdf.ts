@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { hasWords } from '../../core/disclosure/line.ts';
-import { InputError } from '../../core/errors.ts';
-import { startChild } from '../child-process.ts';
+import { InputError, messageOf } from '../../core/errors.ts';
+import { ChildProgram, Crash } from '../child-process.ts';
 
 /** A small PDF may unpack to gigabytes, or draw one shape without end. */
 const LIMITS = { megabytes: 500, seconds: 120 };
@@ -9,8 +9,7 @@ const LIMITS = { megabytes: 500, seconds: 120 };
 const MIN_WORDS_A_PAGE = 3;
 const UNMAPPED = /(?!\s)[\p{Cc}\p{Co}\ufffd]/gu;
 
-export type ToChild = { bytes: Uint8Array; limits: typeof LIMITS };
-export type ToParent = { pages: string[] } | { refusal: string };
+export type PdfOrder = { bytes: Uint8Array; limits: typeof LIMITS };
 
 /** Files are opened ahead of their turn, and each would be allowed the memory again. */
 const inTurn = pLimit(1);
@@ -36,16 +35,14 @@ export async function readPdf(
 }
 
 /** Each PDF has a process of its own, so that one which exhausts the memory takes no paid call down with it. */
-async function pagesFromChild(request: ToChild): Promise<string[]> {
-  const child = startChild('workers/disclosure-files/pdf-main');
-  let reply: ToParent | undefined;
-  child.process.once('message', (message: ToParent) => {
-    reply = message;
-    child.process.kill('SIGKILL');
-  });
-  child.send(request);
-  const how = await child.ended;
-  if (!reply) throw new InputError(`reading the PDF ended the process that did it ${how}`);
-  if ('refusal' in reply) throw new InputError(reply.refusal);
-  return reply.pages;
+async function pagesFromChild(order: PdfOrder): Promise<string[]> {
+  const child = new ChildProgram<PdfOrder, string[]>('workers/disclosure-files/pdf-main');
+  try {
+    return await child.call(order);
+  } catch (error) {
+    const crash = error instanceof Crash ? 'reading the PDF ended the process that did it ' : '';
+    throw new InputError(crash + messageOf(error));
+  } finally {
+    await child.end();
+  }
 }

@@ -1,11 +1,11 @@
-import { once } from 'node:events';
 import pLimit from 'p-limit';
 import type pg from 'pg';
 import { InputError, messageOf, rootCauseOf } from '../../../core/errors.ts';
 import type { Target } from '../../../core/market/target.ts';
 import type { Database } from '../../../db/database.ts';
 import { listUnfitted, setFit, updateRun } from '../../../db/runs/runs.ts';
-import { startChild } from '../../../workers/child-process.ts';
+import { abortable } from '../../../workers/abortable.ts';
+import { ChildProgram, Crash } from '../../../workers/child-process.ts';
 import { repeat } from '../../../workers/repeat.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Lifetime } from '../../runtime/lifetime.ts';
@@ -28,8 +28,7 @@ export interface StudyOutcome {
   incomplete: string | null;
 }
 
-export type ToChild = { connection: pg.PoolConfig; task: StudyTask };
-export type FromChild = StudyOutcome | { failure: string };
+export type StudyOrder = StudyTask & { connection: pg.PoolConfig };
 export type StudyInChild = (task: StudyTask) => Promise<StudyOutcome>;
 
 /**
@@ -40,23 +39,17 @@ export function childStudies(db: Database, { signal, defer }: Lifetime): StudyIn
   const inTurn = pLimit(1);
   async function study(task: StudyTask): Promise<StudyOutcome> {
     signal.throwIfAborted();
-    const child = startChild('apps/operations/results/child-main');
+    const child = new ChildProgram<StudyOrder, StudyOutcome>('apps/operations/results/child-main');
     // In a message, since any user of the host can read a process's arguments.
     const { connectionString, host, port, user, password, database } = db.$client.options;
-    child.send({
-      connection: { connectionString, host, port, user, password, database },
-      task,
-    } satisfies ToChild);
+    const connection = { connectionString, host, port, user, password, database };
     try {
-      const reply: FromChild = await Promise.race([
-        once(child.process, 'message', { signal }).then(([message]) => message),
-        child.ended.then((how) => ({ failure: `the evaluation was stopped ${how}` })),
-      ]);
-      if ('failure' in reply) throw new InputError(reply.failure);
-      return reply;
+      return await abortable(child.call({ ...task, connection }), signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      throw new InputError((error instanceof Crash ? 'the evaluation was stopped ' : '') + messageOf(error));
     } finally {
-      child.process.kill('SIGKILL');
-      await child.ended;
+      await child.end();
     }
   }
   defer(() => inTurn(() => {}));

@@ -42,19 +42,7 @@ interface GraphOrder {
   squares?: Float32Array | undefined;
 }
 
-/** The parent sends one request at a time, so no message needs an id. */
-export interface Request<O extends Operation = Operation> {
-  type: 'request';
-  operation: O;
-  input: InputOf<O>;
-}
-
-export type ToChild = Request | { type: 'cancel' };
-
-export type ToParent =
-  | { type: 'step' }
-  | { type: 'result'; output: unknown }
-  | { type: 'failure'; message: string; isInputError: boolean };
+export type Request<O extends Operation = Operation> = { operation: O; input: InputOf<O> };
 
 /** What a model process can do. A model is loaded by the first call that needs it, and then stays. */
 export function createOperations(): Operations {
