@@ -1,7 +1,7 @@
 import type { CutRule } from './disclosure/disclosure.ts';
 import type { Agent, Panel } from './judgment/judgment.ts';
 import type { Target } from './market/target.ts';
-import { PAPER_AGENTS } from './panel/panel.ts';
+import { memberOf, PAPER_AGENTS } from './panel/panel.ts';
 
 export type ServerKind = 'embedded' | 'llama.cpp' | 'vllm' | 'sglang' | 'ollama' | 'openai' | 'other';
 
@@ -33,6 +33,20 @@ export interface AgentSpec {
   model: ModelSpec;
   prompt: { before: string; after: string };
   decoding: Decoding;
+  /** A measure's own labels, from low to high. This and the next two are absent for the paper's agents, as `mask` is. */
+  labels?: string[];
+  /** What it reads in place of the cut text, block by block. */
+  reads?: 'whole' | 'remarks' | 'questions' | 'answers';
+  /** One of the built-in agents that are only set against the aggregator. */
+  baseline?: 'judge' | 'overall';
+}
+
+/** Only a voter counts in the votes and in the paper's aggregator. */
+export type AgentKind = 'voter' | 'measure' | 'baseline';
+
+export function kindOf({ labels, baseline }: Pick<AgentSpec, 'labels' | 'baseline'>): AgentKind {
+  if (baseline) return 'baseline';
+  return labels ? 'measure' : 'voter';
 }
 
 export interface Profile {
@@ -72,4 +86,8 @@ export interface Setup {
 /** A set-up's agents, in order. */
 export function agentsOf({ order }: Pick<Setup, 'order'>): Agent[] {
   return order ?? [...PAPER_AGENTS];
+}
+
+export function agentsOfKind(setup: Pick<Setup, 'order' | 'agents'>, kind: AgentKind): Agent[] {
+  return agentsOf(setup).filter((agent) => kindOf(memberOf(setup.agents, agent)) === kind);
 }

@@ -30,6 +30,8 @@ export interface Aggregator {
   threshold?: number;
   /** The agents that it reads, in order. Absent for the paper's three. */
   agents?: Agent[];
+  /** The further inputs that it reads. Only the combined aggregator has any. */
+  extras?: string[];
 }
 
 export function methodOf({ threshold }: Aggregator): AggregatorMethod {

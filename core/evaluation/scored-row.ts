@@ -4,6 +4,8 @@ import type { Agent, Judgment, Label, Panel } from '../judgment/judgment.ts';
 import type { Outcome, Outcomes, Target } from '../market/target.ts';
 import { agentsIn, PAPER_AGENTS } from '../panel/panel.ts';
 
+export type Extras = Record<string, number | null>;
+
 /** A prediction that was stored before its return began. */
 export interface LivePrediction {
   up: boolean;
@@ -22,7 +24,12 @@ export interface JudgedRow {
   id: string;
   returnDate: string | null;
   return: number | null;
+  /** The voters alone. */
   judgments: Panel<Pick<Judgment, 'label' | 'confidence'> & Partial<Judgment>>;
+  /** The labels of the built-in `judge` and `overall`, where the panel has them. Null where one gave none. */
+  baselines?: Panel<Label | null>;
+  /** The combined aggregator's further inputs, by their columns' names: measures' scores, tones, the user's features. */
+  extras?: Extras;
   finbertLabel: Label | null;
   ticker?: string | null;
   dictionaryTone?: number | null;

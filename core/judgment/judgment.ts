@@ -9,8 +9,11 @@ export const LABEL_SIGNS: Record<Label, number> = { positive: 1, neutral: 0, neg
 export type LabelProbabilities = Record<Label, number | null>;
 
 export type ConfidenceKind = 'logprobs' | 'stated';
-/** `violation`: neither reply had a label, and the judgment is a placeholder. */
-export type ConfidenceSource = ConfidenceKind | 'violation';
+/**
+ * The last two are placeholders. `violation`: neither reply had a label. `absent`: the disclosure lacks the part that
+ * the agent reads, so its cells are empty and it has no view.
+ */
+export type ConfidenceSource = ConfidenceKind | 'violation' | 'absent';
 
 export interface Judgment {
   label: Label;
@@ -18,6 +21,12 @@ export interface Judgment {
   rationale: string;
   confidenceSource: ConfidenceSource;
   probabilities: LabelProbabilities;
+}
+
+/** A measure's answer, under its own labels. */
+export interface Measured extends Omit<Judgment, 'label' | 'probabilities'> {
+  label: string;
+  probabilities: Record<string, number | null>;
 }
 
 /** Something of each agent, with its keys in the set-up's order. */

@@ -40,6 +40,7 @@ export const TARGET_MEANINGS: Record<Target, string> = {
 export const SOURCE_MEANINGS: Record<ConfidenceSource, string> = {
   logprobs: 'with a confidence from log-probabilities',
   stated: 'with the confidence that the model stated, for want of log-probabilities',
+  absent: 'left empty, since the disclosure lacks the part that the agent reads',
   violation: 'counted as neutral with confidence 0, after two replies without a label',
 };
 

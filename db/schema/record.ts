@@ -144,6 +144,8 @@ export const members = tribunal.table(
     releasedAt: moment(),
     flags: text().array().$type<Flag[]>().notNull().default([]),
     ownReturn: jsonb().$type<Disclosure['ownReturn']>(),
+    /** The input's other columns, unchanged and in their order. */
+    columns: json().$type<Record<string, string>>(),
     outcomes: jsonb().$type<Outcomes>(),
     /** The ticker behind the outcomes' benchmark returns. */
     benchmark: text(),

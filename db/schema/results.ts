@@ -69,9 +69,8 @@ export const judgments = tribunal.table(
     disclosure: disclosureId().notNull(),
     setup: setupHash().notNull(),
     agent: text().$type<Agent>().notNull(),
-    answer: text()
-      .notNull()
-      .references(() => answers.key),
+    /** Null where the disclosure lacks the part that the agent reads. */
+    answer: text().references(() => answers.key),
   },
   (table) => [
     primaryKey({ columns: [table.disclosure, table.setup, table.agent] }),
@@ -90,6 +89,8 @@ export const tones = tribunal.table(
     label: text().$type<Label>().notNull(),
     tone: doublePrecision().notNull(),
     counts: jsonb().$type<Tone['counts']>().notNull(),
+    /** Of an earnings call, the tone of each part that it has. */
+    parts: jsonb().$type<Partial<Record<'remarks' | 'questions' | 'answers', number>>>(),
   },
   (table) => [primaryKey({ columns: [table.text, table.finbert] })],
 );
