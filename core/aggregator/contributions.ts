@@ -1,14 +1,16 @@
 import { seededDraws } from '../evaluation/bootstrap.ts';
-import { type Agent, LABEL_SIGNS, type Panel } from '../judgment/judgment.ts';
+import type { Extras } from '../evaluation/scored-row.ts';
+import type { Agent, Panel } from '../judgment/judgment.ts';
 import { agentsIn, memberOf, panelOf } from '../panel/panel.ts';
-import { type Aggregator, agentsReadBy, opinionsOf, type Scorer, scorerOf } from './aggregator.ts';
-import type { Opinion, Opinions } from './votes.ts';
+import { type Aggregator, agentsReadBy, extraOf, opinionsOf, type Scorer, scorerOf } from './aggregator.ts';
+import { scaled } from './scaler.ts';
+import { hasView, type Opinion, type Opinions, voteOf } from './votes.ts';
 
 /** Exact values take a score for every subset of the agents. A larger panel's are estimated. */
 const MOST_EXACT_AGENTS = 10;
 const SAMPLED_ORDERS = 100;
 
-/** `baseline` and the agents' parts add up to the log-odds of up; for the vote, to its sum. */
+/** `baseline` and the parts of the agents and extras, by name, add up to the log-odds of up; for the vote, to its sum. */
 export interface Contributions extends Panel<number> {
   baseline: number;
 }
@@ -16,18 +18,28 @@ export interface Contributions extends Panel<number> {
 /**
  * How far each agent moved a prediction, compared with having had nothing to say. The paper's features mix
  * the agents, so an agent's part is its Shapley value. Where they do not mix, that is the sum of its terms.
+ * An extra's part is its term, which is 0 at the training mean.
  */
-export function contributionsOf(aggregator: Aggregator | null, judgments: Opinions): Contributions {
+export function contributionsOf(
+  aggregator: Aggregator | null,
+  judgments: Opinions,
+  extras?: Extras,
+): Contributions {
   if (!aggregator) {
-    const vote = ({ label, confidence }: Opinion): number => LABEL_SIGNS[label] * confidence;
-    return { baseline: 0, ...panelOf(agentsIn(judgments), (agent) => vote(memberOf(judgments, agent))) };
+    return { baseline: 0, ...panelOf(agentsIn(judgments), (agent) => voteOf(memberOf(judgments, agent))) };
   }
   const [agents, score] = [agentsReadBy(aggregator), scorerOf(aggregator)];
-  const silent = agents.map((agent) => silence(aggregator, agent));
+  const spoken = opinionsOf(agents, judgments);
+  const silent = spoken.map((opinion, at) =>
+    hasView(opinion) ? silence(aggregator, agents[at] as Agent) : opinion,
+  );
   const sharesOf = agents.length > MOST_EXACT_AGENTS ? sampledShares : exactShares;
-  const shares = sharesOf(score, opinionsOf(agents, judgments), silent);
+  const shares = sharesOf(score, spoken, silent);
   const parts = panelOf(agentsIn(judgments), (agent) => shares[agents.indexOf(agent)] ?? 0);
-  return { baseline: score(silent), ...parts };
+  const further = aggregator.terms
+    .filter(({ feature }) => aggregator.extras?.includes(feature))
+    .map((term) => [term.feature, term.coefficient * scaled(extraOf(extras, term.feature), term)]);
+  return { baseline: score(silent), ...parts, ...Object.fromEntries(further) };
 }
 
 function exactShares(score: Scorer, spoken: Opinion[], silent: Opinion[]): number[] {

@@ -1,18 +1,23 @@
-import { agentsOfRows } from '../evaluation/scored-row.ts';
+import { agentsOfRows, type Extras } from '../evaluation/scored-row.ts';
 import type { Agent } from '../judgment/judgment.ts';
-import { type Aggregator, FEATURES, opinionsOf, thresholdOf } from './aggregator.ts';
+import { type Aggregator, extraOf, FEATURES, opinionsOf, thresholdOf } from './aggregator.ts';
 import { scoresOf, sigmoid } from './logistic.ts';
 import { type Scaler, scaled } from './scaler.ts';
 import type { Opinions } from './votes.ts';
 
-type Judged = { judgments: Opinions };
+type Judged = { judgments: Opinions; extras?: Extras | undefined };
 
 /** An evaluation fits or scores each row some thirty times, in a few sets of rows. It keeps the inputs of both. */
 const known = new WeakMap<Opinions, number[]>();
 const knownParts = new WeakMap<Judged[], number[][]>();
 
-/** A column for each feature of the rows' panel. An unknown input is NaN. */
-export function inputColumns(features: string[], rows: Judged[]): Float64Array[] {
+/** A column for each feature. Those that are `extras` come last. An unknown input is NaN. */
+export function inputColumns(features: string[], extras: string[], rows: Judged[]): Float64Array[] {
+  const ofPanel = panelColumns(features.slice(0, features.length - extras.length), rows);
+  return ofPanel.concat(extras.map((name) => Float64Array.from(rows, (row) => extraOf(row.extras, name))));
+}
+
+function panelColumns(features: string[], rows: Judged[]): Float64Array[] {
   const agents = agentsOfRows(rows);
   const names = FEATURES.aggregator.names(agents).concat(FEATURES.probability_aggregator.names(agents));
   const places = features.map((feature) => names.indexOf(feature));
@@ -28,20 +33,20 @@ export function inputColumns(features: string[], rows: Judged[]): Float64Array[]
 }
 
 /** Scales the columns in place, and puts the intercept's before them. */
-export function designOf(columns: Float64Array[], scalers: Scaler[]): Float64Array[] {
+export function designOf(columns: Float64Array[], scalers: Scaler[], rows: number): Float64Array[] {
   for (const [at, column] of columns.entries()) {
     const { mean, scale } = scalers[at] as Scaler;
     const scaler = { mean, scale };
     for (let row = 0; row < column.length; row++) column[row] = scaled(column[row] as number, scaler);
   }
-  return [new Float64Array(columns[0]?.length ?? 0).fill(1), ...columns];
+  return [new Float64Array(rows).fill(1), ...columns];
 }
 
 /** What `predict` gives for each row of the panel that was fitted, to the last bit. */
-export function probabilitiesOf({ intercept, terms }: Aggregator, rows: Judged[]): Float64Array {
+export function probabilitiesOf({ intercept, terms, extras = [] }: Aggregator, rows: Judged[]): Float64Array {
   const features = terms.map((term) => term.feature);
   const weights = [intercept, ...terms.map((term) => term.coefficient)];
-  return scoresOf(designOf(inputColumns(features, rows), terms), weights).map(sigmoid);
+  return scoresOf(designOf(inputColumns(features, extras, rows), terms, rows.length), weights).map(sigmoid);
 }
 
 /** Whether the aggregator says up, for each row. */

@@ -1,5 +1,5 @@
 import { type Agent, LABEL_SIGNS } from '../judgment/judgment.ts';
-import { labelCounts, majorityLabel, type Opinion } from './votes.ts';
+import { hasView, labelCounts, labelOf, majorityLabel, type Opinion, voteOf } from './votes.ts';
 
 /** A smaller probability counts as this, so that a rounded 0 has a logarithm. */
 const LEAST_PROBABILITY = 1e-6;
@@ -24,8 +24,8 @@ export const PAPER_FEATURES: FeatureSet = {
     const counts = labelCounts(opinions);
     const { positive, neutral, negative } = counts;
     const { leader, gap } = confidenceLead(opinions);
-    const values = opinions.map(({ label }) => LABEL_SIGNS[label]);
-    for (const { confidence } of opinions) values.push(confidence);
+    const values = opinions.map((opinion) => LABEL_SIGNS[labelOf(opinion) ?? 'neutral']);
+    for (const opinion of opinions) values.push(hasView(opinion) ? opinion.confidence : Number.NaN);
     values.push(LABEL_SIGNS[majorityLabel(counts)], positive, neutral, negative);
     values.push(Math.max(positive, neutral, negative), gap);
     for (let at = 0; at < opinions.length; at++) values.push(Number(at === leader));
@@ -43,12 +43,13 @@ export const ODDS_FEATURES: FeatureSet = {
     ]),
   values: (opinions) => {
     const values: number[] = [];
-    for (const { label, confidence, probabilities } of opinions) {
+    for (const opinion of opinions) {
+      const probabilities = hasView(opinion) ? opinion.probabilities : undefined;
       const [positive, negative] = [floored(probabilities?.positive), floored(probabilities?.negative)];
       const direction = Math.log(positive / negative);
       const neutral = Math.log(floored(probabilities?.neutral) / Math.sqrt(positive * negative));
       // The stand-in is a feature of its own, since it is not on the scale of log-odds.
-      values.push(direction, neutral, Number.isNaN(direction) ? LABEL_SIGNS[label] * confidence : 0);
+      values.push(direction, neutral, Number.isNaN(direction) ? voteOf(opinion) : 0);
     }
     return values;
   },
@@ -57,14 +58,17 @@ export const ODDS_FEATURES: FeatureSet = {
 
 /** The place of the most confident agent, the earlier in a tie, and its lead over the next. Alone, it has none. */
 export function confidenceLead(opinions: Opinion[]): { leader: number; gap: number } {
-  let [leader, highest, next] = [0, 0, 0];
+  let [leader, highest, next, views] = [-1, 0, 0, 0];
   for (let at = 0; at < opinions.length; at++) {
-    const { confidence } = opinions[at] as Opinion;
+    const opinion = opinions[at] as Opinion;
+    if (!hasView(opinion)) continue;
+    const { confidence } = opinion;
+    views++;
     next = Math.max(next, Math.min(highest, confidence));
-    if (confidence > highest) leader = at;
+    if (views === 1 || confidence > highest) leader = at;
     highest = Math.max(highest, confidence);
   }
-  return { leader, gap: opinions.length > 1 ? highest - next : 0 };
+  return { leader, gap: views > 1 ? highest - next : 0 };
 }
 
 function floored(probability: number | null | undefined): number {

@@ -1,3 +1,4 @@
+import type { Extras } from '../evaluation/scored-row.ts';
 import {
   type Aggregator,
   type AggregatorMethod,
@@ -18,8 +19,8 @@ export interface Prediction {
 }
 
 /** Until an aggregator is trained, the confidence vote stands in. */
-export function predict(aggregator: Aggregator | null, judgments: Opinions): Prediction {
+export function predict(aggregator: Aggregator | null, judgments: Opinions, extras?: Extras): Prediction {
   if (!aggregator) return { probability: null, up: confidenceVote(judgments), method: 'confidence_vote' };
-  const probability = sigmoid(scorerOf(aggregator)(opinionsOf(agentsReadBy(aggregator), judgments)));
+  const probability = sigmoid(scorerOf(aggregator)(opinionsOf(agentsReadBy(aggregator), judgments), extras));
   return { probability, up: probability > thresholdOf(aggregator), method: methodOf(aggregator) };
 }

@@ -1,8 +1,10 @@
+import { InputError } from '../errors.ts';
 import { type Move, metricsOf } from '../evaluation/metrics.ts';
-import { agentsOfRows } from '../evaluation/scored-row.ts';
+import { agentsOfRows, type Extras } from '../evaluation/scored-row.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { unlessPapers } from '../panel/panel.ts';
-import { type Aggregator, type AggregatorMethod, FEATURES } from './aggregator.ts';
+import { recordOf } from '../panel/records.ts';
+import { type Aggregator, type AggregatorMethod, extraOf, FEATURES, methodOf } from './aggregator.ts';
 import { callsOf, designOf, inputColumns } from './design.ts';
 import { fitLogistic, logLoss, scoresOf, sigmoid } from './logistic.ts';
 import { average, fitScaler, UNSCALED } from './scaler.ts';
@@ -13,6 +15,7 @@ const C_GRID = [0.001, 0.01, 0.1, 1, 10, 100];
 
 export interface TrainingRow extends Move {
   judgments: Opinions;
+  extras?: Extras | undefined;
 }
 
 /** Each must hold both classes. Only `train` is fitted; `dev` picks C, with no refit. */
@@ -45,32 +48,46 @@ function trainAggregator(rows: TrainingRows, agents: readonly Agent[]): Training
 
 /**
  * C goes by log loss, which keeps the probabilities calibrated. For such probabilities, balanced accuracy is
- * greatest with the threshold at their mean; a search for the best cut would mostly fit noise.
+ * greatest with the threshold at their mean; a search for the best cut would mostly fit noise. With `extras`, this
+ * gives the combined aggregator.
  */
 export function trainProbabilityAggregator(
   rows: TrainingRows,
   agents: readonly Agent[],
+  extras: string[] = [],
 ): Training<'log_loss'> {
-  const candidates = fitEach('probability_aggregator', rows, agents).map((candidate) => ({
+  const candidates = fitEach('probability_aggregator', rows, agents, extras).map((candidate) => ({
     ...candidate,
     loss: average(candidate.devScores.map((score, row) => logLoss(score, rows.dev[row]?.up === true))),
   }));
   const best = candidates.reduce((best, candidate) => (candidate.loss < best.loss ? candidate : best));
   return {
-    aggregator: { ...best.aggregator, threshold: best.meanProbability() },
+    aggregator: {
+      ...best.aggregator,
+      threshold: best.meanProbability(),
+      ...(extras.length > 0 && { extras }),
+    },
     tuning: candidates.map(({ aggregator, loss }) => ({ c: aggregator.c, log_loss: loss })),
   };
 }
 
-function fitEach(method: AggregatorMethod, rows: TrainingRows, agents: readonly Agent[]): Candidate[] {
+function fitEach(
+  method: AggregatorMethod,
+  rows: TrainingRows,
+  agents: readonly Agent[],
+  extras: string[] = [],
+): Candidate[] {
   const { names, standardised } = FEATURES[method];
-  const features = names(agents);
-  const known = inputColumns(features, rows.train);
+  const features = names(agents).concat(extras);
+  const known = inputColumns(features, extras, rows.train);
   const scalers = features.map((feature, at) => ({
     feature,
-    ...(standardised.test(feature) ? fitScaler(known[at] as Float64Array) : UNSCALED),
+    ...(standardised.test(feature) || extras.includes(feature)
+      ? fitScaler(known[at] as Float64Array)
+      : UNSCALED),
   }));
-  const [train, dev] = [designOf(known, scalers), designOf(inputColumns(features, rows.dev), scalers)];
+  const train = designOf(known, scalers, rows.train.length);
+  const dev = designOf(inputColumns(features, extras, rows.dev), scalers, rows.dev.length);
   const up = rows.train.map((row) => row.up);
 
   return fitLogistic({ columns: train, up }, C_GRID).map((weights, place) => {
@@ -84,27 +101,54 @@ function fitEach(method: AggregatorMethod, rows: TrainingRows, agents: readonly 
   });
 }
 
-/** Both aggregators, and the one that serves. */
+/** The probability aggregator with each extra that varies in the training rows. Null if none does. */
+export function trainCombinedAggregator(
+  rows: TrainingRows,
+  agents: readonly Agent[],
+): Training<'log_loss'> | null {
+  const names = new Set<string>();
+  for (const { extras = {} } of rows.train) for (const name of Object.keys(extras)) names.add(name);
+  const varying = [...names].sort().filter((name) => {
+    const known = rows.train.map((row) => extraOf(row.extras, name)).filter(Number.isFinite);
+    return known.some((value) => value !== known[0]);
+  });
+  // Coefficients and contributions go by name.
+  const taken = ['baseline', ...agents, ...FEATURES.combined_aggregator.names(agents)];
+  const clash = varying.find((name) => taken.includes(name));
+  if (clash) {
+    throw new InputError(
+      `The feature "${clash}" has a name that the aggregator already uses; rename its column.`,
+    );
+  }
+  return varying.length > 0 ? trainProbabilityAggregator(rows, agents, varying) : null;
+}
+
+/** The aggregators, and the one that serves. */
 export interface Fit {
   aggregator: Training<'balanced_accuracy'>;
   probability_aggregator: Training<'log_loss'>;
+  combined_aggregator: Training<'log_loss'> | null;
+  /** In the order of `AGGREGATORS`. */
+  candidates: Aggregator[];
   chosen: Aggregator;
-  devBalancedAccuracy: Record<AggregatorMethod, number>;
+  devBalancedAccuracy: Partial<Record<AggregatorMethod, number>>;
 }
 
-/** The better balanced accuracy on the development rows decides, and a tie goes to the paper's. */
+/** The best balanced accuracy on the development rows decides, and a tie goes to the earlier. */
 export function fitAndChoose(rows: TrainingRows): Fit {
   const agents = agentsOfRows(rows.train);
-  const [paper, odds] = [trainAggregator(rows, agents), trainProbabilityAggregator(rows, agents)];
-  const scores = {
-    aggregator: onDev(rows, callsOf(paper.aggregator, rows.dev)),
-    probability_aggregator: onDev(rows, callsOf(odds.aggregator, rows.dev)),
+  const trained = {
+    aggregator: trainAggregator(rows, agents),
+    probability_aggregator: trainProbabilityAggregator(rows, agents),
+    combined_aggregator: trainCombinedAggregator(rows, agents),
   };
+  const candidates = Object.values(trained).flatMap((training) => training?.aggregator ?? []);
+  const scores = candidates.map((candidate) => onDev(rows, callsOf(candidate, rows.dev)));
   return {
-    aggregator: paper,
-    probability_aggregator: odds,
-    chosen: (scores.probability_aggregator > scores.aggregator ? odds : paper).aggregator,
-    devBalancedAccuracy: scores,
+    ...trained,
+    candidates,
+    chosen: candidates[scores.indexOf(Math.max(...scores))] as Aggregator,
+    devBalancedAccuracy: recordOf(candidates.map(methodOf), (_, at) => scores[at]),
   };
 }
 

@@ -2,7 +2,7 @@ import { methodOf } from '../aggregator/aggregator.ts';
 import { InputError } from '../errors.ts';
 import { recordOf } from '../panel/records.ts';
 import { counted, range, signedFigure } from '../report/numbers.ts';
-import { type Calls, type Difference, differencesOf } from './estimate.ts';
+import { type Calls, type Difference, differencesOf, whereCalled } from './estimate.ts';
 import type { Evaluation } from './evaluation.ts';
 import { metricsOf } from './metrics.ts';
 import type { JudgedRow } from './scored-row.ts';
@@ -36,8 +36,11 @@ export function compareSetups(a: Side, b: Side): SetupComparison {
   const split = splitByDate(pairs.map(([row]) => row));
   const throughB = (rows: LabelledRow[]): LabelledRow[] =>
     rows.map((row) => {
-      const [, { judgments, finbertLabel }] = pairs[row.position] as [JudgedRow, JudgedRow];
-      return { ...row, judgments, finbertLabel };
+      const [, { judgments, finbertLabel, baselines, extras }] = pairs[row.position] as [
+        JudgedRow,
+        JudgedRow,
+      ];
+      return { ...row, judgments, finbertLabel, baselines, extras };
     });
   const first = measured(split);
   const second = measured(recordOf(PARTS, (part) => throughB(split[part])));
@@ -46,10 +49,11 @@ export function compareSetups(a: Side, b: Side): SetupComparison {
   const names = (Object.keys(first.calls) as (Method | 'chosen')[]).filter((name) => second.calls[name]);
   const calls = names.map((name) => [second.calls[name], first.calls[name]] as [Calls, Calls]);
   const differences = differencesOf(test, calls);
-  const score = (said: Calls = []): number | null => metricsOf(test, said).balanced_accuracy;
+  const score = (said: Calls = [], other: Calls = []): number | null =>
+    metricsOf(test, whereCalled(said, other)).balanced_accuracy;
   const methods = recordOf(names, (name, at) => ({
-    a: score(first.calls[name]),
-    b: score(second.calls[name]),
+    a: score(first.calls[name], second.calls[name]),
+    b: score(second.calls[name], first.calls[name]),
     ...(differences[at] as Difference),
   }));
   return {

@@ -19,8 +19,8 @@ export interface DatedMove extends Move {
   returnDate: string;
 }
 
-/** Whether a method said up, for each of some rows. */
-export type Calls = boolean[];
+/** Whether a method said up, for each of some rows. Null where it has no view. */
+export type Calls = (boolean | null)[];
 
 export interface Estimate extends Metrics {
   /** Of the balanced accuracy. */
@@ -43,19 +43,21 @@ export function estimatesOf<Name extends string>(
   rows: DatedMove[],
   methods: Partial<Record<Name, Calls>>,
 ): Partial<Record<Name, Estimate>> {
-  const days = daysOf(rows);
   const names = Object.keys(methods) as Name[];
-  const statistics = names.map((name) => balancedAccuracyOver(days, rows, methods[name] as Calls));
-  const intervals = intervalsOf(days.count, statistics);
+  const resampled = resample(
+    rows,
+    names.map((name) => [methods[name] as Calls]),
+  );
   return recordOf(names, (name, at) => ({
     ...metricsOf(rows, methods[name] as Calls),
-    interval: intervals[at] ?? null,
+    interval: resampled[at]?.interval ?? null,
   }));
 }
 
 export function findingOf(rows: DatedMove[], calls: Calls, noun = 'test row'): Finding {
   const estimate = estimatesOf(rows, { calls }).calls as Estimate;
-  const reason = whyUnmeasurable(rows, noun) ?? (estimate.interval ? null : whyNoInterval(rows, noun));
+  const called = rows.filter((_, at) => calls[at] !== null);
+  const reason = whyUnmeasurable(called, noun) ?? (estimate.interval ? null : whyNoInterval(called, noun));
   return { ...estimate, reason };
 }
 
@@ -65,20 +67,47 @@ export function noFinding(n: number, reason: string): Finding {
 
 /** Paired: both methods are measured on each resample, so what moves them together cancels. */
 export function differencesOf(rows: DatedMove[], pairs: [Calls, Calls][]): Difference[] {
+  return resample(rows, pairs).map(({ n, value, interval }) => ({
+    n,
+    difference: Number.isNaN(value) ? null : value,
+    interval,
+  }));
+}
+
+/** One method's balanced accuracy, less another's if there are two. */
+type Figure = [Calls, ...Calls[]];
+
+interface Resampled {
+  n: number;
+  value: number;
+  interval: Interval | null;
+}
+
+/** Each figure is measured on the rows where all its methods have a view, and only their days are drawn. */
+function resample(rows: DatedMove[], figures: Figure[]): Resampled[] {
   const days = daysOf(rows);
-  const statistics = pairs.map(([first, second]): Statistic => {
-    const [a, b] = [balancedAccuracyOver(days, rows, first), balancedAccuracyOver(days, rows, second)];
-    return (draws) => a(draws) - b(draws);
+  const whole = figures.filter((figure) => !figure.some((calls) => calls.includes(null)));
+  const statistics = whole.map(([first, second]): Statistic => {
+    const [a, b] = [
+      balancedAccuracyOver(days, rows, first),
+      second && balancedAccuracyOver(days, rows, second),
+    ];
+    return b ? (draws) => a(draws) - b(draws) : a;
   });
   const intervals = intervalsOf(days.count, statistics);
-  return statistics.map((statistic, at) => {
-    const difference = observed(days.count, statistic);
-    return {
-      n: rows.length,
-      difference: Number.isNaN(difference) ? null : difference,
-      interval: intervals[at] ?? null,
-    };
+  return figures.flatMap((figure) => {
+    const place = whole.indexOf(figure);
+    const statistic = statistics[place];
+    if (statistic)
+      return { n: rows.length, value: observed(days.count, statistic), interval: intervals[place] ?? null };
+    const isCalled = (_: unknown, at: number): boolean => figure.every((calls) => calls[at] !== null);
+    return resample(rows.filter(isCalled), [figure.map((calls) => calls.filter(isCalled)) as Figure]);
   });
+}
+
+/** The calls, without those for rows on which `other` has no view. */
+export function whereCalled(calls: Calls, other: Calls): Calls {
+  return calls.map((call, at) => (other[at] === null ? null : call));
 }
 
 function balancedAccuracyOver(days: Days, rows: Move[], calls: Calls): Statistic {

@@ -2,12 +2,19 @@ import { type Aggregator, FEATURES, methodOf, thresholdOf } from '../aggregator/
 import { callsOf } from '../aggregator/design.ts';
 import { predict } from '../aggregator/predict.ts';
 import type { Training } from '../aggregator/train.ts';
-import { majorityVote } from '../aggregator/votes.ts';
+import { labelOf, majorityVote, viewsIn } from '../aggregator/votes.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { agentsIn, memberOf, panelOf, unlessPapers } from '../panel/panel.ts';
 import { recordOf } from '../panel/records.ts';
 import { type Calls, estimatesOf } from './estimate.ts';
-import type { Evaluation, FittedAggregator, GroupResult, PatternExample, Period } from './evaluation.ts';
+import type {
+  Evaluation,
+  FittedAggregator,
+  GroupResult,
+  PatternExample,
+  Period,
+  ThresholdAggregator,
+} from './evaluation.ts';
 import { explore } from './explore.ts';
 import { patternOf, patternsOf, type Regime, regimeOf, regimesOf } from './groups.ts';
 import { countUp, metricsOf } from './metrics.ts';
@@ -46,15 +53,16 @@ export function evaluate(
   const trial = trialOf(split);
   const { fit } = trial;
   const papers = fit?.aggregator.aggregator ?? null;
+  const combined = fit?.combined_aggregator;
 
   const labelled = train.length + dev.length + test.length;
   const withFinbert = test.filter((row) => row.finbertLabel !== null);
   const partlyFinbert = withFinbert.length > 0 && withFinbert.length < test.length;
   const inRegime = (regime: Regime): LabelledRow[] =>
-    test.filter((row) => regimeOf(row.judgments) === regime);
+    test.filter(({ judgments }) => regimeOf(judgments) === regime && viewsIn(judgments).length > 0);
   const regimes = recordOf(regimesOf(agents), inRegime);
   const methods = estimatesOf(test, methodCalls(test, fit));
-  const released = panelReleaseDate(agents, settings.model_released);
+  const released = panelReleaseDate(agents, settings.model_released, fit?.chosen.extras);
   const exploration = explore(rows, trial, settings);
   const evaluation: Evaluation = {
     verdict: {
@@ -67,10 +75,10 @@ export function evaluate(
     split: recordOf(PARTS, (part) => split[part].length),
     periods: recordOf(PARTS, (part) => periodOf(split[part])),
     aggregator: fit && describe(fit.aggregator),
-    probability_aggregator: fit && {
-      threshold: thresholdOf(fit.probability_aggregator.aggregator),
-      ...describe(fit.probability_aggregator),
-    },
+    probability_aggregator: fit && withThreshold(fit.probability_aggregator),
+    ...(combined && {
+      combined_aggregator: { extras: combined.aggregator.extras ?? [], ...withThreshold(combined) },
+    }),
     choice: fit && {
       method: methodOf(fit.chosen),
       n: dev.length,
@@ -102,9 +110,9 @@ export function evaluate(
 }
 
 function describe<Figure extends string>({ aggregator, tuning }: Training<Figure>): FittedAggregator<Figure> {
-  const { c, intercept, terms } = aggregator;
-  const standardised = terms.filter(({ feature }) =>
-    FEATURES[methodOf(aggregator)].standardised.test(feature),
+  const { c, intercept, terms, extras = [] } = aggregator;
+  const standardised = terms.filter(
+    ({ feature }) => FEATURES[methodOf(aggregator)].standardised.test(feature) || extras.includes(feature),
   );
   return {
     c,
@@ -113,6 +121,10 @@ function describe<Figure extends string>({ aggregator, tuning }: Training<Figure
     scaler: Object.fromEntries(standardised.map(({ feature, mean, scale }) => [feature, { mean, scale }])),
     tuning,
   };
+}
+
+function withThreshold(training: Training<'log_loss'>): ThresholdAggregator {
+  return { threshold: thresholdOf(training.aggregator), ...describe(training) };
 }
 
 function periodOf(rows: LabelledRow[]): Period | null {
@@ -145,7 +157,7 @@ function examplesOf(rows: LabelledRow[], aggregator: Aggregator | null): Pattern
     id: row.id,
     return_date: row.returnDate,
     return: row.return,
-    labels: panelOf(agentsIn(row.judgments), (agent) => memberOf(row.judgments, agent).label),
+    labels: panelOf(agentsIn(row.judgments), (agent) => labelOf(memberOf(row.judgments, agent))),
     majority_vote_correct: majorityVote(row.judgments) === row.up,
     aggregator_correct: aggregator && predict(aggregator, row.judgments).up === row.up,
   }));

@@ -13,7 +13,7 @@ import type { LiveResult, TargetForm, TargetResult } from './targets.ts';
 import type { Baseline, Method, PeriodResult } from './trial.ts';
 import type { Verdict } from './verdict.ts';
 
-/** Every method in it was measured on the same rows. */
+/** Every method in it was measured on the same rows, less any on which it has no view. */
 export type MethodTable = Partial<Record<Method, Estimate>>;
 
 /** The balanced accuracy of two methods on a group of test rows. */
@@ -29,7 +29,8 @@ export interface PatternExample {
   id: string;
   return_date: string;
   return: number;
-  labels: Panel<Label>;
+  /** Null for a voter without a view. */
+  labels: Panel<Label | null>;
   majority_vote_correct: boolean;
   aggregator_correct: boolean | null;
 }
@@ -48,6 +49,8 @@ export interface FittedAggregator<Figure extends string> {
   scaler: Record<string, Scaler>;
   tuning: Training<Figure>['tuning'];
 }
+
+export type ThresholdAggregator = FittedAggregator<'log_loss'> & { threshold: number };
 
 /** Many comparisons, none fixed beforehand: some will look good by luck. */
 export interface Exploration {
@@ -72,10 +75,16 @@ export interface Evaluation extends Exploration {
   split: Record<Part, number>;
   periods: Record<Part, Period | null>;
   aggregator: FittedAggregator<'balanced_accuracy'> | null;
-  probability_aggregator: (FittedAggregator<'log_loss'> & { threshold: number }) | null;
-  /** Which of the two serves, and how each did on the `n` development rows. */
-  choice: { method: AggregatorMethod; n: number; balanced_accuracy: Record<AggregatorMethod, number> } | null;
-  /** Table 1, and the probability aggregator. */
+  probability_aggregator: ThresholdAggregator | null;
+  /** Absent unless some extra varies in the training rows. */
+  combined_aggregator?: ThresholdAggregator & { extras: string[] };
+  /** Which one serves, and how each did on the `n` development rows. */
+  choice: {
+    method: AggregatorMethod;
+    n: number;
+    balanced_accuracy: Partial<Record<AggregatorMethod, number>>;
+  } | null;
+  /** Table 1, and the aggregators that the paper lacks. */
   methods: MethodTable;
   /** Table 1 again, on the test rows that have a FinBERT label, when only some do. */
   methods_on_finbert_rows: MethodTable | null;

@@ -1,9 +1,16 @@
-import { AGGREGATORS, methodOf } from '../aggregator/aggregator.ts';
+import { type Aggregator, methodOf } from '../aggregator/aggregator.ts';
 import { callsOf, probabilitiesOf } from '../aggregator/design.ts';
-import { trainProbabilityAggregator } from '../aggregator/train.ts';
+import { trainCombinedAggregator, trainProbabilityAggregator } from '../aggregator/train.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { entriesOf, recordOf } from '../panel/records.ts';
-import { type Calls, type Difference, differencesOf, estimatesOf, placeboOf } from './estimate.ts';
+import {
+  type Calls,
+  type Difference,
+  differencesOf,
+  estimatesOf,
+  placeboOf,
+  whereCalled,
+} from './estimate.ts';
 import type { Exploration } from './evaluation.ts';
 import { countUp } from './metrics.ts';
 import { aroundReleases } from './model-release.ts';
@@ -12,14 +19,16 @@ import { probabilityScores } from './probabilities.ts';
 import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 import type { Settings } from './settings.ts';
 import { whyNoDictionary } from './shortfalls.ts';
+import { PARTS, type Split } from './split.ts';
 import { liveRecord, TARGET_FORMS, targetResult, trialFor } from './targets.ts';
-import { type Baseline, type Method, methodCalls, type Trial, walkForward } from './trial.ts';
+import { type Baseline, type Method, methodCalls, RIVALS, type Trial, walkForward } from './trial.ts';
 
 /** All that goes beyond the verdict and the paper's tables. */
 export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Exploration {
   const { fit, split } = trial;
   const chosen = fit && methodOf(fit.chosen);
-  const [methods, baselines] = [methodCalls(split.test, fit), baselineCalls(trial)];
+  const methods = methodCalls(split.test, fit);
+  const baselines = baselineCalls(trial, methods, settings);
   const tradable = trialFor('tradable', rows, trial);
   const traded = tradable.split.test;
   return {
@@ -36,11 +45,14 @@ export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Ex
         ? portfolioOf(traded, callsOf(tradable.fit.chosen, traded), settings.cost_bps)
         : null,
     live: liveRecord(rows),
-    model_release: aroundReleases(split.test, methods, settings.model_released, chosen),
+    model_release: aroundReleases(split.test, methods, settings.model_released, fit?.chosen ?? null),
   };
 }
 
-/** What an agent adds shows only against the aggregator that it was left out of, be that the chosen one or not. */
+/**
+ * What an agent adds shows only against the aggregator that it was left out of, be that the chosen one or not.
+ * A rival also meets the paper's aggregator, which stands beside it in Table 1.
+ */
 function pairedWith(
   chosen: Method,
   { split }: Trial,
@@ -48,7 +60,13 @@ function pairedWith(
 ): Exploration['differences'] {
   const pairs = entriesOf(calls).flatMap(([against, theirs]) => {
     const method = against.startsWith('without_') ? 'probability_aggregator' : chosen;
-    return against === chosen ? [] : { method, against, calls: [calls[method], theirs] as [Calls, Calls] };
+    if (against === chosen) return [];
+    const leaders = new Set(RIVALS.includes(against) ? ['aggregator', method] : [method]);
+    return [...leaders].map((leader) => ({
+      method: leader,
+      against,
+      calls: [calls[leader], theirs] as [Calls, Calls],
+    }));
   });
   const differences = differencesOf(
     split.test,
@@ -59,24 +77,44 @@ function pairedWith(
 
 function scoreProbabilities({ fit, split: { train, test } }: Trial): Exploration['probabilities'] {
   if (!fit || test.length === 0) return {};
-  return recordOf(AGGREGATORS, (method) => {
-    const probabilities = probabilitiesOf(fit[method].aggregator, test);
+  return recordOf(fit.candidates.map(methodOf), (_, at) => {
+    const probabilities = probabilitiesOf(fit.candidates[at] as Aggregator, test);
     return probabilityScores(test, probabilities, countUp(train) / train.length);
   });
 }
 
 /** The baselines that the paper lacks, on the test rows. The fitted ones are the probability aggregator on fewer agents. */
-function baselineCalls({ split, fit }: Trial): Partial<Record<Baseline, Calls>> {
+function baselineCalls(
+  { split, fit }: Trial,
+  methods: Partial<Record<Method, Calls>>,
+  settings: Settings,
+): Partial<Record<Baseline, Calls>> {
   const { test } = split;
   if (test.length === 0) return {};
   const calls: Partial<Record<Baseline, Calls>> = { always_up: test.map(() => true) };
   if (!whyNoDictionary(test)) calls.dictionary = test.map((row) => (row.dictionaryTone ?? 0) > 0);
   if (!fit) return calls;
+  const trained = calls.dictionary && settings.dictionary_threshold && trainedDictionaryCalls(split);
+  if (trained) calls.dictionary_threshold = trained;
   const fittedOn = (agents: Agent[]): Calls =>
     callsOf(trainProbabilityAggregator(split, agents).aggregator, test);
   const panel = agentsOfRows(test);
-  for (const agent of panel) calls[`${agent}_threshold`] = fittedOn([agent]);
+  for (const agent of panel)
+    calls[`${agent}_threshold`] = whereCalled(fittedOn([agent]), methods[agent] as Calls);
   if (panel.length === 1) return calls;
   for (const agent of panel) calls[`without_${agent}`] = fittedOn(panel.filter((other) => other !== agent));
   return calls;
+}
+
+/** The tone alone, fitted as an agent alone is. Null if it does not vary in the training rows. */
+function trainedDictionaryCalls(split: Split): Calls | null {
+  const toned = recordOf(PARTS, (part) =>
+    split[part].map(({ up, judgments, dictionaryTone = null }) => ({
+      up,
+      judgments,
+      extras: { dictionaryTone },
+    })),
+  );
+  const training = trainCombinedAggregator(toned, []);
+  return training && callsOf(training.aggregator, toned.test);
 }

@@ -1,6 +1,6 @@
 import { confidenceLead } from '../aggregator/features.ts';
-import { labelCounts, type Opinions, ROUNDING_ERROR } from '../aggregator/votes.ts';
-import type { Agent } from '../judgment/judgment.ts';
+import { labelCounts, labelOf, type Opinions, ROUNDING_ERROR, viewsIn } from '../aggregator/votes.ts';
+import type { Agent, Label } from '../judgment/judgment.ts';
 
 export const REGIMES = ['agreement', 'split', 'high_conflict'] as const;
 export type Regime = (typeof REGIMES)[number];
@@ -20,8 +20,9 @@ export function regimesOf({ length }: readonly Agent[]): Regime[] {
   return REGIMES.filter((regime) => length >= { agreement: 1, high_conflict: 2, split: 3 }[regime]);
 }
 
+/** Among the voters that have a view. */
 export function regimeOf(judgments: Opinions): Regime {
-  const opinions = Object.values(judgments);
+  const opinions = viewsIn(judgments);
   const { positive, neutral, negative } = labelCounts(opinions);
   const agreeing = Math.max(positive, neutral, negative);
   if (agreeing === opinions.length) return 'agreement';
@@ -39,8 +40,9 @@ export function patternsOf(agents: readonly Agent[]): Pattern[] {
 
 /** The first pattern that fits, so that no row counts twice. */
 export function patternOf(judgments: Opinions): Pattern {
+  const said = (agent: Agent): Label | null => (judgments[agent] ? labelOf(judgments[agent]) : null);
   for (const { pattern, positive, negative } of CLASHES)
-    if (judgments[positive]?.label === 'positive' && judgments[negative]?.label === 'negative')
-      return pattern;
-  return Object.values(judgments).every(({ label }) => label === 'neutral') ? 'routine' : 'other';
+    if (said(positive) === 'positive' && said(negative) === 'negative') return pattern;
+  const views = viewsIn(judgments);
+  return views.length > 0 && views.every(({ label }) => label === 'neutral') ? 'routine' : 'other';
 }

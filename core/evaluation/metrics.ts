@@ -15,10 +15,12 @@ export function countUp(rows: Move[]): number {
   return rows.reduce((count, row) => count + Number(row.up), 0);
 }
 
-export function metricsOf(rows: Move[], calls: boolean[]): Metrics {
-  const n = rows.length;
-  let [ups, hits, upHits] = [0, 0, 0];
-  for (let at = 0; at < n; at++) {
+/** Of the rows on which the method has a view. */
+export function metricsOf(rows: Move[], calls: (boolean | null)[]): Metrics {
+  let [n, ups, hits, upHits] = [0, 0, 0, 0];
+  for (let at = 0; at < rows.length; at++) {
+    if (calls[at] === null) continue;
+    n++;
     const row = rows[at] as Move;
     const hit = calls[at] === row.up;
     if (row.up) ups++;

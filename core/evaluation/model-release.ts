@@ -1,3 +1,4 @@
+import { type Aggregator, methodOf } from '../aggregator/aggregator.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { type Calls, type Finding, findingOf } from './estimate.ts';
 import { agentsOfRows } from './scored-row.ts';
@@ -13,10 +14,20 @@ export interface ModelReleaseResult {
   after: Finding;
 }
 
-/** An aggregator knows what its newest agent knows, so it has a date only when every agent does. */
-export function panelReleaseDate(agents: readonly Agent[], dates: ReleaseDates): string | null {
+/**
+ * An aggregator knows what its newest reader knows, so it has a date only when every voter does. The extras that
+ * a measure or FinBERT gives begin with its name.
+ */
+export function panelReleaseDate(
+  agents: readonly Agent[],
+  dates: ReleaseDates,
+  extras: string[] = [],
+): string | null {
   const known = agents.flatMap((agent) => dates[agent] ?? []);
-  return known.length < agents.length ? null : (known.sort().at(-1) as string);
+  if (known.length < agents.length) return null;
+  for (const [reader, date] of Object.entries(dates))
+    if (date && extras.some((name) => name.startsWith(`${reader}_`))) known.push(date);
+  return known.sort().at(-1) ?? null;
 }
 
 export function predates(released: string, { returnDate }: LabelledRow): boolean {
@@ -27,11 +38,11 @@ export function aroundReleases(
   test: LabelledRow[],
   calls: Partial<Record<Method, Calls>>,
   dates: ReleaseDates,
-  chosen: Method | null,
+  chosen: Aggregator | null,
 ): ModelReleaseResult[] {
   const agents = agentsOfRows(test);
   const dated = [
-    { method: chosen, released: panelReleaseDate(agents, dates) },
+    { method: chosen && methodOf(chosen), released: panelReleaseDate(agents, dates, chosen?.extras) },
     ...[...agents, 'finbert' as const].map((reader) => ({ method: reader, released: dates[reader] })),
   ];
   return dated.flatMap(({ method, released }) => {

@@ -13,6 +13,8 @@ export interface Settings {
   cost_bps: number;
   /** The day on which each reader's model came out. */
   model_released: ReleaseDates;
+  /** Whether the dictionary gets a trained threshold too. A run that was stored without it reports without it. */
+  dictionary_threshold?: boolean;
 }
 
 export const MAX_COST_BPS = 1000;
@@ -39,5 +41,10 @@ export function settingsFrom(...layers: Partial<Settings>[]): Settings {
     if (date) released[reader] = date;
   }
   const cost = layers.find((layer) => layer.cost_bps !== undefined)?.cost_bps;
-  return { cost_bps: cost ?? DEFAULT_SETTINGS.cost_bps, model_released: released };
+  const trained = layers.find((layer) => layer.dictionary_threshold !== undefined)?.dictionary_threshold;
+  return {
+    cost_bps: cost ?? DEFAULT_SETTINGS.cost_bps,
+    model_released: released,
+    ...(trained && { dictionary_threshold: true }),
+  };
 }

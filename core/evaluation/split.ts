@@ -52,7 +52,7 @@ export function labelledRows(rows: JudgedRow[], returnOf: ReturnOf): LabelledRow
     const { returnDate, return: value } = returnOf(row);
     if (value === null || returnDate === null) continue;
     // Named one by one: rows that are spread make the whole evaluation slower.
-    const { id, judgments, finbertLabel, ticker, dictionaryTone } = row;
+    const { id, judgments, finbertLabel, ticker, dictionaryTone, baselines, extras } = row;
     const up = value > 0;
     labelled.push({
       id,
@@ -62,6 +62,8 @@ export function labelledRows(rows: JudgedRow[], returnOf: ReturnOf): LabelledRow
       finbertLabel,
       ticker,
       dictionaryTone,
+      baselines,
+      extras,
       up,
       position,
     });

@@ -1,8 +1,8 @@
-import { AGGREGATORS, type AggregatorMethod, methodOf } from '../aggregator/aggregator.ts';
+import { type AggregatorMethod, methodOf } from '../aggregator/aggregator.ts';
 import { callsOf } from '../aggregator/design.ts';
 import { type Fit, fitAndChoose } from '../aggregator/train.ts';
-import { confidenceVote, majorityVote, meansUp } from '../aggregator/votes.ts';
-import type { Agent } from '../judgment/judgment.ts';
+import { confidenceVote, labelOf, majorityVote, meansUp } from '../aggregator/votes.ts';
+import type { Agent, Label } from '../judgment/judgment.ts';
 import { memberOf } from '../panel/panel.ts';
 import { type Calls, type Finding, findingOf, noFinding } from './estimate.ts';
 import { agentsOfRows } from './scored-row.ts';
@@ -12,6 +12,9 @@ import { cutAfter, type LabelledRow, type Split } from './split.ts';
 const FIRST_TENTH = 2;
 /** Where the test rows begin. */
 const TEST_TENTH = 8;
+
+/** The built-in agents that are only set against the aggregator. */
+export const RIVALS = ['judge', 'overall'];
 
 export type Method = 'finbert' | Agent | 'majority_vote' | 'confidence_vote' | AggregatorMethod;
 export type Baseline = 'always_up' | 'dictionary' | `${Agent}_threshold` | `without_${Agent}`;
@@ -37,17 +40,25 @@ export function resultOf(trial: Trial, rows = trial.split.test): TrialResult {
   return { method: methodOf(chosen), ...findingOf(rows, callsOf(chosen, rows)) };
 }
 
-/** Every method that has an answer for all of these rows. */
+/** Every method that these rows have. FinBERT needs a label for them all. */
 export function methodCalls(rows: LabelledRow[], fit: Fit | null): Partial<Record<Method, Calls>> {
   const calls: Partial<Record<Method, Calls>> = {};
   if (rows.length === 0) return calls;
   if (!whyNoFinbert(rows)) calls.finbert = rows.map((row) => meansUp(row.finbertLabel ?? 'neutral'));
   for (const agent of agentsOfRows(rows))
-    calls[agent] = rows.map((row) => meansUp(memberOf(row.judgments, agent).label));
+    calls[agent] = rows.map((row) => callOf(labelOf(memberOf(row.judgments, agent))));
   calls.majority_vote = rows.map((row) => majorityVote(row.judgments));
   calls.confidence_vote = rows.map((row) => confidenceVote(row.judgments));
-  if (fit) for (const method of AGGREGATORS) calls[method] = callsOf(fit[method].aggregator, rows);
+  for (const rival of RIVALS) {
+    if (rows.some(({ baselines }) => baselines?.[rival] !== undefined))
+      calls[rival] = rows.map(({ baselines }) => callOf(baselines?.[rival] ?? null));
+  }
+  for (const aggregator of fit?.candidates ?? []) calls[methodOf(aggregator)] = callsOf(aggregator, rows);
   return calls;
+}
+
+function callOf(label: Label | null): boolean | null {
+  return label && meansUp(label);
 }
 
 export interface PeriodResult extends TrialResult {

@@ -1,6 +1,7 @@
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { memberOf } from '../panel/panel.ts';
 import { agentsOf } from '../setup.ts';
+import { methodName } from './names.ts';
 import { count, counted, figure } from './numbers.ts';
 import type { RunFacts } from './run-facts.ts';
 
@@ -32,9 +33,18 @@ export function setupStatement({ setup, target, benchmark, dictionary }: RunFact
 
 export function choiceStatement({ choice }: Evaluation): string | null {
   if (!choice) return null;
-  const name = choice.method === 'aggregator' ? "paper's aggregator" : 'probability aggregator';
-  const { aggregator, probability_aggregator: odds } = choice.balanced_accuracy;
-  return `The ${name} makes the predictions. On ${counted(choice.n, 'development row')}, the paper's aggregator had a balanced accuracy of ${figure(aggregator)} and the probability aggregator ${figure(odds)}; a tie goes to the paper's. In Tables 1 to 3, "Aggregator" is the paper's.`;
+  const name =
+    choice.method === 'aggregator' ? "paper's aggregator" : methodName(choice.method).toLowerCase();
+  const {
+    aggregator = null,
+    probability_aggregator: odds = null,
+    combined_aggregator: combined,
+  } = choice.balanced_accuracy;
+  const others =
+    combined === undefined
+      ? ` and the probability aggregator ${figure(odds)}; a tie goes to the paper's`
+      : `, the probability aggregator ${figure(odds)} and the combined aggregator ${figure(combined)}; a tie goes to the earlier`;
+  return `The ${name} makes the predictions. On ${counted(choice.n, 'development row')}, the paper's aggregator had a balanced accuracy of ${figure(aggregator)}${others}. In Tables 1 to 3, "Aggregator" is the paper's.`;
 }
 
 function memoryStatement({ verdict: { n, model_released, predating_model } }: Evaluation): string {
