@@ -1,8 +1,10 @@
+import { hasView } from '../aggregator/votes.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
 import type { ScoredRow } from '../evaluation/scored-row.ts';
-import type { ConfidenceSource } from '../judgment/judgment.ts';
+import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
 import type { UnlabelledReason } from '../market/target.ts';
-import { recordOf } from '../panel/records.ts';
+import { entriesOf, recordOf } from '../panel/records.ts';
+import { agentsOfKind } from '../setup.ts';
 import { type RunFacts, UNSCORED_STATES, type UnscoredRow, type UnscoredState } from './run-facts.ts';
 
 const ORIGINS_PER_REASON = 3;
@@ -25,16 +27,19 @@ export interface Account extends Record<UnscoredState, number> {
   unlabelled: number;
   unlabelled_reasons: Partial<Record<UnlabelledReason, number>>;
   flags: Partial<Record<Flag, number>>;
-  /** Counts judgments, of which a row has one for each agent. */
+  /** Counts judgments, of which a row has one for each voter. */
   confidence_sources: Partial<Record<ConfidenceSource, number>>;
+  /** The rows on which an agent of any kind has no view. */
+  without_view: Partial<Record<Agent, number>>;
   texts_cut: number;
   tokens_read: number;
   tokens_cut: number;
   without_tone: number;
 }
 
-export function accountOf({ unscored, target }: RunFacts, rows: ScoredRow[]): Account {
+export function accountOf({ unscored, target, setup }: RunFacts, rows: ScoredRow[]): Account {
   const unlabelled = rows.filter((row) => row.return === null);
+  const measures = agentsOfKind(setup, 'measure');
   return {
     found: rows.length + unscored.length,
     scored: rows.length,
@@ -47,6 +52,7 @@ export function accountOf({ unscored, target }: RunFacts, rows: ScoredRow[]): Ac
     confidence_sources: tally(
       rows.flatMap((row) => Object.values(row.judgments).map((judgment) => judgment.confidenceSource)),
     ),
+    without_view: tally(rows.flatMap((row) => agentsWithoutView(row, measures))),
     texts_cut: rows.filter((row) => row.tokensCut > 0).length,
     tokens_read: rows.reduce((sum, row) => sum + row.tokensRead, 0),
     tokens_cut: rows.reduce((sum, row) => sum + row.tokensCut, 0),
@@ -59,6 +65,14 @@ export function tally<Value extends string>(values: Value[]): Partial<Record<Val
   const counts = recordOf([...new Set(values)].sort(), () => 0);
   for (const value of values) counts[value] += 1;
   return counts;
+}
+
+function agentsWithoutView({ judgments, baselines = {}, extras }: ScoredRow, measures: Agent[]): Agent[] {
+  return [
+    ...entriesOf(judgments).flatMap(([agent, judgment]) => (hasView(judgment) ? [] : agent)),
+    ...measures.filter((measure) => extras?.[`${measure}_score`] === null),
+    ...Object.keys(baselines).filter((agent) => baselines[agent] === null),
+  ];
 }
 
 function groupByReason(unscored: UnscoredRow[], state: UnscoredState): ReasonGroup[] {

@@ -1,8 +1,9 @@
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { describeTerms } from '../judgment/terms.ts';
 import { memberOf, PAPER_AGENTS, unlessPapers } from '../panel/panel.ts';
-import { agentsOf } from '../setup.ts';
+import { agentsOf, agentsOfKind } from '../setup.ts';
 import type { Account } from './account.ts';
+import { methodName } from './names.ts';
 import { count, counted } from './numbers.ts';
 import type { RunFacts } from './run-facts.ts';
 
@@ -14,10 +15,17 @@ const FULL_PRECISION = /^(fp?|bf|float|bfloat)(16|32)$/i;
 export function departuresOf(facts: RunFacts, account: Account, { choice }: Evaluation): string[] {
   const { setup, target, finbert } = facts;
   const stated = account.confidence_sources.stated ?? 0;
-  const { agents } = unlessPapers(agentsOf(setup));
+  const { agents } = unlessPapers(agentsOfKind(setup, 'voter'));
+  const measures = agentsOfKind(setup, 'measure');
+  const readers = agentsOf(setup).filter((agent) => memberOf(setup.agents, agent).reads);
   const departures = [
     "The disclosures and prices are not the paper's, whose corpus is not public.",
-    agents !== undefined && `The panel is ${agents.join(', ')}. The paper's is ${PAPER_AGENTS.join(', ')}.`,
+    agents !== undefined &&
+      `The panel is ${agents.join(', ') || 'without voters'}. The paper's is ${PAPER_AGENTS.join(', ')}.`,
+    measures.length > 0 &&
+      `These measures are additions, and have no part in Tables 1 to 3: ${measures.join(', ')}.`,
+    readers.length > 0 &&
+      `These agents read a whole text, or a part of a call, block by block: ${readers.join(', ')}.`,
     ...modelDepartures(facts),
     ...describeTerms(setup, facts.terms ?? {}),
     "The prompts are those under Set-up. The ones that come with Tribunal have the paper's content in other words.",
@@ -31,8 +39,9 @@ export function departuresOf(facts: RunFacts, account: Account, { choice }: Eval
     'model' in finbert &&
       finbert.model.name.toLowerCase() !== PAPER_FINBERT &&
       `The tone baseline is ${finbert.model.name}. The paper's is ${PAPER_FINBERT}.`,
-    choice?.method === 'probability_aggregator' &&
-      "The verdict and the predictions come from the probability aggregator, which the paper lacks. Tables 1 to 3 show the paper's.",
+    choice !== null &&
+      choice.method !== 'aggregator' &&
+      `The verdict and the predictions come from the ${methodName(choice.method).toLowerCase()}, which the paper lacks. Tables 1 to 3 show the paper's.`,
     'The verdict, the intervals and everything after Tables 1 to 3 are additions. Where the paper leaves a point open, docs/method.md gives the rule.',
   ];
   return departures.filter((departure) => departure !== false);

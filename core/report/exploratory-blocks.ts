@@ -9,7 +9,7 @@ import { entriesOf } from '../panel/records.ts';
 import { methodName } from './names.ts';
 import { count, counted, figure, range, signedFigure, signedPercent } from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
-import type { Table } from './tables.ts';
+import { fewerRowsNotes, type Table } from './tables.ts';
 
 /** A table or a sentence, or null where there is nothing to show. */
 export type Block = Table | string | null;
@@ -69,6 +69,10 @@ function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table | null 
     choice &&
       'A trained agent, or a panel without one, is the probability aggregator fitted on those agents alone.',
     reasons.no_dictionary && `The dictionary is left out. ${reasons.no_dictionary}`,
+    evaluation.baselines.dictionary_threshold
+      ? 'The trained dictionary is the same fit on the tone alone. The other says up when the tone is above 0.'
+      : null,
+    ...fewerRowsNotes(allEstimates(evaluation)),
   ];
   return {
     title: `Every method and baseline on ${counted(split.test, 'test row')}`,
@@ -87,10 +91,12 @@ function differenceTable(
   finbert?: Finbert,
 ): Table | null {
   if (!choice || differences.length === 0 || reasons.no_balanced_accuracy) return null;
+  // Table 1 has the lead of the paper's aggregator over each rival.
+  const leads = differences.filter(({ method }) => method === choice.method || method !== 'aggregator');
   return {
     title: `The ${methodName(choice.method).toLowerCase()}'s lead over each, on ${counted(split.test, 'test row')}`,
     head: ['Against', 'Difference', '95% interval'],
-    rows: differences.map(({ method, against, difference, interval }) => [
+    rows: leads.map(({ method, against, difference, interval }) => [
       methodName(against, finbert) + (method === choice.method ? '' : ' *'),
       signedFigure(difference),
       range(interval, signedFigure),
@@ -98,8 +104,11 @@ function differenceTable(
     notes: [
       reasons.no_interval ??
         'The intervals are paired. One that holds 0 does not show a difference in balanced accuracy.',
-      ...(choice.method === 'aggregator'
+      ...(choice.method !== 'probability_aggregator'
         ? ["* The probability aggregator's lead, which is what the agent adds."]
+        : []),
+      ...(leads.some(({ n }) => n < split.test)
+        ? ['A lead over an agent is measured on the rows where it has a view.']
         : []),
     ],
   };

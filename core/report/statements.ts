@@ -1,9 +1,11 @@
+import { labelOf } from '../aggregator/votes.ts';
 import { FLAGS } from '../disclosure/disclosure.ts';
 import { agentsOfRows, type ScoredRow } from '../evaluation/scored-row.ts';
 import { LABELS } from '../judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../market/target.ts';
 import { memberOf } from '../panel/panel.ts';
-import { agentsOf } from '../setup.ts';
+import { entriesOf } from '../panel/records.ts';
+import { agentsOf, agentsOfKind } from '../setup.ts';
 import { type Account, type ReasonGroup, tally } from './account.ts';
 import { SOURCE_MEANINGS, toneName } from './names.ts';
 import { count, counted } from './numbers.ts';
@@ -43,6 +45,7 @@ export function accountStatements(facts: RunFacts, account: Account): Statement[
     returnsStatement(facts, account),
     ...flagStatements(account),
     judgmentsStatement(facts, account),
+    ...viewStatements(account),
     cutStatement(facts, account),
     toneStatement(facts, account),
   ];
@@ -57,12 +60,13 @@ export function warningsOf(rows: ScoredRow[], { tokens_read, tokens_cut }: Accou
 }
 
 function oneSidedWarnings(rows: ScoredRow[]): string[] {
-  if (rows.length < ONE_SIDED.rows) return [];
   return agentsOfRows(rows).flatMap((agent) => {
-    const counts = tally(rows.map((row) => memberOf(row.judgments, agent).label));
-    return LABELS.filter((label) => (counts[label] ?? 0) / rows.length >= ONE_SIDED.share).map(
+    const labels = rows.flatMap((row) => labelOf(memberOf(row.judgments, agent)) ?? []);
+    if (labels.length < ONE_SIDED.rows) return [];
+    const counts = tally(labels);
+    return LABELS.filter((label) => (counts[label] ?? 0) / labels.length >= ONE_SIDED.share).map(
       (label) =>
-        `The ${agent} agent said "${label}" for ${count(counts[label] ?? 0)} of ${counted(rows.length, 'disclosure')}, so its label tells them apart poorly or not at all.`,
+        `The ${agent} agent said "${label}" for ${count(counts[label] ?? 0)} of ${counted(labels.length, 'disclosure')}, so its label tells them apart poorly or not at all.`,
     );
   });
 }
@@ -103,10 +107,18 @@ function judgmentsStatement(
   { setup }: RunFacts,
   { scored, confidence_sources: sources }: Account,
 ): Statement {
+  const voters = agentsOfKind(setup, 'voter').length;
+  const whose = voters < agentsOf(setup).length ? ' by the voters' : '';
   return {
-    text: `${counted(scored * agentsOf(setup).length, 'judgment')}, with ${counted(sources.violation ?? 0, 'schema violation')}.`,
+    text: `${counted(scored * voters, 'judgment')}${whose}, with ${counted(sources.violation ?? 0, 'schema violation')}.`,
     details: described(sources, SOURCE_MEANINGS, (n, meaning) => `${n} ${meaning}`),
   };
+}
+
+function viewStatements({ without_view, scored }: Account): Statement[] {
+  return entriesOf(without_view).map(([agent, n]) => ({
+    text: `The ${agent} agent has no view on ${count(n)} of ${counted(scored, 'scored row')}.`,
+  }));
 }
 
 function cutStatement({ setup }: RunFacts, account: Account): Statement {

@@ -1,8 +1,10 @@
+import type { Estimate } from '../evaluation/estimate.ts';
 import type { Evaluation, FittedAggregator, GroupResult, MethodTable } from '../evaluation/evaluation.ts';
 import { PARTS } from '../evaluation/split.ts';
+import { type Baseline, type Method, RIVALS } from '../evaluation/trial.ts';
 import { entriesOf } from '../panel/records.ts';
 import { methodName, PART_NAMES, PATTERN_NAMES, regimeNames, toneName } from './names.ts';
-import { count, counted, figure, signedDecimal } from './numbers.ts';
+import { count, counted, figure, range, signedDecimal, signedFigure } from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
 
 /** A table's words, whether a terminal or a page shows them. The first column names a row; the rest are figures. */
@@ -61,8 +63,13 @@ export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[]
   ];
 }
 
-/** The coefficients of both aggregators. */
-export function coefficientTables({ aggregator, probability_aggregator: odds, split }: Evaluation): Table[] {
+/** The coefficients of each aggregator. */
+export function coefficientTables({
+  aggregator,
+  probability_aggregator: odds,
+  combined_aggregator: combined,
+  split,
+}: Evaluation): Table[] {
   if (!aggregator || !odds) return [];
   const table = (
     name: string,
@@ -96,7 +103,36 @@ export function coefficientTables({ aggregator, probability_aggregator: odds, sp
       odds,
       `It says up above a probability of ${figure(odds.threshold)}. A signed confidence counts only where an agent's log-odds are unknown.`,
     ),
+    ...(combined
+      ? [
+          table(
+            methodName('combined_aggregator'),
+            combined,
+            `It says up above a probability of ${figure(combined.threshold)}. Beside the voters it reads ${combined.extras.join(', ')}; a missing value counts as the mean.`,
+          ),
+        ]
+      : []),
   ];
+}
+
+/** Names each method that was measured on fewer rows than the votes, which have them all. */
+export function fewerRowsNotes(estimates: [Method | Baseline, Estimate][]): string[] {
+  const all = Math.max(...estimates.map(([, { n }]) => n));
+  return estimates
+    .filter(([, { n }]) => n < all)
+    .map(
+      ([method, { n }]) =>
+        `${methodName(method)}: measured on the ${counted(n, 'test row')} where it has a view.`,
+    );
+}
+
+function rivalNotes({ differences }: Evaluation): string[] {
+  return differences
+    .filter(({ against, difference }) => RIVALS.includes(against) && difference !== null)
+    .map(
+      ({ method, against, n, difference, interval }) =>
+        `The ${methodName(method).toLowerCase()}'s balanced accuracy less the ${against} agent's is ${signedFigure(difference)} on ${counted(n, 'test row')} (paired 95% interval ${range(interval, signedFigure)}).`,
+    );
 }
 
 function methodTables(evaluation: Evaluation, finbert: Finbert | undefined): Table[] {
@@ -105,12 +141,12 @@ function methodTables(evaluation: Evaluation, finbert: Finbert | undefined): Tab
     title,
     head: ['Method', 'Accuracy', 'Macro F1', 'Balanced accuracy'],
     rows: entriesOf(metrics)
-      .filter(([method]) => method !== 'probability_aggregator')
+      .filter(([method]) => method !== 'probability_aggregator' && method !== 'combined_aggregator')
       .map(([method, row]) => [
         methodName(method, finbert),
         ...[row.accuracy, row.macro_f1, row.balanced_accuracy].map(figure),
       ]),
-    notes: notes.filter((note) => note !== null),
+    notes: [...notes.filter((note) => note !== null), ...fewerRowsNotes(entriesOf(metrics))],
   });
 
   const whyLeftOut = finbert && 'missing' in finbert ? finbert.missing : reasons.no_finbert;
@@ -118,6 +154,7 @@ function methodTables(evaluation: Evaluation, finbert: Finbert | undefined): Tab
     reasons.no_balanced_accuracy,
     reasons.no_finbert && `${toneName(finbert)} is left out: ${whyLeftOut}`,
     reasons.no_aggregator && 'The aggregator is left out: none was trained.',
+    ...rivalNotes(evaluation),
   ]);
   if (!subset?.finbert) return [all];
   const { n, balanced_accuracy } = subset.finbert;

@@ -68,3 +68,7 @@ function judgmentOf(logits) {
     probabilities: { positive, neutral, negative },
   };
 }
+
+export function withExtras(rows, make) {
+  return rows.map((row, at) => ({ ...row, extras: make(row, at) }));
+}

@@ -1,6 +1,7 @@
 import { thresholdOf } from '../../aggregator/aggregator.ts';
 import { type Contributions, contributionsOf } from '../../aggregator/contributions.ts';
 import { predict } from '../../aggregator/predict.ts';
+import { labelOf } from '../../aggregator/votes.ts';
 import type { Study } from '../../evaluation/evaluate.ts';
 import type { Evaluation, PatternExample } from '../../evaluation/evaluation.ts';
 import type { ScoredRow, Served } from '../../evaluation/scored-row.ts';
@@ -45,7 +46,7 @@ function isExample(row: ScoredRow, example: PatternExample): boolean {
     row.id === example.id &&
     row.returnDate === example.return_date &&
     row.return === example.return &&
-    entriesOf(row.judgments).every(([agent, { label }]) => label === example.labels[agent])
+    entriesOf(row.judgments).every(([agent, judgment]) => labelOf(judgment) === example.labels[agent])
   );
 }
 
@@ -57,7 +58,7 @@ export function latestPredictions(rows: ScoredRow[], study: Study): Content {
     .slice(0, MAX_PREDICTIONS);
   const cards = latest.map(({ row, sample }) => {
     const { aggregator } = row.served ?? study;
-    const { up, probability } = predict(aggregator, row.judgments);
+    const { up, probability } = predict(aggregator, row.judgments, row.extras);
     const basis = probability === null ? 'by the confidence vote' : `P(up) ${probability.toFixed(3)}`;
     const outcome = row.return === null ? 'No return' : `Return ${signedPercent(row.return)}`;
     const origin = row.served ? servedAs(row.served) : aggregator && SAMPLE_NAMES[sample];
@@ -65,7 +66,8 @@ export function latestPredictions(rows: ScoredRow[], study: Study): Content {
       row,
       html`<b class="${direction(up)}">${up ? '▲' : '▼'} ${direction(up)}</b> <span class="faint">${basis}</span>`,
       origin ? `${outcome} · ${origin}` : outcome,
-      contributionsOf(aggregator, row.judgments),
+      contributionsOf(aggregator, row.judgments, row.extras),
+      aggregator?.extras,
     );
   });
   const extent = `The latest ${count(latest.length)} of ${counted(rows.length, 'prediction')}`;
@@ -95,7 +97,17 @@ function outcomeOf(example: PatternExample): string {
   return parts.join(' · ');
 }
 
-function card(row: ScoredRow, headline: Markup, outcome: string, parts?: Contributions): Markup {
+function card(
+  row: ScoredRow,
+  headline: Markup,
+  outcome: string,
+  parts?: Contributions,
+  extras: string[] = [],
+): Markup {
+  const inputs = extras.map(
+    (name) =>
+      `${name} ${row.extras?.[name]?.toPrecision(3) ?? 'missing'}, adds ${signedFigure(parts?.[name] ?? null)}`,
+  );
   const released = formatNewYork(row.releasedAt);
   const time = row.flags.includes('date_only') ? '' : ` ${released.slice(11, 16)}`;
   return html`<article class="card">
@@ -104,7 +116,7 @@ function card(row: ScoredRow, headline: Markup, outcome: string, parts?: Contrib
 <span>${headline}</span>
 </header>
 <div class="note">${outcome}${row.flags.includes('no_judgment') && ' · no_judgment'}</div>
-<div class="panel">${entriesOf(row.judgments).map(([agent, judgment]) => opinion(agent, judgment, parts?.[agent]))}</div>
+<div class="panel">${entriesOf(row.judgments).map(([agent, judgment]) => opinion(agent, judgment, parts?.[agent]))}</div>${inputs.length > 0 && note(inputs.join(' · '))}
 </article>\n`;
 }
 
@@ -113,6 +125,8 @@ function opinion(
   { label, confidence, rationale, confidenceSource }: Judgment,
   part?: number,
 ): Markup {
+  if (confidenceSource === 'absent')
+    return html`<p><b>${agentName(agent)}</b><br><i>No view: the disclosure lacks the part that this agent reads.</i></p>`;
   const reason =
     confidenceSource === 'violation'
       ? html`<i>No judgment: neither reply had a label.</i>`

@@ -1,7 +1,7 @@
 import { dot, line, lineY, type PlotOptions, plot, ruleX, ruleY } from '@observablehq/plot';
 // The same library as one file, which loads in a third of the time.
 import { parseHTML } from 'linkedom/worker';
-import { AGGREGATORS } from '../../aggregator/aggregator.ts';
+import type { AggregatorMethod } from '../../aggregator/aggregator.ts';
 import type { Estimate } from '../../evaluation/estimate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
 import { entriesOf } from '../../panel/records.ts';
@@ -16,6 +16,12 @@ const WIDTH = 420;
 /** The style sheet's colours, which follow the reader's light or dark scheme. */
 const COLOURS = { main: 'var(--accent)', other: 'var(--second)', faint: 'var(--faint)' };
 type Series = keyof typeof COLOURS;
+
+const AGGREGATOR_SERIES: Record<AggregatorMethod, Series> = {
+  aggregator: 'main',
+  probability_aggregator: 'other',
+  combined_aggregator: 'faint',
+};
 
 const CHANCE_LINE = { stroke: COLOURS.faint, strokeDasharray: '4 3' };
 const BARS = 'Bars are 95% intervals, where there are days enough for one. The dashed line is chance.';
@@ -94,10 +100,9 @@ export function regimesChart({ methods_by_regime: regimes, aggregator, agents }:
 }
 
 export function calibrationChart({ probabilities, split }: Evaluation): Markup | null {
-  const series = AGGREGATORS.map((method): [Series, typeof method] => [
-    method === 'aggregator' ? 'main' : 'other',
-    method,
-  ]);
+  const series = entriesOf(probabilities).map(
+    ([method]) => [AGGREGATOR_SERIES[method], method] as [Series, AggregatorMethod],
+  );
   const bins = series.flatMap(([colour, method]) =>
     (probabilities[method]?.calibration ?? []).map((bin) => ({ ...bin, colour: COLOURS[colour] })),
   );

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Study } from '../../evaluation/evaluate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
 import type { ScoredRow } from '../../evaluation/scored-row.ts';
-import { agentsOf } from '../../setup.ts';
+import { agentsOf, agentsOfKind } from '../../setup.ts';
 import { type Account, accountOf } from '../account.ts';
 import { departuresOf } from '../departures.ts';
 import {
@@ -47,6 +47,7 @@ export function renderReport(results: Results): string {
   const { evaluation } = study;
   const account = accountOf(facts, rows);
   const agents = agentsOf(facts.setup).length;
+  const voters = agentsOfKind(facts.setup, 'voter').length;
   const departures = departuresOf(facts, account, evaluation).map((text) => html`<li>${text}</li>\n`);
   const sections: Section[] = [
     { id: 'rows', title: 'Every row', body: rowsSection(results, account) },
@@ -83,7 +84,7 @@ export function renderReport(results: Results): string {
 <h1>Tribunal report</h1>
 ${verdictBlock(evaluation)}
 ${openingNotices(results, account).map(notice)}
-<p class="faint">${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}. Up means that ${TARGET_MEANINGS[facts.target]} is above 0. ${EXPLORATORY}</p>
+<p class="faint">${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}${voters < agents && `, with ${counted(voters, 'voter')} among them`}. Up means that ${TARGET_MEANINGS[facts.target]} is above 0. ${EXPLORATORY}</p>
 <nav>${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
 </header>
 <main>

@@ -1,11 +1,18 @@
-import type { Agent } from '../../judgment/judgment.ts';
+import { type Agent, LABELS } from '../../judgment/judgment.ts';
 import type { Terms } from '../../judgment/terms.ts';
 import { memberOf } from '../../panel/panel.ts';
-import { type AgentSpec, agentsOf, type ModelSpec } from '../../setup.ts';
+import { type AgentSpec, agentsOf, kindOf, type ModelSpec } from '../../setup.ts';
 import { agentName, TARGET_MEANINGS, toneName } from '../names.ts';
 import { counted } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
 import { type Content, html, type Markup } from './html.ts';
+
+const READINGS: Record<NonNullable<AgentSpec['reads']>, string> = {
+  whole: 'the whole text',
+  remarks: "a call's prepared remarks",
+  questions: "the analysts' questions",
+  answers: "management's answers",
+};
 
 export function setupSection({ setup, terms, target, finbert, benchmark, dictionary }: RunFacts): Content {
   const agents = agentsOf(setup).map((agent) => ({ agent, spec: memberOf(setup.agents, agent) }));
@@ -16,7 +23,10 @@ export function setupSection({ setup, terms, target, finbert, benchmark, diction
     ['Masking', setup.mask === undefined ? 'none' : 'names, tickers and dates'],
     ...(benchmark ? [['Benchmark', benchmark]] : []),
     ...(dictionary ? [['Dictionary', dictionary]] : []),
-    ...agents.map(({ agent, spec }) => [`${agentName(agent)} agent`, describeAgent(spec, terms?.[agent])]),
+    ...agents.map(({ agent, spec }) => [
+      `${agentName(agent)} agent`,
+      `${describeRole(spec)}; ${describeAgent(spec, terms?.[agent])}`,
+    ]),
     [
       toneName(finbert) === 'FinBERT' ? 'FinBERT' : 'Tone baseline',
       'model' in finbert ? describeModel(finbert.model) : `None: ${finbert.missing}`,
@@ -30,6 +40,13 @@ export function setupSection({ setup, terms, target, finbert, benchmark, diction
 
 function describeModel({ name, revision, precision, server }: ModelSpec): string {
   return `${name}; revision ${revision ?? 'unknown'}; precision ${precision ?? 'unknown'}; server: ${server}`;
+}
+
+function describeRole(spec: AgentSpec): string {
+  const labels = (spec.labels ?? LABELS.toReversed()).join(', ');
+  const text = spec.reads ? READINGS[spec.reads] : 'the text within the budget';
+  const views = spec.baseline === 'judge' ? ", and the voters' labels and rationales" : '';
+  return `A ${kindOf(spec)} with the labels ${labels}; reads ${text}${views}`;
 }
 
 function describeAgent({ model, decoding }: AgentSpec, terms: Terms | undefined): string {
