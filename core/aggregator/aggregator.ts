@@ -1,4 +1,3 @@
-import type { Extras } from '../evaluation/scored-row.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { memberOf, PAPER_AGENTS } from '../panel/panel.ts';
 import { type FeatureSet, ODDS_FEATURES, PAPER_FEATURES } from './features.ts';
@@ -15,6 +14,9 @@ export const FEATURES: Record<AggregatorMethod, FeatureSet> = {
   probability_aggregator: ODDS_FEATURES,
   combined_aggregator: ODDS_FEATURES,
 };
+
+/** The combined aggregator's further inputs for one row, by name. */
+export type Extras = Record<string, number | null>;
 
 /** One feature of a trained aggregator. The coefficient applies to the scaled value. */
 export interface Term extends Scaler {

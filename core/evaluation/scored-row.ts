@@ -1,10 +1,10 @@
-import type { Aggregator } from '../aggregator/aggregator.ts';
+import type { Aggregator, Extras } from '../aggregator/aggregator.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
 import type { Agent, Judgment, Label, Panel } from '../judgment/judgment.ts';
 import type { Outcome, Outcomes, Target } from '../market/target.ts';
 import { agentsIn, PAPER_AGENTS } from '../panel/panel.ts';
 
-export type Extras = Record<string, number | null>;
+export type { Extras };
 
 /** A prediction that was stored before its return began. */
 export interface LivePrediction {

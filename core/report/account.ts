@@ -29,8 +29,8 @@ export interface Account extends Record<UnscoredState, number> {
   flags: Partial<Record<Flag, number>>;
   /** Counts judgments, of which a row has one for each voter. */
   confidence_sources: Partial<Record<ConfidenceSource, number>>;
-  /** The rows on which an agent of any kind has no view. */
-  without_view: Partial<Record<Agent, number>>;
+  /** The rows on which an agent of any kind has no view. Absent if there are none. */
+  without_view?: Partial<Record<Agent, number>>;
   texts_cut: number;
   tokens_read: number;
   tokens_cut: number;
@@ -40,6 +40,7 @@ export interface Account extends Record<UnscoredState, number> {
 export function accountOf({ unscored, target, setup }: RunFacts, rows: ScoredRow[]): Account {
   const unlabelled = rows.filter((row) => row.return === null);
   const measures = agentsOfKind(setup, 'measure');
+  const silent = rows.flatMap((row) => agentsWithoutView(row, measures));
   return {
     found: rows.length + unscored.length,
     scored: rows.length,
@@ -52,7 +53,7 @@ export function accountOf({ unscored, target, setup }: RunFacts, rows: ScoredRow
     confidence_sources: tally(
       rows.flatMap((row) => Object.values(row.judgments).map((judgment) => judgment.confidenceSource)),
     ),
-    without_view: tally(rows.flatMap((row) => agentsWithoutView(row, measures))),
+    ...(silent.length > 0 && { without_view: tally(silent) }),
     texts_cut: rows.filter((row) => row.tokensCut > 0).length,
     tokens_read: rows.reduce((sum, row) => sum + row.tokensRead, 0),
     tokens_cut: rows.reduce((sum, row) => sum + row.tokensCut, 0),

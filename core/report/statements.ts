@@ -115,7 +115,7 @@ function judgmentsStatement(
   };
 }
 
-function viewStatements({ without_view, scored }: Account): Statement[] {
+function viewStatements({ without_view = {}, scored }: Account): Statement[] {
   return entriesOf(without_view).map(([agent, n]) => ({
     text: `The ${agent} agent has no view on ${count(n)} of ${counted(scored, 'scored row')}.`,
   }));
