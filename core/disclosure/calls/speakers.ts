@@ -25,9 +25,9 @@ interface Label extends Pick<SpokenTurn, 'speaker' | 'surname' | 'role' | 'mark'
   isFullName: boolean;
 }
 
-/** A dash that was saved in another encoding reads as U+FFFD. */
+/** A dash or an accented letter that was saved in another encoding reads as U+FFFD. */
 const DASH = '(?:--?|[–—\\ufffd])';
-const WORD = "\\p{Lu}(?:[\\p{L}.'’]|[-\\ufffd](?=\\p{L})){0,30}";
+const WORD = "\\p{Lu}(?:[\\p{L}.'’]|[-\\ufffd](?=\\p{L})|\\ufffd(?=$|:| [-(])){0,30}";
 const PARTICLE = "(?:(?:van|von|de[lnr]?|d[aiu]|l[ae]|bin|al|ter) ){0,2}(?:d['’])?";
 const NICKNAME = '(?:["“(]\\p{L}{2,15}["”)] )?';
 const NAME = `${WORD}(?: ${NICKNAME}${PARTICLE}${WORD}){0,4}`;
@@ -64,6 +64,9 @@ export function spokenTurns(text: string): SpokenTurn[] {
   for (const [at, line] of lines.entries()) {
     const [label, lineStart] = [labels[at], start];
     start += line.length + 1;
+    // A title such as `Zorvane Kites (ZZQA)` reads as a label.
+    if (HEADING.test(line) && turns.length === 1 && turns[0]?.start === 0 && turns[0].role !== '')
+      turns.pop();
     if (at < end || HEADING.test(line)) continue;
     const hasBegun = turns.some(({ paragraphs }) => paragraphs.length > 0);
     if (hasBegun && FOOTER.test(line)) break;
