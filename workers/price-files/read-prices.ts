@@ -3,9 +3,10 @@ import { InputError } from '../../core/errors.ts';
 import { outcomesOf, type Release } from '../../core/market/returns.ts';
 import type { Outcomes } from '../../core/market/target.ts';
 import { listFiles } from '../tables/list-files.ts';
+import { firstFew } from '../tables/quoted.ts';
 import { checkTableSettings } from '../tables/table-settings.ts';
-import { priceNotices } from './price-notices.ts';
-import { DEFAULT_BENCHMARK, type PriceFileFlags } from './price-settings.ts';
+import type { History, SecurityKey } from './history.ts';
+import { DEFAULT_BENCHMARK, type PriceFileSettings } from './price-settings.ts';
 import { type PriceFile, readPriceFile } from './read-price-file.ts';
 import { type Named, Securities } from './securities.ts';
 
@@ -23,8 +24,8 @@ export interface PriceBook {
 }
 
 /** With no price files, the book still gives dates, reasons, and the returns that disclosures bring. */
-export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
-  checkTableSettings(flags);
+export async function readPrices(settings: PriceFileSettings): Promise<PriceBook> {
+  checkTableSettings(settings);
   const problems: Problem[] = [];
   let problemCount = 0;
   const report = (problem: Problem): void => {
@@ -32,7 +33,8 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
   };
   const securities = new Securities();
   const files: PriceFile[] = [];
-  for (const path of flags.prices ?? []) files.push(...(await readPath(path, flags, securities, report)));
+  for (const path of settings.prices ?? [])
+    files.push(...(await readPath(path, settings, securities, report)));
 
   for (const [key, history] of securities.histories) securities.series.set(key, history.toSeries(report));
   if (problemCount > LISTED_PROBLEMS) {
@@ -42,10 +44,12 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
     });
   }
 
-  if (flags.benchmark !== undefined && files.length > 0 && !securities.has(flags.benchmark)) {
-    throw new InputError(`The prices hold no ${flags.benchmark}; add its file, or name another --benchmark.`);
+  if (settings.benchmark !== undefined && files.length > 0 && !securities.has(settings.benchmark)) {
+    throw new InputError(
+      `The prices hold no ${settings.benchmark}; add its file, or name another --benchmark.`,
+    );
   }
-  const ticker = flags.benchmark ?? DEFAULT_BENCHMARK;
+  const ticker = settings.benchmark ?? DEFAULT_BENCHMARK;
   const benchmark = securities.returnsOf({ ticker, permno: null });
   return {
     benchmark: securities.has(ticker) ? ticker : null,
@@ -58,7 +62,7 @@ export async function readPrices(flags: PriceFileFlags): Promise<PriceBook> {
 /** A file, or a folder in which a stray file is only a problem. Either must hold some price. */
 async function readPath(
   path: string,
-  flags: PriceFileFlags,
+  settings: PriceFileSettings,
   securities: Securities,
   report: (problem: Problem) => void,
 ): Promise<PriceFile[]> {
@@ -70,10 +74,33 @@ async function readPath(
   };
   for (const { path: origin, problem } of await listFiles([path])) {
     if (problem) note({ origin, problem });
-    else files.push(await readPriceFile(origin, flags, securities, note));
+    else files.push(await readPriceFile(origin, settings, securities, note));
   }
   if (files.some((file) => file.usableRows > 0)) return files;
   const { origin, problem } = first ?? { origin: path, problem: 'every price is empty' };
   const hint = problem.startsWith('there is no column "close"') ? ` ${SIDE_BY_SIDE}` : '';
   throw new InputError(`No prices could be read from ${origin}: ${problem}.${hint}`);
+}
+
+/** What a reader of the results should know about the prices, each kind in one sentence. */
+export function priceNotices(files: PriceFile[], { histories, series }: Securities): string[] {
+  const whose = (test: (history: History) => boolean): SecurityKey[] =>
+    [...histories].filter(([, history]) => test(history)).map(([key]) => key);
+  const unadjusted = whose((history) => history.unadjusted);
+  const divided = whose((history) => history.files > 1);
+  const suspected = [...series].flatMap(([key, own]) =>
+    [...own.suspectedSplits].map((on) => `${key} on ${on}`),
+  );
+  const closedDays = files.reduce((sum, file) => sum + file.rowsOnClosedDays, 0);
+  const datedByName = files.filter((file) => file.datedByName).length;
+  return [
+    unadjusted.length > 0 &&
+      `Prices for ${firstFew(unadjusted, 3)} have no adjusted close or split column, so their closes are used as they are.`,
+    suspected.length > 0 &&
+      `Close-to-close returns are held out as suspected splits for ${firstFew(suspected, 3)}.`,
+    divided.length > 0 &&
+      `Prices for ${firstFew(divided, 3)} come from several files. A return from one file to the next needs unadjusted closes in both.`,
+    datedByName > 0 && `Price files without a date column are dated by their names (${datedByName} in all).`,
+    closedDays > 0 && `Price rows on days when the NYSE was closed are not used (${closedDays} in all).`,
+  ].filter((notice) => notice !== false);
 }

@@ -1,21 +1,16 @@
 import { InputError } from '../../../core/errors.ts';
 import { tickerKey } from '../../../core/market/ticker.ts';
 import type { TickerMap } from '../../disclosure-files/ticker-map.ts';
+import { firstFew } from '../../tables/quoted.ts';
 import type { TableSettings } from '../../tables/table-settings.ts';
 import type { EdgarClient } from './client.ts';
 import { ListingRetries } from './listing-retries.ts';
 import { type Member, memberNamed, readUniverse } from './universe-file.ts';
 
-export interface Firm {
-  cik: number;
-  /** The one that the user asked for. */
-  ticker: string | null;
-  /** Both included. Null is open-ended. */
-  from: string | null;
-  to: string | null;
-}
+/** Its ticker is the one that the user asked for. */
+export type Firm = Member & { cik: number };
 
-export interface AskedFirms {
+interface AskedFirms {
   tickers?: string[] | undefined;
   ciks?: number[] | undefined;
   /** A table with a ticker or a CIK and optional dates of membership, or a bare list. */
@@ -27,13 +22,13 @@ export interface AskedFirms {
 export async function findFirms(
   client: EdgarClient,
   { tickers = [], ciks = [], universe, map }: AskedFirms,
-  flags: TableSettings,
+  settings: TableSettings,
   signal: AbortSignal,
   say?: (line: string) => void,
 ): Promise<{ firms: Firm[]; unknown: string[] }> {
   const members = [
     ...[...tickers, ...ciks.map(String)].map(askedMember),
-    ...(universe === undefined ? [] : await readUniverse(universe, flags)),
+    ...(universe === undefined ? [] : await readUniverse(universe, settings)),
   ];
   const needsList = members.some(({ cik, ticker }) => !cik && map.holdersOf(ticker ?? '').length === 0);
   const list = needsList ? await new ListingRetries(signal, say).ask(() => client.tickerList(signal)) : [];
@@ -50,8 +45,7 @@ export async function findFirms(
 }
 
 export function describeUnknown(tickers: string[]): string {
-  const more = tickers.length > 20 ? ` and ${tickers.length - 20} more` : '';
-  return `the SEC lists no ${tickers.slice(0, 20).join(', ')}${more} today; for a delisted or renamed firm, give its CIK.`;
+  return `the SEC lists no ${firstFew(tickers, 20)} today; for a delisted or renamed firm, give its CIK.`;
 }
 
 function askedMember(name: string): Member {

@@ -1,15 +1,18 @@
 import { join } from 'node:path';
 import type { Decoder, Encoder } from '../architecture.ts';
-import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
-import { type GraphOrder, writeGraph } from '../graphs/write-graph.ts';
+import { openWeights } from '../checkpoints/weights.ts';
+import { type BuiltGraph, GRAPH_FILE, METERED_FILE } from '../graphs/built-graph.ts';
+import { writeDecoder } from '../graphs/decoder-graph.ts';
+import { writeEncoder } from '../graphs/encoder-graph.ts';
+import { GraphWriter } from '../graphs/graph-writer.ts';
+import { Layers } from '../graphs/layers.ts';
 import type { Device } from '../host-options.ts';
-import { ChatModel, type FormReply, type TooLong } from '../runners/chat-model.ts';
-import { type ClassifiedText, Classifier } from '../runners/classifier.ts';
-import { type Probed, probe } from '../runners/probe.ts';
+import { type FormReply, openChatModel, type TooLong } from '../runners/chat-model.ts';
+import { type ClassifiedText, openClassifier } from '../runners/classifier.ts';
+import { type Probed, probe, tryDevice } from '../runners/probe.ts';
 import type { ReplyForm } from '../runners/reply-form.ts';
 import { openSession, type RunGraph } from '../runners/session.ts';
 import { Tokenizer } from '../runners/tokenizer.ts';
-import { tryDevice } from '../runners/try-device.ts';
 
 interface Contracts {
   tryDevice(input: { device: Device; inFp16?: boolean }): number;
@@ -30,28 +33,45 @@ export interface Call {
   onStep(): void;
 }
 
-export type Operations = { [O in Operation]: (input: InputOf<O>, call: Call) => Promise<OutputOf<O>> };
+type Operations = { [O in Operation]: (input: InputOf<O>, call: Call) => Promise<OutputOf<O>> };
+
+interface GraphOrder {
+  graph: BuiltGraph;
+  weightPaths: string[];
+  /** For int8: what the model's metered graph gave on the probe texts. */
+  squares?: Float32Array | undefined;
+}
+
+/** The parent sends one request at a time, so no message needs an id. */
+export interface Request<O extends Operation = Operation> {
+  type: 'request';
+  operation: O;
+  input: InputOf<O>;
+}
+
+export type ToChild = Request | { type: 'cancel' };
+
+export type ToParent =
+  | { type: 'step' }
+  | { type: 'result'; output: unknown }
+  | { type: 'failure'; message: string; isInputError: boolean };
 
 /** What a model process can do. A model is loaded by the first call that needs it, and then stays. */
 export function createOperations(): Operations {
   const tokenizerOf = loadedOnce(({ graph }) => Tokenizer.open(graph.folder));
   const classifierOf = loadedOnce(async (input: InputOf<'classify'>) =>
-    Classifier.open(input.graph, await sessionFor(input)),
+    openClassifier(input.graph, await sessionFor(input)),
   );
   const chatModelOf = loadedOnce(async (input: InputOf<'reply'>) =>
-    ChatModel.open(input.graph, await sessionFor(input)),
+    openChatModel(input.graph, await sessionFor(input)),
   );
   return {
     tryDevice: ({ device, inFp16 = false }) => tryDevice(device, inFp16),
-    async build(order, { onStep }) {
-      // A broken tokenizer fails the build, and not every later call.
-      await Tokenizer.open(order.graph.folder);
-      await writeGraph(order, onStep);
-    },
+    build: writeGraph,
     probe: (graph, { signal }) => probe(graph, signal),
     countTokens: async (input) => (await tokenizerOf(input)).encode(input.text).length,
-    classify: async (input) => (await classifierOf(input)).classify(input.sentences),
-    reply: async (input, { signal }) => (await chatModelOf(input)).reply(input.messages, input.form, signal),
+    classify: async (input) => (await classifierOf(input))(input.sentences),
+    reply: async (input, { signal }) => (await chatModelOf(input))(input.messages, input.form, signal),
   };
 }
 
@@ -68,4 +88,17 @@ function loadedOnce<I extends { graph: BuiltGraph }, T>(
     loaded.set(input.graph.folder, model);
     return model;
   };
+}
+
+async function writeGraph({ graph, weightPaths, squares }: GraphOrder, { onStep }: Call): Promise<void> {
+  const { folder, architecture, precision } = graph;
+  // A broken tokenizer fails the build, and not every later call.
+  await Tokenizer.open(folder);
+  const layers = new Layers(new GraphWriter(folder), await openWeights(weightPaths), precision, squares);
+  if (architecture.kind === 'encoder') await writeEncoder(layers, architecture, onStep);
+  else await writeDecoder(layers, architecture, onStep);
+  await layers.graph.save(GRAPH_FILE);
+  if (precision !== 'fp32') return;
+  layers.addMeters();
+  await layers.graph.save(METERED_FILE);
 }
