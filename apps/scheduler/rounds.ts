@@ -1,5 +1,8 @@
 import { newerCleanerNotice } from '../../core/disclosure/clean.ts';
-import { explain } from '../../core/errors.ts';
+import { whyUnservable } from '../../core/evaluation/extras.ts';
+import { loadSourcesOf } from '../../db/results/aggregators.ts';
+import { withNeededFinbert } from '../operations/models/aggregators.ts';
+import { explain, InputError } from '../../core/errors.ts';
 import { printable } from '../../core/report/printable.ts';
 import { type FeedState, type RoundKind, TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
 import { alone, type StillAlone } from '../../db/live/lock.ts';
@@ -88,7 +91,10 @@ async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlo
     ({ gaps: causes, notices } = news);
     if (news.load) {
       if (causes.length === 0) state = 'held';
-      const { frozen, ...facts } = await chooseLiveSetup(session, settings);
+      const { frozen, ...facts } = await withNeededFinbert(db, await chooseLiveSetup(session, settings));
+      const lacking = whyUnservable((await loadSourcesOf(db, facts.aggregator)).features, null);
+      if (lacking && !settings.watchFolder)
+        throw new InputError(`${lacking}, which EDGAR does not give; promote one without --feature, or use --watch-folder.`);
       const { name } = round;
       notices = notices.concat(newerCleanerNotice(frozen.setup.cleaner) ?? []);
       const request = {

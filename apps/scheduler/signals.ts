@@ -16,7 +16,7 @@ import {
   summaryOf,
   writeSignal,
 } from '../operations/results/live-signal.ts';
-import { progressOf } from '../operations/runs/status.ts';
+import { liveProgressOf } from '../operations/models/aggregators.ts';
 import type { Scheduler } from './open-scheduler.ts';
 
 const DAY_MS = 86_400_000;
@@ -37,7 +37,7 @@ export async function publishSignals(scheduler: Scheduler, all = false): Promise
 async function publish(scheduler: Scheduler, round: Round): Promise<void> {
   const { db } = scheduler.session.pipeline;
   const run = await findRunOf(db, round);
-  const scoring = run && { run, progress: await progressOf(db, run) };
+  const scoring = run && { run, progress: await liveProgressOf(db, run) };
   if (scoring && isAtWork(scoring.progress) && Date.now() < deadlineOf(round, scheduler.settings.signalWait))
     return;
 
@@ -93,7 +93,7 @@ async function write({ session, settings }: Scheduler, signal: Signal): Promise<
 
 /** Each row is posted once: a later call for the same round carries only what is new. */
 function callsFor(signal: Signal, fresh: SignalRow[]): string[] {
-  const columns = signalColumns(signal.agents);
+  const columns = signalColumns(signal.roster);
   const parts = Math.max(1, Math.ceil(fresh.length / ROWS_PER_CALL));
   return Array.from({ length: parts }, (_, part) => {
     const rows = fresh

@@ -19,6 +19,9 @@ export type Flag = keyof typeof FLAGS;
 /** Where a disclosure's ticker came from, in order of precedence. */
 export type TickerSource = 'row' | 'map' | 'cover' | 'folder' | 'sec';
 
+/** The cells of an input's other columns, unchanged and in their order, by header. */
+export type OwnColumns = Record<string, string>;
+
 export interface Disclosure {
   /** The accession number of an EDGAR filing; otherwise the row's own id, or one made from its content. */
   id: string;
@@ -42,6 +45,8 @@ export interface Disclosure {
   flags: Flag[];
   /** A return that the row brought itself, which stands in for prices. */
   ownReturn: { date: string; value: number | null } | null;
+  /** They belong to the row, and are no part of the disclosure's id or key. */
+  columns?: OwnColumns | undefined;
   source: Source;
 }
 

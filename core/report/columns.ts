@@ -4,17 +4,45 @@ import { type Prediction, predict } from '../aggregator/predict.ts';
 import type { Study } from '../evaluation/evaluate.ts';
 import type { ScoredRow, Served } from '../evaluation/scored-row.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../evaluation/settings.ts';
-import { type Agent, LABELS } from '../judgment/judgment.ts';
+import type { Measured, Panel } from '../judgment/judgment.ts';
 import { TARGETS, type Target } from '../market/target.ts';
 import { formatNewYork } from '../market/time.ts';
-import { memberOf, PAPER_AGENTS } from '../panel/panel.ts';
+import { answerOf, ofKind, PAPER_ROSTER, type Panelist, type Roster, scoreOf, shownAnswer } from '../panel/roster.ts';
+import { CALL_PARTS } from '../disclosure/calls/parts.ts';
+import type { OwnColumns } from '../disclosure/disclosure.ts';
+import type { PartTones } from '../evaluation/part-tones.ts';
 import { direction } from './names.ts';
 import type { UnscoredRow } from './run-facts.ts';
 
 type Cell = string | number | null;
 
-/** A result file's column: its name, and its cell for the row at an index. */
-export type Column<Row> = [name: string, cell: (row: Row, at: number) => Cell];
+/** A result file's column: its name, and its cell for the row at an index. Where a user chose the name, its type too. */
+export type Column<Row> = [name: string, cell: (row: Row, at: number) => Cell, type?: 'text' | 'number'];
+
+/** A scored row, with what only its files and pages show. */
+export interface FullRow extends ScoredRow {
+  /** The answers of the agents that do not vote. */
+  others?: Panel<Measured>;
+  finbertParts?: PartTones | null;
+  dictionaryParts?: PartTones;
+  cik?: number | null;
+  columns?: OwnColumns | null;
+}
+
+export type Toned = Pick<FullRow, 'finbertTone' | 'finbertParts' | 'dictionaryTone' | 'dictionaryParts'>;
+
+const FINBERT_TONE: Column<Toned> = ['finbert_tone', (row) => row.finbertTone];
+const DICTIONARY_TONE: Column<Toned> = ['dictionary_tone', (row) => row.dictionaryTone ?? null];
+const PART_TONES = (['dictionary', 'finbert'] as const).flatMap((reader) => {
+  const field = `${reader}Parts` as const;
+  return CALL_PARTS.map(
+    (part): Column<Toned> => [`${reader}_tone_${part}`, (row) => row[field]?.[part] ?? null, 'number'],
+  );
+});
+export const TONE_COLUMNS = [FINBERT_TONE, DICTIONARY_TONE, ...PART_TONES];
+
+/** Lists, as JSON, the columns that the combined aggregator may read. It is empty for a run that has no such fit. */
+export const INPUTS_COLUMN = 'combined_inputs';
 
 type Forecast<Row> = (row: Row, at: number) => Pick<Served, 'aggregator'> & { sample: string | null };
 
@@ -37,9 +65,9 @@ export function rowColumns(...names: (keyof typeof CELLS)[]): Column<ScoredRow>[
 /** What an aggregator, or else the vote, makes of a row, under the names that users read. */
 export function forecastOf(
   aggregator: Aggregator | null,
-  { judgments }: ScoredRow,
+  { judgments, extras }: ScoredRow,
 ): Pick<Prediction, 'probability' | 'method'> & { prediction: 'up' | 'down'; threshold: number | null } {
-  const { probability, up, method } = predict(aggregator, judgments);
+  const { probability, up, method } = predict(aggregator, judgments, extras);
   return { probability, prediction: direction(up), method, threshold: aggregator && thresholdOf(aggregator) };
 }
 
@@ -62,7 +90,7 @@ function oncePerRow<Row, Value>(calculate: (row: Row, at: number) => Value): typ
 
 /** The columns that `predictions.csv` and the download of verdicts both begin with. */
 export function leadingColumns<Row extends ScoredRow>(
-  agents: Agent[],
+  roster: Roster,
   targetOf: (row: Row) => Target,
   forecast: Forecast<Row>,
 ): Column<Row>[] {
@@ -71,7 +99,7 @@ export function leadingColumns<Row extends ScoredRow>(
     ...forecastColumns(forecast, 'probability', 'prediction', 'method'),
     ['target', targetOf],
     ['sample', (row, at) => forecast(row, at).sample],
-    ...agentColumns(agents, 'label', 'confidence', 'rationale'),
+    ...agentColumns(roster, 'label', 'confidence', 'rationale'),
     ...rowColumns('return_date', 'return', 'flags'),
     ...forecastColumns(forecast, 'threshold'),
   ];
@@ -80,41 +108,36 @@ export function leadingColumns<Row extends ScoredRow>(
 export function predictionColumns(
   target: Target,
   study: Study,
-  agents: Agent[] = [...PAPER_AGENTS],
+  roster: Roster = PAPER_ROSTER,
+  rows: ScoredRow[] = [],
 ): Column<ScoredRow>[] {
   const forecast: Forecast<ScoredRow> = (row, at) =>
     row.served ?? { aggregator: study.aggregator, sample: study.samples[at] ?? null };
   const partsOf = oncePerRow((row: ScoredRow, at) =>
-    contributionsOf(forecast(row, at).aggregator, row.judgments),
+    contributionsOf(forecast(row, at).aggregator, row.judgments, row.extras),
   );
+  const extras = new Set(rows.flatMap((row, at) => forecast(row, at).aggregator?.extras ?? []));
   return [
-    ...leadingColumns(agents, () => target, forecast),
+    ...leadingColumns(roster, () => target, forecast),
     ['baseline', (row, at) => partsOf(row, at).baseline],
-    ...agents.map(
-      (agent): Column<ScoredRow> => [`${agent}_contribution`, (row, at) => memberOf(partsOf(row, at), agent)],
+    ...[...ofKind(roster, 'voter').map(({ agent }) => agent), ...extras].map(
+      (name): Column<ScoredRow> => [`${name}_contribution`, (row, at) => partsOf(row, at)[name] ?? null, 'number'],
     ),
+    ...agentColumns(roster, 'score'),
   ];
 }
 
 export function judgmentColumns(
   target: Target,
   settings: Settings = DEFAULT_SETTINGS,
-  agents: Agent[] = [...PAPER_AGENTS],
-): Column<ScoredRow>[] {
+  roster: Roster = PAPER_ROSTER,
+): Column<FullRow>[] {
   return [
     ...rowColumns('id', 'return_date', 'return'),
-    ...agentColumns(agents, 'label', 'confidence'),
+    ...agentColumns(roster, 'label', 'confidence'),
     ['finbert_label', (row) => row.finbertLabel],
-    ['finbert_tone', (row) => row.finbertTone],
-    ...agents.flatMap((agent): Column<ScoredRow>[] => [
-      ...LABELS.map(
-        (label): Column<ScoredRow> => [
-          `${agent}_p_${label}`,
-          (row) => memberOf(row.judgments, agent).probabilities[label],
-        ],
-      ),
-      [`${agent}_confidence_source`, (row) => memberOf(row.judgments, agent).confidenceSource],
-    ]),
+    FINBERT_TONE,
+    ...agentColumns(roster, 'probabilities', 'confidence_source'),
     ...rowColumns('ticker', 'released_at', 'form', 'items'),
     ['target', () => target],
     ['unlabelled_reason', (row) => row.outcomes[target].reason],
@@ -127,16 +150,19 @@ export function judgmentColumns(
     ['tokens_cut', (row) => row.tokensCut],
     ...rowColumns('flags'),
     ['own_return', (row) => (row.ownReturn ? 'yes' : 'no')],
-    ['dictionary_tone', (row) => row.dictionaryTone ?? null],
+    DICTIONARY_TONE,
     ['live_prediction', ({ live }) => (live ? direction(live.up) : null)],
     ['live_target', ({ live }) => live?.target ?? null],
     ['cost_bps', () => settings.cost_bps],
-    ...[...agents, 'finbert' as const].map(
+    ...[...roster.map(({ agent }) => agent), 'finbert'].map(
       (reader): Column<ScoredRow> => [
         `${reader}_model_released`,
         () => settings.model_released[reader] ?? null,
       ],
     ),
+    ...agentColumns(roster, 'score'),
+    ...PART_TONES,
+    ['cik', ({ cik }) => cik?.toString() ?? null],
   ];
 }
 
@@ -147,14 +173,29 @@ export const UNSCORED_COLUMNS: Column<UnscoredRow>[] = [
   ['reason', (row) => row.problem],
 ];
 
-/** Live runs that are listed together may not all have the same agents. */
-export function agentColumns(
-  agents: Agent[],
-  ...fields: ('label' | 'confidence' | 'rationale')[]
-): Column<ScoredRow>[] {
-  return agents.flatMap((agent) =>
-    fields.map(
-      (field): Column<ScoredRow> => [`${agent}_${field}`, (row) => row.judgments[agent]?.[field] ?? null],
-    ),
-  );
+type AgentField = 'label' | 'confidence' | 'rationale' | 'score' | 'probabilities' | 'confidence_source';
+
+/** The cells are empty where an agent has no view, and where a row is of a panel without it. */
+export function agentColumns(roster: Roster, ...fields: AgentField[]): Column<FullRow>[] {
+  return roster.flatMap((panelist) => fields.flatMap((field) => fieldColumns(panelist, field)));
+}
+
+function fieldColumns(panelist: Panelist, field: AgentField): Column<FullRow>[] {
+  const { agent, labels } = panelist;
+  const name = `${agent}_${field}`;
+  const shown = (row: FullRow): Measured | undefined => shownAnswer(panelist, answerOf(row, agent));
+  switch (field) {
+    case 'probabilities':
+      return labels.map((label) => [
+        `${agent}_p_${label}`,
+        (row) => shown(row)?.probabilities[label] ?? null,
+        'number',
+      ]);
+    case 'score':
+      return [[name, (row) => scoreOf(panelist, answerOf(row, agent)), 'number']];
+    case 'confidence_source':
+      return [[name, (row) => answerOf(row, agent)?.confidenceSource ?? null, 'text']];
+    default:
+      return [[name, (row) => shown(row)?.[field] ?? null, field === 'confidence' ? 'number' : 'text']];
+  }
 }

@@ -1,10 +1,34 @@
-import { desc, eq, isNull, sql } from 'drizzle-orm';
+import { desc, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../../core/errors.ts';
+import type { FitRecord } from '../../core/run.ts';
 import type { Queries } from '../database.ts';
 import { aggregators, promotions } from '../schema/record.ts';
 
 /** Its id is its version. */
 export type StoredAggregator = typeof aggregators.$inferSelect;
+
+/** What a combined aggregator's extras come from, so that other rows get theirs in the same way. */
+export interface Sources {
+  /** The hash of an analysis that holds the word list, and that of the FinBERT. Null where it reads no such tone. */
+  dictionary: string | null;
+  finbert: string | null;
+  features: string[];
+}
+
+export type SourcedRecord = FitRecord & { sources?: Sources };
+
+export function sourcesOf(fit: { record: SourcedRecord | null } | undefined): Sources {
+  return fit?.record?.sources ?? { dictionary: null, finbert: null, features: [] };
+}
+
+export async function loadAggregators(db: Queries, versions: number[]): Promise<StoredAggregator[]> {
+  return versions.length > 0 ? db.select().from(aggregators).where(inArray(aggregators.id, versions)) : [];
+}
+
+/** Of the aggregator that serves a live run, if it has one. */
+export async function loadSourcesOf(db: Queries, version: number | null | undefined): Promise<Sources> {
+  return sourcesOf((await loadAggregators(db, version ? [version] : []))[0]);
+}
 
 /** Fitting the same rows again stores nothing. */
 export async function storeAggregator(

@@ -12,7 +12,8 @@ export interface Evidence {
   text: string;
   input: string;
   cut: Cut;
-  replies: Panel<Reply[]>;
+  /** An agent has none where the disclosure lacks the part that it reads. */
+  replies: Partial<Panel<Reply[]>>;
 }
 
 const PARTS: Record<keyof Evidence, SQL> = {
@@ -20,7 +21,7 @@ const PARTS: Record<keyof Evidence, SQL> = {
   input: sql`(select body from ${texts} where hash = r.input) as input`,
   cut: sql`r.cut`,
   replies: sql`(
-    select json_object_agg(j.agent, a.replies) from ${judgments} j join ${answers} a on a.key = j.answer
+    select coalesce(json_object_agg(j.agent, a.replies), '{}') from ${judgments} j join ${answers} a on a.key = j.answer
     where j.disclosure = r.disclosure and j.setup = r.setup) as replies`,
 };
 

@@ -11,12 +11,6 @@ export const UNEXPLAINED = sql`exists (select from ${answers} a where a.key = j.
 const PROVISIONAL = '-provisional';
 const IS_PROVISIONAL = sql.raw(`answer like '%${PROVISIONAL}'`);
 
-/** The flags of the member `m`, whose reading is `r`. */
-export const ROW_FLAGS = sql`m.flags || r.flags || array(
-  select 'no_judgment'::text from ${judgments} j join ${answers} a on a.key = j.answer
-  where j.disclosure = r.disclosure and j.setup = r.setup and ${IS_PROVISIONAL} and a.confidence_source = 'violation'
-  limit 1)`;
-
 /** A table of the run's disclosures that have a judgment which `retry` would ask for again. */
 export function provisionalIn(run: { id: number; setup: string }): SQL {
   return sql`(
@@ -99,14 +93,4 @@ export async function storeJudgments(
     judgments,
     rows.map(({ subject, setup, agent, key }) => ({ disclosure: subject, setup, agent, answer: key })),
   );
-}
-
-/** A `Panel` as JSON, with only the agents that have answered. */
-export function judgmentsOf(disclosure: SQL, setup: SQL): SQL {
-  return sql`(
-    select json_object_agg(j.agent, json_build_object(
-      'label', a.label, 'confidence', a.confidence, 'rationale', coalesce(a.rationale, ''),
-      'confidenceSource', a.confidence_source, 'probabilities', a.probabilities))
-    from ${judgments} j join ${answers} a on a.key = j.answer
-    where j.disclosure = ${disclosure} and j.setup = ${setup})`;
 }

@@ -5,7 +5,9 @@ import { array, type Queries, rowsOf } from '../database.ts';
 import type { Run } from '../runs/runs.ts';
 import { aggregators, disclosures, members, runs, texts } from '../schema/record.ts';
 import { predictions, readings } from '../schema/results.ts';
-import { judgmentsOf } from './judgments.ts';
+import { storedAnswers } from './row-answers.ts';
+import { Specs } from '../runs/setups.ts';
+import { answersOf, rosterOf, type StoredAnswers } from '../../core/panel/roster.ts';
 import { SAMPLE_HOLDS } from './run-rows.ts';
 
 const EXCERPT = { before: 90, length: 300 };
@@ -41,6 +43,7 @@ export interface Candidate {
   place: Place;
   /** Where the pattern is first found, counted from 1. With no pattern it is 1, and 0 if the row fails a test. */
   matchAt: number;
+  /** The voters'. */
   judgments: Panel | null;
 }
 
@@ -56,7 +59,7 @@ const FIRST_HOLDER = sql`not exists (
   offset 0)`;
 
 /** The next `size` predictions, the latest release first. Only those are tested. */
-export function scanPredictions(
+export async function scanPredictions(
   db: Queries,
   filter: PredictionFilter,
   size: number,
@@ -66,12 +69,12 @@ export function scanPredictions(
   const matchAt = sql`(
     select regexp_instr(t.body, ${pattern ?? ''}) from ${readings} r join ${texts} t on t.hash = r.text
     where r.disclosure = c.disclosure and r.setup = c.setup)`;
-  return rowsOf(
+  const rows = await rowsOf<Omit<Candidate, 'judgments'> & { answers: StoredAnswers | null; setup: string }>(
     db,
     sql`
       select json_build_array(extract(epoch from released_at) * 1000, disclosure, run, position, version) as place,
         case when ${item ? hasItem : sql`true`} then ${pattern ? matchAt : sql`1`} else 0 end as "matchAt",
-        ${needsJudgments ? judgmentsOf(sql`c.disclosure`, sql`c.setup`) : sql`null`} as judgments
+        ${needsJudgments ? storedAnswers(sql`c.disclosure`, sql`c.setup`) : sql`null`} as answers, setup
       from (
         select p.released_at, p.disclosure, m.run, m.position, coalesce(p.aggregator, 0) as version, p.setup
         from ${predictions} p
@@ -81,6 +84,13 @@ export function scanPredictions(
         order by 1 desc, 2 desc, 3 desc, 4 desc, 5 desc limit ${size}
       ) c order by released_at desc, disclosure desc, run desc, position desc, version desc`,
   );
+  const specs = new Specs();
+  const candidates: Candidate[] = [];
+  for (const { answers, setup, ...row } of rows) {
+    const panel = answers && answersOf(rosterOf(await specs.setup(db, setup)), answers);
+    candidates.push({ ...row, judgments: panel?.judgments ?? null });
+  }
+  return candidates;
 }
 
 /** The cleaned text around each match, by the row's run and position, as in `may/7`. */

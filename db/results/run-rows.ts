@@ -1,20 +1,24 @@
-import { inArray, type SQL, sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import type { Disclosure, Flag } from '../../core/disclosure/disclosure.ts';
-import type { ScoredRow, Served } from '../../core/evaluation/scored-row.ts';
-import type { Agent, Judgment, Tone } from '../../core/judgment/judgment.ts';
+import type { Served } from '../../core/evaluation/scored-row.ts';
+import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
+import { dictionaryTones } from '../../core/evaluation/part-tones.ts';
+import type { FullRow } from '../../core/report/columns.ts';
+import type { Tone } from '../../core/judgment/judgment.ts';
 import { outcomesWithoutPrices } from '../../core/market/returns.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import { flagsWhenFound } from '../../core/market/windows.ts';
-import { panelOf } from '../../core/panel/panel.ts';
-import { agentsOf } from '../../core/setup.ts';
+import { answersOf, baselinesOf, type Roster, rosterOf, type StoredAnswers } from '../../core/panel/roster.ts';
 import { type Queries, rowsOf } from '../database.ts';
 import { loadRuns, type Run } from '../runs/runs.ts';
 import { Specs } from '../runs/setups.ts';
 import { tasks } from '../schema/queues.ts';
-import { aggregators, disclosures, members, runs } from '../schema/record.ts';
+import { disclosures, members, runs } from '../schema/record.ts';
 import { predictions, readings, tones } from '../schema/results.ts';
-import type { StoredAggregator } from './aggregators.ts';
-import { judgmentsOf, ROW_FLAGS } from './judgments.ts';
+import { loadAggregators, type Sources, type StoredAggregator, sourcesOf } from './aggregators.ts';
+import { loadAnalysis } from './analyses.ts';
+import { withEvidence } from './evidence.ts';
+import { ROW_FLAGS, storedAnswers } from './row-answers.ts';
 
 const PAGE_ROWS = 5000;
 
@@ -22,7 +26,9 @@ const PAGE_ROWS = 5000;
 export const SAMPLE_HOLDS = sql`(p.aggregator is not null or run.kind = 'live' and run.aggregator is null)`;
 
 /** A run's row that all its agents have judged. Files, pages, the API and signals all show this. */
-export interface RunRow extends ScoredRow, Pick<Disclosure, 'accession' | 'cik' | 'tickerThen' | 'permno'> {
+export interface RunRow extends FullRow, Pick<Disclosure, 'accession' | 'tickerThen' | 'permno'> {
+  cik: number | null;
+  roster: Roster;
   run: string;
   position: number;
   origin: string;
@@ -34,6 +40,8 @@ export interface RunRow extends ScoredRow, Pick<Disclosure, 'accession' | 'cik' 
   toneCounts: Tone['counts'] | null;
   /** Of the aggregator in `served`. Null is the vote. */
   version: number | null;
+  /** Where that aggregator's extras come from, if it reads any. */
+  sources: (Sources & { setup: string }) | undefined;
 }
 
 export type PredictedRow = RunRow & { served: Served };
@@ -58,7 +66,7 @@ export interface RowAddress {
 }
 
 type Selected = Omit<RunRow, 'run' | 'outcomes'> &
-  UnjudgedRow & { run: number; outcomes: Outcomes | null; sample: string; madeAt: number | null };
+  UnjudgedRow & { answers: StoredAnswers | null; run: number; outcomes: Outcomes | null; sample: string; madeAt: number | null };
 
 /** The run's rows in the order they were found, a page at a time. */
 export async function* runRowPages(db: Queries, { id }: Run): AsyncGenerator<(RunRow | UnjudgedRow)[]> {
@@ -82,7 +90,24 @@ export async function loadPredicted(db: Queries, addresses: RowAddress[]): Promi
           with ordinality asked(run, position, version, place),
         lateral (select * from ${members} where run = asked.run and position = asked.position offset 0) member`,
   );
-  return rows.filter((row): row is PredictedRow => 'served' in row && row.served !== undefined);
+  const predicted = rows.filter((row): row is PredictedRow => 'served' in row && row.served !== undefined);
+  await giveServedExtras(db, predicted);
+  return predicted;
+}
+
+/** Gives each row the extras of the aggregator in its `served`, with the word list and features of that fit. */
+export async function giveServedExtras(db: Queries, rows: RunRow[]): Promise<void> {
+  for (const version of new Set(rows.map((row) => row.version))) {
+    const served = rows.filter((row) => row.version === version);
+    const { sources, roster } = served[0] as RunRow;
+    if (!sources) continue;
+    const extrasOf = extrasReader(roster, sources.features);
+    const { dictionary } = await loadAnalysis(db, sources.dictionary);
+    if (!dictionary) for (const row of served) row.extras = extrasOf(row);
+    else
+      for await (const [row, { text }] of withEvidence(db, sources.setup, served, ['text']))
+        row.extras = extrasOf({ ...row, ...dictionaryTones(dictionary, text) });
+  }
 }
 
 /**
@@ -96,12 +121,12 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
     sql`
       select m.run, m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
-        d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
+        m.columns, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
         ${ROW_FLAGS} as flags, r.disclosure is not null and r.text is null as empty,
         (r.cut -> 'tokensAfter')::int as "tokensRead",
         (r.cut -> 'tokensBefore')::int - (r.cut -> 'tokensAfter')::int as "tokensCut",
-        ${judgmentsOf(sql`m.disclosure`, sql`run.setup`)} as judgments,
-        tone.label as "finbertLabel", tone.tone as "finbertTone", tone.counts as "toneCounts",
+        ${storedAnswers(sql`m.disclosure`, sql`run.setup`)} as answers,
+        tone.label as "finbertLabel", tone.tone as "finbertTone", tone.counts as "toneCounts", tone.parts as "finbertParts",
         ${version} as version, case when ${SAMPLE_HOLDS} then p.sample else 'later' end as sample,
         (extract(epoch from p.made_at) * 1000)::float8 as "madeAt",
         (select json_build_object('stage', stage, 'state', state, 'error', error) from ${tasks}
@@ -121,30 +146,41 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
       order by m.place`,
   );
   const versions = [...new Set(rows.flatMap((row) => row.version ?? []))];
-  const fits = await db.select().from(aggregators).where(inArray(aggregators.id, versions));
+  const fits = await loadAggregators(db, versions);
   const holders = await loadRuns(db, [...new Set(rows.map((row) => row.run))]);
-  const [specs, agents] = [new Specs(), new Map<number, Agent[]>()];
-  for (const [id, run] of holders) agents.set(id, agentsOf(await specs.setup(db, run.setup)));
+  const [specs, rosters] = [new Specs(), new Map<number, Roster>()];
+  for (const [id, run] of holders) rosters.set(id, rosterOf(await specs.setup(db, run.setup)));
   return rows.map((row) => {
     const fit = fits.find(({ id }) => id === row.version);
-    return rowOf(row, holders.get(row.run) as Run, agents.get(row.run) as Agent[], fit);
+    return rowOf(row, holders.get(row.run) as Run, rosters.get(row.run) as Roster, fit);
   });
 }
 
-function rowOf(selected: Selected, run: Run, agents: Agent[], fit?: StoredAggregator): RunRow | UnjudgedRow {
-  const { judgments, sample, madeAt, ...row } = selected;
-  if (!agents.every((agent) => judgments?.[agent])) return row;
+function rowOf(selected: Selected, run: Run, roster: Roster, fit?: StoredAggregator): RunRow | UnjudgedRow {
+  const { answers: stored, sample, madeAt, ...row } = selected;
+  const answers = answersOf(roster, stored);
+  if (!answers) return row;
+  const isServed = madeAt !== null && (!fit || hasInputsOf(fit, run, row));
   const outcomes = row.outcomes ?? outcomesWithoutPrices({ ...row, ownReturn: row.givenReturn });
   return {
     ...row,
     ...returnFields(outcomes, fit?.target ?? run.target),
     run: run.name,
     flags: flagsWhenFound(row, run.kind === 'live' ? run.createdAt.getTime() : null),
-    judgments: panelOf(agents, (agent) => judgments[agent] as Judgment),
+    ...answers,
+    baselines: baselinesOf(roster, answers),
+    roster,
+    sources: fit?.model.extras && { ...sourcesOf(fit), setup: fit.setup },
     ownReturn: row.givenReturn !== null,
-    served:
-      madeAt === null ? undefined : { aggregator: fit?.model ?? null, sample, madeAt: new Date(madeAt) },
+    served: isServed ? { aggregator: fit?.model ?? null, sample, madeAt: new Date(madeAt) } : undefined,
   };
+}
+
+/** Runs that share a disclosure share its predictions, but one may lack the tone or the columns behind them. */
+function hasInputsOf(fit: StoredAggregator, run: Run, { columns }: Pick<RunRow, 'columns'>): boolean {
+  if (fit.runs.includes(run.name)) return true;
+  const { finbert, features } = sourcesOf(fit);
+  return (finbert ?? run.finbert) === run.finbert && whyUnservable(features, columns) === null;
 }
 
 export function returnFields(

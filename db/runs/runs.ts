@@ -3,6 +3,7 @@ import { InputError, NotFoundError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { RunState } from '../../core/run.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
+import { type Analysis, loadAnalysis, storeAnalysis } from '../results/analyses.ts';
 import type { Subject } from '../results/readings.ts';
 import { tasks } from '../schema/queues.ts';
 import { members, runs } from '../schema/record.ts';
@@ -34,18 +35,20 @@ export type NewRun = Pick<
   | 'pricing'
   | 'notices'
   | 'rationales'
-  | 'analysis'
 > & {
   /** A hash of all that decides the run's rows. */
   inputs: string;
   name?: string | undefined;
   /** The work stops when this command does. */
   attended: boolean;
+  analysis?: Analysis | undefined;
+  /** The finished run of an earlier version that it repeats, and whose rules of evaluation it keeps. */
+  repeats?: Run | undefined;
 };
 
 /** Creates the run, or resumes the one with the same inputs, set-up, FinBERT and target. */
 export function openRun(db: Database, wanted: NewRun): Promise<Run> {
-  const { inputs: _, name, attended, ...run } = wanted;
+  const { inputs: _, name, attended, analysis: __, repeats: ___, ...run } = wanted;
   const [key] = keysOf(wanted);
   const values = {
     ...run,
@@ -55,16 +58,26 @@ export function openRun(db: Database, wanted: NewRun): Promise<Run> {
   };
   return inTransaction(db, async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal run names'))`);
-    const [resumed] = await tx.update(runs).set(values).where(isSame(wanted)).returning();
+    const analysis = await analysisFor(tx, wanted);
+    const [resumed] = await tx.update(runs).set({ ...values, analysis }).where(isSame(wanted)).returning();
     if (resumed) return resumed;
     const [created] = await tx
       .insert(runs)
-      .values({ ...values, key, createdAt: new Date(), name: name ?? (await nextName(tx, run.kind)) })
+      .values({ ...values, analysis, key, createdAt: new Date(), name: name ?? (await nextName(tx, run.kind)) })
       .onConflictDoNothing()
       .returning();
     if (created) return created;
     throw new InputError(`the name ${name} belongs to a run with other inputs or settings; choose another.`);
   });
+}
+
+/** A new run gets the mark `combines`, and one that lacks it never does. */
+async function analysisFor(tx: Queries, wanted: NewRun): Promise<string | null> {
+  const same = await findSameRun(tx, wanted);
+  if (same && !wanted.analysis) return same.analysis;
+  const earlier = same ?? wanted.repeats;
+  const combines = earlier ? (await loadAnalysis(tx, earlier.analysis)).combines : true;
+  return storeAnalysis(tx, { ...wanted.analysis, combines });
 }
 
 export async function findSameRun(db: Queries, wanted: NewRun): Promise<Run | undefined> {

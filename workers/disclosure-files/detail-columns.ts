@@ -8,6 +8,7 @@ import { filledParts } from './cell-text.ts';
 import { type Details, formName } from './details.ts';
 import type { DisclosureColumn, DisclosureRow } from './disclosure-headers.ts';
 import { COLUMNS, DOUBTFUL_DATES, TEXT_PART } from './disclosure-headers.ts';
+import { ownColumnsIn } from './own-columns.ts';
 import type { ReadSettings } from './input-settings.ts';
 
 const RELEASE = { date: 'released_at', time: 'time', zone: 'time_zone', session: 'session' } as const;
@@ -58,6 +59,7 @@ export function untimedDetailsIn(row: DisclosureRow): Details {
     form: form && !meansNoValue(form) ? formName(form) : isTranscript ? EARNINGS_CALL : null,
     items: itemsIn(row),
     ownReturn: returnIn(row),
+    columns: ownColumnsIn(row),
   };
 }
 

@@ -25,6 +25,7 @@ export interface Details {
   items: string[];
   /** Without a date, it is taken to be the first close's. */
   ownReturn: { date: string | null; value: number | null } | null;
+  columns?: Disclosure['columns'];
 }
 
 /** What holds for all the input. */
@@ -109,6 +110,7 @@ export function disclosureOf(source: Source, details: Details, context: InputCon
     ...release,
     items,
     ownReturn: datedReturn(details.ownReturn, release),
+    columns: details.columns,
     source,
   };
 }

@@ -120,5 +120,6 @@ async function readFiling(
   const clues = { map, folder: folderTickerOf(resolve(path)) };
   const filing = filingOf(submission, { ...clues, given: details?.ticker, fallback: defaults.ticker });
   if (!details) return filing;
-  return { ...filing, permno: details.permno, ownReturn: datedReturn(details.ownReturn, filing) };
+  const { permno, columns } = details;
+  return { ...filing, permno, columns, ownReturn: datedReturn(details.ownReturn, filing) };
 }

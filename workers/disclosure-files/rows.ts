@@ -42,14 +42,14 @@ function wholeText(row: DisclosureRow, context: InputContext): Disclosure {
 }
 
 /** A lone row with a speaker may be a statement or a speech, and is read like any other. */
-function gatheredText({ row, rows, id, call, text }: GatheredCall, context: InputContext): Disclosure {
+function gatheredText({ row, rows, id, call, columns, text }: GatheredCall, context: InputContext): Disclosure {
   if (rows === 1 && !row.has('turn')) return wholeText(row, context);
   const { format, body } = sourceOf(text());
   // Markup in one turn must not run all the turns together.
   const source = { format, body: format === 'html' ? body.replaceAll('\n', '<br>') : body };
   const details = detailsIn(row, context.settings);
   const form = (hasVagueForm(row, details) ? null : details.form) ?? context.defaults.form ?? EARNINGS_CALL;
-  const disclosure = disclosureOf(source, { ...details, id: id && details.id, form }, context);
+  const disclosure = disclosureOf(source, { ...details, id: id && details.id, form, columns }, context);
   if (id || !call) return disclosure;
   // Not from the text, so that another version or another piece of the call, in another file, is told as a repeat.
   const { ticker, cik, permno, releasedAt } = disclosure;

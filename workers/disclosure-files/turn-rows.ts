@@ -1,5 +1,6 @@
 import { type Turn, turnLines } from '../../core/disclosure/calls/turns.ts';
-import type { Problem } from '../../core/disclosure/disclosure.ts';
+import { ownColumnsIn, sharedColumns } from './own-columns.ts';
+import type { OwnColumns, Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import { meansNoValue } from '../tables/numbers.ts';
 import { attempt } from '../tables/read-table.ts';
@@ -19,6 +20,7 @@ export interface GatheredCall {
   id: string | null;
   /** The vendor's id for the call; empty if there is none. */
   call: string;
+  columns: OwnColumns | undefined;
   text(): string;
 }
 
@@ -34,6 +36,7 @@ type NumberedTurn = Turn & { number: string };
 interface Held {
   origin: string;
   ids: Set<string>;
+  columns: OwnColumns | undefined;
   turns: (NumberedTurn | Problem)[];
 }
 
@@ -108,7 +111,7 @@ export class TurnRows {
       if (extent?.version !== codeOf(row, 'version')) continue;
       if (!begun.has(extent)) {
         const fits = size === 0 || size + extent.size <= room;
-        begun.set(extent, fits ? { origin: row.origin, ids: new Set(), turns: [] } : null);
+        begun.set(extent, fits ? { origin: row.origin, ids: new Set(), columns: ownColumnsIn(row), turns: [] } : null);
         if (fits) size += extent.size;
       }
       const held = begun.get(extent);
@@ -116,6 +119,7 @@ export class TurnRows {
       // A copy, since a slice would keep alive the whole chunk of the file that it was cut from.
       held.turns.push(structuredClone(attempt(row, () => turnIn(row))));
       if (row.has('id')) held.ids.add(structuredClone(cellOf(row, 'id')));
+      held.columns &&= sharedColumns(held.columns, ownColumnsIn(row));
       if (held.turns.length < extent.rows) continue;
       this.waiting.delete(key);
       begun.delete(extent);
@@ -133,6 +137,7 @@ export class TurnRows {
         rows: extent.rows,
         id,
         call: extent.call,
+        columns: held.columns,
         text: () => textOf(held.turns),
       };
     }

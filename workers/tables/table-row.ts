@@ -78,6 +78,13 @@ export class TableRow<Name extends string> {
       : [[this.header(name), this.cell(name)]];
   }
 
+  /** The header and cell of each column that is none of these. */
+  others(names: readonly Name[]): [string, unknown][] {
+    const { headers, positions, parts } = this.layout;
+    const used = new Set([...names.map((name) => positions[name]), ...parts]);
+    return headers.flatMap((header, at) => (header && !used.has(at) ? [[header, this.raw.cells[at] ?? null]] : []));
+  }
+
   /** Trimmed. `NA` and `TRUE` stay as they are, since both are tickers. */
   text(name: Name): string | null {
     const cell = this.cell(name);

@@ -1,9 +1,14 @@
 import { predict } from '../../../core/aggregator/predict.ts';
 import type { Study } from '../../../core/evaluation/evaluate.ts';
+import type { Extras } from '../../../core/evaluation/scored-row.ts';
+import { rosterOf } from '../../../core/panel/roster.ts';
+import { TONE_COLUMNS } from '../../../core/report/columns.ts';
+import { ownNamer } from '../../../core/report/own-columns.ts';
+import { type Analysis, storeAnalysis } from '../../../db/results/analyses.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
-import { type Database, inTransaction } from '../../../db/database.ts';
-import { type StoredAggregator, storeAggregator } from '../../../db/results/aggregators.ts';
+import { type Database, inTransaction, type Queries } from '../../../db/database.ts';
+import { type Sources, type StoredAggregator, storeAggregator } from '../../../db/results/aggregators.ts';
 import { type NewPrediction, storePredictions } from '../../../db/results/predictions.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
 import type { Run } from '../../../db/runs/runs.ts';
@@ -15,6 +20,9 @@ export interface Fitted {
   rows: RunRow[];
   /** The fit to these rows as they are now. */
   fitted: Study;
+  analysis: Analysis;
+  /** Each row's extras, as that fit read them. */
+  extras: (Extras | undefined)[];
 }
 
 /** The fit as the record would keep it. Null if there is none. */
@@ -39,9 +47,11 @@ export function aggregatorOf(
 export async function storeFit(db: Database, runs: [Run, ...Run[]], results: Fitted): Promise<number | null> {
   const fit = aggregatorOf(runs, results);
   if (!fit) return null;
-  const { rows, fitted } = results;
+  const { rows, fitted, extras } = results;
   return inTransaction(db, async (tx) => {
-    const { version } = await storeAggregator(tx, fit);
+    const sources = fit.model.extras && (await storeSources(tx, runs[0], results, fit.model.extras));
+    const record = { ...fit.record, sources };
+    const { version } = await storeAggregator(tx, { ...fit, record });
     // For a known fit too, since `retry` takes back the predictions of the rows that it asks about again.
     for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
       const predictions = rows
@@ -49,7 +59,7 @@ export async function storeFit(db: Database, runs: [Run, ...Run[]], results: Fit
         .map(({ disclosure, judgments }, at): NewPrediction => {
           const sample = fitted.samples[start + at] as NewPrediction['sample'];
           return {
-            ...predict(fit.model, judgments),
+            ...predict(fit.model, judgments, extras[start + at]),
             disclosure,
             setup: fit.setup,
             aggregator: version,
@@ -60,4 +70,17 @@ export async function storeFit(db: Database, runs: [Run, ...Run[]], results: Fit
     }
     return version;
   });
+}
+
+/** Only what the fit reads, so that a live round waits for nothing else. */
+async function storeSources(db: Queries, run: Run, { analysis, facts }: Fitted, read: string[]): Promise<Sources> {
+  const { dictionary, features = [] } = analysis;
+  const readsTone = (reader: string): boolean =>
+    TONE_COLUMNS.some(([name]) => name.startsWith(reader) && read.includes(name));
+  const nameOf = ownNamer(rosterOf(facts.setup));
+  return {
+    dictionary: readsTone('dictionary') ? await storeAnalysis(db, { dictionary }) : null,
+    finbert: readsTone('finbert') ? run.finbert : null,
+    features: features.filter((header) => read.includes(nameOf(header))),
+  };
 }

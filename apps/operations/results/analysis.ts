@@ -1,5 +1,8 @@
 import { basename } from 'node:path';
-import { type Dictionary, dictionaryTone } from '../../../core/evaluation/dictionary.ts';
+import { checkFeatures, extrasReader } from '../../../core/evaluation/extras.ts';
+import { dictionaryTones } from '../../../core/evaluation/part-tones.ts';
+import type { Roster } from '../../../core/panel/roster.ts';
+import { InputError } from '../../../core/errors.ts';
 import type { LivePrediction } from '../../../core/evaluation/scored-row.ts';
 import {
   knownRelease,
@@ -7,23 +10,18 @@ import {
   type Settings,
   settingsFrom,
 } from '../../../core/evaluation/settings.ts';
-import { memberOf, panelOf } from '../../../core/panel/panel.ts';
+import { memberOf, PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
 import { agentsOf, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
 import { withEvidence } from '../../../db/results/evidence.ts';
 import { loadLivePredictions } from '../../../db/results/live-record.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
-import { loadTexts, storeTexts } from '../../../db/runs/texts.ts';
+import { type Analysis, loadAnalysis } from '../../../db/results/analyses.ts';
 import { readDictionary } from './read-dictionary.ts';
-
-/** What a user adds to the stored answers for an evaluation. */
-export interface Analysis {
-  dictionary?: (Dictionary & { name: string }) | undefined;
-  settings?: Partial<Settings>;
-}
 
 export interface AnalysisOptions {
   dictionary?: string | undefined;
+  feature?: string[] | undefined;
   costBps?: number | undefined;
   modelReleased?: ReleaseDates | undefined;
 }
@@ -37,13 +35,7 @@ export async function readAnalysis(flags: AnalysisOptions): Promise<Analysis> {
   const { dictionary: path } = flags;
   const dictionary =
     path === undefined ? undefined : { ...(await readDictionary(path)), name: basename(path) };
-  return { dictionary, settings: settingsIn(flags) };
-}
-
-/** Gives the hash that a run keeps it by. */
-export async function storeAnalysis(db: Database, analysis: Analysis): Promise<string> {
-  const json = JSON.stringify(analysis, (_, value) => (value instanceof Set ? [...value] : value));
-  return (await storeTexts(db, [json]))[0] as string;
+  return { dictionary, settings: settingsIn(flags), features: flags.feature && [...new Set(flags.feature)] };
 }
 
 /** What the run was given, wherever `given` is silent. */
@@ -52,24 +44,32 @@ export async function withStoredAnalysis(
   hash: string | null,
   given: Analysis,
 ): Promise<Analysis> {
-  if (hash === null) return given;
-  const json = (await loadTexts(db, [hash])).get(hash) as string;
-  const stored: Analysis = JSON.parse(json, (_, value) => (Array.isArray(value) ? new Set(value) : value));
+  const stored = await loadAnalysis(db, hash);
   return {
     dictionary: given.dictionary ?? stored.dictionary,
     settings: settingsFrom(given.settings ?? {}, stored.settings ?? {}),
+    features: given.features ?? stored.features,
+    combines: stored.combines,
   };
 }
 
-export function settingsFor(setup: Setup, { settings = {} }: Analysis): Settings {
+export function settingsFor(setup: Setup, { settings = {}, combines }: Analysis): Settings {
+  const agents = agentsOf(setup);
+  const modelOf = (agent: string): string => memberOf(setup.agents, agent).model.name;
+  // A date is a model's, so an added agent takes that of another agent with its model.
+  const givenFor = (agent: string): string | undefined =>
+    agents
+      .filter((other) => modelOf(other) === modelOf(agent))
+      .map((other) => settings.model_released?.[other])
+      .find(Boolean);
+  const isAdded = (agent: string): boolean => !PAPER_AGENTS.some((papers) => papers === agent);
   return settingsFrom(settings, {
-    model_released: panelOf(agentsOf(setup), (agent) =>
-      knownRelease(memberOf(setup.agents, agent).model.name),
-    ),
+    model_released: panelOf(agents, (agent) => (isAdded(agent) && givenFor(agent)) || knownRelease(modelOf(agent))),
+    dictionary_threshold: combines,
   });
 }
 
-/** Gives each row its live prediction, if it has one, and its dictionary tone. */
+/** Gives each row its live prediction, if it has one, and its dictionary tones. */
 export async function annotateRows(
   db: Database,
   setup: string,
@@ -80,7 +80,17 @@ export async function annotateRows(
   for (const row of rows) row.live = live.get(row) ?? null;
   if (!dictionary) return;
   for await (const [row, { text }] of withEvidence(db, setup, rows, ['text']))
-    row.dictionaryTone = dictionaryTone(dictionary, text).tone;
+    Object.assign(row, dictionaryTones(dictionary, text));
+}
+
+/** Gives each row the extras of a new fit. Call it once the rows have their tones. */
+export async function giveExtras(rows: RunRow[], roster: Roster, { features = [], combines }: Analysis): Promise<void> {
+  if (!combines && features.length > 0)
+    throw new InputError('--feature needs a run of this version; score the rows again under a new --name, which reuses the stored answers.');
+  if (!combines) return;
+  if (rows.length > 0) await checkFeatures(features, rows);
+  const extrasOf = extrasReader(roster, features);
+  for (const row of rows) row.extras = extrasOf(row);
 }
 
 /** A corrected text under the same id is one more prediction of the same return. Only the first version counts. */

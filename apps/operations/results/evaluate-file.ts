@@ -11,7 +11,7 @@ export async function evaluateFile(
   path: string,
   options: TableSettings & AnalysisOptions,
 ): Promise<{ evaluation: Evaluation; remarks: string[] }> {
-  const { rows, settings } = await readJudgments(path, options);
+  const { rows, settings } = await readJudgments(path, options, [], options.feature);
   const { evaluation } = evaluate(rows, settingsFrom(settingsIn(options), settings));
   const { scored, unlabelled } = evaluation.rows;
   const repeats = scored - new Set(rows.map((row) => row.id)).size;

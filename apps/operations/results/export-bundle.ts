@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { memberOf, panelOf } from '../../../core/panel/panel.ts';
+import { answerOf, rosterOf, shownAnswer } from '../../../core/panel/roster.ts';
 import { accountOf } from '../../../core/report/account.ts';
-import { agentsOf, type ModelSpec } from '../../../core/setup.ts';
+import { type AgentSpec, agentsOf, type ModelSpec } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
 import { type Evidence, withEvidence } from '../../../db/results/evidence.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
@@ -21,9 +22,9 @@ prints evaluation.json again, with no database or model. setup.json names the ve
 judgments.csv      the agents' numbers, the baselines, the returns and the evaluation's settings
 predictions.csv    a prediction and each agent's rationale for each row
 evaluation.json    every figure
-coefficients.json  both aggregators, and which of them made the predictions
+coefficients.json  the aggregators, and which of them made the predictions
 setup.json         the models, prompts, decoding settings and budget, and the count of rows in each state
-prompts/           the prompts, as --prompts takes them
+prompts/           the prompts, as --prompts and --add-agent take them
 texts.jsonl        each row's cleaned text, and the input that the agents read
 replies.jsonl      each agent's raw replies for each row, and the judgment that was taken from them
 
@@ -39,15 +40,17 @@ interface Store {
 /** It is meant to be passed on, so it leaves out origins, notices and errors, which may name paths and servers. */
 export async function writeBundle(folder: string, results: RunResults, store: Store): Promise<void> {
   const { facts, rows, study, fitted } = results;
-  const { aggregator, probability_aggregator, choice } = study.evaluation;
+  const { aggregator, probability_aggregator, combined_aggregator, choice } = study.evaluation;
   const { version } = aboutPackage();
-  const agents = agentsOf(facts.setup);
   const { 'unscored.csv': _, ...tables } = tableFiles(results, 'csv', csvChunks);
   const earlier = study !== fitted && { earlier_fit_behind_predictions: study.aggregator };
   const files = {
     'texts.jsonl': lines(rows, store, ['text', 'input'], (_, read) => [read]),
-    'replies.jsonl': lines(rows, store, ['replies'], ({ judgments }, { replies }) =>
-      agents.map((agent) => ({ agent, replies: replies[agent], judgment: judgments[agent] })),
+    'replies.jsonl': lines(rows, store, ['replies'], (row, { replies }) =>
+      row.roster.map((panelist) => {
+        const { agent } = panelist;
+        return { agent, replies: replies[agent] ?? [], judgment: shownAnswer(panelist, answerOf(row, agent)) ?? null };
+      }),
     ),
     ...tables,
     'evaluation.json': json(study.evaluation),
@@ -55,17 +58,24 @@ export async function writeBundle(folder: string, results: RunResults, store: St
       chosen: choice?.method ?? null,
       aggregator,
       probability_aggregator,
+      combined_aggregator,
       ...earlier,
     }),
     'setup.json': json({ tribunal_version: version, ...describe(results) }),
     'README.txt': [README],
   };
   await writeWhole(folder, files);
-  const prompts = agents.map((agent) => {
-    const { before, after } = memberOf(facts.setup.agents, agent).prompt;
-    return [`${agent}.txt`, [`${before}<DISCLOSURE>${after}\n`]];
-  });
+  // The built-in agents are added by name, and setup.json has their prompts.
+  const prompts = rosterOf(facts.setup)
+    .filter(({ kind }) => kind !== 'baseline')
+    .map(({ agent }) => [`${agent}.txt`, [agentFile(memberOf(facts.setup.agents, agent))]]);
   await writeWhole(join(folder, 'prompts'), Object.fromEntries(prompts));
+}
+
+/** JSON is YAML too, so any label stays text. */
+function agentFile({ prompt: { before, after }, labels, reads }: AgentSpec): string {
+  const settings = Object.entries({ labels, reads }).flatMap(([key, value]) => (value ? `${key}: ${JSON.stringify(value)}\n` : []));
+  return `${settings.length > 0 ? `---\n${settings.join('')}---\n` : ''}${before}<DISCLOSURE>${after}\n`;
 }
 
 function json(value: unknown): string[] {

@@ -7,6 +7,7 @@ type SchemaElement = NonNullable<ParquetWriteOptions['schema']>[number];
 type Storage = Pick<SchemaElement, 'type' | 'converted_type'>;
 
 const TEXT: Storage = { type: 'BYTE_ARRAY', converted_type: 'UTF8' };
+const DOUBLE: Storage = { type: 'DOUBLE' };
 /** By name and not by value, so that a column keeps its type in an export where it is empty. The first match counts. */
 const STORAGE: [name: RegExp, storage: Storage][] = [
   [/^own_return$/, TEXT],
@@ -14,8 +15,8 @@ const STORAGE: [name: RegExp, storage: Storage][] = [
   [/_(date|released)$/, { type: 'INT32', converted_type: 'DATE' }],
   [/^tokens_/, { type: 'INT32' }],
   [
-    /_p_|(probability|confidence|return|benchmark|tone|threshold|baseline|contribution|bps)$/,
-    { type: 'DOUBLE' },
+    /(probability|return|benchmark|tone|threshold|baseline|bps)$/,
+    DOUBLE,
   ],
 ];
 
@@ -35,8 +36,8 @@ function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string>
 }
 
 function* parquet<Row>(columns: Column<Row>[], rows: Row[]): Generator<Uint8Array> {
-  const fields = columns.map(([name]): SchemaElement => {
-    const storage = STORAGE.find(([pattern]) => pattern.test(name))?.[1] ?? TEXT;
+  const fields = columns.map(([name, , type]): SchemaElement => {
+    const storage = type ? { text: TEXT, number: DOUBLE }[type] : (STORAGE.find(([pattern]) => pattern.test(name))?.[1] ?? TEXT);
     return { name, repetition_type: 'OPTIONAL', ...storage };
   });
   const columnData = columns.map(([name, cell], column) => {

@@ -1,7 +1,12 @@
-import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
-import { MAX_COST_BPS, type Settings } from '../../../core/evaluation/settings.ts';
+import { z } from 'zod';
+import type { Extras, JudgedRow } from '../../../core/evaluation/scored-row.ts';
+import { MAX_COST_BPS, type Reader, type Settings } from '../../../core/evaluation/settings.ts';
 import { type Agent, LABEL_SIGNS, LABELS, type Label } from '../../../core/judgment/judgment.ts';
 import { TARGETS, type Target } from '../../../core/market/target.ts';
+import { absentJudgment } from '../../../core/panel/roster.ts';
+import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
+import { featureValue, whyNoNumber } from '../../../core/evaluation/extras.ts';
+import { InputError } from '../../../core/errors.ts';
 import { meansNoValue } from '../../../workers/tables/numbers.ts';
 import type { TableSpec } from '../../../workers/tables/read-table.ts';
 import type { TableRow } from '../../../workers/tables/table-row.ts';
@@ -12,8 +17,9 @@ const named = (owners: readonly string[], ...fields: string[]): string[] =>
 type Name = string;
 export type JudgmentRow = TableRow<Name>;
 
-export function judgmentsTable(agents: Agent[]): TableSpec<Name> {
-  const readers = [...agents, 'finbert'];
+/** `agents` are those with the usual labels. Of a measure, only the score is read, as one of the inputs. */
+export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSpec<Name> {
+  const readers = [...agents, ...measures, 'finbert'];
   const numbers = [
     'return',
     'dictionary_tone',
@@ -22,7 +28,7 @@ export function judgmentsTable(agents: Agent[]): TableSpec<Name> {
     ...named(TARGETS, 'return', 'benchmark'),
   ];
   const dates = ['return_date', ...named(TARGETS, 'date'), ...named(readers, 'model_released')];
-  const words = ['id', 'ticker', 'own_return', 'live_prediction', 'live_target', ...named(readers, 'label')];
+  const words = ['id', 'ticker', 'own_return', 'live_prediction', 'live_target', INPUTS_COLUMN, ...named(readers, 'label'), ...named(agents, 'confidence_source')];
   const columns = Object.fromEntries([...numbers, ...dates, ...words].map((name) => [name, [name]]));
   const required = ['return_date', 'return', ...named(agents, 'label'), ...named(agents, 'confidence')];
   return { columns, required, numbers, dates };
@@ -37,11 +43,11 @@ export function columnsOf(agent: Agent): AgentColumns {
     positive: `${agent}_p_positive`,
     neutral: `${agent}_p_neutral`,
     negative: `${agent}_p_negative`,
-    released: `${agent}_model_released`,
+    source: `${agent}_confidence_source`,
   };
 }
 
-type AgentColumns = { agent: Agent } & Record<'label' | 'confidence' | Label | 'released', Name>;
+type AgentColumns = { agent: Agent } & Record<'label' | 'confidence' | Label | 'source', Name>;
 
 const TARGET_COLUMNS = TARGETS.map((target) => ({
   target,
@@ -49,9 +55,8 @@ const TARGET_COLUMNS = TARGETS.map((target) => ({
   value: `${target}_return` as const,
   benchmark: `${target}_benchmark` as const,
 }));
-const FINBERT_COLUMNS = { agent: 'finbert', released: 'finbert_model_released' } as const;
 
-export function judgedRow(row: JudgmentRow, agents: AgentColumns[]): JudgedRow {
+export function judgedRow(row: JudgmentRow, agents: AgentColumns[], rivals: AgentColumns[]): JudgedRow {
   const { date, value } = returnIn(row, 'return_date', 'return');
   const ownReturn = choiceIn(row, 'own_return', ['yes', 'no']) === 'yes';
   const outcomes: JudgedRow['outcomes'] = {};
@@ -70,6 +75,7 @@ export function judgedRow(row: JudgmentRow, agents: AgentColumns[]): JudgedRow {
     judgments: Object.fromEntries(
       agents.map((columns) => [columns.agent, judgmentIn(row, columns)]),
     ) as JudgedRow['judgments'],
+    ...(rivals.length > 0 && { baselines: Object.fromEntries(rivals.map(({ agent, label }) => [agent, labelIn(row, label)])) }),
     finbertLabel: labelIn(row, 'finbert_label'),
     dictionaryTone: row.number('dictionary_tone'),
     outcomes,
@@ -81,7 +87,7 @@ export function judgedRow(row: JudgmentRow, agents: AgentColumns[]): JudgedRow {
 /** Adds a row's settings to the file's. They stand on every row, so that they survive any filter. */
 export function noteSettings(
   row: JudgmentRow,
-  agents: AgentColumns[],
+  released: [Reader, Name][],
   settings: Partial<Settings> & Pick<Settings, 'model_released'>,
 ): void {
   const agreed = <Value>(name: Name, earlier: Value | undefined, value: Value | null): Value | undefined => {
@@ -90,8 +96,31 @@ export function noteSettings(
     return value ?? earlier;
   };
   settings.cost_bps = agreed('cost_bps', settings.cost_bps, numberUpTo(MAX_COST_BPS, row, 'cost_bps'));
-  for (const { agent: reader, released: name } of [...agents, FINBERT_COLUMNS])
+  for (const [reader, name] of released)
     settings.model_released[reader] = agreed(name, settings.model_released[reader], row.date(name));
+}
+
+/** The names in a cell of the column of inputs. Undefined if it is empty. */
+export function inputsIn(cell: unknown): string[] | undefined {
+  if (typeof cell !== 'string' || meansNoValue(cell.trim())) return undefined;
+  try {
+    return z.array(z.string()).parse(JSON.parse(cell));
+  } catch {
+    throw new InputError(`${INPUTS_COLUMN} must list columns like ["finbert_tone","size"], or be empty.`);
+  }
+}
+
+/** The user chose these names, so they are matched exactly. */
+export function extrasIn(row: JudgmentRow, names: string[]): Extras {
+  const cells = new Map(row.others([]).map(([header, cell]) => [unescaped(header), cell]));
+  const valueOf = (name: string): number | null => {
+    if (!cells.has(name)) throw new InputError(`there is no column "${name}", which the combined aggregator reads`);
+    const text = String(cells.get(name) ?? '');
+    const problem = whyNoNumber(name, text);
+    if (problem) throw new InputError(problem);
+    return featureValue(text);
+  };
+  return Object.fromEntries(names.map((name) => [name, valueOf(name)]));
 }
 
 function returnIn(
@@ -106,6 +135,7 @@ function returnIn(
 
 function judgmentIn(row: JudgmentRow, columns: AgentColumns): JudgedRow['judgments'][Agent] {
   const { label, confidence, positive, neutral, negative } = columns;
+  if (row.cell(columns.source) === 'absent') return absentJudgment();
   return {
     label: labelIn(row, label) ?? missing(row, label),
     confidence: numberUpTo(1, row, confidence) ?? missing(row, confidence),

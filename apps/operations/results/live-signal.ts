@@ -1,15 +1,16 @@
+import { tally } from '../../../core/report/account.ts';
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
-import type { Agent } from '../../../core/judgment/judgment.ts';
+import { LACKS_FEATURE } from '../../../core/evaluation/extras.ts';
+import { PAPER_ROSTER, type Roster, rosterOf } from '../../../core/panel/roster.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { returnStart } from '../../../core/market/windows.ts';
 import { agentColumns, type Column, forecastColumns, rowColumns } from '../../../core/report/columns.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { UnscoredRow } from '../../../core/report/run-facts.ts';
 import type { SignalStatus } from '../../../core/schedule.ts';
-import { agentsOf } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
 import type { Round } from '../../../db/live/rounds.ts';
-import type { PredictedRow } from '../../../db/results/run-rows.ts';
+import { giveServedExtras, type PredictedRow } from '../../../db/results/run-rows.ts';
 import type { RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
@@ -23,13 +24,13 @@ export interface Signal {
   round: Round;
   status: SignalStatus;
   cause: string | null;
-  agents: Agent[];
+  roster: Roster;
   rows: SignalRow[];
   /** What the round found and has no prediction for. */
   unscored: UnscoredRow[];
 }
 
-export function signalColumns(agents: Agent[]): Column<SignalRow>[] {
+export function signalColumns(roster: Roster): Column<SignalRow>[] {
   return [
     ...rowColumns('id', 'ticker', 'released_at'),
     ...forecastColumns<SignalRow>(({ served }) => served, 'probability', 'prediction', 'method', 'threshold'),
@@ -41,8 +42,9 @@ export function signalColumns(agents: Agent[]): Column<SignalRow>[] {
     ['first_tradable_at', firstTradable],
     ['link', filingLink],
     ...rowColumns('form', 'items'),
-    ...agentColumns(agents, 'label', 'confidence', 'rationale'),
+    ...agentColumns(roster, 'label', 'confidence', 'rationale'),
     ...rowColumns('flags'),
+    ...agentColumns(roster, 'score', 'probabilities'),
   ];
 }
 
@@ -55,8 +57,8 @@ export async function readSignal(
   scoring: { run: Run; progress: RunProgress } | undefined,
 ): Promise<Signal> {
   const { rows, unscored } = scoring ? await readRows(db, scoring.run) : { rows: [], unscored: [] };
-  const agents = agentsOf(scoring ? await new Specs().setup(db, scoring.run.setup) : {});
-  const signal = { round, agents, rows, unscored };
+  const roster = scoring ? rosterOf(await new Specs().setup(db, scoring.run.setup)) : PAPER_ROSTER;
+  const signal = { round, roster, rows, unscored };
   if (round.feed !== 'read')
     return {
       ...signal,
@@ -66,13 +68,12 @@ export async function readSignal(
   if (!scoring) return { ...signal, status: 'nothing_filed', cause: null };
   if (scoring.progress.unscored > 0)
     return { ...signal, status: 'incomplete', cause: whyUnscored(scoring.progress) };
-  const unjudged = unscored.filter(({ problem }) => problem === UNJUDGED).length;
-  if (unjudged === 0) return { ...signal, status: 'complete', cause: null };
-  return {
-    ...signal,
-    status: 'incomplete',
-    cause: `no signal for ${counted(unjudged, 'disclosure')}: ${UNJUDGED}.`,
-  };
+  const refused = tally(
+    unscored.map(({ problem }) => problem).filter((problem) => problem === UNJUDGED || problem.startsWith(LACKS_FEATURE)),
+  );
+  const causes = Object.entries(refused).map(([problem, rows = 0]) => `no signal for ${counted(rows, 'disclosure')}: ${problem}.`);
+  if (causes.length === 0) return { ...signal, status: 'complete', cause: null };
+  return { ...signal, status: 'incomplete', cause: causes.join(' ') };
 }
 
 async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | 'unscored'>> {
@@ -84,6 +85,7 @@ async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | '
     else if (row.served) rows.push({ ...row, served: row.served });
     else unscored.push({ id: row.id, origin: run.name, state: 'waiting', problem: 'aggregate has not run' });
   }
+  await giveServedExtras(db, rows);
   return { rows, unscored };
 }
 
@@ -112,7 +114,7 @@ export function summaryOf({ round, status, cause, rows, unscored }: Signal): Rec
 export function writeSignal(folder: string, signal: Signal): Promise<void> {
   const { round, status, cause, rows } = signal;
   const unscored = signal.unscored.map(({ problem, ...row }) => ({ ...row, reason: problem }));
-  const table = csvChunks([...signalColumns(signal.agents), ['round_status', () => status]], rows);
+  const table = csvChunks([...signalColumns(signal.roster), ['round_status', () => status]], rows);
   return writeWhole(folder, {
     ...((rows.length > 0 || cause === null) && { [`${round.name}.csv`]: table }),
     [`${round.name}.json`]: [`${JSON.stringify({ ...summaryOf(signal), unscored }, null, 2)}\n`],

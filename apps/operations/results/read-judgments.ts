@@ -4,14 +4,18 @@ import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import type { Settings } from '../../../core/evaluation/settings.ts';
-import type { Agent } from '../../../core/judgment/judgment.ts';
+import { checkFeatures } from '../../../core/evaluation/extras.ts';
+import { recordOf } from '../../../core/panel/records.ts';
+import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
+import type { AgentKind } from '../../../core/setup.ts';
+import { type Agent, LABELS } from '../../../core/judgment/judgment.ts';
 import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
 import { Columns } from '../../../workers/tables/columns.ts';
 import { openTable } from '../../../workers/tables/open-table.ts';
 import { attempt, readTable } from '../../../workers/tables/read-table.ts';
 import { checkTableSettings, type TableSettings } from '../../../workers/tables/table-settings.ts';
-import { columnsOf, type JudgmentRow, judgedRow, judgmentsTable, noteSettings } from './judgment-cells.ts';
+import { columnsOf, extrasIn, inputsIn, type JudgmentRow, judgedRow, judgmentsTable, noteSettings } from './judgment-cells.ts';
 
 const PROBLEMS_SHOWN = 10;
 
@@ -20,19 +24,26 @@ export async function readJudgments(
   fileOrFolder: string,
   flags: TableSettings = {},
   alsoRequired: string[] = [],
+  features: string[] = [],
 ): Promise<{ rows: JudgedRow[]; settings: Partial<Settings> }> {
   checkTableSettings(flags);
   const isFolder = statSync(fileOrFolder, { throwIfNoEntry: false })?.isDirectory();
   const path = isFolder ? join(fileOrFolder, 'judgments.csv') : fileOrFolder;
-  const agents = await agentsOfFile(path, flags);
-  const [table, columns] = [judgmentsTable(agents), agents.map(columnsOf)];
+  const first = await firstRowOf(path, flags);
+  const listed = inputsIn(first.get(INPUTS_COLUMN));
+  if (first.size > 0) await checkFeatures(features, [{ origin: path, columns: recordOf([...first.keys()], () => '') }]);
+  const inputs = (listed || features.length > 0) && [...new Set([...(listed ?? []), ...features])];
+  const { voter: agents, baseline, measure } = agentsOfFile(first, listed);
+  const [table, columns, rivals] = [judgmentsTable([...agents, ...baseline], measure), agents.map(columnsOf), baseline.map(columnsOf)];
+  const released = [...agents, ...baseline, ...measure, 'finbert'].map((reader): [string, string] => [reader, `${reader}_model_released`]);
   const rows: JudgedRow[] = [];
   const problems: Problem[] = [];
-  const settings = { model_released: {} };
+  const settings = { model_released: {}, dictionary_threshold: listed && true };
   const lines = new Map<string, number>();
   const readRow = (row: JudgmentRow): JudgedRow => {
-    noteSettings(row, columns, settings);
-    const judged = judgedRow(row, columns);
+    noteSettings(row, released, settings);
+    const judged = judgedRow(row, columns, rivals);
+    if (inputs) judged.extras = extrasIn(row, inputs);
     // Copies, as from joining files that overlap, would pass for more evidence.
     const { id, ticker, returnDate, judgments } = judged;
     const key = [
@@ -62,23 +73,40 @@ class AgentColumns extends Columns<string> {
   }
 }
 
-/** Those that have a `_confidence_source` column, in its order, if one is not the paper's. Else the paper's. */
-async function agentsOfFile(path: string, { encoding }: TableSettings): Promise<Agent[]> {
-  const paper: Agent[] = [...PAPER_AGENTS];
+/** The file's headers, each with its first cell. */
+async function firstRowOf(path: string, { encoding }: TableSettings): Promise<Map<string, unknown>> {
+  let headers: unknown[] | undefined;
+  let cells: unknown[] | undefined;
   try {
-    for await (const batch of (
-      await openTable(path, new AgentColumns(judgmentsTable(paper)), encoding)
-    ).rows()) {
-      const headings = batch.slice(0, 1).flatMap((row) => ('cells' in row ? (row.keys ?? row.cells) : []));
-      const agents = headings.flatMap(
-        (name) => (/^(\w+)_confidence_source$/.exec(String(name))?.[1] as Agent) ?? [],
-      );
-      if (headings.length > 0) return agents.every((agent) => paper.includes(agent)) ? paper : agents;
+    const table = await openTable(path, new AgentColumns(judgmentsTable([...PAPER_AGENTS])), encoding);
+    for await (const batch of table.rows()) {
+      for (const row of batch) {
+        if (cells || !('cells' in row)) continue;
+        if (headers || row.keys) cells = row.cells;
+        headers ??= row.keys ?? row.cells;
+      }
+      if (cells) break;
     }
   } catch {
     // Reading its rows fails in the same way, and says why.
   }
-  return paper;
+  return new Map(headers?.map((header, at) => [String(header).trim(), cells?.[at]]));
+}
+
+/** Those that have a `_confidence_source` column, in its order. A file that is not ours may name only some of the paper's. */
+function agentsOfFile(first: Map<string, unknown>, inputs: string[] = []): Record<AgentKind, Agent[]> {
+  const paper: Agent[] = [...PAPER_AGENTS];
+  const headers = [...first.keys()];
+  const named = headers.flatMap((header) => /^(\w+)_confidence_source$/.exec(header)?.[1] ?? []);
+  const isWhole = named.length > 0 && (first.has(INPUTS_COLUMN) || named.some((agent) => !paper.includes(agent)));
+  const agents: Record<AgentKind, Agent[]> = { voter: [], measure: [], baseline: [] };
+  for (const agent of isWhole ? named : paper) {
+    const labels = headers.filter((header) => header.startsWith(`${agent}_p_`));
+    const hasOwnLabels = labels.length > 0 && !LABELS.some((label) => first.has(`${agent}_p_${label}`));
+    if (agent === 'judge' || agent === 'overall') agents.baseline.push(agent);
+    else agents[hasOwnLabels || inputs.includes(`${agent}_score`) ? 'measure' : 'voter'].push(agent);
+  }
+  return agents;
 }
 
 function describeProblems(problems: Problem[]): string {

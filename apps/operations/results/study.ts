@@ -5,17 +5,20 @@ import { evaluate, type Study } from '../../../core/evaluation/evaluate.ts';
 import type { Sample } from '../../../core/evaluation/split.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
-import { agentsOf } from '../../../core/setup.ts';
+import { agentsOfKind } from '../../../core/setup.ts';
+import { rosterOf } from '../../../core/panel/roster.ts';
+import { renamedNotices } from '../../../core/report/own-columns.ts';
+import { type Analysis, loadAnalysis } from '../../../db/results/analyses.ts';
 import type { Database } from '../../../db/database.ts';
 import { listAggregators } from '../../../db/results/aggregators.ts';
-import type { RunRow } from '../../../db/results/run-rows.ts';
+import { giveServedExtras, type RunRow } from '../../../db/results/run-rows.ts';
 import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
 import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
 import { aggregatorOf, type Fitted, storeFit } from '../models/train.ts';
 import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
-import { type Analysis, annotateRows, settingsFor } from './analysis.ts';
+import { annotateRows, giveExtras, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
 import { type Gathering, gatherRows } from './gather-rows.ts';
 import { writeResults } from './write-results.ts';
@@ -34,6 +37,8 @@ export interface Studying extends Gathering, Analysis {
   /** The command scored the run, so its fit is stored even if some work is left. */
   concludes?: boolean;
 }
+
+const NO_FINBERT = { finbertLabel: null, finbertTone: null, finbertParts: null };
 
 const OTHER_PRICES =
   'These results use the given price files, which differ from the stored returns or benchmark. No run was changed: `tribunal refit NAME --prices FILE` replaces its returns.';
@@ -62,17 +67,27 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   await annotateRows(db, run.setup, rows, how);
   const facts = { ...(await factsOf(db, runs, rows, how)), unscored };
   if (differs) facts.notices.push(OTHER_PRICES);
-  if ('missing' in facts.finbert) for (const row of rows) [row.finbertLabel, row.finbertTone] = [null, null];
-  const fitted = evaluate(rows, settingsFor(facts.setup, how), agentsOf(facts.setup));
-  const results = { facts, rows, fitted, study: fitted, repriced };
+  const roster = rosterOf(facts.setup);
+  facts.notices.push(...renamedNotices(rows, roster));
+  const analysis = { ...how, combines: (await loadAnalysis(db, run.analysis)).combines };
+  // The study's own copies: a served row may need a tone that the study must leave out.
+  const fittedRows = rows.map((row) => ('missing' in facts.finbert ? { ...row, ...NO_FINBERT } : row));
+  await giveExtras(fittedRows, roster, analysis);
+  const fitted = evaluate(fittedRows, settingsFor(facts.setup, analysis), agentsOfKind(facts.setup, 'voter'));
+  const extras = fittedRows.map((row) => row.extras);
+  const results = { facts, rows: fittedRows, fitted, study: fitted, repriced, analysis, extras };
 
   if (runs.length === 1 && run.kind !== 'live' && target === run.target && !from && !to && !repriced) {
     const isDue = how.concludes || (run.fitRequests > 0 && isFinished);
     await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results));
   }
   const live = new Set(runs.flatMap(({ kind, name }) => (kind === 'live' ? name : [])));
-  for (const row of rows) if (!live.has(row.run)) row.served = undefined;
-  facts.notices.push(...servedNotices(rows));
+  for (const row of fittedRows) if (!live.has(row.run)) row.served = undefined;
+  // A row that an earlier fit predicts shows the extras that this fit reads.
+  const isEarlier = (at: number): boolean => results.study !== fitted || fittedRows[at]?.served !== undefined;
+  await giveServedExtras(db, rows.filter((_, at) => isEarlier(at)));
+  for (const [at, row] of fittedRows.entries()) if (isEarlier(at) && row.sources) row.extras = rows[at]?.extras;
+  facts.notices.push(...servedNotices(fittedRows));
   return results;
 }
 
@@ -91,10 +106,12 @@ async function showOwnFit(db: Database, run: Run, results: RunResults): Promise<
   const own = (await listAggregators(db)).find(({ id }) => id === run.fit);
   const isUnfitted = !own && run.fitRequests > 0;
   if (isUnfitted || own?.key === aggregatorOf([run], results)?.key) return;
+  const { dictionary, features } = results.analysis;
+  const gained = results.extras[0] && (dictionary || features) ? 'rows, returns or inputs' : 'rows or returns';
   const samples = results.rows.map(({ served }) => (served?.sample ?? 'later') as Sample);
   results.study = { ...results.fitted, aggregator: own?.model ?? null, samples };
   results.facts.notices.push(
-    `${run.name} has gained rows or returns since it was fitted. Its predictions are still those of ${predictorName(run.fit)}, while the verdict and the tables measure a new fit. \`tribunal refit ${run.name}\` makes that one its own.`,
+    `${run.name} has gained ${gained} since it was fitted. Its predictions are still those of ${predictorName(run.fit)}, while the verdict and the tables measure a new fit. \`tribunal refit ${run.name}\` makes that one its own.`,
   );
 }
 

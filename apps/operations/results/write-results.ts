@@ -8,13 +8,17 @@ import { InputError, messageOf } from '../../../core/errors.ts';
 import { accountOf } from '../../../core/report/account.ts';
 import {
   type Column,
+  type FullRow,
+  INPUTS_COLUMN,
   judgmentColumns,
   predictionColumns,
   UNSCORED_COLUMNS,
 } from '../../../core/report/columns.ts';
 import type { Results } from '../../../core/report/page/report.ts';
 import { printable } from '../../../core/report/printable.ts';
-import { agentsOf } from '../../../core/setup.ts';
+import { rosterOf } from '../../../core/panel/roster.ts';
+import { ownColumns } from '../../../core/report/own-columns.ts';
+import type { Extras } from '../../../core/evaluation/scored-row.ts';
 
 const ROWS_PER_CHUNK = 100;
 
@@ -22,8 +26,13 @@ const CSV = {
   escape_formulas: true,
   // Some spreadsheets also split on these, and what follows one must not begin a cell.
   quoted_match: /[;\t]/,
-  cast: { string: printable },
+  cast: { string: csvText },
 };
+
+/** A negative number in a user's own column is no formula, and must stay as it was written. */
+function csvText(text: string): string | { value: string; escape_formulas: false } {
+  return /^[-+](?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?$/i.test(text) ? { value: text, escape_formulas: false } : printable(text);
+}
 
 /** Rows are written in the order given. */
 export async function writeResults(outDir: string, results: Results): Promise<void> {
@@ -47,14 +56,20 @@ type TableWriter<Chunk> = <Row>(columns: Column<Row>[], rows: Row[]) => Iterable
 
 /** The three tables of rows, by their files' names. */
 export function tableFiles<Chunk>(
-  { facts: { target, setup, unscored }, rows, study }: Results,
+  { facts: { target, setup, unscored }, rows, study, extras }: Results & { extras?: (Extras | undefined)[] },
   extension: string,
   write: TableWriter<Chunk>,
 ): Record<string, Iterable<Chunk>> {
-  const agents = agentsOf(setup);
+  const roster = rosterOf(setup);
+  const inputs = extras?.[0] ? JSON.stringify([...new Set(extras.flatMap((each) => Object.keys(each ?? {})))]) : null;
+  const columns: Column<FullRow>[] = [
+    ...judgmentColumns(target, study.evaluation.settings, roster),
+    [INPUTS_COLUMN, () => inputs],
+    ...ownColumns(rows, roster),
+  ];
   return {
-    [`predictions.${extension}`]: write(predictionColumns(target, study, agents), rows),
-    [`judgments.${extension}`]: write(judgmentColumns(target, study.evaluation.settings, agents), rows),
+    [`predictions.${extension}`]: write(predictionColumns(target, study, roster, rows), rows),
+    [`judgments.${extension}`]: write(columns, rows),
     [`unscored.${extension}`]: write(UNSCORED_COLUMNS, unscored),
   };
 }
@@ -80,7 +95,7 @@ export async function writeWhole(
 }
 
 export function* csvChunks<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
-  yield stringify([columns.map(([name]) => name)]);
+  yield stringify([columns.map(([name]) => name)], CSV);
   for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK) {
     const chunk = rows.slice(start, start + ROWS_PER_CHUNK);
     const records = chunk.map((row, at) => columns.map(([, cell]) => cell(row, start + at)));

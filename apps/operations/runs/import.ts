@@ -1,4 +1,6 @@
 import type { Disclosure, Found } from '../../../core/disclosure/disclosure.ts';
+import { whyUnservable } from '../../../core/evaluation/extras.ts';
+import { loadSourcesOf } from '../../../db/results/aggregators.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { Queries } from '../../../db/database.ts';
 import { retryFailedOfDisclosures } from '../../../db/queue/tasks.ts';
@@ -10,7 +12,7 @@ import {
   securityColumns,
   storeMembers,
 } from '../../../db/runs/members.ts';
-import { lockRun, updateRun } from '../../../db/runs/runs.ts';
+import { loadRuns, lockRun, updateRun } from '../../../db/runs/runs.ts';
 import { commitAndAdvance } from '../../../workers/advance.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
 
@@ -25,13 +27,21 @@ export async function importRows(
   rows: AsyncIterable<Found>,
   signal: AbortSignal,
 ): Promise<void> {
+  const { db } = pipeline;
+  const { features } = await loadSourcesOf(db, (await loadRuns(db, [run])).get(run)?.aggregator);
   let position = 0;
   for await (const batch of batches(rows)) {
     signal.throwIfAborted();
-    await importBatch(pipeline, run, position, batch);
+    await importBatch(pipeline, run, position, batch.map((row) => unlessUnservable(row, features)));
     position += batch.length;
   }
-  await updateRun(pipeline.db, run, { imported: true });
+  await updateRun(db, run, { imported: true });
+}
+
+/** A live row without a feature of its aggregator would be predicted from the training mean, so it is not paid for. */
+export function unlessUnservable(row: Found, features: string[]): Found {
+  const problem = 'disclosure' in row && whyUnservable(features, row.disclosure.columns);
+  return problem ? { origin: row.origin, problem } : row;
 }
 
 export async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {

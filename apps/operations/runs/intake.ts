@@ -10,6 +10,9 @@ import { UNREPORTED } from '../../runtime/progress.ts';
 import type { RequestSettings } from '../../runtime/settings/runs.ts';
 import type { ServerSettings } from '../../runtime/settings/services.ts';
 import { FIRM_SETTINGS, FilingSettings } from '../../runtime/settings/sources.ts';
+import { withNeededFinbert } from '../models/aggregators.ts';
+import { unlessUnservable } from './import.ts';
+import { loadSourcesOf } from '../../../db/results/aggregators.ts';
 import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
@@ -67,13 +70,13 @@ export class Intake {
       let run = await findImportedRun(scope.pipeline.db, [key]);
       if (frozen) run ??= await placeRun(scope, frozen, { ...request, request: key });
       run ??= await this.placeLive(scope, { ...request, request: key });
-      return { run, problems: files.problems };
+      return { run, problems: [...files.problems, ...(await unservable(scope, run, files))] };
     });
   }
 
   private async placeLive(scope: Session, request: RunRequest): Promise<Run> {
     await this.checkOpen();
-    const { frozen, ...model } = await chooseLiveSetup(scope, this.options);
+    const { frozen, ...model } = await withNeededFinbert(scope.pipeline.db, await chooseLiveSetup(scope, this.options));
     return placeRun(scope, frozen, { ...request, ...model, kind: 'live' });
   }
 
@@ -99,6 +102,18 @@ export class Intake {
     const target = choices.target ?? this.options.target;
     return { ...this.options, ...noFirms, ...choices, kind: 'backfill', forms, items, target };
   }
+}
+
+/** The rows that a live run has left out, since they lack a feature of its aggregator. */
+async function unservable({ pipeline, progress }: Session, run: Run, files: FileRows): Promise<Problem[]> {
+  const { features } = await loadSourcesOf(pipeline.db, run.aggregator);
+  if (features.length === 0) return [];
+  const problems: Problem[] = [];
+  for await (const row of files.read(progress)) {
+    const checked = unlessUnservable(row, features);
+    if (checked !== row) problems.push(checked as Problem);
+  }
+  return problems;
 }
 
 /** The refusals are part of the inputs, so the same request is a new run once their time has come. */

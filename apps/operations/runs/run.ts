@@ -11,7 +11,11 @@ import type { StoreSettings } from '../../runtime/settings/services.ts';
 import { namesFirms } from '../../runtime/settings/sources.ts';
 import { openPriceProvider } from '../../worker/sources.ts';
 import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
-import { type Analysis, readAnalysis, storeAnalysis } from '../results/analysis.ts';
+import type { Analysis } from '../../../db/results/analyses.ts';
+import { checkFeatures } from '../../../core/evaluation/extras.ts';
+import { UNREPORTED } from '../../runtime/progress.ts';
+import type { Disclosure } from '../../../core/disclosure/disclosure.ts';
+import { readAnalysis } from '../results/analysis.ts';
 import { fillReturns } from '../results/file-returns.ts';
 import { concludeRun, makeOutFolder, type RunResults } from '../results/study.ts';
 import { todayInNewYork } from './edgar-rows.ts';
@@ -46,12 +50,19 @@ export type Submitted = { status: RunStatus; gaps: string[] };
 export async function planRun(paths: string[], options: RunOptions): Promise<Plan> {
   checkRequest(paths, options);
   const skip = [...(options.prices ?? []), options.out ?? RESULTS_FOLDER, options.dataDir];
+  const files = paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined;
+  await checkFeatures(options.feature ?? [], files ? columnsIn(files) : []);
   return {
-    files: paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined,
+    files,
     prompts: await readPrompts(options),
     prices: options.prices && (await readPrices(options)),
     analysis: await readAnalysis(options),
   };
+}
+
+async function* columnsIn(files: FileRows): AsyncGenerator<{ origin: string } & Pick<Disclosure, 'columns'>> {
+  for await (const row of files.read(UNREPORTED))
+    if ('disclosure' in row) yield { origin: row.origin, columns: row.disclosure.columns };
 }
 
 function checkRequest(paths: string[], options: RunOptions): void {
@@ -83,10 +94,7 @@ export async function carryOut(
   const attended = options.kind === 'run' || (options.workers && !hasWorkers);
   // Price files stay on this host, so filings that are yet to be downloaded must be waited for.
   const waits = Boolean(attended || options.wait || (prices && !files));
-  const request = {
-    ...(await requestOf(session, files, options)),
-    analysis: await storeAnalysis(db, analysis),
-  };
+  const request = { ...(await requestOf(session, files, options)), analysis };
   const { target, pricing } = request;
   if (waits) await makeOutFolder(options.out ?? RESULTS_FOLDER);
 

@@ -34,6 +34,12 @@ const Releases = listOf(Release).transform((items) => {
 
 export const EvaluationSettings = z.object({
   dictionary: setting('file', 'a Loughran-McDonald word list, for that baseline', Text),
+  feature: argument(
+    'column',
+    "one of the input's own columns, for the combined aggregator to use; repeat for each",
+    z.array(z.string().trim().min(1, 'must name a column')).optional(),
+    { unsplit: true },
+  ),
   costBps: setting(
     'number',
     `what the portfolio pays for each purchase and each sale, in basis points (default: ${DEFAULT_SETTINGS.cost_bps})`,

@@ -6,10 +6,11 @@ import type { Queries } from '../../../db/database.ts';
 import { findRoundMembers } from '../../../db/live/round-members.ts';
 import type { Round } from '../../../db/live/rounds.ts';
 import { loadFileStamps, storeFileStamps } from '../../../db/live/watched-files.ts';
+import { findPromoted, sourcesOf } from '../../../db/results/aggregators.ts';
 import { storeDisclosures } from '../../../db/runs/disclosures.ts';
 import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import { pause } from '../../../workers/repeat.ts';
-import { batches, importRows } from '../../operations/runs/import.ts';
+import { batches, importRows, unlessUnservable } from '../../operations/runs/import.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { SchedulerSettings } from '../../runtime/settings/services.ts';
 import type { Feed, News } from './feed.ts';
@@ -77,6 +78,7 @@ async function withRefused(db: Queries, all: WatchedFile[], ready: WatchedFile[]
 
 /** Users' ids need not differ between files, so only a filing is known by its id, and any other row by its content. */
 async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator<Found> {
+  const { features } = sourcesOf(await findPromoted(db));
   for await (const read of batches(rows)) {
     const batch = read.map((row) => unlessInFuture(row, Date.now()));
     const found = batch.flatMap((row): Disclosure[] => ('disclosure' in row ? [row.disclosure] : []));
@@ -84,7 +86,7 @@ async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator
     const known = await findRoundMembers(db, {
       ids: found.flatMap(({ accession }) => accession ?? []),
       disclosures: [...ids.values()],
-      origins: batch.flatMap((row) => ('problem' in row ? printable(row.origin) : [])),
+      origins: batch.flatMap((row) => ('problem' in unlessUnservable(row, features) ? printable(row.origin) : [])),
     });
     const had = new Set(
       known.flatMap(({ publicId, disclosure, ticker, origin, excludedReason }) =>
@@ -100,6 +102,7 @@ async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator
             `row ${ids.get(row.disclosure)} ${row.disclosure.ticker}`,
             ...(row.disclosure.accession ? [`id ${row.disclosure.accession}`] : []),
           ];
-    yield* batch.filter((row) => !keysOf(row).some((key) => had.has(key)));
+    const isKnown = (row: Found): boolean => keysOf(row).some((key) => had.has(key));
+    yield* batch.filter((row) => !isKnown(row) && !isKnown(unlessUnservable(row, features)));
   }
 }

@@ -1,3 +1,4 @@
+import { CALL_PARTS } from '../../../core/disclosure/calls/parts.ts';
 import { Router } from 'express';
 import { z } from 'zod';
 import { FLAGS } from '../../../core/disclosure/disclosure.ts';
@@ -101,11 +102,12 @@ ${flags.map((flag) => html`<p class="note"><b>${flag}</b>: disclosures with this
 }
 
 function key(row: PredictedRow, { cut }: Evidence, { mask }: Setup, finbert: RunFacts['finbert']): Markup {
-  const { finbertLabel, finbertTone, toneCounts } = row;
+  const { finbertLabel, finbertTone, finbertParts, toneCounts } = row;
   const baseline =
     finbertLabel && toneCounts
       ? html`<p>${labelChip(finbertLabel)} tone ${signedFigure(finbertTone ?? 0)}</p>
-<ul>${LABELS.map((label) => html`<li><span class="tone ${label}">${counted(toneCounts[label], `${label} sentence`)}</span></li>`)}</ul>`
+<ul>${LABELS.map((label) => html`<li><span class="tone ${label}">${counted(toneCounts[label], `${label} sentence`)}</span></li>`)}</ul>
+${CALL_PARTS.map((part) => finbertParts?.[part] !== undefined && html`<p>Tone of the ${part} ${signedFigure(finbertParts[part])}</p>`)}`
       : html`<p>${'missing' in finbert ? `There is no baseline: ${finbert.missing}` : 'It has not scored this text yet.'}</p>`;
   const read =
     cut.removed.length > 0
@@ -119,10 +121,11 @@ ${mask !== undefined && html`<p>Names, tickers and dates were masked, as the pro
 
 /** A browser drops the line break that opens a `pre`, so the text's own first one stays. */
 function exchange(agent: Agent, setup: Setup, { input, replies }: Evidence): Markup {
-  const { prompt, model } = memberOf(setup.agents, agent);
+  const { prompt, model, reads } = memberOf(setup.agents, agent);
+  const read = reads ? `[${reads === 'whole' ? 'The whole text' : `The call's ${reads}`}, a block at a time]` : input;
   const reply = ({ content }: Reply, at: number, all: Reply[]): Markup =>
     html`<h3>Reply${all.length > 1 && ` ${at + 1} of ${all.length}`}</h3><pre class="reply">\n${content}</pre>`;
   return html`<details class="card exchange" id="${agent}"><summary>${agentName(agent)} agent <span class="faint">${model.name}</span></summary>
-<h3>Prompt</h3><pre class="prompt" tabindex="0" role="region" aria-label="The ${agent} agent's prompt">\n${prompt.before}<span class="faint">${input}</span>${prompt.after}</pre>
-${memberOf(replies, agent).map(reply)}</details>\n`;
+<h3>Prompt</h3><pre class="prompt" tabindex="0" role="region" aria-label="The ${agent} agent's prompt">\n${prompt.before}<span class="faint">${read}</span>${prompt.after}</pre>
+${(replies[agent] ?? []).map(reply)}</details>\n`;
 }

@@ -1,5 +1,6 @@
 import type { Flag } from '../../../core/disclosure/disclosure.ts';
-import type { Judgment, Label } from '../../../core/judgment/judgment.ts';
+import type { Label, Measured } from '../../../core/judgment/judgment.ts';
+import { type Panelist, shownAnswer } from '../../../core/panel/roster.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { direction } from '../../../core/report/names.ts';
 import { signedPercent } from '../../../core/report/numbers.ts';
@@ -11,11 +12,19 @@ export function labelChip(label: Label): Markup {
   return html`<span class="chip ${label}"><span aria-hidden="true">${SIGNS[label]}</span> ${label}</span>`;
 }
 
+/** A measure's labels are the user's words, and have no sign or colour. */
+export function answerChip(panelist: Panelist, answer: Measured): Markup {
+  if (!shownAnswer(panelist, answer)) return html`<span class="faint">no answer</span>`;
+  if (panelist.kind === 'measure') return html`<span class="chip"><bdi>${answer.label}</bdi></span>`;
+  return labelChip(answer.label as Label);
+}
+
 export function directionMark(up: boolean): Markup {
   return html`<b class="call ${direction(up)}"><span aria-hidden="true">${up ? '▲' : '▼'}</span> ${up ? 'Up' : 'Down'}</b>`;
 }
 
-export function rationaleOf({ confidenceSource, rationale }: Judgment): Markup {
+export function rationaleOf({ confidenceSource, rationale }: Measured): Markup {
+  if (confidenceSource === 'absent') return html`<i>The disclosure lacks the part that this agent reads.</i>`;
   if (confidenceSource === 'violation') return html`<i>No judgment: neither reply had a label.</i>`;
   return rationale ? html`<bdi>${rationale}</bdi>` : html`<i>No rationale is stored.</i>`;
 }

@@ -2,14 +2,15 @@ import { thresholdOf } from '../../../core/aggregator/aggregator.ts';
 import { contributionsOf } from '../../../core/aggregator/contributions.ts';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { regimeOf } from '../../../core/evaluation/groups.ts';
-import { type Agent, type Judgment, LABELS } from '../../../core/judgment/judgment.ts';
+import type { Measured } from '../../../core/judgment/judgment.ts';
+import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
 import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
 import { agentName, regimeNames, TARGET_MEANINGS } from '../../../core/report/names.ts';
 import { figure, signedFigure, signedPercent } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
-import { directionMark, labelChip, rationaleOf, signedReturn, width } from './parts.ts';
+import { answerChip, directionMark, rationaleOf, signedReturn, width } from './parts.ts';
 
 const SAMPLE_MEANINGS: Record<string, string> = {
   train: 'It is no forecast: the aggregator was trained on this row.',
@@ -23,14 +24,16 @@ export function verdictCard({
   served: { aggregator, sample },
   version,
   judgments,
+  extras,
   flags,
 }: PredictedRow): Markup {
-  const { up, probability } = predict(aggregator, judgments);
-  const parts = contributionsOf(aggregator, judgments);
+  const { up, probability } = predict(aggregator, judgments, extras);
+  const parts = contributionsOf(aggregator, judgments, extras);
   const rows: [string, number][] = agentsIn(judgments).map((agent) => [
     agentName(agent),
     memberOf(parts, agent),
   ]);
+  for (const name of aggregator?.extras ?? []) rows.push([name, memberOf(parts, name)]);
   if (aggregator) rows.push(['Baseline', parts.baseline]);
   const largest = Math.max(...rows.map(([, part]) => Math.abs(part)));
   const bars = rows.map(
@@ -62,19 +65,22 @@ export function returnsCard({ outcomes, target: predicted, ownReturn }: Predicte
   return html`<section class="card"><h2>Returns</h2><ul class="returns">${rows}</ul></section>`;
 }
 
-export function judgmentCards({ judgments }: PredictedRow): Markup {
-  return html`<div class="judgments">${agentsIn(judgments).map((agent) => judgmentCard(agent, memberOf(judgments, agent)))}</div>`;
+export function judgmentCards(row: PredictedRow): Markup {
+  const cards = row.roster.map((panelist) => judgmentCard(panelist, answerOf(row, panelist.agent) as Measured));
+  return html`<div class="judgments">${cards}</div>`;
 }
 
-function judgmentCard(agent: Agent, judgment: Judgment): Markup {
-  const { label, confidence, confidenceSource, probabilities } = judgment;
-  const bars = LABELS.map((each) => {
-    const probability = probabilities[each] ?? null;
-    return html`<span>${each}</span><span class="bar"><span class="${each}" style="${width(probability ?? 0)}"></span></span>
+function judgmentCard(panelist: Panelist, answer: Measured): Markup {
+  const { confidence, confidenceSource, probabilities } = answer;
+  const bars = panelist.labels.map((label) => {
+    const probability = probabilities[label] ?? null;
+    return html`<span><bdi>${label}</bdi></span><span class="bar"><span class="${panelist.kind === 'measure' ? '' : label}" style="${width(probability ?? 0)}"></span></span>
 <span class="figure">${probability === null ? 'unknown' : figure(probability)}</span>`;
   });
-  return html`<section class="card"><header><h3>${agentName(agent)}</h3>${labelChip(label)}</header>
-<p class="rationale">${rationaleOf(judgment)}</p>
-<p class="note">Confidence ${figure(confidence)}${confidenceSource === 'stated' && ', as the model stated it'}</p>
-<div class="bars">${bars}</div></section>`;
+  const score = scoreOf(panelist, answer);
+  const figures = html`<p class="note">Confidence ${figure(confidence)}${confidenceSource === 'stated' && ', as the model stated it'}${score !== null && ` · score ${figure(score)}`}</p>
+<div class="bars">${bars}</div>`;
+  return html`<section class="card"><header><h3>${agentName(panelist.agent)}</h3>${answerChip(panelist, answer)}</header>
+<p class="rationale">${rationaleOf(answer)}</p>
+${shownAnswer(panelist, answer) !== undefined && figures}</section>`;
 }

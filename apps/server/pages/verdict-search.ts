@@ -3,9 +3,8 @@ import { Router } from 'express';
 import { z } from 'zod';
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
-import type { Agent } from '../../../core/judgment/judgment.ts';
-import { type Column, leadingColumns, rowColumns } from '../../../core/report/columns.ts';
-import { agentsOf } from '../../../core/setup.ts';
+import { PAPER_ROSTER, type Roster, rosterOf } from '../../../core/panel/roster.ts';
+import { agentColumns, type Column, leadingColumns, rowColumns } from '../../../core/report/columns.ts';
 import type { Queries } from '../../../db/database.ts';
 import { periodOf } from '../../../db/results/prediction-pages.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
@@ -43,7 +42,7 @@ export const VerdictQuery = z
 export async function searchOf(
   db: Queries,
   query: z.output<typeof VerdictQuery>,
-): Promise<VerdictSearch & { study: string; agents: Agent[] }> {
+): Promise<VerdictSearch & { study: string; roster: Roster }> {
   const [newest] = await pageOfRuns(db, { limit: 1, ...(query.run === LIVE && { kinds: ['live'] }) });
   const study = query.run ?? (newest && newest.kind !== 'live' ? newest.name : LIVE);
   const filter = await predictionFilter(
@@ -57,17 +56,17 @@ export async function searchOf(
     ...filter,
     run: filter.run ?? (await periodOf(db)),
     study,
-    agents: agentsOf(setup ? await new Specs().setup(db, setup) : {}),
+    roster: setup ? rosterOf(await new Specs().setup(db, setup)) : PAPER_ROSTER,
     item,
     pattern: phrasePattern(q) || undefined,
     regimes: agents === 'disagreement' ? ['split', 'high_conflict'] : agents && [agents],
   };
 }
 
-function columnsFor(agents: Agent[]): Column<PredictedRow>[] {
+function columnsFor(roster: Roster): Column<PredictedRow>[] {
   return [
     ...leadingColumns<PredictedRow>(
-      agents,
+      roster,
       (row) => row.target,
       (row) => row.served,
     ),
@@ -75,6 +74,7 @@ function columnsFor(agents: Agent[]): Column<PredictedRow>[] {
     ...rowColumns('form', 'items'),
     ['run', (row) => row.run],
     ['link', filingLink],
+    ...agentColumns(roster, 'score'),
   ];
 }
 
@@ -92,10 +92,10 @@ export function verdictsDownload(db: Queries): Router {
 
 async function* allMatches(
   db: Queries,
-  search: VerdictSearch & { agents: Agent[] },
+  search: VerdictSearch & { roster: Roster },
   isLeft: () => boolean,
 ): AsyncGenerator<string> {
-  const columns = columnsFor(search.agents);
+  const columns = columnsFor(search.roster);
   yield* csvChunks(columns, []);
   for (let { after } = search; !isLeft(); ) {
     const { rows, reached } = await findVerdicts(db, { ...search, after }, BATCH);

@@ -1,7 +1,8 @@
 import { Router } from 'express';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
-import type { Agent, Judgment } from '../../../core/judgment/judgment.ts';
+import type { Measured } from '../../../core/judgment/judgment.ts';
+import { answerOf, ofKind, type Panelist, type Roster, shownAnswer } from '../../../core/panel/roster.ts';
 import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { agentName, regimeNames } from '../../../core/report/names.ts';
 import { figure } from '../../../core/report/numbers.ts';
@@ -20,7 +21,7 @@ import {
   directionMark,
   emptyState,
   field,
-  labelChip,
+  answerChip,
   moment,
   problem,
   rationaleOf,
@@ -54,15 +55,15 @@ export function verdictsPage(db: Queries): Router {
       sendPage(response, {
         title: 'Verdicts',
         section: 'Verdicts',
-        body: [heading(pinned, search.run?.run, !error), filters(pinned, runs, search.agents), results],
+        body: [heading(pinned, search.run?.run, !error), filters(pinned, runs, search.roster), results],
       });
     if (error) {
       response.status(400);
       return show(problem(faultsIn(error)));
     }
     const page = await findVerdicts(db, search, PAGE);
-    const rows = page.rows.map((row) => listed(row, search.agents, given.q, search.pattern));
-    show([list(search.agents, rows), ending(page, pinned)]);
+    const rows = page.rows.map((row) => listed(row, search.roster, given.q, search.pattern));
+    show([list(search.roster, rows), ending(page, pinned)]);
   });
 }
 
@@ -74,7 +75,8 @@ function heading({ cursor: _, ...given }: Given, run: Run | undefined, isValid: 
 ${isValid && html`<a class="button" href="${pathWith('/verdicts.csv', given)}" download>Download CSV</a>`}</div>`;
 }
 
-function filters(given: Given & { run: string }, runs: Run[], agents: Agent[]): Markup {
+function filters(given: Given & { run: string }, runs: Run[], roster: Roster): Markup {
+  const agents = ofKind(roster, 'voter').map(({ agent }) => agent);
   const names = [...new Set([...runs.map(({ name }) => name), given.run, LIVE])];
   const studies = names.map((name): [string, string] => [name, name === LIVE ? 'The live runs' : name]);
   const input = (name: string, label: string, attributes: Markup): Markup =>
@@ -96,8 +98,8 @@ ${field('agents', 'Agents', select('agents', agreements, given.agents))}
 </form>`;
 }
 
-function list(agents: Agent[], rows: Markup[]): Markup {
-  const head = ['Disclosure', 'Verdict', ...agents.map((agent) => agentName(agent)), 'Return'];
+function list(roster: Roster, rows: Markup[]): Markup {
+  const head = ['Disclosure', 'Verdict', ...roster.map(({ agent }) => agentName(agent)), 'Return'];
   return html`<table id="verdicts" class="list" aria-label="Verdicts">
 <thead><tr>${head.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
 ${rows}</table>`;
@@ -106,12 +108,12 @@ ${rows}</table>`;
 /** A body of its own, to hold the line with the search's match too. */
 function listed(
   row: VerdictPage['rows'][number],
-  agents: Agent[],
+  roster: Roster,
   q: string | undefined,
   pattern: string | undefined,
 ): Markup {
   const { ticker, releasedAt, flags, form, items, served, target, excerpt } = row;
-  const { up, probability } = predict(served.aggregator, row.judgments);
+  const { up, probability } = predict(served.aggregator, row.judgments, row.extras);
   const { value, reason } = row.outcomes[target];
   const isOwn = Boolean(row.ownReturn);
   const returned =
@@ -122,16 +124,15 @@ function listed(
 <th scope="row"><a href="${pathWith(disclosurePath(row), { q })}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
 <small>${moment(releasedAt, flags)}</small></a><small><bdi>${[form, items.join(', ')].filter(Boolean).join(' · ')}</bdi></small></th>
 <td>${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${flags.includes('no_judgment') ? 'no_judgment' : (SAMPLE_TAGS[served.sample] ?? '')}</small></td>
-${agents.map((agent) => opinion(agent, row.judgments[agent]))}
+${roster.map(({ agent }) => opinion(row.roster.find((own) => own.agent === agent), answerOf(row, agent)))}
 <td>${returned}</td>
-</tr>${excerpt !== undefined && html`<tr><td class="excerpt" colspan="${String(agents.length + 3)}"><bdi>… ${withMatches(excerpt, pattern)} …</bdi></td></tr>`}</tbody>\n`;
+</tr>${excerpt !== undefined && html`<tr><td class="excerpt" colspan="${String(roster.length + 3)}"><bdi>… ${withMatches(excerpt, pattern)} …</bdi></td></tr>`}</tbody>\n`;
 }
 
-function opinion(agent: Agent, judgment: Judgment | undefined): Markup {
-  if (!judgment) return html`<td></td>`;
-  const { label, confidence } = judgment;
-  return html`<td data-agent="${agentName(agent)}">${labelChip(label)} <span class="note">${confidence.toFixed(2)}</span>
-<p class="why">${rationaleOf(judgment)}</p></td>`;
+function opinion(panelist: Panelist | undefined, answer: Measured | undefined): Markup {
+  if (!panelist || !answer) return html`<td></td>`;
+  return html`<td data-agent="${agentName(panelist.agent)}">${answerChip(panelist, answer)} <span class="note">${shownAnswer(panelist, answer)?.confidence.toFixed(2) ?? ''}</span>
+<p class="why">${rationaleOf(answer)}</p></td>`;
 }
 
 /** A search that ran out of time says so, and the script follows its link until the page is full. */

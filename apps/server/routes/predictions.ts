@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { AGGREGATORS } from '../../../core/aggregator/aggregator.ts';
 import { PARTS } from '../../../core/evaluation/split.ts';
-import { LABELS } from '../../../core/judgment/judgment.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
-import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
+import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
+import { recordOf } from '../../../core/panel/records.ts';
 import { forecastOf } from '../../../core/report/columns.ts';
 import type { Queries } from '../../../db/database.ts';
 import { scanPredictions } from '../../../db/results/prediction-pages.ts';
@@ -40,7 +40,14 @@ const Query = z.strictObject({
 });
 
 const Judgment = z
-  .object({ label: z.enum(LABELS), confidence: z.number(), rationale: z.string() })
+  .object({
+    kind: z.enum(['voter', 'measure', 'baseline']),
+    label: z.string().nullable().describe("positive, neutral or negative, or a measure's own. Null without a view."),
+    confidence: z.number().nullable(),
+    rationale: z.string().nullable(),
+    score: z.number().nullable().describe('From -1 to 1, and for a measure from 0 to 1.'),
+    probabilities: z.record(z.string(), z.number().nullable()).describe('By label.'),
+  })
   .meta({ id: 'Judgment' });
 
 const Prediction = z
@@ -60,9 +67,11 @@ const Prediction = z
     made_at: z.string(),
     run: z.string(),
     accession: z.string().nullable(),
+    cik: z.int().nullable(),
     form: z.string().nullable(),
     items: z.array(z.string()),
     flags: z.array(z.string()),
+    columns: z.record(z.string(), z.string()).describe("The input's own columns, unchanged."),
     judgments: z.record(z.string(), Judgment).describe("By agent, in the set-up's order."),
   })
   .meta({ id: 'Prediction' });
@@ -101,7 +110,7 @@ export function predictionRoutes(db: Queries): Route[] {
 }
 
 function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
-  const { id, ticker, served, target, run, accession, form, items, flags, judgments } = row;
+  const { id, ticker, served, target, run, accession, cik, form, items, flags, roster } = row;
   return {
     id,
     ticker,
@@ -113,12 +122,23 @@ function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
     made_at: served.madeAt.toISOString(),
     run,
     accession,
+    cik,
     form,
     items,
     flags,
-    judgments: panelOf(agentsIn(judgments), (agent) => {
-      const { label, confidence, rationale } = memberOf(judgments, agent);
-      return { label, confidence, rationale };
-    }),
+    columns: row.columns ?? {},
+    judgments: Object.fromEntries(roster.map((panelist) => [panelist.agent, judgmentOf(row, panelist)])),
+  };
+}
+
+function judgmentOf(row: PredictedRow, panelist: Panelist): z.input<typeof Judgment> {
+  const answer = shownAnswer(panelist, answerOf(row, panelist.agent));
+  return {
+    kind: panelist.kind,
+    label: answer?.label ?? null,
+    confidence: answer?.confidence ?? null,
+    rationale: answer?.rationale ?? null,
+    score: scoreOf(panelist, answer),
+    probabilities: recordOf(panelist.labels, (label) => answer?.probabilities[label] ?? null),
   };
 }

@@ -1,7 +1,9 @@
 import { sql } from 'drizzle-orm';
 import { type Prediction, predict } from '../../../core/aggregator/predict.ts';
 import { returnStart } from '../../../core/market/windows.ts';
-import { type Case, loadCases, storePredictions } from '../../../db/results/predictions.ts';
+import { extrasReader } from '../../../core/evaluation/extras.ts';
+import { dictionaryTones } from '../../../core/evaluation/part-tones.ts';
+import { awaitsTone, type Case, loadCases, storePredictions } from '../../../db/results/predictions.ts';
 import { predictions } from '../../../db/schema/results.ts';
 import type { Stage } from '../../queue/stage.ts';
 import type { Host } from '../host.ts';
@@ -17,10 +19,11 @@ export const aggregate: Stage<Case, Predicted[], Host> = {
   tasksPerJob: 64,
   gatherMs: 300,
   tasks: {
+    // FinBERT's result moves the disclosure on again, so a live run that needs it loses no time.
     stored: sql`exists (
       select from ${predictions} p where p.disclosure = asked.disclosure and p.setup = asked.setup
-        and p.aggregator is not distinct from asked.aggregator)`,
-    missing: (isPredicted: boolean) => (isPredicted ? [] : [TASK]),
+        and p.aggregator is not distinct from asked.aggregator) or ${awaitsTone(sql`asked`)}`,
+    missing: (isNotDue: boolean) => (isNotDue ? [] : [TASK]),
   },
   load: loadCases,
   serve: ({ serves }) => (serves(TASK.name) ? [{ ...TASK, concurrency: 64, handle: predictAll }] : []),
@@ -45,15 +48,17 @@ export const aggregate: Stage<Case, Predicted[], Host> = {
   },
 };
 
-async function predictAll({ judgments, live }: Case): Promise<Predicted[]> {
+async function predictAll({ judgments, others, roster, live, text }: Case): Promise<Predicted[]> {
   // A prediction that rests on a placeholder is no forecast.
-  const isJudged = Object.values(judgments).every(({ confidenceSource }) => confidenceSource !== 'violation');
-  return [
-    ...live.map((wish) => ({
-      ...predict(wish.model, judgments),
+  const answers = Object.values({ ...judgments, ...others });
+  const isJudged = answers.every(({ confidenceSource }) => confidenceSource !== 'violation');
+  const forecasts = live.map((wish) => {
+    const tones = wish.dictionary && dictionaryTones(wish.dictionary, text);
+    return {
+      ...predict(wish.model, judgments, extrasReader(roster, wish.features)({ ...wish, ...tones, others })),
       version: wish.version,
       startsAt: isJudged ? returnStart(wish, wish.target) : null,
-    })),
-    { ...predict(null, judgments), version: null, startsAt: null },
-  ];
+    };
+  });
+  return [...forecasts, { ...predict(null, judgments), version: null, startsAt: null }];
 }

@@ -11,24 +11,43 @@ import {
 import { loadTexts } from '../../../db/runs/texts.ts';
 import { tones } from '../../../db/schema/results.ts';
 import { modelQueue, type Stage } from '../../queue/stage.ts';
+import type { Finbert } from './finbert.ts';
+import { isToned } from '../../../db/results/predictions.ts';
+import type { CallPart } from '../../../core/disclosure/calls/parts.ts';
+import { type PartTones, spokenParts } from '../../../core/evaluation/part-tones.ts';
 import type { Host } from '../host.ts';
 
 const role = 'finbert';
 
+/** A stored tone stands, but may gain its parts. */
+const GAINS_PARTS = sql`on conflict (text, finbert) do update set parts = excluded.parts where tones.parts is null`;
+
 interface Input {
   text: string;
   /** Null, and so is the result, when the record already holds the tone. `known` are the sentences that it has. */
-  untoned: { sentences: string[]; known: ScoredSentences } | null;
+  untoned: Untoned | null;
 }
 
-/** Scores each sentence of a cleaned text that the record lacks. It stores their scores, and the text's tone. */
-export const finbert: Stage<Input, { tone: Tone; fresh: ScoredSentences } | null, Host> = {
+interface Untoned {
+  sentences: string[];
+  /** Of a call, the sentences of each part that has any. */
+  parts: [CallPart, string[]][];
+  known: ScoredSentences;
+}
+
+interface Toned {
+  tone: Tone & { parts: PartTones };
+  fresh: ScoredSentences;
+}
+
+/** Scores each sentence of a cleaned text that the record lacks. It stores their scores, and the tones of the text and its parts. */
+export const finbert: Stage<Input, Toned | null, Host> = {
   role,
   namesIn: (run) => (run.finbert ? [role] : []),
   tasks: {
-    stored: sql`exists (select from ${tones} t where t.text = r.text and t.finbert = asked.finbert)`,
-    missing: (isToned: boolean, { finbert: model }) =>
-      model && !isToned
+    stored: isToned(sql`asked.finbert`),
+    missing: (isDone: boolean, { finbert: model }) =>
+      model && !isDone
         ? [{ name: role, queue: modelQueue(role, model.spec, model.spec), spec: model.hash }]
         : [],
   },
@@ -38,14 +57,19 @@ export const finbert: Stage<Input, { tone: Tone; fresh: ScoredSentences } | null
     const texts = await loadTexts(db, hashes);
     const toned = await rowsOf<{ text: string; finbert: string }>(
       db,
-      sql`select text, finbert from ${tones} where text = any(${array(hashes, 'text')})`,
+      sql`select text, finbert from ${tones} where text = any(${array(hashes, 'text')}) and parts is not null`,
     );
     return Promise.all(
       tasks.map(async ({ spec }, at) => {
         const text = hashes[at] as string;
         if (toned.some((tone) => tone.text === text && tone.finbert === spec)) return { text, untoned: null };
-        const sentences = proseSentences(texts.get(text) as string);
-        return { text, untoned: { sentences, known: await findSentenceTones(db, spec, sentences) } };
+        const body = texts.get(text) as string;
+        const sentences = proseSentences(body);
+        const parts = spokenParts(body)
+          .map(([part, words]): [CallPart, string[]] => [part, proseSentences(words)])
+          .filter(([, own]) => own.length > 0);
+        const all = new Set([...sentences, ...parts.flatMap(([, own]) => own)]);
+        return { text, untoned: { sentences, parts, known: await findSentenceTones(db, spec, [...all]) } };
       }),
     );
   },
@@ -60,7 +84,7 @@ export const finbert: Stage<Input, { tone: Tone; fresh: ScoredSentences } | null
         offer: { spec, device, contextTokens: null, hasTokenizer: false },
         concurrency,
         handle: async ({ untoned }, signal) =>
-          untoned && model.score(untoned.sentences, signal, untoned.known),
+          untoned && scoreTones(model, untoned, signal),
       },
     ];
   },
@@ -70,7 +94,20 @@ export const finbert: Stage<Input, { tone: Tone; fresh: ScoredSentences } | null
       result ? { ...result.tone, sentences: result.fresh, text: input.text, finbert: task.spec } : [],
     );
     await storeSentenceTones(tx, results);
-    const rows = results.map(({ sentences: _, ...tone }) => tone);
-    await insertRows(tx, tones, rows, sql`order by text, finbert on conflict do nothing`);
+    // Two disclosures may have one text, and a statement may change a row only once.
+    const rows = new Map(results.map(({ sentences: _, ...tone }) => [`${tone.text} ${tone.finbert}`, tone]));
+    await insertRows(tx, tones, [...rows.values()], sql`order by text, finbert ${GAINS_PARTS}`);
   },
 };
+
+/** A part's sentences are nearly all the whole text's, so the model sees few of them. */
+async function scoreTones(model: Finbert, { sentences, parts, known }: Untoned, signal: AbortSignal): Promise<Toned> {
+  const { tone, fresh } = await model.score(sentences, signal, known);
+  const partTones: PartTones = {};
+  for (const [part, own] of parts) {
+    const scored = await model.score(own, signal, new Map([...known, ...fresh]));
+    for (const [sentence, pieces] of scored.fresh) fresh.set(sentence, pieces);
+    partTones[part] = scored.tone.tone;
+  }
+  return { tone: { ...tone, parts: partTones }, fresh };
+}

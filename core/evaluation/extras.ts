@@ -1,0 +1,81 @@
+import { closest } from 'fastest-levenshtein';
+import type { OwnColumns } from '../disclosure/disclosure.ts';
+import { InputError } from '../errors.ts';
+import { ofKind, type Roster, scoreOf } from '../panel/roster.ts';
+import { type FullRow, TONE_COLUMNS, type Toned } from '../report/columns.ts';
+import { ownNamer } from '../report/own-columns.ts';
+import { printable } from '../report/printable.ts';
+import type { Extras } from './scored-row.ts';
+
+const NUMBER = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$/i;
+const NO_NUMBER = /^(?:|\.|nan|n\/?a|<na>|null|none|#n\/a)$/i;
+
+export type ExtrasOf = (row: Toned & Pick<FullRow, 'others' | 'columns'>) => Extras;
+
+/**
+ * Gives a row's further inputs for the combined aggregator, under their names in judgments.csv. Training, pages and
+ * live rounds all come through here. `features` are headers of the input's own columns.
+ */
+export function extrasReader(roster: Roster, features: string[]): ExtrasOf {
+  const measures = ofKind(roster, 'measure');
+  const names = features.length > 0 ? features.map(ownNamer(roster)) : [];
+  return (row) =>
+    Object.fromEntries([
+      ...measures.map((measure) => [`${measure.agent}_score`, scoreOf(measure, row.others?.[measure.agent])]),
+      ...TONE_COLUMNS.map(([name, cell]) => [name, cell(row, 0)]).filter(([, tone]) => tone !== null),
+      ...features.map((header, at) => [names[at], featureValue(cellIn(row.columns, header))]),
+    ]);
+}
+
+function cellIn(columns: OwnColumns | null | undefined, header: string): string | undefined {
+  return columns && Object.hasOwn(columns, header) ? columns[header] : undefined;
+}
+
+/** Null for an empty cell, and for one that is no number. */
+export function featureValue(cell = ''): number | null {
+  const value = NUMBER.test(cell.trim()) ? Number(cell) : Number.NaN;
+  return Number.isFinite(value) ? value : null;
+}
+
+export function whyNoNumber(header: string, cell = ''): string | null {
+  if (featureValue(cell) !== null || NO_NUMBER.test(cell.trim())) return null;
+  return `the feature ${quoted(header)} is ${quoted(cell)}, which is not a number like -1.25`;
+}
+
+/** Why an aggregator that reads these features cannot predict a live row. Null if it can. */
+export function whyUnservable(features: string[], columns: OwnColumns | null | undefined): string | null {
+  const lacking = features.find((header) => featureValue(cellIn(columns, header)) === null);
+  return lacking === undefined ? null : `${LACKS_FEATURE} ${quoted(lacking)}`;
+}
+
+export const LACKS_FEATURE = 'the aggregator in service needs a number in the column';
+
+/** Refuses a feature that no row has, or that holds something other than numbers. A cell may be empty. */
+export async function checkFeatures(
+  features: string[],
+  rows: Iterable<Located> | AsyncIterable<Located>,
+): Promise<void> {
+  if (features.length === 0) return;
+  const headers = new Set<string>();
+  for await (const { origin, columns } of rows) {
+    for (const header of Object.keys(columns ?? {})) headers.add(header);
+    for (const header of features) {
+      const problem = whyNoNumber(header, cellIn(columns, header));
+      if (problem) throw new InputError(`${origin}: ${problem}; correct the cell, or leave it empty.`);
+    }
+  }
+  const unknown = features.find((header) => !headers.has(header));
+  if (unknown === undefined) return;
+  const advice =
+    headers.size > 0 ? `did you mean ${quoted(closest(unknown, [...headers]))}?` : 'these rows have none.';
+  throw new InputError(`--feature ${quoted(unknown)} is not one of the input's own columns; ${advice}`);
+}
+
+interface Located {
+  origin: string;
+  columns?: OwnColumns | null | undefined;
+}
+
+function quoted(text: string): string {
+  return JSON.stringify(printable(text).slice(0, 80));
+}

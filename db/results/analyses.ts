@@ -1,0 +1,26 @@
+import type { Dictionary } from '../../core/evaluation/dictionary.ts';
+import type { Settings } from '../../core/evaluation/settings.ts';
+import type { Queries } from '../database.ts';
+import { loadTexts, storeTexts } from '../runs/texts.ts';
+
+/** What a user adds to the stored answers for an evaluation. */
+export interface Analysis {
+  dictionary?: (Dictionary & { name: string }) | undefined;
+  settings?: Partial<Settings>;
+  /** Headers of the input's own columns, which the combined aggregator may use. */
+  features?: string[] | undefined;
+  /** A run without this mark has no combined aggregator and no trained dictionary, so that its numbers stand. */
+  combines?: true | undefined;
+}
+
+/** Gives the hash that it is kept by. */
+export async function storeAnalysis(db: Queries, analysis: Analysis): Promise<string> {
+  const json = JSON.stringify(analysis, (_, value) => (value instanceof Set ? [...value] : value));
+  return (await storeTexts(db, [json]))[0] as string;
+}
+
+export async function loadAnalysis(db: Queries, hash: string | null | undefined): Promise<Analysis> {
+  if (!hash) return {};
+  const json = (await loadTexts(db, [hash])).get(hash) as string;
+  return JSON.parse(json, (key, value) => (Array.isArray(value) && key !== 'features' ? new Set(value) : value));
+}
