@@ -1,8 +1,6 @@
 import { newerCleanerNotice } from '../../core/disclosure/clean.ts';
-import { whyUnservable } from '../../core/evaluation/extras.ts';
-import { loadSourcesOf } from '../../db/results/aggregators.ts';
-import { withNeededFinbert } from '../operations/models/aggregators.ts';
 import { explain, InputError } from '../../core/errors.ts';
+import { whyUnservable } from '../../core/evaluation/extras.ts';
 import { printable } from '../../core/report/printable.ts';
 import { type FeedState, type RoundKind, TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
 import { alone, type StillAlone } from '../../db/live/lock.ts';
@@ -17,9 +15,11 @@ import {
   ROUND_REQUEST,
   type Round,
 } from '../../db/live/rounds.ts';
+import { loadSourcesOf } from '../../db/results/aggregators.ts';
 import { freeFinishedRuns, retryFailedPrices } from '../../db/runs/late-prices.ts';
 import { setRunState } from '../../db/runs/runs.ts';
 import { openPriceTasks } from '../../db/runs/unlabelled.ts';
+import { withNeededFinbert } from '../operations/models/aggregators.ts';
 import { chooseLiveSetup } from '../operations/models/live-setup.ts';
 import { openRequested, retryRun } from '../operations/runs/open-run.ts';
 import type { Scheduler } from './open-scheduler.ts';
@@ -94,7 +94,9 @@ async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlo
       const { frozen, ...facts } = await withNeededFinbert(db, await chooseLiveSetup(session, settings));
       const lacking = whyUnservable((await loadSourcesOf(db, facts.aggregator)).features, null);
       if (lacking && !settings.watchFolder)
-        throw new InputError(`${lacking}, which EDGAR does not give; promote one without --feature, or use --watch-folder.`);
+        throw new InputError(
+          `${lacking}, which EDGAR does not give; promote one without --feature, or use --watch-folder.`,
+        );
       const { name } = round;
       notices = notices.concat(newerCleanerNotice(frozen.setup.cleaner) ?? []);
       const request = {

@@ -8,6 +8,7 @@ import { storeDeliveries } from '../../db/live/deliveries.ts';
 import { alone } from '../../db/live/lock.ts';
 import { findRunOf, listOpenRounds, type Round, updateRound } from '../../db/live/rounds.ts';
 import type { RunProgress } from '../../db/runs/run-progress.ts';
+import { liveProgressOf } from '../operations/models/aggregators.ts';
 import {
   readSignal,
   type Signal,
@@ -16,7 +17,6 @@ import {
   summaryOf,
   writeSignal,
 } from '../operations/results/live-signal.ts';
-import { liveProgressOf } from '../operations/models/aggregators.ts';
 import type { Scheduler } from './open-scheduler.ts';
 
 const DAY_MS = 86_400_000;

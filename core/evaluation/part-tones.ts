@@ -17,5 +17,8 @@ export function spokenParts(text: string): [CallPart, string][] {
 
 export function dictionaryTones(dictionary: Dictionary, text: string): DictionaryTones {
   const parts = spokenParts(text).map(([part, words]) => [part, dictionaryTone(dictionary, words).tone]);
-  return { dictionaryTone: dictionaryTone(dictionary, text).tone, dictionaryParts: Object.fromEntries(parts) };
+  return {
+    dictionaryTone: dictionaryTone(dictionary, text).tone,
+    dictionaryParts: Object.fromEntries(parts),
+  };
 }

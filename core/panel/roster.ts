@@ -1,4 +1,12 @@
-import { type Agent, type Judgment, LABEL_SIGNS, LABELS, type Label, type Measured, type Panel } from '../judgment/judgment.ts';
+import {
+  type Agent,
+  type Judgment,
+  LABEL_SIGNS,
+  LABELS,
+  type Label,
+  type Measured,
+  type Panel,
+} from '../judgment/judgment.ts';
 import { type AgentKind, agentsOf, kindOf, type Setup } from '../setup.ts';
 import { memberOf, PAPER_AGENTS } from './panel.ts';
 import { recordOf } from './records.ts';
@@ -55,7 +63,10 @@ export function answersOf(roster: Roster, stored: StoredAnswers | null): Answers
 }
 
 /** Undefined for an agent of another panel, as when live runs are listed together. */
-export function answerOf(row: Pick<Answers, 'judgments'> & Partial<Answers>, agent: Agent): Measured | undefined {
+export function answerOf(
+  row: Pick<Answers, 'judgments'> & Partial<Answers>,
+  agent: Agent,
+): Measured | undefined {
   return row.judgments[agent] ?? row.others?.[agent];
 }
 

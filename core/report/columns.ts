@@ -1,16 +1,24 @@
 import { type Aggregator, thresholdOf } from '../aggregator/aggregator.ts';
 import { contributionsOf } from '../aggregator/contributions.ts';
 import { type Prediction, predict } from '../aggregator/predict.ts';
+import { CALL_PARTS } from '../disclosure/calls/parts.ts';
+import type { OwnColumns } from '../disclosure/disclosure.ts';
 import type { Study } from '../evaluation/evaluate.ts';
+import type { PartTones } from '../evaluation/part-tones.ts';
 import type { ScoredRow, Served } from '../evaluation/scored-row.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../evaluation/settings.ts';
 import type { Measured, Panel } from '../judgment/judgment.ts';
 import { TARGETS, type Target } from '../market/target.ts';
 import { formatNewYork } from '../market/time.ts';
-import { answerOf, ofKind, PAPER_ROSTER, type Panelist, type Roster, scoreOf, shownAnswer } from '../panel/roster.ts';
-import { CALL_PARTS } from '../disclosure/calls/parts.ts';
-import type { OwnColumns } from '../disclosure/disclosure.ts';
-import type { PartTones } from '../evaluation/part-tones.ts';
+import {
+  answerOf,
+  ofKind,
+  PAPER_ROSTER,
+  type Panelist,
+  type Roster,
+  scoreOf,
+  shownAnswer,
+} from '../panel/roster.ts';
 import { direction } from './names.ts';
 import type { UnscoredRow } from './run-facts.ts';
 
@@ -121,7 +129,11 @@ export function predictionColumns(
     ...leadingColumns(roster, () => target, forecast),
     ['baseline', (row, at) => partsOf(row, at).baseline],
     ...[...ofKind(roster, 'voter').map(({ agent }) => agent), ...extras].map(
-      (name): Column<ScoredRow> => [`${name}_contribution`, (row, at) => partsOf(row, at)[name] ?? null, 'number'],
+      (name): Column<ScoredRow> => [
+        `${name}_contribution`,
+        (row, at) => partsOf(row, at)[name] ?? null,
+        'number',
+      ],
     ),
     ...agentColumns(roster, 'score'),
   ];

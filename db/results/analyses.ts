@@ -22,5 +22,7 @@ export async function storeAnalysis(db: Queries, analysis: Analysis): Promise<st
 export async function loadAnalysis(db: Queries, hash: string | null | undefined): Promise<Analysis> {
   if (!hash) return {};
   const json = (await loadTexts(db, [hash])).get(hash) as string;
-  return JSON.parse(json, (key, value) => (Array.isArray(value) && key !== 'features' ? new Set(value) : value));
+  return JSON.parse(json, (key, value) =>
+    Array.isArray(value) && key !== 'features' ? new Set(value) : value,
+  );
 }

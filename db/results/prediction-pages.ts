@@ -1,13 +1,13 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Sample } from '../../core/evaluation/split.ts';
 import type { Panel } from '../../core/judgment/judgment.ts';
+import { answersOf, rosterOf, type StoredAnswers } from '../../core/panel/roster.ts';
 import { array, type Queries, rowsOf } from '../database.ts';
 import type { Run } from '../runs/runs.ts';
+import { Specs } from '../runs/setups.ts';
 import { aggregators, disclosures, members, runs, texts } from '../schema/record.ts';
 import { predictions, readings } from '../schema/results.ts';
 import { storedAnswers } from './row-answers.ts';
-import { Specs } from '../runs/setups.ts';
-import { answersOf, rosterOf, type StoredAnswers } from '../../core/panel/roster.ts';
 import { SAMPLE_HOLDS } from './run-rows.ts';
 
 const EXCERPT = { before: 90, length: 300 };

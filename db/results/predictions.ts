@@ -1,19 +1,25 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Aggregator } from '../../core/aggregator/aggregator.ts';
 import type { Dictionary } from '../../core/evaluation/dictionary.ts';
-import { type Answers, answersOf, type Roster, rosterOf, type StoredAnswers } from '../../core/panel/roster.ts';
-import type { FullRow } from '../../core/report/columns.ts';
-import type { Specs } from '../runs/setups.ts';
-import { loadTexts } from '../runs/texts.ts';
-import { type SourcedRecord, sourcesOf } from './aggregators.ts';
-import { loadAnalysis } from './analyses.ts';
 import type { Release } from '../../core/market/returns.ts';
 import type { Target } from '../../core/market/target.ts';
+import {
+  type Answers,
+  answersOf,
+  type Roster,
+  rosterOf,
+  type StoredAnswers,
+} from '../../core/panel/roster.ts';
+import type { FullRow } from '../../core/report/columns.ts';
 import { type Queries, rowsOf } from '../database.ts';
+import type { Specs } from '../runs/setups.ts';
+import { loadTexts } from '../runs/texts.ts';
 import { aggregators, disclosures, members, runs } from '../schema/record.ts';
 import { predictions, readings, tones } from '../schema/results.ts';
-import { storedAnswers } from './row-answers.ts';
+import { type SourcedRecord, sourcesOf } from './aggregators.ts';
+import { loadAnalysis } from './analyses.ts';
 import { type Subject, subjectList } from './readings.ts';
+import { storedAnswers } from './row-answers.ts';
 
 export type NewPrediction = Omit<typeof predictions.$inferInsert, 'releasedAt'>;
 
@@ -82,7 +88,8 @@ export async function loadCases(db: Queries, subjects: Subject[], specs: Specs):
   const listsOf = ({ live }: { live: StoredWish[] }): string[] =>
     live.flatMap((wish) => sourcesOf(wish).dictionary ?? []);
   const dictionaries = new Map<string | null, Dictionary | undefined>();
-  for (const hash of new Set(rows.flatMap(listsOf))) dictionaries.set(hash, (await loadAnalysis(db, hash)).dictionary);
+  for (const hash of new Set(rows.flatMap(listsOf)))
+    dictionaries.set(hash, (await loadAnalysis(db, hash)).dictionary);
   const counted = rows.flatMap((row) => (listsOf(row).length > 0 ? row.text : []));
   const texts = counted.length > 0 ? await loadTexts(db, counted) : undefined;
   const cases: Case[] = [];
@@ -92,7 +99,12 @@ export async function loadCases(db: Queries, subjects: Subject[], specs: Specs):
       const { features, dictionary } = sourcesOf(wish);
       return { ...wish, features, dictionary: dictionaries.get(dictionary) };
     });
-    cases.push({ ...(answersOf(roster, answers) as Answers), roster, live: wishes, text: texts?.get(text) ?? '' });
+    cases.push({
+      ...(answersOf(roster, answers) as Answers),
+      roster,
+      live: wishes,
+      text: texts?.get(text) ?? '',
+    });
   }
   return cases;
 }

@@ -1,14 +1,20 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Disclosure, Flag } from '../../core/disclosure/disclosure.ts';
-import type { Served } from '../../core/evaluation/scored-row.ts';
 import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../core/evaluation/part-tones.ts';
-import type { FullRow } from '../../core/report/columns.ts';
+import type { Served } from '../../core/evaluation/scored-row.ts';
 import type { Tone } from '../../core/judgment/judgment.ts';
 import { outcomesWithoutPrices } from '../../core/market/returns.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import { flagsWhenFound } from '../../core/market/windows.ts';
-import { answersOf, baselinesOf, type Roster, rosterOf, type StoredAnswers } from '../../core/panel/roster.ts';
+import {
+  answersOf,
+  baselinesOf,
+  type Roster,
+  rosterOf,
+  type StoredAnswers,
+} from '../../core/panel/roster.ts';
+import type { FullRow } from '../../core/report/columns.ts';
 import { type Queries, rowsOf } from '../database.ts';
 import { loadRuns, type Run } from '../runs/runs.ts';
 import { Specs } from '../runs/setups.ts';
@@ -66,7 +72,13 @@ export interface RowAddress {
 }
 
 type Selected = Omit<RunRow, 'run' | 'outcomes'> &
-  UnjudgedRow & { answers: StoredAnswers | null; run: number; outcomes: Outcomes | null; sample: string; madeAt: number | null };
+  UnjudgedRow & {
+    answers: StoredAnswers | null;
+    run: number;
+    outcomes: Outcomes | null;
+    sample: string;
+    madeAt: number | null;
+  };
 
 /** The run's rows in the order they were found, a page at a time. */
 export async function* runRowPages(db: Queries, { id }: Run): AsyncGenerator<(RunRow | UnjudgedRow)[]> {

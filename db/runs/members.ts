@@ -53,7 +53,17 @@ export async function tickersInUse(db: Queries, tickers: string[]): Promise<stri
 export function securityColumns(disclosure: Disclosure): Partial<NewMember> {
   const { ticker, tickerSource, tickerThen = null, permno, flags, ownReturn, columns } = disclosure;
   const releasedAt = new Date(disclosure.releasedAt);
-  return { ticker, tickerSource, tickerThen, providerTicker: ticker, permno, releasedAt, flags, ownReturn, columns };
+  return {
+    ticker,
+    tickerSource,
+    tickerThen,
+    providerTicker: ticker,
+    permno,
+    releasedAt,
+    flags,
+    ownReturn,
+    columns,
+  };
 }
 
 export async function countMembers(db: Queries, run: number): Promise<number> {

@@ -59,11 +59,21 @@ export function openRun(db: Database, wanted: NewRun): Promise<Run> {
   return inTransaction(db, async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal run names'))`);
     const analysis = await analysisFor(tx, wanted);
-    const [resumed] = await tx.update(runs).set({ ...values, analysis }).where(isSame(wanted)).returning();
+    const [resumed] = await tx
+      .update(runs)
+      .set({ ...values, analysis })
+      .where(isSame(wanted))
+      .returning();
     if (resumed) return resumed;
     const [created] = await tx
       .insert(runs)
-      .values({ ...values, analysis, key, createdAt: new Date(), name: name ?? (await nextName(tx, run.kind)) })
+      .values({
+        ...values,
+        analysis,
+        key,
+        createdAt: new Date(),
+        name: name ?? (await nextName(tx, run.kind)),
+      })
       .onConflictDoNothing()
       .returning();
     if (created) return created;

@@ -8,8 +8,8 @@ import { filledParts } from './cell-text.ts';
 import { type Details, formName } from './details.ts';
 import type { DisclosureColumn, DisclosureRow } from './disclosure-headers.ts';
 import { COLUMNS, DOUBTFUL_DATES, TEXT_PART } from './disclosure-headers.ts';
-import { ownColumnsIn } from './own-columns.ts';
 import type { ReadSettings } from './input-settings.ts';
+import { ownColumnsIn } from './own-columns.ts';
 
 const RELEASE = { date: 'released_at', time: 'time', zone: 'time_zone', session: 'session' } as const;
 const CALL_HEADER = /transcript|^(?:componenttext|calltext|preparedremarks)$/;

@@ -7,7 +7,18 @@ const LONGEST_HEADER = 200;
 
 /** The results have these under names of their own, or they are the text itself. */
 const READ: DisclosureColumn[] = [
-  'id', 'ticker', 'cik', 'released_at', 'time', 'time_zone', 'form', 'items', 'return', 'return_date', 'text', 'file',
+  'id',
+  'ticker',
+  'cik',
+  'released_at',
+  'time',
+  'time_zone',
+  'form',
+  'items',
+  'return',
+  'return_date',
+  'text',
+  'file',
 ];
 
 /** The row's other cells, as they were written. Undefined if it has none. */
@@ -25,7 +36,10 @@ export function ownColumnsIn(row: DisclosureRow): OwnColumns | undefined {
 }
 
 /** Of a call that has a row for each turn, a column is the call's only if every turn agrees. */
-export function sharedColumns(first: OwnColumns | undefined, next: OwnColumns | undefined): OwnColumns | undefined {
+export function sharedColumns(
+  first: OwnColumns | undefined,
+  next: OwnColumns | undefined,
+): OwnColumns | undefined {
   const shared = Object.entries(first ?? {}).filter(([header, cell]) => next?.[header] === cell);
   return shared.length > 0 ? Object.fromEntries(shared) : undefined;
 }

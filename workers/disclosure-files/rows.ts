@@ -42,7 +42,10 @@ function wholeText(row: DisclosureRow, context: InputContext): Disclosure {
 }
 
 /** A lone row with a speaker may be a statement or a speech, and is read like any other. */
-function gatheredText({ row, rows, id, call, columns, text }: GatheredCall, context: InputContext): Disclosure {
+function gatheredText(
+  { row, rows, id, call, columns, text }: GatheredCall,
+  context: InputContext,
+): Disclosure {
   if (rows === 1 && !row.has('turn')) return wholeText(row, context);
   const { format, body } = sourceOf(text());
   // Markup in one turn must not run all the turns together.

@@ -1,11 +1,11 @@
 import { type Turn, turnLines } from '../../core/disclosure/calls/turns.ts';
-import { ownColumnsIn, sharedColumns } from './own-columns.ts';
 import type { OwnColumns, Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import { meansNoValue } from '../tables/numbers.ts';
 import { attempt } from '../tables/read-table.ts';
 import { textIn } from './cell-text.ts';
 import type { DisclosureColumn, DisclosureRow } from './disclosure-headers.ts';
+import { ownColumnsIn, sharedColumns } from './own-columns.ts';
 
 /** Characters of turns held at once. Calls that do not fit wait for another pass over the file. */
 const MOST_HELD = 50_000_000;
@@ -111,7 +111,10 @@ export class TurnRows {
       if (extent?.version !== codeOf(row, 'version')) continue;
       if (!begun.has(extent)) {
         const fits = size === 0 || size + extent.size <= room;
-        begun.set(extent, fits ? { origin: row.origin, ids: new Set(), columns: ownColumnsIn(row), turns: [] } : null);
+        begun.set(
+          extent,
+          fits ? { origin: row.origin, ids: new Set(), columns: ownColumnsIn(row), turns: [] } : null,
+        );
         if (fits) size += extent.size;
       }
       const held = begun.get(extent);

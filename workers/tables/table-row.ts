@@ -82,7 +82,9 @@ export class TableRow<Name extends string> {
   others(names: readonly Name[]): [string, unknown][] {
     const { headers, positions, parts } = this.layout;
     const used = new Set([...names.map((name) => positions[name]), ...parts]);
-    return headers.flatMap((header, at) => (header && !used.has(at) ? [[header, this.raw.cells[at] ?? null]] : []));
+    return headers.flatMap((header, at) =>
+      header && !used.has(at) ? [[header, this.raw.cells[at] ?? null]] : [],
+    );
   }
 
   /** Trimmed. `NA` and `TRUE` stay as they are, since both are tickers. */

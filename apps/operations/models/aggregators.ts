@@ -42,7 +42,10 @@ export async function aggregatorVersions(db: Queries): Promise<AggregatorVersion
 export async function withNeededFinbert(db: Queries, live: LiveSetup): Promise<LiveSetup> {
   const { finbert } = await loadSourcesOf(db, live.aggregator);
   if (!finbert) return live;
-  return { ...live, frozen: { ...live.frozen, finbert: await new Specs().finbert(db, finbert), whyNoFinbert: null } };
+  return {
+    ...live,
+    frozen: { ...live.frozen, finbert: await new Specs().finbert(db, finbert), whyNoFinbert: null },
+  };
 }
 
 /** A row of such a live run is not scored until it has its tone. */

@@ -1,14 +1,14 @@
 import { predict } from '../../../core/aggregator/predict.ts';
 import type { Study } from '../../../core/evaluation/evaluate.ts';
 import type { Extras } from '../../../core/evaluation/scored-row.ts';
+import { hashOfValue } from '../../../core/hash.ts';
 import { rosterOf } from '../../../core/panel/roster.ts';
 import { TONE_COLUMNS } from '../../../core/report/columns.ts';
 import { ownNamer } from '../../../core/report/own-columns.ts';
-import { type Analysis, storeAnalysis } from '../../../db/results/analyses.ts';
-import { hashOfValue } from '../../../core/hash.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { type Database, inTransaction, type Queries } from '../../../db/database.ts';
 import { type Sources, type StoredAggregator, storeAggregator } from '../../../db/results/aggregators.ts';
+import { type Analysis, storeAnalysis } from '../../../db/results/analyses.ts';
 import { type NewPrediction, storePredictions } from '../../../db/results/predictions.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
 import type { Run } from '../../../db/runs/runs.ts';
@@ -73,7 +73,12 @@ export async function storeFit(db: Database, runs: [Run, ...Run[]], results: Fit
 }
 
 /** Only what the fit reads, so that a live round waits for nothing else. */
-async function storeSources(db: Queries, run: Run, { analysis, facts }: Fitted, read: string[]): Promise<Sources> {
+async function storeSources(
+  db: Queries,
+  run: Run,
+  { analysis, facts }: Fitted,
+  read: string[],
+): Promise<Sources> {
   const { dictionary, features = [] } = analysis;
   const readsTone = (reader: string): boolean =>
     TONE_COLUMNS.some(([name]) => name.startsWith(reader) && read.includes(name));

@@ -1,8 +1,7 @@
 import { basename } from 'node:path';
+import { InputError } from '../../../core/errors.ts';
 import { checkFeatures, extrasReader } from '../../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../../core/evaluation/part-tones.ts';
-import type { Roster } from '../../../core/panel/roster.ts';
-import { InputError } from '../../../core/errors.ts';
 import type { LivePrediction } from '../../../core/evaluation/scored-row.ts';
 import {
   knownRelease,
@@ -11,12 +10,13 @@ import {
   settingsFrom,
 } from '../../../core/evaluation/settings.ts';
 import { memberOf, PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
+import type { Roster } from '../../../core/panel/roster.ts';
 import { agentsOf, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
+import { type Analysis, loadAnalysis } from '../../../db/results/analyses.ts';
 import { withEvidence } from '../../../db/results/evidence.ts';
 import { loadLivePredictions } from '../../../db/results/live-record.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
-import { type Analysis, loadAnalysis } from '../../../db/results/analyses.ts';
 import { readDictionary } from './read-dictionary.ts';
 
 export interface AnalysisOptions {
@@ -64,7 +64,10 @@ export function settingsFor(setup: Setup, { settings = {}, combines }: Analysis)
       .find(Boolean);
   const isAdded = (agent: string): boolean => !PAPER_AGENTS.some((papers) => papers === agent);
   return settingsFrom(settings, {
-    model_released: panelOf(agents, (agent) => (isAdded(agent) && givenFor(agent)) || knownRelease(modelOf(agent))),
+    model_released: panelOf(
+      agents,
+      (agent) => (isAdded(agent) && givenFor(agent)) || knownRelease(modelOf(agent)),
+    ),
     dictionary_threshold: combines,
   });
 }
@@ -84,9 +87,15 @@ export async function annotateRows(
 }
 
 /** Gives each row the extras of a new fit. Call it once the rows have their tones. */
-export async function giveExtras(rows: RunRow[], roster: Roster, { features = [], combines }: Analysis): Promise<void> {
+export async function giveExtras(
+  rows: RunRow[],
+  roster: Roster,
+  { features = [], combines }: Analysis,
+): Promise<void> {
   if (!combines && features.length > 0)
-    throw new InputError('--feature needs a run of this version; score the rows again under a new --name, which reuses the stored answers.');
+    throw new InputError(
+      '--feature needs a run of this version; score the rows again under a new --name, which reuses the stored answers.',
+    );
   if (!combines) return;
   if (rows.length > 0) await checkFeatures(features, rows);
   const extrasOf = extrasReader(roster, features);

@@ -49,7 +49,11 @@ export async function writeBundle(folder: string, results: RunResults, store: St
     'replies.jsonl': lines(rows, store, ['replies'], (row, { replies }) =>
       row.roster.map((panelist) => {
         const { agent } = panelist;
-        return { agent, replies: replies[agent] ?? [], judgment: shownAnswer(panelist, answerOf(row, agent)) ?? null };
+        return {
+          agent,
+          replies: replies[agent] ?? [],
+          judgment: shownAnswer(panelist, answerOf(row, agent)) ?? null,
+        };
       }),
     ),
     ...tables,
@@ -74,7 +78,9 @@ export async function writeBundle(folder: string, results: RunResults, store: St
 
 /** JSON is YAML too, so any label stays text. */
 function agentFile({ prompt: { before, after }, labels, reads }: AgentSpec): string {
-  const settings = Object.entries({ labels, reads }).flatMap(([key, value]) => (value ? `${key}: ${JSON.stringify(value)}\n` : []));
+  const settings = Object.entries({ labels, reads }).flatMap(([key, value]) =>
+    value ? `${key}: ${JSON.stringify(value)}\n` : [],
+  );
   return `${settings.length > 0 ? `---\n${settings.join('')}---\n` : ''}${before}<DISCLOSURE>${after}\n`;
 }
 

@@ -14,10 +14,7 @@ const STORAGE: [name: RegExp, storage: Storage][] = [
   [/^released_at$/, { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' }],
   [/_(date|released)$/, { type: 'INT32', converted_type: 'DATE' }],
   [/^tokens_/, { type: 'INT32' }],
-  [
-    /(probability|return|benchmark|tone|threshold|baseline|bps)$/,
-    DOUBLE,
-  ],
+  [/(probability|return|benchmark|tone|threshold|baseline|bps)$/, DOUBLE],
 ];
 
 const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet };
@@ -37,7 +34,9 @@ function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string>
 
 function* parquet<Row>(columns: Column<Row>[], rows: Row[]): Generator<Uint8Array> {
   const fields = columns.map(([name, , type]): SchemaElement => {
-    const storage = type ? { text: TEXT, number: DOUBLE }[type] : (STORAGE.find(([pattern]) => pattern.test(name))?.[1] ?? TEXT);
+    const storage = type
+      ? { text: TEXT, number: DOUBLE }[type]
+      : (STORAGE.find(([pattern]) => pattern.test(name))?.[1] ?? TEXT);
     return { name, repetition_type: 'OPTIONAL', ...storage };
   });
   const columnData = columns.map(([name, cell], column) => {

@@ -1,12 +1,12 @@
 import { z } from 'zod';
+import { InputError } from '../../../core/errors.ts';
+import { featureValue, whyNoNumber } from '../../../core/evaluation/extras.ts';
 import type { Extras, JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import { MAX_COST_BPS, type Reader, type Settings } from '../../../core/evaluation/settings.ts';
 import { type Agent, LABEL_SIGNS, LABELS, type Label } from '../../../core/judgment/judgment.ts';
 import { TARGETS, type Target } from '../../../core/market/target.ts';
 import { absentJudgment } from '../../../core/panel/roster.ts';
 import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
-import { featureValue, whyNoNumber } from '../../../core/evaluation/extras.ts';
-import { InputError } from '../../../core/errors.ts';
 import { meansNoValue } from '../../../workers/tables/numbers.ts';
 import type { TableSpec } from '../../../workers/tables/read-table.ts';
 import type { TableRow } from '../../../workers/tables/table-row.ts';
@@ -28,7 +28,16 @@ export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSp
     ...named(TARGETS, 'return', 'benchmark'),
   ];
   const dates = ['return_date', ...named(TARGETS, 'date'), ...named(readers, 'model_released')];
-  const words = ['id', 'ticker', 'own_return', 'live_prediction', 'live_target', INPUTS_COLUMN, ...named(readers, 'label'), ...named(agents, 'confidence_source')];
+  const words = [
+    'id',
+    'ticker',
+    'own_return',
+    'live_prediction',
+    'live_target',
+    INPUTS_COLUMN,
+    ...named(readers, 'label'),
+    ...named(agents, 'confidence_source'),
+  ];
   const columns = Object.fromEntries([...numbers, ...dates, ...words].map((name) => [name, [name]]));
   const required = ['return_date', 'return', ...named(agents, 'label'), ...named(agents, 'confidence')];
   return { columns, required, numbers, dates };
@@ -75,7 +84,9 @@ export function judgedRow(row: JudgmentRow, agents: AgentColumns[], rivals: Agen
     judgments: Object.fromEntries(
       agents.map((columns) => [columns.agent, judgmentIn(row, columns)]),
     ) as JudgedRow['judgments'],
-    ...(rivals.length > 0 && { baselines: Object.fromEntries(rivals.map(({ agent, label }) => [agent, labelIn(row, label)])) }),
+    ...(rivals.length > 0 && {
+      baselines: Object.fromEntries(rivals.map(({ agent, label }) => [agent, labelIn(row, label)])),
+    }),
     finbertLabel: labelIn(row, 'finbert_label'),
     dictionaryTone: row.number('dictionary_tone'),
     outcomes,
@@ -113,14 +124,15 @@ export function inputsIn(cell: unknown): string[] | undefined {
 /** The user chose these names, so they are matched exactly. */
 export function extrasIn(row: JudgmentRow, names: string[]): Extras {
   const cells = new Map(row.others([]).map(([header, cell]) => [unescaped(header), cell]));
-  const valueOf = (name: string): number | null => {
-    if (!cells.has(name)) throw new InputError(`there is no column "${name}", which the combined aggregator reads`);
+  const numberIn = (name: string): number | null => {
+    if (!cells.has(name))
+      throw new InputError(`there is no column "${name}", which the combined aggregator reads`);
     const text = String(cells.get(name) ?? '');
     const problem = whyNoNumber(name, text);
     if (problem) throw new InputError(problem);
     return featureValue(text);
   };
-  return Object.fromEntries(names.map((name) => [name, valueOf(name)]));
+  return Object.fromEntries(names.map((name) => [name, numberIn(name)]));
 }
 
 function returnIn(

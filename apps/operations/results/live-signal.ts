@@ -1,9 +1,9 @@
-import { tally } from '../../../core/report/account.ts';
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { LACKS_FEATURE } from '../../../core/evaluation/extras.ts';
-import { PAPER_ROSTER, type Roster, rosterOf } from '../../../core/panel/roster.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { returnStart } from '../../../core/market/windows.ts';
+import { PAPER_ROSTER, type Roster, rosterOf } from '../../../core/panel/roster.ts';
+import { tally } from '../../../core/report/account.ts';
 import { agentColumns, type Column, forecastColumns, rowColumns } from '../../../core/report/columns.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { UnscoredRow } from '../../../core/report/run-facts.ts';
@@ -69,9 +69,13 @@ export async function readSignal(
   if (scoring.progress.unscored > 0)
     return { ...signal, status: 'incomplete', cause: whyUnscored(scoring.progress) };
   const refused = tally(
-    unscored.map(({ problem }) => problem).filter((problem) => problem === UNJUDGED || problem.startsWith(LACKS_FEATURE)),
+    unscored
+      .map(({ problem }) => problem)
+      .filter((problem) => problem === UNJUDGED || problem.startsWith(LACKS_FEATURE)),
   );
-  const causes = Object.entries(refused).map(([problem, rows = 0]) => `no signal for ${counted(rows, 'disclosure')}: ${problem}.`);
+  const causes = Object.entries(refused).map(
+    ([problem, rows = 0]) => `no signal for ${counted(rows, 'disclosure')}: ${problem}.`,
+  );
   if (causes.length === 0) return { ...signal, status: 'complete', cause: null };
   return { ...signal, status: 'incomplete', cause: causes.join(' ') };
 }

@@ -2,20 +2,28 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
+import { checkFeatures } from '../../../core/evaluation/extras.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import type { Settings } from '../../../core/evaluation/settings.ts';
-import { checkFeatures } from '../../../core/evaluation/extras.ts';
-import { recordOf } from '../../../core/panel/records.ts';
-import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
-import type { AgentKind } from '../../../core/setup.ts';
 import { type Agent, LABELS } from '../../../core/judgment/judgment.ts';
 import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
+import { recordOf } from '../../../core/panel/records.ts';
+import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
+import type { AgentKind } from '../../../core/setup.ts';
 import { Columns } from '../../../workers/tables/columns.ts';
 import { openTable } from '../../../workers/tables/open-table.ts';
 import { attempt, readTable } from '../../../workers/tables/read-table.ts';
 import { checkTableSettings, type TableSettings } from '../../../workers/tables/table-settings.ts';
-import { columnsOf, extrasIn, inputsIn, type JudgmentRow, judgedRow, judgmentsTable, noteSettings } from './judgment-cells.ts';
+import {
+  columnsOf,
+  extrasIn,
+  inputsIn,
+  type JudgmentRow,
+  judgedRow,
+  judgmentsTable,
+  noteSettings,
+} from './judgment-cells.ts';
 
 const PROBLEMS_SHOWN = 10;
 
@@ -31,11 +39,19 @@ export async function readJudgments(
   const path = isFolder ? join(fileOrFolder, 'judgments.csv') : fileOrFolder;
   const first = await firstRowOf(path, flags);
   const listed = inputsIn(first.get(INPUTS_COLUMN));
-  if (first.size > 0) await checkFeatures(features, [{ origin: path, columns: recordOf([...first.keys()], () => '') }]);
+  if (first.size > 0)
+    await checkFeatures(features, [{ origin: path, columns: recordOf([...first.keys()], () => '') }]);
   const inputs = (listed || features.length > 0) && [...new Set([...(listed ?? []), ...features])];
   const { voter: agents, baseline, measure } = agentsOfFile(first, listed);
-  const [table, columns, rivals] = [judgmentsTable([...agents, ...baseline], measure), agents.map(columnsOf), baseline.map(columnsOf)];
-  const released = [...agents, ...baseline, ...measure, 'finbert'].map((reader): [string, string] => [reader, `${reader}_model_released`]);
+  const [table, columns, rivals] = [
+    judgmentsTable([...agents, ...baseline], measure),
+    agents.map(columnsOf),
+    baseline.map(columnsOf),
+  ];
+  const released = [...agents, ...baseline, ...measure, 'finbert'].map((reader): [string, string] => [
+    reader,
+    `${reader}_model_released`,
+  ]);
   const rows: JudgedRow[] = [];
   const problems: Problem[] = [];
   const settings = { model_released: {}, dictionary_threshold: listed && true };
@@ -98,7 +114,8 @@ function agentsOfFile(first: Map<string, unknown>, inputs: string[] = []): Recor
   const paper: Agent[] = [...PAPER_AGENTS];
   const headers = [...first.keys()];
   const named = headers.flatMap((header) => /^(\w+)_confidence_source$/.exec(header)?.[1] ?? []);
-  const isWhole = named.length > 0 && (first.has(INPUTS_COLUMN) || named.some((agent) => !paper.includes(agent)));
+  const isWhole =
+    named.length > 0 && (first.has(INPUTS_COLUMN) || named.some((agent) => !paper.includes(agent)));
   const agents: Record<AgentKind, Agent[]> = { voter: [], measure: [], baseline: [] };
   for (const agent of isWhole ? named : paper) {
     const labels = headers.filter((header) => header.startsWith(`${agent}_p_`));

@@ -3,14 +3,14 @@ import { resolve } from 'node:path';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
 import { evaluate, type Study } from '../../../core/evaluation/evaluate.ts';
 import type { Sample } from '../../../core/evaluation/split.ts';
+import { rosterOf } from '../../../core/panel/roster.ts';
 import { counted } from '../../../core/report/numbers.ts';
+import { renamedNotices } from '../../../core/report/own-columns.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { agentsOfKind } from '../../../core/setup.ts';
-import { rosterOf } from '../../../core/panel/roster.ts';
-import { renamedNotices } from '../../../core/report/own-columns.ts';
-import { type Analysis, loadAnalysis } from '../../../db/results/analyses.ts';
 import type { Database } from '../../../db/database.ts';
 import { listAggregators } from '../../../db/results/aggregators.ts';
+import { type Analysis, loadAnalysis } from '../../../db/results/analyses.ts';
 import { giveServedExtras, type RunRow } from '../../../db/results/run-rows.ts';
 import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
@@ -85,8 +85,12 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   for (const row of fittedRows) if (!live.has(row.run)) row.served = undefined;
   // A row that an earlier fit predicts shows the extras that this fit reads.
   const isEarlier = (at: number): boolean => results.study !== fitted || fittedRows[at]?.served !== undefined;
-  await giveServedExtras(db, rows.filter((_, at) => isEarlier(at)));
-  for (const [at, row] of fittedRows.entries()) if (isEarlier(at) && row.sources) row.extras = rows[at]?.extras;
+  await giveServedExtras(
+    db,
+    rows.filter((_, at) => isEarlier(at)),
+  );
+  for (const [at, row] of fittedRows.entries())
+    if (isEarlier(at) && row.sources) row.extras = rows[at]?.extras;
   facts.notices.push(...servedNotices(fittedRows));
   return results;
 }
@@ -107,7 +111,8 @@ async function showOwnFit(db: Database, run: Run, results: RunResults): Promise<
   const isUnfitted = !own && run.fitRequests > 0;
   if (isUnfitted || own?.key === aggregatorOf([run], results)?.key) return;
   const { dictionary, features } = results.analysis;
-  const gained = results.extras[0] && (dictionary || features) ? 'rows, returns or inputs' : 'rows or returns';
+  const gained =
+    results.extras[0] && (dictionary || features) ? 'rows, returns or inputs' : 'rows or returns';
   const samples = results.rows.map(({ served }) => (served?.sample ?? 'later') as Sample);
   results.study = { ...results.fitted, aggregator: own?.model ?? null, samples };
   results.facts.notices.push(

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
 import { InputError, messageOf } from '../../../core/errors.ts';
+import type { Extras } from '../../../core/evaluation/scored-row.ts';
+import { rosterOf } from '../../../core/panel/roster.ts';
 import { accountOf } from '../../../core/report/account.ts';
 import {
   type Column,
@@ -14,11 +16,9 @@ import {
   predictionColumns,
   UNSCORED_COLUMNS,
 } from '../../../core/report/columns.ts';
+import { ownColumns } from '../../../core/report/own-columns.ts';
 import type { Results } from '../../../core/report/page/report.ts';
 import { printable } from '../../../core/report/printable.ts';
-import { rosterOf } from '../../../core/panel/roster.ts';
-import { ownColumns } from '../../../core/report/own-columns.ts';
-import type { Extras } from '../../../core/evaluation/scored-row.ts';
 
 const ROWS_PER_CHUNK = 100;
 
@@ -31,7 +31,9 @@ const CSV = {
 
 /** A negative number in a user's own column is no formula, and must stay as it was written. */
 function csvText(text: string): string | { value: string; escape_formulas: false } {
-  return /^[-+](?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?$/i.test(text) ? { value: text, escape_formulas: false } : printable(text);
+  return /^[-+](?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?$/i.test(text)
+    ? { value: text, escape_formulas: false }
+    : printable(text);
 }
 
 /** Rows are written in the order given. */
@@ -61,7 +63,9 @@ export function tableFiles<Chunk>(
   write: TableWriter<Chunk>,
 ): Record<string, Iterable<Chunk>> {
   const roster = rosterOf(setup);
-  const inputs = extras?.[0] ? JSON.stringify([...new Set(extras.flatMap((each) => Object.keys(each ?? {})))]) : null;
+  const inputs = extras?.[0]
+    ? JSON.stringify([...new Set(extras.flatMap((each) => Object.keys(each ?? {})))])
+    : null;
   const columns: Column<FullRow>[] = [
     ...judgmentColumns(target, study.evaluation.settings, roster),
     [INPUTS_COLUMN, () => inputs],

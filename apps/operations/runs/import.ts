@@ -1,9 +1,9 @@
 import type { Disclosure, Found } from '../../../core/disclosure/disclosure.ts';
 import { whyUnservable } from '../../../core/evaluation/extras.ts';
-import { loadSourcesOf } from '../../../db/results/aggregators.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { Queries } from '../../../db/database.ts';
 import { retryFailedOfDisclosures } from '../../../db/queue/tasks.ts';
+import { loadSourcesOf } from '../../../db/results/aggregators.ts';
 import { storeDisclosures } from '../../../db/runs/disclosures.ts';
 import {
   findIdHolders,
@@ -32,7 +32,12 @@ export async function importRows(
   let position = 0;
   for await (const batch of batches(rows)) {
     signal.throwIfAborted();
-    await importBatch(pipeline, run, position, batch.map((row) => unlessUnservable(row, features)));
+    await importBatch(
+      pipeline,
+      run,
+      position,
+      batch.map((row) => unlessUnservable(row, features)),
+    );
     position += batch.length;
   }
   await updateRun(db, run, { imported: true });

@@ -3,6 +3,7 @@ import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { unlessInFuture } from '../../../core/market/windows.ts';
 import { LOADING, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
+import { loadSourcesOf } from '../../../db/results/aggregators.ts';
 import { findImportedRun, type Run } from '../../../db/runs/runs.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { withScope } from '../../runtime/connections.ts';
@@ -11,14 +12,13 @@ import type { RequestSettings } from '../../runtime/settings/runs.ts';
 import type { ServerSettings } from '../../runtime/settings/services.ts';
 import { FIRM_SETTINGS, FilingSettings } from '../../runtime/settings/sources.ts';
 import { withNeededFinbert } from '../models/aggregators.ts';
-import { unlessUnservable } from './import.ts';
-import { loadSourcesOf } from '../../../db/results/aggregators.ts';
 import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
 import type { Estimate } from './estimate.ts';
 import { estimateFiles, estimateFilings } from './estimate.ts';
 import type { FileRows } from './file-rows.ts';
+import { unlessUnservable } from './import.ts';
 import type { RunRequest } from './open-run.ts';
 import { openPosted, type Posted } from './posted-rows.ts';
 import { placeRun, requestOf } from './request.ts';
@@ -76,7 +76,10 @@ export class Intake {
 
   private async placeLive(scope: Session, request: RunRequest): Promise<Run> {
     await this.checkOpen();
-    const { frozen, ...model } = await withNeededFinbert(scope.pipeline.db, await chooseLiveSetup(scope, this.options));
+    const { frozen, ...model } = await withNeededFinbert(
+      scope.pipeline.db,
+      await chooseLiveSetup(scope, this.options),
+    );
     return placeRun(scope, frozen, { ...request, ...model, kind: 'live' });
   }
 

@@ -86,7 +86,9 @@ async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator
     const known = await findRoundMembers(db, {
       ids: found.flatMap(({ accession }) => accession ?? []),
       disclosures: [...ids.values()],
-      origins: batch.flatMap((row) => ('problem' in unlessUnservable(row, features) ? printable(row.origin) : [])),
+      origins: batch.flatMap((row) =>
+        'problem' in unlessUnservable(row, features) ? printable(row.origin) : [],
+      ),
     });
     const had = new Set(
       known.flatMap(({ publicId, disclosure, ticker, origin, excludedReason }) =>

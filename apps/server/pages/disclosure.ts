@@ -1,6 +1,6 @@
-import { CALL_PARTS } from '../../../core/disclosure/calls/parts.ts';
 import { Router } from 'express';
 import { z } from 'zod';
+import { CALL_PARTS } from '../../../core/disclosure/calls/parts.ts';
 import { FLAGS } from '../../../core/disclosure/disclosure.ts';
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
@@ -122,7 +122,9 @@ ${mask !== undefined && html`<p>Names, tickers and dates were masked, as the pro
 /** A browser drops the line break that opens a `pre`, so the text's own first one stays. */
 function exchange(agent: Agent, setup: Setup, { input, replies }: Evidence): Markup {
   const { prompt, model, reads } = memberOf(setup.agents, agent);
-  const read = reads ? `[${reads === 'whole' ? 'The whole text' : `The call's ${reads}`}, a block at a time]` : input;
+  const read = reads
+    ? `[${reads === 'whole' ? 'The whole text' : `The call's ${reads}`}, a block at a time]`
+    : input;
   const reply = ({ content }: Reply, at: number, all: Reply[]): Markup =>
     html`<h3>Reply${all.length > 1 && ` ${at + 1} of ${all.length}`}</h3><pre class="reply">\n${content}</pre>`;
   return html`<details class="card exchange" id="${agent}"><summary>${agentName(agent)} agent <span class="faint">${model.name}</span></summary>

@@ -1,7 +1,7 @@
 import type { Flag } from '../../../core/disclosure/disclosure.ts';
 import type { Label, Measured } from '../../../core/judgment/judgment.ts';
-import { type Panelist, shownAnswer } from '../../../core/panel/roster.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
+import { type Panelist, shownAnswer } from '../../../core/panel/roster.ts';
 import { direction } from '../../../core/report/names.ts';
 import { signedPercent } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';

@@ -3,9 +3,9 @@ import { contributionsOf } from '../../../core/aggregator/contributions.ts';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { regimeOf } from '../../../core/evaluation/groups.ts';
 import type { Measured } from '../../../core/judgment/judgment.ts';
-import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
 import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
+import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
 import { agentName, regimeNames, TARGET_MEANINGS } from '../../../core/report/names.ts';
 import { figure, signedFigure, signedPercent } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
@@ -66,7 +66,9 @@ export function returnsCard({ outcomes, target: predicted, ownReturn }: Predicte
 }
 
 export function judgmentCards(row: PredictedRow): Markup {
-  const cards = row.roster.map((panelist) => judgmentCard(panelist, answerOf(row, panelist.agent) as Measured));
+  const cards = row.roster.map((panelist) =>
+    judgmentCard(panelist, answerOf(row, panelist.agent) as Measured),
+  );
   return html`<div class="judgments">${cards}</div>`;
 }
 

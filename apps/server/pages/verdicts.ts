@@ -2,8 +2,8 @@ import { Router } from 'express';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
 import type { Measured } from '../../../core/judgment/judgment.ts';
-import { answerOf, ofKind, type Panelist, type Roster, shownAnswer } from '../../../core/panel/roster.ts';
 import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
+import { answerOf, ofKind, type Panelist, type Roster, shownAnswer } from '../../../core/panel/roster.ts';
 import { agentName, regimeNames } from '../../../core/report/names.ts';
 import { figure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
@@ -18,10 +18,10 @@ import { filled } from './form-values.ts';
 import { sendPage } from './frame.ts';
 import { withMatches } from './marked-text.ts';
 import {
+  answerChip,
   directionMark,
   emptyState,
   field,
-  answerChip,
   moment,
   problem,
   rationaleOf,
@@ -124,7 +124,12 @@ function listed(
 <th scope="row"><a href="${pathWith(disclosurePath(row), { q })}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
 <small>${moment(releasedAt, flags)}</small></a><small><bdi>${[form, items.join(', ')].filter(Boolean).join(' · ')}</bdi></small></th>
 <td>${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${flags.includes('no_judgment') ? 'no_judgment' : (SAMPLE_TAGS[served.sample] ?? '')}</small></td>
-${roster.map(({ agent }) => opinion(row.roster.find((own) => own.agent === agent), answerOf(row, agent)))}
+${roster.map(({ agent }) =>
+  opinion(
+    row.roster.find((own) => own.agent === agent),
+    answerOf(row, agent),
+  ),
+)}
 <td>${returned}</td>
 </tr>${excerpt !== undefined && html`<tr><td class="excerpt" colspan="${String(roster.length + 3)}"><bdi>… ${withMatches(excerpt, pattern)} …</bdi></td></tr>`}</tbody>\n`;
 }

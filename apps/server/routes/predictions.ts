@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { AGGREGATORS } from '../../../core/aggregator/aggregator.ts';
 import { PARTS } from '../../../core/evaluation/split.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
-import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
 import { recordOf } from '../../../core/panel/records.ts';
+import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
 import { forecastOf } from '../../../core/report/columns.ts';
 import type { Queries } from '../../../db/database.ts';
 import { scanPredictions } from '../../../db/results/prediction-pages.ts';
@@ -42,7 +42,10 @@ const Query = z.strictObject({
 const Judgment = z
   .object({
     kind: z.enum(['voter', 'measure', 'baseline']),
-    label: z.string().nullable().describe("positive, neutral or negative, or a measure's own. Null without a view."),
+    label: z
+      .string()
+      .nullable()
+      .describe("positive, neutral or negative, or a measure's own. Null without a view."),
     confidence: z.number().nullable(),
     rationale: z.string().nullable(),
     score: z.number().nullable().describe('From -1 to 1, and for a measure from 0 to 1.'),

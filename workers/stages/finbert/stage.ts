@@ -1,7 +1,10 @@
 import { sql } from 'drizzle-orm';
+import type { CallPart } from '../../../core/disclosure/calls/parts.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
+import { type PartTones, spokenParts } from '../../../core/evaluation/part-tones.ts';
 import type { Tone } from '../../../core/judgment/judgment.ts';
 import { array, insertRows, rowsOf } from '../../../db/database.ts';
+import { isToned } from '../../../db/results/predictions.ts';
 import { loadReadingHashes } from '../../../db/results/readings.ts';
 import {
   findSentenceTones,
@@ -11,11 +14,8 @@ import {
 import { loadTexts } from '../../../db/runs/texts.ts';
 import { tones } from '../../../db/schema/results.ts';
 import { modelQueue, type Stage } from '../../queue/stage.ts';
-import type { Finbert } from './finbert.ts';
-import { isToned } from '../../../db/results/predictions.ts';
-import type { CallPart } from '../../../core/disclosure/calls/parts.ts';
-import { type PartTones, spokenParts } from '../../../core/evaluation/part-tones.ts';
 import type { Host } from '../host.ts';
+import type { Finbert } from './finbert.ts';
 
 const role = 'finbert';
 
@@ -83,8 +83,7 @@ export const finbert: Stage<Input, Toned | null, Host> = {
         queue: modelQueue(role, spec, spec),
         offer: { spec, device, contextTokens: null, hasTokenizer: false },
         concurrency,
-        handle: async ({ untoned }, signal) =>
-          untoned && scoreTones(model, untoned, signal),
+        handle: async ({ untoned }, signal) => untoned && scoreTones(model, untoned, signal),
       },
     ];
   },
@@ -101,7 +100,11 @@ export const finbert: Stage<Input, Toned | null, Host> = {
 };
 
 /** A part's sentences are nearly all the whole text's, so the model sees few of them. */
-async function scoreTones(model: Finbert, { sentences, parts, known }: Untoned, signal: AbortSignal): Promise<Toned> {
+async function scoreTones(
+  model: Finbert,
+  { sentences, parts, known }: Untoned,
+  signal: AbortSignal,
+): Promise<Toned> {
   const { tone, fresh } = await model.score(sentences, signal, known);
   const partTones: PartTones = {};
   for (const [part, own] of parts) {
