@@ -190,7 +190,7 @@ function rowOf(selected: Selected, run: Run, roster: Roster, fit?: StoredAggrega
 
 /** Runs that share a disclosure share its predictions, but one may lack the tone or the columns behind them. */
 function hasInputsOf(fit: StoredAggregator, run: Run, { columns }: Pick<RunRow, 'columns'>): boolean {
-  if (fit.runs.includes(run.name)) return true;
+  if (fit.id === run.fit || fit.runs.includes(run.name)) return true;
   const { finbert, features } = sourcesOf(fit);
   return (finbert ?? run.finbert) === run.finbert && whyUnservable(features, columns) === null;
 }
