@@ -1,3 +1,4 @@
+import { InputError } from '../../core/errors.ts';
 import type { Dictionary } from '../../core/evaluation/dictionary.ts';
 import type { Settings } from '../../core/evaluation/settings.ts';
 import type { Queries } from '../database.ts';
@@ -11,6 +12,16 @@ export interface Analysis {
   features?: string[] | undefined;
   /** A run without this mark has no combined aggregator and no trained dictionary, so that its numbers stand. */
   combines?: true | undefined;
+}
+
+/** The analysis with the mark of a run's stored one. */
+export async function withMarkOf(db: Queries, hash: string | null, analysis: Analysis): Promise<Analysis> {
+  const { combines } = await loadAnalysis(db, hash);
+  if (!combines && analysis.features)
+    throw new InputError(
+      'this run is from before --feature, and keeps its numbers; score its rows under a new --name, which reuses the stored answers.',
+    );
+  return { ...analysis, combines };
 }
 
 /** Gives the hash that it is kept by. */

@@ -3,7 +3,7 @@ import { InputError, NotFoundError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { RunState } from '../../core/run.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
-import { type Analysis, loadAnalysis, storeAnalysis } from '../results/analyses.ts';
+import { type Analysis, storeAnalysis, withMarkOf } from '../results/analyses.ts';
 import type { Subject } from '../results/readings.ts';
 import { tasks } from '../schema/queues.ts';
 import { members, runs } from '../schema/record.ts';
@@ -85,9 +85,12 @@ export function openRun(db: Database, wanted: NewRun): Promise<Run> {
 async function analysisFor(tx: Queries, wanted: NewRun): Promise<string | null> {
   const same = await findSameRun(tx, wanted);
   if (same && !wanted.analysis) return same.analysis;
-  const earlier = same ?? wanted.repeats;
-  const combines = earlier ? (await loadAnalysis(tx, earlier.analysis)).combines : true;
-  return storeAnalysis(tx, { ...wanted.analysis, combines });
+  const { analysis = {}, repeats } = wanted;
+  const earlier = same ?? (analysis.features ? undefined : repeats);
+  return storeAnalysis(
+    tx,
+    earlier ? await withMarkOf(tx, earlier.analysis, analysis) : { ...analysis, combines: true },
+  );
 }
 
 export async function findSameRun(db: Queries, wanted: NewRun): Promise<Run | undefined> {

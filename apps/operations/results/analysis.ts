@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { InputError } from '../../../core/errors.ts';
 import { checkFeatures, extrasReader } from '../../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../../core/evaluation/part-tones.ts';
 import type { LivePrediction } from '../../../core/evaluation/scored-row.ts';
@@ -92,10 +91,6 @@ export async function giveExtras(
   roster: Roster,
   { features = [], combines }: Analysis,
 ): Promise<void> {
-  if (!combines && features.length > 0)
-    throw new InputError(
-      '--feature needs a run of this version; score the rows again under a new --name, which reuses the stored answers.',
-    );
   if (!combines) return;
   if (rows.length > 0) await checkFeatures(features, rows);
   const extrasOf = extrasReader(roster, features);

@@ -31,7 +31,7 @@ test.each([
 });
 
 test("a file of a larger panel is read with all its agents, in the file's order", async () => {
-  const agents = ['risk', 'judge', 'performance', 'guidance'];
+  const agents = ['risk', 'esg', 'performance', 'guidance'];
   const header = agents.map((agent) => `${agent}_label,${agent}_confidence,${agent}_confidence_source`);
   const lines = [`return_date,return,${header}`, `2024-05-14,0.1,${agents.map(() => '1,0.5,stated')}`];
   const { rows } = await readJudgments(fileOf('a.csv', lines));
