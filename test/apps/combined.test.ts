@@ -79,7 +79,8 @@ test('tones and a feature train the combined aggregator, and files, API and live
 
   // Another word list changes the tables, and not the run's own predictions.
   writeFileSync(at('other.csv'), 'word,category\nweak,positive\nprofit,negative');
-  await site.command('report', 'calls', '--dictionary', 'other.csv', '--out', 'view');
+  const view = await site.command('report', 'calls', '--dictionary', 'other.csv', '--out', 'view', '--json');
+  expect(JSON.parse(view.stdout).notices.join()).toContain('a fit with the given word list');
   expect(site.csv('view', 'predictions.csv')).toEqual(predictions);
 
   await site.command('promote', '1');

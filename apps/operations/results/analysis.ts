@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { checkFeatures, extrasReader } from '../../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../../core/evaluation/part-tones.ts';
 import type { LivePrediction } from '../../../core/evaluation/scored-row.ts';
@@ -50,6 +51,16 @@ export async function withStoredAnalysis(
     features: given.features ?? stored.features,
     combines: stored.combines,
   };
+}
+
+/** Whether it would give the combined aggregator another word list or other features than the run's own. */
+export async function differsFromStored(
+  db: Database,
+  hash: string | null,
+  given: Analysis,
+): Promise<boolean> {
+  const { dictionary, features, combines = false } = await loadAnalysis(db, hash);
+  return combines && !isDeepStrictEqual([dictionary, features], [given.dictionary, given.features]);
 }
 
 export function settingsFor(setup: Setup, { settings = {}, combines }: Analysis): Settings {

@@ -5,6 +5,7 @@ import { InputError } from '../../../core/errors.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import type { Settings } from '../../../core/evaluation/settings.ts';
+import { RIVALS } from '../../../core/evaluation/trial.ts';
 import { type Agent, LABELS } from '../../../core/judgment/judgment.ts';
 import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { recordOf } from '../../../core/panel/records.ts';
@@ -120,7 +121,7 @@ function agentsOfFile(first: Map<string, unknown>, inputs: string[] = []): Recor
   for (const agent of isWhole ? named : paper) {
     const labels = headers.filter((header) => header.startsWith(`${agent}_p_`));
     const hasOwnLabels = labels.length > 0 && !LABELS.some((label) => first.has(`${agent}_p_${label}`));
-    if (agent === 'judge' || agent === 'overall') agents.baseline.push(agent);
+    if (RIVALS.includes(agent)) agents.baseline.push(agent);
     else agents[hasOwnLabels || inputs.includes(`${agent}_score`) ? 'measure' : 'voter'].push(agent);
   }
   return agents;

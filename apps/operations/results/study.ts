@@ -18,7 +18,7 @@ import { loadTerms } from '../../../db/runs/terms.ts';
 import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
 import { aggregatorOf, type Fitted, storeFit } from '../models/train.ts';
 import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
-import { annotateRows, giveExtras, settingsFor } from './analysis.ts';
+import { annotateRows, differsFromStored, giveExtras, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
 import { type Gathering, gatherRows } from './gather-rows.ts';
 import { writeResults } from './write-results.ts';
@@ -78,12 +78,13 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   const results = { facts, rows: fittedRows, fitted, study: fitted, repriced, analysis, extras };
 
   if (runs.length === 1 && run.kind !== 'live' && target === run.target && !from && !to && !repriced) {
-    const isDue = how.concludes || (run.fitRequests > 0 && isFinished);
-    await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results));
+    const hasOtherInputs = await differsFromStored(db, run.analysis, analysis);
+    const isDue = how.concludes || (run.fitRequests > 0 && isFinished && !hasOtherInputs);
+    await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results, hasOtherInputs));
   }
   const live = new Set(runs.flatMap(({ kind, name }) => (kind === 'live' ? name : [])));
   for (const row of fittedRows) if (!live.has(row.run)) row.served = undefined;
-  // A row that an earlier fit predicts shows the extras that this fit reads.
+  // A row that an earlier fit predicts shows the extras of that fit.
   const isEarlier = (at: number): boolean => results.study !== fitted || fittedRows[at]?.served !== undefined;
   await giveServedExtras(
     db,
@@ -106,17 +107,21 @@ async function adoptFit(db: Database, run: Run, results: RunResults, isFinished:
 }
 
 /** Returns may have filled in since the run was fitted. Its predictions stand all the same. */
-async function showOwnFit(db: Database, run: Run, results: RunResults): Promise<void> {
+async function showOwnFit(
+  db: Database,
+  run: Run,
+  results: RunResults,
+  hasOtherInputs: boolean,
+): Promise<void> {
   const own = (await listAggregators(db)).find(({ id }) => id === run.fit);
   const isUnfitted = !own && run.fitRequests > 0;
   if (isUnfitted || own?.key === aggregatorOf([run], results)?.key) return;
-  const { dictionary, features } = results.analysis;
-  const gained =
-    results.extras[0] && (dictionary || features) ? 'rows, returns or inputs' : 'rows or returns';
   const samples = results.rows.map(({ served }) => (served?.sample ?? 'later') as Sample);
   results.study = { ...results.fitted, aggregator: own?.model ?? null, samples };
   results.facts.notices.push(
-    `${run.name} has gained ${gained} since it was fitted. Its predictions are still those of ${predictorName(run.fit)}, while the verdict and the tables measure a new fit. \`tribunal refit ${run.name}\` makes that one its own.`,
+    hasOtherInputs
+      ? `The predictions of ${run.name} are still those of ${predictorName(run.fit)}, while the verdict and the tables measure a fit with the given word list or features.`
+      : `${run.name} has gained rows or returns since it was fitted. Its predictions are still those of ${predictorName(run.fit)}, while the verdict and the tables measure a new fit. \`tribunal refit ${run.name}\` makes that one its own.`,
   );
 }
 
