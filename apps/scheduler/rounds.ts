@@ -1,5 +1,6 @@
 import { newerCleanerNotice } from '../../core/disclosure/clean.ts';
-import { explain } from '../../core/errors.ts';
+import { explain, InputError } from '../../core/errors.ts';
+import { whyUnservable } from '../../core/evaluation/extras.ts';
 import { printable } from '../../core/report/printable.ts';
 import { type FeedState, type RoundKind, TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
 import { alone, type StillAlone } from '../../db/live/lock.ts';
@@ -14,8 +15,10 @@ import {
   ROUND_REQUEST,
   type Round,
 } from '../../db/live/rounds.ts';
+import { loadSourcesOf } from '../../db/results/aggregators.ts';
 import { freeFinishedRuns, openPriceTasks, retryFailedPrices } from '../../db/runs/missing-returns.ts';
 import { setRunState } from '../../db/runs/runs.ts';
+import { withNeededFinbert } from '../operations/models/aggregators.ts';
 import { chooseLiveSetup } from '../operations/models/live-setup.ts';
 import { openRequested, retryRun } from '../operations/runs/open-run.ts';
 import type { Scheduler } from './open-scheduler.ts';
@@ -87,7 +90,12 @@ async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlo
     ({ gaps: causes, notices } = news);
     if (news.load) {
       if (causes.length === 0) state = 'held';
-      const { frozen, ...facts } = await chooseLiveSetup(session, settings);
+      const { frozen, ...facts } = await withNeededFinbert(db, await chooseLiveSetup(session, settings));
+      const lacking = whyUnservable((await loadSourcesOf(db, facts.aggregator)).features, null);
+      if (lacking && !settings.watchFolder)
+        throw new InputError(
+          `${lacking}, which EDGAR does not give; promote one without --feature, or use --watch-folder.`,
+        );
       const { name } = round;
       notices = notices.concat(newerCleanerNotice(frozen.setup.cleaner) ?? []);
       const request = {

@@ -123,7 +123,8 @@ async function readFiling(
   const clues = { map, folder: folderTickerOf(resolve(path)) };
   const filing = filingOf(submission, { ...clues, given: details?.ticker, fallback: defaults.ticker });
   if (!details) return filing;
-  return { ...filing, permno: details.permno, ownReturn: datedReturn(details.ownReturn, filing) };
+  const { permno, columns } = details;
+  return { ...filing, permno, columns, ownReturn: datedReturn(details.ownReturn, filing) };
 }
 
 export type FileKind = 'submission' | 'table' | 'html' | 'pdf' | 'text';

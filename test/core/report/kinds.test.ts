@@ -10,9 +10,8 @@ import { patternOf, regimeOf } from '../../../core/evaluation/groups.ts';
 import { settingsFrom } from '../../../core/evaluation/settings.ts';
 import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { renderReport } from '../../../core/report/page/report.ts';
-import { renderSummary } from '../../../core/report/summary.ts';
 import { resultTables } from '../../../core/report/tables.ts';
-import { renderTables } from '../../../core/report/terminal.ts';
+import { renderSummary, renderTables } from '../../../core/report/terminal.ts';
 import { panel, runFacts } from '../../support/judged-rows.ts';
 import { simulatedAgents, withExtras } from '../../support/simulated-agents.ts';
 
