@@ -29,6 +29,8 @@ export interface ModelOffer {
 export const DECODING = { temperature: 0, topP: 1, seed: 42, maxReplyTokens: 200 } as const;
 export type Decoding = Record<keyof typeof DECODING, number>;
 
+export type Reads = 'whole' | 'remarks' | 'questions' | 'answers';
+
 export interface AgentSpec {
   model: ModelSpec;
   prompt: { before: string; after: string };
@@ -36,7 +38,7 @@ export interface AgentSpec {
   /** A measure's own labels, from low to high. This and the next two are absent for the paper's agents, as `mask` is. */
   labels?: string[];
   /** What it reads in place of the cut text, block by block. */
-  reads?: 'whole' | 'remarks' | 'questions' | 'answers';
+  reads?: Reads;
   /** One of the built-in agents that are only set against the aggregator. */
   baseline?: 'judge' | 'overall';
 }

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
+import type { QuestionSettings } from '../runtime/settings/models.ts';
 import { statusCommand, steerCommands } from './commands/follow.ts';
 import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
@@ -13,7 +14,9 @@ import {
 } from './commands/results.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
+import { tryCommand } from './commands/try.ts';
 import { blameLines, loadSettings } from './load-settings.ts';
+import { tell } from './output.ts';
 
 export function createProgram(): Command {
   const { version, description } = aboutPackage();
@@ -22,7 +25,7 @@ export function createProgram(): Command {
   // Each command loads its work when called, so that --help is instant.
   const groups = {
     'Score:': [runCommand(), exampleCommand(), backfillCommand()],
-    'Look, with no database:': [inspectCommand(), toneCommand(), evaluateCommand()],
+    'Look, with no database:': [inspectCommand(), tryCommand(), toneCommand(), evaluateCommand()],
     'Follow and steer:': [statusCommand(), ...steerCommands()],
     'Results and aggregators:': [
       reportCommand(),
@@ -40,6 +43,14 @@ export function createProgram(): Command {
 
   program.hook('preSubcommand', (_, command) => {
     if (command.name() !== 'init') blameLines(command, loadSettings(program, process.env));
+  });
+
+  program.hook('preAction', async (_, command) => {
+    const options = command.opts<QuestionSettings>();
+    if (options.prompts === undefined || command.name() === 'try') return;
+    const { unusedPrompts } = await import('../operations/models/agent-files.ts');
+    // A fault in the panel is the command's own to report.
+    for (const notice of await unusedPrompts(options).catch(() => [])) tell(notice);
   });
 
   return program;

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
-import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import { isWhole, type TimedKind } from '../../core/schedule.ts';
 import { findPendingDelivery } from '../../db/live/deliveries.ts';
 import { findRunOf, listOpenRounds, loadRound, type Round } from '../../db/live/rounds.ts';
@@ -12,7 +11,7 @@ import type { Session } from '../runtime/connections.ts';
 import type { SchedulerSettings } from '../runtime/settings/services.ts';
 import { prepareModels } from '../worker/host-models.ts';
 import { EVERY_ROLE, startRoles } from '../worker/roles.ts';
-import { serveRoles } from '../worker/serve-roles.ts';
+import { agentsFor, serveRoles } from '../worker/serve-roles.ts';
 import { openScheduler, type Scheduler } from './open-scheduler.ts';
 import { runRoundNow } from './rounds.ts';
 import { runLoops } from './scheduler.ts';
@@ -51,7 +50,7 @@ export async function runOnce(
     const roles = await startRoles(
       pipeline,
       EVERY_ROLE,
-      await prepareModels(session, settings, PAPER_AGENTS),
+      await prepareModels(session, settings, agentsFor(EVERY_ROLE, settings)),
       settings,
     );
     lifetime.defer(() => roles.stop(settings.drain && settings.drain * 1000));

@@ -1,4 +1,5 @@
 import { InputError, OutageError } from '../../core/errors.ts';
+import { ADDED } from '../../core/panel/agent-names.ts';
 import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import type { Queries } from '../../db/database.ts';
 import { covers } from '../../db/queue/workers.ts';
@@ -18,7 +19,7 @@ export const EVERY_ROLE = STAGES.map(({ role }) => role);
 
 /** The roles that a user named, checked. */
 export function rolesIn(words: string[]): string[] {
-  const known = [...EVERY_ROLE, ...PAPER_AGENTS.map((agent) => `agent:${agent}`), 'all'];
+  const known = [...EVERY_ROLE, ...[...PAPER_AGENTS, ADDED].map((agent) => `agent:${agent}`), 'all'];
   const unknown = words.find((word) => !known.includes(word));
   if (unknown !== undefined)
     throw new InputError(`"${unknown}" is no role; the roles are ${known.join(', ')}.`);

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, OutageError, rootCauseOf } from '../../core/errors.ts';
 import type { Agent } from '../../core/judgment/judgment.ts';
+import { ADDED } from '../../core/panel/agent-names.ts';
 import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import { announceWorker, covers, LOADING, retireWorker, STARTING, thisHost } from '../../db/queue/workers.ts';
 import { repeat, retrying } from '../../workers/repeat.ts';
 import type { Session } from '../runtime/connections.ts';
+import { type AgentSettings, ownSetting } from '../runtime/settings/models.ts';
 import type { WorkerSettings } from '../runtime/settings/services.ts';
 import { choiceOf } from './agent-models.ts';
 import { type HostModels, prepareModels } from './host-models.ts';
@@ -30,13 +32,23 @@ export async function serveRoles(session: Session, roles: string[], settings: Wo
 }
 
 /** A preprocess worker that is told the pool's models also cuts texts by their tokenizers. */
-function agentsFor(roles: string[], settings: WorkerSettings): Agent[] {
-  return PAPER_AGENTS.filter((agent) => {
+export function agentsFor(roles: string[], settings: AgentSettings): Agent[] {
+  const offered = hasSharedModel(settings) || roles.includes(`agent:${ADDED}`) ? [ADDED] : [];
+  return [...PAPER_AGENTS, ...offered].filter((agent) => {
     const { url, model } = choiceOf(agent, settings);
     return (
       roles.some((role) => covers(role, `agent:${agent}`)) || (roles.includes('preprocess') && (url ?? model))
     );
   });
+}
+
+/** Where each of the three has a choice of its own, `--llm-url` or `--llm-model` may only be the other half of that. */
+function hasSharedModel(settings: AgentSettings): boolean {
+  const hasOwn = (agent: Agent, key: 'Url' | 'Model'): boolean =>
+    ownSetting(settings, agent, key) !== undefined;
+  if (PAPER_AGENTS.some((agent) => !hasOwn(agent, 'Url') && !hasOwn(agent, 'Model'))) return true;
+  const { llmUrl, llmModel } = settings;
+  return Boolean(llmUrl && (llmModel || PAPER_AGENTS.every((agent) => hasOwn(agent, 'Url'))));
 }
 
 /** A worker often starts before its model server does. Meanwhile it tells the record what it waits on. */

@@ -49,7 +49,7 @@ export interface Reply {
   completionTokens: number | null;
 }
 
-export interface Answer extends Omit<Judgment, 'rationale'> {
+export interface Answer extends Omit<Measured, 'rationale'> {
   /** Null when the reply was stopped after its label. */
   rationale: string | null;
   replies: Reply[];
@@ -60,6 +60,8 @@ export interface Question {
   before: string;
   text: string;
   after: string;
+  /** A measure's own. */
+  labels?: readonly string[] | undefined;
   /** The reply may stop after its label. */
   labelOnly?: boolean;
 }

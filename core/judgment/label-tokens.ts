@@ -1,4 +1,4 @@
-import { LABELS, type Label, type LabelProbabilities, type TokenLogprob } from './judgment.ts';
+import type { Measured, TokenLogprob } from './judgment.ts';
 
 /** OpenAI and vLLM write -9999, and llama.cpp -3.4e38, where they have no number. */
 const NO_NUMBER = -9999;
@@ -14,7 +14,12 @@ export interface LabelTokens {
  * Finds the label by byte offset, since tokenizers split it differently and may join it to the quote.
  * Null when the tokens do not spell the reply, or one of the label's has no usable number.
  */
-export function findLabelTokens(stream: TokenLogprob[], before: string, label: string): LabelTokens | null {
+export function findLabelTokens(
+  stream: TokenLogprob[],
+  before: string,
+  spelling: string,
+): LabelTokens | null {
+  const label = asBytes(spelling);
   const pieces = stream.map(bytesOf);
   // The last match, because a reasoning model's tokens begin with thoughts that may draft the reply.
   const match = pieces.join('').lastIndexOf(asBytes(before) + label);
@@ -40,14 +45,18 @@ export function labelConfidence({ tokens }: LabelTokens): number {
  * Each label's share of the alternatives at the label's first token. A label that is not among them is
  * unknown, and a token that could begin two labels (`ne`) counts for neither.
  */
-export function labelProbabilities({ tokens, lead }: LabelTokens, spelling: string): LabelProbabilities {
-  const chosen = spelling.toLowerCase() as Label;
+export function labelProbabilities(
+  { tokens, lead }: LabelTokens,
+  { label: chosen, spelling }: { label: string; spelling: string },
+  labels: readonly string[],
+): Measured['probabilities'] {
+  const spelt = (label: string): string => asBytes(spelling === chosen ? label : inCaseOf(spelling, label));
   const first = tokens[0] as TokenLogprob;
   const others = (first.top_logprobs ?? []).filter((other) => bytesOf(other) !== bytesOf(first));
-  const shares: LabelProbabilities = { positive: null, neutral: null, negative: null };
+  const shares = unknownProbabilities(labels);
   for (const candidate of [first, ...others].filter(hasNumber)) {
     const piece = bytesOf(candidate);
-    const [label, ...rivals] = LABELS.filter((name) => begins(piece, lead, inCaseOf(spelling, name)));
+    const [label, ...rivals] = labels.filter((name) => begins(piece, lead, spelt(name)));
     if (label && rivals.length === 0) {
       shares[label] = Math.min((shares[label] ?? 0) + probability(candidate.logprob), 1);
     }
@@ -56,10 +65,14 @@ export function labelProbabilities({ tokens, lead }: LabelTokens, spelling: stri
   return shares;
 }
 
+export function unknownProbabilities(labels: readonly string[]): Measured['probabilities'] {
+  return Object.fromEntries(labels.map((label) => [label, null]));
+}
+
 /** A model that writes `Positive` would also have written `Negative`. */
-function inCaseOf(spelling: string, label: Label): string {
+function inCaseOf(spelling: string, label: string): string {
   const capitals = spelling === spelling.toUpperCase() ? label.length : Number(/^[A-Z]/.test(spelling));
-  return label.slice(0, capitals).toUpperCase() + label.slice(capitals);
+  return label.slice(0, capitals).toUpperCase() + label.slice(capitals).toLowerCase();
 }
 
 function begins(piece: string, lead: string, label: string): boolean {

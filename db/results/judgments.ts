@@ -1,5 +1,7 @@
-import { type SQL, sql } from 'drizzle-orm';
+import { inArray, type SQL, sql } from 'drizzle-orm';
 import type { Agent, Answer } from '../../core/judgment/judgment.ts';
+import type { View } from '../../core/judgment/views.ts';
+import { JUDGE } from '../../core/panel/agent-names.ts';
 import { array, insertRows, type Queries, rowsOf } from '../database.ts';
 import { members, runs } from '../schema/record.ts';
 import { answers, judgments, predictions } from '../schema/results.ts';
@@ -32,22 +34,25 @@ export async function findProvisional(db: Queries, run: { id: number; setup: str
   return rows.map(({ id }) => id);
 }
 
-/** Takes back these disclosures' provisional judgments, and the predictions that were made from them. */
+/** Takes back these disclosures' provisional judgments, with the judge's and the predictions that were made from them. */
 export async function dropProvisional(tx: Queries, setup: string, disclosures: number[]): Promise<void> {
   await tx.execute(sql`
     with dropped as (
       delete from ${judgments}
       where setup = ${setup} and disclosure = any(${array(disclosures, 'bigint')}) and ${IS_PROVISIONAL}
-      returning disclosure)
+      returning disclosure
+    ), judged as (
+      delete from ${judgments} where setup = ${setup} and agent = ${JUDGE} and disclosure in (select disclosure from dropped))
     delete from ${predictions} where setup = ${setup} and disclosure in (select disclosure from dropped)`);
 }
 
-/** For each question: whether the record has what its runs need, or a placeholder, and whether any run needs a rationale. */
+/** For each question: whether the record has what its runs need, or a placeholder, and whether a run or the judge needs a rationale. */
 export function loadNeeds(
   db: Queries,
-  asked: (Subject & { key: string })[],
+  asked: (Subject & { key: string | null; isJudged: boolean })[],
 ): Promise<{ answered: boolean; askedInVain: boolean; rationale: boolean }[]> {
-  const keys = asked.map(({ key }) => key);
+  const keys = asked.map(({ key }) => key ?? '');
+  const judged = asked.map(({ isJudged }) => Number(isJudged));
   return rowsOf(
     db,
     sql`
@@ -56,8 +61,9 @@ export function loadNeeds(
           and (a.rationale is not null or not wanted.rationale)) as answered,
         exists (select from ${answers} where key = question.key || ${PROVISIONAL}) as "askedInVain"
       from ${subjectList(asked)}
-      join unnest(${array(keys, 'text')}) with ordinality question(key, position) using (position), lateral (
-        select coalesce(bool_or(run.rationales), true) as rationale
+      join unnest(${array(keys, 'text')}, ${array(judged, 'bigint')})
+        with ordinality question(key, judged, position) using (position), lateral (
+        select question.judged = 1 or coalesce(bool_or(run.rationales), true) as rationale
         from ${members} m join ${runs} run on run.id = m.run
         where m.disclosure = asked.disclosure and run.setup = asked.setup) wanted
       order by position`,
@@ -81,24 +87,54 @@ const LATE_RATIONALE = sql`on conflict (key) do update set
   replies = (left(answers.replies::text, -1) || ',' || substr(excluded.replies::text, 2))::json
   where answers.rationale is null and excluded.rationale is not null`;
 
-/** `answer` is null where the question was answered before. The first answer stands, but may gain a rationale. */
+/** The first answer stands, but may gain a rationale. */
+export async function storeAnswers(
+  db: Queries,
+  rows: { key: string | null; answer: Answer | null }[],
+): Promise<void> {
+  const fresh = new Map<string, typeof answers.$inferInsert>();
+  for (const { key, answer } of rows) {
+    if (key && answer && typeof fresh.get(key)?.rationale !== 'string')
+      fresh.set(key, { ...answer, key } as typeof answers.$inferInsert);
+  }
+  await insertRows(db, answers, [...fresh.values()], sql`order by key ${LATE_RATIONALE}`);
+}
+
+export async function loadAnswers(db: Queries, keys: string[]): Promise<Map<string, Answer>> {
+  const rows = keys.length > 0 ? await db.select().from(answers).where(inArray(answers.key, keys)) : [];
+  return new Map(rows.map(({ key, createdAt: _, ...answer }) => [key, answer]));
+}
+
+/** `answer` is null where the question was answered before, and `key` where the disclosure lacks the agent's part. */
 export async function storeJudgments(
   tx: Queries,
-  judged: (Subject & { agent: Agent; key: string; answer: Answer | null })[],
+  judged: (Subject & { agent: Agent; key: string | null; answer: Answer | null })[],
 ): Promise<void> {
   const rows = judged.map((row) =>
     row.answer?.confidenceSource === 'violation' ? { ...row, key: row.key + PROVISIONAL } : row,
   );
-  const fresh = new Map<string, typeof answers.$inferInsert>();
-  for (const { key, answer } of rows) {
-    if (answer && typeof fresh.get(key)?.rationale !== 'string') fresh.set(key, { ...answer, key });
-  }
-  await insertRows(tx, answers, [...fresh.values()], sql`order by key ${LATE_RATIONALE}`);
+  await storeAnswers(tx, rows);
   await insertRows(
     tx,
     judgments,
     rows.map(({ subject, setup, agent, key }) => ({ disclosure: subject, setup, agent, answer: key })),
   );
+}
+
+/** In their order, the view of each of these voters that has a judgment. It is null for a placeholder. */
+export async function loadViews(
+  db: Queries,
+  { subject, setup }: Subject,
+  voters: Agent[],
+): Promise<(View | null)[]> {
+  const rows = await rowsOf<View & { isSaid: boolean | null }>(
+    db,
+    sql`select j.agent, a.label, coalesce(a.rationale, '') as rationale, a.confidence_source <> 'violation' as "isSaid"
+        from unnest(${array(voters, 'text')}) with ordinality voter(agent, position)
+        join ${judgments} j on j.disclosure = ${subject} and j.setup = ${setup} and j.agent = voter.agent
+        left join ${answers} a on a.key = j.answer order by position`,
+  );
+  return rows.map(({ isSaid, ...view }) => (isSaid ? view : null));
 }
 
 /** A `Panel` as JSON, with only the agents that have answered. */

@@ -11,14 +11,21 @@ export function token(text, logprob = 0, top = []) {
 }
 
 /** A chat completion whose label has the given probability, and whose rivals share the rest. */
-export function completion({ label, probability = 0.8, rationale = 'A reason.', promptTokens = 0 }) {
-  const logprobOf = (name) => Math.log(name === label ? probability : (1 - probability) / 2);
+export function completion({
+  label,
+  probability = 0.8,
+  rationale = 'A reason.',
+  promptTokens = 0,
+  labels = LABELS,
+}) {
+  const logprobOf = (name) =>
+    Math.log(name === label ? probability : (1 - probability) / (labels.length - 1));
   const tokens = [
     token('{"label": "'),
     token(
       label,
       logprobOf(label),
-      LABELS.map((name) => [name, logprobOf(name)]),
+      labels.map((name) => [name, logprobOf(name)]),
     ),
     token(`", "rationale": ${JSON.stringify(rationale)}, "confidence": 0.5}`),
   ];
@@ -43,10 +50,11 @@ export function failing(status, message = 'refused', headers = {}) {
 }
 
 /** The same prompt always gets the same reply. */
-export function replyTo(prompt) {
+export function replyTo(prompt, labels = LABELS) {
   const digest = createHash('sha256').update(prompt).digest();
   return completion({
-    label: LABELS[digest[0] % 3],
+    labels,
+    label: labels[digest[0] % labels.length],
     probability: 0.4 + digest[1] / 512,
     rationale: `Reason ${digest.toString('hex', 2, 5)}.`,
     promptTokens: Math.ceil(prompt.length / 4),
@@ -108,7 +116,11 @@ export async function startModelServer({
     state.mostInFlight = Math.max(state.mostInFlight, ++state.inFlight);
     try {
       const behaved = state.callCount > 0 ? await state.behave?.(call, response) : undefined;
-      return stoppedAt(body.stop?.[0], behaved ?? (await state.habit?.(call, response)) ?? replyTo(prompt));
+      const labels = body.response_format?.json_schema?.schema.properties.label.enum;
+      return stoppedAt(
+        body.stop?.[0],
+        behaved ?? (await state.habit?.(call, response)) ?? replyTo(prompt, labels),
+      );
     } finally {
       state.inFlight--;
     }

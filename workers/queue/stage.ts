@@ -68,7 +68,7 @@ export interface Service<Input, Result> {
   concurrency: number;
   /** A trouble that no call has reported yet, such as a server that hangs. */
   silence?: (() => string | null) | undefined;
-  /** It never touches the database. The class of what it throws decides what becomes of the task. */
+  /** It holds no transaction. The class of what it throws decides what becomes of the task. */
   handle(input: Input, signal: AbortSignal, mayBegin: MayBegin): Promise<Result>;
 }
 

@@ -18,8 +18,8 @@ import { printLine, tell } from '../output.ts';
 import { withProgress, withSignals } from '../session.ts';
 
 const LONG_LISTING = 1000;
-/** Shared limits need the database, and masking needs a release's date. */
-const NOT_FOR_TONE = /-[rt]pm$|^mask$/;
+/** Shared limits need the database, masking needs a release's date, and other agents are for `try`. */
+const NOT_FOR_TONE = /-[rt]pm$|^mask$|-agent$/;
 
 const INSPECT_HELP = `
 --as-agents takes the model flags of "run", such as --llm-url and --llm-model. It asks no agent anything.

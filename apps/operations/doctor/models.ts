@@ -2,7 +2,8 @@ import { explain } from '../../../core/errors.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
 import { departuresOfTerms, type Terms, TOPICS } from '../../../core/judgment/terms.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
-import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
+import { ADDED, servedAs } from '../../../core/panel/agent-names.ts';
+import { agentsIn, memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { chooseDevice } from '../../../workers/inference/choose-device.ts';
 import type { HostOptions } from '../../../workers/inference/host-options.ts';
 import { ModelProcess } from '../../../workers/inference/process/model-process.ts';
@@ -21,7 +22,8 @@ const SAMPLE = 'Revenue rose 12% in the quarter. The company raised its outlook,
 
 export function agentChecks(options: DoctorSettings): Check[] {
   const sharing = new Map<string, [Agent, ...Agent[]]>();
-  for (const agent of PAPER_AGENTS) {
+  const kept = PAPER_AGENTS.filter((agent) => !options.dropAgent?.includes(agent));
+  for (const agent of [...kept, ...(options.addAgent ? [ADDED] : [])]) {
     const choice = JSON.stringify(choiceOf(agent, options));
     if (!sharing.get(choice)?.push(agent)) sharing.set(choice, [agent]);
   }
@@ -61,8 +63,9 @@ async function* checkServer(agent: Agent, surroundings: Surroundings): Findings 
       : { about, status: 'warning', detail: `the model ${departures.join('; it ')}.` };
   }
 
+  const asked = agentsIn(prompts).find((name) => servedAs(name) === agent) ?? agent;
   const { confidenceSource, replies } = await ask(
-    { ...memberOf(prompts, agent), text: SAMPLE },
+    { ...memberOf(prompts, asked), text: SAMPLE },
     lifetime.signal,
   );
   const reply = JSON.stringify(replies[0]?.content.slice(0, 60));

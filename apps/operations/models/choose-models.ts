@@ -2,6 +2,7 @@ import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
 import { describeTerms } from '../../../core/judgment/terms.ts';
+import { servedAs } from '../../../core/panel/agent-names.ts';
 import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
 import type { ModelOffer, ModelSpec, Setup } from '../../../core/setup.ts';
 import { agentsOf } from '../../../core/setup.ts';
@@ -18,7 +19,7 @@ import {
 } from '../../runtime/settings/models.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import { type HostModels, prepareModels } from '../../worker/host-models.ts';
-import { freezeSetup, type Prompts } from './freeze-setup.ts';
+import { checkLabels, freezeSetup, type Prompts } from './freeze-setup.ts';
 
 const WAIT_FOR_WORKERS_MS = 10_000;
 
@@ -39,7 +40,7 @@ export async function freezeHere(
   trustsTerms: boolean,
 ): Promise<{ frozen: Frozen; models: HostModels }> {
   const models = await prepareModels(session, options, agentsIn(prompts), { trustsTerms });
-  return { models, frozen: frozenOf(options, prompts, models, {}, undefined) };
+  return { models, frozen: await frozenOf(options, prompts, models, {}, undefined) };
 }
 
 /**
@@ -53,10 +54,10 @@ export async function freezeForWorkers(
 ): Promise<Frozen> {
   const agents = agentsIn(prompts);
   const unnamed = agents.filter((agent) => !choiceOf(agent, options).url && !choiceOf(agent, options).model);
-  const workers = await workersServing(session, unnamed);
+  const workers = await workersServing(session, unnamed.map(servedAs));
   const offers = panelOf(agents, (agent) => {
     const { url, model } = choiceOf(agent, options);
-    return url ? undefined : offerFor(workers, `agent:${agent}`, model);
+    return url ? undefined : offerFor(workers, `agent:${servedAs(agent)}`, model);
   });
   const toneModel = options.finbertModel === DEFAULT_FINBERT_MODEL ? undefined : options.finbertModel;
   const tone = options.finbert ? offerFor(workers, 'finbert', toneModel) : undefined;
@@ -67,13 +68,14 @@ export async function freezeForWorkers(
   return frozenOf(options, prompts, models, offers, tone);
 }
 
-function frozenOf(
+async function frozenOf(
   options: FreezeOptions,
   prompts: Prompts,
   { agents, tone }: HostModels,
   offers: Partial<Panel<ModelOffer | undefined>>,
   toneOffer: ModelOffer | undefined,
-): Frozen {
+): Promise<Frozen> {
+  await checkLabels(prompts, agents);
   const pool = panelOf(agentsIn(prompts), (agent) =>
     agents[agent] ? offerOf(agents[agent]) : (offers[agent] as ModelOffer),
   );

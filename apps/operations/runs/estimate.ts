@@ -3,8 +3,10 @@ import { cleanSource } from '../../../core/disclosure/clean.ts';
 import type { Found } from '../../../core/disclosure/disclosure.ts';
 import { estimateTokens } from '../../../core/disclosure/tokens.ts';
 import { hashOf } from '../../../core/hash.ts';
+import { frameTokens } from '../../../core/judgment/text-budget.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
-import { DECODING } from '../../../core/setup.ts';
+import { textsRead } from '../../../core/panel/texts-read.ts';
+import { DECODING, type Reads } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findDownloaded } from '../../../db/runs/filings.ts';
 import type { FilingList } from '../../../workers/clients/edgar/list-filings.ts';
@@ -33,6 +35,15 @@ type EstimateOptions = RequestOptions &
   StoreSettings &
   Partial<FollowSettings>;
 
+/** The calls of one agent, and the tokens of text in them. */
+interface Load {
+  calls: number;
+  tokens: number;
+  mostTokens: number;
+}
+
+const NO_LOAD: Load = { calls: 0, tokens: 0, mostTokens: 0 };
+
 /** What there is to score. */
 export interface Workload {
   rows: number;
@@ -42,6 +53,8 @@ export interface Workload {
   texts: number;
   tokens: number;
   mostTokens: number;
+  /** For an agent that reads a text or a part in blocks. */
+  inBlocks: Partial<Record<Reads, Load>>;
   gaps: string[];
 }
 
@@ -72,7 +85,9 @@ export type Estimated = { estimate: Estimate; budget: number; serverBudget: numb
 export async function workloadOfRows(
   rows: AsyncIterable<Found> | Iterable<Found>,
   budget: number,
+  prompts: Prompts = {},
 ): Promise<Workload> {
+  const inBlocks: Workload['inBlocks'] = {};
   const workload = { rows: 0, excluded: 0, downloads: 0, tokens: 0, gaps: [] };
   const [seen, ids] = [new Set<string>(), new Set<string>()];
   for await (const row of rows) {
@@ -81,10 +96,15 @@ export async function workloadOfRows(
     const isNew = 'disclosure' in row && ids.size < ids.add(hashOf(row.disclosure.id)).size;
     const text = isNew ? cleanedOrNothing(row) : '';
     if (text === '') workload.excluded++;
-    else if (seen.size < seen.add(hashOf(text)).size)
-      workload.tokens += Math.min(estimateTokens(text), budget);
+    if (text === '' || seen.size === seen.add(hashOf(text)).size) continue;
+    workload.tokens += Math.min(estimateTokens(text), budget);
+    for (const [reads, part] of textsRead(text, Object.values(prompts))) {
+      const [own, before] = [estimateTokens(part), inBlocks[reads] ?? NO_LOAD];
+      const tokens = before.tokens + own;
+      inBlocks[reads] = { calls: before.calls + Math.ceil(own / budget), tokens, mostTokens: tokens };
+    }
   }
-  return { ...workload, texts: seen.size, mostTokens: workload.tokens };
+  return { ...workload, texts: seen.size, mostTokens: workload.tokens, inBlocks };
 }
 
 function cleanedOrNothing({ disclosure }: Extract<Found, { disclosure: unknown }>): string {
@@ -105,19 +125,28 @@ async function workloadOfFilings(
     filings.map(({ accession }) => accession),
   );
   const typical = filings.map(({ items }) => TYPICAL_TOKENS[items?.includes('2.02') ? 'earnings' : 'other']);
+  const total = (of: (lengths: number[]) => number): number =>
+    Math.round(typical.reduce((sum, lengths) => sum + of(lengths), 0));
+  const whole = {
+    calls: total((lengths) => mean(lengths.map((tokens) => Math.ceil(tokens / budget)))),
+    tokens: total(mean),
+    mostTokens: total((lengths) => Math.max(...lengths)),
+  };
   return {
     rows: filings.length,
     excluded: 0,
     downloads: filings.length - stored.size,
     texts: filings.length,
-    tokens: Math.round(typical.reduce((sum, lengths) => sum + meanWithin(budget, lengths), 0)),
+    tokens: total((lengths) => mean(lengths.map((tokens) => Math.min(tokens, budget)))),
     mostTokens: filings.length * budget,
+    // A filing has none of a call's parts.
+    inBlocks: { whole },
     gaps,
   };
 }
 
-function meanWithin(budget: number, lengths: number[]): number {
-  return lengths.reduce((sum, tokens) => sum + Math.min(tokens, budget), 0) / lengths.length;
+function mean(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
 /** Reads the files. It asks no model, and needs no record. */
@@ -128,7 +157,7 @@ export async function estimateFiles(
   progress: Progress,
 ): Promise<Estimated> {
   const budgets = budgetsOf(options, prompts);
-  const workload = await workloadOfRows(files.read(progress), budgets.budget);
+  const workload = await workloadOfRows(files.read(progress), budgets.budget, prompts);
   return { estimate: estimateOf(workload, prompts, options), ...budgets };
 }
 
@@ -155,13 +184,16 @@ function budgetsOf(options: EstimateOptions, prompts: Prompts): Omit<Estimated, 
 }
 
 function estimateOf(workload: Workload, prompts: Prompts, options: EstimateOptions): Estimate {
-  const { rows, excluded, downloads, gaps, texts } = workload;
+  const { rows, excluded, downloads, gaps, texts, tokens, mostTokens, inBlocks } = workload;
   const { inputPrice, outputPrice, callsPerSecond, edgarRate } = options;
-  const frames = Object.values(prompts).map(({ before, after }) => estimateTokens(before + after));
-  const calls = texts * frames.length;
-  const promptTokens = (ofTexts: number): number =>
-    frames.reduce((sum, frame) => sum + texts * frame + ofTexts, 0);
-  const cost = (ofTexts: number, ofReply: number): number | null =>
+  const loads = Object.values(prompts).map((prompt, _, panel) => ({
+    frame: frameTokens(prompt, panel),
+    ...(prompt.reads ? (inBlocks[prompt.reads] ?? NO_LOAD) : { calls: texts, tokens, mostTokens }),
+  }));
+  const calls = loads.reduce((sum, load) => sum + load.calls, 0);
+  const promptTokens = (ofTexts: keyof Load): number =>
+    loads.reduce((sum, load) => sum + load.calls * load.frame + load[ofTexts], 0);
+  const cost = (ofTexts: keyof Load, ofReply: number): number | null =>
     inputPrice === undefined
       ? null
       : (promptTokens(ofTexts) * inputPrice + calls * ofReply * (outputPrice ?? inputPrice)) / 1e6;
@@ -170,13 +202,13 @@ function estimateOf(workload: Workload, prompts: Prompts, options: EstimateOptio
     excluded,
     downloads,
     calls,
-    prompt_tokens: promptTokens(workload.tokens),
+    prompt_tokens: promptTokens('tokens'),
     reply_tokens: calls * TYPICAL_REPLY_TOKENS,
-    most_prompt_tokens: promptTokens(workload.mostTokens),
+    most_prompt_tokens: promptTokens('mostTokens'),
     download_seconds: Math.ceil(downloads / edgarRate),
     scoring_seconds: callsPerSecond === undefined ? null : Math.ceil(calls / callsPerSecond),
-    cost: cost(workload.tokens, TYPICAL_REPLY_TOKENS),
-    most_cost: cost(workload.mostTokens, DECODING.maxReplyTokens),
+    cost: cost('tokens', TYPICAL_REPLY_TOKENS),
+    most_cost: cost('mostTokens', DECODING.maxReplyTokens),
     gaps,
   };
 }

@@ -3,6 +3,7 @@ import { rootCauseOf } from '../../../core/errors.ts';
 import type { QueueProgress, RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { pause } from '../../../workers/repeat.ts';
+import { agentOf } from '../../../workers/stages/agent/inputs.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import { progressOf, rowsBefore } from './status.ts';
@@ -21,6 +22,7 @@ export async function followRun(
   embedded: boolean,
 ): Promise<string | null> {
   const adviseIfSlow = slowRunAdvice(progress);
+  const { agents } = await pipeline.specs.setup(pipeline.db, run.setup);
   let movedAt = Date.now();
   let before = '';
   let told = '';
@@ -39,8 +41,9 @@ export async function followRun(
       const counts = waiting.map((queue) => `${queue.queue} ${queue.waiting}`).join();
       const running = waiting.filter((queue) => queue.running > 0);
       if (now.halted && running.length === 0) return `the spending was stopped, because ${now.halted}`;
-      // Work in hand is progress, however long it takes, unless it only waits for a server's reply.
-      const awaitsReply = ({ stage }: QueueProgress): boolean => !embedded && stage.startsWith('agent:');
+      // Work in hand is progress, however long it takes, unless it only waits for one reply of a server.
+      const awaitsReply = ({ stage }: QueueProgress): boolean =>
+        !embedded && stage.startsWith('agent:') && !agents[agentOf({ stage })]?.reads;
       const working = running.some((queue) => queue.healthyWorkers > 0 && !awaitsReply(queue));
       if (counts !== before || working) movedAt = Date.now();
       if (blockedAfter === undefined && running.some(awaitsReply))

@@ -1,5 +1,7 @@
+import { JUDGE, servedAs } from '../../../core/panel/agent-names.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { RunKind } from '../../../core/run.ts';
+import { agentsOfKind, type Setup } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
 import type { LiveWorker } from '../../../db/queue/workers.ts';
 import { type Failure, loadProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
@@ -12,6 +14,7 @@ import {
   STAGES,
   stageOf,
 } from '../../../workers/pipeline.ts';
+import { agentOf, taskName } from '../../../workers/stages/agent/inputs.ts';
 
 /** `stopped`: the command that worked on it has ended. `incomplete`: nothing is left to do, and something is missing. */
 export type Condition = 'running' | 'paused' | 'cancelled' | 'stopped' | 'incomplete' | 'done';
@@ -70,7 +73,7 @@ export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Pr
   const { found, excluded, unscored, failed, failures } = progress;
   const setup = await new Specs().setup(db, run.setup);
   const stages = STAGES.flatMap((stage) => stage.namesIn?.(run, setup) ?? stage.role).map((name) =>
-    stageStatus(name, progress, workers),
+    stageStatus(name, setup, progress, workers),
   );
   const incomplete = whyIncomplete(progress);
   const state = conditionOf(progress, incomplete);
@@ -129,7 +132,7 @@ export function troublesOf({
   return [
     ...unserved.map(
       (stage) =>
-        `No worker serves ${stage} for this set-up: start \`tribunal worker ${stage}\` with its model.`,
+        `No worker serves ${stage} for this set-up: start \`tribunal worker ${roleFor(stage)}\` with its model.`,
     ),
     ...outages.map(
       (cause) => `${heldBy(cause).join(', ')} ${heldBy(cause).length > 1 ? 'wait' : 'waits'} on ${cause}`,
@@ -178,11 +181,27 @@ function conditionOf(progress: RunProgress, incomplete: string | null): Conditio
   return active ? 'running' : 'stopped';
 }
 
-function stageStatus(stage: string, progress: RunProgress, live: LiveWorker[]): StageStatus {
+/** The name under which workers serve a task. */
+function roleFor(stage: string): string {
+  return stage.startsWith(taskName('')) ? taskName(servedAs(agentOf({ stage }))) : stage;
+}
+
+/** The judge has no task for a row until its voters are done, and the slowest of them has at least this many left. */
+function rowsBeforeJudge(setup: Setup, progress: RunProgress): number {
+  const voters = agentsOfKind(setup, 'voter').map((voter) => rowsBefore(taskName(voter), progress));
+  const own = progress.queues.find(({ stage }) => stage === taskName(JUDGE));
+  return Math.max(...voters) + (own ? own.waiting + own.failed : 0);
+}
+
+function stageStatus(stage: string, setup: Setup, progress: RunProgress, live: LiveWorker[]): StageStatus {
   const queue = progress.queues.find((each) => each.stage === stage);
-  const workers = live.filter((worker) => (queue ? worker.queue === queue.queue : worker.stage === stage));
-  const rate = workers.reduce((sum, worker) => sum + worker.rate, 0);
-  const left = rowsBefore(stage, progress);
+  const workers = live.filter((worker) =>
+    queue ? worker.queue === queue.queue : worker.stage === roleFor(stage),
+  );
+  // Added agents share a queue, and so its rate.
+  const sharing = progress.queues.filter((each) => each.queue === queue?.queue).length || 1;
+  const rate = workers.reduce((sum, worker) => sum + worker.rate, 0) / sharing;
+  const left = stage === taskName(JUDGE) ? rowsBeforeJudge(setup, progress) : rowsBefore(stage, progress);
   const { tasks } = stageOf(stage) as AnyStage;
   const { waiting = 0, running = 0, failed = 0, outage = null } = queue ?? {};
   return {

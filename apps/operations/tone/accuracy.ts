@@ -1,8 +1,9 @@
 import { InputError } from '../../../core/errors.ts';
 import { dictionaryTone } from '../../../core/evaluation/dictionary.ts';
-import { LABELS } from '../../../core/judgment/judgment.ts';
+import { type Answer, LABELS } from '../../../core/judgment/judgment.ts';
 import type { Piece, SentenceClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { quoted } from '../../../workers/tables/quoted.ts';
+import { readPrompts } from '../models/freeze-setup.ts';
 import { askAgent } from './agent.ts';
 import type { ToneOptions, ToneTools } from './documents.ts';
 import { type LabelledRow, readLabelled, sampleOf } from './labelled.ts';
@@ -44,23 +45,35 @@ export async function measureAccuracy(
       said.map((label) => label.toLowerCase()),
     );
 
-  const commonest = topLabel(tallyOf(truth));
-  const methods: Record<string, Method> = { commonest_label: measure(truth.map(() => commonest)) };
+  const methods: Record<string, Method> = { commonest_label: commonestAccuracy(truth) };
   if (dictionary) methods.dictionary = measure(texts.map((text) => dictionaryTone(dictionary, text).label));
   const classifier = await prepare().finally(() => progress.stop());
   if (options.agent) {
-    const { model, judgments } = await askAgent(options.agent, texts, options, tools);
-    const violations = judgments.filter(({ confidenceSource }) => confidenceSource === 'violation').length;
-    const said = judgments.map(({ label, confidenceSource }) =>
-      confidenceSource === 'violation' ? NO_LABEL : label,
-    );
-    methods[`${options.agent}_agent`] = { model, ...measure(said), violations };
+    const asked = { agent: options.agent, prompts: await readPrompts(options) };
+    const { model, answers } = await askAgent(asked, rows, options, tools);
+    methods[`${options.agent}_agent`] = { model, ...agentAccuracy(truth, answers) };
   }
   methods.classifier = {
     model: classifier.spec.name,
     ...measure(await classifyRows(classifier, texts, lifetime.signal)),
   };
   return { rows: all.length, methods };
+}
+
+/** What a method must beat. */
+export function commonestAccuracy(truth: string[]): Accuracy {
+  const commonest = topLabel(tallyOf(truth));
+  return accuracyOf(
+    truth,
+    truth.map(() => commonest),
+  );
+}
+
+export function agentAccuracy(truth: string[], answers: (Answer | null)[]): Method {
+  const said = answers.map((answer) =>
+    !answer || answer.confidenceSource === 'violation' ? NO_LABEL : answer.label.toLowerCase(),
+  );
+  return { ...accuracyOf(truth, said), violations: said.filter((label) => label === NO_LABEL).length };
 }
 
 /** Macro F1 is over the labels that the file or the method uses, as in scikit-learn. */
@@ -93,7 +106,7 @@ function tallyOf(values: string[], atLeast: string[] = []): Record<string, numbe
 }
 
 /** Numbers are refused, as data sets and models number the same labels in different orders. */
-function requireLabels(rows: LabelledRow[], labels: readonly string[], whose: string): void {
+export function requireLabels(rows: LabelledRow[], labels: readonly string[], whose: string): void {
   const known = new Set(labels.map((label) => label.toLowerCase()));
   const stray = rows.find(({ label }) => !known.has(label.toLowerCase()));
   if (!stray) return;

@@ -1,66 +1,70 @@
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
-import { fitToBudget } from '../../../core/disclosure/budget.ts';
 import { InputError, OutageError } from '../../../core/errors.ts';
-import type { Agent, Ask, Judgment, Question } from '../../../core/judgment/judgment.ts';
-import { withoutControlTokens } from '../../../core/judgment/prompt.ts';
+import { joinBlocks } from '../../../core/judgment/join-blocks.ts';
+import type { Agent, Answer, Ask, Question } from '../../../core/judgment/judgment.ts';
 import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
 import { counted } from '../../../core/report/numbers.ts';
-import { PROFILES } from '../../../core/setup.ts';
 import { retrying } from '../../../workers/repeat.ts';
 import { counterFor, offerOf } from '../../../workers/stages/host.ts';
+import { fitForAgents, type Mask } from '../../../workers/stages/preprocess/preprocess.ts';
+import type { AgentSettings, QuestionSettings } from '../../runtime/settings/models.ts';
 import { findAgentModels } from '../../worker/agent-models.ts';
-import { freezeSetup, readPrompts } from '../models/freeze-setup.ts';
-import type { ToneOptions, ToneTools } from './documents.ts';
+import { checkLabels, freezeSetup, type Prompts } from '../models/freeze-setup.ts';
+import type { ToneTools } from './documents.ts';
 
 const TRIES = 5;
 const FIRST_PAUSE_MS = 500;
 
-/** Puts each text to one agent with a run's prompt and budget. A call that keeps failing ends the command. */
+export type AgentTools = Pick<ToneTools, 'host' | 'progress' | 'lifetime'>;
+
+/**
+ * Puts each text to one agent of a panel, as a run would. An answer is null where the text lacks the agent's part.
+ * A call that keeps failing ends the command.
+ */
 export async function askAgent(
-  agent: Agent,
-  texts: string[],
-  options: ToneOptions,
-  { host, progress, lifetime }: ToneTools,
-): Promise<{ model: string; judgments: Judgment[] }> {
+  { agent, prompts }: { agent: Agent; prompts: Prompts },
+  texts: { text: string; mask?: Mask | undefined }[],
+  options: AgentSettings & QuestionSettings,
+  { host, progress, lifetime }: AgentTools,
+): Promise<{ model: string; answers: (Answer | null)[] }> {
   // Ends the other calls when one has failed.
   const ending = new AbortController();
   setMaxListeners(0, ending.signal);
-  const prompts = await readPrompts(options);
+  const { before, after, labels, reads } = memberOf(prompts, agent);
   const say = (line: string): void => progress.say(line);
   const prepare = await findAgentModels([agent], options, { host, lifetime, say });
-  const model = memberOf(await prepare().finally(() => progress.stop()), agent);
-  const { budget, tokenizers } = freezeSetup(
+  const models = await prepare().finally(() => progress.stop());
+  await checkLabels(prompts, models);
+  const model = memberOf(models, agent);
+  const setup = freezeSetup(
     options,
     prompts,
     panelOf(agentsIn(prompts), () => offerOf(model)),
   );
-  const countTokens = counterFor(tokenizers, [model]);
+  const countTokens = counterFor(setup.tokenizers, [model]);
   say(`Asking the ${agent} agent, on ${model.spec.name}, about ${counted(texts.length, 'row')}.`);
   const limit = pLimit(model.concurrency);
-  const judgments = await limit
-    .map(texts, async (whole) => {
-      const { text } = await fitToBudget(
-        withoutControlTokens(whole),
-        budget,
-        PROFILES[options.profile].cut,
-        countTokens,
-      );
-      return askPatiently(model.ask, { ...memberOf(prompts, agent), text }, ending.signal);
+  const answers = await limit
+    .map(texts, async ({ text: whole, mask }) => {
+      const { input, blocks } = await fitForAgents(whole, mask, setup, countTokens);
+      const judged = [];
+      for (const { text, tokens } of reads ? (blocks?.[reads] ?? []) : [{ text: input, tokens: 1 }]) {
+        const answer = await askPatiently(model.ask, { before, text, after, labels }, ending.signal);
+        if (answer.confidenceSource === 'violation') return answer;
+        judged.push({ tokens, answer });
+      }
+      return judged.length > 0 ? joinBlocks(judged) : null;
     })
     .finally(() => {
       limit.clearQueue();
       ending.abort();
     });
-  return { model: model.spec.name, judgments };
+  return { model: model.spec.name, answers };
 }
 
-async function askPatiently(ask: Ask, question: Question, signal: AbortSignal): Promise<Judgment> {
-  const {
-    replies: _,
-    rationale,
-    ...judgment
-  } = await retrying(
+function askPatiently(ask: Ask, question: Question, signal: AbortSignal): Promise<Answer> {
+  return retrying(
     signal,
     () => ask(question, signal),
     (error, tries) => {
@@ -68,5 +72,4 @@ async function askPatiently(ask: Ask, question: Question, signal: AbortSignal): 
       return (error instanceof OutageError && error.retryAfterMs) || FIRST_PAUSE_MS * 2 ** (tries - 1);
     },
   );
-  return { ...judgment, rationale: rationale ?? '' };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
-import { Count, Switch, setting, Text } from '../../../core/setting.ts';
+import { argument, Count, listOf, Switch, setting, Text } from '../../../core/setting.ts';
 import { PROFILES, type ProfileName } from '../../../core/setup.ts';
 
 export const DEFAULT_EMBEDDED_MODEL = 'Qwen/Qwen2.5-1.5B-Instruct';
@@ -77,6 +77,17 @@ export const QuestionSettings = z.object({
     z.enum(Object.keys(PROFILES) as ProfileName[]).default('default'),
   ),
   prompts: setting('dir', 'a folder with your own performance.txt, guidance.txt and risk.txt', Text),
+  addAgent: setting(
+    'name_or_file',
+    'also ask the question in NAME.txt, or judge, overall, climate, litigation, evasive or uncertainty; repeatable',
+    listOf(z.string()).optional(),
+    { unsplit: true },
+  ),
+  dropAgent: setting(
+    'name',
+    "leave out one of the paper's three agents; repeatable",
+    listOf(z.enum(PAPER_AGENTS, `must be one of ${PAPER_AGENTS.join(', ')}`)).optional(),
+  ),
   maxInputTokens: setting(
     'n',
     'cut each text to this many tokens (default: 8192 on a server, 2048 here)',
@@ -89,6 +100,18 @@ export const QuestionSettings = z.object({
   ),
 });
 export type QuestionSettings = z.infer<typeof QuestionSettings>;
+
+export const TrySettings = z.object({
+  labelled: argument('', 'the inputs are tables of text and your own label; measure the agreement', Switch, {
+    conflicts: ['mask'],
+  }),
+  sample: argument(
+    'n',
+    'how many rows to ask about (default: the first 5, or 100 drawn from labelled rows)',
+    Limit,
+  ),
+});
+export type TrySettings = z.infer<typeof TrySettings>;
 
 export const FinbertSettings = z.object({
   finbertModel: setting(

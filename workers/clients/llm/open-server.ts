@@ -13,7 +13,7 @@ import { probeContext } from './probe-context.ts';
 import { RequestFailure } from './request-failure.ts';
 import { type Pace, ServerAgent } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
-import { serverTokenizer } from './server-tokenizer.ts';
+import { serverTokenizer, type Tokenize } from './server-tokenizer.ts';
 import { type ServerChecks, ServerWatch } from './server-watch.ts';
 import {
   brokenTerms,
@@ -36,6 +36,8 @@ export interface AgentModel {
   contextTokens: number | null;
   /** Null where the model's tokenizer cannot be had. */
   countTokens: CountTokens | null;
+  /** Of a server that has a route for it. */
+  tokenize?: Tokenize | null;
   /** How many disclosures keep it busy. */
   concurrency: number;
   /** Where it runs, for people. */
@@ -108,13 +110,15 @@ export async function openServerModel(
     const concurrency = choice.concurrency ?? facts.slots ?? DEFAULT_CONCURRENCY;
     const sharesContext = choice.concurrency === undefined && facts.slots === service.slotsOfOneContext;
     const { pace } = choice;
+    const tokenize = await untilAnswered(address, waiting, () =>
+      serverTokenizer(server, facts as ServerFacts, signal),
+    );
     return {
       spec: { ...spec, ...(variant > 0 && { variant }) },
       terms,
       contextTokens: contextTokens && contextTokens - (replyTokensOf(terms) - DECODING.maxReplyTokens),
-      countTokens: await untilAnswered(address, waiting, () =>
-        serverTokenizer(server, facts as ServerFacts, signal),
-      ),
+      countTokens: tokenize && (async (text) => (await tokenize(text)).length),
+      tokenize,
       concurrency,
       device: address,
       silence: () => watch.silence,

@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { estimateTokens } from '../../../core/disclosure/tokens.ts';
 import { InputError, NoAnswerError, OutageError, UnusableReplyError } from '../../../core/errors.ts';
 import type { Answer, Ask, MayBegin, Question, Reply } from '../../../core/judgment/judgment.ts';
-import { type ReadReply, readReply, VIOLATION } from '../../../core/judgment/reply.ts';
+import { type ReadReply, readReply, replyFormat, VIOLATION } from '../../../core/judgment/reply.ts';
 import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import type { ChatCall, Completed } from './chat-call.ts';
 import { RequestFailure } from './request-failure.ts';
@@ -16,6 +16,8 @@ const RAISE_CONTEXT =
 /** A reply that ran out of room before it had answered is asked for again with this many times as much. */
 const MORE_ROOM = 4;
 const FRAME_TOKENS = 256;
+/** A label may come in two spellings, and OpenAI and vLLM give no more than twenty alternatives. */
+const ALTERNATIVES = { perLabel: 2, most: 20 };
 
 /** Waits until the endpoint's request and token limits allow this call. */
 export type Pace = (prompt: string, replyTokens: number, signal: AbortSignal) => Promise<void>;
@@ -45,6 +47,7 @@ export class ServerAgent {
   private readonly turns = new Map<string, (() => Promise<void>)[]>();
   /** A stated confidence comes after the rationale, and a model's thoughts may hold the word that stops a reply. */
   private stopsAfterLabel: boolean;
+  private givesMoreAlternatives = true;
 
   constructor(server: SettledServer) {
     this.server = server;
@@ -80,7 +83,7 @@ export class ServerAgent {
     const isStopped = Boolean(question.labelOnly) && this.stopsAfterLabel;
     const first = await this.read(
       question,
-      { ...terms.settings, ...(isStopped && { stop: ['rationale'] }) },
+      { ...this.settingsFor(question), ...(isStopped && { stop: ['rationale'] }) },
       attempt,
     );
     if (first.judgment)
@@ -90,7 +93,11 @@ export class ServerAgent {
     const unusable = (): Error =>
       new UnusableReplyError(`${address}: its reply has no log-probabilities for the label.`);
     if (lacksLogprobs(first)) throw unusable();
-    const second = await this.read(question, this.settingsAfter(first.reply), attempt);
+    const second = await this.read(
+      question,
+      { ...this.settingsFor(question), ...this.roomAfter(first.reply) },
+      attempt,
+    );
     const replies = [first.reply, second.reply];
     if (second.judgment) return { ...second.judgment, replies };
     if (lacksLogprobs(second)) throw unusable();
@@ -103,13 +110,26 @@ export class ServerAgent {
     return { ...VIOLATION, replies };
   }
 
-  private settingsAfter({ finishReason, promptTokens }: Reply): Terms['settings'] {
+  /** The terms' settings, with a measure's labels in the schema and enough alternatives to show them all. */
+  private settingsFor({ labels }: Question): Terms['settings'] {
+    const { settings } = this.server.terms;
+    if (!labels) return settings;
+    const hasSchema = (settings.response_format as { type?: string } | undefined)?.type === 'json_schema';
+    const wanted = Math.min(labels.length * ALTERNATIVES.perLabel, ALTERNATIVES.most);
+    return {
+      ...settings,
+      ...(hasSchema && { response_format: replyFormat(labels) }),
+      ...(this.givesMoreAlternatives && wanted > Number(settings.top_logprobs) && { top_logprobs: wanted }),
+    };
+  }
+
+  private roomAfter({ finishReason, promptTokens }: Reply): Terms['settings'] {
     const { terms, contextTokens } = this.server;
     const field = ['max_tokens', 'max_completion_tokens'].find((name) => name in terms.settings);
-    if (finishReason !== 'length' || !field) return terms.settings;
+    if (finishReason !== 'length' || !field) return {};
     const free = (contextTokens ?? Number.POSITIVE_INFINITY) - (promptTokens ?? 0);
     const usual = replyTokensOf(terms);
-    return { ...terms.settings, [field]: Math.max(usual, Math.min(usual * MORE_ROOM, free)) };
+    return { [field]: Math.max(usual, Math.min(usual * MORE_ROOM, free)) };
   }
 
   private async read(question: Question, settings: Terms['settings'], attempt: Attempt): Promise<ReadReply> {
@@ -132,7 +152,7 @@ export class ServerAgent {
         `the server cut the prompt to ${reply.promptTokens} tokens, so its answer was not stored; ${RAISE_CONTEXT}.`,
       );
     }
-    const read = readReply(reply, terms.confidence);
+    const read = readReply(reply, terms.confidence, question.labels);
     if (!read.judgment && reply.finishReason === 'content_filter')
       throw new NoAnswerError("the server's content filter refused the text.");
     return read;
@@ -153,9 +173,16 @@ export class ServerAgent {
       if (error.isTooLong) throw new InputError(`${cause}; ${RAISE_CONTEXT}.`);
       if (error.isTooLarge)
         throw new InputError(`${cause}; have the service raise its limit, or lower --max-input-tokens.`);
-      if (!settings.stop || !error.isRefusal || !/\bstop/.test(error.message)) throw error;
-      this.stopsAfterLabel = false;
-      return this.send(this.server.terms.settings, prompt, attempt);
+      if (!error.isRefusal) throw error;
+      const { stop, ...unstopped } = settings;
+      if (stop && /\bstop/.test(error.message)) {
+        this.stopsAfterLabel = false;
+        return this.send(unstopped, prompt, attempt);
+      }
+      const { top_logprobs } = this.server.terms.settings;
+      if (settings.top_logprobs === top_logprobs || !/log_?prob/i.test(error.message)) throw error;
+      this.givesMoreAlternatives = false;
+      return this.send({ ...settings, top_logprobs }, prompt, attempt);
     }
   }
 }

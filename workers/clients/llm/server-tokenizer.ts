@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { CountTokens } from '../../../core/disclosure/disclosure.ts';
 import { OutageError } from '../../../core/errors.ts';
 import { lookUp, type ServerFacts } from './describe-server.ts';
 import { RequestFailure } from './request-failure.ts';
@@ -7,12 +6,14 @@ import type { ServerConnection } from './server-connection.ts';
 
 const Tokenized = z.object({ tokens: z.array(z.unknown()) });
 
-/** Counts with the server's own tokenizer. Null where the server has no route for that. */
+export type Tokenize = (text: string) => Promise<unknown[]>;
+
+/** The server's own tokenizer. Null where the server has no route for that. */
 export async function serverTokenizer(
   server: ServerConnection,
   { spec, service: { tokenizeField } }: ServerFacts,
   signal: AbortSignal,
-): Promise<CountTokens | null> {
+): Promise<Tokenize | null> {
   if (!tokenizeField) return null;
   const bodyFor = (text: string): object => ({
     model: spec.name,
@@ -21,15 +22,15 @@ export async function serverTokenizer(
   });
   if (!(await lookUp(server, '/tokenize', Tokenized, signal, bodyFor('Sales rose.')))) return null;
 
-  const count = async (text: string): Promise<number> =>
-    Tokenized.parse(await server.request(`${server.root}/tokenize`, bodyFor(text), signal)).tokens.length;
+  const tokenize: Tokenize = async (text) =>
+    Tokenized.parse(await server.request(`${server.root}/tokenize`, bodyFor(text), signal)).tokens;
   return async (text) => {
     try {
-      return await count(text);
+      return await tokenize(text);
     } catch (error) {
       if (!(error instanceof RequestFailure)) throw error;
       const cause = `${server.address}: ${error.message}`;
-      const down = await count('Sales rose.').then(
+      const down = await tokenize('Sales rose.').then(
         () => false,
         () => true,
       );

@@ -1,6 +1,5 @@
-import { z } from 'zod';
 import type { ConfidenceKind } from '../../../core/judgment/judgment.ts';
-import { ReplySchema, readReply } from '../../../core/judgment/reply.ts';
+import { readReply, replyFormat } from '../../../core/judgment/reply.ts';
 import type { Terms } from '../../../core/judgment/terms.ts';
 import { DECODING } from '../../../core/setup.ts';
 import type { Completed } from './chat-call.ts';
@@ -19,7 +18,6 @@ interface Setting {
   forms: Settings[];
 }
 
-const { $schema: _, ...schema } = z.toJSONSchema(ReplySchema);
 const EFFORTS = ['none', 'minimal', 'low'];
 
 export const FILLER = 'Sales and costs were as expected in the period. ';
@@ -109,7 +107,7 @@ function settingsToTry({ extras, kind }: Service, efforts: string[], replyTokens
     setting('log_?prob', { logprobs: true, top_logprobs: 5 }, { logprobs: true }),
     setting(
       'response_format|json_schema|json_object|structured output',
-      { response_format: { type: 'json_schema', json_schema: { name: 'judgment', strict: true, schema } } },
+      { response_format: replyFormat() },
       { response_format: { type: 'json_object' } },
     ),
     setting('seed', { seed: DECODING.seed }),

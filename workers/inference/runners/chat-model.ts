@@ -33,9 +33,13 @@ export interface TooLong {
   tokensNeeded: number;
 }
 
-/** One reply in the making. `node` is its last token. */
-interface Branch {
+/** A message's tokens, and those of its reply's form. */
+interface Chat extends FormTokens {
   prompt: number[];
+}
+
+/** One reply in the making. `node` is its last token. */
+interface Branch extends Chat {
   cachedTokens: number;
   node: TreeNode;
   writer: SentenceWriter;
@@ -69,39 +73,42 @@ export class ChatModel {
 
   /** Answers each message as a chat of its own. Together they share their common start and every pass. */
   async reply(messages: string[], form: ReplyForm, signal: AbortSignal): Promise<(FormReply | TooLong)[]> {
-    const tokens = tokensOfForm(form, this.tokenizer);
-    const prompts = messages.map((message) => {
+    const usual = tokensOfForm(form, this.tokenizer);
+    const chats = messages.map((message, at): Chat => {
+      const choices = form.ownChoices?.[at];
+      const tokens = choices ? tokensOfForm({ ...form, choices }, this.tokenizer) : usual;
       const { head, body, tail } = this.template(message);
       const ids = this.tokenizer.encode(
         this.tokenizer.markup(head) + body + this.tokenizer.markup(tail) + form.opening,
       );
-      return ids.slice(0, ids.length - tokens.merged);
+      return { ...tokens, prompt: ids.slice(0, ids.length - tokens.merged) };
     });
-    const fitting = prompts.filter((prompt) => prompt.length + tokens.room <= this.model.contextTokens);
+    const fitting = chats.filter(({ prompt, room }) => prompt.length + room <= this.model.contextTokens);
     const replies: FormReply[] = [];
-    for (const batch of batchesThatFit(fitting, tokens.room)) {
-      replies.push(...(await this.replyTogether(batch, tokens, form.maxSentenceTokens, signal)));
+    for (const batch of batchesThatFit(fitting)) {
+      replies.push(...(await this.replyTogether(batch, form.maxSentenceTokens, signal)));
     }
-    return prompts.map(
-      (prompt) => replies[fitting.indexOf(prompt)] ?? { tokensNeeded: prompt.length + tokens.room },
+    return chats.map(
+      (chat) => replies[fitting.indexOf(chat)] ?? { tokensNeeded: chat.prompt.length + chat.room },
     );
   }
 
   private async replyTogether(
-    prompts: number[][],
-    { spellings, bridges }: FormTokens,
+    chats: Chat[],
     maxSentenceTokens: number,
     signal: AbortSignal,
   ): Promise<FormReply[]> {
     this.tree.clear();
-    const branches = prompts.map((prompt): Branch => {
+    const branches = chats.map((chat): Branch => {
+      const { prompt } = chat;
       const sizeBefore = this.tree.size;
       const node = this.tree.extend(undefined, prompt);
       const cachedTokens = prompt.length - (this.tree.size - sizeBefore);
-      return { prompt, cachedTokens, node, writer: new SentenceWriter(this.tokenizer, maxSentenceTokens) };
+      return { ...chat, cachedTokens, node, writer: new SentenceWriter(this.tokenizer, maxSentenceTokens) };
     });
-    const choices = await this.choose(branches, spellings, signal);
+    const choices = await this.choose(branches, signal);
     const chosen = branches.map((branch, at) => {
+      const { spellings, bridges } = branch;
       const choice = choices[at] as Choice;
       const spelling = spellings[choice.index] as number[];
       const forced = [...spelling, ...(maxSentenceTokens > 0 ? (bridges[choice.index] as number[]) : [])];
@@ -120,9 +127,9 @@ export class ChatModel {
     }));
   }
 
-  private async choose(branches: Branch[], spellings: number[][], signal: AbortSignal): Promise<Choice[]> {
+  private async choose(branches: Branch[], signal: AbortSignal): Promise<Choice[]> {
     // For each branch and spelling: every token, with the node whose logits predict it.
-    const steps = branches.map(({ node }) =>
+    const steps = branches.map(({ node, spellings }) =>
       spellings.map((ids) =>
         ids.map((token, at) => ({ token, from: this.tree.extend(node, ids.slice(0, at)) })),
       ),
@@ -135,9 +142,9 @@ export class ChatModel {
       const row = logits.get(from) as Float32Array;
       return (row[token] as number) - logSumExp(row);
     };
-    return steps.map((paths) =>
+    return steps.map((paths, at) =>
       choose(
-        spellings,
+        (branches[at] as Branch).spellings,
         paths.map((path) => path.reduce((sum, step) => sum + logprobOf(step), 0)),
       ),
     );
@@ -158,16 +165,19 @@ export class ChatModel {
 }
 
 /** As many prompts as the cache holds, with `room` for each reply. A shared start is stored once. */
-function batchesThatFit(prompts: number[][], room: number): number[][][] {
-  const batches: number[][][] = [];
+function batchesThatFit(chats: Chat[]): Chat[][] {
+  const batches: Chat[][] = [];
   let free = 0;
-  for (const prompt of prompts) {
+  for (const chat of chats) {
+    const { prompt, room } = chat;
     const batch = batches.at(-1);
     free -=
-      prompt.length + room - Math.max(0, ...(batch ?? []).map((other) => sharedLength([prompt, other])));
-    if (batch && free >= 0) batch.push(prompt);
+      prompt.length +
+      room -
+      Math.max(0, ...(batch ?? []).map((other) => sharedLength([prompt, other.prompt])));
+    if (batch && free >= 0) batch.push(chat);
     else {
-      batches.push([prompt]);
+      batches.push([chat]);
       free = TokenTree.capacity - prompt.length - room;
     }
   }

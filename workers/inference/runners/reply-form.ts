@@ -5,6 +5,8 @@ import type { Tokenizer } from './tokenizer.ts';
 export interface ReplyForm {
   opening: string;
   choices: readonly string[];
+  /** For each message, the choices that it has in place of those. */
+  ownChoices?: (readonly string[] | null)[];
   bridge: string;
   /** With 0, the model only chooses. */
   maxSentenceTokens: number;
@@ -58,7 +60,7 @@ export function choose(spellings: number[][], logLikelihoods: number[]): Choice 
   };
 }
 
-export function sharedLength([first = [], ...others]: number[][]): number {
+export function sharedLength([first = [], ...others]: unknown[][]): number {
   const differs = first.findIndex((token, at) => others.some((other) => other[at] !== token));
   return differs < 0 ? first.length : differs;
 }

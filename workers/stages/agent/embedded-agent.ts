@@ -4,12 +4,11 @@ import {
   type Answer,
   type Ask,
   LABELS,
-  type Label,
-  type LabelProbabilities,
   type MayBegin,
   type Question,
 } from '../../../core/judgment/judgment.ts';
 import { labelConfidence } from '../../../core/judgment/label-tokens.ts';
+import { REPLY_OPENING } from '../../../core/judgment/reply.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
 import { batched } from '../../batched.ts';
 import type { Device } from '../../inference/host-options.ts';
@@ -20,7 +19,7 @@ import { countForTurn, TEXTS_PER_TURN } from './embedded-batches.ts';
 
 /** The JSON is written for the model, so its reply cannot break the schema. */
 const FORM: ReplyForm = {
-  opening: '{"label": "',
+  opening: REPLY_OPENING,
   choices: LABELS,
   bridge: '", "rationale": "',
   maxSentenceTokens: 48,
@@ -54,7 +53,11 @@ export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): 
           const leave = await Promise.allSettled(questions.map(({ mayBegin }) => mayBegin?.()));
           const wanted = questions.filter((_, at) => leave[at]?.status === 'fulfilled');
           const messages = wanted.map(({ before, text, after }) => before + text + after);
-          const form = questions[0]?.labelOnly ? { ...FORM, maxSentenceTokens: 0 } : FORM;
+          const form = {
+            ...FORM,
+            ownChoices: wanted.map(({ labels }) => labels ?? null),
+            ...(questions[0]?.labelOnly && { maxSentenceTokens: 0 }),
+          };
           const replies = wanted.length > 0 ? await host.reply({ graph, messages, form }, signal) : [];
           return leave.map((each) => (each.status === 'fulfilled' ? replies.shift() : each.reason));
         },
@@ -80,11 +83,16 @@ export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): 
   };
 }
 
-function answerOf({ choice, spelling, sentence, ...usage }: FormReply, { labelOnly }: Question): Answer {
-  const label = LABELS[choice.index] as Label;
+function answerOf(
+  { choice, spelling, sentence, ...usage }: FormReply,
+  { labelOnly, labels = LABELS }: Question,
+): Answer {
+  const label = labels[choice.index] as string;
   const tokens = spelling.map((token, at) => ({ token, logprob: choice.logprobs[at] as number }));
   const confidence = labelConfidence({ tokens, lead: '' });
-  const probabilities = Object.fromEntries(LABELS.map((name, at) => [name, choice.probabilities[at]]));
+  const probabilities = Object.fromEntries(
+    labels.map((name, at) => [name, choice.probabilities[at] as number]),
+  );
   const rest = `${FORM.bridge}${JSON.stringify(sentence).slice(1)}, "confidence": ${confidence}}`;
   const reply = {
     ...usage,
@@ -96,7 +104,7 @@ function answerOf({ choice, spelling, sentence, ...usage }: FormReply, { labelOn
     confidence,
     rationale: labelOnly ? null : sentence,
     confidenceSource: 'logprobs',
-    probabilities: probabilities as LabelProbabilities,
+    probabilities,
     replies: [reply],
   };
 }

@@ -1,29 +1,33 @@
 import { sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
-import { hashOf, hashOfValue } from '../../../core/hash.ts';
+import { hashOfValue } from '../../../core/hash.ts';
 import type { Agent, Answer } from '../../../core/judgment/judgment.ts';
+import { JUDGE, servedAs } from '../../../core/panel/agent-names.ts';
+import { memberOf } from '../../../core/panel/panel.ts';
 import { printable } from '../../../core/report/printable.ts';
-import { type AgentSpec, agentsOf, type ModelSpec, PROFILES, type Setup } from '../../../core/setup.ts';
-import { loadNeeds, storeJudgments, UNEXPLAINED } from '../../../db/results/judgments.ts';
-import { loadReadingHashes } from '../../../db/results/readings.ts';
+import { type AgentSpec, agentsOf, agentsOfKind, type ModelSpec, type Setup } from '../../../core/setup.ts';
+import { type Database, isRefusal } from '../../../db/database.ts';
+import { loadAnswers, storeAnswers, storeJudgments, UNEXPLAINED } from '../../../db/results/judgments.ts';
 import { haltRuns } from '../../../db/runs/runs.ts';
-import { loadTexts } from '../../../db/runs/texts.ts';
 import { judgments } from '../../../db/schema/results.ts';
 import { type DueTask, modelQueue, type Stage } from '../../queue/stage.ts';
+import { retrying } from '../../repeat.ts';
 import { type Host, offerOf } from '../host.ts';
-import { type AgentInput, judgeWith } from './judge.ts';
+import { handlerOf, type Recorder } from './handler.ts';
+import { type AgentInput, agentOf, loadInputs, taskName, viewsFor } from './inputs.ts';
 
 /** Beyond the model's slots, so that it never waits for the database. */
 const JOBS_PER_SLOT = 2;
+const ASK_AGAIN_MS = 1000;
 
-/** Worked out once for each agent of a set-up, since hashing its prompt would cost more than a task's own rows. */
-const hashes = new LRUCache<AgentSpec, { asker: string; cohort: string; queue: string }, Agent>({
+/** Worked out once for each agent of a set-up. */
+const dueTasks = new LRUCache<AgentSpec, DueTask, Agent>({
   max: 1000,
-  memoMethod: (spec, _, { context: name }) => ({
-    asker: hashOfValue(spec),
+  memoMethod: ({ model, prompt, reads }, _, { context: name }) => ({
+    name: taskName(name),
+    queue: queueOf(name, model),
     // Agents with one model and one start of the prompt share its reading of the text.
-    cohort: hashOfValue([spec.model, spec.prompt.before]),
-    queue: queueOf(name, spec.model),
+    cohort: hashOfValue([model, prompt.before, ...(reads ? [reads] : [])]),
   }),
 });
 
@@ -38,36 +42,15 @@ export const agent: Stage<AgentInput, Answer | null, Host> = {
       select agent from ${judgments} j where j.disclosure = asked.disclosure and j.setup = asked.setup
         and not (asked.rationales and ${UNEXPLAINED}))`,
     missing: (judged: Agent[], { setup }) =>
-      agentsOf(setup).flatMap((name): DueTask[] => {
-        const { queue, cohort } = hashesOf(setup, name);
-        return judged.includes(name) ? [] : [{ name: taskName(name), queue, cohort }];
-      }),
+      agentsOf(setup)
+        .filter((name) => !judged.includes(name) && (name !== JUDGE || haveVoted(setup, judged)))
+        .map((name) => dueTasks.memo(memberOf(setup.agents, name), { context: name })),
   },
+  load: loadInputs,
 
-  async load(db, tasks, specs) {
-    const inputs = (await loadReadingHashes(db, tasks)).map(({ input }) => input);
-    const asked = await Promise.all(
-      tasks.map(async (task, at) => {
-        const [frozen, input] = [await specs.setup(db, task.setup), inputs[at] as string];
-        return { ...task, frozen, input, key: hashOf(hashesOf(frozen, agentOf(task.stage)).asker + input) };
-      }),
-    );
-    const [needs, texts] = [await loadNeeds(db, asked), await loadTexts(db, [...new Set(inputs)])];
-    return asked.map(({ frozen, input, key, ...task }, at) => {
-      const { answered, askedInVain, rationale } = needs[at] as (typeof needs)[number];
-      const { prompt } = frozen.agents[agentOf(task.stage)] as AgentSpec;
-      return {
-        task,
-        key,
-        question: answered ? null : { ...prompt, text: texts.get(input) as string, labelOnly: !rationale },
-        hasFailedBefore: askedInVain || task.retried || task.tries > 0,
-        neutralIfUnanswered: PROFILES[frozen.profile].neutralIfUnanswered,
-      };
-    });
-  },
-
+  /** All added agents have one model, and so one queue. */
   serve: ({ agents, serves, db }) =>
-    Object.entries(agents)
+    [...new Map(Object.entries(agents).map(([name, model]) => [servedAs(name), model]))]
       .filter(([name]) => serves(taskName(name)))
       .map(([name, model]) => ({
         name: taskName(name),
@@ -75,33 +58,41 @@ export const agent: Stage<AgentInput, Answer | null, Host> = {
         offer: offerOf(model),
         concurrency: model.concurrency * JOBS_PER_SLOT,
         silence: model.silence,
-        handle: judgeWith(model.ask, (task, cause) => haltRuns(db, task, printable(cause))),
+        handle: handlerOf(model.ask, recorderOn(db)),
       })),
 
-  store: (tx, done) =>
-    storeJudgments(
-      tx,
-      done.map(({ task, input, result }) => ({
-        ...task,
-        agent: agentOf(task.stage),
-        key: input.key,
-        answer: result,
-      })),
-    ),
+  async store(tx, done) {
+    const judged = [];
+    for (const { task, input, result } of done) {
+      const { key, told } = input;
+      // If `retry` has taken back a voter meanwhile, the judge's task is opened anew.
+      const isStale = told && (told.views === null || told.views !== (await viewsFor(tx, task, told.voters)));
+      if (!isStale) judged.push({ ...task, agent: agentOf(task), key, answer: result });
+      else if (key && result) await storeAnswers(tx, [{ key, answer: result }]);
+    }
+    await storeJudgments(tx, judged);
+  },
 };
 
-function hashesOf(setup: Setup, name: Agent): ReturnType<typeof hashes.memo> {
-  return hashes.memo(setup.agents[name] as AgentSpec, { context: name });
+function haveVoted(setup: Setup, judged: Agent[]): boolean {
+  return agentsOfKind(setup, 'voter').every((voter) => judged.includes(voter));
 }
 
-function queueOf(name: string, model: ModelSpec): string {
-  return modelQueue(`agent-${name}`, model, model);
+function recorderOn(db: Database): Recorder {
+  return {
+    halt: (task, cause) => haltRuns(db, task, printable(cause)),
+    keep: (key, answer, signal) =>
+      retrying(
+        signal,
+        async () => {
+          await storeAnswers(db, [{ key, answer }]);
+          return (await loadAnswers(db, [key])).get(key) as Answer;
+        },
+        (error) => (isRefusal(error) ? undefined : ASK_AGAIN_MS),
+      ),
+  };
 }
 
-function taskName(name: string): string {
-  return `agent:${name}`;
-}
-
-function agentOf(name: string): Agent {
-  return name.slice(taskName('').length) as Agent;
+function queueOf(name: Agent, model: ModelSpec): string {
+  return modelQueue(`agent-${servedAs(name)}`, model, model);
 }

@@ -1,19 +1,23 @@
+import { blocksOf } from '../../../core/disclosure/blocks.ts';
 import { fitToBudget } from '../../../core/disclosure/budget.ts';
 import { CLEANER_VERSION, cleanSource } from '../../../core/disclosure/clean.ts';
 import type { CountTokens, Source } from '../../../core/disclosure/disclosure.ts';
 import { MASK_VERSION, maskFor } from '../../../core/disclosure/mask.ts';
 import { InputError } from '../../../core/errors.ts';
 import { withoutControlTokens } from '../../../core/judgment/prompt.ts';
+import { textsRead } from '../../../core/panel/texts-read.ts';
 import { PROFILES, type Setup } from '../../../core/setup.ts';
 import type { Reading } from '../../../db/results/readings.ts';
 
 export interface Unread {
   source: Source;
   releasedAt: number;
-  setup: Pick<Setup, 'cleaner' | 'mask' | 'budget' | 'profile'>;
+  setup: Pick<Setup, 'cleaner' | 'mask' | 'budget' | 'profile'> & Partial<Pick<Setup, 'agents'>>;
 }
 
-/** Cleans a source and fits it to the set-up's budget. All three agents then read the same input. */
+export type Mask = (text: string) => string;
+
+/** Cleans a source and fits it to the set-up's budget. */
 export async function preprocess(
   { source, releasedAt, setup }: Unread,
   countTokens: CountTokens,
@@ -24,12 +28,26 @@ export async function preprocess(
   if (clean.text === '')
     return { ...clean, input: '', cut: { tokensBefore: 0, tokensAfter: 0, removed: [] } };
   const mask = setup.mask ? maskFor(source, clean.text, releasedAt) : undefined;
+  return { ...clean, ...(await fitForAgents(clean.text, mask, setup, countTokens)) };
+}
+
+/** The cut text, and the blocks of each part that some agent reads in its place. */
+export async function fitForAgents(
+  cleaned: string,
+  mask: Mask | undefined,
+  { budget, profile, agents = {} }: Unread['setup'],
+  countTokens: CountTokens,
+): Promise<Pick<Reading, 'input' | 'cut' | 'blocks'>> {
   // Passages are chosen from the text as it is, and counted as the agents will get them.
   const asInput = (text: string): string => withoutControlTokens(mask?.(text) ?? text);
-  const fitted = await fitToBudget(clean.text, setup.budget, PROFILES[setup.profile].cut, (text) =>
-    countTokens(asInput(text)),
-  );
-  return { ...clean, input: asInput(fitted.text), cut: fitted.cut };
+  const count: CountTokens = (text) => countTokens(asInput(text));
+  const fitted = await fitToBudget(cleaned, budget, PROFILES[profile].cut, count);
+  let blocks: Reading['blocks'];
+  for (const [reads, part] of textsRead(cleaned, Object.values(agents))) {
+    const found = await blocksOf(part, budget, count);
+    blocks = { ...blocks, [reads]: found.map(({ text, tokens }) => ({ text: asInput(text), tokens })) };
+  }
+  return { input: asInput(fitted.text), cut: fitted.cut, ...(blocks && { blocks }) };
 }
 
 /** A set-up of an earlier version goes on under this one. */

@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { newerCleanerNotice } from '../../../core/disclosure/clean.ts';
-import type { ModelSpec, Setup } from '../../../core/setup.ts';
+import { servedAs } from '../../../core/panel/agent-names.ts';
+import type { ModelOffer, ModelSpec, Setup } from '../../../core/setup.ts';
 import { type Reading, storeReadings } from '../../../db/results/readings.ts';
 import { loadSources, type PackedSource } from '../../../db/runs/disclosures.ts';
 import { addNotice } from '../../../db/runs/runs.ts';
@@ -38,8 +39,7 @@ export const preprocess: Stage<PackedSource & { setup: Setup }, Reading, Host> =
   /** A text that must be cut by a model's own tokenizer is cut wherever that model can be reached. */
   serve({ serves, agents, defer }) {
     const models = Object.values(agents);
-    const { tokenizers: own } = poolLimit(models.map(offerOf));
-    const pools = [...(serves(role) ? [['estimate' as const]] : []), ...(own.some(isModel) ? [own] : [])];
+    const pools = [...(serves(role) ? [['estimate' as const]] : []), ...poolsAmong(agents)];
     const cleaner = new Cleaner();
     defer(() => cleaner.close());
     return pools.map((tokenizers) => {
@@ -66,6 +66,15 @@ export const preprocess: Stage<PackedSource & { setup: Setup }, Reading, Host> =
     }
   },
 };
+
+/** The tokenizers of each panel that these models can make, since a panel may leave out any agent. */
+function poolsAmong(agents: Host['agents']): Setup['tokenizers'][] {
+  const models = new Map(Object.entries(agents).map(([agent, model]) => [servedAs(agent), offerOf(model)]));
+  let panels: ModelOffer[][] = [[]];
+  for (const offer of models.values()) panels = panels.flatMap((panel) => [panel, [...panel, offer]]);
+  const pools = panels.map((panel) => poolLimit(panel).tokenizers).filter((pool) => pool.some(isModel));
+  return [...new Map(pools.map((pool) => [queueOf(pool), pool])).values()];
+}
 
 function isModel(tokenizer: ModelSpec | 'estimate'): tokenizer is ModelSpec {
   return tokenizer !== 'estimate';

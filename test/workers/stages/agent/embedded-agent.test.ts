@@ -34,6 +34,18 @@ test('a reply that stops after its label has the same probabilities, and no rati
   expect(whole.rationale).not.toBeNull();
 });
 
+test('a measure chooses among its own labels, and shares the reading of a voter', async () => {
+  const agent = await tinyAgent();
+  const [voter, other] = questionsAbout('Revenue rose by a tenth in the quarter.');
+  const measure = { ...other, labels: ['1', '2', '3', '4'] };
+  const [, together] = await Promise.all([voter, measure].map((one) => agent.ask(one, NEVER)));
+  const alone = await agent.ask(measure, NEVER);
+  expect(together.replies[0].cachedTokens).toBeGreaterThan(voter.text.length);
+  for (const label of measure.labels)
+    expect(together.probabilities[label]).toBeCloseTo(alone.probabilities[label], 3);
+  expect(Object.values(alone.probabilities).reduce((a, b) => a + b)).toBeCloseTo(1, 9);
+});
+
 test('short disclosures share a turn, each is read once, and the answers are those given alone', async () => {
   const agent = await tinyAgent();
   const texts = ['Revenue rose by a tenth in the quarter.', 'We expect to default on the notes.'];

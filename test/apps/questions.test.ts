@@ -1,0 +1,128 @@
+import { cpSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { installation, until } from '../support/installation.ts';
+import { completion, saying } from '../support/model-server.ts';
+
+const row = (id, text) => ({ id, ticker: 'ZZQA', released_at: '2024-05-02T07:00:00-04:00', text });
+const adding = (...agents) => agents.flatMap((agent) => ['--add-agent', agent]);
+
+async function judged(site, name) {
+  const rows = await site.database.query(`
+    select j.agent, a.* from tribunal.judgments j left join tribunal.answers a on a.key = j.answer
+    where j.setup = (select setup from tribunal.runs where name = '${name}')`);
+  return Object.fromEntries(rows.map((each) => [each.agent, each]));
+}
+
+/** Submits with no model flags, and waits until the workers have nothing left to try. */
+async function backfill(site, name, ...flags) {
+  const { code, stderr } = await site.start(['backfill', 'rows.jsonl', '--name', name, ...flags], {
+    TRIBUNAL_LLM_URL: '',
+  }).done;
+  expect(code, stderr).toBe(0);
+  await settled(site);
+  return stderr;
+}
+
+const settled = (site) =>
+  until(
+    async () => (await site.database.query("select from tribunal.tasks where state = 'ready'")).length === 0,
+  );
+
+test('a plain worker serves added agents, and only the new questions are paid for', async () => {
+  const site = await installation({ store: 'redis' });
+  site.write('rows.jsonl', [row('a', 'Sales rose by a tenth, and the company raised its outlook.')]);
+  cpSync('prompts/default', join(site.folder, 'mine'), { recursive: true });
+  writeFileSync(join(site.folder, 'mine', 'spare.txt'), 'Well?');
+  await site.worker();
+  expect(await backfill(site, 'three', '--prompts', 'mine')).toContain('spare.txt is not used');
+  await backfill(site, 'more', ...adding('uncertainty', 'evasive', 'overall', 'judge'));
+
+  expect(site.server.callCount).toBe(6);
+  const { uncertainty, evasive, risk, judge } = await judged(site, 'more');
+  expect(Object.keys(uncertainty.probabilities)).toEqual(['1', '2', '3', '4', '5']);
+  expect(Object.values(uncertainty.probabilities).reduce((a, b) => a + b)).toBeCloseTo(1);
+  expect(evasive.key).toBeNull();
+  expect(judge.confidence_source).toBe('logprobs');
+  expect(site.server.calls.find(({ prompt }) => prompt.includes('<views>')).prompt).toContain(
+    `risk: ${risk.label}, because "${risk.rationale}"`,
+  );
+});
+
+test('the judge gets rationales that the run does not want, and is asked again with a voter', async () => {
+  const site = await installation({ store: 'redis' });
+  site.write('rows.jsonl', [row('a', 'Sales rose by a tenth.')]);
+  site.server.behave = ({ agent }) => (agent === 'risk' ? saying('No.') : undefined);
+  await site.worker();
+  await backfill(site, 'one', '--profile', 'paper', '--rationales', 'none', ...adding('judge'));
+  site.server.behave = undefined;
+  await site.command('retry', 'one');
+  await settled(site);
+
+  const views = site.server.calls.flatMap(
+    ({ prompt }) => /<views>\n(.*)\n<\/views>/s.exec(prompt)?.[1] ?? [],
+  );
+  expect(views.map((lines) => lines.match(/^\w+(?=: \w+, because "Reason)/gm))).toEqual([
+    ['performance', 'guidance'],
+    ['performance', 'guidance', 'risk'],
+  ]);
+});
+
+test('a whole text is the mean of its blocks, and a failure loses none that was paid for', async () => {
+  const site = await installation({ store: 'redis' });
+  const paragraph = (word) => `${word} sales rose in every region that we serve. `.repeat(12);
+  site.write('rows.jsonl', [row('a', ['First', 'Second', 'Third'].map(paragraph).join('\n\n'))]);
+  writeFileSync(join(site.folder, 'growth.txt'), '---\nlabels: [low, high]\nreads: whole\n---\nGrowth?');
+  let isBroken = true;
+  site.server.behave = ({ prompt }) => {
+    if (!prompt.includes('Growth?')) return undefined;
+    const [word] = /First|Second|Third/.exec(prompt);
+    if (word === 'Third' && isBroken) return saying('No.');
+    const probability = { First: 0.6, Second: 0.9, Third: 0.6 }[word];
+    return completion({
+      labels: ['low', 'high'],
+      label: word === 'First' ? 'low' : 'high',
+      probability,
+      rationale: word,
+    });
+  };
+  const flags = ['--profile', 'paper', '--max-input-tokens', '200', ...adding('growth.txt')];
+  const estimated = await site.command('backfill', 'rows.jsonl', ...flags, '--dry-run', '--json');
+  expect(JSON.parse(estimated.stdout).calls).toBe(3 + 3);
+  const worker = await site.worker();
+  await backfill(site, 'one', ...flags);
+  expect(await judged(site, 'one')).not.toHaveProperty('growth');
+  worker.child.kill('SIGKILL');
+  isBroken = false;
+  site.server.calls.length = 0;
+  await site.worker();
+  await site.command('retry', 'one');
+  await settled(site);
+
+  expect(site.server.calls.map(({ prompt }) => /First|Second|Third/.exec(prompt)[0])).toEqual(['Third']);
+  expect((await judged(site, 'one')).growth).toMatchObject({
+    label: 'high',
+    rationale: 'Second',
+    probabilities: { high: expect.closeTo(1.9 / 3, 1) },
+  });
+});
+
+test('try measures the agreement with your labels, and refuses labels that begin with one token', async () => {
+  const tokenize = ({ content }) => ({ tokens: content.match(/\W|\w{1,2}/g) });
+  const site = await installation({
+    store: 'embedded',
+    server: { models: [{ id: 'test-model', owned_by: 'llamacpp' }], routes: { '/tokenize': tokenize } },
+  });
+  site.server.behave = () => completion({ labels: ['absent', 'passing', 'central'], label: 'central' });
+  site.write('mine.jsonl', [
+    { text: 'Floods closed the plant.', label: 'central' },
+    { text: 'Sales rose.', label: 'absent' },
+  ]);
+  writeFileSync(join(site.folder, 'alike.txt'), '---\nlabels: [evident, evasive]\n---\nWell?');
+  expect((await site.command('try', 'alike.txt', 'mine.jsonl')).stderr).toContain('alike.txt:2: the labels');
+  expect(site.server.callCount).toBe(0);
+
+  const { stdout } = await site.command('try', 'climate', 'mine.jsonl', '--labelled');
+  expect(stdout).toContain('central, yours absent (absent 0.10, passing 0.10, central 0.80)\n  A reason.');
+  expect(stdout).toMatch(/0\.500 .* climate agent/);
+});
