@@ -7,7 +7,7 @@ import { DECODING, type ModelSpec } from '../../../core/setup.ts';
 import type { StoredTerms } from '../../../db/runs/terms.ts';
 import { agreeTerms, type KnownTerms, least, probeContext } from './agree-terms.ts';
 import { type Completed, chatCall } from './chat-call.ts';
-import { describeServer, type ServerFacts, serverTokenizer } from './describe-server.ts';
+import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
 import { cannotServe, RequestFailure, untilAnswered, type Waiting } from './request-failure.ts';
 import { type Pace, ServerAgent } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
@@ -33,6 +33,8 @@ export interface AgentModel {
   contextTokens: number | null;
   /** Null where the model's tokenizer cannot be had. */
   countTokens: CountTokens | null;
+  /** Of a server that has a route for it. */
+  tokenize?: Tokenize | null;
   /** How many disclosures keep it busy. */
   concurrency: number;
   /** Where it runs, for people. */
@@ -105,13 +107,15 @@ export async function openServerModel(
     const concurrency = choice.concurrency ?? facts.slots ?? DEFAULT_CONCURRENCY;
     const sharesContext = choice.concurrency === undefined && facts.slots === service.slotsOfOneContext;
     const { pace } = choice;
+    const tokenize = await untilAnswered(address, waiting, () =>
+      serverTokenizer(server, facts as ServerFacts, signal),
+    );
     return {
       spec: { ...spec, ...(variant > 0 && { variant }) },
       terms,
       contextTokens: contextTokens && contextTokens - (replyTokensOf(terms) - DECODING.maxReplyTokens),
-      countTokens: await untilAnswered(address, waiting, () =>
-        serverTokenizer(server, facts as ServerFacts, signal),
-      ),
+      countTokens: tokenize && (async (text) => (await tokenize(text)).length),
+      tokenize,
       concurrency,
       device: address,
       silence: () => watch.silence,

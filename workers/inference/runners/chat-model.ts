@@ -33,18 +33,26 @@ export interface TooLong {
   tokensNeeded: number;
 }
 
-/** One reply in the making. `node` is its last token. */
-interface Branch {
+/** A message's tokens, and those of its reply's form. */
+interface Chat extends FormTokens {
   prompt: number[];
+}
+
+/** One reply in the making. `node` is its last token. */
+interface Branch extends Chat {
   cachedTokens: number;
   node: TreeNode;
   writer: SentenceWriter;
 }
 
 /** Answers each message as a chat of its own. Together they share their common start and every pass. */
-type Chat = (messages: string[], form: ReplyForm, signal: AbortSignal) => Promise<(FormReply | TooLong)[]>;
+type ChatModel = (
+  messages: string[],
+  form: ReplyForm,
+  signal: AbortSignal,
+) => Promise<(FormReply | TooLong)[]>;
 
-export async function openChatModel(graph: BuiltGraph<Decoder>, run: RunGraph): Promise<Chat> {
+export async function openChatModel(graph: BuiltGraph<Decoder>, run: RunGraph): Promise<ChatModel> {
   const { folder, architecture: model, device } = graph;
   const tree = new TokenTree(model, run, device);
   const tokenizer = await Tokenizer.open(folder);
@@ -55,37 +63,40 @@ export async function openChatModel(graph: BuiltGraph<Decoder>, run: RunGraph): 
     form: ReplyForm,
     signal: AbortSignal,
   ): Promise<(FormReply | TooLong)[]> {
-    const tokens = tokensOfForm(form, tokenizer);
-    const prompts = messages.map((message) => {
+    const usual = tokensOfForm(form, tokenizer);
+    const chats = messages.map((message, at): Chat => {
+      const choices = form.ownChoices?.[at];
+      const tokens = choices ? tokensOfForm({ ...form, choices }, tokenizer) : usual;
       const { head, body, tail } = template(message);
       const ids = tokenizer.encode(tokenizer.markup(head) + body + tokenizer.markup(tail) + form.opening);
-      return ids.slice(0, ids.length - tokens.merged);
+      return { ...tokens, prompt: ids.slice(0, ids.length - tokens.merged) };
     });
-    const fitting = prompts.filter((prompt) => prompt.length + tokens.room <= model.contextTokens);
+    const fitting = chats.filter(({ prompt, room }) => prompt.length + room <= model.contextTokens);
     const replies: FormReply[] = [];
-    for (const batch of batchesThatFit(fitting, tokens.room)) {
-      replies.push(...(await replyTogether(batch, tokens, form.maxSentenceTokens, signal)));
+    for (const batch of batchesThatFit(fitting)) {
+      replies.push(...(await replyTogether(batch, form.maxSentenceTokens, signal)));
     }
-    return prompts.map(
-      (prompt) => replies[fitting.indexOf(prompt)] ?? { tokensNeeded: prompt.length + tokens.room },
+    return chats.map(
+      (chat) => replies[fitting.indexOf(chat)] ?? { tokensNeeded: chat.prompt.length + chat.room },
     );
   }
 
   async function replyTogether(
-    prompts: number[][],
-    { spellings, bridges }: FormTokens,
+    chats: Chat[],
     maxSentenceTokens: number,
     signal: AbortSignal,
   ): Promise<FormReply[]> {
     tree.clear();
-    const branches = prompts.map((prompt): Branch => {
+    const branches = chats.map((chat): Branch => {
+      const { prompt } = chat;
       const sizeBefore = tree.size;
       const node = tree.extend(undefined, prompt);
       const cachedTokens = prompt.length - (tree.size - sizeBefore);
-      return { prompt, cachedTokens, node, writer: new SentenceWriter(tokenizer, maxSentenceTokens) };
+      return { ...chat, cachedTokens, node, writer: new SentenceWriter(tokenizer, maxSentenceTokens) };
     });
-    const choices = await chooseEach(branches, spellings, signal);
+    const choices = await chooseEach(branches, signal);
     const chosen = branches.map((branch, at) => {
+      const { spellings, bridges } = branch;
       const choice = choices[at] as Choice;
       const spelling = spellings[choice.index] as number[];
       const forced = [...spelling, ...(maxSentenceTokens > 0 ? (bridges[choice.index] as number[]) : [])];
@@ -104,13 +115,9 @@ export async function openChatModel(graph: BuiltGraph<Decoder>, run: RunGraph): 
     }));
   }
 
-  async function chooseEach(
-    branches: Branch[],
-    spellings: number[][],
-    signal: AbortSignal,
-  ): Promise<Choice[]> {
+  async function chooseEach(branches: Branch[], signal: AbortSignal): Promise<Choice[]> {
     // For each branch and spelling: every token, with the node whose logits predict it.
-    const steps = branches.map(({ node }) =>
+    const steps = branches.map(({ node, spellings }) =>
       spellings.map((ids) => ids.map((token, at) => ({ token, from: tree.extend(node, ids.slice(0, at)) }))),
     );
     const logits = await tree.advance(
@@ -121,9 +128,9 @@ export async function openChatModel(graph: BuiltGraph<Decoder>, run: RunGraph): 
       const row = logits.get(from) as Float32Array;
       return (row[token] as number) - logSumExp(row);
     };
-    return steps.map((paths) =>
+    return steps.map((paths, at) =>
       choose(
-        spellings,
+        (branches[at] as Branch).spellings,
         paths.map((path) => path.reduce((sum, step) => sum + logprobOf(step), 0)),
       ),
     );
@@ -146,16 +153,19 @@ export async function openChatModel(graph: BuiltGraph<Decoder>, run: RunGraph): 
 }
 
 /** As many prompts as the cache holds, with `room` for each reply. A shared start is stored once. */
-function batchesThatFit(prompts: number[][], room: number): number[][][] {
-  const batches: number[][][] = [];
+function batchesThatFit(chats: Chat[]): Chat[][] {
+  const batches: Chat[][] = [];
   let free = 0;
-  for (const prompt of prompts) {
+  for (const chat of chats) {
+    const { prompt, room } = chat;
     const batch = batches.at(-1);
     free -=
-      prompt.length + room - Math.max(0, ...(batch ?? []).map((other) => sharedLength([prompt, other])));
-    if (batch && free >= 0) batch.push(prompt);
+      prompt.length +
+      room -
+      Math.max(0, ...(batch ?? []).map((other) => sharedLength([prompt, other.prompt])));
+    if (batch && free >= 0) batch.push(chat);
     else {
-      batches.push([prompt]);
+      batches.push([chat]);
       free = TokenTree.capacity - prompt.length - room;
     }
   }
