@@ -1,4 +1,5 @@
 import { InputError } from '../errors.ts';
+import { callByPriority } from './calls/exchanges.ts';
 import type { CountTokens, Cut, CutRule } from './disclosure.ts';
 import { fittingLength, type Passage, passagesOf } from './passages.ts';
 import { byPriority } from './priority.ts';
@@ -33,7 +34,7 @@ export async function fitToBudget(
   const tokensPerEstimate = sample.tokens / Math.max(estimateTokens(sample.text), 1);
   const tokensBefore =
     sample.tokens + Math.round(estimateTokens(text.slice(sample.text.length)) * tokensPerEstimate);
-  const ranked = rule === 'head' ? passagesOf(sample.text) : byPriority(passagesOf(text));
+  const ranked = rule === 'head' ? passagesOf(sample.text) : (callByPriority(text, budget) ?? byPriority(passagesOf(text)));
 
   let best: Fitted | undefined;
   let [fits, overflows] = [0, Number.POSITIVE_INFINITY];
@@ -57,7 +58,7 @@ export async function fitToBudget(
 }
 
 /** Counts the whole text, or a start of it that is already over the budget. */
-async function countUntilOver(
+export async function countUntilOver(
   text: string,
   budget: number,
   count: CountTokens,
@@ -83,11 +84,12 @@ function choose(ranked: Passage[], allowance: number, rule: CutRule): Passage[] 
     if (cost <= left) {
       for (const each of group) chosen.add(each);
       left -= cost;
-    } else {
+    } else if (!passage.isWhole) {
       firstMiss ??= passage;
       if (misses++ >= PACKING[rule].misses) break;
     }
   }
+  if (chosen.size === 0) firstMiss ??= ranked[0];
   if (firstMiss && !chosen.has(firstMiss) && left >= allowance * PACKING[rule].waste) {
     const { text } = firstMiss;
     const length = fittingLength(text, Math.floor((text.length * left) / costOf(firstMiss)));

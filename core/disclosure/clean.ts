@@ -1,3 +1,4 @@
+import { hasUnknownParts } from './calls/parts.ts';
 import { withoutPublisher } from './calls/publisher.ts';
 import { ruledCallLines } from './calls/ruled.ts';
 import { readCallXml } from './calls/xml.ts';
@@ -28,7 +29,8 @@ export function cleanSource(source: Source): CleanText {
   const isFiling = source.format === 'submission';
   const call = isFiling ? null : (readCallXml(source.body)?.lines ?? ruledCallLines(source.body));
   const { lines, flags } = call ? { lines: call, flags: [] } : sourceLines(source);
-  return { text: finish(isFiling ? lines : withoutPublisher(lines)), flags };
+  const text = finish(isFiling ? lines : withoutPublisher(lines));
+  return { text, flags: !isFiling && hasUnknownParts(text) ? [...flags, 'parts_unknown'] : flags };
 }
 
 function finish(lines: string[]): string {

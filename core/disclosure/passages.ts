@@ -12,6 +12,8 @@ export interface Passage {
   lineStart: number;
   /** What it cannot be understood without: its heading, its lead-in, or its table's column names. */
   context: Passage | undefined;
+  /** It is never cut short, as half of a call's exchange would mislead. */
+  isWhole?: boolean;
 }
 
 const MAX_PASSAGE_LENGTH = 1_000;

@@ -25,11 +25,14 @@ const OPENING_LENGTH = 500;
 const ABOUT_MEASURES = /non-GAAP|exclud|forward-looking|reform act/i;
 const ADMISSION = /^(?:We|The Company|On|In|There is)\b/;
 
-/**
- * The passages in the order in which a budget admits them: the news, then the statements, then boilerplate.
- * Within the news the lenses take turns, each offering its best first, and a weak offer costs its lens more turns.
- */
+/** The passages in the order in which a budget admits them: the news, then the statements, then boilerplate. */
 export function byPriority(passages: Passage[]): Passage[] {
+  const { news, rest } = newsAndRest(passages);
+  return [...news, ...rest];
+}
+
+/** Within the news the lenses take turns, each offering its best first, and a weak offer costs its lens more turns. */
+export function newsAndRest(passages: Passage[]): Record<'news' | 'rest', Passage[]> {
   const placed = placePassages(passages);
   const turns = new Map<Passage, number>();
   for (const { share, worth } of LENSES) {
@@ -46,7 +49,7 @@ export function byPriority(passages: Passage[]): Passage[] {
   }
   const news = [...turns].sort((a, b) => a[1] - b[1]).map(([passage]) => passage);
   const rest = placed.filter(({ passage }) => !turns.has(passage));
-  return [...news, ...rest.sort((a, b) => lateness(a) - lateness(b)).map(({ passage }) => passage)];
+  return { news, rest: rest.sort((a, b) => lateness(a) - lateness(b)).map(({ passage }) => passage) };
 }
 
 /** A heading or caption comes in with the first passage that needs it, so by itself it is last. */

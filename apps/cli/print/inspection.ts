@@ -18,6 +18,7 @@ const NOTES: Partial<Record<Flag, string>> = {
   amendment: 'it amends an earlier filing',
   pdf_only_exhibit: 'an exhibit is only a PDF or an image, and is not read',
   unread_exhibit: 'an exhibit that may hold the news is not read',
+  parts_unknown: 'the parts of this call cannot be told apart, so it is read as one text',
 };
 
 /** A disclosure for a person to read: its facts, then its text, then what a budget cut from it. */

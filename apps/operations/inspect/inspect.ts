@@ -1,8 +1,10 @@
+import { type CallParts, partsOf } from '../../../core/disclosure/calls/parts.ts';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
 import type { CountTokens, Disclosure, Flag, TickerSource } from '../../../core/disclosure/disclosure.ts';
 import { FLAGS } from '../../../core/disclosure/disclosure.ts';
 import { InputError, messageOf } from '../../../core/errors.ts';
 import { hashOf } from '../../../core/hash.ts';
+import { EARNINGS_CALL } from '../../../core/market/returns.ts';
 import {
   type Outcome,
   type Outcomes,
@@ -54,6 +56,8 @@ export interface Inspection {
   returns?: Record<Target, InspectedReturn> | undefined;
   /** Cleaned, before any budget. */
   text: string;
+  /** Only for a call, and null where its parts cannot be told. */
+  parts?: CallParts | null | undefined;
   cut?: { text: string; tokens_before: number; tokens_after: number; removed: string[] } | undefined;
 }
 
@@ -117,6 +121,7 @@ function inspectionOf(
     origin,
     returns: options.prices || ownReturn ? returnsOf(book.outcomesOf(disclosure)) : undefined,
     text: clean.text,
+    parts: partsOf(clean.text) ?? (form === EARNINGS_CALL ? null : undefined),
   };
 }
 
