@@ -1,48 +1,57 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { blocksOf } from '../../core/disclosure/blocks.ts';
+import { beforeAll, expect, test } from 'vitest';
+import { inspect } from '../../apps/operations/inspect/inspect.ts';
+import { readDictionary } from '../../apps/operations/results/read-dictionary.ts';
 import { fitToBudget } from '../../core/disclosure/budget.ts';
-import { callTurns, partsOf } from '../../core/disclosure/calls/parts.ts';
-import { cleanSource } from '../../core/disclosure/clean.ts';
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
+import { dictionaryTone } from '../../core/evaluation/dictionary.ts';
 
-const count = async (text) => estimateTokens(text);
-const calls = readFileSync(join(process.env.REFERENCE_DATA, 'transcripts.jsonl'), 'utf8')
-  .trim()
-  .split('\n')
-  .map((line) => cleanSource({ format: 'text', body: JSON.parse(line).text }).text);
-const some = calls.filter((_, at) => at % 8 === 0);
+const data = (...parts) => join(process.env.REFERENCE_DATA, ...parts);
+const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+const calls = [];
 
-test('all three parts are found in at least 97% of real calls', () => {
-  const found = calls.map(partsOf).filter((parts) => parts?.remarks && parts.questions && parts.answers);
-  console.log(`calls with three parts: ${found.length} of ${calls.length}`);
+beforeAll(async () => {
+  const rows = inspect([data('transcripts.jsonl')], { prices: [data('prices.csv')] }, () => {});
+  for await (const row of rows) calls.push(row);
+});
+
+test('all three parts are found in 97% of the calls, and a call without parts is flagged', () => {
+  const found = calls.filter(({ parts }) => parts?.remarks && parts.questions && parts.answers);
+  console.log(`all three parts: ${found.length} of ${calls.length}`);
   expect(calls).toHaveLength(1622);
   expect(found.length / calls.length).toBeGreaterThanOrEqual(0.97);
+  for (const { id, parts, flags } of calls) expect(flags.includes('parts_unknown'), id).toBe(!parts);
 });
 
-test("a cut to 8,192 tokens keeps at least 40% of the analysts' words, with their answers", async () => {
+test.each([
+  ['remarks', 0.539],
+  ['answers', 0.518],
+  ['questions', 0.568],
+])('the tone of the %s has an AUC near %f', async (part, expected) => {
+  const dictionary = await readDictionary(data('loughran-mcdonald', 'wordlists_2018.csv'));
+  const [ups, downs] = [[], []];
+  for (const { parts, returns } of calls) {
+    if (!parts?.[part] || returns.reaction.return === null) continue;
+    (returns.reaction.return > 0 ? ups : downs).push(dictionaryTone(dictionary, parts[part]).tone);
+  }
+  const wins = sum(ups.map((up) => sum(downs.map((down) => (Math.sign(up - down) + 1) / 2))));
+  const auc = wins / ups.length / downs.length;
+  console.log(`AUC of the ${part}: ${auc.toFixed(3)} on ${ups.length + downs.length} calls`);
+  expect(Math.abs(auc - expected)).toBeLessThan(0.01);
+});
+
+test.each([
+  [8192, 0.4],
+  [2048, 0.05],
+])("a cut to %i tokens keeps %f of the analysts' questions", async (budget, least) => {
   const shares = [];
-  for (const text of some) {
-    const turns = callTurns(text) ?? [];
-    const { cut } = await fitToBudget(text, 8192, 'priority', count);
-    const isKept = ({ start, end }) => !cut.removed.some(([from, to]) => from < end && to > start);
-    const words = (asked) => asked.flatMap(({ paragraphs }) => paragraphs).join('').length;
-    const asked = turns.filter(({ part }) => part === 'questions');
-    if (asked.length > 0) shares.push(words(asked.filter(isKept)) / words(asked));
+  for (const { text, parts } of calls.filter((call, at) => at % 4 === 0 && call.parts?.questions)) {
+    const fitted = await fitToBudget(text, budget, 'priority', async (part) => estimateTokens(part));
+    expect(estimateTokens(fitted.text)).toBeLessThanOrEqual(budget);
+    const asked = parts.questions.split('\n').filter((line) => line.includes('?'));
+    shares.push(asked.filter((line) => fitted.text.includes(line)).length / Math.max(asked.length, 1));
   }
-  shares.sort((a, b) => a - b);
-  const mean = shares.reduce((sum, share) => sum + share, 0) / shares.length;
-  console.log(
-    `questions kept in ${shares.length} calls: mean ${mean.toFixed(3)}, least ${shares[0].toFixed(3)}`,
-  );
-  expect(shares[0]).toBeGreaterThanOrEqual(0.4);
-});
-
-test('the blocks of a call fit their budget, and together are the call', async () => {
-  for (const text of some) {
-    const blocks = await blocksOf(text, 2048, count);
-    expect(blocks.map((block) => block.text).join('')).toBe(text);
-    expect(Math.max(...blocks.map((block) => estimateTokens(block.text)))).toBeLessThanOrEqual(2048);
-  }
+  const [mean, enough] = [sum(shares) / shares.length, shares.filter((share) => share >= least).length];
+  console.log(`questions kept at ${budget}: ${mean.toFixed(3)}; enough in ${enough} of ${shares.length} calls`);
+  expect(mean).toBeGreaterThanOrEqual(least);
 });

@@ -9,7 +9,8 @@ const CALLS_ON = /\b(?:questions?|line of|line is|go ahead|(?:go|move) (?:next |
 const HANDS_BACK = /\b(?:turn|hand|pass)\b[^.]{0,40}\b(?:over|back)\b|closing (?:remarks|comments)|conclud/i;
 const ASKS = /\?|\b(?:wondering|curious|(?:can|could) you|my (?:first )?question)\b/i;
 const SUBMITTED =
-  /(?<!your )\b(?:first|next|second|third|last|final|another|following|a) question,? (?:(?:is|comes|came|today|here|in) ){0,3}from\b|\bquestions? (?:\w+ ){0,3}(?:submitted|e-?mailed|sent in)\b|\b(?:submitted|e-?mailed) questions?\b/i;
+  /(?<!your )\b(?:first|next|second|third|last|final|another|following|a) question,? (?:(?:is|comes|came|today|here|in|also|for \w+) ){0,4}from\b|\bquestions? (?:\w+ ){0,3}(?:submitted|e-?mailed|sent in)\b|\b(?:submitted|e-?mailed) questions?\b/i;
+const SPEAKS_TO_OPERATOR = /\boperator\b|question,? please/i;
 /** No question is this long, and most speeches are. */
 const SPEECH_LENGTH = 2_500;
 const INTRODUCTION_LENGTH = 300;
@@ -34,8 +35,7 @@ export function sidesOf(turns: SpokenTurn[]): Side[] {
     if (isEarly && (hasHeading || !hasRemarks) && !/first question/i.test(before)) return 'management';
     if (isCalledOn && (!isEarly || /question/i.test(before) || ASKS.test(words))) return 'analyst';
     if (sides[at - 1] === 'analyst' && !isThanks(said[at - 1] ?? '')) return 'management';
-    if (isNamed(turn, before) && /\bquestion\b/i.test(before) && sides[at - 1] !== 'analyst')
-      return 'analyst';
+    if (isNamed(turn, before) && /\bquestion\b/i.test(before) && sides[at - 1] !== 'analyst') return 'analyst';
     const isFirstBelow = turn.isBelowHeading && !hasQuestions && words.length < SPEECH_LENGTH;
     return isFirstBelow || isQuestion(words) ? 'analyst' : 'management';
   };
@@ -82,13 +82,18 @@ function isQuestion(words: string): boolean {
 
 /** A host who reads out a question that was sent in, for a colleague to answer, speaks the analyst's words. */
 function withSubmittedQuestions(turns: SpokenTurn[], said: string[], sides: Side[]): Side[] {
-  const readers = new Set<string>();
+  const timesRead = new Map<string, number>();
   return sides.map((side, at) => {
     const [speaker = '', words = ''] = [turns[at]?.speaker, said[at]];
-    if (side !== 'management') return side;
-    if (SUBMITTED.test(words)) readers.add(speaker);
     const isAnswered = sides[at + 1] === 'management' && turns[at + 1]?.speaker !== speaker;
-    const isReply = sides[at - 1] === 'analyst' && !SUBMITTED.test(words);
-    return readers.has(speaker) && isAnswered && !isReply && isQuestion(words) ? 'analyst' : side;
+    if (side !== 'management' || !isAnswered || words.length > SPEECH_LENGTH) return side;
+    const times = timesRead.get(speaker) ?? 0;
+    if (SUBMITTED.test(words) && isQuestion(words) && !SPEAKS_TO_OPERATOR.test(words)) {
+      timesRead.set(speaker, times + 1);
+      return 'analyst';
+    }
+    // Having read out two, a host no longer says each time where a question is from.
+    const goesOn = times > 1 && sides[at - 1] === 'management';
+    return goesOn && (isQuestion(words) || /\bquestion\b/i.test(words.slice(0, 100))) ? 'analyst' : side;
   });
 }
