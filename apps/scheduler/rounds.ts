@@ -18,7 +18,6 @@ import {
 import { loadSourcesOf } from '../../db/results/aggregators.ts';
 import { freeFinishedRuns, openPriceTasks, retryFailedPrices } from '../../db/runs/missing-returns.ts';
 import { setRunState } from '../../db/runs/runs.ts';
-import { withNeededFinbert } from '../operations/models/aggregators.ts';
 import { chooseLiveSetup } from '../operations/models/live-setup.ts';
 import { openRequested, retryRun } from '../operations/runs/open-run.ts';
 import type { Scheduler } from './open-scheduler.ts';
@@ -90,7 +89,7 @@ async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlo
     ({ gaps: causes, notices } = news);
     if (news.load) {
       if (causes.length === 0) state = 'held';
-      const { frozen, ...facts } = await withNeededFinbert(db, await chooseLiveSetup(session, settings));
+      const { frozen, ...facts } = await chooseLiveSetup(session, settings);
       const lacking = whyUnservable((await loadSourcesOf(db, facts.aggregator)).features, null);
       if (lacking && !settings.watchFolder)
         throw new InputError(

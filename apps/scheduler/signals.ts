@@ -8,7 +8,6 @@ import { storeDeliveries } from '../../db/live/deliveries.ts';
 import { alone } from '../../db/live/lock.ts';
 import { findRunOf, listOpenRounds, type Round, updateRound } from '../../db/live/rounds.ts';
 import type { RunProgress } from '../../db/runs/run-progress.ts';
-import { liveProgressOf } from '../operations/models/aggregators.ts';
 import {
   readSignal,
   type Signal,
@@ -17,6 +16,7 @@ import {
   summaryOf,
   writeSignal,
 } from '../operations/results/live-signal.ts';
+import { progressOf } from '../operations/runs/status.ts';
 import type { Scheduler } from './open-scheduler.ts';
 
 const DAY_MS = 86_400_000;
@@ -37,7 +37,7 @@ export async function publishSignals(scheduler: Scheduler, all = false): Promise
 async function publish(scheduler: Scheduler, round: Round): Promise<void> {
   const { db } = scheduler.session.pipeline;
   const run = await findRunOf(db, round);
-  const scoring = run && { run, progress: await liveProgressOf(db, run) };
+  const scoring = run && { run, progress: await progressOf(db, run) };
   if (scoring && isAtWork(scoring.progress) && Date.now() < deadlineOf(round, scheduler.settings.signalWait))
     return;
 

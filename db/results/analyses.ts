@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import type { Dictionary } from '../../core/evaluation/dictionary.ts';
-import type { Settings } from '../../core/evaluation/settings.ts';
+import { type Settings, settingsFrom } from '../../core/evaluation/settings.ts';
 import type { Queries } from '../database.ts';
 import { loadTexts, storeTexts } from '../runs/texts.ts';
 
@@ -14,14 +14,18 @@ export interface Analysis {
   combines?: true | undefined;
 }
 
-/** The analysis with the mark of a run's stored one. */
-export async function withMarkOf(db: Queries, hash: string | null, analysis: Analysis): Promise<Analysis> {
-  const { combines } = await loadAnalysis(db, hash);
-  if (!combines && analysis.features)
+/** What a run was given before, wherever `given` is silent. */
+export function withStored(stored: Analysis, given: Analysis): Analysis {
+  if (!stored.combines && given.features)
     throw new InputError(
       'this run is from before --feature, and keeps its numbers; score its rows under a new --name, which reuses the stored answers.',
     );
-  return { ...analysis, combines };
+  return {
+    dictionary: given.dictionary ?? stored.dictionary,
+    settings: settingsFrom(given.settings ?? {}, stored.settings ?? {}),
+    features: given.features ?? stored.features,
+    combines: stored.combines,
+  };
 }
 
 /** Gives the hash that it is kept by. */

@@ -3,7 +3,7 @@ import { InputError, NotFoundError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { RunKind, RunState } from '../../core/run.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
-import { type Analysis, storeAnalysis, withMarkOf } from '../results/analyses.ts';
+import { type Analysis, loadAnalysis, storeAnalysis, withStored } from '../results/analyses.ts';
 import type { Subject } from '../results/readings.ts';
 import { tasks } from '../schema/queues.ts';
 import { members, runs } from '../schema/record.ts';
@@ -87,10 +87,8 @@ async function analysisFor(tx: Queries, wanted: NewRun): Promise<string | null> 
   if (same && !wanted.analysis) return same.analysis;
   const { analysis = {}, repeats } = wanted;
   const earlier = same ?? (analysis.features ? undefined : repeats);
-  return storeAnalysis(
-    tx,
-    earlier ? await withMarkOf(tx, earlier.analysis, analysis) : { ...analysis, combines: true },
-  );
+  const stored: Analysis = earlier ? await loadAnalysis(tx, earlier.analysis) : { combines: true };
+  return storeAnalysis(tx, withStored(stored, analysis));
 }
 
 export async function findSameRun(db: Queries, wanted: NewRun): Promise<Run | undefined> {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { installation, until } from '../support/installation.ts';
 import { completion, saying } from '../support/model-server.ts';
+import { serve } from '../support/served.ts';
 
 const row = (id, text) => ({ id, ticker: 'ZZQA', released_at: '2024-05-02T07:00:00-04:00', text });
 const adding = (...agents) => agents.flatMap((agent) => ['--add-agent', agent]);
@@ -125,4 +126,40 @@ test('try measures the agreement with your labels, and refuses labels that begin
   const { stdout } = await site.command('try', 'climate', 'mine.jsonl', '--labelled');
   expect(stdout).toContain('central, yours absent (absent 0.10, passing 0.10, central 0.80)\n  A reason.');
   expect(stdout).toMatch(/0\.500 .* climate agent/);
+});
+
+test("agents that read a call's questions share its blocks, masked, and the judge's page shows its real prompt", async () => {
+  const site = await installation({ store: 'embedded' });
+  const call = [
+    'Zorvane Kites, Inc. (NYSE:ZZQA) Q1 2024 Earnings Conference Call',
+    'Operator: Good day, and welcome to the earnings conference call.',
+    'Pim Quillon (CEO): Kite sales fell by a fifth.',
+    'Osk Fennimarsh (Analyst): Why did Zorvane Kites sell so little in March 2024?',
+    'Pim Quillon (CEO): There was little wind.',
+  ];
+  site.write('rows.jsonl', [row('call', call.join('\n')), row('release', 'Sales rose by a tenth.')]);
+  for (const name of ['mood', 'doubt'])
+    writeFileSync(join(site.folder, `${name}.txt`), `---\nreads: questions\n---\nWhat of their ${name}?`);
+  const { code, stderr } = await site.command(
+    'run',
+    'rows.jsonl',
+    '--mask',
+    ...adding('mood.txt', 'doubt.txt', 'judge'),
+  );
+  expect(code, stderr).toBe(0);
+
+  const asked = site.server.calls.filter(({ prompt }) => prompt.includes('What of their'));
+  expect(asked).toHaveLength(2);
+  for (const { prompt } of asked) {
+    expect(prompt).toContain('Why did [Firm A] sell so little');
+    expect(prompt).not.toMatch(/Zorvane|2024|fifth|wind/);
+  }
+  const rows = site.csv('results/judgments.csv');
+  expect(rows.map(({ id, mood_confidence_source }) => `${id} ${mood_confidence_source}`).sort()).toEqual([
+    'call logprobs',
+    'release absent',
+  ]);
+  const api = await serve(site, []);
+  await api.ready();
+  expect(await (await api.send('/runs/run-1/0')).body.text()).toMatch(/risk: \w+, because /);
 });

@@ -164,3 +164,18 @@ test("the verdicts show one named run at a time, with that run's returns", async
   expect(page).toMatch(/value="priced" selected.*value="run-2".*value="run-1".*\+7\.00%/s);
   expect(parseCsv(await text('/verdicts.csv?run=run-1'))).toMatchObject([{ run: 'run-1', return: '' }]);
 });
+
+test('a command that is repeated without its cost and word list keeps them, and its aggregator', async () => {
+  const { write, command, folder } = await installation({ store: 'embedded' });
+  write('rows.jsonl', withWeeklyReturns(releases(90), '2022-01-04'));
+  writeFileSync(join(folder, 'words.csv'), 'word,category\nrose,positive\nfell,negative');
+  const first = await command('run', 'rows.jsonl', '--json', '--cost-bps', '25', '--dictionary', 'words.csv');
+  expect(JSON.parse(first.stdout)).toMatchObject({
+    settings: { cost_bps: 25 },
+    baselines: { dictionary: {} },
+  });
+  const again = await command('run', 'rows.jsonl', '--json');
+  expect(again.stdout).toBe(first.stdout);
+  expect(again.stderr).not.toContain('fitted again');
+  expect((await command('report', 'run-1', '--json')).stdout).toBe(first.stdout);
+});

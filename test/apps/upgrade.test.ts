@@ -48,13 +48,16 @@ test('the same run again writes the same predictions, and asks about no disclosu
   expect(asked(server)).toEqual([]);
 });
 
-test('a finished run gets no combined aggregator from a word list', async () => {
-  const { succeed, command, folder } = await opened();
+test('a finished run gets no combined aggregator from a word list, even when its command is run again', async () => {
+  const { succeed, command, folder, record } = await opened();
   writeFiles(folder, { 'words.csv': 'word,category\nrose,positive\nfell,negative' });
   const reported = JSON.parse(await succeed('report', 'run-1', '--dictionary', 'words.csv', '--json'));
   expect(reported.settings.dictionary_threshold).toBeUndefined();
   expect(reported.combined_aggregator).toBeUndefined();
   expect((await command('report', 'run-1', '--feature', 'size')).stderr).toContain('under a new --name');
+  await succeed(...record.commands['run-1'], '--dictionary', 'words.csv');
+  const again = JSON.parse(readFileSync(join(folder, 'out', 'evaluation.json'), 'utf8'));
+  expect([again.settings, again.baselines]).toEqual([reported.settings, reported.baselines]);
 });
 
 test('half-done backfills are resumed and finished by workers, which ask only what is unanswered', async () => {

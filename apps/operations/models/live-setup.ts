@@ -1,6 +1,6 @@
 import type { Target } from '../../../core/market/target.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
-import { findPromoted } from '../../../db/results/aggregators.ts';
+import { findPromoted, loadSourcesOf } from '../../../db/results/aggregators.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { withScope } from '../../runtime/connections.ts';
 import { type FreezeOptions, type Frozen, freezeForWorkers } from './choose-models.ts';
@@ -17,8 +17,13 @@ export async function chooseLiveSetup(session: Session, options: FreezeOptions):
   const { db, specs } = session.pipeline;
   const promoted = await findPromoted(db);
   const setup = promoted ? await specs.setup(db, promoted.setup) : await freezeBriefly(session, options);
+  // An aggregator that reads a tone needs the very FinBERT of its fit, whether or not a worker serves it yet.
+  const { finbert } = await loadSourcesOf(db, promoted?.id ?? null);
+  const tone = finbert
+    ? { finbert: await specs.finbert(db, finbert), whyNoFinbert: null }
+    : await servedFinbert(session, options);
   return {
-    frozen: { setup, ...(await servedFinbert(session, options)) },
+    frozen: { setup, ...tone },
     aggregator: promoted?.id ?? null,
     target: promoted?.target ?? 'tradable',
   };
@@ -32,7 +37,7 @@ async function freezeBriefly(session: Session, options: FreezeOptions): Promise<
   return (await withScope(session, freeze)).setup;
 }
 
-/** No signal needs the baseline, so it is whichever a worker serves, and never a reason to fail. */
+/** Where no signal needs the baseline, it is whichever a worker serves, and never a reason to fail. */
 async function servedFinbert({ pipeline }: Session, options: FreezeOptions): Promise<Omit<Frozen, 'setup'>> {
   if (!options.finbert) return { finbert: null, whyNoFinbert: 'it was turned off with --no-finbert.' };
   const workers = await listLiveWorkers(pipeline.db);

@@ -38,21 +38,6 @@ export async function readAnalysis(flags: AnalysisOptions): Promise<Analysis> {
   return { dictionary, settings: settingsIn(flags), features: flags.feature && [...new Set(flags.feature)] };
 }
 
-/** What the run was given, wherever `given` is silent. */
-export async function withStoredAnalysis(
-  db: Database,
-  hash: string | null,
-  given: Analysis,
-): Promise<Analysis> {
-  const stored = await loadAnalysis(db, hash);
-  return {
-    dictionary: given.dictionary ?? stored.dictionary,
-    settings: settingsFrom(given.settings ?? {}, stored.settings ?? {}),
-    features: given.features ?? stored.features,
-    combines: stored.combines,
-  };
-}
-
 /** Whether it would give the combined aggregator another word list or other features than the run's own. */
 export async function differsFromStored(
   db: Database,

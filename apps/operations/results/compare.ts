@@ -35,10 +35,11 @@ async function fileSide(name: string, target: Target | undefined): Promise<Side>
 async function runSide(db: Database, name: string, target: Target | undefined): Promise<Side> {
   const { findRun } = await import('../../../db/runs/runs.ts');
   const { gatherRows } = await import('./gather-rows.ts');
-  const { annotateRows, giveExtras, withStoredAnalysis } = await import('./analysis.ts');
+  const { annotateRows, giveExtras } = await import('./analysis.ts');
+  const { loadAnalysis } = await import('../../../db/results/analyses.ts');
   const run = await findRun(db, name);
   const { scored: rows } = await gatherRows(db, [run], { target: target ?? run.target });
-  const analysis = await withStoredAnalysis(db, run.analysis, {});
+  const analysis = await loadAnalysis(db, run.analysis);
   if (analysis.combines) await annotateRows(db, run.setup, rows, analysis);
   await giveExtras(rows, rows[0]?.roster ?? [], analysis);
   return { name, rows };

@@ -9,7 +9,7 @@ import { findRun, listRuns, type Run, requestFit } from '../../../db/runs/runs.t
 import { DEFAULT_BENCHMARK, type PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
 import { storeFit } from '../models/train.ts';
-import { type AnalysisOptions, readAnalysis, withStoredAnalysis } from './analysis.ts';
+import { type AnalysisOptions, readAnalysis } from './analysis.ts';
 import { replaceReturns } from './file-returns.ts';
 import { type RunResults, studyRuns } from './study.ts';
 
@@ -50,7 +50,7 @@ export async function studySelection(
   const [first] = runs;
   const { from, to, target = defaultTarget ?? first.target } = flags;
   const prices = await pricesFor(db, runs, flags);
-  const analysis = await withStoredAnalysis(db, first.analysis, await readAnalysis(flags));
+  const analysis = await readAnalysis(flags);
   const notices = afterthoughts(first, flags);
   const results = await studyRuns(db, runs, {
     target,

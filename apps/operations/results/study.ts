@@ -10,7 +10,7 @@ import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { agentsOfKind } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
 import { listAggregators } from '../../../db/results/aggregators.ts';
-import { type Analysis, withMarkOf } from '../../../db/results/analyses.ts';
+import { type Analysis, loadAnalysis, withStored } from '../../../db/results/analyses.ts';
 import { giveServedExtras, type RunRow } from '../../../db/results/run-rows.ts';
 import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
@@ -64,12 +64,12 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
 
   const { scored, unscored } = await gatherRows(db, runs, { target, from, to, blocked });
   const rows = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
-  await annotateRows(db, run.setup, rows, how);
-  const facts = { ...(await factsOf(db, runs, rows, how)), unscored };
+  const analysis = withStored(await loadAnalysis(db, run.analysis), how);
+  await annotateRows(db, run.setup, rows, analysis);
+  const facts = { ...(await factsOf(db, runs, rows, { ...how, ...analysis })), unscored };
   if (differs) facts.notices.push(OTHER_PRICES);
   const roster = rosterOf(facts.setup);
   facts.notices.push(...renamedNotices(rows, roster));
-  const analysis = await withMarkOf(db, run.analysis, how);
   // The study's own copies: a served row may need a tone that the study must leave out.
   const fittedRows = rows.map((row) => ('missing' in facts.finbert ? { ...row, ...NO_FINBERT } : row));
   await giveExtras(fittedRows, roster, analysis);

@@ -11,7 +11,6 @@ import { UNREPORTED } from '../../runtime/progress.ts';
 import type { RequestSettings } from '../../runtime/settings/runs.ts';
 import type { ServerSettings } from '../../runtime/settings/services.ts';
 import { FIRM_SETTINGS, FilingSettings } from '../../runtime/settings/sources.ts';
-import { withNeededFinbert } from '../models/aggregators.ts';
 import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
@@ -76,10 +75,7 @@ export class Intake {
 
   private async placeLive(scope: Session, request: RunRequest): Promise<Run> {
     await this.checkOpen();
-    const { frozen, ...model } = await withNeededFinbert(
-      scope.pipeline.db,
-      await chooseLiveSetup(scope, this.options),
-    );
+    const { frozen, ...model } = await chooseLiveSetup(scope, this.options);
     return placeRun(scope, frozen, { ...request, ...model, kind: 'live' });
   }
 

@@ -74,7 +74,8 @@ async function earlierVersionOf(
   for (const [back, version] of versions.entries()) {
     const run = await findSameRun(db, { ...current, ...version });
     if (!run) continue;
-    if (back === 0 || (request.name === undefined && hasNothingLeft(await progressOf(db, run)))) break;
+    if (back === 0) break;
+    if (request.name === undefined && hasNothingLeft(await progressOf(db, run))) return { repeats: run };
     // Another reader may find other rows, so an import that was cut short begins again.
     if (!run.imported && version.inputs !== request.inputs) await dropMembers(db, run.id);
     return { ...version, notices: [...new Set([...run.notices, EARLIER_VERSION])] };

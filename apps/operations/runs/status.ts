@@ -5,6 +5,7 @@ import { RUN_KINDS } from '../../../core/run.ts';
 import { agentsOfKind, type Setup } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
 import type { LiveWorker } from '../../../db/queue/workers.ts';
+import { loadSourcesOf } from '../../../db/results/aggregators.ts';
 import { loadProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
@@ -67,8 +68,10 @@ export const WorkerStatus = z.object({
 });
 export type WorkerStatus = z.infer<typeof WorkerStatus>;
 
-export function progressOf(db: Queries, run: Run): Promise<RunProgress> {
-  return loadProgress(db, run, ROLES_OF_A_PREDICTION);
+/** Where a live run's aggregator reads FinBERT's tone, a row is not scored until it has one. */
+export async function progressOf(db: Queries, run: Run): Promise<RunProgress> {
+  const { finbert } = await loadSourcesOf(db, run.aggregator);
+  return loadProgress(db, run, [...ROLES_OF_A_PREDICTION, ...(finbert ? ['finbert'] : [])]);
 }
 
 export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Promise<RunStatus> {

@@ -6,17 +6,20 @@ import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { NotFoundError } from '../../../core/errors.ts';
 import { type Agent, LABELS, type Reply } from '../../../core/judgment/judgment.ts';
+import { withViews } from '../../../core/judgment/views.ts';
+import { JUDGE } from '../../../core/panel/agent-names.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { agentName, toneName } from '../../../core/report/names.ts';
 import { count, counted, signedFigure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
-import { agentsOf, type Setup } from '../../../core/setup.ts';
+import { agentsOf, agentsOfKind, type Setup } from '../../../core/setup.ts';
 import { type Evidence, withEvidence } from '../../../db/results/evidence.ts';
 import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
 import { findSentenceTones } from '../../../db/results/sentence-tones.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
+import { viewsFor } from '../../../workers/stages/agent/inputs.ts';
 import { phrasePattern } from '../../operations/results/find-verdicts.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';
@@ -64,6 +67,11 @@ export function disclosurePage({ db, specs }: Pipeline): Router {
         removed: evidence.cut.removed,
         pattern: phrasePattern(Phrase.default('').parse(request.query.q)),
       });
+      const views = await viewsFor(
+        db,
+        { subject: row.disclosure, setup: run.setup },
+        agentsOfKind(setup, 'voter'),
+      );
       const rest = evidence.text.length - shown.length;
       sendPage(response, {
         title: `${row.ticker ?? 'No ticker'} · ${row.id}`,
@@ -73,7 +81,7 @@ export function disclosurePage({ db, specs }: Pipeline): Router {
 <h2>The judgments</h2>
 ${judgmentCards(row)}
 <h2>Prompts and replies</h2>
-${agentsOf(setup).map((agent) => exchange(agent, setup, evidence))}
+${agentsOf(setup).map((agent) => exchange(agent, setup, evidence, views ?? ''))}
 <h2>The text</h2>
 <div class="reading">
 <div class="key">${key(row, evidence, setup, finbert)}</div>
@@ -120,8 +128,9 @@ ${mask !== undefined && html`<p>Names, tickers and dates were masked, as the pro
 }
 
 /** A browser drops the line break that opens a `pre`, so the text's own first one stays. */
-function exchange(agent: Agent, setup: Setup, { input, replies }: Evidence): Markup {
-  const { prompt, model, reads } = memberOf(setup.agents, agent);
+function exchange(agent: Agent, setup: Setup, { input, replies }: Evidence, views: string): Markup {
+  const { model, reads, ...spec } = memberOf(setup.agents, agent);
+  const prompt = agent === JUDGE ? withViews(spec.prompt, views) : spec.prompt;
   const read = reads
     ? `[${reads === 'whole' ? 'The whole text' : `The call's ${reads}`}, a block at a time]`
     : input;

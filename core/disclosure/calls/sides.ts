@@ -35,7 +35,8 @@ export function sidesOf(turns: SpokenTurn[]): Side[] {
     if (isEarly && (hasHeading || !hasRemarks) && !/first question/i.test(before)) return 'management';
     if (isCalledOn && (!isEarly || /question/i.test(before) || ASKS.test(words))) return 'analyst';
     if (sides[at - 1] === 'analyst' && !isThanks(said[at - 1] ?? '')) return 'management';
-    if (isNamed(turn, before) && /\bquestion\b/i.test(before) && sides[at - 1] !== 'analyst') return 'analyst';
+    if (isNamed(turn, before) && /\bquestion\b/i.test(before) && sides[at - 1] !== 'analyst')
+      return 'analyst';
     const isFirstBelow = turn.isBelowHeading && !hasQuestions && words.length < SPEECH_LENGTH;
     return isFirstBelow || isQuestion(words) ? 'analyst' : 'management';
   };
