@@ -70,7 +70,10 @@ function paragraphsOf(whole: Block): Piece[] {
   );
   const breaks = [...text.matchAll(/\n+/g)].map(({ 0: gap, index }) => index + gap.length);
   const starts = [0, ...breaks.filter((at) => at < text.length && !belowNames.has(at))];
-  return splitAt(whole, starts).map((piece, at) => ({ ...piece, opensTurn: turnStarts.has(starts[at] ?? 0) }));
+  return splitAt(whole, starts).map((piece, at) => ({
+    ...piece,
+    opensTurn: turnStarts.has(starts[at] ?? 0),
+  }));
 }
 
 /** A piece as it is; or its sentences, if it is over the limit; or scraps of a sentence that is. */

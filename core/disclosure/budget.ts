@@ -34,7 +34,10 @@ export async function fitToBudget(
   const tokensPerEstimate = sample.tokens / Math.max(estimateTokens(sample.text), 1);
   const tokensBefore =
     sample.tokens + Math.round(estimateTokens(text.slice(sample.text.length)) * tokensPerEstimate);
-  const ranked = rule === 'head' ? passagesOf(sample.text) : (callByPriority(text, budget) ?? byPriority(passagesOf(text)));
+  const ranked =
+    rule === 'head'
+      ? passagesOf(sample.text)
+      : (callByPriority(text, budget) ?? byPriority(passagesOf(text)));
 
   let best: Fitted | undefined;
   let [fits, overflows] = [0, Number.POSITIVE_INFINITY];

@@ -12,7 +12,8 @@ export const FLAGS = {
     'have an exhibit that is only a PDF or an image, or a page without text, which no scorer read',
   no_judgment: "lack an agent's answer, which counts as neutral with confidence 0 until `retry` gets one",
   unread_exhibit: 'say little themselves, and have an exhibit that may hold the news, which no scorer read',
-  parts_unknown: 'are calls whose remarks, questions and answers cannot be told apart, and are read as one text',
+  parts_unknown:
+    'are calls whose remarks, questions and answers cannot be told apart, and are read as one text',
   late: 'were found only after their first tradable time',
 } as const;
 export type Flag = keyof typeof FLAGS;

@@ -52,6 +52,8 @@ test.each([
     shares.push(asked.filter((line) => fitted.text.includes(line)).length / Math.max(asked.length, 1));
   }
   const [mean, enough] = [sum(shares) / shares.length, shares.filter((share) => share >= least).length];
-  console.log(`questions kept at ${budget}: ${mean.toFixed(3)}; enough in ${enough} of ${shares.length} calls`);
+  console.log(
+    `questions kept at ${budget}: ${mean.toFixed(3)}; enough in ${enough} of ${shares.length} calls`,
+  );
   expect(mean).toBeGreaterThanOrEqual(least);
 });

@@ -46,11 +46,11 @@ export function callTurns(text: string): CallTurn[] | null {
   const sides = sidesOf(spoken);
   const [first, last] = [sides.indexOf('analyst'), sides.lastIndexOf('analyst')];
   // What management says once the operator has closed the last exchange answers nothing.
-  const lastAnswer = sides.indexOf('management', sides.findLastIndex(isAsking));
-  const closing = sides.indexOf('operator', Math.max(last, lastAnswer));
-  function isAsking(side: string, at: number): boolean {
-    return side === 'analyst' && (at === first || sides[at + 1] !== 'operator');
-  }
+  const isOpen = spoken[last]?.paragraphs.some((words) => words.includes('?'));
+  const closing = sides.indexOf(
+    'operator',
+    isOpen ? Math.max(last, sides.indexOf('management', last)) : last,
+  );
   const turns = spoken.map((turn, at): CallTurn => {
     if (sides[at] !== 'management') return { ...turn, part: sides[at] === 'analyst' ? 'questions' : null };
     const isAnswer = first >= 0 && at > first && (closing < 0 || at < closing);

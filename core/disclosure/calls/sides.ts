@@ -9,7 +9,7 @@ const CALLS_ON = /\b(?:questions?|line of|line is|go ahead|(?:go|move) (?:next |
 const HANDS_BACK = /\b(?:turn|hand|pass)\b[^.]{0,40}\b(?:over|back)\b|closing (?:remarks|comments)|conclud/i;
 const ASKS = /\?|\b(?:wondering|curious|(?:can|could) you|my (?:first )?question)\b/i;
 const SUBMITTED =
-  /(?<!your )\b(?:first|next|second|third|last|final|another|following|a) question,? (?:(?:is|comes|came|today|here|in|also|for \w+) ){0,4}from\b|\bquestions? (?:\w+ ){0,3}(?:submitted|e-?mailed|sent in)\b|\b(?:submitted|e-?mailed) questions?\b/i;
+  /(?<!your )\b(?:first|next|second|third|last|final|another|following|a) question,? (?:(?:is|comes|came|today|here|in|also|for \w+) ){0,4}from\b|\bour (?:first|next) question (?:is|relates)\b|\bquestions? (?:\w+ ){0,3}(?:submitted|e-?mailed|sent in)\b|\b(?:submitted|e-?mailed) questions?\b/i;
 const SPEAKS_TO_OPERATOR = /\boperator\b|question,? please/i;
 /** No question is this long, and most speeches are. */
 const SPEECH_LENGTH = 2_500;
@@ -35,7 +35,8 @@ export function sidesOf(turns: SpokenTurn[]): Side[] {
     if (isEarly && (hasHeading || !hasRemarks) && !/first question/i.test(before)) return 'management';
     if (isCalledOn && (!isEarly || /question/i.test(before) || ASKS.test(words))) return 'analyst';
     if (sides[at - 1] === 'analyst' && !isThanks(said[at - 1] ?? '')) return 'management';
-    if (isNamed(turn, before) && /\bquestion\b/i.test(before) && sides[at - 1] !== 'analyst') return 'analyst';
+    if (isNamed(turn, before) && /\bquestion\b/i.test(before) && sides[at - 1] !== 'analyst')
+      return 'analyst';
     const isFirstBelow = turn.isBelowHeading && !hasQuestions && words.length < SPEECH_LENGTH;
     return isFirstBelow || isQuestion(words) ? 'analyst' : 'management';
   };

@@ -25,17 +25,18 @@ interface Label extends Pick<SpokenTurn, 'speaker' | 'surname' | 'role' | 'mark'
   isFullName: boolean;
 }
 
-/** A dash that was saved in another encoding reads as U+FFFD. */
+/** A dash or an accent that was saved in another encoding reads as U+FFFD. */
 const DASH = '(?:--?|[–—\\ufffd])';
-const WORD = "\\p{Lu}(?:[\\p{L}.'’]|[-\\ufffd](?=\\p{L})){0,30}";
+const WORD = "\\p{Lu}(?:[\\p{L}.'’\\ufffd]|-(?=\\p{L})){0,30}";
 const PARTICLE = "(?:(?:van|von|de[lnr]?|d[aiu]|l[ae]|bin|al|ter) ){0,2}(?:d['’])?";
 const NICKNAME = '(?:["“(]\\p{L}{2,15}["”)] )?';
-const NAME = `${WORD}(?: ${NICKNAME}${PARTICLE}${WORD}){0,4}`;
+const NAME = `${WORD}(?: \\.?${NICKNAME}${PARTICLE}${WORD}){0,4}`;
 const SPEAKER = `^\\**(?:([QA]) ?${DASH} ?)?(${NAME})(?:, (?:Jr|Sr|I{2,3}|IV|Ph\\.?D|M\\.?D|CFA)\\.?)?\\**`;
 const ROLE_START = `(?: ?${DASH} | ${DASH}|, )`;
 const INLINE = new RegExp(`${SPEAKER}(?: \\((.{1,250}?)\\)|${ROLE_START}([^:]{1,150}))? ?:\\**(?: |$)`, 'u');
 const ALONE = new RegExp(`${SPEAKER}(?: \\((.{1,250})\\)|${ROLE_START}(.{1,200}))?$`, 'u');
 const LONGEST_LABEL = 400;
+const LONGEST_ENTRY = 150;
 /** Capitalised words that open a sentence or a heading, and never a name. */
 const NO_NAME =
   /^(?:Thanks?|Hi|Hey|Hello|Yes|Yeah|No|Okay|OK|Sure|Great|Right|Well|And|But|So|The|Our|In|On|Now|Good|Got|It|That|This|We|Sorry|Please)\b(?![-'’])|\b(?:Morning|Quarter|Slide|Outlook|Guidance|Results|Highlights|Revenues?|Sales|Remarks|Statements?|Call$|Transcript|Duration|Date|Time|Contents|Source|Note|Question|Answer)\b/;
@@ -60,12 +61,11 @@ export function spokenTurns(text: string): SpokenTurn[] {
   const { roster, end } = rosterOf(lines, labels);
   const isSpeaker = speakerTest(labels.slice(end), roster);
   const turns: SpokenTurn[] = [];
-  let [start, isBelowHeading] = [0, false];
+  let [start, hasBegun, isBelowHeading] = [0, false, false];
   for (const [at, line] of lines.entries()) {
     const [label, lineStart] = [labels[at], start];
     start += line.length + 1;
     if (at < end || HEADING.test(line)) continue;
-    const hasBegun = turns.some(({ paragraphs }) => paragraphs.length > 0);
     if (hasBegun && FOOTER.test(line)) break;
     if (QUESTIONS.test(line)) {
       isBelowHeading = hasBegun;
@@ -73,9 +73,11 @@ export function spokenTurns(text: string): SpokenTurn[] {
     }
     const opens = label !== undefined && isSpeaker(label);
     if (opens) {
-      if (turns.at(-1)?.paragraphs.length === 0) turns.pop();
+      // A firm's name above the call's title and date looks like a speaker's.
+      if (!hasBegun) turns.pop();
       const { speaker, surname, role, mark } = label;
-      const listed = roster.get(speaker) ?? (NAMELESS.test(speaker) ? undefined : roster.get(shortName(label)));
+      const listed =
+        roster.get(speaker) ?? (NAMELESS.test(speaker) ? undefined : roster.get(shortName(label)));
       const place = { isBelowHeading, start: lineStart, end: lineStart };
       turns.push({ speaker, surname, role, mark, listed, paragraphs: [], ...place });
     }
@@ -83,6 +85,7 @@ export function spokenTurns(text: string): SpokenTurn[] {
     if (!turn || (opens ? speech === '' : UNSPOKEN.test(speech))) continue;
     turn.paragraphs.push(speech);
     turn.end = start - 1;
+    hasBegun ||= endsSentence(speech) || speech.length > LONGEST_ENTRY;
   }
   return turns.filter(({ paragraphs }) => paragraphs.length > 0);
 }
@@ -131,7 +134,8 @@ function rosterOf(
   for (const [at, line] of lines.entries()) {
     const [label, heading] = [labels[at], ROSTERS.find(([title]) => title.test(line))];
     const speech = label?.speech ?? (label ? '' : line);
-    const isSpoken = endsSentence(speech) && (label !== undefined || isSpeech(speech));
+    const isSpoken =
+      endsSentence(speech) && (label !== undefined || isSpeech(speech) || speech.length > LONGEST_ENTRY);
     if (heading) [list, end] = [heading, at + 1];
     else if (label?.speaker === 'operator' || (isSpoken && (list || label || labels[at - 1]))) {
       // The name above the first words is a speaker's, and no entry of the list.
