@@ -1,168 +1,146 @@
-import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
-import { blocksOf } from '../../../core/disclosure/blocks.ts';
+import { expect, test } from 'vitest';
+import { inspect } from '../../../apps/operations/inspect/inspect.ts';
 import { fitToBudget } from '../../../core/disclosure/budget.ts';
 import { partsOf } from '../../../core/disclosure/calls/parts.ts';
-import { turnLines } from '../../../core/disclosure/calls/turns.ts';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
 import { estimateTokens } from '../../../core/disclosure/tokens.ts';
-import * as vendors from '../../support/vendor-calls.ts';
+import { fileOf } from '../../support/input-files.ts';
+import {
+  FACTSET_TEXT,
+  FACTSET_XML,
+  MOTLEY_FOOL,
+  MOTLEY_FOOL_WITH_SUMMARY,
+  SEEKING_ALPHA,
+  STREET_EVENTS_TEXT,
+  STREET_EVENTS_XML,
+} from '../../support/vendor-calls.ts';
 
-const count = async (text) => estimateTokens(text);
 const clean = (body, format = 'text') => cleanSource({ format, body });
-const PARTS = {
-  remarks: 'Kite sales fell by a fifth.\nString and tails held up.',
-  questions: 'Why did the kites sell so badly?',
-  answers: 'There was little wind in the spring.',
-};
-const [WELCOME, FIRST, END] = [
-  'Good day, and welcome to the Zorvane Kites earnings conference call.',
-  'Our first question comes from Osk Fennimarsh. Please go ahead.',
-  "This concludes today's call. You may now disconnect.",
+const RULED = { STREET_EVENTS_TEXT, STREET_EVENTS_XML, FACTSET_TEXT, FACTSET_XML };
+const ROLES = { 'Pim Quillon': 'CEO', 'Ula Brandvik': 'CFO' };
+const TURNS = [
+  ['Operator', 'Good day, and welcome to the call.'],
+  ['Pim Quillon', 'Thank you. Kite sales fell by a fifth.\nString held up.'],
+  ['Operator', 'Our first question comes from Osk Fennimarsh.'],
+  ['Osk Fennimarsh', 'When will they recover?'],
+  ['Ula Brandvik', 'Well, when will the wind? In spring.'],
+  ['Osk Fennimarsh', 'Thanks.'],
+  ['Operator', 'Our next question comes from Tev van Orlo.'],
+  ['Tev van Orlo', 'Talk about string.'],
+  ['Pim Quillon', 'It is long.'],
+  ['Operator', 'I will turn the call back for closing remarks.'],
+  ['Pim Quillon', 'Goodbye.'],
 ];
+const PARTS = {
+  remarks: 'Thank you. Kite sales fell by a fifth.\nString held up.\nGoodbye.',
+  questions: 'When will they recover?\nThanks.\nTalk about string.',
+  answers: 'Well, when will the wind? In spring.\nIt is long.',
+};
+const roleOf = (name) => ROLES[name] ?? 'Nowhere Bank -- Analyst';
+const laidOut = (label, heading = '') =>
+  TURNS.map(([name, words], at) => (at === 2 ? heading : '') + label(name) + words).join('\n');
+const withRole = (label, plain) => (name) => (name === 'Operator' ? name + plain : label(name));
 
-/** The call with each speaker's label as `label` writes it. */
-const laidOut = (label, { top = [], heading = [] } = {}) =>
+test.each([
+  ['bare names before the words', laidOut((name) => `${name}: `)],
+  ['bare names above the words', laidOut((name) => `${name}\n`)],
+  ['roles in brackets', laidOut(withRole((name) => `${name} (${roleOf(name)}): `, ': '))],
   [
-    ...top,
-    label('Operator') + WELCOME,
-    label('Pim Quillon', 'Chief Executive Officer') + PARTS.remarks,
-    ...heading,
-    label('Operator') + FIRST,
-    label('Osk Fennimarsh', 'Analyst') + PARTS.questions,
-    label('Pim Quillon', 'Chief Executive Officer') + PARTS.answers,
-    label('Operator') + END,
-  ].join('\n');
+    'roles after dashes, and a list below',
+    `${laidOut(
+      withRole((name) => `${name} -- ${roleOf(name)}\n`, '\n'),
+      'Questions & Answers:\n',
+    )}\nDuration: 9 minutes\nCall participants:\nPim Quillon -- CEO`,
+  ],
+  [
+    'a roster, names run together and a footer',
+    `Executives\nPim Quillon \ufffd CEO\nAnalysts\nOsk Fennimarsh - Nowhere Bank\n${laidOut(
+      (name) => `${name.replace('Osk ', 'Osk')}\n`,
+      'Question-and-Answer Session\n',
+    )}\n1\nV. Bearish\n2\nBearish`,
+  ],
+])('a call with %s has its parts', (_, body) => {
+  const { text, flags } = clean(body);
+  expect([partsOf(text), flags]).toEqual([PARTS, []]);
+});
 
-describe('the parts of a call', () => {
-  const roster = [
-    'Company Participants',
-    'Pim Quillon - CEO',
-    'Conference Call Participants',
-    'Osk Fennimarsh - Nowhere Bank',
-  ];
-  test.each([
-    [
-      'names above the words, with a roster',
-      laidOut((name) => `${name}\n`, { top: roster, heading: ['Question-and-Answer Session'] }),
-    ],
-    ['names above the words, without a roster or heading', laidOut((name) => `${name}\n`)],
-    [
-      'names with roles above the words',
-      laidOut((name, role) => `${name}${role ? ` -- ${role}` : ''}\n`, {
-        heading: ['Questions and Answers:'],
-      }),
-    ],
-    [
-      'a name whose last letter was saved wrongly',
-      laidOut((name) => `${name.replace('llon', 'll\ufffd')}\n`),
-    ],
-    ['names before the words', laidOut((name) => `${name}: `)],
-    ['names with roles before the words', laidOut((name, role) => `${name}${role ? ` (${role})` : ''}: `)],
-  ])('are found with %s', (_, body) => {
-    const { text, flags } = clean(body);
-    expect([partsOf(text), flags]).toEqual([PARTS, []]);
-  });
-
-  test.each(Object.entries(vendors).filter(([name]) => /^(?:STREET|FACTSET)/.test(name)))(
-    'are found in %s',
-    (_, body) => {
-      expect(partsOf(clean(body).text)).toEqual({
-        remarks: 'Kite sales fell by a fifth.\nString & tails held up.',
-        questions: 'Why?',
-        answers: '',
-      });
-    },
-  );
-
-  test("are found in a table's turns", () => {
-    const lines = turnLines([
-      { role: 'Operator', part: 'Presentation Operator Message', speech: WELCOME },
-      { speaker: 'Pim Quillon', role: 'Executives', part: 'Presenter Speech', speech: PARTS.remarks },
-      { speaker: 'Osk Fennimarsh', role: 'Analysts', part: 'Question', speech: PARTS.questions },
-      { speaker: 'Pim Quillon', role: 'Executives', part: 'Answer', speech: PARTS.answers },
-    ]);
-    expect(partsOf(clean(lines.join('\n')).text)).toEqual(PARTS);
-  });
-
-  test('are empty where nobody asks', () => {
-    expect(partsOf(clean(vendors.MOTLEY_FOOL, 'html').text)).toEqual({
-      remarks: 'Kite sales fell by a fifth.\nString held up.',
-      questions: '',
-      answers: '',
-    });
-  });
-
-  test('are not guessed where the speakers have no labels, and the call is flagged', () => {
-    const { text, flags } = clean(laidOut((name) => (name === 'Operator' ? 'Operator\n' : '')));
-    expect([partsOf(text), flags]).toEqual([null, ['parts_unknown']]);
-  });
-
-  test('are not looked for in a release', () => {
-    const { text, flags } = clean(
-      'Zorvane Kites reports results\nRevenue: It fell.\nOutlook: Will the wind return?',
-    );
-    expect([partsOf(text), flags]).toEqual([null, []]);
+test.each(Object.keys(RULED))('%s has parts', (name) => {
+  expect(partsOf(clean(RULED[name]).text)).toEqual({
+    remarks: 'Kite sales fell by a fifth.\nString & tails held up.',
+    questions: 'Why?',
+    answers: '',
   });
 });
 
-test('the cut of a call keeps each question with its answer, and the start of the remarks', async () => {
-  const exchanges = Array.from({ length: 12 }, (_, at) => [
-    `Could you say how kite ${at} sold, and what you expect of it in the coming year?`,
-    `Kite ${at} sold as we had planned. ${'We are pleased with its string and its tail. '.repeat(8)}`.trim(),
+test.each([
+  ['Seeking Alpha', SEEKING_ALPHA, 'text', ''],
+  ['Motley Fool', MOTLEY_FOOL, 'html', '\nString held up.'],
+  ['Motley Fool with a summary', MOTLEY_FOOL_WITH_SUMMARY, 'text', ''],
+])('%s, without questions, has only remarks', (_, body, format, more) => {
+  const remarks = `Kite sales fell by a fifth.${more}`;
+  expect(partsOf(clean(body, format).text)).toEqual({ remarks, questions: '', answers: '' });
+});
+
+test('a question that a host reads out is a question', () => {
+  const question = 'Our first question comes from a shareholder. Why did sales fall?';
+  const text = `Operator: Good day.\nPim Quillon: Sales fell.\nUla Brandvik: ${question}\nPim Quillon: No wind.`;
+  expect(partsOf(text)).toEqual({ remarks: 'Sales fell.', questions: question, answers: 'No wind.' });
+});
+
+test.each([
+  'Zorvane Kites Reports Results\nSales fell by a fifth.\nAnalyst Contact: Ula Brandvik',
+  `Item 7.01 Regulation FD Disclosure.\nExhibit 99.1\n${laidOut((name) => `${name}: `)}`,
+])('a release or a filing has no parts and no flag', (body) => {
+  const { text, flags } = clean(body);
+  expect([partsOf(text), flags]).toEqual([null, []]);
+});
+
+test('inspect gives the parts, and flags a call that names no speakers', async () => {
+  const texts = [laidOut((name) => `${name}: `), laidOut(() => ''), 'The plant has reopened.'];
+  const lines = texts.map((text) => JSON.stringify({ ticker: 'ZZQ', released_at: '2024-05-02', text }));
+  const found = [];
+  for await (const { parts, flags } of inspect([fileOf('calls.jsonl', lines.join('\n'))], {}, () => {}))
+    found.push([parts, flags.includes('parts_unknown')]);
+  expect(found).toEqual([
+    [PARTS, false],
+    [null, true],
+    [undefined, false],
   ]);
-  const text = [
-    `Operator: ${WELCOME}`,
-    'Pim Quillon (CEO): Revenue fell 20% to $40 million.',
-    ...Array.from({ length: 150 }, (_, at) => `Shop ${at} had sales of $${at + 1} million, up 3%.`),
-    ...exchanges.flatMap(([question, answer]) => [
-      `Osk Fennimarsh (Analyst): ${question}`,
-      `Pim Quillon (CEO): ${answer}`,
-    ]),
-  ].join('\n');
-  const { text: kept } = await fitToBudget(text, 2200, 'priority', count);
-  const asked = exchanges.map(([question]) => kept.includes(question));
-  expect(exchanges.map(([, answer]) => kept.includes(answer))).toEqual(asked);
-  expect(asked.filter(Boolean).length).toBeGreaterThanOrEqual(5);
-  expect(asked).toContain(false);
-  expect(kept).toContain('Revenue fell 20%');
 });
 
-describe('blocks', () => {
-  test('fit the budget, and joined are the text', async () => {
-    const word = fc.constantFrom(
-      'Sales ',
-      'fell. ',
-      '\n',
-      '\n\n',
-      '𝒳',
-      'x'.repeat(90),
-      'Pim Quillon: ',
-      'Why? ',
+test.each([
+  [8192, 16],
+  [1024, 1],
+])(
+  'a cut to %i tokens keeps the results and at least %i of 40 exchanges, each whole',
+  async (budget, least) => {
+    const news = ['Revenue rose 12% to $4 million.', 'We are raising our guidance to $20 million.'];
+    const talk = Array.from(
+      { length: 600 },
+      (_, at) => `Our people in plant ${at} worked hard on many things.`,
     );
-    const text = fc.array(word, { maxLength: 300, size: 'max' }).map((words) => words.join(''));
-    const holds = async (whole, budget) => {
-      const blocks = await blocksOf(whole, budget, count);
-      expect(blocks.map((block) => block.text).join('')).toBe(whole);
-      for (const block of blocks) {
-        expect(block.tokens).toBe(estimateTokens(block.text));
-        expect(block.tokens).toBeLessThanOrEqual(budget);
-      }
-    };
-    await fc.assert(fc.asyncProperty(text, fc.integer({ min: 32, max: 300 }), holds), {
-      seed: 15,
-      numRuns: 150,
-    });
-  });
+    const exchanges = Array.from(
+      { length: 40 },
+      (_, at) =>
+        `Osk Fennimarsh: How is line ${at}?\nPim Quillon: ${`Line ${at} is doing well. `.repeat(20)}Yes.`,
+    );
+    const text = [
+      `Operator: Good day.\nPim Quillon: Thank you.\n${news[0]}\n${talk.join('\n')}\n${news[1]}`,
+      ...exchanges.map((exchange) => `Operator: The next question is from Osk Fennimarsh.\n${exchange}`),
+    ].join('\n');
+    const { text: kept } = await fitToBudget(text, budget, 'priority', async (part) => estimateTokens(part));
+    const begun = exchanges.filter((_, at) => new RegExp(`ine ${at}\\b`).test(kept));
+    expect(estimateTokens(kept)).toBeLessThanOrEqual(budget);
+    expect(begun.length).toBeGreaterThanOrEqual(least);
+    for (const passage of [...news, ...begun]) expect(kept).toContain(passage);
+  },
+);
 
-  test('end between paragraphs, and are of about one size', async () => {
-    const text = Array.from(
-      { length: 41 },
-      (_, at) => `Shop ${at} sold more kites than in the year before.`,
-    ).join('\n');
-    const blocks = await blocksOf(text, Math.ceil(estimateTokens(text) / 2.2), count);
-    expect(blocks.map((block) => /^Shop \d+ .*before\.\n?$/s.test(block.text))).toEqual([true, true, true]);
-    const sizes = blocks.map(({ tokens }) => tokens);
-    expect(Math.min(...sizes) / Math.max(...sizes)).toBeGreaterThan(0.85);
-  });
-});
+test.each(['Pim Quillon\n', 'Pim Quillon: Why?\n', 'Aa ', 'Aa (', 'a question '])(
+  'a megabyte of %j is read in linear time',
+  (piece) => {
+    const started = performance.now();
+    partsOf(`Operator: Good day.\nUla Brandvik: Hi.\n${piece.repeat(1e6 / piece.length)}`);
+    expect(performance.now() - started).toBeLessThan(5_000);
+  },
+);
