@@ -5,7 +5,7 @@ import { LABELS } from '../judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../market/target.ts';
 import { memberOf } from '../panel/panel.ts';
 import { entriesOf } from '../panel/records.ts';
-import { agentsOf, agentsOfKind } from '../setup.ts';
+import { agentsOf, agentsOfKind, type Setup } from '../setup.ts';
 import { type Account, type ReasonGroup, tally } from './account.ts';
 import { SOURCE_MEANINGS, toneName } from './names.ts';
 import { count, counted } from './numbers.ts';
@@ -53,10 +53,21 @@ export function accountStatements(facts: RunFacts, account: Account): Statement[
 }
 
 /** What weakens every figure of a run. */
-export function warningsOf(rows: ScoredRow[], { tokens_read, tokens_cut }: Account): string[] {
-  const share = tokens_cut / (tokens_read + tokens_cut);
-  const muchCut = `The agents did not see ${Math.round(100 * share)}% of the text; a larger --max-input-tokens, or a model with a longer context, would show them more.`;
-  return [...oneSidedWarnings(rows), ...(share > MUCH_CUT ? [muchCut] : [])];
+export function warningsOf(
+  { setup }: RunFacts,
+  rows: ScoredRow[],
+  { tokens_read, tokens_cut }: Account,
+): string[] {
+  const [readers, share] = [readersOfCut(setup), tokens_cut / (tokens_read + tokens_cut)];
+  const muchCut = `${readers} did not see ${Math.round(100 * share)}% of the text; a larger --max-input-tokens, or a model with a longer context, would show them more.`;
+  return [...oneSidedWarnings(rows), ...(readers && share > MUCH_CUT ? [muchCut] : [])];
+}
+
+/** Null if every agent reads its text in blocks. */
+function readersOfCut(setup: Setup): string | null {
+  const inBlocks = agentsOf(setup).map((agent) => memberOf(setup.agents, agent).reads !== undefined);
+  if (!inBlocks.includes(false)) return null;
+  return inBlocks.includes(true) ? 'The agents that get the cut text' : 'The agents';
 }
 
 function oneSidedWarnings(rows: ScoredRow[]): string[] {
@@ -123,10 +134,12 @@ function viewStatements({ without_view = {}, scored }: Account): Statement[] {
 
 function cutStatement({ setup }: RunFacts, account: Account): Statement {
   const budget = `the budget of ${counted(setup.budget, 'token')}`;
+  const readers = readersOfCut(setup);
+  if (!readers) return { text: `No text was cut: the agents read blocks that fit ${budget}.` };
   if (account.texts_cut === 0) return { text: `No text was cut: each fits ${budget}.` };
   const tokens = `${count(account.tokens_read)} of all ${count(account.tokens_read + account.tokens_cut)} tokens`;
   return {
-    text: `Cut to ${budget}: ${count(account.texts_cut)} of ${counted(account.scored, 'text')}. The agents read ${tokens}.`,
+    text: `Cut to ${budget}: ${count(account.texts_cut)} of ${counted(account.scored, 'text')}. ${readers} read ${tokens}.`,
   };
 }
 

@@ -83,7 +83,7 @@ export function renderSummary(facts: RunFacts, rows: ScoredRow[]): string {
       text,
       ...details.map((detail) => `  ${detail}`),
     ]),
-    ...warningsOf(rows, account),
+    ...warningsOf(facts, rows, account),
     untrainable && noAggregatorStatement(untrainable, rows),
     facts.incomplete && incompleteStatement(facts.incomplete),
   ];

@@ -163,3 +163,25 @@ test("agents that read a call's questions share its blocks, masked, and the judg
   await api.ready();
   expect(await (await api.send('/runs/run-1/0')).body.text()).toMatch(/risk: \w+, because /);
 });
+
+test('the summary does not call a text cut that every agent read whole', async () => {
+  const site = await installation({ store: 'embedded' });
+  site.write('rows.jsonl', [row('a', 'Sales rose in every region that we serve.\n'.repeat(60))]);
+  writeFileSync(join(site.folder, 'growth.txt'), '---\nreads: whole\n---\nGrowth?');
+  const run = async (...dropped) => {
+    const drops = dropped.flatMap((agent) => ['--drop-agent', agent]);
+    const { stdout, stderr } = await site.command(
+      'run',
+      'rows.jsonl',
+      '--max-input-tokens',
+      '200',
+      ...adding('growth.txt'),
+      ...drops,
+    );
+    return stdout + stderr;
+  };
+  expect(await run('performance', 'guidance')).toContain('The agents that get the cut text did not see');
+  const whole = await run('performance', 'guidance', 'risk');
+  expect(whole).toContain('No text was cut');
+  expect(whole).not.toContain('did not see');
+});

@@ -59,7 +59,7 @@ test('a backfill that workers finish is fitted, and its page, API rows and files
 });
 
 test("a live run's report names what served, and a kept report gains each new live run", async () => {
-  const { api, text, submit } = await served();
+  const { api, text, submit, command } = await served();
   await submit({ name: 'history', rows: withWeeklyReturns(releases(60), '2022-01-04') });
   await api.post('/api/aggregators/1/promote');
   const evaluation = async (query) => JSON.parse(await text(`/evaluation/evaluation.json?${query}`));
@@ -70,6 +70,8 @@ test("a live run's report names what served, and a kept report gains each new li
     expect.stringContaining('served, by aggregator 1'),
   ]);
   expect(await text(`/evaluation/report.html?run=${live}`)).not.toContain('No aggregator was trained');
+  const other = await command('report', 'history', '--live', '--target', 'following', '--json');
+  expect(JSON.parse(other.stdout).notices).toContainEqual(expect.stringContaining('predicted anew'));
 });
 
 /** Sixty releases of ZZQA, one each trading day. `prices` writes closes that move by `step`, for the first `days`. */
@@ -162,6 +164,8 @@ test("the verdicts show one named run at a time, with that run's returns", async
   const page = await text('/');
   expect(page.match(/<tbody>/g)).toHaveLength(1);
   expect(page).toMatch(/value="priced" selected.*value="run-2".*value="run-1".*\+7\.00%/s);
+  expect(page).not.toContain('were masked');
+  expect(await text('/?run=run-1')).toContain('Names, tickers and dates were masked.');
   expect(parseCsv(await text('/verdicts.csv?run=run-1'))).toMatchObject([{ run: 'run-1', return: '' }]);
 });
 

@@ -93,6 +93,10 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   for (const [at, row] of fittedRows.entries())
     if (isEarlier(at) && row.sources) row.extras = rows[at]?.extras;
   facts.notices.push(...servedNotices(fittedRows));
+  if (runs.some((each) => live.has(each.name) && each.target !== target))
+    facts.notices.push(
+      `The live rows that were served for another return are predicted anew here, for the ${target} return.`,
+    );
   return results;
 }
 

@@ -31,7 +31,7 @@ export function pages(session: Session, intake: Intake, statuses: RecentStatuses
       if (request.method === 'GET') response.locals.holdups = await listHoldups(pipeline);
       next();
     })
-    .use(verdictsPage(db), verdictsDownload(db), disclosurePage(pipeline))
+    .use(verdictsPage(pipeline), verdictsDownload(db), disclosurePage(pipeline))
     .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
     .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
     .use(() => {

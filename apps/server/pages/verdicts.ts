@@ -7,8 +7,8 @@ import { answerOf, ofKind, type Panelist, type Roster, shownAnswer } from '../..
 import { agentName, regimeNames } from '../../../core/report/names.ts';
 import { figure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
-import type { Queries } from '../../../db/database.ts';
 import { awaitsFit, pageOfRuns, type Run } from '../../../db/runs/runs.ts';
+import type { Pipeline } from '../../../workers/queue/runner.ts';
 import { findVerdicts, type VerdictPage } from '../../operations/results/find-verdicts.ts';
 import { faultsIn } from '../failures.ts';
 import { cursorOf } from '../paging.ts';
@@ -41,7 +41,7 @@ const SAMPLE_TAGS: Record<string, string> = {
 
 type Given = Record<string, string | undefined>;
 
-export function verdictsPage(db: Queries): Router {
+export function verdictsPage({ db, specs }: Pipeline): Router {
   return Router().get('/', async (request, response) => {
     // Mail and chat programs add these to a link.
     const given = filled(Object.entries(request.query).filter(([name]) => !name.startsWith('utm_')));
@@ -50,11 +50,13 @@ export function verdictsPage(db: Queries): Router {
     const runs = await pageOfRuns(db, { kinds: ['run', 'backfill'], limit: OFFERED_RUNS });
     // Links name the study, so that a newer run does not change what the next page lists.
     const pinned = { ...given, run: search.study };
+    const run = search.run?.run;
+    const isMasked = run !== undefined && (await specs.setup(db, run.setup)).mask !== undefined;
     const show = (results: Content): void =>
       sendPage(response, {
         title: 'Verdicts',
         section: 'Verdicts',
-        body: [heading(pinned, search.run?.run, !error), filters(pinned, runs, search.roster), results],
+        body: [heading(pinned, run, isMasked, !error), filters(pinned, runs, search.roster), results],
       });
     if (error) {
       response.status(400);
@@ -66,9 +68,14 @@ export function verdictsPage(db: Queries): Router {
   });
 }
 
-function heading({ cursor: _, ...given }: Given, run: Run | undefined, isValid: boolean): Markup {
+function heading(
+  { cursor: _, ...given }: Given,
+  run: Run | undefined,
+  isMasked: boolean,
+  isValid: boolean,
+): Markup {
   const scope = run
-    ? html`Of <a href="${runPath(run.name)}">${run.name}</a>, for the ${run.target} return, newest first.${awaitsFit(run) && ' Its aggregator is fitted when its work ends.'}`
+    ? html`Of <a href="${runPath(run.name)}">${run.name}</a>, for the ${run.target} return, newest first.${isMasked && ' Names, tickers and dates were masked.'}${awaitsFit(run) && ' Its aggregator is fitted when its work ends.'}`
     : 'Of the live runs, as they were served, newest first.';
   return html`<div class="heading"><div><h1>Verdicts</h1><p class="faint">${scope}</p></div>
 ${isValid && html`<a class="button" href="${pathWith('/verdicts.csv', given)}" download>Download CSV</a>`}</div>`;

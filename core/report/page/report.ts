@@ -114,7 +114,7 @@ function verdictBlock(evaluation: Evaluation): Content {
 
 function openingNotices({ facts, rows }: Results, account: Account): string[] {
   const incomplete = facts.incomplete ? [incompleteStatement(facts.incomplete)] : [];
-  return [...facts.notices, ...incomplete, ...warningsOf(rows, account)];
+  return [...facts.notices, ...incomplete, ...warningsOf(facts, rows, account)];
 }
 
 function rowsSection({ facts, study: { evaluation } }: Results, account: Account): Content {
