@@ -8,6 +8,8 @@ import { printable } from '../report/printable.ts';
 import type { Extras } from './scored-row.ts';
 
 const NUMBER = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$/i;
+/** `1,234` could be either of two numbers, and is not taken. */
+const WITH_COMMA = /^[-+]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+(?:e[-+]?\d+)?$/i;
 const NO_NUMBER = /^(?:|\.|nan|n\/?a|<na>|null|none|#n\/a)$/i;
 
 export type ExtrasOf = (row: Toned & Pick<FullRow, 'others' | 'columns'>) => Extras;
@@ -33,13 +35,14 @@ function cellIn(columns: OwnColumns | null | undefined, header: string): string 
 
 /** Null for an empty cell, and for one that is no number. */
 export function featureValue(cell = ''): number | null {
-  const value = NUMBER.test(cell.trim()) ? Number(cell) : Number.NaN;
+  const text = cell.trim();
+  const value = NUMBER.test(text) || WITH_COMMA.test(text) ? Number(text.replace(',', '.')) : Number.NaN;
   return Number.isFinite(value) ? value : null;
 }
 
 export function whyNoNumber(header: string, cell = ''): string | null {
   if (featureValue(cell) !== null || NO_NUMBER.test(cell.trim())) return null;
-  return `the feature ${quoted(header)} is ${quoted(cell)}, which is not a number like -1.25`;
+  return `the feature ${quoted(header)} is ${quoted(cell)}, which is not plainly one number, as -1.25 or 1234 is`;
 }
 
 /** Why an aggregator that reads these features cannot predict a live row. Null if it can. */
@@ -54,14 +57,25 @@ export const LACKS_FEATURE = 'the aggregator in service needs a number in the co
 export async function checkFeatures(
   features: string[],
   rows: Iterable<Located> | AsyncIterable<Located>,
+  decimal?: 'point' | 'comma',
 ): Promise<void> {
   if (features.length === 0) return;
   const headers = new Set<string>();
+  const marks = new Map<string, string>();
   for await (const { origin, columns } of rows) {
     for (const header of Object.keys(columns ?? {})) headers.add(header);
     for (const header of features) {
-      const problem = whyNoNumber(header, cellIn(columns, header));
+      const cell = cellIn(columns, header) ?? '';
+      const problem = whyNoNumber(header, cell);
       if (problem) throw new InputError(`${origin}: ${problem}; correct the cell, or leave it empty.`);
+      // Beside decimal commas, `1.234` is probably a thousand and more.
+      if (!/[.,]\d/.test(cell)) continue;
+      const [mark, usual = mark] = [cell.includes(',') ? 'comma' : 'point', decimal ?? marks.get(header)];
+      if (mark !== usual)
+        throw new InputError(
+          `${origin}: the feature ${quoted(header)} is ${quoted(cell)}, but its decimal mark is the ${usual}; use that alone, with no mark for thousands.`,
+        );
+      marks.set(header, mark);
     }
   }
   const unknown = features.find((header) => !headers.has(header));

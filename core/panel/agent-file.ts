@@ -5,6 +5,8 @@ import { framed, PLACEHOLDER, parsePrompt } from '../judgment/prompt.ts';
 import type { AgentSpec, ProfileName, Reads } from '../setup.ts';
 
 const FRONT_MATTER = /^(\s*---[ \t]*\n(?:.*\n)*?)---[ \t]*(?:\n|$)/;
+/** A setting with no fence above it, or with one that an editor has turned into a dash. */
+const STRAY_SETTING = /^[^\p{L}\p{N}]*(?:labels *:\s*[[-]|reads *: *\w+ *(?:\n|$))/iu;
 const READS = ['cut', 'whole', 'remarks', 'questions', 'answers'];
 /** No server gives more alternatives for a token. */
 const MOST_LABELS = 20;
@@ -22,7 +24,7 @@ type FrontMatter = Pick<AgentFile, 'labels' | 'labelsAt' | 'reads'>;
 /** Optional front matter, and then a bare question or a whole prompt. */
 export function parseAgentFile(content: string, origin: string, profile: ProfileName): AgentFile {
   if (content.includes('\0')) throw new InputError(`${origin} is not UTF-8 text; save it as UTF-8.`);
-  const text = content.replaceAll('\r\n', '\n');
+  const text = content.replace(/\r\n?/g, '\n');
   const at = (offset: number): string => `${origin}:${text.slice(0, offset).split('\n').length}`;
   const [head = '', yaml] = FRONT_MATTER.exec(text) ?? [];
   if (!yaml && /^\s*---[ \t]*\n\s*(?:labels|reads)\b/.test(text))
@@ -32,10 +34,9 @@ export function parseAgentFile(content: string, origin: string, profile: Profile
   const settings = yaml ? parseFrontMatter(yaml, origin) : {};
   const body = text.slice(head.length).trim();
   if (body === '') throw new InputError(`${at(head.length)}: there is no question; write one.`);
-  const stray = /^(?:labels: *\[|reads: *\w+ *$)/.exec(body);
-  if (stray)
+  if (STRAY_SETTING.test(body))
     throw new InputError(
-      `${at(text.indexOf(body, head.length))}: this would be read as the question; put it between two lines of ---.`,
+      `${at(text.indexOf(body, head.length))}: this would be read as the question; put the settings between two lines of exactly three hyphens (---).`,
     );
   const misspelt = /<\s*disclosures?\s*>/i.exec(text);
   if (body.includes(PLACEHOLDER))
@@ -63,7 +64,8 @@ function parseFrontMatter(yaml: string, origin: string): FrontMatter {
     const place = at(key.range[0]);
     if (String(key) === 'labels') {
       const labels = labelsIn(value, place);
-      const isVoter = labels.length === LABELS.length && LABELS.every((label) => labels.includes(label));
+      const lower = labels.map((label) => label.toLowerCase());
+      const isVoter = lower.length === LABELS.length && LABELS.every((label) => lower.includes(label));
       if (!isVoter) Object.assign(settings, { labels, labelsAt: place });
     } else if (String(key) === 'reads') {
       if (!READS.includes(String(value)))
@@ -81,7 +83,7 @@ function labelsIn(node: ParsedNode | null, place: string): string[] {
   const odd = labels.find((label) => !LABEL.test(label));
   if (odd !== undefined)
     throw new InputError(
-      `${place}: "${odd}" cannot be a label; begin with a letter or a digit, and use up to 40 letters, digits, spaces, - and _.`,
+      `${place}: "${odd}" cannot be a label; use a word, a few words or a whole number from 0 to 9, without punctuation.`,
     );
   const firstWords = labels.map((label) => label.toLowerCase().split(/[ _-]/)[0] as string);
   requireDistinctStarts(labels, place, (a, b) =>

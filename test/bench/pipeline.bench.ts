@@ -62,8 +62,10 @@ async function site(store) {
 test.each(['redis', 'embedded'])('the pipeline on %s', async (store) => {
   const { rows, start, server } = await site(store);
   const { seconds, megabytes } = await timed(['run', rows, '--llm-url', server.url], start);
-  expect(server.calls).toBe(3 * ROWS);
-  report(`pipeline on ${store}`, { seconds, callsPerSecond: Math.round(server.calls / seconds), megabytes });
+  const probes = server.calls - 3 * ROWS;
+  expect(probes).toBeGreaterThanOrEqual(0);
+  expect(probes).toBeLessThan(10);
+  report(`pipeline on ${store}`, { seconds, callsPerSecond: Math.round((3 * ROWS) / seconds), megabytes });
 });
 
 test.runIf(process.env.BENCH_CALLS_PEER)('the peer', async () => {

@@ -41,7 +41,7 @@ function signed(tone: number): string {
 function describeAccuracy({ methods }: Accuracies): string {
   const lines = Object.entries(methods).map(([name, { model, n, accuracy, macro_f1, violations }]) => {
     const broken = violations ? `; ${counted(violations, 'row')} wrong for having no label` : '';
-    const method = name.replace('_', ' ') + (model ? ` (${model})` : '') + broken;
+    const method = name.replace(/_(?=[^_]*$)/, ' ') + (model ? ` (${model})` : '') + broken;
     return `${figure(accuracy).padStart(8)}  ${figure(macro_f1).padStart(8)}  ${count(n).padStart(7)}  ${method}`;
   });
   return ['accuracy  macro F1     rows  method', ...lines].join('\n');

@@ -51,7 +51,7 @@ export async function planRun(paths: string[], options: RunOptions): Promise<Pla
   checkRequest(paths, options);
   const skip = [...(options.prices ?? []), options.out ?? RESULTS_FOLDER, options.dataDir];
   const files = paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined;
-  await checkFeatures(options.feature ?? [], files ? columnsIn(files) : []);
+  await checkFeatures(options.feature ?? [], files ? columnsIn(files) : [], options.decimal);
   return {
     files,
     prompts: await readPrompts(options),

@@ -76,7 +76,8 @@ async function tableRows(path: string, options: ReadOptions): Promise<LabelledRo
             const [text, label] = [row.text('text'), row.text('label')];
             if (text === null || label === null)
               throw row.error(text === null ? 'text' : 'label', 'is missing');
-            return { origin: row.origin, text, label };
+            // pandas writes a column of ratings as 1.0, 2.0 if it has a blank.
+            return { origin: row.origin, text, label: label.replace(/^(\d+)[.,]0+$/, '$1') };
           });
     if ('problem' in read) throw new InputError(`${read.origin}: ${read.problem}; ${LAYOUTS}`);
     rows.push(read);

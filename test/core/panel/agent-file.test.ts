@@ -19,6 +19,8 @@ test('front matter gives labels and a part, and its defaults leave no trace', ()
     reads: 'whole',
   });
   expect(parse('---\nlabels: [negative, neutral, positive]\nreads: cut\n---\nWell?')).toEqual(parse('Well?'));
+  expect(parse('---\nlabels: [Negative, Neutral, Positive]\n---\nWell?')).toEqual(parse('Well?'));
+  expect(parse('---\rlabels: [a, b]\r---\rWell?').labels).toEqual(['a', 'b']);
 });
 
 test.each([
@@ -30,6 +32,9 @@ test.each([
   ['---\nlabels: [very low, very high]\n---\nWell?', 'begin alike'],
   ['---\nlabels: [a, b]\nWell?', 'a.txt:1: the front matter never ends'],
   ['---\nlabels: [a, b]\n---\n', 'a.txt:4: there is no question'],
+  ['—\nLabels: [a, b]\n—\nWell?', 'a.txt:1: this would be read as the question'],
+  ['----\nlabels:\n- a\n- b\n----\nWell?', 'a.txt:1: this would be read as the question'],
+  ['reads: whole\nWell?', 'a.txt:1: this would be read as the question'],
   ['Read\n<disclosure>', 'a.txt:2: write <DISCLOSURE>'],
   ['<DISCLOSURE>\n<DISCLOSURE>', 'a.txt:2 has <DISCLOSURE> 2 times'],
 ])('%j is refused with its line', (content, message) => {

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { hashOf, hashOfValue } from '../../../core/hash.ts';
 import type { Agent, Answer, Question } from '../../../core/judgment/judgment.ts';
 import { linesOf, withViews } from '../../../core/judgment/views.ts';
-import { JUDGE } from '../../../core/panel/agent-names.ts';
+import { isPaperAgent, JUDGE } from '../../../core/panel/agent-names.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { type AgentSpec, agentsOfKind, kindOf, PROFILES, type Setup } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
@@ -105,6 +105,8 @@ async function planOf(db: Queries, task: Task, setup: Setup, reading: ReadingHas
 
 /** A placeholder is no view, and the judge is not told of it. Null while a voter has no judgment. */
 export async function viewsFor(db: Queries, subject: Subject, voters: Agent[]): Promise<string | null> {
-  const judged = await loadViews(db, subject, voters);
+  // In a fixed order, so that the order of the flags does not make a new question.
+  const added = voters.filter((voter) => !isPaperAgent(voter)).sort();
+  const judged = await loadViews(db, subject, [...voters.filter(isPaperAgent), ...added]);
   return judged.length < voters.length ? null : linesOf(judged.filter((view) => view !== null));
 }

@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { checkFeatures, featureValue } from '../../../core/evaluation/extras.ts';
+
+const checked = (cells, decimal) =>
+  checkFeatures(
+    ['size'],
+    cells.map((size, at) => ({ origin: `a.csv:${at + 2}`, columns: { size } })),
+    decimal,
+  );
+
+test('a feature may have decimal commas', async () => {
+  const cells = ['0,40', '-1,25', '0,125', '12', 'NA'];
+  await checked(cells);
+  expect(cells.map((cell) => featureValue(cell))).toEqual([0.4, -1.25, 0.125, 12, null]);
+});
+
+test.each([
+  [['1,234'], undefined, 'a.csv:2: the feature "size" is "1,234", which is not plainly one number'],
+  [['0,4', '1.234'], undefined, 'a.csv:3: the feature "size" is "1.234", but its decimal mark is the comma'],
+  [['950', '1.234'], 'comma', 'a.csv:3: the feature "size" is "1.234", but its decimal mark is the comma'],
+])('%j is refused as ambiguous', async (cells, decimal, message) => {
+  await expect(checked(cells, decimal)).rejects.toThrow(message);
+});
