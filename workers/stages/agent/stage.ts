@@ -35,7 +35,7 @@ const dueTasks = new LRUCache<AgentSpec, DueTask, Agent>({
 export const agent: Stage<AgentInput, Answer | null, Host> = {
   role: 'agent',
   namesIn: (_, setup) => agentsOf(setup).map(taskName),
-  gatherMs: 80,
+  gatherMs: 25,
   isPaid: true,
   tasks: {
     stored: sql`array(
