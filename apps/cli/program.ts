@@ -49,8 +49,13 @@ export function createProgram(): Command {
     const options = command.opts<QuestionSettings>();
     if (options.prompts === undefined || command.name() === 'try') return;
     const { unusedPrompts } = await import('../operations/models/agent-files.ts');
-    // A fault in the panel is the command's own to report.
-    for (const notice of await unusedPrompts(options).catch(() => [])) tell(notice);
+    const { readPrompts } = await import('../operations/models/freeze-setup.ts');
+    // A fault in the panel is the command's own to report, and is then all that is said.
+    const notices = await readPrompts(options).then(
+      () => unusedPrompts(options),
+      () => [],
+    );
+    for (const notice of notices) tell(notice);
   });
 
   return program;

@@ -129,6 +129,8 @@ test('a feature that is unknown or no number is refused before any call', async 
     ['suprise', 'notes'].map((feature) => site.command('run', 'rows.jsonl', '--feature', feature)),
   );
   expect(unknown.stderr).toContain('did you mean "surprise"?');
-  expect(words.stderr).toContain('rows.jsonl:1: the feature "notes" is "short", which is not a number');
+  expect(words.stderr).toContain(
+    'rows.jsonl:1: the feature "notes" is "short", which is not plainly one number',
+  );
   expect([unknown.code, words.code, site.server.callCount]).toEqual([1, 1, 0]);
 });

@@ -21,7 +21,7 @@ export async function unusedPrompts(options: QuestionSettings): Promise<string[]
   const { prompts: folder, dropAgent = [] } = options;
   if (folder === undefined) return [];
   const used = (await locatePanel(options)).map(({ path }) => resolve(path));
-  // A folder that cannot be read is reported with the first prompt that is missing.
+  // With the paper's three dropped, nothing else has needed the folder.
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   return entries
     .filter((entry) => !entry.isDirectory() && !entry.name.startsWith('.'))

@@ -28,7 +28,7 @@ test.skipIf(skipsBrowser)(
   async () => {
     const { server, api, queues, queue } = await withFailedJob('embedded');
     expect((await queues()).map(({ name }) => name.replace(/-test-model.*/, '')).sort()).toEqual([
-      ...['agent-guidance', 'agent-performance', 'agent-risk', 'aggregate'],
+      ...['agent-added', 'agent-guidance', 'agent-performance', 'agent-risk', 'aggregate'],
       ...['ingest', 'preprocess', 'prices-yahoo', 'schedule'],
     ]);
     const { page, requests, errors } = await openPage({
