@@ -7,6 +7,9 @@ import { readCsv } from '../support/desk.ts';
 import { freePort } from '../support/free-port.ts';
 import { installation } from '../support/installation.ts';
 
+/** The probe calls count too. This is less than a second reading of the text would add. */
+const PROBE_TOKENS = 200;
+
 const scratch = (...parts) => join(process.env.REFERENCE_SCRATCH, ...parts);
 
 async function startLlama(context) {
@@ -57,7 +60,7 @@ test('a real llama.cpp server gives judgments with log-probabilities, and reads 
     expect(Number(judged[`${agent}_confidence`])).toBeGreaterThan(0);
   }
   expect(Number(judged.tokens_cut)).toBeGreaterThan(0);
-  expect(await tokensComputed()).toBeLessThan(2 * Number(judged.tokens_read));
+  expect(await tokensComputed()).toBeLessThan(2 * Number(judged.tokens_read) + PROBE_TOKENS);
 
   expect((await run('brief', '--rationales', 'none')).code).toBe(0);
   const [brief] = readCsv(join(folder, 'brief', 'predictions.csv'));
