@@ -1,6 +1,7 @@
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { releases, withWeeklyReturns } from '../support/desk.ts';
 import { installation, until } from '../support/installation.ts';
 import { completion, saying } from '../support/model-server.ts';
 import { serve } from '../support/served.ts';
@@ -184,4 +185,29 @@ test('the summary does not call a text cut that every agent read whole', async (
   const whole = await run('performance', 'guidance', 'risk');
   expect(whole).toContain('No text was cut');
   expect(whole).not.toContain('did not see');
+});
+
+test('a live row is asked the added questions of the aggregator in service, and predicted with them', async () => {
+  const site = await installation();
+  writeFileSync(join(site.folder, 'demand.txt'), 'Is demand growing?');
+  const api = await serve(site, ['--with-workers', ...adding('demand.txt', 'uncertainty')]);
+  await api.ready();
+  async function submit(body) {
+    const { run } = await api.post('/api/disclosures', body);
+    await api.reaches(run.name, 'done');
+    return run.name;
+  }
+  await submit({ rows: withWeeklyReturns(releases(60), '2022-01-04') });
+  await api.post('/api/aggregators/1/promote');
+  const live = await submit({ live: true, rows: releases(1, 100) });
+
+  expect(site.server.callCount).toBe(61 * 5);
+  expect((await api.get(`/api/predictions?run=${live}`)).predictions).toMatchObject([
+    { aggregator: 1, probability: expect.any(Number) },
+  ]);
+  await site.command('report', live, '--out', 'live');
+  const [served] = site.csv('live/predictions.csv');
+  expect(served.demand_label).toMatch(/^(?:positive|neutral|negative)$/);
+  expect(served.uncertainty_label).toMatch(/^[1-5]$/);
+  expect(served.demand_contribution).toMatch(/\d/);
 });
