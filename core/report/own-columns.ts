@@ -1,17 +1,10 @@
 import { FEATURES } from '../aggregator/aggregator.ts';
 import { DEFAULT_SETTINGS } from '../evaluation/settings.ts';
+import { keyOf } from '../header-key.ts';
 import type { Roster } from '../panel/roster.ts';
 import { type Column, type FullRow, INPUTS_COLUMN, judgmentColumns } from './columns.ts';
 
 const SUFFIX = '_input';
-
-/** As tables are read: letter case, spaces and punctuation do not count. */
-function keyOf(name: string): string {
-  return name
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, '');
-}
 
 /** Gives an input's column its name in judgments.csv: its own, unless that is one of ours. No two get the same. */
 export function ownNamer(roster: Roster): (header: string) => string {

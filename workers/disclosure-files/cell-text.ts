@@ -5,11 +5,10 @@ import {
   turnLines,
 } from '../../core/disclosure/calls/turns.ts';
 import { InputError } from '../../core/errors.ts';
-import { keyOf } from '../tables/columns.ts';
+import { keyOf } from '../../core/header-key.ts';
 import { meansNoValue } from '../tables/numbers.ts';
 import { quoted } from '../tables/quoted.ts';
-import type { DisclosureRow } from './disclosure-headers.ts';
-import { COLUMNS, LAST_PART, TEXT_PART } from './disclosure-headers.ts';
+import { COLUMNS, type DisclosureRow, LAST_PART, TEXT_PART } from './disclosure-headers.ts';
 
 type Field = [name: string, value: unknown];
 

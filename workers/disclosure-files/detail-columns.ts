@@ -1,13 +1,19 @@
+import { keyOf } from '../../core/header-key.ts';
 import { EARNINGS_CALL } from '../../core/market/returns.ts';
-import { type ColumnSpec, keyOf, withNamedColumns } from '../tables/columns.ts';
+import { type ColumnSpec, withNamedColumns } from '../tables/columns.ts';
 import type { Moment } from '../tables/conventions.ts';
 import { meansNoReturn, meansNoValue } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { identifierIn, tickerIn } from '../tables/security-cells.ts';
 import { filledParts } from './cell-text.ts';
 import { type Details, formName } from './details.ts';
-import type { DisclosureColumn, DisclosureRow } from './disclosure-headers.ts';
-import { COLUMNS, DOUBTFUL_DATES, TEXT_PART } from './disclosure-headers.ts';
+import {
+  COLUMNS,
+  type DisclosureColumn,
+  type DisclosureRow,
+  DOUBTFUL_DATES,
+  TEXT_PART,
+} from './disclosure-headers.ts';
 import type { ReadSettings } from './input-settings.ts';
 import { ownColumnsIn } from './own-columns.ts';
 

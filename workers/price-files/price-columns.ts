@@ -1,5 +1,6 @@
+import { keyOf } from '../../core/header-key.ts';
 import { type Bar, isClearSplit } from '../../core/market/daily-returns.ts';
-import { keyOf, withNamedColumns } from '../tables/columns.ts';
+import { withNamedColumns } from '../tables/columns.ts';
 import { meansNoReturn } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { PERMNO_HEADERS, TICKER_HEADERS } from '../tables/security-cells.ts';

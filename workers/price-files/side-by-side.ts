@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.ts';
-import { type Columns, keyOf } from '../tables/columns.ts';
+import { keyOf } from '../../core/header-key.ts';
+import type { Columns } from '../tables/columns.ts';
 import { LIMITS } from '../tables/limits.ts';
 import { type Batches, type Cells, isBlank, type RawRow } from '../tables/raw-row.ts';
 import { asTicker } from '../tables/security-cells.ts';

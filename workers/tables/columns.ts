@@ -1,4 +1,5 @@
 import { InputError } from '../../core/errors.ts';
+import { keyOf } from '../../core/header-key.ts';
 import { firstFew, quoted } from './quoted.ts';
 
 export interface ColumnSpec<Name extends string> {
@@ -111,12 +112,4 @@ export function withNamedColumns<Name extends string>(
   }
   const spread = spec.spread && named.length > 0 && { spread: { ...spec.spread, named } };
   return { ...spec, columns, required, ...spread };
-}
-
-export function keyOf(header: unknown): string {
-  if (typeof header !== 'string' || header.length > 200) return '';
-  return header
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, '');
 }

@@ -1,5 +1,5 @@
 import { InputError, messageOf } from '../../core/errors.ts';
-import { keyOf } from './columns.ts';
+import { keyOf } from '../../core/header-key.ts';
 import { LIMITS } from './limits.ts';
 import { quoted } from './quoted.ts';
 import { type Batches, checkRowSize, type Place, type RawRow } from './raw-row.ts';

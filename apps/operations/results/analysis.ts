@@ -9,7 +9,8 @@ import {
   type Settings,
   settingsFrom,
 } from '../../../core/evaluation/settings.ts';
-import { memberOf, PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
+import { isPaperAgent } from '../../../core/panel/agent-names.ts';
+import { memberOf, panelOf } from '../../../core/panel/panel.ts';
 import type { Roster } from '../../../core/panel/roster.ts';
 import { agentsOf, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
@@ -57,11 +58,10 @@ export function settingsFor(setup: Setup, { settings = {}, combines }: Analysis)
       .filter((other) => modelOf(other) === modelOf(agent))
       .map((other) => settings.model_released?.[other])
       .find(Boolean);
-  const isAdded = (agent: string): boolean => !PAPER_AGENTS.some((papers) => papers === agent);
   return settingsFrom(settings, {
     model_released: panelOf(
       agents,
-      (agent) => (isAdded(agent) && givenFor(agent)) || knownRelease(modelOf(agent)),
+      (agent) => (!isPaperAgent(agent) && givenFor(agent)) || knownRelease(modelOf(agent)),
     ),
     dictionary_threshold: combines,
   });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isPaperAgent } from '../../../core/panel/agent-names.ts';
 import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { argument, Count, listOf, Switch, setting, Text } from '../../../core/setting.ts';
 import { PROFILES, type ProfileName } from '../../../core/setup.ts';
@@ -66,7 +67,7 @@ export function ownSetting<Key extends 'Url' | 'Model' | 'Key' | 'Concurrency' |
   agent: string,
   key: Key,
 ): AgentSettings[`llm${Key}`] | undefined {
-  return PAPER_AGENTS.some((name) => name === agent) ? settings[`${agent}${key}` as `llm${Key}`] : undefined;
+  return isPaperAgent(agent) ? settings[`${agent}${key}` as `llm${Key}`] : undefined;
 }
 
 /** What the agents are asked. */

@@ -1,5 +1,5 @@
+import { keyOf } from '../../../core/header-key.ts';
 import { COLUMNS as MAP_COLUMNS, periodIn } from '../../disclosure-files/ticker-map.ts';
-import { keyOf } from '../../tables/columns.ts';
 import { causeOf, readHead, readText } from '../../tables/file-content.ts';
 import { quoted } from '../../tables/quoted.ts';
 import { readTable, readWholeTable, unusable } from '../../tables/read-table.ts';
