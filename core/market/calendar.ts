@@ -49,6 +49,38 @@ export const closingTime = remembered((date) => {
 export const nextTradingDay = remembered((date) => nearestTradingDay(date, DAY_MS));
 export const previousTradingDay = remembered((date) => nearestTradingDay(date, -DAY_MS));
 
+/** The trading days in order, as far as any has been asked for. */
+const numbered = { dates: [] as string[], epochDays: [] as number[], byDate: new Map<string, number>() };
+
+/** Numbers one more trading day. False at the end of the calendar. */
+function numberNextDay(): boolean {
+  const date = nextTradingDay(numbered.dates.at(-1) ?? CALENDAR.first);
+  if (date === null) return false;
+  numbered.byDate.set(date, numbered.dates.push(date) - 1);
+  numbered.epochDays.push(Date.parse(date) / DAY_MS);
+  return true;
+}
+
+/** How many of the calendar's trading days come before a date that is in it. */
+export function dayNumber(date: string): number {
+  const known = numbered.byDate.get(date);
+  if (known !== undefined) return known;
+  const open = closingTime(date) ? date : nextTradingDay(date);
+  while (!numbered.byDate.has(open ?? '') && numberNextDay());
+  return numbered.byDate.get(open ?? '') ?? numbered.dates.length;
+}
+
+/** The trading day with this number, or the nearest that the calendar has. */
+export function dateOfDay(day: number): string {
+  while (numbered.dates.length <= Math.max(day, 0) && numberNextDay());
+  return numbered.dates[Math.max(day, 0)] ?? (numbered.dates.at(-1) as string);
+}
+
+/** The same, in days since 1970. */
+export function epochDayOf(day: number): number {
+  return numbered.epochDays[day] ?? Date.parse(dateOfDay(day)) / DAY_MS;
+}
+
 /** Gives null outside the calendar. Inside it, a price file asks about each date once for every ticker. */
 function remembered(answer: (date: string) => string | null): (date: string) => string | null {
   const answers = new Map<string, string | null>();

@@ -43,7 +43,7 @@ export function isClearSplit(split: number): boolean {
 const PERIODS = { weekly: [4, 10], monthly: [25, 35] } as const;
 
 /** A week's or a month's return would pass for a day's. Bars of chosen days alone have no such rhythm. */
-export function longerPeriodOf(bars: Bar[]): string | null {
+export function longerPeriodOf(bars: Pick<Bar, 'date'>[]): string | null {
   if (bars.length < 5) return null;
   // A download's last bar is often of the day on which it was made.
   const keepsTo = ([fewest, most]: readonly [number, number]): boolean =>

@@ -1,12 +1,22 @@
 import type { Disclosure } from '../disclosure/disclosure.ts';
 import { closingTime, isInCalendar, nextTradingDay, OPENING_TIME } from './calendar.ts';
 import type { DailyReturn } from './daily-returns.ts';
-import type { Outcome, Outcomes, Target, UnlabelledReason } from './target.ts';
+import { type DayTarget, type Outcome, type Outcomes, TARGETS, type UnlabelledReason } from './target.ts';
+import { sameTicker } from './ticker.ts';
 import { formatNewYork } from './time.ts';
 
 export const EARNINGS_CALL = 'earnings-call';
 /** A call is timed at its start, and nobody can trade on its transcript until it is over. */
 const CALL_LENGTH_MS = 2 * 3_600_000;
+
+/** From the outcome that tells least to the one that has a return. Any other reason tells nothing. */
+const KNOWLEDGE: Outcome['reason'][] = ['missing_price', 'suspected_split', null];
+
+/** A row's returns, and the ticker behind their benchmark returns. */
+export interface Returns {
+  outcomes: Outcomes;
+  benchmark: string | null;
+}
 
 export type Release = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'>;
 
@@ -14,7 +24,7 @@ export type Release = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'>;
 export type ReturnsOn = (date: string) => DailyReturn | UnlabelledReason;
 
 /** Each target's trading day; null outside the calendar. */
-export function returnDates({ releasedAt, form, flags }: Release): Record<Target, string | null> {
+export function returnDates({ releasedAt, form, flags }: Release): Record<DayTarget, string | null> {
   const released = formatNewYork(releasedAt);
   if (!isInCalendar(released.slice(0, 10))) return { reaction: null, following: null, tradable: null };
   const following = nextTradingDay(released.slice(0, 10));
@@ -25,6 +35,11 @@ export function returnDates({ releasedAt, form, flags }: Release): Record<Target
     following,
     tradable: firstDayAfter(known, () => OPENING_TIME),
   };
+}
+
+/** The `reaction` day. A row's outcomes have it at hand, unless the row brought its own return and date. */
+export function dayZeroOf(row: Release & { ownReturn?: unknown }, outcomes: Outcomes): string | null {
+  return row.ownReturn ? returnDates(row).reaction : outcomes.reaction.date;
 }
 
 /** The first trading day whose bell rings after a New York time. A release on the bell has missed it. */
@@ -41,7 +56,7 @@ export function outcomesOf(
   benchmark: ReturnsOn = () => 'no_prices',
 ): Outcomes {
   const dates = returnDates(release);
-  const outcome = (target: Target): Outcome => {
+  const outcome = (target: DayTarget): Outcome => {
     if (release.ownReturn) {
       const { date, value } = release.ownReturn;
       return { date, value, benchmark: null, reason: value === null ? 'missing_price' : null };
@@ -60,7 +75,7 @@ export function outcomesOf(
   return { reaction: outcome('reaction'), following: outcome('following'), tradable: outcome('tradable') };
 }
 
-function returnIn(target: Target, day: DailyReturn | UnlabelledReason): number | UnlabelledReason {
+function returnIn(target: DayTarget, day: DailyReturn | UnlabelledReason): number | UnlabelledReason {
   if (typeof day === 'string') return day;
   if (target === 'tradable') return day.openToClose ?? 'missing_price';
   return day.closeToClose ?? (day.suspectedSplit ? 'suspected_split' : 'missing_price');
@@ -71,4 +86,20 @@ export function outcomesWithoutPrices(
   row: Release & Pick<Disclosure, 'ownReturn' | 'ticker' | 'permno'>,
 ): Outcomes {
   return outcomesOf(row, () => (row.ticker === null && row.permno === null ? 'no_ticker' : 'no_prices'));
+}
+
+/** The first's returns, with its gaps filled from the second's. Returns of two benchmarks are never mixed. */
+export function filledIn(first: Returns, second: Returns): Returns {
+  const benchmark = first.benchmark ?? second.benchmark;
+  const sources = [first, second].filter((each) => sameTicker(each.benchmark ?? '', benchmark ?? ''));
+  const outcomes = { ...first.outcomes };
+  for (const target of TARGETS) {
+    const [kept, offered] = [first.outcomes[target], second.outcomes[target]];
+    const own = KNOWLEDGE.indexOf(offered.reason) > KNOWLEDGE.indexOf(kept.reason) ? offered : kept;
+    const market = sources
+      .map((each) => each.outcomes[target])
+      .find((each) => each.date === own.date && each.benchmark !== null);
+    outcomes[target] = { ...own, benchmark: market?.benchmark ?? null };
+  }
+  return { outcomes, benchmark };
 }

@@ -1,14 +1,14 @@
 import type { Flag, Found } from '../disclosure/disclosure.ts';
 import { closingTime, OPENING_TIME, previousTradingDay } from './calendar.ts';
 import { type Release, returnDates } from './returns.ts';
-import type { Target } from './target.ts';
+import type { DayTarget } from './target.ts';
 import { BEFORE_CLOSE, BEFORE_OPEN, dateInNewYork, formatNewYork, instantAt, NEW_YORK } from './time.ts';
 
 /** Enough for a clock that is wrong, and too little for a UTC time that was read as New York's. */
 const MOST_AHEAD_MS = 3_600_000;
 
 /** When a target's return begins; for `tradable`, the first time that one can trade. Null outside the calendar. */
-export function returnStart(release: Release, target: Target): number | null {
+export function returnStart(release: Release, target: DayTarget): number | null {
   const date = returnDates(release)[target];
   if (date === null) return null;
   if (target === 'tradable') return instantAt(date, OPENING_TIME, NEW_YORK);

@@ -1,11 +1,12 @@
 import { InputError } from '../../core/errors.ts';
 import type { Dictionary } from '../../core/evaluation/dictionary.ts';
 import { type Settings, settingsFrom } from '../../core/evaluation/settings.ts';
+import { choiceWith, type WindowChoice } from '../../core/market/event-windows.ts';
 import type { Queries } from '../database.ts';
 import { loadTexts, storeTexts } from '../runs/texts.ts';
 
 /** What a user adds to the stored answers for an evaluation. */
-export interface Analysis {
+export interface Analysis extends WindowChoice {
   dictionary?: (Dictionary & { name: string }) | undefined;
   settings?: Partial<Settings>;
   /** Headers of the input's own columns, which the combined aggregator may use. */
@@ -25,6 +26,7 @@ export function withStored(stored: Analysis, given: Analysis): Analysis {
     settings: settingsFrom(given.settings ?? {}, stored.settings ?? {}),
     features: given.features ?? stored.features,
     combines: stored.combines,
+    ...choiceWith(stored, given),
   };
 }
 
@@ -37,7 +39,9 @@ export async function storeAnalysis(db: Queries, analysis: Analysis): Promise<st
 export async function loadAnalysis(db: Queries, hash: string | null | undefined): Promise<Analysis> {
   if (!hash) return {};
   const json = (await loadTexts(db, [hash])).get(hash) as string;
-  return JSON.parse(json, (key, value) =>
-    Array.isArray(value) && key !== 'features' ? new Set(value) : value,
-  );
+  const analysis = JSON.parse(json);
+  const { dictionary } = analysis;
+  for (const key in dictionary)
+    if (Array.isArray(dictionary[key])) dictionary[key] = new Set(dictionary[key]);
+  return analysis;
 }

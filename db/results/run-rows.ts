@@ -4,8 +4,9 @@ import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../core/evaluation/part-tones.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
 import type { Tone } from '../../core/judgment/judgment.ts';
+import { planOf } from '../../core/market/event-windows.ts';
 import { outcomesWithoutPrices } from '../../core/market/returns.ts';
-import type { Outcomes, Target } from '../../core/market/target.ts';
+import { isDayTarget, type Outcomes, type Target } from '../../core/market/target.ts';
 import { flagsWhenFound } from '../../core/market/windows.ts';
 import {
   answersOf,
@@ -22,9 +23,10 @@ import { tasks } from '../schema/queues.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { predictions, readings, tones } from '../schema/results.ts';
 import { loadAggregators, type Sources, type StoredAggregator, sourcesOf } from './aggregators.ts';
-import { loadAnalysis } from './analyses.ts';
+import { type Analysis, loadAnalysis } from './analyses.ts';
 import { withEvidence } from './evidence.ts';
 import { ROW_FLAGS, storedAnswers } from './row-answers.ts';
+import { giveWindows } from './row-windows.ts';
 
 const PAGE_ROWS = 5000;
 
@@ -43,6 +45,7 @@ export interface RunRow extends FullRow, Pick<Disclosure, 'accession' | 'tickerT
   /** The return that the row brought itself. */
   givenReturn: Disclosure['ownReturn'];
   benchmark: string | null;
+  security: string | null;
   toneCounts: Tone['counts'] | null;
   /** Of the aggregator in `served`. Null is the vote. */
   version: number | null;
@@ -104,7 +107,32 @@ export async function loadPredicted(db: Queries, addresses: RowAddress[]): Promi
   );
   const predicted = rows.filter((row): row is PredictedRow => 'served' in row && row.served !== undefined);
   await giveServedExtras(db, predicted);
+  await giveOwnWindows(
+    db,
+    [...(await loadRuns(db, [...new Set(addresses.map(({ run }) => run))])).values()],
+    predicted,
+  );
   return predicted;
+}
+
+/** Gives each row the windows that its run keeps, and that of its target. */
+export async function giveOwnWindows(db: Queries, holders: Run[], rows: RunRow[]): Promise<void> {
+  const analyses = new Map<string | null, Analysis>();
+  for (const run of holders) {
+    const analysis = analyses.get(run.analysis) ?? (await loadAnalysis(db, run.analysis));
+    analyses.set(run.analysis, analysis);
+    const own = rows.filter((row) => row.run === run.name);
+    for (const target of new Set(own.map((row) => row.target))) {
+      const plan = planOf(analysis, target);
+      if (plan)
+        await giveWindows(
+          db,
+          run.id,
+          own.filter((row) => row.target === target),
+          plan,
+        );
+    }
+  }
 }
 
 /** Gives each row the extras of the aggregator in its `served`, with the word list and features of that fit. */
@@ -133,7 +161,7 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
     sql`
       select m.run, m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
-        m.columns, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
+        m.security, m.columns, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
         ${ROW_FLAGS} as flags, r.disclosure is not null and r.text is null as empty,
         (r.cut -> 'tokensAfter')::int as "tokensRead",
         (r.cut -> 'tokensBefore')::int - (r.cut -> 'tokensAfter')::int as "tokensCut",
@@ -195,9 +223,11 @@ function hasInputsOf(fit: StoredAggregator, run: Run, { columns }: Pick<RunRow, 
   return (finbert ?? run.finbert) === run.finbert && whyUnservable(features, columns) === null;
 }
 
+/** A window's return stays empty until `giveWindows`. */
 export function returnFields(
   outcomes: Outcomes,
   target: Target,
 ): Pick<RunRow, 'outcomes' | 'target' | 'returnDate' | 'return'> {
-  return { outcomes, target, returnDate: outcomes[target].date, return: outcomes[target].value };
+  const { date, value } = isDayTarget(target) ? outcomes[target] : { ...outcomes.reaction, value: null };
+  return { outcomes, target, returnDate: date, return: value };
 }

@@ -1,26 +1,30 @@
 import { and, eq, inArray, isNull, max, sql } from 'drizzle-orm';
 import type { Disclosure } from '../../core/disclosure/disclosure.ts';
-import { type Outcome, type Outcomes, TARGETS } from '../../core/market/target.ts';
-import { sameTicker } from '../../core/market/ticker.ts';
+import type { DailySeries } from '../../core/market/daily-series.ts';
+import { filledIn } from '../../core/market/returns.ts';
+import type { Outcomes } from '../../core/market/target.ts';
 import { array, insertRows, type Queries, rowsOf } from '../database.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
+import { mergeDailyReturns } from './daily-returns.ts';
 
 const LISTED_REASONS = 20;
-/** From the outcome that tells least to the one that has a return. Any other reason tells nothing. */
-const KNOWLEDGE: Outcome['reason'][] = ['missing_price', 'suspected_split', null];
-
-/** A row's returns, and the ticker behind their benchmark returns. */
-export interface Returns {
-  outcomes: Outcomes;
-  benchmark: string | null;
-}
 
 export type NewMember = typeof members.$inferInsert;
 type PricedMember = Pick<
   Disclosure,
   'ticker' | 'tickerThen' | 'permno' | 'flags' | 'ownReturn' | 'form' | 'releasedAt'
 > &
-  Pick<typeof members.$inferSelect, 'position' | 'outcomes' | 'benchmark'>;
+  Pick<typeof members.$inferSelect, 'position' | 'outcomes' | 'benchmark' | 'security'>;
+
+/** What some prices give for some of a run's rows. */
+export interface FoundReturns {
+  /** `security` names the row's daily returns. */
+  rows: { position: number; outcomes: Outcomes; security: string | null }[];
+  benchmark: string | null;
+  /** By security. The benchmark's are under its ticker's key. */
+  daily: Map<string, DailySeries>;
+}
+
 export type IdHolder = Pick<typeof members.$inferSelect, 'position' | 'origin' | 'disclosure' | 'ticker'>;
 
 /** The rows of the run that already go by these ids. */
@@ -89,44 +93,34 @@ export async function storeMembers(db: Queries, rows: NewMember[]): Promise<void
 export async function storeOutcomes(
   tx: Queries,
   run: number,
-  rows: { position: number; outcomes: Outcomes }[],
-  benchmark: string | null,
+  { rows, benchmark, daily }: FoundReturns,
   replace = false,
 ): Promise<void> {
-  if (rows.length === 0) return;
+  if (rows.length === 0 && daily.size === 0) return;
   // First, since an import also locks the run before its members.
   await tx.execute(sql`update ${runs} set pricings = pricings + 1 where id = ${run}`);
-  const found = new Map(rows.map(({ position, outcomes }) => [position, outcomes]));
+  await mergeDailyReturns(tx, run, daily, replace);
+  const found = new Map(rows.map((row) => [row.position, row]));
+  const { position, outcomes, security } = members;
   const stored = await tx
-    .select({ position: members.position, outcomes: members.outcomes, benchmark: members.benchmark })
+    .select({ position, outcomes, security, benchmark: members.benchmark })
     .from(members)
     .where(and(eq(members.run, run), sql`position = any(${array([...found.keys()], 'int')})`));
-  const merged = stored.map(({ position, outcomes, benchmark: itsBenchmark }) => {
-    const fresh = { outcomes: found.get(position) as Outcomes, benchmark };
-    const kept = outcomes && !replace ? filledIn({ outcomes, benchmark: itsBenchmark }, fresh) : fresh;
-    return { position, ...kept };
+  const merged = stored.map((old) => {
+    const fresh = { ...(found.get(old.position) as FoundReturns['rows'][number]), benchmark };
+    const kept = old.outcomes && !replace ? filledIn({ ...old, outcomes: old.outcomes }, fresh) : fresh;
+    return {
+      position: old.position,
+      outcomes: kept.outcomes,
+      benchmark: kept.benchmark,
+      security: replace ? (fresh.security ?? old.security) : (old.security ?? fresh.security),
+    };
   });
   await tx.execute(sql`
-    update ${members} m set outcomes = new.outcomes, benchmark = new.benchmark
-    from json_to_recordset(${JSON.stringify(merged)}) new(position int, outcomes jsonb, benchmark text)
+    update ${members} m set outcomes = new.outcomes, benchmark = new.benchmark, security = new.security
+    from json_to_recordset(${JSON.stringify(merged)}) new(position int, outcomes jsonb, benchmark text, security text)
     where m.run = ${run} and m.position = new.position
-      and (m.outcomes, m.benchmark) is distinct from (new.outcomes, new.benchmark)`);
-}
-
-/** The first's returns, with its gaps filled from the second's. Returns of two benchmarks are never mixed. */
-export function filledIn(first: Returns, second: Returns): Returns {
-  const benchmark = first.benchmark ?? second.benchmark;
-  const sources = [first, second].filter((each) => sameTicker(each.benchmark ?? '', benchmark ?? ''));
-  const outcomes = { ...first.outcomes };
-  for (const target of TARGETS) {
-    const [kept, offered] = [first.outcomes[target], second.outcomes[target]];
-    const own = KNOWLEDGE.indexOf(offered.reason) > KNOWLEDGE.indexOf(kept.reason) ? offered : kept;
-    const market = sources
-      .map((each) => each.outcomes[target])
-      .find((each) => each.date === own.date && each.benchmark !== null);
-    outcomes[target] = { ...own, benchmark: market?.benchmark ?? null };
-  }
-  return { outcomes, benchmark };
+      and (m.outcomes, m.benchmark, m.security) is distinct from (new.outcomes, new.benchmark, new.security)`);
 }
 
 /** What prices need to know of each of the run's disclosures, and the returns that it has. */
@@ -135,7 +129,7 @@ export function loadReturns(db: Queries, run: number): Promise<PricedMember[]> {
     db,
     sql`
       select m.position, m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.flags, m.own_return as "ownReturn",
-        m.outcomes, m.benchmark, d.form, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt"
+        m.outcomes, m.benchmark, m.security, d.form, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt"
       from ${members} m join ${disclosures} d on d.id = m.disclosure where m.run = ${run}`,
   );
 }

@@ -103,7 +103,7 @@ export const runs = tribunal.table('runs', {
   pricing: jsonb().$type<Pricing>(),
   /** `FilingRules` as JSON, for a run that downloads from EDGAR. */
   filingRules: textHash(),
-  /** The evaluation's settings and word list as JSON, so that a later report or export agrees with the first. */
+  /** The evaluation's settings, word list and windows as JSON, so that a later report or export agrees with the first. */
   analysis: textHash(),
   state: text().$type<RunState>().notNull().default('active'),
   /** Why a worker paused it, to stop the spending. Null when it is active, or was paused by a user. */
@@ -149,6 +149,8 @@ export const members = tribunal.table(
     outcomes: jsonb().$type<Outcomes>(),
     /** The ticker behind the outcomes' benchmark returns. */
     benchmark: text(),
+    /** Its name in `daily_returns`: a ticker's key, or `#` and a PERMNO. */
+    security: text(),
   },
   (table) => [
     primaryKey({ columns: [table.run, table.position] }),
@@ -160,6 +162,20 @@ export const members = tribunal.table(
       .on(table.run, table.providerTicker)
       .where(sql`provider_ticker is not null`),
   ],
+);
+
+/** A run's close-to-close returns of each security and of its benchmark, from which any window is worked out. */
+export const dailyReturns = tribunal.table(
+  'daily_returns',
+  {
+    run: runId().notNull(),
+    security: text().notNull(),
+    firstDate: text().notNull(),
+    lastDate: text().notNull(),
+    /** A little-endian double for each calendar day. NaN is unknown. */
+    returns: bytes().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.run, table.security] })],
 );
 
 /** What EDGAR has sent, so that no filing is fetched twice. A user's file, which may be edited, never counts. */

@@ -1,5 +1,6 @@
 import type { Disclosure, Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
+import type { DailySeries } from '../../core/market/daily-series.ts';
 import { outcomesOf, type Release } from '../../core/market/returns.ts';
 import type { Outcomes } from '../../core/market/target.ts';
 import { listFiles } from '../tables/list-files.ts';
@@ -21,6 +22,10 @@ export interface PriceBook {
   /** Sentences on what the prices leave out or hold out. */
   notices: string[];
   outcomesOf(disclosure: Named & Release & Pick<Disclosure, 'ownReturn'>): Outcomes;
+  /** The name of its daily returns, for an event on this day. Null when the prices do not have it. */
+  securityOn(disclosure: Named, date: string | null): string | null;
+  /** Of such a name, or of a ticker's key. */
+  dailyOf(security: string): DailySeries;
 }
 
 /** With no price files, the book still gives dates, reasons, and the returns that disclosures bring. */
@@ -56,6 +61,8 @@ export async function readPrices(settings: PriceFileSettings): Promise<PriceBook
     problems,
     notices: priceNotices(files, securities),
     outcomesOf: (disclosure) => outcomesOf(disclosure, securities.returnsOf(disclosure), benchmark),
+    securityOn: (disclosure, date) => (date === null ? null : securities.securityOn(disclosure, date)),
+    dailyOf: (security) => securities.dailyOf(security),
   };
 }
 
@@ -103,4 +110,8 @@ export function priceNotices(files: PriceFile[], { histories, series }: Securiti
     datedByName > 0 && `Price files without a date column are dated by their names (${datedByName} in all).`,
     closedDays > 0 && `Price rows on days when the NYSE was closed are not used (${closedDays} in all).`,
   ].filter((notice) => notice !== false);
+}
+
+export function unusedBenchmarkNotice(benchmark: string): string {
+  return `The benchmark ${benchmark} is not used, since no prices are given; add --prices with a file that has it.`;
 }

@@ -1,4 +1,5 @@
 import { BASES, type Basis, type DailyReturn, ROUNDING } from '../../core/market/daily-returns.ts';
+import { type DailySeries, seriesOf } from '../../core/market/daily-series.ts';
 
 /** One security's daily returns, in order of date, at 24 bytes a day. */
 export class Series {
@@ -26,6 +27,10 @@ export class Series {
       else high = middle;
     }
     return this.dates[low] === date ? this.dayAt(date, low) : null;
+  }
+
+  closeToCloseSeries(): DailySeries {
+    return seriesOf(this.dates, this.closeToClose);
   }
 
   days(): DailyReturn[] {

@@ -1,17 +1,17 @@
 import { sql } from 'drizzle-orm';
 import type { Pricing } from '../../../core/run.ts';
-import { storeOutcomes } from '../../../db/runs/members.ts';
+import { type FoundReturns, storeOutcomes } from '../../../db/runs/members.ts';
 import { loadUnlabelled, openPriceTasks, PRICES_QUEUE_PREFIX } from '../../../db/runs/missing-returns.ts';
 import { loadRuns, type Run } from '../../../db/runs/runs.ts';
 import { tasks } from '../../../db/schema/queues.ts';
 import type { Stage } from '../../queue/stage.ts';
 import type { Host } from '../host.ts';
-import { type Labelled, type Labelling, labelWith } from './label.ts';
+import { type Labelling, labelWith } from './label.ts';
 
 const role = 'prices';
 
 /** Asks a provider for one ticker's prices. It stores the returns that a run's rows of that ticker lack. */
-export const prices: Stage<Labelling, Labelled, Host> = {
+export const prices: Stage<Labelling, FoundReturns, Host> = {
   role,
   namesIn: (run) => (run.pricing ? [role] : []),
   tasks: {
@@ -43,8 +43,8 @@ export const prices: Stage<Labelling, Labelled, Host> = {
     })),
 
   async store(tx, done) {
-    for (const { task, input, result } of done) {
-      await storeOutcomes(tx, task.run as number, result, input.benchmark);
+    for (const { task, result } of done) {
+      await storeOutcomes(tx, task.run as number, result);
       // A retried download may have added a row meanwhile.
       await openPriceTasks(tx, { run: task.run as number, ticker: task.spec, firstTime: true });
     }
