@@ -1,4 +1,7 @@
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
+import { dayNumber } from '../market/calendar.ts';
+import { lengthOf, type Window } from '../market/event-windows.ts';
+import { type Blocks, blocksOf, MIN_BLOCKS, wideningOf } from './blocks.ts';
 
 const SEED = 42;
 const RESAMPLES = 2000;
@@ -17,12 +20,36 @@ export interface Days {
   count: number;
   /** Each row's day, counted from 0. */
   ofRow: number[];
+  /** Where returns last longer than a day. The trading days without a row then count too. */
+  blocks?: Blocks;
 }
 
-export function daysOf(rows: { returnDate: string }[]): Days {
+export interface Dated {
+  returnDate: string;
+  window?: Window | undefined;
+}
+
+export function daysOf(rows: Dated[]): Days {
+  const length = rows[0]?.window ? lengthOf(rows[0].window) : 1;
+  if (length > 1) return daysInBlocks(rows, length);
   const numbers = new Map<string, number>();
   for (const { returnDate } of rows) if (!numbers.has(returnDate)) numbers.set(returnDate, numbers.size);
   return { count: numbers.size, ofRow: rows.map(({ returnDate }) => numbers.get(returnDate) as number) };
+}
+
+function daysInBlocks(rows: Dated[], length: number): Days {
+  const numbers = rows.map(({ returnDate }) => dayNumber(returnDate));
+  const filled = [...new Set(numbers)].sort((a, b) => a - b);
+  const [first, last] = [filled[0], filled.at(-1)] as [number, number];
+  return {
+    count: last - first + 1,
+    ofRow: numbers.map((day) => day - first),
+    blocks: blocksOf(filled, length),
+  };
+}
+
+export function areEnough({ count, days }: Blocks): boolean {
+  return count >= MIN_BLOCKS && days >= MIN_DAYS;
 }
 
 /** Gives whole numbers from 0 to below a limit, the same ones every time. */
@@ -53,23 +80,43 @@ function countDraws(draws: Int32Array, numbers: Int32Array, start: number): void
   for (let at = start; at < start + days; at++) (draws[below(days, numbers[at] as number)] as number)++;
 }
 
+/** A block that passes the last day goes on from the first, so that every day is as likely to be drawn. */
+function countBlockDraws(draws: Int32Array, numbers: Int32Array, start: number, length: number): void {
+  const days = draws.length;
+  draws.fill(0);
+  for (let drawn = 0, day = 0; drawn < days; drawn++, day = (day + 1) % days) {
+    if (drawn % length === 0) day = below(days, numbers[start + drawn] as number);
+    (draws[day] as number)++;
+  }
+}
+
 /**
  * Percentile intervals. Whole days are drawn, because one day's stocks move together, and all the statistics
  * see the same draws.
  */
-export function intervalsOf(days: number, statistics: Statistic[]): (Interval | null)[] {
-  if (days < MIN_DAYS || statistics.length === 0) return statistics.map(() => null);
+export function intervalsOf(days: number, statistics: Statistic[], blocks?: Blocks): (Interval | null)[] {
+  if (days < MIN_DAYS || (blocks && !areEnough(blocks)) || statistics.length === 0)
+    return statistics.map(() => null);
   const numbers = seededNumbers(RESAMPLES * days);
   const draws = new Int32Array(days);
   const series = statistics.map((statistic) => ({ statistic, values: new Float64Array(RESAMPLES) }));
   for (let resample = 0; resample < RESAMPLES; resample++) {
-    countDraws(draws, numbers, resample * days);
+    if (blocks) countBlockDraws(draws, numbers, resample * days, blocks.length);
+    else countDraws(draws, numbers, resample * days);
     for (const { statistic, values } of series) values[resample] = statistic(draws);
   }
-  return series.map(({ values }) => {
+  return series.map(({ statistic, values }) => {
     const known = values.filter(Number.isFinite);
-    return known.length < RESAMPLES * (1 - MAX_VOID_SHARE) ? null : middleOf(known);
+    if (known.length < RESAMPLES * (1 - MAX_VOID_SHARE)) return null;
+    if (!blocks) return middleOf(known);
+    const centre = observed(days, statistic);
+    return middleOf(known).map((end) => centre + (end - centre) * wideningOf(blocks)) as Interval;
   });
+}
+
+/** For a figure from 0 to 1, past which a widened interval may reach. */
+export function asShares(interval: Interval | null | undefined): Interval | null {
+  return interval ? [Math.max(interval[0], 0), Math.min(interval[1], 1)] : null;
 }
 
 export function middleOf(values: Float64Array): Interval {

@@ -1,6 +1,8 @@
 import { average } from '../aggregator/scaler.ts';
 import { recordOf } from '../panel/records.ts';
 import {
+  asShares,
+  type Dated,
   type Days,
   daysOf,
   type Interval,
@@ -15,9 +17,7 @@ import { whyNoInterval, whyUnmeasurable } from './shortfalls.ts';
 
 const SHUFFLES = 1000;
 
-export interface DatedMove extends Move {
-  returnDate: string;
-}
+export type DatedMove = Move & Dated;
 
 /** Whether a method said up, for each of some rows. Null where it has no view. */
 export type Calls = (boolean | null)[];
@@ -50,7 +50,7 @@ export function estimatesOf<Name extends string>(
   );
   return recordOf(names, (name, at) => ({
     ...metricsOf(rows, methods[name] as Calls),
-    interval: resampled[at]?.interval ?? null,
+    interval: asShares(resampled[at]?.interval),
   }));
 }
 
@@ -94,7 +94,7 @@ function resample(rows: DatedMove[], figures: Figure[]): Resampled[] {
     ];
     return b ? (draws) => a(draws) - b(draws) : a;
   });
-  const intervals = intervalsOf(days.count, statistics);
+  const intervals = intervalsOf(days.count, statistics, days.blocks);
   return figures.flatMap((figure) => {
     const place = whole.indexOf(figure);
     const statistic = statistics[place];

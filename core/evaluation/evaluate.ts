@@ -28,7 +28,7 @@ import {
   whyNoInterval,
   whyUnmeasurable,
 } from './shortfalls.ts';
-import { type LabelledRow, PARTS, type Sample, samplesOf, splitByDate } from './split.ts';
+import { countLabelled, type LabelledRow, PARTS, type Sample, samplesOf, splitByDate } from './split.ts';
 import { methodCalls, trialOf } from './trial.ts';
 import { verdictOf } from './verdict.ts';
 
@@ -49,13 +49,13 @@ export function evaluate(
   agents: readonly Agent[] = agentsOfRows(rows),
 ): Study {
   const split = splitByDate(rows);
-  const { train, dev, test } = split;
+  const { dev, test, overlapping } = split;
   const trial = trialOf(split);
   const { fit } = trial;
   const papers = fit?.aggregator.aggregator ?? null;
   const combined = fit?.combined_aggregator;
 
-  const labelled = train.length + dev.length + test.length;
+  const labelled = countLabelled(split);
   const withFinbert = test.filter((row) => row.finbertLabel !== null);
   const partlyFinbert = withFinbert.length > 0 && withFinbert.length < test.length;
   const inRegime = (regime: Regime): LabelledRow[] =>
@@ -71,7 +71,12 @@ export function evaluate(
       predating_model: released === null ? null : test.filter((row) => predates(released, row)).length,
     },
     ...unlessPapers(agents),
-    rows: { scored: rows.length, labelled, unlabelled: rows.length - labelled },
+    rows: {
+      scored: rows.length,
+      labelled,
+      unlabelled: rows.length - labelled,
+      ...(overlapping && { overlapping: overlapping.length }),
+    },
     split: recordOf(PARTS, (part) => split[part].length),
     periods: recordOf(PARTS, (part) => periodOf(split[part])),
     aggregator: fit && describe(fit.aggregator),

@@ -71,7 +71,8 @@ export interface Evaluation extends Exploration {
   verdict: Verdict & { model_released: string | null; predating_model: number | null };
   /** In order. Absent for the paper's three. */
   agents?: Agent[];
-  rows: { scored: number; labelled: number; unlabelled: number };
+  /** `overlapping`: where the target is a window, the labelled rows whose window reaches into the next part. */
+  rows: { scored: number; labelled: number; unlabelled: number; overlapping?: number };
   split: Record<Part, number>;
   periods: Record<Part, Period | null>;
   aggregator: FittedAggregator<'balanced_accuracy'> | null;

@@ -1,5 +1,13 @@
 import { average } from '../aggregator/scaler.ts';
-import { daysOf, type Interval, intervalsOf, observed, type Statistic, totalOver } from './bootstrap.ts';
+import {
+  asShares,
+  daysOf,
+  type Interval,
+  intervalsOf,
+  observed,
+  type Statistic,
+  totalOver,
+} from './bootstrap.ts';
 import type { DatedMove } from './estimate.ts';
 
 const MAX_BINS = 10;
@@ -46,7 +54,9 @@ export function probabilityScores(
   const errors = totalOver(days, (at) => ((probabilities[at] as number) - Number(rows[at]?.up)) ** 2);
   const drawn = totalOver(days, () => 1);
   const [auc, brier] = [aucOver(ranked), (draws: Int32Array): number => errors(draws) / drawn(draws)];
-  const [aucInterval = null, brierInterval = null] = intervalsOf(days.count, [auc, brier]);
+  const [aucInterval = null, brierInterval = null] = intervalsOf(days.count, [auc, brier], days.blocks).map(
+    asShares,
+  );
   const area = observed(days.count, auc);
   return {
     n: rows.length,

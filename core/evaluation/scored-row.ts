@@ -1,7 +1,16 @@
 import type { Aggregator, Extras } from '../aggregator/aggregator.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
 import type { Agent, Judgment, Label, Panel } from '../judgment/judgment.ts';
-import type { Outcome, Outcomes, Target } from '../market/target.ts';
+import type { RowWindows } from '../market/abnormal-returns.ts';
+import { type Window, windowName } from '../market/event-windows.ts';
+import {
+  type DayTarget,
+  isDayTarget,
+  type Outcome,
+  type Outcomes,
+  type Target,
+  type UnlabelledReason,
+} from '../market/target.ts';
 import { agentsIn, PAPER_AGENTS } from '../panel/panel.ts';
 
 export type { Extras };
@@ -9,7 +18,7 @@ export type { Extras };
 /** A prediction that was stored before its return began. */
 export interface LivePrediction {
   up: boolean;
-  target: Target;
+  target: DayTarget;
 }
 
 /** How a live run predicted a row, which no later fit changes. Without an aggregator, it was the vote. */
@@ -24,6 +33,8 @@ export interface JudgedRow {
   id: string;
   returnDate: string | null;
   return: number | null;
+  /** The target's, if it is one. `returnDate` is then day 0. */
+  window?: Window | undefined;
   /** The voters alone. */
   judgments: Panel<Pick<Judgment, 'label' | 'confidence'> & Partial<Judgment>>;
   /** The labels of the built-in `judge` and `overall`, where the panel has them. Null where one gave none. */
@@ -33,7 +44,7 @@ export interface JudgedRow {
   finbertLabel: Label | null;
   ticker?: string | null;
   dictionaryTone?: number | null;
-  outcomes?: Partial<Record<Target, Omit<Outcome, 'reason'>>>;
+  outcomes?: Partial<Record<DayTarget, Omit<Outcome, 'reason'>>>;
   /** The row brought its return itself, so nobody knows over which hours it was measured. */
   ownReturn?: boolean;
   live?: LivePrediction | null;
@@ -52,6 +63,13 @@ export interface ScoredRow extends JudgedRow {
   tokensRead: number;
   tokensCut: number;
   served?: Served | undefined;
+  windows?: RowWindows | undefined;
+}
+
+/** Why the row lacks the target's return. Null if it has it. */
+export function whyUnlabelled({ outcomes, windows }: ScoredRow, target: Target): UnlabelledReason | null {
+  if (isDayTarget(target)) return outcomes[target].reason;
+  return windows?.reasons?.[windows.plan.windows.map(windowName).indexOf(target)] ?? null;
 }
 
 /** Rows that are studied together have one panel. Without a row, it is taken to be the paper's. */

@@ -1,16 +1,21 @@
 import { count, counted } from '../report/numbers.ts';
-import { daysOf, MIN_DAYS } from './bootstrap.ts';
+import { MIN_BLOCKS } from './blocks.ts';
+import { type Dated, daysOf, MIN_DAYS } from './bootstrap.ts';
 import { countUp, type Move } from './metrics.ts';
-import type { LabelledRow, Split } from './split.ts';
+import { countLabelled, type LabelledRow, type Split } from './split.ts';
 
 const MIN_LABELLED_ROWS = 30;
 const MIN_TEST_ROWS = 200;
 
 /** Why no aggregator can be trained, and what it would take. It never looks at a test row's return. */
-export function whyUntrainable({ train, dev, test }: Split): string | null {
-  const labelled = train.length + dev.length + test.length;
+export function whyUntrainable(split: Split): string | null {
+  const { train, dev, overlapping } = split;
+  const labelled = countLabelled(split);
   if (labelled < MIN_LABELLED_ROWS) {
     return `Training needs at least ${MIN_LABELLED_ROWS} rows with a return, and there ${labelled === 1 ? 'is' : 'are'} ${count(labelled)}.`;
+  }
+  if (overlapping?.length && (train.length === 0 || dev.length === 0)) {
+    return `Training needs a longer period or a shorter window: that of every ${train.length === 0 ? 'training' : 'development'} row reaches into the next part.`;
   }
   if (dev.length === 0) {
     return 'Training needs returns on more dates: one date is never split, which leaves no development rows to choose C on.';
@@ -29,8 +34,11 @@ export function whyUnmeasurable(rows: Move[], noun = 'test row'): string | null 
 }
 
 /** For rows that have a balanced accuracy and got no interval. */
-export function whyNoInterval(rows: { returnDate: string }[], noun = 'test row'): string {
-  const days = daysOf(rows).count;
+export function whyNoInterval(rows: Dated[], noun = 'test row'): string {
+  const { blocks, count: span } = daysOf(rows);
+  if (blocks && blocks.count < MIN_BLOCKS)
+    return `An interval needs at least ${MIN_BLOCKS} blocks of ${blocks.length} trading days, the window's length, and the ${counted(rows.length, noun)} fill ${Math.floor(blocks.count)}.`;
+  const days = blocks?.days ?? span;
   const found = `the ${counted(rows.length, noun)} fall on ${counted(days, 'day')}`;
   return days < MIN_DAYS
     ? `An interval needs at least ${MIN_DAYS} days, and ${found}.`
@@ -52,12 +60,13 @@ export function whyNoFinbert(test: LabelledRow[]): string | null {
   return `The tone label is missing for ${count(lacking)} of ${counted(test.length, 'test row')}, and a table's methods share their rows.`;
 }
 
-export function whyInconclusive({ train, dev, test }: Split): string | null {
+export function whyInconclusive(split: Split): string | null {
+  const { test } = split;
   if (test.length >= MIN_TEST_ROWS) return null;
   const tooFew = `too few to conclude from: that takes at least ${MIN_TEST_ROWS}`;
   if (test.length > 0)
     return `${counted(test.length, 'test row')} ${test.length === 1 ? 'is' : 'are'} ${tooFew}.`;
-  const cause = train.length + dev.length === 0 ? 'No row has a return' : 'The returns fall on too few dates';
+  const cause = countLabelled(split) === 0 ? 'No row has a return' : 'The returns fall on too few dates';
   return `${cause}, so there are 0 test rows, ${tooFew}.`;
 }
 

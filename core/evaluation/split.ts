@@ -1,4 +1,5 @@
 import { type Agent, LABEL_SIGNS } from '../judgment/judgment.ts';
+import { dayNumber } from '../market/calendar.ts';
 import { memberOf } from '../panel/panel.ts';
 import type { Move } from './metrics.ts';
 import { agentsOfRows, type JudgedRow } from './scored-row.ts';
@@ -6,7 +7,7 @@ import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 export const PARTS = ['train', 'dev', 'test'] as const;
 export type Part = (typeof PARTS)[number];
 
-/** `later` is outside the fit's data: the row has no return. */
+/** `later` is outside the fit's data: the row has no return, or its window reaches into the next part. */
 export type Sample = Part | 'later';
 
 export interface LabelledRow extends JudgedRow, Move {
@@ -16,20 +17,41 @@ export interface LabelledRow extends JudgedRow, Move {
   position: number;
 }
 
-export type Split = Record<Part, LabelledRow[]>;
+export interface Split extends Record<Part, LabelledRow[]> {
+  /** Where the target is a window: the rows that were left out, since theirs reaches into the next part. */
+  overlapping?: LabelledRow[];
+}
 
-export type ReturnOf = (row: JudgedRow) => Pick<JudgedRow, 'returnDate' | 'return'>;
+export type ReturnOf = (row: JudgedRow) => Pick<JudgedRow, 'returnDate' | 'return' | 'window'>;
 
 /** 60, 20 and 20 per cent of the rows that have a return, in order of its date. No date straddles a cut. */
 export function splitByDate(rows: JudgedRow[], returnOf: ReturnOf = (row) => row): Split {
   const labelled = labelledRows(rows, returnOf);
   const devStart = cutAfter(labelled, 3, 5);
   const testStart = cutAfter(labelled, 4, 5);
-  return {
+  return withoutOverlap({
     train: labelled.slice(0, devStart),
     dev: labelled.slice(devStart, testStart),
     test: labelled.slice(testStart),
+  });
+}
+
+/** A fit may see no return that ends on the next part's first day 0 or later, or that shares a day with its windows. */
+export function withoutOverlap(split: Split): Split {
+  const { train, dev, test } = split;
+  const window = (train[0] ?? dev[0] ?? test[0])?.window;
+  if (!window) return split;
+  const clearOf = (rows: LabelledRow[], next: LabelledRow | undefined): LabelledRow[] => {
+    if (!next) return rows;
+    const start = dayNumber(next.returnDate) + Math.min(window.from, 0);
+    return rows.filter(({ returnDate }) => dayNumber(returnDate) + window.to < start);
   };
+  const kept = { train: clearOf(train, dev[0] ?? test[0]), dev: clearOf(dev, test[0]), test };
+  return { ...kept, overlapping: train.slice(kept.train.length).concat(dev.slice(kept.dev.length)) };
+}
+
+export function countLabelled({ train, dev, test, overlapping = [] }: Split): number {
+  return train.length + dev.length + test.length + overlapping.length;
 }
 
 /** The place after so many parts of the rows, moved on to the end of its date. */
@@ -49,7 +71,7 @@ export function samplesOf(rows: JudgedRow[], split: Split): Sample[] {
 export function labelledRows(rows: JudgedRow[], returnOf: ReturnOf): LabelledRow[] {
   const labelled: LabelledRow[] = [];
   for (const [position, row] of rows.entries()) {
-    const { returnDate, return: value } = returnOf(row);
+    const { returnDate, return: value, window } = returnOf(row);
     if (value === null || returnDate === null) continue;
     // Named one by one: rows that are spread make the whole evaluation slower.
     const { id, judgments, finbertLabel, ticker, dictionaryTone, baselines, extras } = row;
@@ -58,6 +80,7 @@ export function labelledRows(rows: JudgedRow[], returnOf: ReturnOf): LabelledRow
       id,
       returnDate,
       return: value,
+      window,
       judgments,
       finbertLabel,
       ticker,

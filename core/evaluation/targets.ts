@@ -1,10 +1,10 @@
-import { TARGETS, type Target } from '../market/target.ts';
+import { type DayTarget, TARGETS } from '../market/target.ts';
 import { type Finding, findingOf, noFinding } from './estimate.ts';
 import type { JudgedRow } from './scored-row.ts';
 import { labelledRows, type ReturnOf, splitByDate } from './split.ts';
 import { resultOf, type Trial, type TrialResult, trialOf } from './trial.ts';
 
-export type TargetForm = Target | `${Target}_abnormal`;
+export type TargetForm = DayTarget | `${DayTarget}_abnormal`;
 export const TARGET_FORMS = TARGETS.flatMap((target): TargetForm[] => [target, `${target}_abnormal`]);
 
 export interface TargetResult extends TrialResult {
@@ -13,21 +13,22 @@ export interface TargetResult extends TrialResult {
 }
 
 /** A return that a row brought itself has an unknown window, so it counts for no named target. */
-export function returnFor(target: Target, abnormal = false): ReturnOf {
+export function returnFor(target: DayTarget, abnormal = false): ReturnOf {
   return ({ outcomes, ownReturn }) => {
     const { date = null, value = null, benchmark = null } = (!ownReturn && outcomes?.[target]) || {};
-    if (!abnormal) return { returnDate: date, return: value };
-    return { returnDate: date, return: value === null || benchmark === null ? null : value - benchmark };
+    if (!abnormal) return { returnDate: date, return: value, window: undefined };
+    const excess = value === null || benchmark === null ? null : value - benchmark;
+    return { returnDate: date, return: excess, window: undefined };
   };
 }
 
 /** Each form of each target has a split and a fit of its own, unless its returns are the main trial's. */
 export function trialFor(form: TargetForm, rows: JudgedRow[], main: Trial): Trial {
   const [target, abnormal] = form.split('_');
-  const returnOf = returnFor(target as Target, abnormal !== undefined);
+  const returnOf = returnFor(target as DayTarget, abnormal !== undefined);
   const isMain = rows.every((row) => {
     const { returnDate, return: value } = returnOf(row);
-    return returnDate === row.returnDate && value === row.return;
+    return !row.window && returnDate === row.returnDate && value === row.return;
   });
   return isMain ? main : trialOf(splitByDate(rows, returnOf));
 }
@@ -41,7 +42,7 @@ export function targetResult(form: TargetForm, trial: Trial): TargetResult {
 
 /** Predictions that were stored before their return began, against what followed. Nothing is fitted here. */
 export interface LiveResult extends Finding {
-  target: Target;
+  target: DayTarget;
   /** `n` of them have a return so far. */
   predictions: number;
   from: string | null;

@@ -7,7 +7,7 @@ import { memberOf } from '../panel/panel.ts';
 import { type Calls, type Finding, findingOf, noFinding } from './estimate.ts';
 import { agentsOfRows } from './scored-row.ts';
 import { whyNoFinbert, whyUntrainable } from './shortfalls.ts';
-import { cutAfter, type LabelledRow, type Split } from './split.ts';
+import { cutAfter, type LabelledRow, type Split, withoutOverlap } from './split.ts';
 
 const FIRST_TENTH = 2;
 /** Where the test rows begin. */
@@ -73,8 +73,10 @@ export interface PeriodResult extends TrialResult {
  * before it. The last two tenths are the test rows: both take the main fit, so nothing is ever fitted to them.
  */
 export function walkForward(main: Trial): PeriodResult[] {
-  const { train, dev, test } = main.split;
-  const rows = [...train, ...dev, ...test];
+  const { train, dev, test, overlapping = [] } = main.split;
+  const rows = [...train, ...overlapping, ...dev, ...test].sort((a, b) =>
+    a.returnDate < b.returnDate ? -1 : Number(a.returnDate > b.returnDate),
+  );
   const periods: PeriodResult[] = [];
   for (let tenth = FIRST_TENTH; tenth < 10; tenth++) {
     const start = cutAfter(rows, tenth, 10);
@@ -84,7 +86,7 @@ export function walkForward(main: Trial): PeriodResult[] {
     const earlier = rows.slice(0, start);
     const devStart = cutAfter(earlier, 3, 4);
     const split = { train: earlier.slice(0, devStart), dev: earlier.slice(devStart), test: period };
-    const trial = tenth < TEST_TENTH ? trialOf(split) : main;
+    const trial = tenth < TEST_TENTH ? trialOf(withoutOverlap(split)) : main;
     periods.push({
       from: first.returnDate,
       to: last.returnDate,

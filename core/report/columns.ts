@@ -5,9 +5,11 @@ import { CALL_PARTS } from '../disclosure/calls/parts.ts';
 import type { OwnColumns } from '../disclosure/disclosure.ts';
 import type { Study } from '../evaluation/evaluate.ts';
 import type { PartTones } from '../evaluation/part-tones.ts';
-import type { ScoredRow, Served } from '../evaluation/scored-row.ts';
+import { type ScoredRow, type Served, whyUnlabelled } from '../evaluation/scored-row.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../evaluation/settings.ts';
 import type { Measured, Panel } from '../judgment/judgment.ts';
+import { knownOrNull } from '../market/abnormal-returns.ts';
+import { windowColumnNames } from '../market/event-windows.ts';
 import { TARGETS, type Target } from '../market/target.ts';
 import { formatNewYork } from '../market/time.ts';
 import {
@@ -152,7 +154,7 @@ export function judgmentColumns(
     ...agentColumns(roster, 'probabilities', 'confidence_source'),
     ...rowColumns('ticker', 'released_at', 'form', 'items'),
     ['target', () => target],
-    ['unlabelled_reason', (row) => row.outcomes[target].reason],
+    ['unlabelled_reason', (row) => whyUnlabelled(row, target)],
     ...TARGETS.flatMap((each): Column<ScoredRow>[] => [
       [`${each}_date`, (row) => row.outcomes[each].date],
       [`${each}_return`, (row) => row.outcomes[each].value],
@@ -176,6 +178,15 @@ export function judgmentColumns(
     ...PART_TONES,
     ['cik', ({ cik }) => cik?.toString() ?? null],
   ];
+}
+
+/** Rows that are studied together have the same windows, or none. */
+export function windowColumns([first]: ScoredRow[]): Column<ScoredRow>[] {
+  return windowColumnNames(first?.windows?.plan).map((name, at) => [
+    name,
+    (row) => knownOrNull(row.windows?.values[at]),
+    'number',
+  ]);
 }
 
 export const UNSCORED_COLUMNS: Column<UnscoredRow>[] = [

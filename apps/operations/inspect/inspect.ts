@@ -6,10 +6,10 @@ import { InputError, messageOf } from '../../../core/errors.ts';
 import { hashOf } from '../../../core/hash.ts';
 import { EARNINGS_CALL } from '../../../core/market/returns.ts';
 import {
+  type DayTarget,
   type Outcome,
   type Outcomes,
   TARGETS,
-  type Target,
   UNLABELLED_REASONS,
 } from '../../../core/market/target.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
@@ -18,14 +18,19 @@ import { printable } from '../../../core/report/printable.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
-import type { PriceSettings } from '../../../workers/price-files/price-settings.ts';
-import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
+import type { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
+import {
+  type PriceBook,
+  readPrices,
+  unusedBenchmarkNotice,
+} from '../../../workers/price-files/read-prices.ts';
 import { preprocess, type Unread } from '../../../workers/stages/preprocess/preprocess.ts';
+import { windowReader } from './windows.ts';
 
 const REMEMBERED_IDS = 400_000;
 const NAMED_TICKERS = 5;
 
-export interface InspectOptions extends InputSettings, PriceSettings {
+export interface InspectOptions extends InputSettings, PriceSettings, WindowSettings {
   /** Only the disclosures that have these ids. */
   id?: string[];
 }
@@ -53,7 +58,9 @@ export interface Inspection {
   items: string[];
   flags: Flag[];
   origin: string;
-  returns?: Record<Target, InspectedReturn> | undefined;
+  returns?: Record<DayTarget, InspectedReturn> | undefined;
+  /** By their columns in judgments.csv, with the controls. */
+  windows?: Record<string, number | null> | undefined;
   /** Cleaned, before any budget. */
   text: string;
   /** Only for a call, and null where its parts cannot be told. */
@@ -68,10 +75,12 @@ export async function* inspect(
   say: (line: string) => void,
   budget?: Budget,
 ): AsyncGenerator<Inspection> {
-  const files = await listInputs(inputs, options.prices);
+  const files = await listInputs(inputs, [...(options.prices ?? []), ...(options.factors ?? [])]);
   const book = await readPrices(options);
+  const windows = await windowReader(options, book);
   const tell = (line: string): void => say(printable(line));
   for (const { origin, problem } of book.problems) tell(`${origin}: ${problem}`);
+  if (options.benchmark && !options.prices) tell(unusedBenchmarkNotice(options.benchmark));
 
   const tally = new Tally();
   for await (const found of readDisclosures(files, options)) {
@@ -79,6 +88,7 @@ export async function* inspect(
       if ('problem' in found) throw new InputError(found.problem);
       if (options.id && !options.id.includes(found.disclosure.id)) continue;
       const inspection = inspectionOf(found.origin, found.disclosure, book, options);
+      inspection.windows = windows?.cellsOf(found.disclosure);
       if (budget) inspection.cut = await cutOf(found.disclosure, budget);
       const remark = tally.add(inspection);
       if (remark) tell(`${found.origin}: ${remark}`);
@@ -95,7 +105,7 @@ export async function* inspect(
     );
   }
   if (tally.read === 0) throw new InputError('No disclosure could be read; the lines above say why.');
-  for (const line of [...tally.lines(), ...book.notices]) tell(line);
+  for (const line of [...tally.lines(), ...(windows?.lines() ?? []), ...book.notices]) tell(line);
 }
 
 function inspectionOf(
@@ -125,7 +135,7 @@ function inspectionOf(
   };
 }
 
-function returnsOf(outcomes: Outcomes): Record<Target, InspectedReturn> {
+function returnsOf(outcomes: Outcomes): Record<DayTarget, InspectedReturn> {
   const entries = TARGETS.map((target) => {
     const { date, value, benchmark, reason } = outcomes[target];
     return [target, { date, return: value, benchmark, reason }];

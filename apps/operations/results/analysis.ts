@@ -14,13 +14,15 @@ import { memberOf, panelOf } from '../../../core/panel/panel.ts';
 import type { Roster } from '../../../core/panel/roster.ts';
 import { agentsOf, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
-import { type Analysis, loadAnalysis } from '../../../db/results/analyses.ts';
+import type { Analysis } from '../../../db/results/analyses.ts';
 import { withEvidence } from '../../../db/results/evidence.ts';
 import { loadLivePredictions } from '../../../db/results/live-record.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
+import type { WindowSettings } from '../../../workers/price-files/price-settings.ts';
+import { readWindowChoice } from '../../../workers/price-files/read-factors.ts';
 import { readDictionary } from './read-dictionary.ts';
 
-export interface AnalysisOptions {
+export interface AnalysisOptions extends WindowSettings {
   dictionary?: string | undefined;
   feature?: string[] | undefined;
   costBps?: number | undefined;
@@ -31,22 +33,18 @@ export function settingsIn({ costBps, modelReleased }: AnalysisOptions): Partial
   return { cost_bps: costBps, model_released: modelReleased };
 }
 
-/** Call it before any scoring, so that a bad word list is found at once. */
+/** Call it before any scoring, so that a bad word list or factor file is found at once. */
 export async function readAnalysis(flags: AnalysisOptions): Promise<Analysis> {
   const { dictionary: path } = flags;
   const dictionary =
     path === undefined ? undefined : { ...(await readDictionary(path)), name: basename(path) };
-  return { dictionary, settings: settingsIn(flags), features: flags.feature && [...new Set(flags.feature)] };
+  const features = flags.feature && [...new Set(flags.feature)];
+  return { dictionary, settings: settingsIn(flags), features, ...(await readWindowChoice(flags)) };
 }
 
 /** Whether it would give the combined aggregator another word list or other features than the run's own. */
-export async function differsFromStored(
-  db: Database,
-  hash: string | null,
-  given: Analysis,
-): Promise<boolean> {
-  const { dictionary, features, combines = false } = await loadAnalysis(db, hash);
-  return combines && !isDeepStrictEqual([dictionary, features], [given.dictionary, given.features]);
+export function differsFromStored({ dictionary, features, combines }: Analysis, given: Analysis): boolean {
+  return combines === true && !isDeepStrictEqual([dictionary, features], [given.dictionary, given.features]);
 }
 
 export function settingsFor(setup: Setup, { settings = {}, combines }: Analysis): Settings {

@@ -4,7 +4,9 @@ import { featureValue, whyNoNumber } from '../../../core/evaluation/extras.ts';
 import type { Extras, JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import { MAX_COST_BPS, type Reader, type Settings } from '../../../core/evaluation/settings.ts';
 import { type Agent, LABEL_SIGNS, LABELS, type Label } from '../../../core/judgment/judgment.ts';
-import { TARGETS, type Target } from '../../../core/market/target.ts';
+import { isInCalendar } from '../../../core/market/calendar.ts';
+import { windowNamed } from '../../../core/market/event-windows.ts';
+import { type DayTarget, TARGETS } from '../../../core/market/target.ts';
 import { absentJudgment } from '../../../core/panel/roster.ts';
 import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
 import { meansNoValue } from '../../../workers/tables/numbers.ts';
@@ -31,6 +33,7 @@ export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSp
   const words = [
     'id',
     'ticker',
+    'target',
     'own_return',
     'live_prediction',
     'live_target',
@@ -81,6 +84,7 @@ export function judgedRow(row: JudgmentRow, agents: AgentColumns[], rivals: Agen
     ticker: unescaped(row.text('ticker')),
     returnDate: date,
     return: value,
+    window: windowIn(row, date),
     judgments: Object.fromEntries(
       agents.map((columns) => [columns.agent, judgmentIn(row, columns)]),
     ) as JudgedRow['judgments'],
@@ -145,6 +149,17 @@ function returnIn(
   return { date, value };
 }
 
+/** Of a target such as `car_2_20`. Any other target is a day's return. */
+function windowIn(row: JudgmentRow, date: string | null): JudgedRow['window'] {
+  const target = String(row.cell('target')).trim().toLowerCase();
+  if (!target.startsWith('car_')) return undefined;
+  const window = windowNamed(target);
+  if (!window) throw row.error('target', 'is not a window such as car_2_20 or car_m5_m1');
+  if (date !== null && !isInCalendar(date))
+    throw row.error('return_date', "is outside the trading calendar, by which a window's days are counted");
+  return window;
+}
+
 function judgmentIn(row: JudgmentRow, columns: AgentColumns): JudgedRow['judgments'][Agent] {
   const { label, confidence, positive, neutral, negative } = columns;
   if (row.cell(columns.source) === 'absent') return absentJudgment();
@@ -162,7 +177,7 @@ function judgmentIn(row: JudgmentRow, columns: AgentColumns): JudgedRow['judgmen
 function liveIn(row: JudgmentRow): JudgedRow['live'] {
   const prediction = choiceIn(row, 'live_prediction', ['up', 'down']);
   if (prediction === null) return null;
-  const target = choiceIn<Target>(row, 'live_target', TARGETS);
+  const target = choiceIn<DayTarget>(row, 'live_target', TARGETS);
   if (target === null) throw row.error('live_target', 'is missing, but the row has a live prediction');
   return { up: prediction === 'up', target };
 }

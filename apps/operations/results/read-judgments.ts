@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
@@ -63,6 +64,8 @@ export async function readJudgments(
   const readRow = (row: JudgmentRow): JudgedRow => {
     noteSettings(row, released, settings);
     const judged = judgedRow(row, columns, rivals);
+    if (rows[0] && !isDeepStrictEqual(judged.window, rows[0].window))
+      throw row.error('target', "differs from the first row's; a file has one window");
     if (inputs) judged.extras = extrasIn(row, inputs);
     // Copies, as from joining files that overlap, would pass for more evidence.
     const { id, ticker, returnDate, judgments } = judged;

@@ -1,8 +1,10 @@
 import { access, constants, mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
+import { type Drift, driftOf } from '../../../core/evaluation/drift.ts';
 import { evaluate, type Study } from '../../../core/evaluation/evaluate.ts';
 import type { Sample } from '../../../core/evaluation/split.ts';
+import { planOf } from '../../../core/market/event-windows.ts';
 import { rosterOf } from '../../../core/panel/roster.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { renamedNotices } from '../../../core/report/own-columns.ts';
@@ -21,6 +23,7 @@ import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
 import { annotateRows, differsFromStored, giveExtras, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
 import { type Gathering, gatherRows } from './gather-rows.ts';
+import { measureWindows, windowsView } from './study-windows.ts';
 import { writeResults } from './write-results.ts';
 
 export interface RunResults extends Fitted {
@@ -28,6 +31,9 @@ export interface RunResults extends Fitted {
   study: Study;
   /** The price files gave these rows other returns or another benchmark than the record has. */
   repriced: boolean;
+  drift: Drift | undefined;
+  /** What tells its windows from those that the run keeps. Null if they replace none. */
+  otherWindows: string | null;
 }
 
 export interface Studying extends Gathering, Analysis {
@@ -56,7 +62,11 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
     );
   }
   const { target, from, to, blocked, prices, isView } = how;
-  const differs = prices !== undefined && !isView && !(await fillReturns(db, runs, prices));
+  const stored = await loadAnalysis(db, first.analysis);
+  const analysis = withStored(stored, how);
+  const plan = planOf(analysis, target);
+  const differs =
+    prices !== undefined && !isView && !(await fillReturns(db, runs, prices, plan !== undefined));
   const repriced = prices !== undefined && (isView || differs);
   // Read before the rows, so that rows which come meanwhile leave the run to be fitted again.
   const run = await findRun(db, first.name);
@@ -64,9 +74,11 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
 
   const { scored, unscored } = await gatherRows(db, runs, { target, from, to, blocked });
   const rows = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
-  const analysis = withStored(await loadAnalysis(db, run.analysis), how);
+  const windows = plan && (await measureWindows(db, runs, rows, plan, repriced ? prices : undefined));
   await annotateRows(db, run.setup, rows, analysis);
-  const facts = { ...(await factsOf(db, runs, rows, { ...how, ...analysis })), unscored };
+  const facts = { ...(await factsOf(db, runs, rows, { ...how, ...analysis })), unscored, windows };
+  const view = windowsView(stored, analysis, how);
+  facts.notices.push(...view.notices);
   if (differs) facts.notices.push(OTHER_PRICES);
   const roster = rosterOf(facts.setup);
   facts.notices.push(...renamedNotices(rows, roster));
@@ -75,10 +87,22 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   await giveExtras(fittedRows, roster, analysis);
   const fitted = evaluate(fittedRows, settingsFor(facts.setup, analysis), agentsOfKind(facts.setup, 'voter'));
   const extras = fittedRows.map((row) => row.extras);
-  const results = { facts, rows: fittedRows, fitted, study: fitted, repriced, analysis, extras };
+  const drift = plan && driftOf(fittedRows, fitted, roster, plan);
+  const results = {
+    facts,
+    rows: fittedRows,
+    fitted,
+    study: fitted,
+    repriced,
+    analysis,
+    extras,
+    drift,
+    otherWindows: view.name,
+  };
 
-  if (runs.length === 1 && run.kind !== 'live' && target === run.target && !from && !to && !repriced) {
-    const hasOtherInputs = await differsFromStored(db, run.analysis, analysis);
+  const hasOwnTarget = target === run.target && !view.changesTarget;
+  if (runs.length === 1 && run.kind !== 'live' && hasOwnTarget && !from && !to && !repriced) {
+    const hasOtherInputs = differsFromStored(stored, analysis);
     const isDue = how.concludes || (run.fitRequests > 0 && isFinished && !hasOtherInputs);
     await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results, hasOtherInputs));
   }

@@ -15,8 +15,9 @@ import {
   judgmentColumns,
   predictionColumns,
   UNSCORED_COLUMNS,
+  windowColumns,
 } from '../../../core/report/columns.ts';
-import { ownColumns } from '../../../core/report/own-columns.ts';
+import { extrasColumnNames, ownColumns } from '../../../core/report/own-columns.ts';
 import type { Results } from '../../../core/report/page/report.ts';
 import { printable } from '../../../core/report/printable.ts';
 
@@ -64,11 +65,14 @@ export function tableFiles<Chunk>(
 ): Record<string, Iterable<Chunk>> {
   const roster = rosterOf(setup);
   const inputs = extras?.[0]
-    ? JSON.stringify([...new Set(extras.flatMap((each) => Object.keys(each ?? {})))])
+    ? JSON.stringify(
+        extrasColumnNames([...new Set(extras.flatMap((each) => Object.keys(each ?? {})))], rows, roster),
+      )
     : null;
   const columns: Column<FullRow>[] = [
     ...judgmentColumns(target, study.evaluation.settings, roster),
     [INPUTS_COLUMN, () => inputs],
+    ...windowColumns(rows),
     ...ownColumns(rows, roster),
   ];
   return {
@@ -107,7 +111,7 @@ export function* csvChunks<Row>(columns: Column<Row>[], rows: Row[]): Generator<
   }
 }
 
-function evaluationJson({ facts, rows, study }: Results): string {
+function evaluationJson({ facts, rows, study, drift }: Results): string {
   const { target, incomplete, notices, finbert, setup, benchmark = null, dictionary = null } = facts;
   const run = {
     target,
@@ -119,5 +123,5 @@ function evaluationJson({ facts, rows, study }: Results): string {
     finbert_model: 'model' in finbert ? finbert.model.name : null,
     account: accountOf(facts, rows),
   };
-  return `${JSON.stringify({ ...run, ...study.evaluation }, null, 2)}\n`;
+  return `${JSON.stringify({ ...run, ...study.evaluation, windows: facts.windows, drift }, null, 2)}\n`;
 }

@@ -14,8 +14,17 @@ import { drawing, html, type Markup } from './html.ts';
 const WIDTH = 420;
 
 /** The style sheet's colours, which follow the reader's light or dark scheme. */
-const COLOURS = { main: 'var(--accent)', other: 'var(--second)', faint: 'var(--faint)' };
-type Series = keyof typeof COLOURS;
+export const COLOURS = {
+  main: 'var(--accent)',
+  other: 'var(--second)',
+  faint: 'var(--faint)',
+  fifth1: 'var(--fifth1)',
+  fifth2: 'var(--fifth2)',
+  fifth3: 'var(--fifth3)',
+  fifth4: 'var(--fifth4)',
+  fifth5: 'var(--fifth5)',
+};
+export type Series = keyof typeof COLOURS;
 
 const AGGREGATOR_SERIES: Record<AggregatorMethod, Series> = {
   aggregator: 'main',
@@ -23,7 +32,7 @@ const AGGREGATOR_SERIES: Record<AggregatorMethod, Series> = {
   combined_aggregator: 'faint',
 };
 
-const CHANCE_LINE = { stroke: COLOURS.faint, strokeDasharray: '4 3' };
+export const CHANCE_LINE = { stroke: COLOURS.faint, strokeDasharray: '4 3' };
 const BARS = 'Bars are 95% intervals, where there are days enough for one. The dashed line is chance.';
 const ACCURACY = { label: 'Balanced accuracy', labelArrow: false, grid: true, nice: true, ticks: 5 } as const;
 const DATES = { type: 'utc', label: null, ticks: 5 } as const;
@@ -184,7 +193,7 @@ function markOf<Place>(
 }
 
 /** A chart as inline SVG. The table beside it has the same figures for those who cannot see it. */
-function chart({ title, legend = [], caption, options }: Chart): Markup {
+export function chart({ title, legend = [], caption, options }: Chart): Markup {
   const { document } = parseHTML('<html></html>');
   const svg = plot({
     document,

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Drift } from '../../evaluation/drift.ts';
 import type { Study } from '../../evaluation/evaluate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
 import type { ScoredRow } from '../../evaluation/scored-row.ts';
@@ -12,7 +13,7 @@ import {
   targetTable,
   uncertaintyBlocks,
 } from '../exploratory-blocks.ts';
-import { TARGET_MEANINGS } from '../names.ts';
+import { targetMeaning } from '../names.ts';
 import { counted, inWords } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
 import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from '../statements.ts';
@@ -21,6 +22,7 @@ import { choiceStatement, EXPLORATORY, verdictDetails } from '../verdict-stateme
 import { note, notice, statement, table } from './blocks.ts';
 import { latestPredictions, patternExamples } from './cards.ts';
 import { calibrationChart, methodsChart, portfolioChart, regimesChart, timeChart } from './charts.ts';
+import { driftSection } from './drift.ts';
 import { type Content, html } from './html.ts';
 import { setupSection } from './setup.ts';
 import { STYLE } from './style.ts';
@@ -39,6 +41,8 @@ export interface Results {
   facts: RunFacts;
   rows: ScoredRow[];
   study: Study;
+  /** Where there are windows. */
+  drift?: Drift | undefined;
 }
 
 /** One page that needs nothing else. It holds no clock time, so the same results give the same bytes. */
@@ -58,6 +62,7 @@ export function renderReport(results: Results): string {
       body: uncertaintySection(evaluation, facts),
       exploratory: true,
     },
+    ...driftSections(results),
     { id: 'trading', title: 'Could it be traded?', body: tradingSection(evaluation), exploratory: true },
     {
       id: 'live',
@@ -84,7 +89,7 @@ export function renderReport(results: Results): string {
 <h1>Tribunal report</h1>
 ${verdictBlock(evaluation)}
 ${openingNotices(results, account).map(notice)}
-<p class="faint">${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}${voters < agents && `, with ${counted(voters, 'voter')} among them`}. Up means that ${TARGET_MEANINGS[facts.target]} is above 0. ${EXPLORATORY}</p>
+<p class="faint">${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}${voters < agents && `, with ${counted(voters, 'voter')} among them`}. Up means that ${targetMeaning(facts.target)} is above 0. ${EXPLORATORY}</p>
 <nav>${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
 </header>
 <main>
@@ -150,6 +155,12 @@ function uncertaintySection(evaluation: Evaluation, { finbert }: RunFacts): Cont
     charts.some(Boolean) && html`<div class="pair">${charts}</div>\n`,
     uncertaintyBlocks(evaluation, finbert).map(block),
   ];
+}
+
+function driftSections({ drift, facts, rows }: Results): Section[] {
+  if (!drift || !facts.windows) return [];
+  const body = driftSection(drift, facts.windows, rows.length);
+  return [{ id: 'drift', title: 'Around the event', body, exploratory: true }];
 }
 
 function tradingSection(evaluation: Evaluation): Content {

@@ -2,7 +2,7 @@ import { type Agent, LABELS } from '../../judgment/judgment.ts';
 import type { Terms } from '../../judgment/terms.ts';
 import { memberOf } from '../../panel/panel.ts';
 import { type AgentSpec, agentsOf, kindOf, type ModelSpec } from '../../setup.ts';
-import { agentName, TARGET_MEANINGS, toneName } from '../names.ts';
+import { agentName, targetMeaning, toneName } from '../names.ts';
 import { counted } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
 import { type Content, html, type Markup } from './html.ts';
@@ -18,7 +18,7 @@ export function setupSection({ setup, terms, target, finbert, benchmark, diction
   const agents = agentsOf(setup).map((agent) => ({ agent, spec: memberOf(setup.agents, agent) }));
   const entries = [
     ['Profile', setup.profile],
-    ['Target', `${target}: ${TARGET_MEANINGS[target]}`],
+    ['Target', `${target}: ${targetMeaning(target)}`],
     ['Text budget', counted(setup.budget, 'token')],
     ['Masking', setup.mask === undefined ? 'none' : 'names, tickers and dates'],
     ...(benchmark ? [['Benchmark', benchmark]] : []),

@@ -5,11 +5,13 @@ export const STYLE = html`
   color-scheme: light dark;
   --page: #faf9f6; --card: #fff; --ink: #1d2228; --faint: #59626d; --rule: #dfddd6; --accent: #24508f;
   --positive: #14663c; --negative: #a82828; --notice: #fdf3d7; --notice-edge: #b98100; --second: #c2620a;
+  --fifth1: #a63603; --fifth2: #d07f1c; --fifth3: #7b828a; --fifth4: #3d97cf; --fifth5: #17408b;
 }
 @media (prefers-color-scheme: dark) {
   :root {
     --page: #14171b; --card: #1c2026; --ink: #e6e8eb; --faint: #9ea7b2; --rule: #333a43; --accent: #8fb6f2;
     --positive: #6fd39b; --negative: #f59494; --notice: #332a12; --notice-edge: #dba92f; --second: #f0a35c;
+    --fifth1: #f2703a; --fifth2: #f3c482; --fifth3: #9aa1a9; --fifth4: #a3dcf2; --fifth5: #5b97f7;
   }
 }
 * { box-sizing: border-box; }
@@ -48,6 +50,11 @@ h2 small { margin-left: .4rem; color: var(--faint); font: .8125rem system-ui, sa
 .legend { display: flex; flex-wrap: wrap; gap: 0 1rem; }
 .main { color: var(--accent); }
 .other { color: var(--second); }
+.fifth1 { color: var(--fifth1); }
+.fifth2 { color: var(--fifth2); }
+.fifth3 { color: var(--fifth3); }
+.fifth4 { color: var(--fifth4); }
+.fifth5 { color: var(--fifth5); }
 .card header { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1.5rem; }
 .panel { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: .5rem 1.5rem; font-size: .9rem; }
 .panel p { margin-bottom: 0; }
