@@ -1,6 +1,6 @@
 import { hasView } from '../aggregator/votes.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
-import type { ScoredRow } from '../evaluation/scored-row.ts';
+import { type ScoredRow, whyUnlabelled } from '../evaluation/scored-row.ts';
 import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
 import type { UnlabelledReason } from '../market/target.ts';
 import { entriesOf, recordOf } from '../panel/records.ts';
@@ -48,7 +48,7 @@ export function accountOf({ unscored, target, setup }: RunFacts, rows: ScoredRow
     unscored_reasons: UNSCORED_STATES.flatMap((state) => groupByReason(unscored, state)),
     labelled: rows.length - unlabelled.length,
     unlabelled: unlabelled.length,
-    unlabelled_reasons: tally(unlabelled.map((row) => row.outcomes[target].reason ?? 'missing_price')),
+    unlabelled_reasons: tally(unlabelled.map((row) => whyUnlabelled(row, target) ?? 'missing_price')),
     flags: tally(rows.flatMap((row) => [...new Set(row.flags)])),
     confidence_sources: tally(
       rows.flatMap((row) => Object.values(row.judgments).map((judgment) => judgment.confidenceSource)),

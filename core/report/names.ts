@@ -3,7 +3,8 @@ import type { Pattern, Regime } from '../evaluation/groups.ts';
 import type { Part } from '../evaluation/split.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
 import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
-import type { Target } from '../market/target.ts';
+import { windowNamed } from '../market/event-windows.ts';
+import type { DayTarget, Target } from '../market/target.ts';
 import { PAPER_AGENTS } from '../panel/panel.ts';
 import { inWords } from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
@@ -31,11 +32,17 @@ export const PATTERN_NAMES: Record<Pattern, string> = {
   other: 'The rest',
 };
 
-export const TARGET_MEANINGS: Record<Target, string> = {
+export const TARGET_MEANINGS: Record<DayTarget, string> = {
   reaction: 'the close-to-close return that ends at the first close after the release',
   following: "the close-to-close return of the first trading day after the release's date",
   tradable: 'the open-to-close return of the first trading day that opens after the release',
 };
+
+export function targetMeaning(target: Target): string {
+  const window = windowNamed(target);
+  if (!window) return TARGET_MEANINGS[target as DayTarget];
+  return `the sum of the abnormal returns from day ${window.from} to day ${window.to}`;
+}
 
 export const SOURCE_MEANINGS: Record<ConfidenceSource, string> = {
   logprobs: 'with a confidence from log-probabilities',

@@ -3,6 +3,7 @@ import type { Panel } from '../judgment/judgment.ts';
 import type { Terms } from '../judgment/terms.ts';
 import type { Target } from '../market/target.ts';
 import type { ModelSpec, Setup } from '../setup.ts';
+import type { WindowFacts } from './window-statements.ts';
 
 export const UNSCORED_STATES = ['waiting', 'failed', 'cancelled', 'excluded'] as const;
 export type UnscoredState = (typeof UNSCORED_STATES)[number];
@@ -27,6 +28,7 @@ export interface RunFacts {
   /** The ticker that abnormal returns are measured against, and the word list's file name. */
   benchmark?: string | null;
   dictionary?: string | null;
+  windows?: WindowFacts | undefined;
   /** The release dates that the rows were limited to. */
   period?: { from?: string; to?: string };
   /** Why the results are partial; null when the run finished. */

@@ -10,6 +10,7 @@ import { type Account, type ReasonGroup, tally } from './account.ts';
 import { SOURCE_MEANINGS, toneName } from './names.ts';
 import { count, counted } from './numbers.ts';
 import { type RunFacts, UNSCORED_STATES, type UnscoredState } from './run-facts.ts';
+import { windowsStatement } from './window-statements.ts';
 
 const REASONS_PER_STATE = 5;
 /** An agent is one-sided when it gives one label to this share of at least this many rows. */
@@ -43,6 +44,7 @@ export function accountStatements(facts: RunFacts, account: Account): Statement[
   const statements = [
     ofAllRows,
     returnsStatement(facts, account),
+    facts.windows ? windowsStatement(facts.windows) : null,
     ...flagStatements(account),
     judgmentsStatement(facts, account),
     ...viewStatements(account),

@@ -4,6 +4,7 @@ import { agentsOf } from '../setup.ts';
 import { methodName } from './names.ts';
 import { count, counted, figure } from './numbers.ts';
 import type { RunFacts } from './run-facts.ts';
+import { modelStatement } from './window-statements.ts';
 
 export const EXPLORATORY =
   'The verdict is the one test that was fixed beforehand. All other figures are exploratory: among so many, some will look good by luck.';
@@ -16,17 +17,20 @@ export function verdictDetails(evaluation: Evaluation): string[] {
     verdict.n > 0 && memoryStatement(evaluation),
     rows.scored > 0 &&
       `Rows without a return, for want of prices: ${count(rows.unlabelled)} of ${count(rows.scored)}.`,
+    rows.overlapping !== undefined &&
+      `Rows left out of the fit, since their window reaches into the next part: ${count(rows.overlapping)}.`,
   ];
   return details.filter((detail) => typeof detail === 'string');
 }
 
 /** For tables that stand without the report's Set-up. */
-export function setupStatement({ setup, target, benchmark, dictionary }: RunFacts): string {
+export function setupStatement({ setup, target, benchmark, dictionary, windows }: RunFacts): string {
   const models = new Set(agentsOf(setup).map((agent) => memberOf(setup.agents, agent).model.name));
   return [
     `Target: the ${target} return.`,
     `Agents: ${[...models].join(', ')}${setup.mask === undefined ? '' : ', with names, tickers and dates masked'}.`,
     ...(benchmark ? [`Benchmark: ${benchmark}.`] : []),
+    ...(windows ? [modelStatement(windows)] : []),
     ...(dictionary ? [`Dictionary: ${dictionary}.`] : []),
   ].join(' ');
 }

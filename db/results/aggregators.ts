@@ -1,5 +1,6 @@
 import { desc, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../../core/errors.ts';
+import { isDayTarget } from '../../core/market/target.ts';
 import type { FitRecord } from '../../core/run.ts';
 import type { Queries } from '../database.ts';
 import { aggregators, promotions } from '../schema/record.ts';
@@ -70,6 +71,10 @@ export async function promoteAggregator(db: Queries, version: number): Promise<S
   if (!aggregator)
     throw new NotFoundError(
       `there is no aggregator version ${version}; \`tribunal aggregators\` lists them.`,
+    );
+  if (!isDayTarget(aggregator.target))
+    throw new InputError(
+      `aggregator ${version} predicts ${aggregator.target}, a window for research, and live signals are for one day's return; train one with --target tradable.`,
     );
   if ((await findPromoted(db))?.id !== version) await db.insert(promotions).values({ aggregator: version });
   return aggregator;

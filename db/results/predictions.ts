@@ -2,7 +2,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Aggregator } from '../../core/aggregator/aggregator.ts';
 import type { Dictionary } from '../../core/evaluation/dictionary.ts';
 import type { Release } from '../../core/market/returns.ts';
-import type { Target } from '../../core/market/target.ts';
+import type { DayTarget } from '../../core/market/target.ts';
 import {
   type Answers,
   answersOf,
@@ -38,7 +38,7 @@ export async function storePredictions(db: Queries, rows: NewPrediction[]): Prom
 export interface LiveWish extends Release, Pick<FullRow, 'finbertTone' | 'finbertParts' | 'columns'> {
   version: number | null;
   model: Aggregator | null;
-  target: Target;
+  target: DayTarget;
   features: string[];
   /** The word list that the aggregator was fitted with, if it reads such a tone. */
   dictionary: Dictionary | undefined;

@@ -1,6 +1,8 @@
 import { and, desc, eq, inArray, isNotNull, lt, ne, type SQL, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
+import { modelKey } from '../../core/market/event-windows.ts';
+import { isDayTarget } from '../../core/market/target.ts';
 import type { RunKind, RunState } from '../../core/run.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
 import { type Analysis, loadAnalysis, storeAnalysis, withStored } from '../results/analyses.ts';
@@ -109,8 +111,11 @@ function keysOf({
   pricing,
   aggregator,
   target,
+  analysis = {},
 }: NewRun): [string, string] {
   const parts = [kind, name, inputs, setup, finbert, pricing, aggregator];
+  // Under another model, a window is another target.
+  if (!isDayTarget(target)) parts.push(modelKey(analysis));
   return [hashOfValue([...parts, target]), hashOfValue(parts)];
 }
 

@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { printable } from '../../../core/report/printable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
-import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { BudgetOptions } from '../../operations/inspect/budget.ts';
 import type { Budget, InspectOptions } from '../../operations/inspect/inspect.ts';
 import type { ToneOptions } from '../../operations/tone/documents.ts';
@@ -76,6 +76,7 @@ export function inspectCommand(): Command {
   return withOptions(
     command,
     optionsOf(PriceSettings, 'Prices:'),
+    optionsOf(WindowSettings, 'Windows:'),
     optionsOf(InputSettings, 'Input:'),
     optionsOf(QuestionSettings, 'Cutting (by an estimate of tokens, unless --as-agents is given):'),
     optionsOf(AgentSettings.extend(LocalModelSettings.shape)).map((option) => option.hideHelp()),

@@ -2,7 +2,7 @@ import { Command, type Option } from 'commander';
 import { InputError } from '../../../core/errors.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { Count } from '../../../core/setting.ts';
-import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Selection } from '../../operations/results/select-runs.ts';
 import type { RunResults } from '../../operations/results/study.ts';
 import { EvaluationSettings, ExportSettings, SelectionSettings } from '../../runtime/settings/results.ts';
@@ -33,6 +33,7 @@ function withSelection(command: Command, target: string, ...own: Option[]): Comm
     own,
     optionsOf(SelectionSettings, '', { fallbacks: { target } }),
     optionsOf(PriceSettings, 'Prices:'),
+    optionsOf(WindowSettings, 'Windows:'),
     optionsOf(EvaluationSettings, 'Evaluation:'),
     optionsOf(StoreSettings, 'Record:'),
   );

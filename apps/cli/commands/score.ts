@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
-import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
@@ -88,6 +88,7 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
+    ...optionsOf(WindowSettings, 'Windows:'),
     ...optionsOf(EvaluationSettings, 'Evaluation:'),
     ...optionsOf(QuestionSettings.extend(ReplySettings.shape), 'Questions:'),
     ...modelOptions(),

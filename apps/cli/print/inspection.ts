@@ -35,11 +35,15 @@ export function readableForm(inspection: Inspection, whole: boolean): string {
     ['items', items.join(', ')],
     ...flags.map((flag): [string, string] => ['note', NOTES[flag] ?? flag]),
     ...TARGETS.map((target): [string, string | undefined] => [target, returns && describe(returns[target])]),
+    ...Object.entries(inspection.windows ?? {}).map(([name, value]): [string, string] => [
+      name,
+      value?.toFixed(6) ?? 'unknown',
+    ]),
     ['tokens', cut && `${count(cut.tokens_after)} read of ${count(cut.tokens_before)}`],
   ];
   const lines = [
     `=== ${id}`,
-    ...facts.filter(([, value]) => value).map(([name, value]) => `${name.padEnd(11)}${value}`),
+    ...facts.filter(([, value]) => value).map(([name, value]) => `${name.padEnd(10)} ${value}`),
     '',
     cut?.text ?? (whole ? inspection.text : preview(inspection.text)),
     ...(cut?.removed.flatMap((passage, at) => [

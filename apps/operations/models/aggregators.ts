@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { TARGETS } from '../../../core/market/target.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findPromoted, listAggregators } from '../../../db/results/aggregators.ts';
+import { TargetName } from '../../../workers/price-files/price-settings.ts';
 
 /** Users read this as JSON. */
 export const AggregatorVersion = z.object({
   version: z.int(),
   promoted: z.boolean(),
-  target: z.enum(TARGETS),
+  target: TargetName,
   runs: z.array(z.string()),
   created_at: z.string(),
   train_rows: z.int(),

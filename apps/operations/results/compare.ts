@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { InputError } from '../../../core/errors.ts';
 import { compareSetups, type SetupComparison, type Side } from '../../../core/evaluation/compare.ts';
 import { returnFor } from '../../../core/evaluation/targets.ts';
-import type { Target } from '../../../core/market/target.ts';
+import { windowName } from '../../../core/market/event-windows.ts';
+import { isDayTarget, type Target } from '../../../core/market/target.ts';
 import type { Database } from '../../../db/database.ts';
 import { readJudgments } from './read-judgments.ts';
 
@@ -25,7 +26,11 @@ export async function compareNamed(
 
 async function fileSide(name: string, target: Target | undefined): Promise<Side> {
   const { rows } = await readJudgments(name, {}, ['id']);
-  if (!target) return { name, rows };
+  if (!target || (rows[0]?.window && windowName(rows[0].window) === target)) return { name, rows };
+  if (!isDayTarget(target))
+    throw new InputError(
+      `${name} has another target; write one for ${target} with \`tribunal report --target ${target}\`.`,
+    );
   if (!rows[0]?.outcomes?.[target])
     throw new InputError(`${name} has no column "${target}_return"; leave out --target to use its "return".`);
   const returnOf = returnFor(target);
@@ -37,8 +42,10 @@ async function runSide(db: Database, name: string, target: Target | undefined): 
   const { gatherRows } = await import('./gather-rows.ts');
   const { annotateRows, giveExtras } = await import('./analysis.ts');
   const { loadAnalysis } = await import('../../../db/results/analyses.ts');
+  const { giveOwnWindows } = await import('../../../db/results/run-rows.ts');
   const run = await findRun(db, name);
   const { scored: rows } = await gatherRows(db, [run], { target: target ?? run.target });
+  await giveOwnWindows(db, [run], rows);
   const analysis = await loadAnalysis(db, run.analysis);
   if (analysis.combines) await annotateRows(db, run.setup, rows, analysis);
   await giveExtras(rows, rows[0]?.roster ?? [], analysis);

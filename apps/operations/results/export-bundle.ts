@@ -104,13 +104,14 @@ async function* lines<Part extends keyof Evidence>(
 }
 
 function describe({ facts, rows }: RunResults): object {
-  const { setup, terms, target, finbert, incomplete, benchmark, dictionary, period } = facts;
+  const { setup, terms, target, finbert, incomplete, benchmark, dictionary, period, windows } = facts;
   const { unscored_reasons: _, ...account } = accountOf(facts, rows);
   return {
     target,
     benchmark,
     dictionary,
     period,
+    windows,
     complete: incomplete === null,
     ...setup,
     tokenizers: setup.tokenizers.map((each) => (each === 'estimate' ? each : withoutPlaces(each))),

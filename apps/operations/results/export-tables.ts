@@ -9,6 +9,7 @@ import {
   setupStatement,
   verdictDetails,
 } from '../../../core/report/verdict-statements.ts';
+import { driftTable } from '../../../core/report/window-statements.ts';
 
 const LATEX_NAMES: Record<string, string> = {
   '\\': '\\textbackslash{}',
@@ -55,7 +56,7 @@ export function latexTables(results: Results): string {
 
 /** The verdict, then the report's tables in its order, with the sentences that stand in for missing ones. */
 function render(
-  { facts, study: { evaluation } }: Results,
+  { facts, study: { evaluation }, drift }: Results,
   sentence: (text: string) => string,
   table: (table: Table) => string,
 ): string {
@@ -70,6 +71,7 @@ function render(
     evaluation.rows.labelled > 0 ? splitTable(evaluation) : null,
     ...resultTables(evaluation, finbert),
     ...exploratoryBlocks(evaluation, finbert),
+    drift ? driftTable(drift) : null,
     choiceStatement(evaluation),
     ...coefficientTables(evaluation),
   ].filter((block) => block !== null);

@@ -61,7 +61,7 @@ export async function studySelection(
     ...analysis,
   });
   results.facts.notices.push(...notices);
-  return { runs, folder: folderFor(first, names, flags, results.repriced), ...results };
+  return { runs, folder: folderFor(first, names, flags, results), ...results };
 }
 
 /** Fits the run's aggregator again, after price files, if there are any, have replaced its returns. */
@@ -102,7 +102,7 @@ function folderFor(
   first: Run,
   names: string[],
   { live, from, to, target, benchmark }: Selection,
-  repriced: boolean,
+  { repriced, otherWindows }: RunResults,
 ): string {
   const runs = [...new Set([first.name, ...names])].join('+').slice(0, 160);
   const choices = [
@@ -110,6 +110,7 @@ function folderFor(
     from && `from-${from}`,
     to && `to-${to}`,
     target !== first.target && target,
+    otherWindows,
     repriced && `prices${benchmark ? `-${benchmark.replace(/\W/g, '')}` : ''}`,
   ];
   return join('results', [runs, ...choices.filter(Boolean)].join('+'));

@@ -6,7 +6,12 @@ import { checkFeatures } from '../../../core/evaluation/extras.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
-import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
+import type { WindowSettings } from '../../../workers/price-files/price-settings.ts';
+import {
+  type PriceBook,
+  readPrices,
+  unusedBenchmarkNotice,
+} from '../../../workers/price-files/read-prices.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
 import type { EvaluationSettings } from '../../runtime/settings/results.ts';
@@ -30,6 +35,7 @@ const RESULTS_FOLDER = 'results';
 /** Without `out`, the results go to a folder with the run's name. */
 export type RunOptions = ScoreOptions &
   EvaluationSettings &
+  WindowSettings &
   RateSettings &
   StoreSettings &
   z.infer<typeof OutSettings> &
@@ -49,7 +55,12 @@ export type Submitted = { status: RunStatus; gaps: string[] };
 /** All that can be checked quickly, before the record is opened or a model is downloaded. */
 export async function planRun(paths: string[], options: RunOptions): Promise<Plan> {
   checkRequest(paths, options);
-  const skip = [...(options.prices ?? []), options.out ?? RESULTS_FOLDER, options.dataDir];
+  const skip = [
+    ...(options.prices ?? []),
+    ...(options.factors ?? []),
+    options.out ?? RESULTS_FOLDER,
+    options.dataDir,
+  ];
   const files = paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined;
   await checkFeatures(options.feature ?? [], files ? columnsIn(files) : [], options.decimal);
   return {
@@ -100,6 +111,7 @@ export async function carryOut(
 
   for (const { origin, problem } of prices?.problems.slice(0, TOLD_PROBLEMS) ?? [])
     progress.say(`${origin}: ${problem}`);
+  if (options.benchmark && !prices && !pricing) progress.say(unusedBenchmarkNotice(options.benchmark));
   if (pricing?.provider === 'yahoo') progress.say(YAHOO_TERMS);
   // Refuses the provider's settings before the long work starts.
   if (pricing && attended && options.workers)
@@ -109,7 +121,7 @@ export async function carryOut(
     ? await score(session, options, prompts, request)
     : await submit(session, options, prompts, request, waits);
   if (!waits) {
-    if (prices && !(await fillReturns(db, [run], prices)))
+    if (prices && !(await fillReturns(db, [run], prices, analysis.windows !== undefined)))
       progress.say(
         `${run.name} keeps its stored returns, which differ from these prices; \`tribunal refit\` replaces them.`,
       );

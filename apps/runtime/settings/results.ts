@@ -5,9 +5,9 @@ import {
   READERS,
   type ReleaseDates,
 } from '../../../core/evaluation/settings.ts';
-import { TARGETS } from '../../../core/market/target.ts';
 import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { argument, Count, Day, listOf, Switch, setting, Text } from '../../../core/setting.ts';
+import { TARGET_HELP, TargetName } from '../../../workers/price-files/price-settings.ts';
 
 export const FORMATS = ['csv', 'jsonl', 'parquet', 'markdown', 'latex', 'bundle'] as const;
 const Format = z.preprocess(
@@ -58,7 +58,7 @@ export const SelectionSettings = z.object({
   from: argument('date', 'the first release date', Day.optional()),
   to: argument('date', 'the last release date', Day.optional()),
   live: argument('', 'add the live runs of the same set-up', Switch),
-  target: argument('name', 'the return to predict', z.enum(TARGETS).optional()),
+  target: argument('name', TARGET_HELP, TargetName.optional()),
 });
 
 export const ExportSettings = z.object({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { TARGETS } from '../../../core/market/target.ts';
 import { Amount, argument, Count, Day, Switch, setting } from '../../../core/setting.ts';
+import { TARGET_HELP, TargetName } from '../../../workers/price-files/price-settings.ts';
 
 export const NameSettings = z.object({
   name: argument(
@@ -33,7 +33,7 @@ export const OutSettings = z.object({
 });
 
 export const TargetSettings = z.object({
-  target: setting('name', 'the return to predict', z.enum(TARGETS).optional()),
+  target: setting('name', TARGET_HELP, TargetName.optional()),
 });
 
 export const ReplySettings = z.object({

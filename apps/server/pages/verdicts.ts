@@ -1,6 +1,7 @@
 import { Router } from 'express';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
+import { whyUnlabelled } from '../../../core/evaluation/scored-row.ts';
 import type { Measured } from '../../../core/judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { answerOf, ofKind, type Panelist, type Roster, shownAnswer } from '../../../core/panel/roster.ts';
@@ -120,8 +121,8 @@ function listed(
 ): Markup {
   const { ticker, releasedAt, flags, form, items, served, target, excerpt } = row;
   const { up, probability } = predict(served.aggregator, row.judgments, row.extras);
-  const { value, reason } = row.outcomes[target];
-  const isOwn = Boolean(row.ownReturn);
+  const [value, reason] = [row.return, whyUnlabelled(row, target)];
+  const isOwn = Boolean(row.ownReturn) && !row.window;
   const returned =
     value === null
       ? html`<span class="faint" title="${UNLABELLED_REASONS[reason ?? 'no_prices']}">none</span>`

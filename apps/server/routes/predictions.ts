@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AGGREGATORS } from '../../../core/aggregator/aggregator.ts';
 import { PARTS } from '../../../core/evaluation/split.ts';
+import { windowCells } from '../../../core/market/abnormal-returns.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { recordOf } from '../../../core/panel/records.ts';
 import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
@@ -8,9 +9,10 @@ import { forecastOf } from '../../../core/report/columns.ts';
 import type { Queries } from '../../../db/database.ts';
 import { scanPredictions } from '../../../db/results/prediction-pages.ts';
 import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
+import { TargetName } from '../../../workers/price-files/price-settings.ts';
 import { predictionFilter } from '../filters.ts';
 import { NextCursor, pageOf, pagingQuery } from '../paging.ts';
-import { Day, type Route, route, Target, Ticker } from '../route.ts';
+import { Day, type Route, route, Ticker } from '../route.ts';
 
 const Sample = z.enum([...PARTS, 'later', 'live']);
 
@@ -62,7 +64,7 @@ const Prediction = z
     method: z.enum([...AGGREGATORS, 'confidence_vote']),
     threshold: z.number().nullable().describe('The probability above which the prediction is up.'),
     aggregator: z.int().nullable().describe('Its version; null for the vote.'),
-    target: Target,
+    target: TargetName,
     sample: Sample.describe(
       'train and dev rows were fitted, and are no forecasts; only live was stored before its return began.',
     ),
@@ -74,6 +76,10 @@ const Prediction = z
     items: z.array(z.string()),
     flags: z.array(z.string()),
     columns: z.record(z.string(), z.string()).describe("The input's own columns, unchanged."),
+    windows: z
+      .record(z.string(), z.number().nullable())
+      .optional()
+      .describe('The windows and controls that its run keeps, by column.'),
     judgments: z.record(z.string(), Judgment).describe("By agent, in the set-up's order."),
   })
   .meta({ id: 'Prediction' });
@@ -129,6 +135,7 @@ function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
     items,
     flags,
     columns: row.columns ?? {},
+    windows: row.windows && windowCells(row.windows),
     judgments: Object.fromEntries(roster.map((panelist) => [panelist.agent, judgmentOf(row, panelist)])),
   };
 }
