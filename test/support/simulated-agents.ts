@@ -57,7 +57,7 @@ export function simulatedAgents({
   });
 }
 
-function judgmentOf(logits) {
+export function judgmentOf(logits) {
   const total = logits.reduce((sum, logit) => sum + Math.exp(logit), 0);
   const [positive, neutral, negative] = logits.map((logit) => Math.exp(logit) / total);
   return {
