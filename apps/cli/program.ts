@@ -1,17 +1,11 @@
 import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
 import type { QuestionSettings } from '../runtime/settings/models.ts';
+import { aggregatorCommands, trainCommand } from './commands/aggregators.ts';
 import { statusCommand, steerCommands } from './commands/follow.ts';
 import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
-import {
-  aggregatorCommands,
-  compareCommand,
-  exportCommand,
-  refitCommand,
-  reportCommand,
-  trainCommand,
-} from './commands/results.ts';
+import { compareCommand, exportCommand, refitCommand, reportCommand } from './commands/results.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
 import { tryCommand } from './commands/try.ts';

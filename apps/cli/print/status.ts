@@ -4,7 +4,6 @@ import { count, duration, rate } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
-import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
 import { type RunStatus, troublesOf, type WorkerStatus } from '../../operations/runs/status.ts';
 import type { Overview } from '../../operations/runs/steer.ts';
 
@@ -14,7 +13,7 @@ export function readableStatus({ runs, rounds, workers }: Overview): string {
   return printable([...blocks, readableWorkers(workers)].join('\n\n'));
 }
 
-function grid(head: string[], rows: string[][]): string {
+export function grid(head: string[], rows: string[][]): string {
   const table = new Grid({ head, style: { head: [], border: [], compact: true } });
   table.push(...rows);
   return table.toString();
@@ -80,16 +79,4 @@ function readableWorkers(workers: WorkerStatus[]): string {
     ]),
   );
   return [table, ...outages].join('\n');
-}
-
-export function readableVersions(versions: AggregatorVersion[]): string {
-  if (versions.length === 0) return 'No aggregator is stored yet: see `tribunal train --help`.';
-  const rows = versions.map((each) => [
-    `${each.version}${each.promoted ? ' (in service)' : ''}`,
-    each.target,
-    each.runs.slice(0, 3).join(', ') + (each.runs.length > 3 ? ', ...' : ''),
-    each.returns_through ?? '',
-    `${each.test_balanced_accuracy?.toFixed(3) ?? 'none'} on ${each.test_rows} rows`,
-  ]);
-  return grid(['version', 'target', 'fitted on', 'returns through', 'test balanced accuracy'], rows);
 }
