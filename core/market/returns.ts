@@ -13,13 +13,18 @@ export type Release = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'>;
 /** A security's returns on a trading day, or why it has none. */
 export type ReturnsOn = (date: string) => DailyReturn | UnlabelledReason;
 
+/** When all of a disclosure could first be read. */
+export function knownAt({ releasedAt, form, flags }: Release): number {
+  return form === EARNINGS_CALL && !flags.includes('date_only') ? releasedAt + CALL_LENGTH_MS : releasedAt;
+}
+
 /** Each target's trading day; null outside the calendar. */
 export function returnDates({ releasedAt, form, flags }: Release): Record<Target, string | null> {
   const released = formatNewYork(releasedAt);
   if (!isInCalendar(released.slice(0, 10))) return { reaction: null, following: null, tradable: null };
   const following = nextTradingDay(released.slice(0, 10));
   if (flags.includes('date_only')) return { reaction: following, following, tradable: following };
-  const known = form === EARNINGS_CALL ? formatNewYork(releasedAt + CALL_LENGTH_MS) : released;
+  const known = form === EARNINGS_CALL ? formatNewYork(knownAt({ releasedAt, form, flags })) : released;
   return {
     reaction: firstDayAfter(released, (close) => close),
     following,
