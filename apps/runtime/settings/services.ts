@@ -6,6 +6,7 @@ import type { PriceSettings } from '../../../workers/price-files/price-settings.
 import type { ModelSettings, QuestionSettings } from './models.ts';
 import type { RateSettings, RequestSettings } from './runs.ts';
 import type { FilingSettings, ProviderSettings, SourceSettings } from './sources.ts';
+import { Time, TradingSettings } from './trading.ts';
 
 export const StoreSettings = z.object({
   dataDir: setting(
@@ -36,16 +37,6 @@ export const DrainSettings = z.object({
 });
 export type WorkerSettings = ModelSettings & SourceSettings & StoreSettings & z.infer<typeof DrainSettings>;
 
-const Time = z
-  .string()
-  .overwrite((time) => time.padStart(5, '0'))
-  .regex(/^([01]\d|2[0-3]):[0-5]\d$/, 'must be a time, written like 08:45')
-  .refine(
-    (time) => !time.startsWith('02'),
-    'must be another time, as New York skips the hour from 02:00 once a year',
-  );
-const TimeBeforeOpen = Time.refine((time) => time < '09:30', 'must be before the open, at 09:30 in New York');
-
 export const WatchSettings = z.object({
   watchFolder: setting('dir', "score the files that arrive here, in place of EDGAR's filings", Text),
   settle: setting(
@@ -61,11 +52,7 @@ export const RoundSettings = z.object({
     "when to read EDGAR's daily index, which comes out after 22:00",
     listOf(Time).default(['03:30']),
   ),
-  preOpenAt: setting(
-    'times',
-    "when to poll each firm's filings on trading days, as in 07:30,09:00",
-    listOf(TimeBeforeOpen).default(['08:45']),
-  ),
+  ...TradingSettings.shape,
   signals: setting('dir', "the folder for each round's signal file", z.string().default('signals')),
   signalWait: setting(
     'seconds',
