@@ -1,6 +1,7 @@
 import { average } from '../aggregator/scaler.ts';
 import { ROUNDING_ERROR } from '../aggregator/votes.ts';
 import { isInCalendar, nextTradingDay } from '../market/calendar.ts';
+import type { Side } from '../trading/positions.ts';
 import {
   daysOf,
   type Interval,
@@ -10,8 +11,6 @@ import {
   type Statistic,
   totalOver,
 } from './bootstrap.ts';
-import type { Calls } from './estimate.ts';
-import type { LabelledRow } from './split.ts';
 
 const TRADING_DAYS_A_YEAR = 252;
 
@@ -25,9 +24,8 @@ export interface Performance {
 }
 
 export interface Portfolio {
-  n: number;
   positions: number;
-  /** Trading days from the first test row to the last. */
+  /** Trading days from the first row to the last. */
   days: number;
   days_traded: number;
   gross: Performance;
@@ -36,7 +34,11 @@ export interface Portfolio {
   curve: { date: string; gross: number; net: number }[];
 }
 
-type Trade = Pick<LabelledRow, 'ticker' | 'returnDate' | 'return'>;
+export interface Trade {
+  date: string;
+  side: Side;
+  return: number;
+}
 
 interface Book {
   long: number[];
@@ -44,11 +46,11 @@ interface Book {
 }
 
 /**
- * Buys what is called up and sells short what is called down, at the open, and closes both at the close. Each
- * side has half the capital, shared equally; an empty side stays in cash. The rows are in order of date.
+ * Holds each position from the open to the close. Each side has half the capital, shared equally; an empty side stays
+ * in cash. The trades are in order of date.
  */
-export function portfolioOf(rows: Trade[], calls: Calls, costBps: number): Portfolio {
-  const books = booksOf(rows, calls);
+export function portfolioOf(trades: Trade[], costBps: number): Portfolio {
+  const books = booksOf(trades);
   const dates = withIdleDays([...books.keys()]);
   const daily = (cost: number): number[] =>
     dates.map((date) => {
@@ -67,7 +69,6 @@ export function portfolioOf(rows: Trade[], calls: Calls, costBps: number): Portf
     max_drawdown: deepestFall(curve),
   });
   return {
-    n: rows.length,
     positions: sizes.reduce((sum, size) => sum + size, 0),
     days: dates.length,
     days_traded: daysTraded,
@@ -77,18 +78,12 @@ export function portfolioOf(rows: Trade[], calls: Calls, costBps: number): Portf
   };
 }
 
-/** A firm is held once a day, on the side that most of its disclosures take, and not at all if they tie. */
-function booksOf(rows: Trade[], calls: Calls): Map<string, Book> {
-  const firms = new Map<string | number, { row: Trade; lean: number }>();
-  for (const [at, row] of rows.entries()) {
-    const key = row.ticker ? `${row.returnDate} ${row.ticker}` : at;
-    firms.set(key, { row, lean: (firms.get(key)?.lean ?? 0) + (calls[at] ? 1 : -1) });
-  }
+function booksOf(trades: Trade[]): Map<string, Book> {
   const books = new Map<string, Book>();
-  for (const { row, lean } of firms.values()) {
-    const book = books.get(row.returnDate) ?? { long: [], short: [] };
-    books.set(row.returnDate, book);
-    if (lean !== 0) (lean > 0 ? book.long : book.short).push(row.return);
+  for (const { date, side, return: value } of trades) {
+    const book = books.get(date) ?? { long: [], short: [] };
+    books.set(date, book);
+    if (side !== 'no_trade') book[side].push(value);
   }
   return books;
 }

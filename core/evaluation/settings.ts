@@ -1,5 +1,6 @@
 import type { Agent } from '../judgment/judgment.ts';
 import { PAPER_AGENTS } from '../panel/panel.ts';
+import { DEFAULT_RULES, type Schedule, type TradingRules } from '../trading/rules.ts';
 
 /** Whoever reads a disclosure with a model that may have seen what followed it. */
 export type Reader = Agent | 'finbert';
@@ -15,10 +16,19 @@ export interface Settings {
   model_released: ReleaseDates;
   /** Whether the dictionary gets a trained threshold too. A run that was stored without it reports without it. */
   dictionary_threshold?: boolean;
+  /** The portfolio's rules, both or neither. A run that was stored without them trades every row. */
+  dead_band?: number;
+  schedule?: Schedule;
 }
 
 export const MAX_COST_BPS = 1000;
 export const DEFAULT_SETTINGS: Settings = { cost_bps: 10, model_released: {} };
+
+const EVERY_ROW: TradingRules = { dead_band: 0, schedule: { poll_seconds: 0 }, trades_without_view: true };
+
+export function rulesOf({ dead_band = 0, schedule }: Settings): TradingRules {
+  return schedule ? { dead_band, schedule } : EVERY_ROW;
+}
 
 /** Only the makers' own names: a model that was tuned from one of these may have read later text. */
 const KNOWN_RELEASES: [name: RegExp, date: string][] = [
@@ -40,11 +50,16 @@ export function settingsFrom(...layers: Partial<Settings>[]): Settings {
     const date = layers.map((layer) => layer.model_released?.[reader]).find(Boolean);
     if (date) released[reader] = date;
   }
-  const cost = layers.find((layer) => layer.cost_bps !== undefined)?.cost_bps;
-  const trained = layers.find((layer) => layer.dictionary_threshold !== undefined)?.dictionary_threshold;
+  const first = <Key extends keyof Settings>(key: Key): Settings[Key] | undefined =>
+    layers.find((layer) => layer[key] !== undefined)?.[key];
+  const [band, schedule] = [first('dead_band'), first('schedule')];
   return {
-    cost_bps: cost ?? DEFAULT_SETTINGS.cost_bps,
+    cost_bps: first('cost_bps') ?? DEFAULT_SETTINGS.cost_bps,
     model_released: released,
-    ...(trained && { dictionary_threshold: true }),
+    ...(first('dictionary_threshold') && { dictionary_threshold: true }),
+    ...((band !== undefined || schedule) && {
+      dead_band: band ?? DEFAULT_RULES.dead_band,
+      schedule: schedule ?? DEFAULT_RULES.schedule,
+    }),
   };
 }

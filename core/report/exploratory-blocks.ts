@@ -3,6 +3,7 @@ import { MIN_DAYS } from '../evaluation/bootstrap.ts';
 import type { Estimate, Finding } from '../evaluation/estimate.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import type { Performance } from '../evaluation/portfolio.ts';
+import { rulesOf } from '../evaluation/settings.ts';
 import { TARGET_FORMS } from '../evaluation/targets.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
 import { entriesOf } from '../panel/records.ts';
@@ -10,6 +11,7 @@ import { methodName } from './names.ts';
 import { count, counted, figure, range, signedFigure, signedPercent } from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
 import { fewerRowsNotes, type Table } from './tables.ts';
+import { notTradedStatement, rulesStatement } from './trading-statements.ts';
 
 /** A table or a sentence, or null where there is nothing to show. */
 export type Block = Table | string | null;
@@ -195,7 +197,7 @@ export function targetTable({ targets }: Evaluation): Table | null {
 
 export function portfolioBlock({ portfolio, settings, reasons }: Evaluation): Table | string {
   if (!portfolio) return `There is no portfolio, which takes the tradable return. ${reasons.no_portfolio}`;
-  const { n, positions, days, days_traded, gross, net } = portfolio;
+  const { n, positions, days, days_traded, not_traded, untimed, gross, net } = portfolio;
   const ratio = (value: number | null): string => value?.toFixed(2) ?? 'n/a';
   const row = (name: string, cell: (side: Performance) => string): string[] => [name, cell(gross), cell(net)];
   return {
@@ -209,6 +211,10 @@ export function portfolioBlock({ portfolio, settings, reasons }: Evaluation): Ta
     ],
     notes: [
       `${counted(positions, 'position')} on ${count(days_traded)} of ${counted(days, 'trading day')}, each from the open to the close. Each side has half the capital; an empty side stays in cash. Every purchase and sale costs ${counted(settings.cost_bps, 'basis point')} (--cost-bps); borrowing is free, and rows without prices are not traded.`,
+      `${rulesStatement(rulesOf(settings))} ${notTradedStatement(not_traded, 'test row')}`,
+      ...(settings.schedule && untimed > 0
+        ? [`Taken to be in time, for want of a released_at with a time zone: ${counted(untimed, 'row')}.`]
+        : []),
       ...(net.sharpe === null
         ? [`A Sharpe ratio needs returns that vary over at least ${MIN_DAYS} days with a position.`]
         : []),

@@ -1,3 +1,4 @@
+import type { SettledPosition } from '../evaluation/backtest.ts';
 import { formatNewYork } from '../market/time.ts';
 import type { Position } from '../trading/positions.ts';
 import type { Column } from './columns.ts';
@@ -13,6 +14,11 @@ export const POSITION_COLUMNS: Column<Position>[] = [
   ['id', ({ row }) => row.id],
   ['disclosures', ({ leans }) => leans.length, 'number'],
   ['cut_off', ({ cutOff }) => formatNewYork(cutOff), 'text'],
+];
+
+export const BACKTEST_COLUMNS: Column<SettledPosition>[] = [
+  ...POSITION_COLUMNS,
+  ['return', (held) => held.return],
 ];
 
 /** By day and then by ticker, so that the same rows give the same file in whatever order they came. */

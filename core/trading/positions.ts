@@ -15,6 +15,7 @@ import { predict } from '../aggregator/predict.ts';
 import { type Opinions, ROUNDING_ERROR, viewsIn } from '../aggregator/votes.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
 import { knownAt, returnDates } from '../market/returns.ts';
+import { recordOf } from '../panel/records.ts';
 import { cutOffOf, openOf, type TradingRules } from './rules.ts';
 
 /** Of several that hold for a row, the first is given. Each follows a count of rows. */
@@ -27,6 +28,9 @@ export const NO_TRADE_REASONS = {
   disagreement: "tied with the firm's others of that day",
 } as const;
 export type NoTradeReason = keyof typeof NO_TRADE_REASONS;
+
+export type NotTraded = Record<NoTradeReason, number>;
+const REASONS = Object.keys(NO_TRADE_REASONS) as NoTradeReason[];
 
 export type Side = 'long' | 'short' | 'no_trade';
 
@@ -90,6 +94,10 @@ export function positionsOf<Row extends Candidate>(rows: Row[], rules: TradingRu
   return [...firms.values()].map(({ day, leans }) => positionOf(day, leans));
 }
 
+export function countNotTraded(outcomes: Pick<Position, 'reason'>[]): NotTraded {
+  return recordOf(REASONS, (each) => outcomes.filter(({ reason }) => reason === each).length);
+}
+
 function dateOf({ pricedOn, releasedAt, form = null, flags = [] }: Candidate): string | null {
   return pricedOn ?? (releasedAt === undefined ? null : returnDates({ releasedAt, form, flags }).tradable);
 }
@@ -117,7 +125,11 @@ function leanOf<Row extends Candidate>(row: Row, day: Day, rules: TradingRules):
 
 function isTooLate({ releasedAt, form = null, flags = [], signalledAt }: Candidate, day: Day): boolean {
   if (signalledAt !== undefined && signalledAt >= day.open) return true;
-  return releasedAt !== undefined && knownAt({ releasedAt, form, flags }) > day.cutOff;
+  // To the second, as the result files give a release.
+  return (
+    releasedAt !== undefined &&
+    knownAt({ releasedAt: releasedAt - (releasedAt % 1000), form, flags }) > day.cutOff
+  );
 }
 
 /** A firm is held on the side that most of its rows take, and not at all if they tie. */
@@ -130,9 +142,7 @@ function positionOf<Row extends Candidate>({ date, cutOff }: Day, own: Lean<Row>
       isTied && !lean.reason ? { ...lean, side: 'no_trade', reason: 'disagreement' } : lean,
   );
   // Of the rows that are not traded, those that came nearest to it speak for the day.
-  const nearest = Object.keys(NO_TRADE_REASONS).findLast((each) =>
-    leans.some(({ reason }) => reason === each),
-  );
+  const nearest = REASONS.findLast((each) => leans.some(({ reason }) => reason === each));
   const winners = long.length > short.length ? long : short;
   const deciding = isTied ? leans.filter(({ reason }) => reason === nearest) : winners;
   const latest = deciding.reduce((a, b) => (isLater(b.row, a.row) ? b : a));

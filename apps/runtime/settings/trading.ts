@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Amount, listOf, setting } from '../../../core/setting.ts';
+import { Amount, listOf, setting, USAGE, type Usage } from '../../../core/setting.ts';
 import { DEFAULT_PRE_OPEN_AT, DEFAULT_RULES, MAX_DEAD_BAND } from '../../../core/trading/rules.ts';
 
 export const Time = z
@@ -31,3 +31,24 @@ export const TradingSettings = z.object({
   ),
 });
 export type TradingSettings = z.infer<typeof TradingSettings>;
+
+/** The same for a backtest, where a setting that is not given is the run's own. */
+function assumed(variable?: null): {
+  [Key in keyof TradingSettings]-?: z.ZodType<TradingSettings[Key] | undefined>;
+} {
+  const { preOpenAt, poll, deadBand } = TradingSettings.shape;
+  const like = <Schema extends z.ZodType>(own: z.ZodType, schema: Schema, usual?: unknown): Schema => {
+    const { value, help } = USAGE.get(own) as Usage;
+    return setting(value, usual === undefined ? help : `${help} (default: ${usual})`, schema, { variable });
+  };
+  return {
+    preOpenAt: like(preOpenAt, preOpenAt.unwrap().optional(), DEFAULT_PRE_OPEN_AT),
+    poll: like(poll, poll),
+    deadBand: like(deadBand, deadBand.unwrap().optional(), DEFAULT_RULES.dead_band),
+  };
+}
+
+/** A run that is being scored takes the desk's variables. */
+export const RunTradingSettings = z.object(assumed());
+/** A report takes only flags, so that a variable that is meant for the scheduler moves no finished run's numbers. */
+export const ReportTradingSettings = z.object(assumed(null));

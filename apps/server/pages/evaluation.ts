@@ -16,7 +16,14 @@ import { emptyState, field, liveRegion, moment, postButton, problem, select } fr
 import { statusIfQuick } from './run-parts.ts';
 
 const OFFERED_RUNS = 100;
-const FILES = ['report.html', 'predictions.csv', 'judgments.csv', 'unscored.csv', 'evaluation.json'];
+const FILES = [
+  'report.html',
+  'predictions.csv',
+  'positions.csv',
+  'judgments.csv',
+  'unscored.csv',
+  'evaluation.json',
+];
 /** What follows the title in the report's header, and its sections. */
 const REPORT_PARTS = /<\/h1>(.*)<\/header>\s*<main>(.*)<\/main>/s;
 

@@ -68,24 +68,18 @@ test("only the tradable return is traded, and a row's own return never is", () =
 });
 
 describe('a portfolio worked by hand', () => {
-  const trade = (returnDate, ticker, value) => ({ returnDate, ticker, return: value });
+  const trade = (date, side, value) => ({ date, side, return: value });
 
-  test('halves, costs, one position a firm, and idle days', () => {
+  test('halves, costs and idle days', () => {
     const book = [
-      [trade('2024-03-27', 'A', 0.04), true],
-      [trade('2024-03-27', 'A', 0.04), true],
-      [trade('2024-03-27', 'B', 0), true],
-      [trade('2024-03-27', 'C', -0.02), false],
-      [trade('2024-04-01', 'A', 0.1), false],
-      [trade('2024-04-01', 'B', 0.5), true],
-      [trade('2024-04-01', 'B', 0.5), false],
+      trade('2024-03-27', 'long', 0.04),
+      trade('2024-03-27', 'long', 0),
+      trade('2024-03-27', 'short', -0.02),
+      trade('2024-04-01', 'short', 0.1),
+      trade('2024-04-01', 'no_trade', 0.5),
     ];
-    const portfolio = portfolioOf(
-      book.map(([row]) => row),
-      book.map(([, up]) => up),
-      10,
-    );
-    expect(portfolio).toMatchObject({ n: 7, positions: 4, days: 3, days_traded: 2 });
+    const portfolio = portfolioOf(book, 10);
+    expect(portfolio).toMatchObject({ positions: 4, days: 3, days_traded: 2 });
     expect(portfolio.curve).toEqual([
       { date: '2024-03-27', gross: expect.closeTo(1.02, 12), net: expect.closeTo(1.018, 12) },
       { date: '2024-03-28', gross: expect.closeTo(1.02, 12), net: expect.closeTo(1.018, 12) },
@@ -104,19 +98,14 @@ describe('a portfolio worked by hand', () => {
       (date) => `2024-03-${String(date).padStart(2, '0')}`,
     );
     const { gross } = portfolioOf(
-      dates.map((date, at) => trade(date, 'A', at % 2 ? 0 : 0.04)),
-      dates.map(() => true),
+      dates.map((date, at) => trade(date, 'long', at % 2 ? 0 : 0.04)),
       0,
     );
     expect(gross.sharpe).toBeCloseTo(Math.sqrt((252 * 9) / 10), 8);
   });
 
   test('a ruin is final', () => {
-    const { net } = portfolioOf(
-      [trade('2024-03-04', 'A', 3), trade('2024-03-05', 'A', 3)],
-      [false, false],
-      0,
-    );
+    const { net } = portfolioOf([trade('2024-03-04', 'short', 3), trade('2024-03-05', 'short', 3)], 0);
     expect(net).toMatchObject({ total_return: -1, max_drawdown: 1 });
   });
 });
