@@ -6,6 +6,7 @@ import { labelOf, majorityVote, viewsIn } from '../aggregator/votes.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { agentsIn, memberOf, panelOf, unlessPapers } from '../panel/panel.ts';
 import { recordOf } from '../panel/records.ts';
+import type { SettledPosition } from './backtest.ts';
 import { type Calls, estimatesOf } from './estimate.ts';
 import type {
   Evaluation,
@@ -40,6 +41,8 @@ export interface Study {
   aggregator: Aggregator | null;
   /** One for each row, in the rows' order. */
   samples: Sample[];
+  /** The portfolio's. */
+  positions: SettledPosition[];
 }
 
 /** Splits the rows by date, trains on the earlier ones, and measures every method on the latest. */
@@ -63,7 +66,7 @@ export function evaluate(
   const regimes = recordOf(regimesOf(agents), inRegime);
   const methods = estimatesOf(test, methodCalls(test, fit));
   const released = panelReleaseDate(agents, settings.model_released, fit?.chosen.extras);
-  const exploration = explore(rows, trial, settings);
+  const { positions, ...exploration } = explore(rows, trial, settings);
   const evaluation: Evaluation = {
     verdict: {
       ...verdictOf(trial),
@@ -106,7 +109,7 @@ export function evaluate(
       no_portfolio: exploration.portfolio ? null : exploration.targets.tradable.reason,
     },
   };
-  return { evaluation, aggregator: fit?.chosen ?? null, samples: samplesOf(rows, split) };
+  return { evaluation, aggregator: fit?.chosen ?? null, samples: samplesOf(rows, split), positions };
 }
 
 function describe<Figure extends string>({ aggregator, tuning }: Training<Figure>): FittedAggregator<Figure> {

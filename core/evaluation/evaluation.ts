@@ -2,10 +2,10 @@ import type { AggregatorMethod } from '../aggregator/aggregator.ts';
 import type { Scaler } from '../aggregator/scaler.ts';
 import type { Training } from '../aggregator/train.ts';
 import type { Agent, Label, Panel } from '../judgment/judgment.ts';
+import type { Backtest } from './backtest.ts';
 import type { Difference, Estimate, Placebo } from './estimate.ts';
 import type { Pattern, Regime } from './groups.ts';
 import type { ModelReleaseResult } from './model-release.ts';
-import type { Portfolio } from './portfolio.ts';
 import type { ProbabilityScores } from './probabilities.ts';
 import type { Settings } from './settings.ts';
 import type { Part } from './split.ts';
@@ -60,7 +60,7 @@ export interface Exploration {
   placebo: Placebo | null;
   walk_forward: PeriodResult[];
   targets: Record<TargetForm, TargetResult>;
-  portfolio: Portfolio | null;
+  portfolio: Backtest | null;
   live: LiveResult[];
   model_release: ModelReleaseResult[];
 }

@@ -3,6 +3,7 @@ import { callsOf, probabilitiesOf } from '../aggregator/design.ts';
 import { trainCombinedAggregator, trainProbabilityAggregator } from '../aggregator/train.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { entriesOf, recordOf } from '../panel/records.ts';
+import { backtestOf, type SettledPosition } from './backtest.ts';
 import {
   type Calls,
   type Difference,
@@ -14,7 +15,6 @@ import {
 import type { Exploration } from './evaluation.ts';
 import { countUp } from './metrics.ts';
 import { aroundReleases } from './model-release.ts';
-import { portfolioOf } from './portfolio.ts';
 import { probabilityScores } from './probabilities.ts';
 import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 import type { Settings } from './settings.ts';
@@ -24,13 +24,16 @@ import { liveRecord, TARGET_FORMS, targetResult, trialFor } from './targets.ts';
 import { type Baseline, type Method, methodCalls, RIVALS, type Trial, walkForward } from './trial.ts';
 
 /** All that goes beyond the verdict and the paper's tables. */
-export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Exploration {
+export function explore(
+  rows: JudgedRow[],
+  trial: Trial,
+  settings: Settings,
+): Exploration & { positions: SettledPosition[] } {
   const { fit, split } = trial;
   const chosen = fit && methodOf(fit.chosen);
   const methods = methodCalls(split.test, fit);
   const baselines = baselineCalls(trial, methods, settings);
   const tradable = trialFor('tradable', rows, trial);
-  const traded = tradable.split.test;
   return {
     baselines: estimatesOf(split.test, baselines),
     differences: chosen ? pairedWith(chosen, trial, { ...methods, ...baselines }) : [],
@@ -40,10 +43,7 @@ export function explore(rows: JudgedRow[], trial: Trial, settings: Settings): Ex
     targets: recordOf(TARGET_FORMS, (form) =>
       targetResult(form, form === 'tradable' ? tradable : trialFor(form, rows, trial)),
     ),
-    portfolio:
-      tradable.fit && traded.length > 0
-        ? portfolioOf(traded, callsOf(tradable.fit.chosen, traded), settings.cost_bps)
-        : null,
+    ...backtestOf(rows, tradable, settings),
     live: liveRecord(rows),
     model_release: aroundReleases(split.test, methods, settings.model_released, fit?.chosen ?? null),
   };

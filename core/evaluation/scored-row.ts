@@ -32,6 +32,9 @@ export interface JudgedRow {
   extras?: Extras;
   finbertLabel: Label | null;
   ticker?: string | null;
+  releasedAt?: number | undefined;
+  form?: string | null;
+  flags?: Flag[];
   dictionaryTone?: number | null;
   outcomes?: Partial<Record<Target, Omit<Outcome, 'reason'>>>;
   /** The row brought its return itself, so nobody knows over which hours it was measured. */

@@ -175,6 +175,16 @@ export function judgmentColumns(
     ...agentColumns(roster, 'score'),
     ...PART_TONES,
     ['cik', ({ cik }) => cik?.toString() ?? null],
+    ...ruleColumns(settings),
+  ];
+}
+
+function ruleColumns({ dead_band, schedule }: Settings): Column<unknown>[] {
+  const cells = { pre_open_at: null, poll_seconds: null, ...schedule };
+  return [
+    ['dead_band', () => dead_band ?? null, 'number'],
+    ['pre_open_at', () => cells.pre_open_at, 'text'],
+    ['poll_seconds', () => cells.poll_seconds, 'number'],
   ];
 }
 

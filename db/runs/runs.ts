@@ -2,6 +2,7 @@ import { and, desc, eq, inArray, isNotNull, lt, ne, type SQL, sql } from 'drizzl
 import { InputError, NotFoundError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import type { RunKind, RunState } from '../../core/run.ts';
+import { DEFAULT_RULES } from '../../core/trading/rules.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
 import { type Analysis, loadAnalysis, storeAnalysis, withStored } from '../results/analyses.ts';
 import type { Subject } from '../results/readings.ts';
@@ -81,13 +82,15 @@ export function openRun(db: Database, wanted: NewRun): Promise<Run> {
   });
 }
 
-/** A new run gets the mark `combines`, and one that lacks it never does. */
+/** A new run gets the mark `combines` and the trading rules. One that lacks the mark never gets it. */
 async function analysisFor(tx: Queries, wanted: NewRun): Promise<string | null> {
   const same = await findSameRun(tx, wanted);
   if (same && !wanted.analysis) return same.analysis;
   const { analysis = {}, repeats } = wanted;
   const earlier = same ?? (analysis.features ? undefined : repeats);
-  const stored: Analysis = earlier ? await loadAnalysis(tx, earlier.analysis) : { combines: true };
+  const stored: Analysis = earlier
+    ? await loadAnalysis(tx, earlier.analysis)
+    : { combines: true, settings: DEFAULT_RULES };
   return storeAnalysis(tx, withStored(stored, analysis));
 }
 

@@ -24,6 +24,7 @@ import {
   ProviderSettings,
   SourceSettings,
 } from '../../runtime/settings/sources.ts';
+import { RunTradingSettings } from '../../runtime/settings/trading.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { tell } from '../output.ts';
 import { inSession, withProgress } from '../session.ts';
@@ -88,7 +89,7 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
-    ...optionsOf(EvaluationSettings, 'Evaluation:'),
+    ...optionsOf(EvaluationSettings.extend(RunTradingSettings.shape), 'Evaluation:'),
     ...optionsOf(QuestionSettings.extend(ReplySettings.shape), 'Questions:'),
     ...modelOptions(),
     ...optionsOf(StoreSettings.extend(FollowSettings.shape), 'Record and queues:', { defaults, fallbacks }),

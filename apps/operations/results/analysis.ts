@@ -13,22 +13,30 @@ import { isPaperAgent } from '../../../core/panel/agent-names.ts';
 import { memberOf, panelOf } from '../../../core/panel/panel.ts';
 import type { Roster } from '../../../core/panel/roster.ts';
 import { agentsOf, type Setup } from '../../../core/setup.ts';
+import { scheduleOf } from '../../../core/trading/rules.ts';
 import type { Database } from '../../../db/database.ts';
 import { type Analysis, loadAnalysis } from '../../../db/results/analyses.ts';
 import { withEvidence } from '../../../db/results/evidence.ts';
 import { loadLivePredictions } from '../../../db/results/live-record.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
+import type { TradingSettings } from '../../runtime/settings/trading.ts';
 import { readDictionary } from './read-dictionary.ts';
 
-export interface AnalysisOptions {
+export interface AnalysisOptions extends Partial<TradingSettings> {
   dictionary?: string | undefined;
   feature?: string[] | undefined;
   costBps?: number | undefined;
   modelReleased?: ReleaseDates | undefined;
 }
 
-export function settingsIn({ costBps, modelReleased }: AnalysisOptions): Partial<Settings> {
-  return { cost_bps: costBps, model_released: modelReleased };
+export function settingsIn({
+  costBps,
+  modelReleased,
+  deadBand,
+  ...desk
+}: AnalysisOptions): Partial<Settings> {
+  const schedule = desk.poll || desk.preOpenAt ? scheduleOf(desk) : undefined;
+  return { cost_bps: costBps, model_released: modelReleased, dead_band: deadBand, schedule };
 }
 
 /** Call it before any scoring, so that a bad word list is found at once. */

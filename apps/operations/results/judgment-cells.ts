@@ -10,6 +10,7 @@ import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
 import { meansNoValue } from '../../../workers/tables/numbers.ts';
 import type { TableSpec } from '../../../workers/tables/read-table.ts';
 import type { TableRow } from '../../../workers/tables/table-row.ts';
+import { noteRules, releaseIn, TRADING_CELLS } from './trading-cells.ts';
 
 const named = (owners: readonly string[], ...fields: string[]): string[] =>
   owners.flatMap((owner) => fields.map((field) => `${owner}_${field}`));
@@ -35,6 +36,7 @@ export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSp
     'live_prediction',
     'live_target',
     INPUTS_COLUMN,
+    ...TRADING_CELLS,
     ...named(readers, 'label'),
     ...named(agents, 'confidence_source'),
   ];
@@ -92,6 +94,7 @@ export function judgedRow(row: JudgmentRow, agents: AgentColumns[], rivals: Agen
     outcomes,
     ownReturn,
     live: liveIn(row),
+    ...releaseIn(row),
   };
 }
 
@@ -107,6 +110,7 @@ export function noteSettings(
     return value ?? earlier;
   };
   settings.cost_bps = agreed('cost_bps', settings.cost_bps, numberUpTo(MAX_COST_BPS, row, 'cost_bps'));
+  noteRules(row, settings);
   for (const [reader, name] of released)
     settings.model_released[reader] = agreed(name, settings.model_released[reader], row.date(name));
 }

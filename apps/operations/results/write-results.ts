@@ -18,6 +18,7 @@ import {
 } from '../../../core/report/columns.ts';
 import { ownColumns } from '../../../core/report/own-columns.ts';
 import type { Results } from '../../../core/report/page/report.ts';
+import { BACKTEST_COLUMNS, inFileOrder } from '../../../core/report/position-columns.ts';
 import { printable } from '../../../core/report/printable.ts';
 
 const ROWS_PER_CHUNK = 100;
@@ -43,6 +44,7 @@ export async function writeResults(outDir: string, results: Results): Promise<vo
   try {
     await writeWhole(outDir, {
       ...tableFiles(results, 'csv', csvChunks),
+      'positions.csv': csvChunks(BACKTEST_COLUMNS, inFileOrder(results.study.positions)),
       'evaluation.json': [evaluationJson(results)],
       'report.html': [renderReport(results)],
     });

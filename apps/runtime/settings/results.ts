@@ -8,6 +8,7 @@ import {
 import { TARGETS } from '../../../core/market/target.ts';
 import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { argument, Count, Day, listOf, Switch, setting, Text } from '../../../core/setting.ts';
+import { ReportTradingSettings } from './trading.ts';
 
 export const FORMATS = ['csv', 'jsonl', 'parquet', 'markdown', 'latex', 'bundle'] as const;
 const Format = z.preprocess(
@@ -45,6 +46,7 @@ export const EvaluationSettings = z.object({
     `what the portfolio pays for each purchase and each sale, in basis points (default: ${DEFAULT_SETTINGS.cost_bps})`,
     z.number(`must be a number from 0 to ${MAX_COST_BPS}; 10 means 0.1%`).min(0).max(MAX_COST_BPS).optional(),
   ),
+  ...ReportTradingSettings.shape,
   modelReleased: setting(
     'dates',
     "when the agents' model came out, as 2024-09-19; or each one's, as risk=2024-09-25,finbert=2020-06-15",
