@@ -19,6 +19,8 @@ export interface FilingRules {
   secTickers: { cik: number; ticker: string }[];
 }
 
+export const OUTCOMES = ['above_chance', 'indistinguishable', 'below_chance', 'inconclusive'] as const;
+
 /** What is kept of a fit beside its coefficients, to tell versions apart. */
 export interface FitRecord {
   trainRows: number;
@@ -26,4 +28,10 @@ export interface FitRecord {
   /** The latest return that it has seen, in any sample. */
   through: string | null;
   testBalancedAccuracy: number | null;
+  /** The latest return of its training rows. A fit from version 0.1.0 lacks this and the next two until it is repeated. */
+  fittedThrough?: string | null;
+  testInterval?: [number, number] | null;
+  outcome?: (typeof OUTCOMES)[number];
+  /** It was fitted again on all the rows, after the test that its figures come from. */
+  allRows?: boolean;
 }

@@ -30,17 +30,23 @@ export async function loadSourcesOf(db: Queries, version: number | null | undefi
   return sourcesOf((await loadAggregators(db, version ? [version] : []))[0]);
 }
 
-/** Fitting the same rows again stores nothing. */
+/** Until the transaction ends, nobody else stores, promotes or rolls back. */
+export async function lockAggregators(tx: Queries): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal aggregators'))`);
+}
+
+/** Fitting the same rows again stores no new version, and only fills in what its record lacks. */
 export async function storeAggregator(
   tx: Queries,
   row: typeof aggregators.$inferInsert,
 ): Promise<{ version: number }> {
   // Looked up first, and in turn, so that a repeated fit leaves no gap in the version numbers.
-  await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal aggregators'))`);
+  await lockAggregators(tx);
   const [known] = await tx
-    .select({ id: aggregators.id })
-    .from(aggregators)
-    .where(eq(aggregators.key, row.key));
+    .update(aggregators)
+    .set({ record: sql`${JSON.stringify(row.record)}::jsonb || ${aggregators.record}` })
+    .where(eq(aggregators.key, row.key))
+    .returning({ id: aggregators.id });
   if (known) return { version: known.id };
   const [stored] = await tx.insert(aggregators).values(row).returning({ id: aggregators.id });
   return { version: (stored as { id: number }).id };
@@ -62,7 +68,7 @@ export async function findPromoted(db: Queries): Promise<StoredAggregator | unde
   return row?.aggregators;
 }
 
-export async function promoteAggregator(db: Queries, version: number): Promise<StoredAggregator> {
+export async function findAggregator(db: Queries, version: number): Promise<StoredAggregator> {
   const [aggregator] = await db
     .select()
     .from(aggregators)
@@ -71,8 +77,11 @@ export async function promoteAggregator(db: Queries, version: number): Promise<S
     throw new NotFoundError(
       `there is no aggregator version ${version}; \`tribunal aggregators\` lists them.`,
     );
-  if ((await findPromoted(db))?.id !== version) await db.insert(promotions).values({ aggregator: version });
   return aggregator;
+}
+
+export async function promoteAggregator(db: Queries, version: number): Promise<void> {
+  await db.insert(promotions).values({ aggregator: version });
 }
 
 /** Withdraws the latest promotion. Gives the aggregator that is then in service, if any. */

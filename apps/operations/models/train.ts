@@ -1,4 +1,5 @@
 import { predict } from '../../../core/aggregator/predict.ts';
+import { refitted } from '../../../core/aggregator/train.ts';
 import type { Study } from '../../../core/evaluation/evaluate.ts';
 import type { Extras } from '../../../core/evaluation/scored-row.ts';
 import { hashOfValue } from '../../../core/hash.ts';
@@ -23,24 +24,44 @@ export interface Fitted {
   analysis: Analysis;
   /** Each row's extras, as that fit read them. */
   extras: (Extras | undefined)[];
+  allRows?: true;
+}
+
+/** For service: the aggregator that was chosen and tested, fitted again with the latest rows too. */
+export function onAllRows(results: Fitted): Fitted {
+  const { rows, fitted, extras } = results;
+  if (!fitted.aggregator) return results;
+  const samples = fitted.samples.map((sample) => (sample === 'later' ? sample : 'train'));
+  const training = rows.flatMap(({ judgments, return: value }, at) =>
+    samples[at] === 'train' ? { judgments, extras: extras[at], up: (value as number) > 0 } : [],
+  );
+  const aggregator = refitted(fitted.aggregator, training);
+  return { ...results, fitted: { ...fitted, aggregator, samples }, allRows: true };
 }
 
 /** The fit as the record would keep it. Null if there is none. */
 export function aggregatorOf(
   runs: [Run, ...Run[]],
-  { facts, rows, fitted }: Fitted,
+  { facts, rows, fitted, allRows }: Fitted,
 ): Omit<StoredAggregator, 'id' | 'createdAt'> | null {
   const { aggregator: model, samples, evaluation } = fitted;
   if (!model) return null;
   const [{ setup }, { target }, { split, periods, verdict }] = [runs[0], facts, evaluation];
   const record = {
-    trainRows: split.train,
+    trainRows: samples.filter((sample) => sample === 'train').length,
     testRows: split.test,
     through: (periods.test ?? periods.dev ?? periods.train)?.to ?? null,
     testBalancedAccuracy: verdict.balanced_accuracy,
   };
   const key = hashOfValue([setup, target, model, rows.map(({ disclosure }) => disclosure), samples, record]);
-  return { key, runs: runs.map(({ name }) => name), setup, target, model, record };
+  // These follow from the rest, and are no part of the key, so that a fit stored without them is still known.
+  const derived = {
+    fittedThrough: allRows ? record.through : (periods.train?.to ?? null),
+    testInterval: verdict.interval,
+    outcome: verdict.outcome,
+    allRows,
+  };
+  return { key, runs: runs.map(({ name }) => name), setup, target, model, record: { ...record, ...derived } };
 }
 
 /** Stores the fit with its predictions, and changes no run. Gives its version, or null if there is no fit. */

@@ -1,76 +1,115 @@
 import { Router } from 'express';
 import { z } from 'zod';
 import { TARGETS } from '../../../core/market/target.ts';
-import { count, figure } from '../../../core/report/numbers.ts';
+import { methodName } from '../../../core/report/names.ts';
+import { count, counted } from '../../../core/report/numbers.ts';
 import { notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
-import type { Queries } from '../../../db/database.ts';
-import { promoteAggregator, rollBackPromotion } from '../../../db/results/aggregators.ts';
+import type { Database } from '../../../db/database.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
-import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
+import { type AggregatorVersion, testResultOf } from '../../operations/models/aggregators.ts';
+import {
+  promote,
+  rollBack,
+  type Service,
+  serviceName,
+  Unconfirmed,
+} from '../../operations/models/promotion.ts';
 import type { StudyInChild } from '../../operations/results/child-studies.ts';
+import { pathWith } from '../paths.ts';
 import { Target } from '../route.ts';
-import { VersionAddress } from '../routes/aggregators.ts';
+import { Expectation, PromotionQuery, VersionAddress } from '../routes/aggregators.ts';
 import { formBody, formOf } from './form-values.ts';
 import { sendOutcome } from './frame.ts';
 import { done, emptyState, listTable, moment, postButton, select } from './parts.ts';
 
-const Training = z.strictObject({ run: z.string(), target: Target });
+const Training = z.strictObject({ run: z.string(), target: Target, all_rows: z.literal('yes').optional() });
 
-export function aggregatorActions(db: Queries, study: StudyInChild): Router {
+export function aggregatorActions(db: Database, study: StudyInChild): Router {
   return Router()
     .post('/aggregators/train', formBody(), async (request, response) => {
-      const { run, target } = Training.parse((await formOf(request)).values);
+      const { run, target, all_rows } = Training.parse((await formOf(request)).values);
       const { name } = await findRun(db, run);
-      const { version, incomplete } = await study({ name, train: target });
+      const { version, incomplete } = await study({ name, train: target, allRows: all_rows !== undefined });
       sendOutcome(response, [
         done(`Stored as version ${version}. Promote it to put it in service.`),
         incomplete && notice(`Its rows are incomplete: ${incomplete}`),
       ]);
     })
-    .post('/aggregators/rollback', async (_request, response) => {
-      const previous = await rollBackPromotion(db);
-      sendOutcome(
-        response,
-        done(`Live runs now use ${previous ? `version ${previous.id}` : 'the confidence vote'}.`),
-      );
+    .post('/aggregators/rollback', async (request, response) => {
+      const service = await rollBack(db, { ifInService: Expectation.parse(request.query).if_in_service });
+      sendOutcome(response, changed(service));
     })
     .post('/aggregators/:version/promote', async (request, response) => {
-      const { id } = await promoteAggregator(db, VersionAddress.parse(request.params).version);
-      sendOutcome(response, done(`Live runs now use version ${id}.`));
+      const [{ version }, query] = [
+        VersionAddress.parse(request.params),
+        PromotionQuery.parse(request.query),
+      ];
+      const conditions = { ifInService: query.if_in_service, strict: query.strict !== 'false' };
+      try {
+        sendOutcome(response, changed(await promote(db, version, conditions)));
+      } catch (error) {
+        if (!(error instanceof Unconfirmed)) throw error;
+        sendOutcome(response, confirmation(version, error));
+      }
     });
+}
+
+function changed({ aggregator, warnings }: Service): Content {
+  return [
+    done(`Live runs now use ${serviceName(aggregator?.id)}.`),
+    warnings.length > 0 && notice(warnings.join(' ')),
+  ];
+}
+
+function confirmation(version: number, { warnings, inService }: Unconfirmed): Markup {
+  const path = pathWith(`/aggregators/${version}/promote`, {
+    if_in_service: String(inService),
+    strict: 'false',
+  });
+  return html`<div class="notice"><b>Version ${String(version)} is not in service yet. Please confirm.</b>
+<ul>${warnings.map((warning) => html`<li>${warning}</li>`)}</ul>
+${postButton(path, `Promote version ${version} anyway`)}</div>`;
 }
 
 export function trainForm({ name: run, target: own }: Run): Markup {
   const targets = TARGETS.map((target): [string, string] => [target, `${target} return`]);
   return html`<form class="actions" method="post" action="/aggregators/train"><input type="hidden" name="run" value="${run}">
-<label class="note" for="target">Target</label>${select('target', targets, own)}<button>Train on ${run}</button></form>`;
+<label class="note" for="target">Target</label>${select('target', targets, own)}
+<label class="check"><input type="checkbox" name="all_rows" value="yes"> refit on all rows</label><button>Train on ${run}</button></form>`;
 }
 
+/**
+ * Each button names the version that this page saw in service. A Promote that has been pressed gives way to a mark,
+ * which keeps its place and the keyboard's focus, so that pressing twice does nothing more.
+ */
 export function versionsTable(versions: AggregatorVersion[]): Content {
   if (versions.length === 0)
     return emptyState('None is stored yet. A run gets one when it finishes with enough returns.');
-  const rows = versions.map(({ version, promoted, ...fit }) => [
-    html`<b>${String(version)}</b> ${promoted && html`<span class="chip positive">in service</span>`}`,
-    fit.target,
-    html`${fit.runs.join(', ')}<small>returns through <span class="figure">${fit.returns_through ?? 'n/a'}</span></small>`,
-    moment(fit.created_at),
-    count(fit.train_rows),
-    count(fit.test_rows),
-    figure(fit.test_balanced_accuracy),
-    promoted
-      ? postButton('/aggregators/rollback', 'Roll back')
-      : postButton(`/aggregators/${version}/promote`, 'Promote', `Promote version ${version}`),
-  ]);
+  const inService = versions.find(({ promoted }) => promoted)?.version ?? 0;
+  const seen = { if_in_service: String(inService) };
+  const rows = versions.map((fit) => {
+    const [figures, verdict] = testResultOf(fit);
+    const path = pathWith(`/aggregators/${fit.version}/promote`, seen);
+    return [
+      html`<b>${String(fit.version)}</b><small>${moment(fit.created_at)}</small>`,
+      html`${fit.target}<small>${methodName(fit.method)}</small>`,
+      fit.models.join(', '),
+      html`${fit.runs.join(', ')}<small>${counted(fit.train_rows, 'row')}, through ${fit.fitted_through ?? 'a date that was not stored'}</small>`,
+      count(fit.test_rows),
+      html`${figures}<small>${verdict}</small>`,
+      html`<div class="service">${fit.promoted ? html`<span class="chip positive" tabindex="-1">in service</span>` : postButton(path, 'Promote', `Promote version ${fit.version}`)}</div>`,
+    ];
+  });
   const head = [
     'Version',
     'Target',
+    'Model',
     'Fitted on',
-    'Stored',
-    '#Training rows',
     '#Test rows',
-    '#Test balanced accuracy',
+    '#Test balanced accuracy (95%)',
     '#Live scoring',
   ];
-  return listTable('Aggregator versions', head, rows);
+  return html`${listTable('Aggregator versions', head, rows)}
+<div class="actions serving"><span>In service: ${serviceName(inService)}.</span>${inService > 0 && postButton(pathWith('/aggregators/rollback', seen), 'Roll back')}</div>`;
 }

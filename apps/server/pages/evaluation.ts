@@ -72,8 +72,8 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
         body: html`<div class="heading"><div><h1>Evaluation</h1>
 <p class="faint">How well the agents and the aggregator predicted returns.</p></div>${chosen ? picker(offered, chosen) : null}</div>
 <div class="heading"><h2>Aggregator versions</h2>${run ? trainForm(run) : null}</div>
-${OUTCOME}
-${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}
+<div class="versions">${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}
+${OUTCOME}</div>
 <h2>Report${run ? ` of ${run.name}` : null}</h2>
 ${run && chosen ? await reportOf(run, chosen) : emptyState(none)}`,
       });

@@ -75,6 +75,11 @@ addEventListener('submit', (event) => {
   if (!event.submitter.hasAttribute('aria-busy')) post(event.target, event.submitter);
 });
 
+// By the second click of a double click, another button may lie under the pointer.
+addEventListener('click', (event) => {
+  if (event.detail > 1 && event.target.closest('button')?.form?.method === 'post') event.preventDefault();
+});
+
 // An estimate holds only for the form as it was.
 one('#order')?.addEventListener('input', () => {
   edits++;
