@@ -123,6 +123,14 @@ export function trainCombinedAggregator(
   return varying.length > 0 ? trainProbabilityAggregator(rows, agents, varying) : null;
 }
 
+/** The same kind of aggregator, with the same inputs and C, fitted to other rows. */
+export function refitted(earlier: Aggregator, rows: TrainingRow[]): Aggregator {
+  const { c, extras, threshold } = earlier;
+  const candidates = fitEach(methodOf(earlier), { train: rows, dev: rows }, agentsOfRows(rows), extras);
+  const { aggregator, meanProbability } = candidates[C_GRID.indexOf(c)] as Candidate;
+  return { ...earlier, ...aggregator, ...(threshold !== undefined && { threshold: meanProbability() }) };
+}
+
 /** The aggregators, and the one that serves. */
 export interface Fit {
   aggregator: Training<'balanced_accuracy'>;

@@ -4,7 +4,7 @@ import { countUp, type Move } from './metrics.ts';
 import type { LabelledRow, Split } from './split.ts';
 
 const MIN_LABELLED_ROWS = 30;
-const MIN_TEST_ROWS = 200;
+export const MIN_TEST_ROWS = 200;
 
 /** Why no aggregator can be trained, and what it would take. It never looks at a test row's return. */
 export function whyUntrainable({ train, dev, test }: Split): string | null {

@@ -20,6 +20,7 @@ export interface StudyTask {
   out?: string;
   /** Stores an aggregator for this target. */
   train?: Target;
+  allRows?: boolean;
 }
 
 export interface StudyOutcome {

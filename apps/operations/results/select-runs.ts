@@ -3,12 +3,12 @@ import { InputError } from '../../../core/errors.ts';
 import type { Target } from '../../../core/market/target.ts';
 import { sameTicker } from '../../../core/market/ticker.ts';
 import type { Database } from '../../../db/database.ts';
-import { promoteAggregator } from '../../../db/results/aggregators.ts';
 import { benchmarksOf } from '../../../db/runs/members.ts';
 import { findRun, listRuns, type Run, requestFit } from '../../../db/runs/runs.ts';
 import { DEFAULT_BENCHMARK, type PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
-import { storeFit } from '../models/train.ts';
+import { promote } from '../models/promotion.ts';
+import { onAllRows, storeFit } from '../models/train.ts';
 import { type AnalysisOptions, readAnalysis } from './analysis.ts';
 import { replaceReturns } from './file-returns.ts';
 import { type RunResults, studyRuns } from './study.ts';
@@ -128,17 +128,17 @@ function afterthoughts(run: Run, { from, to, target = run.target }: Selection): 
 }
 
 /** The version is null if the rows were too few to fit one. */
-export type Trained = { results: RunResults; version: number | null; promoted: boolean };
+export type Trained = { results: RunResults; version: number | null; promoted: boolean; warnings: string[] };
 
 /** An aggregator that was fitted to incomplete rows is stored, but never promoted. */
 export async function trainSelection(
   db: Database,
   names: string[],
-  options: Selection & { promote?: boolean },
+  options: Selection & { promote?: boolean; allRows?: boolean },
 ): Promise<Trained> {
   const results = await studySelection(db, names, options, 'tradable');
-  const version = await storeFit(db, results.runs, results);
+  const version = await storeFit(db, results.runs, options.allRows ? onAllRows(results) : results);
   const promoted = version !== null && options.promote === true && !results.facts.incomplete;
-  if (promoted) await promoteAggregator(db, version);
-  return { results, version, promoted };
+  const warnings = promoted ? (await promote(db, version)).warnings : [];
+  return { results, version, promoted, warnings };
 }

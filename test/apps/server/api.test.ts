@@ -125,7 +125,7 @@ async function predictsLive(api, { command }) {
   await api.reaches('history', 'done');
   expect((await command('train', 'history')).code).toBe(0);
   expect(await api.post('/api/aggregators/9/promote')).toMatchObject({ status: 404 });
-  expect(await api.post('/api/aggregators/2/promote')).toEqual({ status: 200, in_service: 2 });
+  expect(await api.post('/api/aggregators/2/promote')).toMatchObject({ status: 200, in_service: 2 });
   expect((await api.get('/api/aggregators')).aggregators).toMatchObject([
     { version: 2, promoted: true, target: 'tradable' },
     { version: 1, promoted: false, target: 'reaction' },
@@ -153,7 +153,11 @@ async function predictsLive(api, { command }) {
     },
     { id: stale.id, sample: 'later', flags: ['late'] },
   ]);
-  expect(await api.post('/api/aggregators/rollback')).toEqual({ status: 200, in_service: null });
+  expect(await api.post('/api/aggregators/rollback')).toEqual({
+    status: 200,
+    in_service: null,
+    warnings: [],
+  });
   expect((await api.post('/api/disclosures', body)).run.name).toBe(run.name);
 }
 

@@ -215,7 +215,8 @@ async function evaluates(page, { command, folder }) {
   await page.getByLabel('Target').selectOption('following');
   await button(page, 'Train on own').click();
   await button(page, 'Promote version 2').click();
-  await page.getByRole('row', { name: '2 in service' }).waitFor();
+  await button(page, 'Promote version 2 anyway').click();
+  await shown(page, 'In service: version 2');
   await checkLooks(page, ['light']);
   expect(await versions()).toEqual(Array(61).fill('1'));
 
