@@ -123,12 +123,13 @@ test('the next live round has only the new row, signalled by the same aggregator
 test('a finished run keeps its own aggregator, and not the one that was trained on it later', async () => {
   const { succeed, database } = await opened();
   const fits = () => database.query('select name, fit from tribunal.runs where fit is not null');
-  const before = await succeed('aggregators', '--json');
-  expect(JSON.parse(before).map(({ target }) => target)).toEqual(['tradable', 'reaction']);
+  const versions = async () => JSON.parse(await succeed('aggregators', '--json'));
+  const before = await versions();
+  expect(before.map(({ target }) => target)).toEqual(['tradable', 'reaction']);
   expect(await fits()).toEqual([{ name: 'run-1', fit: 1 }]);
   await succeed('report', 'run-1');
-  expect([await fits(), await succeed('aggregators', '--json')]).toEqual([
+  expect([await fits(), await versions()]).toEqual([
     [{ name: 'run-1', fit: 1 }],
-    before,
+    [before[0], { ...before[1], fitted_through: '2022-09-12', test_interval: expect.any(Array) }],
   ]);
 });
