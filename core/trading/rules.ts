@@ -18,7 +18,7 @@ export const DEFAULT_RULES: TradingRules = { dead_band: 0, schedule: { pre_open_
 export const MAX_DEAD_BAND = 0.5;
 
 /** EDGAR dates a later filing on its next business day, so that night's index lacks it. */
-const FILING_DAY_ENDS = '17:30:00';
+export const FILING_DAY_ENDS = '17:30:00';
 
 /** Of the rounds before the open, only the last decides what can be traded. */
 export function scheduleOf({ poll, preOpenAt = [] }: { poll?: number; preOpenAt?: string[] }): Schedule {
