@@ -1,5 +1,5 @@
-/** A `folder` round has no time of day: it begins when a watched folder has a new file. */
-export type RoundKind = TimedKind | 'folder';
+/** The last two have no time of day: they begin when a watched folder, or EDGAR's latest filings, have news. */
+export type RoundKind = TimedKind | 'folder' | 'poll';
 export const TIMED_KINDS = ['nightly', 'pre-open'] as const;
 export type TimedKind = (typeof TIMED_KINDS)[number];
 

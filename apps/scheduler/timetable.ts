@@ -2,7 +2,7 @@ import { closingTime } from '../../core/market/calendar.ts';
 import { dateInNewYork, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { backOffMs, type TimedKind, type Timetable } from '../../core/schedule.ts';
 import type { Cursor, Round } from '../../db/live/rounds.ts';
-import { addDays, isEdgarOpen } from '../../workers/clients/edgar/business-days.ts';
+import { addDays, businessDayBefore, isEdgarOpen } from '../../workers/clients/edgar/business-days.ts';
 
 const INDEX_BUILT_FROM = '22:00';
 const FIRST_RETRY_MS = 60_000;
@@ -62,9 +62,4 @@ export function datesToList(
   const start = cursor.start ?? businessDayBefore(day);
   const overlap = addDays(cursor.read ?? start, -POLL_OVERLAP_DAYS);
   return { since: [overlap, start].sort()[1] as string, through: day };
-}
-
-function businessDayBefore(date: string): string {
-  const before = addDays(date, -1);
-  return isEdgarOpen(before) ? before : businessDayBefore(before);
 }

@@ -40,6 +40,7 @@ export function listRounds(db: Queries, limit: number | null): Promise<RoundStat
       select r.name, r.kind,
         case when r.feed = 'reading' then 'listing'
           when r.feed = 'read' and r.signal = 'feed_failed' then 'scoring'
+          when r.signal in ('complete', 'nothing_filed') and not r.written then 'incomplete'
           else coalesce(r.signal, 'scoring') end as status,
         coalesce(r.feed_cause, r.signal_cause) as cause,
         to_char(r.started_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as started_at,
@@ -103,21 +104,62 @@ export async function beginRound(db: Queries, name: string, plan: RoundPlan): Pr
     lookAt: null,
     signalCause: null,
   };
-  const like = `${name}%`;
-  const taken = await rowsOf<{ name: string }>(db, sql`select name from ${runs} where name like ${like}`);
-  const names = new Set(taken.map((run) => run.name));
   const last = await findLatestRound(db, plan.kind);
-  if (last?.name.startsWith(name) && last.feed !== 'read' && !names.has(last.name))
+  if (
+    last?.name.startsWith(name) &&
+    last.feed !== 'read' &&
+    !(await db.$count(runs, eq(runs.name, last.name)))
+  )
     return (await db.update(rounds).set(values).where(eq(rounds.id, last.id)).returning())[0] as Round;
-  for (const round of await rowsOf<Round>(db, sql`select name from ${rounds} where name like ${like}`))
-    names.add(round.name);
-  let free = name;
-  for (let number = 2; names.has(free); number++) free = `${name}-${number}`;
   const [round] = await db
     .insert(rounds)
-    .values({ ...values, name: free })
+    .values({ ...values, name: await freeName(db, name) })
     .returning();
   return round as Round;
+}
+
+/** The first of `name`, `name-2` and so on that no round or run has. */
+export async function freeName(db: Queries, name: string): Promise<string> {
+  const like = `${name}%`;
+  const taken = await rowsOf<{ name: string }>(
+    db,
+    sql`select name from ${runs} where name like ${like} union select name from ${rounds} where name like ${like}`,
+  );
+  const names = new Set(taken.map((each) => each.name));
+  let free = name;
+  for (let number = 2; names.has(free); number++) free = `${name}-${number}`;
+  return free;
+}
+
+/** Creates or changes a round of polls, and has its signal looked at. `startedAt` always moves, for `updateRound`. */
+export async function touchPollRound(db: Queries, name: string, change: Partial<Round>): Promise<void> {
+  const now = new Date();
+  const startedAt = sql`greatest(excluded.started_at, ${rounds.startedAt} + interval '1 ms')`;
+  await db
+    .insert(rounds)
+    .values({
+      name,
+      kind: 'poll',
+      dueAt: now,
+      startedAt: now,
+      lookAt: now,
+      feed: 'read',
+      tries: 1,
+      ...change,
+    })
+    .onConflictDoUpdate({ target: rounds.name, set: { ...change, startedAt, lookAt: now } });
+}
+
+/** For each kind, when the latest round began whose signal is whole and written. */
+export function findLastGoodRounds(db: Queries): Promise<{ kind: RoundKind; startedAt: Date | null }[]> {
+  const isGood = sql`${rounds.signal} in ('complete', 'nothing_filed') and ${rounds.written}`;
+  return db
+    .select({
+      kind: rounds.kind,
+      startedAt: sql`max(${rounds.startedAt}) filter (where ${isGood})`.mapWith(rounds.startedAt),
+    })
+    .from(rounds)
+    .groupBy(rounds.kind);
 }
 
 /** Whatever the try had submitted when it ended is all that its run will hold. */
@@ -169,7 +211,10 @@ type RoundMember = Pick<
   'publicId' | 'disclosure' | 'ticker' | 'origin' | 'excludedReason'
 >;
 
-/** The rows of all rounds that have one of these ids, disclosures or, if they were excluded, origins. */
+/**
+ * The rows of all rounds that have one of these ids, disclosures or, if they were excluded, origins. It leaves out
+ * what a cancelled round had yet to signal, so that another may take it, unless that round's aggregator is `inService`.
+ */
 export function findRoundMembers(
   db: Queries,
   {
@@ -177,6 +222,7 @@ export function findRoundMembers(
     disclosures = [],
     origins = [],
   }: { ids?: string[]; disclosures?: number[]; origins?: string[] },
+  inService?: number | null,
 ): Promise<RoundMember[]> {
   const { publicId, disclosure, ticker, origin, excludedReason } = members;
   const matches = [
@@ -187,11 +233,14 @@ export function findRoundMembers(
       ? [and(isNotNull(excludedReason), sql`${origin} = any(${array(origins, 'text')})`)]
       : []),
   ] as SQL[];
+  const isKept = sql`(${runs.state} <> 'cancelled' or ${excludedReason} is not null
+    or ${inService !== undefined} and ${runs.aggregator} is not distinct from ${inService ?? null}
+    or exists (select from ${rounds} r where r.name = ${runs.name} and ${publicId} = any(r.signalled)))`;
   return db
     .select({ publicId, disclosure, ticker, origin, excludedReason })
     .from(members)
     .innerJoin(runs, and(eq(runs.id, members.run), eq(runs.request, ROUND_REQUEST)))
-    .where(sql.join(matches, sql` or `));
+    .where(and(sql`(${sql.join(matches, sql` or `)})`, isKept));
 }
 
 export async function loadFileStamps(db: Queries): Promise<Map<string, string>> {

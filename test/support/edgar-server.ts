@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { formatNewYork, fromEdgarTime } from '../../core/market/time.ts';
 import { addDays, isEdgarOpen } from '../../workers/clients/edgar/business-days.ts';
+import { FEED_PATH, feedPage } from './latest-filings.ts';
 import { startLoggingServer } from './logging-server.ts';
 
 const ITEM_TITLES = {
@@ -119,7 +120,7 @@ function masterIndex(filings, days, writeDate) {
  * Both of the SEC's hosts. Every option is also a property of the result, and may be changed while it runs.
  *
  * - `firms`: `{cik, tickers}`, or `{cik, ticker}`. `filings`: as for `submissionText`, and `indexedOn` for
- *   one that first appears in a later day's index.
+ *   one that first appears in a later day's index. One with `inFeed: false` is not among the latest filings.
  * - `pageSize`: filings in `recent` and on each older page.
  * - `indexedThrough`: the last day whose index is out. `daysWithoutIndex`: earlier ones that have none.
  * - `perSecond`: more requests than this block the caller until it has kept away for `blockMs`.
@@ -204,13 +205,14 @@ export async function startEdgarServer(options = {}) {
     [/^\/Archives\/edgar\/(daily|full)-index\/(\d{4})\/QTR([1-4])\/(.+)$/, index],
     [/^\/Archives\/edgar\/daily-index\/index\.json$/, () => ({ body: { directory: { item: [] } } })],
   ];
-  return startLoggingServer(state, ({ path, headers, at }) => {
+  return startLoggingServer(state, ({ path, query, headers, at }) => {
     if (!/\S \S+@\S/.test(headers['user-agent'] ?? '')) return UNDECLARED;
     if (at < blockedUntil || at - (state.requests.at(-state.perSecond - 1)?.at ?? 0) < 1000) {
       if (at >= blockedUntil) state.blocks++;
       blockedUntil = at + state.blockMs;
       return BLOCKED;
     }
+    if (path === FEED_PATH) return feedPage(filings(), query);
     const [pattern, serve] = routes.find(([each]) => each.test(path)) ?? [];
     return serve ? serve(...pattern.exec(path).slice(1)) : NOT_FOUND;
   });

@@ -3,19 +3,21 @@ import { hashOfValue } from '../../../core/hash.ts';
 import { dateInNewYork } from '../../../core/market/time.ts';
 import type { FilingRules } from '../../../core/run.ts';
 import { type Pilot, sampleAcross } from '../../../core/sample.ts';
-import { type Database, inTransaction } from '../../../db/database.ts';
-import { openTasks } from '../../../db/queue/tasks.ts';
+import { type Database, inTransaction, type Queries } from '../../../db/database.ts';
+import { openTasks, type QueuedTask } from '../../../db/queue/tasks.ts';
 import { findListed } from '../../../db/runs/filings.ts';
 import { countMembers, storeMembers } from '../../../db/runs/members.ts';
 import { lockRun, type Run, updateRun } from '../../../db/runs/runs.ts';
 import { storeTexts } from '../../../db/runs/texts.ts';
 import {
+  chooseFilings,
   type FilingList,
   type FilingQuery,
   listFilings,
 } from '../../../workers/clients/edgar/list-filings.ts';
 import type { ListedFiling } from '../../../workers/clients/edgar/listing.ts';
 import { ListingRetries } from '../../../workers/clients/edgar/listing-retries.ts';
+import type { IndexRow } from '../../../workers/clients/edgar/replies.ts';
 import { describeUnknown, findFirms } from '../../../workers/clients/edgar/universe.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { readTickerMap } from '../../../workers/disclosure-files/ticker-map.ts';
@@ -39,6 +41,8 @@ export interface Universe {
   lacking: string[];
   rules(): Promise<FilingRules>;
   list(period: Period): Promise<FilingList>;
+  /** Its filings among these, with no request. */
+  choose(rows: IndexRow[]): ListedFiling[];
 }
 
 export async function findUniverse(
@@ -66,6 +70,7 @@ export async function findUniverse(
         { ...period, firms, forms, items },
         { today: todayInNewYork(), signal, say, onProgress },
       ),
+    choose: (rows) => chooseFilings(rows, { firms, forms, items }, { today: todayInNewYork(), signal }),
   };
 }
 
@@ -121,44 +126,47 @@ export async function importFilings(
   const [filingRules = null] = await storeTexts(db, [JSON.stringify(rules)]);
   await updateRun(db, run.id, { filingRules, imported: false });
   for (let start = 0; start < filings.length; start += BATCH_FILINGS)
-    await importBatch(db, run, filings.slice(start, start + BATCH_FILINGS));
+    await inTransaction(db, (tx) => addFilings(tx, run, filings.slice(start, start + BATCH_FILINGS)));
   await updateRun(db, run.id, { gaps, imported: true });
 }
 
-function importBatch(db: Database, run: Run, filings: ListedFiling[]): Promise<void> {
-  return inTransaction(db, async (tx) => {
-    await lockRun(tx, run.id);
-    const listed = await findListed(
-      tx,
-      run.id,
-      filings.map(({ accession }) => accession),
-    );
-    const first = await countMembers(tx, run.id);
-    const members = filings
-      .filter(({ accession }) => !listed.has(accession))
-      .map(({ accession, cik, ticker }, at) => {
-        return {
-          run: run.id,
-          position: first + at,
-          origin: `EDGAR ${accession}`,
-          publicId: accession,
-          listedCik: cik,
-          ticker,
-        };
-      });
-    if (members.length === 0) return;
-    await storeMembers(tx, members);
-    const task = {
-      run: run.id,
-      stage: INGEST,
-      setup: run.setup,
-      queue: INGEST,
-      cohort: null,
-      urgent: run.kind === 'live',
-    };
-    await openTasks(
-      tx,
-      members.map(({ position, publicId }) => ({ ...task, subject: position, spec: publicId })),
-    );
-  });
+/** Gives the new members' positions, and the tasks that download them. */
+export async function addFilings(
+  tx: Queries,
+  run: Run,
+  filings: ListedFiling[],
+): Promise<{ positions: number[]; tasks: QueuedTask[] }> {
+  await lockRun(tx, run.id);
+  const listed = await findListed(
+    tx,
+    run.id,
+    filings.map(({ accession }) => accession),
+  );
+  const first = await countMembers(tx, run.id);
+  const members = filings
+    .filter(({ accession }) => !listed.has(accession))
+    .map(({ accession, cik, ticker }, at) => {
+      return {
+        run: run.id,
+        position: first + at,
+        origin: `EDGAR ${accession}`,
+        publicId: accession,
+        listedCik: cik,
+        ticker,
+      };
+    });
+  await storeMembers(tx, members);
+  const task = {
+    run: run.id,
+    stage: INGEST,
+    setup: run.setup,
+    queue: INGEST,
+    cohort: null,
+    urgent: run.kind === 'live',
+  };
+  const ids = await openTasks(
+    tx,
+    members.map(({ position, publicId }) => ({ ...task, subject: position, spec: publicId })),
+  );
+  return { positions: members.map(({ position }) => position), tasks: ids.map((id) => ({ ...task, id })) };
 }

@@ -26,3 +26,8 @@ export function isEdgarOpen(date: string): boolean {
   if (month === 12 && day === 31 && weekday === FRIDAY) return false;
   return closingTime(date) !== null;
 }
+
+export function businessDayBefore(date: string): string {
+  const before = addDays(date, -1);
+  return isEdgarOpen(before) ? before : businessDayBefore(before);
+}

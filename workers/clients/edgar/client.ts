@@ -1,13 +1,16 @@
+import pLimit from 'p-limit';
 import { splitSubmission } from '../../../core/disclosure/sgml.ts';
 import { isSubmission, readSubmission, type Submission } from '../../../core/disclosure/submission.ts';
-import { InputError, messageOf } from '../../../core/errors.ts';
+import { InputError, messageOf, NotFoundError } from '../../../core/errors.ts';
 import type { Gate } from '../../../db/queue/gates.ts';
 import { baseAddress, type HttpReply, OutsideService } from '../outside-service.ts';
 import {
   ACCESSION,
+  type FeedPage,
   type FirmHistory,
   type IndexRow,
   parseDirectory,
+  parseFeedPage,
   parseFirmHistory,
   parseMasterIndex,
   parseOlderPage,
@@ -15,6 +18,7 @@ import {
   type TickerList,
 } from './replies.ts';
 
+export const FEED_PAGE_ENTRIES = 100;
 const BLOCK_MS = 600_000;
 const TICKERS_KEPT_MS = 600_000;
 
@@ -30,6 +34,8 @@ interface EdgarOptions {
 /** One request to a call, and no retries. A page that EDGAR does not have is null. */
 export class EdgarClient {
   private readonly service: OutsideService;
+  /** Its requests go to the gate at once. The others queue before it, so they are at most one ahead. */
+  private readonly urgentService: OutsideService;
   private readonly www: string;
   private readonly data: string;
   private readonly pauseMs: number;
@@ -41,19 +47,29 @@ export class EdgarClient {
     this.data = baseAddress(url ?? 'https://data.sec.gov', 'EDGAR');
     this.pauseMs = pauseMs;
     const probeUrl = `${this.www}/Archives/edgar/daily-index/index.json`;
-    this.service = new OutsideService({ name: 'EDGAR', gate, headers, probeUrl });
+    const oneAtATime = pLimit(1);
+    const queued: Gate = {
+      turn: (signal) => oneAtATime(() => gate.turn(signal)),
+      pause: (ms, cause) => gate.pause(ms, cause),
+    };
+    this.service = new OutsideService({ name: 'EDGAR', gate: queued, headers, probeUrl });
+    this.urgentService = new OutsideService({ name: 'EDGAR', gate, headers, probeUrl });
   }
 
-  async submission(filing: { cik: number; accession: string }, signal: AbortSignal): Promise<Submission> {
-    const { cik, accession } = filing;
+  async submission(
+    filing: { cik: number; accession: string; isUrgent?: boolean },
+    signal: AbortSignal,
+  ): Promise<Submission> {
+    const { cik, accession, isUrgent } = filing;
     if (!ACCESSION.test(accession)) {
       throw new InputError(
         `${JSON.stringify(accession)} is not an accession number like 0001234567-24-000001.`,
       );
     }
     const url = `${this.www}/Archives/edgar/data/${cik}/${accession}.txt`;
-    const submission = await this.read(url, 'a submission', wholeSubmission, signal);
-    if (!submission) throw new InputError('EDGAR does not have this filing; the SEC may have withdrawn it.');
+    const submission = await this.read(url, 'a submission', wholeSubmission, signal, isUrgent);
+    if (!submission)
+      throw new NotFoundError('EDGAR does not have this filing; the SEC may have withdrawn it.');
     if (submission.accession === accession) return submission;
     throw new Error(`EDGAR sent ${submission.accession} in place of the filing asked for.`);
   }
@@ -89,13 +105,23 @@ export class EdgarClient {
     return this.read(`${this.www}/Archives/edgar/${path}`, 'a whole index', parseMasterIndex, signal);
   }
 
+  /** One page of the feed, `start` entries from the newest. */
+  async latestFilings(form: string, start: number, signal: AbortSignal): Promise<FeedPage> {
+    const query = `type=${encodeURIComponent(form)}&owner=include&count=${FEED_PAGE_ENTRIES}&start=${start}`;
+    const url = `${this.www}/cgi-bin/browse-edgar?action=getcurrent&${query}&output=atom`;
+    const page = await this.read(url, 'its latest filings', parseFeedPage, signal);
+    if (!page) throw new Error(`EDGAR has no feed of latest filings at ${url}.`);
+    return page;
+  }
+
   private async read<T>(
     url: string,
     wanted: string,
     parse: (body: Buffer) => T | undefined,
     signal: AbortSignal,
+    isUrgent = false,
   ): Promise<T | null> {
-    const reply = await this.service.get(url, signal);
+    const reply = await (isUrgent ? this.urgentService : this.service).get(url, signal);
     if (isMissing(reply)) return null;
     if ([401, 403, 429].includes(reply.status)) {
       const fix = reply.body.includes('Undeclared Automated Tool')

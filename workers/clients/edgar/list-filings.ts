@@ -44,15 +44,29 @@ export async function listFilings(
     await listing.each(spansByCik(firms, query), (spans) => listFirm(client, listing, spans, query));
     return { filings: listing.filings(), gaps: listing.gaps(), unpublished: [] };
   }
-  const dates = { from: lateArrivals ? '' : from, to };
-  const spans = firms && new Map(spansByCik(firms, dates).map((each) => [each[0].cik, each]));
-  const keep = (row: IndexRow): void => {
-    if (!isOfKind(row, query)) return;
-    // An index has a row for each filer, so a firm is found whoever else filed with it.
-    addWithin(listing, row, spans ? (spans.get(row.cik) ?? []) : [{ ...dates, ticker: null }]);
-  };
+  const keep = keeperOf(listing, { ...query, from: lateArrivals ? '' : from });
   const unpublished = await listDays(client, listing, { from, to, keep });
   return { filings: listing.filings(), gaps: listing.gaps(), unpublished };
+}
+
+/** The wanted filings among rows that have been read already, whatever their dates. */
+export function chooseFilings(
+  rows: IndexRow[],
+  query: Omit<FilingQuery, 'from' | 'to'>,
+  options: ListingOptions,
+): ListedFiling[] {
+  const listing = new Listing(options);
+  rows.forEach(keeperOf(listing, { ...query, from: '', to: '9999' }));
+  return listing.filings();
+}
+
+function keeperOf(listing: Listing, query: FilingQuery): (row: IndexRow) => void {
+  const spans = query.firms && new Map(spansByCik(query.firms, query).map((each) => [each[0].cik, each]));
+  const anyFirm = [{ from: query.from, to: query.to, ticker: null }];
+  return (row) => {
+    // An index has a row for each filer, so a firm is found whoever else filed with it.
+    if (isOfKind(row, query)) addWithin(listing, row, spans ? (spans.get(row.cik) ?? []) : anyFirm);
+  };
 }
 
 /** A firm, within the dates of the query. */

@@ -1,3 +1,4 @@
+import { DomUtils, parseDocument } from 'htmlparser2';
 import { z } from 'zod';
 import { jsonOf } from '../outside-service.ts';
 
@@ -12,6 +13,14 @@ export interface IndexRow {
   /** Null where the index does not tell. */
   items: string[] | null;
   bytes: number | null;
+}
+
+/** The latest filings have an entry for each party to a filing. Their times do have a true offset. */
+export type FeedEntry = IndexRow & { acceptedAt: number };
+
+export interface FeedPage {
+  entries: FeedEntry[];
+  unreadable: number;
 }
 
 export type TickerList = { cik: number; ticker: string }[];
@@ -43,6 +52,7 @@ const History = z.object({
     files: z.array(z.object({ name: z.string(), filingFrom: z.iso.date(), filingTo: z.iso.date() })),
   }),
 });
+const Moment = z.iso.datetime({ offset: true });
 const Tickers = z.record(z.string(), z.object({ cik_str: z.number(), ticker: z.string() }));
 const Directory = z.object({ directory: z.object({ item: z.array(z.object({ name: z.string() })) }) });
 
@@ -82,6 +92,27 @@ export function parseMasterIndex(body: Buffer): IndexRow[] | undefined {
     } else if (line.trim()) return undefined;
   }
   return rows;
+}
+
+export function parseFeedPage(body: Buffer): FeedPage | undefined {
+  const text = body.toString('latin1');
+  if (!/<feed[\s>]/.test(text) || !text.trimEnd().endsWith('</feed>')) return undefined;
+  const found = DomUtils.getElementsByTagName('entry', parseDocument(text, { xmlMode: true }));
+  const entries = found.flatMap((entry) => entryOf(entry) ?? []);
+  return { entries, unreadable: found.length - entries.length };
+}
+
+function entryOf(entry: Parameters<typeof DomUtils.getElementsByTagName>[1]): FeedEntry | undefined {
+  const textOf = (name: string): string =>
+    DomUtils.textContent(DomUtils.getElementsByTagName(name, entry)).trim();
+  const [summary, accession] = [textOf('summary'), textOf('id').slice(-20)];
+  const form = DomUtils.getElementsByTagName('category', entry)[0]?.attribs.term;
+  const cik = /\((\d{10})\)(?: \([^()]*\))?$/.exec(textOf('title'))?.[1];
+  const updated = Moment.safeParse(textOf('updated')).data;
+  if (!form || !cik || !updated || !ACCESSION.test(accession)) return undefined;
+  const filedOn = /Filed:\D*(\d{4}-\d\d-\d\d)/.exec(summary)?.[1] ?? updated.slice(0, 10);
+  const items = itemsOf(form, summary.match(/(?<=Item )\d\.\d\d/g)?.join() ?? '');
+  return { accession, cik: Number(cik), form, filedOn, items, bytes: null, acceptedAt: Date.parse(updated) };
 }
 
 function rowsOf(columns: z.infer<typeof Columns>, cik: number): IndexRow[] {

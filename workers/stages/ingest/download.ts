@@ -1,5 +1,6 @@
 import type { Disclosure } from '../../../core/disclosure/disclosure.ts';
 import { readSubmission, type Submission } from '../../../core/disclosure/submission.ts';
+import { NotFoundError, Postponed } from '../../../core/errors.ts';
 import { mayBeCommonStock, sameTicker, tickerKey } from '../../../core/market/ticker.ts';
 import type { FilingRules } from '../../../core/run.ts';
 import type { WantedFiling } from '../../../db/runs/filings.ts';
@@ -7,7 +8,11 @@ import { filingOf } from '../../disclosure-files/filing.ts';
 import { TickerMap } from '../../disclosure-files/ticker-map.ts';
 import type { FetchSubmission } from '../host.ts';
 
-export type Download = Omit<WantedFiling, 'rules'> & { rules: FilingRules };
+/** The latest filings may name one before the archive has it. */
+const JUST_SEEN = { forMs: 600_000, askAgainSeconds: 5 };
+
+/** `seenAt` is when a poll found it, if one did. */
+export type Download = Omit<WantedFiling, 'rules'> & { rules: FilingRules; seenAt: number | null };
 
 export interface Downloaded {
   disclosure: Disclosure;
@@ -27,10 +32,14 @@ export function downloadWith(
   fetchSubmission: FetchSubmission,
 ): (download: Download, signal: AbortSignal) => Promise<Downloaded> {
   const lookups = new WeakMap<FilingRules, Lookup>();
-  return async ({ accession, cik, ticker, stored, rules }, signal) => {
+  return async ({ accession, cik, ticker, stored, rules, seenAt }, signal) => {
+    const filing = { cik, accession, isUrgent: seenAt !== null };
     const submission = stored
       ? readSubmission(Buffer.from(stored))
-      : await fetchSubmission({ cik, accession }, signal);
+      : await fetchSubmission(filing, signal).catch((error) => {
+          const mayCome = error instanceof NotFoundError && Date.now() - (seenAt ?? 0) < JUST_SEEN.forMs;
+          throw mayCome ? new Postponed(JUST_SEEN.askAgainSeconds) : error;
+        });
     const lookup = lookups.get(rules) ?? lookupOf(rules);
     lookups.set(rules, lookup);
     const disclosure = filingOf(submission, { ...lookup, folder: ticker });

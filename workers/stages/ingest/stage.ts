@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm';
+import { findSeenTimes } from '../../../db/live/sightings.ts';
 import { storeDisclosures } from '../../../db/runs/disclosures.ts';
 import { loadWantedFilings, settleMember, storeDownload } from '../../../db/runs/filings.ts';
 import { securityColumns } from '../../../db/runs/members.ts';
@@ -28,8 +29,16 @@ export const ingest: Stage<Download, Downloaded, Host> = {
 
   async load(db, claimed, specs) {
     const downloads: Download[] = [];
-    for (const wanted of await loadWantedFilings(db, claimed))
-      downloads.push({ ...wanted, rules: await specs.filingRules(db, wanted.rules) });
+    const seen = await findSeenTimes(
+      db,
+      claimed.map(({ run, subject }) => ({ run, position: subject })),
+    );
+    for (const [at, wanted] of (await loadWantedFilings(db, claimed)).entries())
+      downloads.push({
+        ...wanted,
+        rules: await specs.filingRules(db, wanted.rules),
+        seenAt: seen[at] ?? null,
+      });
     return downloads;
   },
 
