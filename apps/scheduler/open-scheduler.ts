@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Pricing } from '../../core/run.ts';
 import type { Timetable } from '../../core/schedule.ts';
+import { scheduleOf, type TradingRules } from '../../core/trading/rules.ts';
 import { readUniverse } from '../../workers/clients/edgar/universe-file.ts';
 import { readPrompts } from '../operations/models/freeze-setup.ts';
 import { pricingOf, YAHOO_TERMS } from '../operations/runs/request.ts';
@@ -20,6 +21,7 @@ export interface Scheduler {
   session: Session;
   settings: SchedulerSettings;
   timetable: Timetable;
+  rules: TradingRules;
   feed: Feed;
   pricing: Pricing | null;
   webhook: Webhook | null;
@@ -42,6 +44,8 @@ export async function openScheduler(outer: Session, settings: SchedulerSettings)
     );
   if (watchFolder && resolve(watchFolder) === resolve(signals))
     throw new InputError('the signals would be read as disclosures; give --signals a folder of its own.');
+  if (watchFolder && settings.poll)
+    throw new InputError('--poll follows EDGAR, and a watched folder stands in for that; give one of them.');
   const webhook = webhookOf(settings);
   const feed = watchFolder ? folderFeed(session, settings) : edgarFeed(session, settings);
   await feed.hasNews?.();
@@ -55,14 +59,18 @@ export async function openScheduler(outer: Session, settings: SchedulerSettings)
   }
 
   const pricing = pricingOf(settings, watchFolder ? 'none' : 'yahoo');
-  const polls = Boolean(watchFolder || !allFilers);
+  const hasPreOpen = Boolean(watchFolder || !allFilers);
   if (pricing?.provider === 'yahoo') log.warn(YAHOO_TERMS);
   if (watchFolder && namesFirms(settings))
     log.warn('the folder stands in for EDGAR, so the firms given are not used');
-  if (!polls) log.warn('no round runs before the open: it polls firm by firm, and --all-filers names none');
+  if (!hasPreOpen && !settings.poll)
+    log.warn('no round runs before the open: it polls firm by firm, and --all-filers names none');
   const timetable = {
     nightly: settings.nightlyAt.toSorted(),
-    'pre-open': polls ? settings.preOpenAt.toSorted() : [],
+    'pre-open': hasPreOpen ? settings.preOpenAt.toSorted() : [],
   };
-  return { session, settings, timetable, feed, pricing, webhook, stop: () => stopping.abort() };
+  // A folder's news is taken as it comes, so only the open cuts it off.
+  const schedule = scheduleOf({ poll: watchFolder ? 0 : settings.poll, preOpenAt: timetable['pre-open'] });
+  const rules = { dead_band: settings.deadBand, schedule };
+  return { session, settings, timetable, rules, feed, pricing, webhook, stop: () => stopping.abort() };
 }

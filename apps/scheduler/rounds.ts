@@ -3,6 +3,7 @@ import { explain, InputError } from '../../core/errors.ts';
 import { whyUnservable } from '../../core/evaluation/extras.ts';
 import { printable } from '../../core/report/printable.ts';
 import { type FeedState, type RoundKind, TIMED_KINDS, type TimedKind } from '../../core/schedule.ts';
+import type { Database } from '../../db/database.ts';
 import { alone, type StillAlone } from '../../db/live/lock.ts';
 import {
   beginRound,
@@ -17,14 +18,16 @@ import {
 } from '../../db/live/rounds.ts';
 import { loadSourcesOf } from '../../db/results/aggregators.ts';
 import { freeFinishedRuns, openPriceTasks, retryFailedPrices } from '../../db/runs/missing-returns.ts';
-import { setRunState } from '../../db/runs/runs.ts';
-import { chooseLiveSetup } from '../operations/models/live-setup.ts';
+import { type Run, setRunState } from '../../db/runs/runs.ts';
+import { chooseLiveSetup, type LiveSetup } from '../operations/models/live-setup.ts';
 import { openRequested, retryRun } from '../operations/runs/open-run.ts';
 import type { Scheduler } from './open-scheduler.ts';
 import { datesToList, dayOf, dueTry, latestSlot, mayRetry } from './timetable.ts';
 
 /** How far back a round asks for missing prices and retries failed work, from the round before it. */
 const RECENT_MS = 14 * 86_400_000;
+
+export type RunPlan = LiveSetup & Pick<Scheduler, 'pricing'> & { notices: string[] };
 
 type Try = Pick<Round, 'kind' | 'dueAt' | 'tries'>;
 
@@ -56,7 +59,7 @@ export function runRoundNow(scheduler: Scheduler, kind: TimedKind): Promise<Roun
   );
 }
 
-/** One round at a time across all hosts, so that no two take the same filing for new. */
+/** One such round at a time across all hosts, so that no two take the same filing for new. */
 function withFeed<T>(
   { session }: Scheduler,
   work: (stillAlone: StillAlone) => Promise<T>,
@@ -72,7 +75,7 @@ function withFeed<T>(
 }
 
 async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlone): Promise<Round> {
-  const { session, settings, feed, pricing } = scheduler;
+  const { session, settings, feed } = scheduler;
   const { db, log } = session.pipeline;
   const { kind } = attempt;
   const day = dayOf(kind, attempt.dueAt.getTime());
@@ -89,26 +92,12 @@ async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlo
     ({ gaps: causes, notices } = news);
     if (news.load) {
       if (causes.length === 0) state = 'held';
-      const { frozen, ...facts } = await chooseLiveSetup(session, settings);
-      const lacking = whyUnservable((await loadSourcesOf(db, facts.aggregator)).features, null);
-      if (lacking && !settings.watchFolder)
-        throw new InputError(
-          `${lacking}, which EDGAR does not give; promote one without --feature, or use --watch-folder.`,
-        );
-      const { name } = round;
-      notices = notices.concat(newerCleanerNotice(frozen.setup.cleaner) ?? []);
-      const request = {
-        ...facts,
-        kind: 'live' as const,
-        name,
-        inputs: name,
-        request: ROUND_REQUEST,
-        pricing,
-        notices,
-        load: news.load,
-      };
+      const plan = await planRun(scheduler, notices);
+      ({ notices } = plan);
       await stillAlone();
-      await news.load(await openRequested(db, frozen, request, false));
+      const run = await openRoundRun(db, round.name, plan);
+      await news.load(run);
+      await openPriceTasks(db, { run: run.id });
     }
     if (causes.length === 0) state = 'read';
   } catch (error) {
@@ -124,6 +113,26 @@ async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlo
     log.error({ round: round.name, cause: feedCause }, `${what}, and will be tried again`);
   }
   return round;
+}
+
+/** How a round that began now would score its rows. */
+export async function planRun(
+  { session, settings, pricing }: Scheduler,
+  notices: string[],
+): Promise<RunPlan> {
+  const live = await chooseLiveSetup(session, settings);
+  const lacking = whyUnservable((await loadSourcesOf(session.pipeline.db, live.aggregator)).features, null);
+  if (lacking && !settings.watchFolder)
+    throw new InputError(
+      `${lacking}, which EDGAR does not give; promote one without --feature, or use --watch-folder.`,
+    );
+  return { ...live, pricing, notices: notices.concat(newerCleanerNotice(live.frozen.setup.cleaner) ?? []) };
+}
+
+/** The round loads its rows itself. */
+export function openRoundRun(db: Database, name: string, { frozen, ...facts }: RunPlan): Promise<Run> {
+  const request = { ...facts, name, inputs: name, request: ROUND_REQUEST, load: async () => {} };
+  return openRequested(db, frozen, { ...request, kind: 'live' }, false);
 }
 
 /** Asks for the recent returns that any run still lacks, and gives recent rounds' failed work new tries. */

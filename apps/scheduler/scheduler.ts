@@ -5,13 +5,14 @@ import type { Session } from '../runtime/connections.ts';
 import type { SchedulerSettings } from '../runtime/settings/services.ts';
 import { namesFirms } from '../runtime/settings/sources.ts';
 import { openScheduler, type Scheduler } from './open-scheduler.ts';
+import { poller } from './poll.ts';
 import { runDueRounds } from './rounds.ts';
 import { publishSignals } from './signals.ts';
 import { deliverDue } from './webhook.ts';
 
 const SWEEP_EVERY_MS = 15_000;
 const WATCH_EVERY_MS = 3000;
-const SIGNAL_EVERY_MS = 1000;
+const SIGNAL_EVERY_MS = { polling: 150, otherwise: 1000 };
 
 export function isScheduled(settings: SchedulerSettings): boolean {
   return namesFirms(settings) || Boolean(settings.watchFolder);
@@ -31,11 +32,12 @@ export function runLoops(scheduler: Scheduler): void {
   const rounds = loop(scheduler, 'rounds', settings.watchFolder ? WATCH_EVERY_MS : SWEEP_EVERY_MS, () =>
     runDueRounds(scheduler),
   );
+  const signalEveryMs = SIGNAL_EVERY_MS[settings.poll ? 'polling' : 'otherwise'];
   const loops = [
     rounds,
-    loop(scheduler, 'signals', SIGNAL_EVERY_MS, () => publishSignals(scheduler)),
-    webhook &&
-      loop(scheduler, 'webhook calls', SIGNAL_EVERY_MS, () => deliverDue(scheduler.session, webhook)),
+    settings.poll ? loop(scheduler, 'polls', settings.poll * 1000, poller(scheduler, settings.poll)) : null,
+    loop(scheduler, 'signals', signalEveryMs, () => publishSignals(scheduler)),
+    webhook && loop(scheduler, 'webhook calls', signalEveryMs, () => deliverDue(scheduler.session, webhook)),
   ];
   // Never waited for: a command to a Redis that has just gone waits until it is back.
   loop(scheduler, 'alarms', SWEEP_EVERY_MS, () => setAlarms(broker, timetable));
@@ -44,7 +46,7 @@ export function runLoops(scheduler: Scheduler): void {
     scheduler.stop();
     await Promise.all([stopListening(), ...loops.map((each) => each?.ended)]);
   });
-  log.info({ ...timetable, signals: settings.signals }, 'scheduler ready');
+  log.info({ ...timetable, poll: settings.poll, signals: settings.signals }, 'scheduler ready');
 }
 
 /** Repeats `work` until the session ends. Each loop has its own pace, so a slow EDGAR holds up no signal. */

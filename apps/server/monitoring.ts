@@ -1,5 +1,7 @@
 import { Router } from 'express';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import { loadPollState } from '../../db/live/polls.ts';
+import { findLastGoodRounds } from '../../db/live/rounds.ts';
 import { countTasks, type LiveWorker, listLiveWorkers } from '../../db/queue/workers.ts';
 import { findPromoted } from '../../db/results/aggregators.ts';
 import type { Pipeline } from '../../workers/queue/runner.ts';
@@ -46,11 +48,13 @@ async function measureRecord(pipeline: Pipeline): Promise<Registry> {
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `tribunal_${name}`, help, labelNames, registers: [registry] });
-  const [counts, workers, promoted, holdups] = await Promise.all([
+  const [counts, workers, promoted, holdups, goodRounds, polls] = await Promise.all([
     countTasks(db),
     listLiveWorkers(db, { orStarting: true }),
     findPromoted(db),
     listHoldups(pipeline),
+    findLastGoodRounds(db),
+    loadPollState(db),
   ]);
   const queues = new Set([...counts, ...workers].map(({ queue }) => queue));
 
@@ -74,5 +78,21 @@ async function measureRecord(pipeline: Pipeline): Promise<Registry> {
   for (const holdup of holdups) held.set({ ...holdup }, 1);
   gauge('queues_up', '0 while Redis cannot be reached, or takes no job.').set(Number(broker.isUp));
   gauge('aggregator_version', 'The aggregator in service; 0 is the confidence vote.').set(promoted?.id ?? 0);
+
+  // What has never succeeded counts from 1970, so that its alert fires too.
+  const secondsOf = (time: Date | null): number => (time?.getTime() ?? 0) / 1000;
+  const good = gauge(
+    'last_good_round_timestamp_seconds',
+    'When the last whole, written round began.',
+    'kind',
+  );
+  for (const { kind, startedAt } of goodRounds) good.set({ kind }, secondsOf(startedAt));
+  if (polls) {
+    const ageOf = (time: Date | null): number => Date.now() / 1000 - secondsOf(time);
+    gauge('feed_age_seconds', "Since EDGAR's latest filings were last read whole.").set(ageOf(polls.readAt));
+    gauge('feed_newest_filing_age_seconds', 'Since the newest of them was accepted.').set(
+      ageOf(polls.newestAt),
+    );
+  }
   return registry;
 }

@@ -42,6 +42,7 @@ Every host needs the same DATABASE_URL and REDIS_URL, and no shared disk.`;
 const SCHEDULER_EXAMPLES = `
 Examples:
   tribunal scheduler --universe sp500.csv --items 2.02 --edgar-contact "NAME EMAIL"
+  tribunal scheduler --all-filers --items 2.02 --poll 10 --edgar-contact "NAME EMAIL"
   tribunal scheduler --tickers AAPL,MSFT --once pre-open
   tribunal scheduler --watch-folder inbox --signals signals
 
@@ -120,9 +121,9 @@ export function workerCommand(): Command {
 
 export function schedulerCommand(): Command {
   const command = new Command('scheduler')
-    .summary('score new filings every night and before the open')
+    .summary('score new filings every night, before the open, or as they appear')
     .description(
-      'Scores what is newly filed, in a nightly round and a round before the open. Each round leaves a signal file, and can call a webhook.',
+      'Scores what is newly filed, in a nightly round and a round before the open, and with --poll as it appears. Each round leaves a signal file and positions, and can call a webhook.',
     )
     .addHelpText('after', SCHEDULER_EXAMPLES)
     .action(async ({ once, ...given }: SchedulerSettings & { once?: TimedKind }) => {

@@ -10,7 +10,8 @@ import type { UnscoredRow } from '../../../core/report/run-facts.ts';
 import type { SignalStatus } from '../../../core/schedule.ts';
 import type { Database } from '../../../db/database.ts';
 import type { Round } from '../../../db/live/rounds.ts';
-import { giveServedExtras, type PredictedRow } from '../../../db/results/run-rows.ts';
+import { findSignalledElsewhere, loadSightings, type Sighting } from '../../../db/live/sightings.ts';
+import { giveServedExtras, type PredictedRow, type RunRow } from '../../../db/results/run-rows.ts';
 import type { RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
@@ -18,7 +19,8 @@ import { blockage } from '../runs/follow-run.ts';
 import { gatherRows } from './gather-rows.ts';
 import { csvChunks, writeWhole } from './write-results.ts';
 
-export type SignalRow = PredictedRow;
+/** `signalledAt` is null only for a row that version 0.1.0 signalled. */
+export type SignalRow = PredictedRow & Pick<Sighting, 'seenAt' | 'signalledAt'>;
 
 export interface Signal {
   round: Round;
@@ -28,6 +30,10 @@ export interface Signal {
   rows: SignalRow[];
   /** What the round found and has no prediction for. */
   unscored: UnscoredRow[];
+  /** Those of them that an agent gave no label for. */
+  unjudged: RunRow[];
+  /** For a timed round that follows polls, the filings that those had not found. */
+  missed?: number;
 }
 
 export function signalColumns(roster: Roster): Column<SignalRow>[] {
@@ -45,10 +51,18 @@ export function signalColumns(roster: Roster): Column<SignalRow>[] {
     ...agentColumns(roster, 'label', 'confidence', 'rationale'),
     ...rowColumns('flags'),
     ...agentColumns(roster, 'score', 'probabilities'),
+    ['seen_at', ({ seenAt }) => formatNewYork(seenAt)],
+    ['signalled_at', ({ signalledAt }) => (signalledAt === null ? null : formatNewYork(signalledAt))],
   ];
 }
 
 const UNJUDGED = "an agent's replies had no label";
+const SIGNALLED_BY = 'was signalled by';
+
+/** On EDGAR an excluded filing only lacks the items asked for. In a folder it is a file to mend. */
+export function isOfFolder({ kind, through }: Round): boolean {
+  return kind !== 'poll' && through === null;
+}
 
 /** The round as the record has it now. `progress` is read first, so a signal never claims more than it holds. */
 export async function readSignal(
@@ -56,9 +70,11 @@ export async function readSignal(
   round: Round,
   scoring: { run: Run; progress: RunProgress } | undefined,
 ): Promise<Signal> {
-  const { rows, unscored } = scoring ? await readRows(db, scoring.run) : { rows: [], unscored: [] };
+  const { rows, unscored, unjudged } = scoring
+    ? await readRows(db, scoring.run)
+    : { rows: [], unscored: [], unjudged: [] };
   const roster = scoring ? rosterOf(await new Specs().setup(db, scoring.run.setup)) : PAPER_ROSTER;
-  const signal = { round, roster, rows, unscored };
+  const signal = { round, roster, rows, unscored, unjudged };
   if (round.feed !== 'read')
     return {
       ...signal,
@@ -76,21 +92,31 @@ export async function readSignal(
   const causes = Object.entries(refused).map(
     ([problem, rows = 0]) => `no signal for ${counted(rows, 'disclosure')}: ${problem}.`,
   );
+  const refusals = unscored.filter(({ problem }) => !problem.startsWith(SIGNALLED_BY));
+  if (causes.length === 0 && rows.length === 0 && isOfFolder(round) && refusals[0])
+    causes.push(`every new file or row was refused, such as ${refusals[0].origin}: ${refusals[0].problem}.`);
   if (causes.length === 0) return { ...signal, status: 'complete', cause: null };
   return { ...signal, status: 'incomplete', cause: causes.join(' ') };
 }
 
-async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | 'unscored'>> {
+async function readRows(db: Database, run: Run): Promise<Pick<Signal, 'rows' | 'unscored' | 'unjudged'>> {
   const { scored, unscored } = await gatherRows(db, [run], { target: run.target });
-  const rows: SignalRow[] = [];
+  const sightings = new Map((await loadSightings(db, { run: run.id })).map((each) => [each.position, each]));
+  // Two rounds have one row if they found it at the same moment, or if the first was cancelled.
+  const elsewhere = await findSignalledElsewhere(db, run);
+  const [rows, unjudged]: [SignalRow[], RunRow[]] = [[], []];
   for (const row of scored) {
-    if (row.flags.includes('no_judgment'))
-      unscored.push({ id: row.id, origin: run.name, state: 'failed', problem: UNJUDGED });
-    else if (row.served) rows.push({ ...row, served: row.served });
-    else unscored.push({ id: row.id, origin: run.name, state: 'waiting', problem: 'aggregate has not run' });
+    const { seenAt, signalledAt } = sightings.get(row.position) as Sighting;
+    const [place, other] = [{ id: row.id, origin: run.name }, elsewhere.get(row.position)];
+    if (other) unscored.push({ ...place, state: 'excluded', problem: `${SIGNALLED_BY} ${other}` });
+    else if (row.flags.includes('no_judgment')) {
+      unscored.push({ ...place, state: 'failed', problem: UNJUDGED });
+      unjudged.push(row);
+    } else if (row.served) rows.push({ ...row, served: row.served, seenAt, signalledAt });
+    else unscored.push({ ...place, state: 'waiting', problem: 'aggregate has not run' });
   }
   await giveServedExtras(db, rows);
-  return { rows, unscored };
+  return { rows, unscored, unjudged };
 }
 
 function whyUnscored({ state, halted, unscored, queues, failures }: RunProgress): string {
@@ -108,9 +134,9 @@ function whyUnscored({ state, halted, unscored, queues, failures }: RunProgress)
 }
 
 /** What the signal's JSON file and the webhook both say of the round. */
-export function summaryOf({ round, status, cause, rows, unscored }: Signal): Record<string, unknown> {
+export function summaryOf({ round, status, cause, rows, unscored, missed }: Signal): Record<string, unknown> {
   const { name, kind, since, through, notices } = round;
-  const counts = { found: rows.length + unscored.length, scored: rows.length };
+  const counts = { found: rows.length + unscored.length, scored: rows.length, missed };
   return { round: name, kind, status, cause, since, through, ...counts, notices };
 }
 

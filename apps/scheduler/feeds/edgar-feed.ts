@@ -1,8 +1,11 @@
 import { InputError } from '../../../core/errors.ts';
+import type { Queries } from '../../../db/database.ts';
 import type { Round } from '../../../db/live/rounds.ts';
 import { findRoundMembers } from '../../../db/live/rounds.ts';
+import { findPromoted } from '../../../db/results/aggregators.ts';
 import { addDays } from '../../../workers/clients/edgar/business-days.ts';
-import { findUniverse, importFilings } from '../../operations/runs/edgar-rows.ts';
+import type { ListedFiling } from '../../../workers/clients/edgar/listing.ts';
+import { findUniverse, importFilings, type Universe } from '../../operations/runs/edgar-rows.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
 import type { SchedulerSettings } from '../../runtime/settings/services.ts';
@@ -14,31 +17,42 @@ const DAYS_DATED_AHEAD = 7;
 
 /** The universe and the ticker map are read anew each round, so that they can be edited with no restart. */
 export function edgarFeed(session: Session, settings: SchedulerSettings): Feed {
-  const { db, log } = session.pipeline;
+  const { db } = session.pipeline;
   // Refuses a missing contact now, and not in the first round.
   openEdgar(db, settings);
-  const progress = { ...UNREPORTED, say: (cause: string): void => log.warn({ cause }, 'the feed is slow') };
 
   async function read({ kind, since, through }: Round): Promise<News> {
-    const universe = await findUniverse({ ...session, progress }, settings);
+    const universe = await readFirms(session, settings);
     // One firm's delisting must not stop the others' signals, so it is a notice and no gap.
     const notices = universe.lacking;
-    if (universe.firms?.length === 0)
-      throw new InputError(notices[0] ?? 'the universe names no firm; add one.');
-
     const fromIndex = kind === 'nightly';
     const period = {
       from: since as string,
       to: addDays(through as string, fromIndex ? 0 : DAYS_DATED_AHEAD),
     };
     const { filings, gaps } = await universe.list({ ...period, fromIndex, lateArrivals: fromIndex });
-    const known = await findRoundMembers(db, { ids: filings.map(({ accession }) => accession) });
-    const had = new Set(known.map(({ publicId }) => publicId));
-    const fresh = filings.filter(({ accession }) => !had.has(accession));
+    const fresh = await newFilings(db, filings);
     if (fresh.length === 0) return { load: null, gaps, notices };
     const rules = await universe.rules();
     // The gaps are the round's: a later one lists them, so they never make this run incomplete.
     return { load: (run) => importFilings(db, run, rules, { filings: fresh, gaps: [] }), gaps, notices };
   }
   return { read };
+}
+
+export async function readFirms(session: Session, settings: SchedulerSettings): Promise<Universe> {
+  const say = (cause: string): void => session.pipeline.log.warn({ cause }, 'the feed is slow');
+  const universe = await findUniverse({ ...session, progress: { ...UNREPORTED, say } }, settings);
+  if (universe.firms?.length === 0)
+    throw new InputError(universe.lacking[0] ?? 'the universe names no firm; add one.');
+  return universe;
+}
+
+/** Those that no round has. EDGAR lists them again unasked, so a cancelled one is new only to another aggregator. */
+export async function newFilings(db: Queries, filings: ListedFiling[]): Promise<ListedFiling[]> {
+  if (filings.length === 0) return [];
+  const ids = filings.map(({ accession }) => accession);
+  const known = await findRoundMembers(db, { ids }, (await findPromoted(db))?.id ?? null);
+  const had = new Set(known.map(({ publicId }) => publicId));
+  return filings.filter(({ accession }) => !had.has(accession));
 }

@@ -25,7 +25,10 @@ async function watched() {
     await live.signalled();
     const rounds = (await live.rounds()).slice(told);
     told += rounds.length;
-    return rounds.map(({ name }) => ({ ...live.summary(name), ids: live.rows(name).map(({ id }) => id) }));
+    return rounds.map(({ name }) => ({
+      ...live.summary(name),
+      ids: (live.rows(name) ?? []).map(({ id }) => id),
+    }));
   }
   return { live, news, inbox, at: (name) => join(inbox, name) };
 }
@@ -87,7 +90,14 @@ test('a correction is scored but stays out of the live record, and a time to com
 test('a document waits for its row in the manifest, and a folder that has gone is a failed feed', async () => {
   const { live, news, inbox, at } = await watched();
   writeFileSync(at('one.txt'), 'Orders doubled in the quarter.');
-  expect(await news()).toMatchObject([{ ids: [], unscored: [{ state: 'excluded' }] }]);
+  expect(await news()).toMatchObject([
+    {
+      status: 'incomplete',
+      cause: expect.stringMatching(/was refused, such as .*one\.txt/),
+      ids: [],
+      unscored: [{ state: 'excluded' }],
+    },
+  ]);
   writeFileSync(at('manifest.csv'), 'file,ticker,released_at\none.txt,AAA,2024-05-06T17:00:00-04:00\n');
   expect(await news()).toMatchObject([{ scored: 1, unscored: [] }]);
   writeFileSync(at('two.txt'), 'Orders halved in the quarter.');

@@ -1,8 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { text } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { openScheduler } from '../../../apps/scheduler/open-scheduler.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
 import { publishSignals } from '../../../apps/scheduler/signals.ts';
@@ -10,22 +7,11 @@ import { deliverDue, webhookOf } from '../../../apps/scheduler/webhook.ts';
 import { filing, until } from '../../support/installation.ts';
 import { liveDesk, newYork, setClock } from '../../support/live-desk.ts';
 import { failing } from '../../support/model-server.ts';
-
-const SECRET = 'a-secret-for-this-test';
-const PATH = '/hooks/path-token';
+import { PATH, SECRET, startReceiver } from '../../support/webhook-receiver.ts';
 
 async function deskWithWebhook(options) {
-  const receiver = { status: 204, calls: [] };
-  const server = createServer(async (request, response) => {
-    const body = await text(request);
-    receiver.calls.push({ path: request.url, headers: request.headers, body, ...JSON.parse(body || '{}') });
-    if (receiver.status) response.writeHead(receiver.status, { location: '/elsewhere' }).end(PATH);
-    else response.destroy();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close());
-  const url = `http://127.0.0.1:${server.address().port}${PATH}`;
-  const args = ['--tickers', 'AAA,BBB', '--webhook-url', url, '--webhook-secret', SECRET];
+  const receiver = await startReceiver();
+  const args = ['--tickers', 'AAA,BBB', ...receiver.args];
   const live = await liveDesk({ at: '2024-05-07T03:30', args, ...options });
   const deliverAt = (time, desk = live.desk) => {
     setClock(time);
