@@ -25,11 +25,8 @@ export class OutageError extends Error {
 
 /** The task is not to be done now, as when its run has been paused. It is handed back at no cost, and due after this wait. */
 export class Postponed extends Error {
-  readonly waitSeconds: number;
-
-  constructor(waitSeconds = 0) {
+  constructor(readonly waitSeconds = 0) {
     super('postponed');
-    this.waitSeconds = waitSeconds;
   }
 }
 

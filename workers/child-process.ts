@@ -24,14 +24,11 @@ export class Crash extends Error {}
 
 /** One of the bundle's programs. It starts with the first call, and again after a crash or an `end`. */
 export class ChildProgram<Input, Output> {
-  private readonly program: string;
   private readonly waiting = new Map<number, Waiting<Output>>();
   private child: { process: ChildProcess; ended: Promise<void> } | undefined;
   private lastId = 0;
 
-  constructor(program: string) {
-    this.program = program;
-  }
+  constructor(private readonly program: string) {}
 
   /** A cancelled call settles once the child has let go of it. */
   call(input: Input, { signal, ask }: { signal?: AbortSignal; ask?: Ask } = {}): Promise<Output> {

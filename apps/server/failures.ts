@@ -13,11 +13,12 @@ type HttpFault = { status?: number; expose?: boolean; limit?: number };
 /** A request that is turned down with a status of its own. */
 export class Refusal extends Error {
   override name = 'Refusal';
-  readonly status: number;
 
-  constructor(status: number, message: string) {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
     super(message);
-    this.status = status;
   }
 }
 

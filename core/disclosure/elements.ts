@@ -25,16 +25,13 @@ export function readElements(html: string, handler: ElementHandler): void {
 }
 
 class Nesting implements TagHandler {
-  private readonly handler: ElementHandler;
   /** For each name, the depths at which it is open: no end tag has to search. */
   private readonly depths = new Map<string, number[]>();
   private readonly tables = this.depthsOf('table');
   /** For each open element, the list that holds its depth. */
   private readonly open: number[][] = [];
 
-  constructor(handler: ElementHandler) {
-    this.handler = handler;
-  }
+  constructor(private readonly handler: ElementHandler) {}
 
   text(text: string): void {
     this.handler.text(text);

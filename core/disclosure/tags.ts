@@ -36,8 +36,6 @@ export function scanHtml(html: string, handler: TagHandler): void {
 /** Nine tenths of a filing are the same few styled tags over and over, so each distinct tag is read once. */
 class TagReader implements TokenizerCallbacks {
   unended: { from: number; opening: RegExp } | undefined;
-  private readonly html: string;
-  private readonly handler: TagHandler;
   private readonly known = new Map<string, Tag>();
   private nameStart = 0;
   private nameEnd = 0;
@@ -45,10 +43,10 @@ class TagReader implements TokenizerCallbacks {
   private readonly spans: number[] = [];
   private spanCount = 0;
 
-  constructor(html: string, handler: TagHandler) {
-    this.html = html;
-    this.handler = handler;
-  }
+  constructor(
+    private readonly html: string,
+    private readonly handler: TagHandler,
+  ) {}
 
   ontext(start: number, end: number): void {
     if (this.unended) return;

@@ -39,13 +39,10 @@ export class ServiceDown extends OutageError {
 
 /** GET requests to a rate-limited service, each in its turn at the gate. */
 export class OutsideService {
-  private readonly options: ServiceOptions;
   private readonly dispatcher = outgoingDispatcher({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
   private serverErrorsInARow = 0;
 
-  constructor(options: ServiceOptions) {
-    this.options = options;
-  }
+  constructor(private readonly options: ServiceOptions) {}
 
   async get(url: string, signal: AbortSignal): Promise<HttpReply> {
     const reply = await this.send(url, signal);

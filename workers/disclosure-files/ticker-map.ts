@@ -26,12 +26,10 @@ export const COLUMNS = {
 
 /** The user's word on which firm had which ticker when. */
 export class TickerMap {
-  readonly listings: TickerPeriod[];
   private readonly byCik = new Map<number, TickerPeriod[]>();
   private readonly byTicker = new Map<string, TickerPeriod[]>();
 
-  constructor(listings: TickerPeriod[] = []) {
-    this.listings = listings;
+  constructor(readonly listings: TickerPeriod[] = []) {
     for (const listing of listings) {
       const { cik, ticker } = listing;
       if (!this.byCik.get(cik)?.push(listing)) this.byCik.set(cik, [listing]);

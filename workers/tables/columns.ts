@@ -27,12 +27,10 @@ export interface Layout<Name extends string> {
 }
 
 export class Columns<Name extends string> {
-  private readonly spec: ColumnSpec<Name>;
   private readonly accepted: [Name, string[]][];
   private readonly known: Set<string>;
 
-  constructor(spec: ColumnSpec<Name>) {
-    this.spec = spec;
+  constructor(private readonly spec: ColumnSpec<Name>) {
     this.accepted = (Object.keys(spec.columns) as Name[]).map((name) => [
       name,
       spec.columns[name].map(keyOf),

@@ -21,13 +21,12 @@ export class Conventions {
   dateOrders: DateOrder[] | null;
   /** `unknown` once the file has been searched in vain. */
   decimal: DecimalMark | 'unknown' | null;
-  private readonly settings: TableSettings;
-  private readonly semicolons: boolean;
   private readonly spellings = new Map<string, Spelling>();
 
-  constructor(settings: TableSettings, semicolons = false) {
-    this.settings = settings;
-    this.semicolons = semicolons;
+  constructor(
+    private readonly settings: TableSettings,
+    private readonly semicolons = false,
+  ) {
     this.dateOrders = settings.dateOrder ? [settings.dateOrder] : null;
     this.decimal = settings.decimal ?? null;
   }

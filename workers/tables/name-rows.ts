@@ -19,9 +19,6 @@ const WIDEST_NOTE = 2;
 
 /** Gives rows their columns' names: from their own keys, or from the header that it finds above them. */
 export class RowNamer<Name extends string> {
-  private readonly path: string;
-  private readonly columns: Columns<Name>;
-  private readonly conventions: Conventions;
   private sheet: string | undefined;
   private search: Search | null = null;
   private header: Layout<Name> | null = null;
@@ -29,11 +26,11 @@ export class RowNamer<Name extends string> {
   private notes: Problem | null = null;
   private keyed: { keys: string[]; layout: Layout<Name> } | null = null;
 
-  constructor(path: string, columns: Columns<Name>, conventions: Conventions) {
-    this.path = path;
-    this.columns = columns;
-    this.conventions = conventions;
-  }
+  constructor(
+    private readonly path: string,
+    private readonly columns: Columns<Name>,
+    private readonly conventions: Conventions,
+  ) {}
 
   /** No header can come any more, so the rest of the file need not be read. */
   get hopeless(): boolean {

@@ -30,17 +30,12 @@ export interface MomentColumns<Name> {
 
 /** Each reader gives null for an empty or absent cell, and throws an InputError that names a bad one. */
 export class TableRow<Name extends string> {
-  private readonly path: string;
-  private readonly raw: Cells;
-  private readonly layout: Layout<Name>;
-  private readonly conventions: Conventions;
-
-  constructor(path: string, raw: Cells, layout: Layout<Name>, conventions: Conventions) {
-    this.path = path;
-    this.raw = raw;
-    this.layout = layout;
-    this.conventions = conventions;
-  }
+  constructor(
+    private readonly path: string,
+    private readonly raw: Cells,
+    private readonly layout: Layout<Name>,
+    private readonly conventions: Conventions,
+  ) {}
 
   get line(): number {
     return this.raw.line;

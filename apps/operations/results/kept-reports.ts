@@ -26,16 +26,16 @@ export interface Report {
 
 /** The result files of the runs that were last looked at, kept until the process ends. */
 export class KeptReports {
-  private readonly db: Queries;
-  private readonly study: StudyInChild;
   private readonly reports = new LRUCache<string, Report>({
     max: KEPT_REPORTS,
     dispose: (report) => report.writing === null && removeFiles(report),
   });
 
-  constructor(db: Queries, study: StudyInChild, lifetime: Lifetime) {
-    this.db = db;
-    this.study = study;
+  constructor(
+    private readonly db: Queries,
+    private readonly study: StudyInChild,
+    lifetime: Lifetime,
+  ) {
     lifetime.defer(() => this.reports.clear());
   }
 

@@ -132,14 +132,13 @@ async function receive(
 
 /** The requests for one model. Every failure is an InputError or an OutageError that names the model. */
 export class HubClient {
-  readonly name: string;
-  private readonly options: HostOptions;
   private readonly hubUrl: string;
   private readonly dispatcher = outgoingDispatcher();
 
-  constructor(name: string, options: HostOptions) {
-    this.name = name;
-    this.options = options;
+  constructor(
+    readonly name: string,
+    private readonly options: HostOptions,
+  ) {
     this.hubUrl = options.hub.endpoint.replace(/\/+$/, '');
   }
 

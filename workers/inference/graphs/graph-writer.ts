@@ -25,16 +25,13 @@ type Attributes = Record<string, number | number[] | { float: number }>;
 
 /** Writes an ONNX graph into a folder. Weights go straight to disk, so memory holds one at a time. */
 export class GraphWriter {
-  private readonly folder: string;
   private readonly nodes: MessageInitShape<typeof NodeProtoSchema>[] = [];
   private readonly tensors: MessageInitShape<typeof TensorProtoSchema>[] = [];
   private readonly inputs: MessageInitShape<typeof ValueInfoProtoSchema>[] = [];
   private readonly outputs: MessageInitShape<typeof ValueInfoProtoSchema>[] = [];
   private dataBytes = 0;
 
-  constructor(folder: string) {
-    this.folder = folder;
-  }
+  constructor(private readonly folder: string) {}
 
   input(name: string, type: 'FLOAT' | 'INT64', shape: (number | string)[]): Value {
     const dim = shape.map((size) => ({

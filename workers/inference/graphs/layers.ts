@@ -10,17 +10,16 @@ const REBIAS = (127 - 15) << 10;
 
 /** Turns a checkpoint's named tensors into parts of a graph. Activations hold a token to a row. */
 export class Layers {
-  readonly graph: GraphWriter;
-  readonly weights: Weights;
-  readonly precision: Precision;
   private readonly int8Product: Multiply;
   /** The inputs of the products that int8 would take, in order. */
   private readonly metered = new Set<Value>();
 
-  constructor(graph: GraphWriter, weights: Weights, precision: Precision, squares?: Float32Array) {
-    this.graph = graph;
-    this.weights = weights;
-    this.precision = precision;
+  constructor(
+    readonly graph: GraphWriter,
+    readonly weights: Weights,
+    readonly precision: Precision,
+    squares?: Float32Array,
+  ) {
     this.int8Product = int8Products(graph, squares ?? new Float32Array());
   }
 

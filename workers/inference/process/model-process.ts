@@ -6,13 +6,10 @@ import type { Call, InputOf, Operation, OutputOf, Request } from './operations.t
 /** A child process that takes calls in turn. Ending a thread in the middle of a pass would abort the program. */
 export class ModelProcess {
   private readonly turns = pLimit(1);
-  private readonly stopped: AbortSignal;
   private readonly child = new ChildProgram<Request, unknown>('workers/inference/process/child-main');
 
   /** Once `stopped` aborts, no call starts. */
-  constructor(stopped: AbortSignal) {
-    this.stopped = stopped;
-  }
+  constructor(private readonly stopped: AbortSignal) {}
 
   call<O extends Operation>(operation: O, input: InputOf<O>, call: Partial<Call> = {}): Promise<OutputOf<O>> {
     const work = this.turns(() => this.exchange({ operation, input }, call));

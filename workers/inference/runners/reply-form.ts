@@ -75,14 +75,12 @@ export class SentenceWriter {
   readonly tokens: number[] = [];
   /** Set once the sentence is over. */
   ending: 'stop' | 'length' | undefined;
-  private readonly tokenizer: Tokenizer;
-  private readonly maxTokens: number;
   private written = '';
 
-  constructor(tokenizer: Tokenizer, maxTokens: number) {
-    this.tokenizer = tokenizer;
-    this.maxTokens = maxTokens;
-  }
+  constructor(
+    private readonly tokenizer: Tokenizer,
+    private readonly maxTokens: number,
+  ) {}
 
   /** A sentence that ran out of room stops at a whole word, and shows that it was cut. */
   get sentence(): string {

@@ -61,11 +61,7 @@ export async function openSession(
 
 /** How many tokens a pass may take. It halves when the device runs out of memory, and stays there. */
 export class PassSize {
-  tokens: number;
-
-  constructor(tokens: number) {
-    this.tokens = tokens;
-  }
+  constructor(public tokens: number) {}
 
   /** Runs a pass of `count` items, each of `tokensEach`. Gives nothing if it must be tried again with fewer. */
   async attempt<T>(count: number, tokensEach: number, pass: () => Promise<T>): Promise<T | undefined> {

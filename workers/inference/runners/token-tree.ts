@@ -25,8 +25,6 @@ export interface TreeNode {
  */
 export class TokenTree {
   static readonly capacity = MAX_CONTEXT_TOKENS;
-  private readonly model: Decoder;
-  private readonly run: RunGraph;
   private readonly passSize: PassSize;
   private readonly rowWidth: number;
   private readonly cache = new Map<string, Float32Array>();
@@ -34,10 +32,12 @@ export class TokenTree {
   private pending: TreeNode[] = [];
   private cached = FIRST_SLOT;
 
-  constructor(model: Decoder, run: RunGraph, device: Device) {
+  constructor(
+    private readonly model: Decoder,
+    private readonly run: RunGraph,
+    device: Device,
+  ) {
     this.passSize = new PassSize(TOKENS_PER_PASS[device === 'cpu' ? 'cpu' : 'gpu']);
-    this.model = model;
-    this.run = run;
     this.rowWidth = model.keyHeads * model.headWidth;
     for (let layer = 0; layer < model.layers; layer++) {
       for (const part of ['keys', 'values']) {
