@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isRecord } from './panel/records.ts';
 
 /** 128 bits of SHA-256: short enough for keys and queue names, and far from any collision. */
 export function hashOf(text: string): string {
@@ -8,10 +9,6 @@ export function hashOf(text: string): string {
 /** Ignores the order of keys, which Postgres does not keep in a `jsonb` value. */
 export function hashOfValue(value: unknown): string {
   return hashOf(JSON.stringify(value, (_, item: unknown) => (isRecord(item) ? withSortedKeys(item) : item)));
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function withSortedKeys(record: Record<string, unknown>): Record<string, unknown> {

@@ -98,6 +98,25 @@ export class ChildProgram<Input, Output> {
   }
 }
 
+/** One call in a process of its own. Whatever goes wrong there is the input's fault, and `crashed` opens a crash's message. */
+export async function callOnce<Input, Output>(
+  program: string,
+  input: Input,
+  crashed: string,
+  signal = new AbortController().signal,
+): Promise<Output> {
+  signal.throwIfAborted();
+  const child = new ChildProgram<Input, Output>(program);
+  try {
+    return await abortable(child.call(input), signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new InputError((error instanceof Crash ? `${crashed} ` : '') + messageOf(error));
+  } finally {
+    await child.end();
+  }
+}
+
 /** For the child's own program, which lives for exactly as long as its parent. */
 export function serveParent<Input, Question = void, Answer = void>(
   serve: (input: Input, call: ChildCall<Question, Answer>) => Promise<unknown>,

@@ -1,7 +1,7 @@
 import { MultiBar, Presets, type SingleBar } from 'cli-progress';
 import type { DestinationStream } from 'pino';
 import prettyBytes from 'pretty-bytes';
-import prettyMs from 'pretty-ms';
+import { count, duration, rate } from '../../core/report/numbers.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { Progress, Step } from '../runtime/progress.ts';
 
@@ -85,10 +85,9 @@ export class TerminalProgress implements Progress {
 }
 
 function describe({ done, total, unit }: Step, perSecond: number): string {
-  const amount = (value: number): string =>
-    unit === 'bytes' ? prettyBytes(value) : value.toLocaleString('en-US', { maximumFractionDigits: 1 });
-  const count = `${amount(done)} of ${amount(total)}`;
-  if (done >= total || !(perSecond > 0 && Number.isFinite(perSecond))) return count;
-  const rate = perSecond < 1 ? `${amount(perSecond * 60)}/min` : `${amount(perSecond)}/s`;
-  return `${count}, ${rate}, ${prettyMs(Math.ceil((total - done) / perSecond) * 1000, { unitCount: 2 })} left`;
+  const amount = unit === 'bytes' ? prettyBytes : count;
+  const share = `${amount(done)} of ${amount(total)}`;
+  if (done >= total || !(perSecond > 0 && Number.isFinite(perSecond))) return share;
+  const speed = unit === 'bytes' ? `${prettyBytes(perSecond)}/s` : rate(perSecond);
+  return `${share}, ${speed}, ${duration(Math.ceil((total - done) / perSecond))} left`;
 }

@@ -1,7 +1,7 @@
 import { InputError, messageOf, OutageError } from '../../core/errors.ts';
 import type { Agent, Panel } from '../../core/judgment/judgment.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
-import type { Finbert } from '../../workers/stages/finbert/finbert.ts';
+import type { SentenceClassifier } from '../../workers/stages/finbert/classifier.ts';
 import type { Session } from '../runtime/connections.ts';
 import { createModelHost } from '../runtime/model-host.ts';
 import {
@@ -25,19 +25,13 @@ export async function prepareModels(
   how: Pick<ModelSurroundings, 'trustsTerms' | 'onWait'> = {},
 ): Promise<HostModels> {
   const host = createModelHost(settings, progress, lifetime);
-  const surroundings = {
-    host,
-    lifetime,
-    db: pipeline.db,
-    say: (line: string): void => progress.say(line),
-    ...how,
-  };
+  const surroundings = { host, lifetime, db: pipeline.db, say: progress.say.bind(progress), ...how };
   const prepareAgents = await findAgentModels(agents, settings, surroundings);
   const prepareFinbert = await findFinbertModel(settings, surroundings);
   return { agents: await prepareAgents(), tone: await prepareFinbert() };
 }
 
-export type FinbertChoice = { finbert: Finbert; missing?: never } | { finbert: null; missing: string };
+export type FinbertChoice = { finbert: SentenceClassifier | null; missing?: string };
 
 /** As `findAgentModels`. No prediction needs the baseline, so a download that fails only leaves it out. */
 export async function findFinbertModel(

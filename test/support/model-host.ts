@@ -5,6 +5,7 @@ import { onTestFinished } from 'vitest';
 import { proseSentences } from '../../core/disclosure/sentences.ts';
 import { ModelHost } from '../../workers/inference/model-host.ts';
 import { findFinbert } from '../../workers/stages/finbert/finbert.ts';
+import { scoreTones } from '../../workers/stages/finbert/stage.ts';
 import { scratchFolder } from './cli.ts';
 
 export const NEVER = new AbortController().signal;
@@ -41,7 +42,7 @@ export async function preparedFinbert(folder, options) {
 
 export async function scoreText(finbert, text) {
   const sentences = proseSentences(text);
-  const { tone, fresh } = await finbert.score(sentences, NEVER, new Map());
+  const { tone, fresh } = await scoreTones(finbert, { sentences, parts: [], known: new Map() }, NEVER);
   return { ...tone, sentences: sentences.flatMap((sentence) => fresh.get(sentence)) };
 }
 

@@ -1,13 +1,15 @@
 import pLimit from 'p-limit';
 import { hasWords } from '../../core/disclosure/line.ts';
-import { InputError, messageOf } from '../../core/errors.ts';
-import { ChildProgram, Crash } from '../child-process.ts';
+import { InputError } from '../../core/errors.ts';
+import { callOnce } from '../child-process.ts';
 
 /** A small PDF may unpack to gigabytes, or draw one shape without end. */
 const LIMITS = { megabytes: 500, seconds: 120 };
 /** A scan may bear a stamp or a page number as text. */
 const MIN_WORDS_A_PAGE = 3;
 const UNMAPPED = /(?!\s)[\p{Cc}\p{Co}\ufffd]/gu;
+const READER = 'workers/disclosure-files/pdf-main';
+const CRASHED = 'reading the PDF ended the process that did it';
 
 export type PdfOrder = { bytes: Uint8Array; limits: typeof LIMITS };
 
@@ -23,7 +25,8 @@ export async function readPdf(
   bytes: Uint8Array,
   limits = LIMITS,
 ): Promise<{ text: string; hasPageWithoutText: boolean }> {
-  const pages = await inTurn(() => pagesFromChild({ bytes, limits }));
+  // Each PDF has a process of its own, so that one which exhausts the memory takes no paid call down with it.
+  const pages = await inTurn(() => callOnce<PdfOrder, string[]>(READER, { bytes, limits }, CRASHED));
   const text = pages.join('\f');
   if (text.replace(UNMAPPED, '').length < text.length * 0.7) {
     throw new InputError("the PDF's fonts do not say which letters they draw; run OCR on it");
@@ -32,17 +35,4 @@ export async function readPdf(
     throw new InputError('the PDF has no text layer, as with a scan; run OCR on it');
   }
   return { text, hasPageWithoutText: pages.some((page) => !hasWords(page, MIN_WORDS_A_PAGE)) };
-}
-
-/** Each PDF has a process of its own, so that one which exhausts the memory takes no paid call down with it. */
-async function pagesFromChild(order: PdfOrder): Promise<string[]> {
-  const child = new ChildProgram<PdfOrder, string[]>('workers/disclosure-files/pdf-main');
-  try {
-    return await child.call(order);
-  } catch (error) {
-    const crash = error instanceof Crash ? 'reading the PDF ended the process that did it ' : '';
-    throw new InputError(crash + messageOf(error));
-  } finally {
-    await child.end();
-  }
 }

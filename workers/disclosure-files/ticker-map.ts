@@ -1,4 +1,5 @@
 import { mayBeCommonStock, sameTicker, tickerKey } from '../../core/market/ticker.ts';
+import { groupBy } from '../../core/panel/records.ts';
 import { readTable, readWholeTable } from '../tables/read-table.ts';
 import { identifierIn, TICKER_HEADERS, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';
@@ -26,16 +27,12 @@ export const COLUMNS = {
 
 /** The user's word on which firm had which ticker when. */
 export class TickerMap {
-  private readonly byCik = new Map<number, TickerPeriod[]>();
-  private readonly byTicker = new Map<string, TickerPeriod[]>();
+  private readonly byCik: Map<number, TickerPeriod[]>;
+  private readonly byTicker: Map<string, TickerPeriod[]>;
 
   constructor(readonly listings: TickerPeriod[] = []) {
-    for (const listing of listings) {
-      const { cik, ticker } = listing;
-      if (!this.byCik.get(cik)?.push(listing)) this.byCik.set(cik, [listing]);
-      if (!this.byTicker.get(tickerKey(ticker))?.push(listing))
-        this.byTicker.set(tickerKey(ticker), [listing]);
-    }
+    this.byCik = groupBy(listings, ({ cik }) => cik);
+    this.byTicker = groupBy(listings, ({ ticker }) => tickerKey(ticker));
   }
 
   /**

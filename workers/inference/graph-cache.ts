@@ -5,8 +5,9 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { hashOf, hashOfValue } from '../../core/hash.ts';
+import { exclusively } from '../file-lock.ts';
 import type { Architecture } from './architecture.ts';
-import { exclusively, readNote, writeNote } from './cache-files.ts';
+import { readNote, writeNote } from './cache-files.ts';
 import type { Checkpoint } from './checkpoints/checkpoint.ts';
 import { type BuiltGraph, GRAPH_VERSION } from './graphs/built-graph.ts';
 import type { Device, HostOptions, Precision } from './host-options.ts';
@@ -64,7 +65,7 @@ export async function cachedGraph<A extends Architecture>(
 
   async function build(): Promise<Precision> {
     await checkpoint.fetch([...tokenizerFiles, ...weightFiles]);
-    return exclusively(home, options, async () => {
+    return exclusively(home, options.signal, async () => {
       await rm(drafts, { recursive: true, force: true });
       try {
         const known = await knownPrecision();

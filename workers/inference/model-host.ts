@@ -21,8 +21,8 @@ import { chooseDevice } from './choose-device.ts';
 import { cachedGraph, UnfitDevice } from './graph-cache.ts';
 import type { BuiltGraph } from './graphs/built-graph.ts';
 import type { Device, HostOptions, Precision } from './host-options.ts';
+import type { InputOf, OutputOf } from './process/child-main.ts';
 import { ModelProcess } from './process/model-process.ts';
-import type { InputOf, OutputOf } from './process/operations.ts';
 import { readChatTemplate } from './runners/chat-template.ts';
 import { CORES } from './runners/session.ts';
 

@@ -6,7 +6,7 @@ import type { ModelOffer, Setup } from '../../core/setup.ts';
 import type { Database } from '../../db/database.ts';
 import type { AgentModel } from '../clients/llm/open-server.ts';
 import type { PriceProvider } from '../clients/prices/provider.ts';
-import type { Finbert } from './finbert/finbert.ts';
+import type { SentenceClassifier } from './finbert/classifier.ts';
 
 /** The smallest context of the paper's pool, taken for a server that does not tell its own. */
 export const ASSUMED_CONTEXT = 32_768;
@@ -22,7 +22,7 @@ export interface Host {
   /** Whether it was asked to serve this role, or this one name of a role. */
   serves(name: string): boolean;
   agents: Record<string, AgentModel>;
-  finbert: Finbert | null;
+  finbert: SentenceClassifier | null;
   /** These two load their clients only when they are called. */
   openEdgar(): Promise<FetchSubmission>;
   openPriceProviders(): Promise<Record<string, PriceProvider>>;

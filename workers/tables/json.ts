@@ -1,5 +1,6 @@
 import { InputError, messageOf } from '../../core/errors.ts';
 import { keyOf } from '../../core/header-key.ts';
+import { isRecord } from '../../core/panel/records.ts';
 import { LIMITS } from './limits.ts';
 import { quoted } from './quoted.ts';
 import { type Batches, checkRowSize, type Place, type RawRow } from './raw-row.ts';
@@ -71,7 +72,7 @@ function withoutNaN(json: string): string {
 }
 
 function rowsOfValue(value: unknown, place: Place): RawRow[] {
-  const records = isObject(value) ? recordsWithin(value) : null;
+  const records = isRecord(value) ? recordsWithin(value) : null;
   return (
     records?.map((record, index) => rowOf(record, { ...place, record: index + 1 })) ?? [rowOf(value, place)]
   );
@@ -88,8 +89,8 @@ function recordsWithin(object: Record<string, unknown>): unknown[] | null {
   const wrapped = series
     ? byDate(object[series])
     : WRAPPER_KEYS.map((key) => object[key]).find(Array.isArray);
-  if (wrapped?.some(isObject) && !('text' in object)) return withTicker(wrapped, object);
-  if (!values[0] || !values.every(isObject)) return null;
+  if (wrapped?.some(isRecord) && !('text' in object)) return withTicker(wrapped, object);
+  if (!values[0] || !values.every(isRecord)) return null;
   const dated = byDate(object);
   if (dated) return dated;
   if ('0' in object) return values;
@@ -112,8 +113,8 @@ function withColumns(columns: unknown[], rows: unknown[][], index: unknown): unk
 }
 
 function byDate(value: unknown): unknown[] | null {
-  if (!isObject(value) || !Object.keys(value).every((key) => DATED.test(key))) return null;
-  return Object.entries(value).map(([date, row]) => (isObject(row) ? { '': date, ...row } : row));
+  if (!isRecord(value) || !Object.keys(value).every((key) => DATED.test(key))) return null;
+  return Object.entries(value).map(([date, row]) => (isRecord(row) ? { '': date, ...row } : row));
 }
 
 /** A service names the ticker once, beside the rows or in an object of notes: `{"meta": {"symbol": ...}}`. */
@@ -122,15 +123,15 @@ function withTicker(records: unknown[], wrapper: Record<string, unknown>): unkno
     Object.keys(object).find((key) => TICKER_KEYS.has(keyOf(key.replace(/^\d+\. /, ''))));
   const notes = Object.keys(wrapper).filter((key) => /^meta/i.test(key));
   const ticker = [wrapper, ...notes.map((key) => wrapper[key])]
-    .filter(isObject)
+    .filter(isRecord)
     .map((it) => it[tickerKeyIn(it) ?? ''])
     .find((it) => typeof it === 'string');
   if (!ticker) return records;
-  return records.map((row) => (isObject(row) && !tickerKeyIn(row) ? { ...row, ticker } : row));
+  return records.map((row) => (isRecord(row) && !tickerKeyIn(row) ? { ...row, ticker } : row));
 }
 
 function rowOf(value: unknown, place: Place): RawRow {
-  if (!isObject(value)) return { ...place, problem: 'it is not a JSON object with named fields' };
+  if (!isRecord(value)) return { ...place, problem: 'it is not a JSON object with named fields' };
   const [keys, cells] = [Object.keys(value), Object.values(value)];
   if (keys.length === 1 && REFUSAL_KEYS.includes(keys[0] as string))
     return {
@@ -138,10 +139,6 @@ function rowOf(value: unknown, place: Place): RawRow {
       problem: `it holds a service's message and no data (${quoted(cells[0])}); download it again`,
     };
   return { ...place, keys, cells };
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /**

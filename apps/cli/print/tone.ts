@@ -1,4 +1,4 @@
-import { count, counted, figure } from '../../../core/report/numbers.ts';
+import { count, counted, figure, signedFigure } from '../../../core/report/numbers.ts';
 import type { Accuracies } from '../../operations/tone/accuracy.ts';
 import { type DocumentTone, topLabel } from '../../operations/tone/results.ts';
 import type { ToneResult } from '../../operations/tone/tone.ts';
@@ -16,11 +16,11 @@ function describeTone({ id, label, tone, counts, dictionary, sentences = [] }: D
   const tallied = Object.entries(counts).map(([name, n]) => `${n} ${name}`);
   const heading = [
     (label ?? 'none').padEnd(width),
-    tone !== undefined && signed(tone).padStart(6),
+    tone !== undefined && signedFigure(tone).padStart(6),
     id,
     `(sentences: ${tallied.join(', ')})`,
     dictionary &&
-      `(dictionary: ${dictionary.label} ${signed(dictionary.tone)}; words: ${dictionary.positive} positive, ${dictionary.negative} negative)`,
+      `(dictionary: ${dictionary.label} ${signedFigure(dictionary.tone)}; words: ${dictionary.positive} positive, ${dictionary.negative} negative)`,
   ];
   const lines = sentences.map(({ text, probabilities, dictionary: words }) => {
     const likeliest = topLabel(probabilities);
@@ -32,10 +32,6 @@ function describeTone({ id, label, tone, counts, dictionary, sentences = [] }: D
     ];
   });
   return [heading, ...lines].map((cells) => cells.filter(Boolean).join('  ')).join('\n');
-}
-
-function signed(tone: number): string {
-  return tone.toLocaleString('en-US', { signDisplay: 'exceptZero', minimumFractionDigits: 3 });
 }
 
 function describeAccuracy({ methods }: Accuracies): string {

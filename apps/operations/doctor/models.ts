@@ -4,6 +4,7 @@ import { departuresOfTerms, type Terms, TOPICS } from '../../../core/judgment/te
 import { textBudget } from '../../../core/judgment/text-budget.ts';
 import { ADDED, servedAs } from '../../../core/panel/agent-names.ts';
 import { agentsIn, memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
+import { groupBy } from '../../../core/panel/records.ts';
 import { chooseDevice } from '../../../workers/inference/choose-device.ts';
 import type { HostOptions } from '../../../workers/inference/host-options.ts';
 import { ModelProcess } from '../../../workers/inference/process/model-process.ts';
@@ -21,13 +22,10 @@ import type { Check, Finding, Findings, Surroundings } from './check.ts';
 const SAMPLE = 'Revenue rose 12% in the quarter. The company raised its outlook, and sees no new risks.';
 
 export function agentChecks(options: DoctorSettings): Check[] {
-  const sharing = new Map<string, [Agent, ...Agent[]]>();
   const kept = PAPER_AGENTS.filter((agent) => !options.dropAgent?.includes(agent));
-  for (const agent of [...kept, ...(options.addAgent ? [ADDED] : [])]) {
-    const choice = JSON.stringify(choiceOf(agent, options));
-    if (!sharing.get(choice)?.push(agent)) sharing.set(choice, [agent]);
-  }
-  return [...sharing.values()].map(([agent, ...others]): Check => {
+  const agents = [...kept, ...(options.addAgent ? [ADDED] : [])];
+  const sharing = groupBy(agents, (agent) => JSON.stringify(choiceOf(agent, options)));
+  return [...sharing.values()].map(([agent = ADDED, ...others]): Check => {
     const onServer = choiceOf(agent, options).url !== undefined;
     return {
       name: sharing.size === 1 ? 'agents' : [agent, ...others].join('+'),

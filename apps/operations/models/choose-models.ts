@@ -4,8 +4,7 @@ import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
 import { describeTerms } from '../../../core/judgment/terms.ts';
 import { servedAs } from '../../../core/panel/agent-names.ts';
 import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
-import type { ModelOffer, ModelSpec, Setup } from '../../../core/setup.ts';
-import { agentsOf } from '../../../core/setup.ts';
+import { agentsOf, type ModelOffer, type ModelSpec, type Setup } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
 import { type LiveWorker, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
@@ -40,7 +39,7 @@ export async function freezeHere(
   trustsTerms: boolean,
 ): Promise<{ frozen: Frozen; models: HostModels }> {
   const models = await prepareModels(session, options, agentsIn(prompts), { trustsTerms });
-  return { models, frozen: await frozenOf(options, prompts, models, {}, undefined) };
+  return { models, frozen: await frozenOf(options, prompts, models) };
 }
 
 /**
@@ -72,8 +71,8 @@ async function frozenOf(
   options: FreezeOptions,
   prompts: Prompts,
   { agents, tone }: HostModels,
-  offers: Partial<Panel<ModelOffer | undefined>>,
-  toneOffer: ModelOffer | undefined,
+  offers: Partial<Panel<ModelOffer | undefined>> = {},
+  toneOffer?: ModelOffer,
 ): Promise<Frozen> {
   await checkLabels(prompts, agents);
   const pool = panelOf(agentsIn(prompts), (agent) =>

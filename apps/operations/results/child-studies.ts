@@ -1,15 +1,15 @@
 import pLimit from 'p-limit';
 import type pg from 'pg';
-import { InputError, messageOf, rootCauseOf } from '../../../core/errors.ts';
+import { messageOf, rootCauseOf } from '../../../core/errors.ts';
 import type { Target } from '../../../core/market/target.ts';
 import type { Database } from '../../../db/database.ts';
 import { listUnfitted, setFit, updateRun } from '../../../db/runs/runs.ts';
-import { abortable } from '../../../workers/abortable.ts';
-import { ChildProgram, Crash } from '../../../workers/child-process.ts';
+import { callOnce } from '../../../workers/child-process.ts';
 import { repeat } from '../../../workers/repeat.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Lifetime } from '../../runtime/lifetime.ts';
 
+const PROGRAM = 'apps/operations/results/child-main';
 const LOOK_EVERY_MS = 500;
 
 /** Studying a finished run is also what stores its fit, if that is due. */
@@ -37,23 +37,12 @@ export type StudyInChild = (task: StudyTask) => Promise<StudyOutcome>;
  */
 export function childStudies(db: Database, { signal, defer }: Lifetime): StudyInChild {
   const inTurn = pLimit(1);
-  async function study(task: StudyTask): Promise<StudyOutcome> {
-    signal.throwIfAborted();
-    const child = new ChildProgram<StudyOrder, StudyOutcome>('apps/operations/results/child-main');
-    // In a message, since any user of the host can read a process's arguments.
-    const { connectionString, host, port, user, password, database } = db.$client.options;
-    const connection = { connectionString, host, port, user, password, database };
-    try {
-      return await abortable(child.call({ ...task, connection }), signal);
-    } catch (error) {
-      signal.throwIfAborted();
-      throw new InputError((error instanceof Crash ? 'the evaluation was stopped ' : '') + messageOf(error));
-    } finally {
-      await child.end();
-    }
-  }
+  // In a message, since any user of the host can read a process's arguments.
+  const { connectionString, host, port, user, password, database } = db.$client.options;
+  const connection = { connectionString, host, port, user, password, database };
   defer(() => inTurn(() => {}));
-  return (task) => inTurn(study, task);
+  return (task) =>
+    inTurn(() => callOnce(PROGRAM, { ...task, connection }, 'the evaluation was stopped', signal));
 }
 
 /** For as long as the process lives, gives each run that workers finish its fit, as a waiting command would. */

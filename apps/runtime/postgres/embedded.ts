@@ -3,13 +3,14 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { lock } from 'proper-lockfile';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
+import { exclusively } from '../../../workers/file-lock.ts';
 import { PostgresCluster } from './cluster.ts';
 
 const IN_USE = "hashtext('tribunal data folder')";
 const SETTLING = new Set(['57P03', '57P01']);
 const SETTLE_TRIES = 1200;
+const LONGEST_TURN_MS = 120_000;
 const REJOIN_AGAIN_MS = 500;
 const HOST_MARK_EVERY_MS = 5000;
 
@@ -102,20 +103,9 @@ async function refuseOtherHost(hostMark: string): Promise<void> {
   );
 }
 
-/** Starting and stopping happen one command at a time. */
-async function inTurn<T>(folder: string, work: () => Promise<T>): Promise<T> {
-  const release = await lock(folder, {
-    lockfilePath: join(folder, 'private', 'turn.lock'),
-    stale: 10_000,
-    retries: { retries: 1200, minTimeout: 100, maxTimeout: 100 },
-    // A command that was suspended has lost its turn. Postgres's own lock file still keeps the data safe.
-    onCompromised: () => {},
-  });
-  try {
-    return await work();
-  } finally {
-    await release().catch(() => {});
-  }
+/** Starting and stopping happen one command at a time. If a turn lapses, Postgres's own lock file keeps the data safe. */
+function inTurn<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  return exclusively(join(folder, 'private', 'turn'), AbortSignal.timeout(LONGEST_TURN_MS), work);
 }
 
 /** Undefined when no server answers. One that is starting or stopping is waited for. */

@@ -7,9 +7,10 @@ import prettyBytes from 'pretty-bytes';
 import { fetch } from 'undici';
 import { InputError, OutageError, rootCauseOf } from '../../../core/errors.ts';
 import { outgoingDispatcher } from '../../clients/proxy.ts';
+import { exclusively } from '../../file-lock.ts';
 import { hashOfFile } from '../../hash-of-file.ts';
 import { retrying } from '../../repeat.ts';
-import { exclusively, readNote, writeNote } from '../cache-files.ts';
+import { readNote, writeNote } from '../cache-files.ts';
 import type { HostOptions } from '../host-options.ts';
 import type { Checkpoint } from './checkpoint.ts';
 
@@ -59,7 +60,7 @@ export async function hubCheckpoint(
         if (shown)
           options.onProgress({ label: `download ${name}`, done: finished + bytes, total, unit: 'bytes' });
       };
-      await exclusively(wantedFile.path, options, async () => {
+      await exclusively(wantedFile.path, options.signal, async () => {
         if (!existsSync(wantedFile.path)) await download(hub, wantedFile, onBytes, options.signal);
       });
       onBytes(wantedFile.size);

@@ -1,8 +1,8 @@
+import { groupBy } from '../../../core/panel/records.ts';
 import type { Encoder } from '../architecture.ts';
 import type { BuiltGraph } from '../graphs/built-graph.ts';
 import { softmax } from './log-probabilities.ts';
-import type { RunGraph } from './session.ts';
-import { PassSize } from './session.ts';
+import { PassSize, type RunGraph } from './session.ts';
 import { Tokenizer } from './tokenizer.ts';
 
 /** A CPU is fastest while a pass fits its caches, and a GPU only when it is full. */
@@ -29,7 +29,7 @@ export async function openClassifier(graph: BuiltGraph<Encoder>, run: RunGraph):
 
   async function classify(sentences: string[]): Promise<ClassifiedText[][]> {
     const pieces = new Map(sentences.map((sentence) => [sentence, piecesOf(sentence)]));
-    for (const [length, waiting] of byLength([...pieces.values()].flat())) {
+    for (const [length, waiting] of groupBy([...pieces.values()].flat(), ({ ids }) => ids.length)) {
       while (waiting.length > 0) {
         const batch = waiting.slice(0, Math.max(1, Math.floor(passSize.tokens / length)));
         const ids = { values: batch.flatMap((piece) => piece.ids), shape: [batch.length, length] };
@@ -69,10 +69,4 @@ function halvesOf(text: string): string[] {
   const insideCharacter = (text.codePointAt(middle - 1) ?? 0) > 0xffff;
   const cut = insideCharacter ? middle + 1 : middle;
   return [text.slice(0, cut), text.slice(cut)];
-}
-
-function byLength(pieces: Piece[]): Map<number, Piece[]> {
-  const groups = new Map(pieces.map(({ ids }): [number, Piece[]] => [ids.length, []]));
-  for (const piece of pieces) groups.get(piece.ids.length)?.push(piece);
-  return groups;
 }

@@ -1,7 +1,6 @@
 import { type Decoder, MAX_CONTEXT_TOKENS } from '../architecture.ts';
 import type { Device } from '../host-options.ts';
-import type { Feeds, RunGraph } from './session.ts';
-import { PassSize } from './session.ts';
+import { type Feeds, PassSize, type RunGraph } from './session.ts';
 
 /** Attention's memory grows with the tokens of a pass times all that they see, so long prompts go in parts. */
 const TOKENS_PER_PASS = { cpu: 192, gpu: 1024 };

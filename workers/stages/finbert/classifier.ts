@@ -32,9 +32,9 @@ export interface SentenceClassifier {
   classify: Classify;
 }
 
-export interface FoundClassifier<Prepared = SentenceClassifier> {
+export interface FoundClassifier {
   labels: readonly string[];
-  prepare(): Promise<Prepared>;
+  prepare(): Promise<SentenceClassifier>;
 }
 
 interface ClassifierOptions {

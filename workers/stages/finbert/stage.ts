@@ -3,6 +3,7 @@ import type { CallPart } from '../../../core/disclosure/calls/parts.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { type PartTones, spokenParts } from '../../../core/evaluation/part-tones.ts';
 import type { Tone } from '../../../core/judgment/judgment.ts';
+import { type SentenceTone, toneOf } from '../../../core/judgment/tone.ts';
 import { array, insertRows, rowsOf } from '../../../db/database.ts';
 import { isToned } from '../../../db/results/predictions.ts';
 import { loadReadingHashes } from '../../../db/results/readings.ts';
@@ -15,7 +16,7 @@ import { loadTexts } from '../../../db/runs/texts.ts';
 import { tones } from '../../../db/schema/results.ts';
 import { modelQueue, type Stage } from '../../queue/stage.ts';
 import type { Host } from '../host.ts';
-import type { Finbert } from './finbert.ts';
+import type { SentenceClassifier } from './classifier.ts';
 
 const role = 'finbert';
 
@@ -68,8 +69,8 @@ export const finbert: Stage<Input, Toned | null, Host> = {
         const parts = spokenParts(body)
           .map(([part, words]): [CallPart, string[]] => [part, proseSentences(words)])
           .filter(([, own]) => own.length > 0);
-        const all = new Set([...sentences, ...parts.flatMap(([, own]) => own)]);
-        return { text, untoned: { sentences, parts, known: await findSentenceTones(db, spec, [...all]) } };
+        const known = await findSentenceTones(db, spec, allSentences(sentences, parts));
+        return { text, untoned: { sentences, parts, known } };
       }),
     );
   },
@@ -99,18 +100,21 @@ export const finbert: Stage<Input, Toned | null, Host> = {
   },
 };
 
-/** A part's sentences are nearly all the whole text's, so the model sees few of them. */
-async function scoreTones(
-  model: Finbert,
+/** A sentence too long for the model is counted as its pieces. */
+export async function scoreTones(
+  { classify }: SentenceClassifier,
   { sentences, parts, known }: Untoned,
   signal: AbortSignal,
 ): Promise<Toned> {
-  const { tone, fresh } = await model.score(sentences, signal, known);
-  const partTones: PartTones = {};
-  for (const [part, own] of parts) {
-    const scored = await model.score(own, signal, new Map([...known, ...fresh]));
-    for (const [sentence, pieces] of scored.fresh) fresh.set(sentence, pieces);
-    partTones[part] = scored.tone.tone;
-  }
-  return { tone: { ...tone, parts: partTones }, fresh };
+  const unknown = allSentences(sentences, parts).filter((sentence) => !known.has(sentence));
+  const scored = (await classify(unknown, signal)) as SentenceTone[][];
+  const fresh: ScoredSentences = new Map(unknown.map((sentence, at) => [sentence, scored[at] ?? []]));
+  const toneIn = (some: string[]): Tone => toneOf(some.flatMap((it) => known.get(it) ?? fresh.get(it) ?? []));
+  const partTones = Object.fromEntries(parts.map(([part, own]) => [part, toneIn(own).tone]));
+  return { tone: { ...toneIn(sentences), parts: partTones }, fresh };
+}
+
+/** A part's sentences are nearly all the whole text's. */
+function allSentences(sentences: string[], parts: Untoned['parts']): string[] {
+  return [...new Set([...sentences, ...parts.flatMap(([, own]) => own)])];
 }
