@@ -1,7 +1,6 @@
 import { type Decoder, MAX_CONTEXT_TOKENS } from '../architecture.ts';
 import type { Device } from '../host-options.ts';
-import type { Feeds, RunGraph } from './session.ts';
-import { PassSize } from './session.ts';
+import { type Feeds, PassSize, type RunGraph } from './session.ts';
 
 /** Attention's memory grows with the tokens of a pass times all that they see, so long prompts go in parts. */
 const TOKENS_PER_PASS = { cpu: 192, gpu: 1024 };
@@ -25,8 +24,6 @@ export interface TreeNode {
  */
 export class TokenTree {
   static readonly capacity = MAX_CONTEXT_TOKENS;
-  private readonly model: Decoder;
-  private readonly run: RunGraph;
   private readonly passSize: PassSize;
   private readonly rowWidth: number;
   private readonly cache = new Map<string, Float32Array>();
@@ -34,10 +31,12 @@ export class TokenTree {
   private pending: TreeNode[] = [];
   private cached = FIRST_SLOT;
 
-  constructor(model: Decoder, run: RunGraph, device: Device) {
+  constructor(
+    private readonly model: Decoder,
+    private readonly run: RunGraph,
+    device: Device,
+  ) {
     this.passSize = new PassSize(TOKENS_PER_PASS[device === 'cpu' ? 'cpu' : 'gpu']);
-    this.model = model;
-    this.run = run;
     this.rowWidth = model.keyHeads * model.headWidth;
     for (let layer = 0; layer < model.layers; layer++) {
       for (const part of ['keys', 'values']) {
