@@ -4,6 +4,8 @@ import { PROFILES } from '../../core/setup.ts';
 import type { Database, Queries } from '../../db/database.ts';
 import { SharedGate } from '../../db/queue/gates.ts';
 import { TermsBook } from '../../db/runs/terms.ts';
+import { storePrices } from '../../db/spending/limits.ts';
+import type { ProbeAccount } from '../../workers/clients/llm/meter.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
 import type { Pace } from '../../workers/clients/llm/server-agent.ts';
 import type { ModelHost } from '../../workers/inference/model-host.ts';
@@ -15,6 +17,7 @@ import {
   ownSetting,
   type QuestionSettings,
 } from '../runtime/settings/models.ts';
+import { type PaymentSettings, pricesOf } from '../runtime/settings/spending.ts';
 
 /** Beside the text, for the prompt and the reply. */
 const FRAME_TOKENS = 1024;
@@ -33,7 +36,9 @@ export interface ModelSurroundings {
 }
 
 /** A worker has no settings for questions, and must be ready for any. */
-type ServerOptions = AgentSettings & Partial<QuestionSettings> & { blockedAfter?: number };
+type ServerOptions = AgentSettings &
+  Partial<QuestionSettings> &
+  PaymentSettings & { blockedAfter?: number; probes?: ProbeAccount };
 
 type Limits = Record<'concurrency' | 'rpm' | 'tpm', number | undefined>;
 
@@ -120,6 +125,7 @@ async function findModel(
   }
   const { ServerConnection } = await import('../../workers/clients/llm/server-connection.ts');
   const { openServerModel } = await import('../../workers/clients/llm/open-server.ts');
+  const { Meter } = await import('../../workers/clients/llm/meter.ts');
   const server = new ServerConnection({ url, key, timeoutSeconds: settings.llmTimeout });
   lifetime.defer(() => server.close());
   const owner = ownSetting(settings, agent, 'Url') ? agent : 'llm';
@@ -138,6 +144,15 @@ async function findModel(
       wantedTokens: budget ? budget + FRAME_TOKENS : ASSUMED_CONTEXT,
       declaredTokens: settings.llmContext,
       pace: db && paceOf(db, `${server.address} ${model ?? ''}`, limits, lifetime.signal),
+      meterFor:
+        db &&
+        (async ({ name }) => {
+          const prices = pricesOf(settings, agent);
+          if (prices) await storePrices(db, name, prices);
+          const meter = new Meter(db, name, settings.probes);
+          lifetime.defer(() => meter.close());
+          return meter;
+        }),
       stored: db && { book: new TermsBook(db), use: settings.llmNewTerms ? 'replace' : use },
     },
     {

@@ -44,6 +44,8 @@ export const tasks = tribunal.table(
     /** How often a worker fell silent while holding it, and whether the latest claim had the process to itself. */
     lapses: integer().notNull().default(0),
     ranAlone: boolean().notNull().default(false),
+    /** One of its calls has been left to a provider's batch API. */
+    batched: boolean().notNull().default(false),
   },
   (table) => [
     unique('tasks_once').on(table.subject, table.spec, table.stage, table.run).nullsNotDistinct(),

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { explain, InputError, OutageError, Postponed, rootCauseOf } from '../../core/errors.ts';
+import type { MayBegin } from '../../core/judgment/judgment.ts';
 import { printable } from '../../core/report/printable.ts';
 import { type Database, isRefusal, type Queries } from '../../db/database.ts';
 import {
@@ -207,8 +208,12 @@ export class Runner<Input, Result> {
     if (loaded === undefined) await markAlone(db, task.id);
     const input = loaded ?? ((await this.stage.load(db, [task], specs))[0] as Input);
     // The record is asked before each call, since a task may have waited in hand for minutes.
-    const mayBegin = async (): Promise<void> => {
-      const isWanted = consumer.isTaking && (await this.areWanted([task.id]))[0];
+    const mayBegin: MayBegin = async (ownQuestion) => {
+      const ask = async (): Promise<boolean | undefined> =>
+        ownQuestion
+          ? this.onceDatabaseAnswers(() => ownQuestion({ task: task.id, worker: this.id }))
+          : (await this.areWanted([task.id]))[0];
+      const isWanted = consumer.isTaking && (await ask());
       if (!isWanted || !consumer.isTaking) throw new Postponed();
     };
     const result = await handle(input, signal, mayBegin);

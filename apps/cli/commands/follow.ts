@@ -1,8 +1,11 @@
 import { Command } from 'commander';
+import { InputError } from '../../../core/errors.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { pause } from '../../../workers/repeat.ts';
 import type { Steering } from '../../operations/runs/steer.ts';
+import type { PeriodSettings } from '../../runtime/settings/runs.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
+import { LedgerSettings, type PaymentSettings, RunLimitSettings } from '../../runtime/settings/spending.ts';
 import { optionsOf, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
 import { inRecord } from '../session.ts';
@@ -51,12 +54,42 @@ export function steerCommands(): Command[] {
     const command = new Command(action)
       .description(STEERING[action])
       .argument('<name...>', 'as `tribunal status` shows them')
-      .action(async (names: string[], given: StoreSettings) => {
+      .action(async (names: string[], given: StoreSettings & PaymentSettings) => {
         const { steerNamed } = await import('../../operations/runs/steer.ts');
-        const { changes, lacksWorkers } = await inRecord(given, (db) => steerNamed(db, names, action));
+        const { changes, lacksWorkers } = await inRecord(given, (db) => steerNamed(db, names, action, given));
         await printLine(printable(changes.join('\n')));
         if (lacksWorkers) tell('No worker is running: start `tribunal worker all` or `tribunal serve`.');
       });
-    return withOptions(command, optionsOf(StoreSettings));
+    return withOptions(
+      command,
+      action === 'resume' ? optionsOf(RunLimitSettings) : [],
+      optionsOf(StoreSettings),
+    );
   });
+}
+
+export function spendingCommand(): Command {
+  const command = new Command('spending')
+    .summary('show tokens and dollars by day, run and model, or set the daily limit')
+    .description("Shows the ledger of the calls to model servers. Days are New York's.")
+    .argument('[name]', 'only this backfill or run')
+    .option('--json', 'print JSON')
+    .action(
+      async (
+        run: string | undefined,
+        given: StoreSettings & PeriodSettings & PaymentSettings & { json?: boolean },
+      ) => {
+        const { ledgerOf, limitDay } = await import('../../operations/runs/spending.ts');
+        const { readableLedger } = await import('../print/spending.ts');
+        const { from, to, maxDailyCost } = given;
+        if (run !== undefined && maxDailyCost !== undefined)
+          throw new InputError('the daily limit is for all runs together; leave the name out.');
+        const ledger = await inRecord(given, async (db) => {
+          if (maxDailyCost !== undefined) await limitDay(db, maxDailyCost);
+          return ledgerOf(db, { run, from, to });
+        });
+        await printLine(given.json ? JSON.stringify(ledger) : readableLedger(ledger));
+      },
+    );
+  return withOptions(command, optionsOf(LedgerSettings), optionsOf(StoreSettings));
 }

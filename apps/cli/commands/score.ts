@@ -24,6 +24,7 @@ import {
   ProviderSettings,
   SourceSettings,
 } from '../../runtime/settings/sources.ts';
+import { RunLimitSettings, SpendingSettings } from '../../runtime/settings/spending.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { tell } from '../output.ts';
 import { inSession, withProgress } from '../session.ts';
@@ -71,9 +72,10 @@ async function score(paths: string[], given: Given): Promise<void> {
   const { files, prompts } = plan;
   if (options.dryRun) {
     const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
+    const unchanging = { ...options, maxDailyCost: undefined };
     const estimate = files
       ? await withProgress((progress) => estimateFiles(files, options, prompts, progress))
-      : await inSession(options, (session) => estimateFilings(session, options, prompts));
+      : await inSession(unchanging, (session) => estimateFilings(session, options, prompts));
     return printEstimate(estimate, options);
   }
   const outcome = await inSession(options, (session) => carryOut(session, plan, options));
@@ -95,12 +97,13 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   ];
 }
 
-function dryRunOptions(rows: string): Option[] {
+function spendingOptions(rows: string): Option[] {
   return [
     new Option('--dry-run', `count ${rows}, calls and tokens, and score nothing`).helpGroup(
       'Before you spend:',
     ),
     ...optionsOf(RateSettings, 'Before you spend:'),
+    ...optionsOf(RunLimitSettings.extend(SpendingSettings.shape), 'Spending:'),
   ];
 }
 
@@ -131,7 +134,7 @@ export function runCommand(): Command {
     optionsOf(ProviderSettings.extend(PriceServerSettings.shape), 'Price provider:', {
       fallbacks: { priceProvider: 'none' },
     }),
-    dryRunOptions('disclosures'),
+    spendingOptions('disclosures'),
   );
 }
 
@@ -177,7 +180,7 @@ export function backfillCommand(): Command {
     command,
     optionsOf(NameSettings.extend(WaitSettings.shape), '', { fallbacks }),
     optionsOf(FilingSettings.extend(PeriodSettings.shape), 'Filings:'),
-    dryRunOptions('filings'),
+    spendingOptions('filings'),
     optionsOf(PilotSettings, 'Before you spend:'),
     optionsOf(PriceSettings.extend(ProviderSettings.shape), 'Prices:', { fallbacks }),
     optionsOf(SourceSettings, 'EDGAR and price providers:'),

@@ -3,18 +3,26 @@ import { formatNewYork } from '../../../core/market/time.ts';
 import { count, duration, rate } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
+import { isAtRunLimit } from '../../../core/spending.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
 import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
+import { describeSpending, type LimitedSpending } from '../../operations/runs/spending.ts';
 import { type RunStatus, troublesOf, type WorkerStatus } from '../../operations/runs/status.ts';
 import type { Overview } from '../../operations/runs/steer.ts';
 
-export function readableStatus({ runs, rounds, workers }: Overview): string {
+export function readableStatus({ runs, rounds, workers, today }: Overview): string {
   const blocks = [...runs.map(readableRun), ...(rounds.length > 0 ? [readableRounds(rounds)] : [])];
   if (blocks.length === 0) blocks.push('Nothing has been submitted yet: see `tribunal backfill --help`.');
+  blocks.push(...spendingLine('Today', today));
   return printable([...blocks, readableWorkers(workers)].join('\n\n'));
 }
 
-function grid(head: string[], rows: string[][]): string {
+function spendingLine(heading: string, spending: LimitedSpending): string[] {
+  const words = describeSpending(spending);
+  return words ? [`${heading}: ${words}`] : [];
+}
+
+export function grid(head: string[], rows: string[][]): string {
   const table = new Grid({ head, style: { head: [], border: [], compact: true } });
   table.push(...rows);
   return table.toString();
@@ -24,7 +32,8 @@ function readableRun(run: RunStatus): string {
   const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(run[state])} ${state}`);
   const left = run.seconds_left === null ? '' : `, about ${duration(run.seconds_left)} left`;
   const headline = `${run.name}: ${run.state}${left}. ${count(run.found)} found = ${terms.join(' + ')}.`;
-  if (run.state === 'done') return [headline, ...troublesOf(run)].join('\n');
+  const spent = spendingLine('Spent', run.spending);
+  if (run.state === 'done') return [headline, ...spent, ...troublesOf(run)].join('\n');
   const stages = run.stages.map((stage) => [
     stage.stage,
     ...[stage.done, stage.waiting, stage.running, stage.failed, stage.workers].map((n) =>
@@ -34,9 +43,10 @@ function readableRun(run: RunStatus): string {
     stage.seconds_left === null ? '' : duration(stage.seconds_left),
   ]);
   const lines = [
+    ...spent,
     ...troublesOf(run),
     ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
-    ...(run.failures.length > 0 || run.halted
+    ...(run.failures.length > 0 || (run.halted && !isAtRunLimit(run.halted))
       ? [`Once the cause is mended: tribunal retry ${run.name}`]
       : []),
     ...(run.state === 'stopped'

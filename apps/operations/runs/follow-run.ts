@@ -1,5 +1,6 @@
 import prettyMs from 'pretty-ms';
 import { rootCauseOf } from '../../../core/errors.ts';
+import { isAtDailyLimit } from '../../../core/spending.ts';
 import type { QueueProgress, RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { pause } from '../../../workers/repeat.ts';
@@ -49,8 +50,12 @@ export async function followRun(
       if (blockedAfter === undefined && running.some(awaitsReply))
         blockedAfterSeconds = Math.max(blockedAfterSeconds, llmTimeout);
       before = counts;
-      paused = now.state === 'paused';
-      cause = paused ? `it is paused; go on with \`tribunal resume ${run.name}\`.` : blockage(waiting);
+      const isHeldToday = waiting.some(({ outage }) => isAtDailyLimit(outage));
+      paused = now.state === 'paused' || isHeldToday;
+      cause =
+        now.state === 'paused'
+          ? `it is paused; go on with \`tribunal resume ${run.name}\`.`
+          : blockage(waiting);
     } catch (error) {
       cause = `the database does not answer (${rootCauseOf(error)}).`;
     }

@@ -1,10 +1,11 @@
+import { isAtDailyLimit, isAtRunLimit } from '../../../core/spending.ts';
 import { LOADING, listLiveWorkers } from '../../../db/queue/workers.ts';
 import { listHaltedRuns } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
 
-/** `queues`: Redis takes no job. `outage`: a worker waits for a service. `replies`: a run was paused for its model's replies. */
+/** `queues`: Redis takes no job. `outage`: a worker waits for a service. `replies`: a run was paused for its model's replies. `limit`: a cost limit is reached. */
 export interface Holdup {
-  kind: 'queues' | 'outage' | 'replies';
+  kind: 'queues' | 'outage' | 'replies' | 'limit';
   cause: string;
 }
 
@@ -20,10 +21,15 @@ export async function listHoldups({ db, broker }: Pipeline): Promise<Holdup[]> {
   );
   return [
     ...(trouble ? [{ kind: 'queues', cause: `All work waits on ${trouble}` } as const] : []),
-    ...[...outages].map((outage): Holdup => ({ kind: 'outage', cause: `A worker waits on ${outage}` })),
+    ...[...outages].map(
+      (outage): Holdup => ({
+        kind: isAtDailyLimit(outage) ? 'limit' : 'outage',
+        cause: `A worker waits on ${outage}`,
+      }),
+    ),
     ...halted.map(
       ({ name, halted: cause }): Holdup => ({
-        kind: 'replies',
+        kind: isAtRunLimit(cause) ? 'limit' : 'replies',
         cause: `The run ${name} is paused, because ${cause}`,
       }),
     ),

@@ -7,9 +7,13 @@ import { dropMembers } from '../../../db/runs/members.ts';
 import { openPriceTasks } from '../../../db/runs/missing-returns.ts';
 import { findRun, findSameRun, type NewRun, openRun, type Run, requestFit } from '../../../db/runs/runs.ts';
 import { Specs, storeSpec } from '../../../db/runs/setups.ts';
+import { chargeProbesTo } from '../../../db/spending/ledger.ts';
 import { advanceInRecord } from '../../../workers/advance.ts';
+import type { ProbeAccount } from '../../../workers/clients/llm/meter.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
+import type { PaymentSettings } from '../../runtime/settings/spending.ts';
 import type { Frozen } from '../models/choose-models.ts';
+import { applyPayment, priceSetup } from './spending.ts';
 import { hasNothingLeft, progressOf } from './status.ts';
 
 const ROWS_PER_COMMIT = 500;
@@ -30,7 +34,7 @@ export type RunRequest = Rows &
   Pick<
     NewRun,
     'kind' | 'name' | 'target' | 'pricing' | 'notices' | 'aggregator' | 'request' | 'rationales' | 'analysis'
-  >;
+  > & { payment?: PaymentSettings & { probes?: ProbeAccount } };
 
 /** Opens the request's run, or resumes it with new tries for what failed. */
 export async function openRequested(
@@ -39,7 +43,8 @@ export async function openRequested(
   request: RunRequest,
   attended: boolean,
 ): Promise<Run> {
-  const { load: _, earlierInputs: __, ...facts } = request;
+  const { load: _, earlierInputs: __, payment, ...facts } = request;
+  if (payment) await priceSetup(db, frozen.setup, payment);
   const current = {
     ...facts,
     attended,
@@ -47,10 +52,13 @@ export async function openRequested(
     finbert: frozen.finbert && (await storeSpec(db, frozen.finbert)),
     whyNoFinbert: frozen.whyNoFinbert,
   };
-  const run = await openRun(db, {
-    ...current,
-    ...(await earlierVersionOf(db, current, frozen.setup, request)),
-  });
+  const wanted = { ...current, ...(await earlierVersionOf(db, current, frozen.setup, request)) };
+  // Workers take up a resumed run at once, while a new one has no task yet.
+  const resumed = await findSameRun(db, wanted);
+  if (payment && resumed) await applyPayment(db, resumed, payment);
+  const run = await openRun(db, wanted);
+  if (payment && !resumed) await applyPayment(db, run, payment);
+  if (payment?.probes) await chargeProbesTo(db, payment.probes.meter, run.id);
   await askAgain(db, run);
   return run;
 }

@@ -3,6 +3,7 @@ import type { Pricing } from '../../../core/run.ts';
 import type { Pilot } from '../../../core/sample.ts';
 import { PROFILES } from '../../../core/setup.ts';
 import type { Run } from '../../../db/runs/runs.ts';
+import type { ProbeAccount } from '../../../workers/clients/llm/meter.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { DEFAULT_BENCHMARK, type PriceSettings } from '../../../workers/price-files/price-settings.ts';
@@ -10,6 +11,7 @@ import type { Session } from '../../runtime/connections.ts';
 import type { QuestionSettings } from '../../runtime/settings/models.ts';
 import { PilotSettings, type RequestSettings } from '../../runtime/settings/runs.ts';
 import type { FilingSettings, ProviderSettings, SourceSettings } from '../../runtime/settings/sources.ts';
+import type { PaymentSettings } from '../../runtime/settings/spending.ts';
 import type { Frozen } from '../models/choose-models.ts';
 import { edgarRows } from './edgar-rows.ts';
 import { type FileRows, fileRows } from './file-rows.ts';
@@ -25,9 +27,11 @@ export type RequestOptions = RequestSettings &
   PriceSettings &
   ProviderSettings &
   SourceSettings &
+  PaymentSettings &
   QuestionSettings & {
     kind: 'run' | 'backfill';
     notices?: string[];
+    probes?: ProbeAccount;
   };
 
 export function pilotOf(options: RequestSettings): Pilot | undefined {
@@ -55,6 +59,7 @@ export async function requestOf(
     rationales: options.rationales !== 'none',
     pricing: pricingOf(options, files ? 'none' : 'yahoo'),
     notices: [...notices, ...sampled],
+    payment: options,
   };
 }
 

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { Disclosure } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
+import { agentsIn } from '../../../core/panel/panel.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
@@ -13,6 +14,7 @@ import type { EvaluationSettings } from '../../runtime/settings/results.ts';
 import type { OutSettings, RateSettings, WaitSettings } from '../../runtime/settings/runs.ts';
 import type { StoreSettings } from '../../runtime/settings/services.ts';
 import { namesFirms } from '../../runtime/settings/sources.ts';
+import { checkPrices } from '../../runtime/settings/spending.ts';
 import { openPriceProvider } from '../../worker/sources.ts';
 import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
 import { readAnalysis } from '../results/analysis.ts';
@@ -52,9 +54,11 @@ export async function planRun(paths: string[], options: RunOptions): Promise<Pla
   const skip = [...(options.prices ?? []), options.out ?? RESULTS_FOLDER, options.dataDir];
   const files = paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined;
   await checkFeatures(options.feature ?? [], files ? columnsIn(files) : [], options.decimal);
+  const prompts = await readPrompts(options);
+  checkPrices(agentsIn(prompts), options);
   return {
     files,
-    prompts: await readPrompts(options),
+    prompts,
     prices: options.prices && (await readPrices(options)),
     analysis: await readAnalysis(options),
   };

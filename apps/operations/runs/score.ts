@@ -15,6 +15,7 @@ import type { Prompts } from '../models/freeze-setup.ts';
 import { followRun } from './follow-run.ts';
 import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
 import { placeRun, type RequestOptions } from './request.ts';
+import { probeAccountOf } from './spending.ts';
 import { progressOf } from './status.ts';
 
 export type ScoreOptions = RequestOptions & ModelSettings & FollowSettings;
@@ -37,19 +38,24 @@ export async function score(
     requestKey(options, prompts, { ...request, inputs }),
   );
   const finished = await findFinished(session, [key, ...earlier], request.target);
+  const { db } = session.pipeline;
+  const paying = {
+    ...options,
+    probes: await probeAccountOf(db, options, await findImportedRun(db, [key], request.target)),
+  };
   let chosen: { frozen: Frozen; models?: HostModels };
   try {
     chosen = options.workers
-      ? await freezeHere(session, options, prompts, finished !== undefined)
-      : { frozen: await freezeForWorkers(session, options, prompts) };
+      ? await freezeHere(session, paying, prompts, finished !== undefined)
+      : { frozen: await freezeForWorkers(session, paying, prompts) };
   } catch (error) {
     // A finished run needs no model, so its results can be written again after its server has gone.
     if (!finished || !(error instanceof OutageError)) throw error;
     session.progress.say(`Using the stored answers of this finished run: ${error.message}`);
     return { run: finished, blocked: null };
   }
-  session.progress.say(await describeSetup(session.pipeline.db, chosen.frozen.setup));
-  const run = await openRequested(session.pipeline.db, chosen.frozen, { ...request, request: key }, true);
+  session.progress.say(await describeSetup(db, chosen.frozen.setup));
+  const run = await openRequested(db, chosen.frozen, { ...request, request: key, payment: paying }, true);
   return { run, blocked: await seeThrough(session, options, run, request, chosen.models) };
 }
 
@@ -62,9 +68,10 @@ export async function submit(
   follows: boolean,
 ): Promise<Scored> {
   const { pipeline, progress } = session;
-  const frozen = await freezeForWorkers(session, options, prompts);
+  const paying = { ...options, probes: await probeAccountOf(pipeline.db, options, undefined) };
+  const frozen = await freezeForWorkers(session, paying, prompts);
   progress.say(await describeSetup(pipeline.db, frozen.setup));
-  const run = await placeRun(session, frozen, request);
+  const run = await placeRun(session, frozen, { ...request, payment: paying });
   if (!follows) return { run, blocked: null };
   progress.say(`Following ${run.name}. After Ctrl-C the workers go on with it.`);
   return { run, blocked: await followRun(session, run, options, false) };

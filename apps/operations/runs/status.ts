@@ -17,6 +17,7 @@ import {
   stageOf,
 } from '../../../workers/pipeline.ts';
 import { agentOf, taskName } from '../../../workers/stages/agent/inputs.ts';
+import { LimitedSpending, spendingOf } from './spending.ts';
 
 const Stage = z.string().describe('A role such as `preprocess`, or one agent such as `agent:risk`.');
 
@@ -52,6 +53,7 @@ export const RunStatus = z.object({
   unserved: z.array(Stage).describe('Stages that have work and no worker.'),
   failures: z.array(z.object({ stage: Stage, cause: z.string(), count: z.int() })),
   halted: z.string().nullable().describe('Why a worker paused it, to stop the spending.'),
+  spending: LimitedSpending,
   to_ask_again: z.int().describe('Scored rows with a judgment that `retry` would ask for again.'),
   incomplete: z.string().nullable().describe('Why its results would be partial now.'),
 });
@@ -105,6 +107,7 @@ export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Pr
     unserved: state === 'running' ? unserved.map((queue) => queue.stage) : [],
     failures,
     halted: state === 'paused' ? progress.halted : null,
+    spending: await spendingOf(db, run),
     to_ask_again: progress.provisional,
     incomplete,
   };

@@ -1,10 +1,13 @@
+import { InputError } from '../../../core/errors.ts';
 import { counted } from '../../../core/report/numbers.ts';
+import { exactDollars } from '../../../core/spending.ts';
 import type { Database } from '../../../db/database.ts';
 import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import { openPriceTasks } from '../../../db/runs/missing-returns.ts';
 import { findRun, listRuns, type Run, setRunState } from '../../../db/runs/runs.ts';
 import { retryRun } from './open-run.ts';
+import { type LimitedSpending, limitRun, spendingOf, spendingToday } from './spending.ts';
 import {
   hasNothingLeft,
   progressOf,
@@ -16,8 +19,20 @@ import {
 
 export type Steering = 'pause' | 'resume' | 'cancel' | 'retry';
 
+interface SteeringOptions {
+  /** A new limit, for `resume`. */
+  maxCost?: number | 'none' | undefined;
+  /** The other runs that the same command names. */
+  alongside?: string[];
+}
+
 /** Users read this as JSON. */
-export type Overview = { runs: RunStatus[]; rounds: RoundStatus[]; workers: WorkerStatus[] };
+export type Overview = {
+  runs: RunStatus[];
+  rounds: RoundStatus[];
+  workers: WorkerStatus[];
+  today: LimitedSpending;
+};
 
 function findRuns(db: Database, names: string[]): Promise<Run[]> {
   return Promise.all(names.map((name) => findRun(db, name)));
@@ -31,6 +46,7 @@ export async function overviewOf(db: Database, names: string[], latest: number |
     runs: await Promise.all(runs.map((run) => statusOf(db, run, live))),
     rounds: names.length > 0 ? [] : await listRounds(db, latest),
     workers: live.map(workerStatus),
+    today: await spendingToday(db),
   };
 }
 
@@ -39,9 +55,11 @@ export async function steerNamed(
   db: Database,
   names: string[],
   action: Steering,
+  { maxCost }: SteeringOptions = {},
 ): Promise<{ changes: string[]; lacksWorkers: boolean }> {
   const changes: string[] = [];
-  for (const run of await findRuns(db, names)) changes.push(await steer(db, run, action, names));
+  for (const run of await findRuns(db, names))
+    changes.push(await steer(db, run, action, { maxCost, alongside: names }));
   const needsWorkers = action === 'resume' || action === 'retry';
   return { changes, lacksWorkers: needsWorkers && (await listLiveWorkers(db)).length === 0 };
 }
@@ -51,8 +69,10 @@ export async function steer(
   db: Database,
   run: Run,
   action: Steering,
-  alongside: string[] = [],
+  { maxCost, alongside = [] }: SteeringOptions = {},
 ): Promise<string> {
+  if (maxCost !== undefined && action !== 'resume') throw new InputError('only `resume` takes a new limit.');
+  if (maxCost !== undefined) await limitRun(db, run, maxCost);
   if (action === 'pause' || action === 'cancel') {
     const state = action === 'pause' ? 'paused' : 'cancelled';
     if (run.state === 'cancelled') return `${run.name} is already cancelled; resuming it would go on.`;
@@ -64,7 +84,7 @@ export async function steer(
   const goesOn = action === 'resume' || run.state === 'active' || run.halted !== null;
   if (goesOn) await setRunState(db, run.id, 'active');
   const asked = await openPriceTasks(db, { run: run.id });
-  if (action === 'resume') return `${run.name} is resumed.`;
+  if (action === 'resume') return `${run.name} is resumed.${await aboutLimit(db, run)}`;
   const { tasks, rows, unnamed } = await retryRun(db, run, alongside);
   const judgments = rows > 0 ? `, the missing judgments of ${counted(rows, 'row')} asked for` : '';
   const prices = asked > 0 ? `, and the missing prices of ${counted(asked, 'ticker')} asked for` : '';
@@ -74,4 +94,10 @@ export async function steer(
       ? ` Some missing judgments are shared with other runs, which would change too: \`tribunal retry ${[run.name, ...unnamed].join(' ')}\` asks for those.`
       : '';
   return `${counted(tasks, 'failed task')} of ${run.name} will be tried again${judgments}${prices}${held}.${shared}`;
+}
+
+async function aboutLimit(db: Database, run: Run): Promise<string> {
+  const { limit, dollars } = await spendingOf(db, run);
+  if (limit === null) return '';
+  return ` It has spent ${exactDollars(dollars ?? 0)}, and pauses before its limit of ${exactDollars(limit)}.`;
 }

@@ -57,10 +57,8 @@ export const FollowSettings = z.object({
 });
 export type FollowSettings = z.infer<typeof FollowSettings>;
 
-/** What an estimate needs to give a time and a cost. */
+/** What an estimate needs to give a time. */
 export const RateSettings = z.object({
-  inputPrice: setting('dollars', 'dollars for a million prompt tokens', Amount.optional()),
-  outputPrice: setting('dollars', 'dollars for a million reply tokens', Amount.optional()),
   callsPerSecond: setting('n', 'how many calls your models manage together', Amount.optional()),
 });
 export type RateSettings = z.infer<typeof RateSettings>;

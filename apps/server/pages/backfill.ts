@@ -2,18 +2,22 @@ import { Router } from 'express';
 import { count, duration, rate } from '../../../core/report/numbers.ts';
 import { note, notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
+import { exactDollars, isAtRunLimit } from '../../../core/spending.ts';
 import type { Database } from '../../../db/database.ts';
 import { type Exclusion, listExclusions } from '../../../db/runs/members.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
+import { type LedgerLine, listSpending } from '../../../db/spending/ledger.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
+import { describeSpending } from '../../operations/runs/spending.ts';
 import { type Condition, type RunStatus, troublesOf } from '../../operations/runs/status.ts';
 import { type Steering, steer } from '../../operations/runs/steer.ts';
 import { forCallers } from '../advice.ts';
 import { pathWith, runPath } from '../paths.ts';
-import { SteeringAddress } from '../routes/runs.ts';
+import { NewLimit, SteeringAddress } from '../routes/runs.ts';
 import { noticesOf } from '../routes/submissions.ts';
+import { formBody, formOf } from './form-values.ts';
 import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
-import { done, listTable, liveRegion, moment, postButton } from './parts.ts';
+import { done, field, listTable, liveRegion, moment, postButton } from './parts.ts';
 import { progressBar, progressWords, ROW_STATES, stateChip, statusIfQuick } from './run-parts.ts';
 
 const BUTTONS: Record<Steering, string> = {
@@ -33,6 +37,11 @@ const OFFERED: Record<Condition, Steering[]> = {
 
 export function backfillPage(db: Database, statuses: RecentStatuses): Router {
   return Router()
+    .post('/runs/:name/limit', formBody(), async (request, response) => {
+      const { max_cost: maxCost } = NewLimit.parse((await formOf(request)).values);
+      const run = await findRun(db, request.params.name as string);
+      sendOutcome(response, done(await steer(db, run, 'resume', { maxCost })));
+    })
     .post('/runs/:name/:action', async (request, response) => {
       const { name, action } = SteeringAddress.parse(request.params);
       sendOutcome(response, done(await steer(db, await findRun(db, name), action)));
@@ -40,9 +49,10 @@ export function backfillPage(db: Database, statuses: RecentStatuses): Router {
     .get('/runs/:name', async (request, response) => {
       const run = await findRun(db, request.params.name);
       const { name, createdAt, target } = run;
-      const [status, exclusions] = await Promise.all([
+      const [status, exclusions, ledger] = await Promise.all([
         statusIfQuick(statuses, run),
         listExclusions(db, run.id),
+        listSpending(db, { run: run.id }),
       ]);
       sendPage(response, {
         title: name,
@@ -54,9 +64,11 @@ export function backfillPage(db: Database, statuses: RecentStatuses): Router {
 <a class="button" href="${pathWith('/evaluation', { run: name })}">Its evaluation</a></div></div>
 ${OUTCOME}
 ${liveRegion('warnings', status && warnings(status).map(notice))}
+${liveRegion('limit', isAtRunLimit(run.halted) && limitForm(name))}
 ${liveRegion('progress', status ? progress(status) : html`<p class="empty">Counting…</p>`)}
 ${liveRegion('causes', causes(status, exclusions))}
 ${liveRegion('stages', status && stages(status))}
+${liveRegion('spending', status && spending(status, ledger))}
 ${noticesOf(run).map(note)}`,
       });
     });
@@ -64,7 +76,7 @@ ${noticesOf(run).map(note)}`,
 
 /** Retrying also asks again for prices that are missing. */
 function buttons({ name, pricing }: Run, { state, failures, halted, to_ask_again }: RunStatus): Content {
-  const hasFailed = failures.length > 0 || halted !== null || to_ask_again > 0;
+  const hasFailed = failures.length > 0 || (halted !== null && !isAtRunLimit(halted)) || to_ask_again > 0;
   const retries = hasFailed || (pricing !== null && state === 'done');
   return [...OFFERED[state], ...(retries ? ['retry' as const] : [])].map((action) =>
     postButton(
@@ -122,4 +134,29 @@ function stages(status: RunStatus): Content {
   ]);
   const head = ['Stage', '#Done', '#Waiting', '#Running', '#Failed', '#Workers', '#Rate', '#Time left'];
   return [html`<h2>Stages</h2>`, listTable('Stages', head, rows)];
+}
+
+function limitForm(name: string): Content {
+  const input = html`<input id="max_cost" name="max_cost" type="number" min="0" step="any" required>`;
+  return html`<form class="card order" method="post" action="${runPath(name)}/limit">
+${field('max_cost', 'New limit in dollars', input, 'It includes what the run has spent.')}
+<div class="actions"><button class="primary">Resume with this limit</button></div></form>`;
+}
+
+function spending(status: RunStatus, ledger: LedgerLine[]): Content {
+  const words = describeSpending(status.spending);
+  const rows = ledger.map((line) => [
+    line.day,
+    line.model,
+    ...[line.calls, line.prompt_tokens, line.reply_tokens].map(count),
+    line.dollars === null ? 'no prices' : exactDollars(line.dollars),
+  ]);
+  const head = ['Day', 'Model', '#Calls', '#Prompt tokens', '#Reply tokens', '#Cost'];
+  return (
+    words !== null && [
+      html`<h2>Spending</h2>`,
+      note(words),
+      rows.length > 0 && listTable('Spending', head, rows),
+    ]
+  );
 }

@@ -1,17 +1,24 @@
 import { z } from 'zod';
+import { Day } from '../../../core/setting.ts';
 import type { Database } from '../../../db/database.ts';
 import { listRounds, RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import { findRun, pageOfRuns } from '../../../db/runs/runs.ts';
 import { DatedStatus, type RecentStatuses } from '../../operations/runs/recent-statuses.ts';
+import { Ledger, ledgerOf } from '../../operations/runs/spending.ts';
 import { WorkerStatus, workerStatus } from '../../operations/runs/status.ts';
 import { steer } from '../../operations/runs/steer.ts';
+import { CostLimit } from '../../runtime/settings/spending.ts';
 import { NextCursor, pageOf, pagingQuery, placeIn, Serial } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 
 export const SteeringAddress = z.object({
   name: z.string(),
   action: z.enum(['pause', 'resume', 'cancel', 'retry']),
+});
+
+export const NewLimit = z.strictObject({
+  max_cost: CostLimit.describe("For `resume`: the run's new limit in dollars, or `none`."),
 });
 
 export function runRoutes(db: Database, statuses: RecentStatuses): Route[] {
@@ -48,10 +55,20 @@ export function runRoutes(db: Database, statuses: RecentStatuses): Route[] {
       path: '/runs/{name}/{action}',
       summary: 'Pause, resume, cancel or retry a run',
       params: SteeringAddress,
+      query: NewLimit,
       reply: z.object({ message: z.string() }),
-      handle: async ({ params }) => ({
-        message: await steer(db, await findRun(db, params.name), params.action),
+      handle: async ({ params, query }) => ({
+        message: await steer(db, await findRun(db, params.name), params.action, { maxCost: query.max_cost }),
       }),
+    }),
+    route({
+      name: 'getSpending',
+      method: 'get',
+      path: '/spending',
+      summary: 'Tokens and dollars by day, run and model',
+      query: z.strictObject({ run: z.string(), from: Day, to: Day }).partial(),
+      reply: Ledger,
+      handle: ({ query }) => ledgerOf(db, query),
     }),
     route({
       name: 'listWorkers',

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import type { Reply } from '../../../core/judgment/judgment.ts';
+import type { MayBegin, Reply } from '../../../core/judgment/judgment.ts';
 import { hasThoughts } from '../../../core/judgment/reply.ts';
 import type { Terms } from '../../../core/judgment/terms.ts';
+import type { Meter } from './meter.ts';
 import { RequestFailure } from './request-failure.ts';
 import type { ServerConnection } from './server-connection.ts';
 
@@ -68,40 +69,52 @@ export interface Completed {
 export type ChatCall = (
   settings: Terms['settings'],
   prompt: string,
-  signal: AbortSignal,
-  seconds?: number,
+  how: { signal: AbortSignal; seconds?: number; mayBegin?: MayBegin | undefined },
 ) => Promise<Completed>;
 
-/** One chat completion. It gives only what the model itself wrote or declined to write, and throws all else. */
-export function chatCall(server: ServerConnection, model: string): ChatCall {
-  return async (settings, prompt, signal, seconds) => {
-    const body = { model, ...settings, messages: [{ role: 'user', content: prompt }] };
-    const completion = Completion.safeParse(await server.request('/chat/completions', body, signal, seconds));
-    if (!completion.success) throw new RequestFailure('its reply is not a chat completion');
-    const { choices, usage } = completion.data;
-    const [{ message, finish_reason: finishReason = null, logprobs = null }] = choices;
-    const content = message.content || message.refusal || '';
-    const isBlank = content.trim() === '';
-    if (finishReason === 'abort' || finishReason === 'error')
-      throw new RequestFailure('it broke off its reply');
-    if (isBlank && finishReason !== 'length' && finishReason !== 'content_filter')
-      throw new RequestFailure('its reply is empty', 200);
-    const thoughts = (message.reasoning ?? message.reasoning_content)?.trim();
-    return {
-      reply: {
-        content,
-        finishReason,
-        logprobs,
-        promptTokens: usage?.prompt_tokens ?? null,
-        cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? null,
-        completionTokens: usage?.completion_tokens ?? null,
-      },
-      answersAs: completion.data.model || null,
-      // Gemini shows no sign of its thoughts but the reply's length that they used up.
-      reasoned:
-        Boolean(thoughts || usage?.completion_tokens_details?.reasoning_tokens) ||
-        hasThoughts(content) ||
-        (isBlank && finishReason === 'length'),
-    };
+/** One chat completion. Without a meter, as where there is no record, it is not counted. */
+export function chatCall(server: ServerConnection, model: string, meter: Meter | undefined): ChatCall {
+  return async (settings, prompt, { signal, seconds = server.timeoutSeconds, mayBegin }) => {
+    const send = (): Promise<unknown> =>
+      server.request('/chat/completions', requestBody(model, settings, prompt), signal, seconds);
+    if (meter)
+      return readCompletion(await meter.spend({ settings, prompt, seconds, signal, mayBegin }, send));
+    await mayBegin?.();
+    return readCompletion(await send());
+  };
+}
+
+export function requestBody(model: string, settings: Terms['settings'], prompt: string): object {
+  return { model, ...settings, messages: [{ role: 'user', content: prompt }] };
+}
+
+/** It gives only what the model itself wrote or declined to write, and throws all else. */
+export function readCompletion(body: unknown): Completed {
+  const completion = Completion.safeParse(body);
+  if (!completion.success) throw new RequestFailure('its reply is not a chat completion');
+  const { choices, usage } = completion.data;
+  const [{ message, finish_reason: finishReason = null, logprobs = null }] = choices;
+  const content = message.content || message.refusal || '';
+  const isBlank = content.trim() === '';
+  if (finishReason === 'abort' || finishReason === 'error')
+    throw new RequestFailure('it broke off its reply');
+  if (isBlank && finishReason !== 'length' && finishReason !== 'content_filter')
+    throw new RequestFailure('its reply is empty', 200);
+  const thoughts = (message.reasoning ?? message.reasoning_content)?.trim();
+  return {
+    reply: {
+      content,
+      finishReason,
+      logprobs,
+      promptTokens: usage?.prompt_tokens ?? null,
+      cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? null,
+      completionTokens: usage?.completion_tokens ?? null,
+    },
+    answersAs: completion.data.model || null,
+    // Gemini shows no sign of its thoughts but the reply's length that they used up.
+    reasoned:
+      Boolean(thoughts || usage?.completion_tokens_details?.reasoning_tokens) ||
+      hasThoughts(content) ||
+      (isBlank && finishReason === 'length'),
   };
 }

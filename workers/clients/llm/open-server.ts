@@ -8,6 +8,7 @@ import type { StoredTerms } from '../../../db/runs/terms.ts';
 import { agreeTerms, type KnownTerms, least, probeContext } from './agree-terms.ts';
 import { type Completed, chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
+import type { Meter } from './meter.ts';
 import { cannotServe, RequestFailure, untilAnswered, type Waiting } from './request-failure.ts';
 import { type Pace, ServerAgent } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
@@ -56,6 +57,7 @@ export interface ServerChoice {
   declaredTokens?: number | undefined;
   pace?: Pace | undefined;
   stored?: KnownTerms | undefined;
+  meterFor?: ((model: ModelSpec) => Promise<Meter>) | undefined;
 }
 
 /** Settles the terms with a server. One that cannot serve is refused here, before any question is paid for. */
@@ -72,12 +74,16 @@ export async function openServerModel(
   try {
     facts = await untilAnswered(address, waiting, describe);
     const { spec, service } = facts;
-    const call = chatCall(server, spec.name);
+    const meter = await choice.meterFor?.(spec);
+    const call = chatCall(server, spec.name, meter);
     let charactersPerToken = 0;
     const send: Send = async (settings, filler = 0, seconds = server.timeoutSeconds) => {
       const prompt = probePrompt(filler);
       await choice.pace?.(prompt, replyTokensOf({ settings }), signal);
-      const completed = await call(settings, prompt, signal, Math.min(seconds, server.timeoutSeconds));
+      const completed = await call(settings, prompt, {
+        signal,
+        seconds: Math.min(seconds, server.timeoutSeconds),
+      });
       if (filler === SHORT_FILLERS[1])
         charactersPerToken = prompt.length / (completed.reply.promptTokens || 1);
       return completed;

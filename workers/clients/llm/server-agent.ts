@@ -160,9 +160,8 @@ export class ServerAgent {
 
   /** Deals with the refusals whose cause is plain from their words. */
   private async send(settings: Terms['settings'], prompt: string, attempt: Attempt): Promise<Completed> {
-    await attempt.mayBegin?.();
     try {
-      return await this.server.call(settings, prompt, attempt.signal);
+      return await this.server.call(settings, prompt, attempt);
     } catch (error) {
       if (!(error instanceof RequestFailure)) throw error;
       const cause = `${this.server.address}: ${error.message}`;

@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { InputError, OutageError, UnusableReplyError } from '../../../core/errors.ts';
+import { InputError, OutageError, Postponed, UnusableReplyError } from '../../../core/errors.ts';
 import { hashOf } from '../../../core/hash.ts';
 import { abortable } from '../../abortable.ts';
 import { SharedLock } from '../../shared-lock.ts';
+import { HeldBack } from './meter.ts';
 import { RequestFailure } from './request-failure.ts';
 
 /** A server can restart unseen only while it has no request of ours, and loading a model takes longer than this. */
@@ -73,7 +74,7 @@ export class ServerWatch {
         if (this.refusals.size > 0) this.refusals.delete(hashOf(text));
         return result;
       } catch (error) {
-        if (error instanceof OutageError) this.wasDown = true;
+        if (error instanceof OutageError && !(error instanceof HeldBack)) this.wasDown = true;
         throw error instanceof RequestFailure ? await abortable(this.classify(error, text), signal) : error;
       }
     });
@@ -120,7 +121,8 @@ export class ServerWatch {
     }
     const isUp = await this.check('answers').then(
       () => true,
-      () => false,
+      // A probe that a limit held back says nothing of the server.
+      (error) => (error instanceof HeldBack || error instanceof Postponed ? Promise.reject(error) : false),
     );
     this.wasDown ||= !isUp;
     if (isUp && this.wave.texts >= WAVE.texts && performance.now() - this.wave.since < WAVE.mostMs)

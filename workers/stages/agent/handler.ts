@@ -41,7 +41,7 @@ export function handlerOf(ask: Ask, { halt, keep }: Recorder): Handler<Answer | 
   const askInBlocks: Handler<Answer> = async ({ blocks }, signal, mayBegin) => {
     let failure: { error: unknown } | undefined;
     let violation: Answer | undefined;
-    const mayGoOn: MayBegin = () => (failure ? Promise.reject(failure.error) : mayBegin());
+    const mayGoOn: MayBegin = (isWanted) => (failure ? Promise.reject(failure.error) : mayBegin(isWanted));
     const judge = async ({ key, question, tokens, stored }: AskedBlock): Promise<JudgedBlock> => {
       if (stored) return { tokens, answer: stored };
       const answer = await askOnce(key, question, signal, mayGoOn);
