@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
 import type { QuestionSettings } from '../runtime/settings/models.ts';
-import { statusCommand, steerCommands } from './commands/follow.ts';
+import { spendingCommand, statusCommand, steerCommands } from './commands/follow.ts';
 import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
 import {
@@ -26,7 +26,7 @@ export function createProgram(): Command {
   const groups = {
     'Score:': [runCommand(), exampleCommand(), backfillCommand()],
     'Look, with no database:': [inspectCommand(), tryCommand(), toneCommand(), evaluateCommand()],
-    'Follow and steer:': [statusCommand(), ...steerCommands()],
+    'Follow and steer:': [statusCommand(), spendingCommand(), ...steerCommands()],
     'Results and aggregators:': [
       reportCommand(),
       exportCommand(),

@@ -1,11 +1,14 @@
 import { type DestinationStream, pino } from 'pino';
+import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import { Specs } from '../../db/runs/setups.ts';
+import { storeDailyLimit } from '../../db/spending/limits.ts';
 import { Broker, postgresBackend, redisBackend } from '../../workers/queue/broker.ts';
 import type { Pipeline } from '../../workers/queue/runner.ts';
 import { type Lifetime, type Stop, withLifetime } from './lifetime.ts';
 import { type Progress, UNREPORTED } from './progress.ts';
 import { checkAddress, openRecord } from './record.ts';
 import type { StoreSettings } from './settings/services.ts';
+import { checkPrices, type SpendingSettings } from './settings/spending.ts';
 
 /** What an operation that uses the queues works with. */
 export interface Session {
@@ -16,7 +19,7 @@ export interface Session {
 
 /** Opens the record and the queues, migrated and ready, and closes them however `work` ends. */
 export function withPipeline<T>(
-  settings: StoreSettings,
+  settings: StoreSettings & SpendingSettings,
   work: (session: Session) => Promise<T>,
   {
     stop,
@@ -28,7 +31,10 @@ export function withPipeline<T>(
     const { redisUrl, logLevel: level } = settings;
     const log = pino({ level, timestamp: pino.stdTimeFunctions.isoTime }, logTo);
     checkAddress('REDIS_URL', redisUrl);
+    checkPrices(PAPER_AGENTS, { ...settings, maxCost: undefined });
     const { db, config, name } = await openRecord(settings, lifetime);
+    // Only as a process starts, so that it never undoes a later change.
+    if (settings.maxDailyCost !== undefined) await storeDailyLimit(db, settings.maxDailyCost);
     const broker = new Broker(
       redisUrl ? await redisBackend(redisUrl, name) : await postgresBackend(config),
       log,

@@ -5,6 +5,7 @@ import { findPromoted } from '../../db/results/aggregators.ts';
 import type { Pipeline } from '../../workers/queue/runner.ts';
 import { listHoldups } from '../operations/runs/holdups.ts';
 import type { Session } from '../runtime/connections.ts';
+import { measureSpending } from './spending-metrics.ts';
 
 const DATABASE_PATIENCE_MS = 2000;
 
@@ -74,5 +75,6 @@ async function measureRecord(pipeline: Pipeline): Promise<Registry> {
   for (const holdup of holdups) held.set({ ...holdup }, 1);
   gauge('queues_up', '0 while Redis cannot be reached, or takes no job.').set(Number(broker.isUp));
   gauge('aggregator_version', 'The aggregator in service; 0 is the confidence vote.').set(promoted?.id ?? 0);
+  await measureSpending(db, gauge);
   return registry;
 }

@@ -64,10 +64,17 @@ export interface Question {
   labels?: readonly string[] | undefined;
   /** The reply may stop after its label. */
   labelOnly?: boolean;
+  /** Set where it may go by batch: its task, and the hash under which the record has its text. */
+  batch?: { task: number; textHash: string } | undefined;
 }
 
-/** Awaited just before each model call. It throws if the work has been paused or is stopping. */
-export type MayBegin = () => Promise<void>;
+/**
+ * Awaited just before each model call. It throws if the work has been paused or is stopping. A caller that has more to
+ * ask the record may put the question of whether the task is still wanted itself, and so save a round trip.
+ */
+export type MayBegin = (
+  isWanted?: (claim: { task: number; worker: string }) => Promise<boolean>,
+) => Promise<void>;
 
 /** Questions put in the same tick about the same text share one reading of it. */
 export type Ask = (question: Question, signal: AbortSignal, mayBegin?: MayBegin) => Promise<Answer>;

@@ -17,6 +17,7 @@ import {
   type WorkerSettings,
 } from '../../runtime/settings/services.ts';
 import { FilingSettings, ProviderSettings, SourceSettings } from '../../runtime/settings/sources.ts';
+import { SpendingSettings } from '../../runtime/settings/spending.ts';
 import { API_PATH, BOARD_PATH } from '../../server/paths.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { printLine } from '../output.ts';
@@ -50,6 +51,7 @@ Times are New York's. With no DATABASE_URL and no \`tribunal serve\`, it does th
 function workerOptions(): Option[] {
   return [
     ...modelOptions(),
+    ...optionsOf(SpendingSettings, 'Spending:'),
     ...optionsOf(SourceSettings, 'EDGAR and price providers:'),
     ...optionsOf(StoreSettings.extend(DrainSettings.shape), 'Record and queues:'),
   ];
