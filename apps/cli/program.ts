@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
 import type { QuestionSettings } from '../runtime/settings/models.ts';
 import { aggregatorCommands, trainCommand } from './commands/aggregators.ts';
-import { statusCommand, steerCommands } from './commands/follow.ts';
+import { spendingCommand, statusCommand, steerCommands } from './commands/follow.ts';
 import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
 import { compareCommand, exportCommand, refitCommand, reportCommand } from './commands/results.ts';
@@ -20,7 +20,7 @@ export function createProgram(): Command {
   const groups = {
     'Score:': [runCommand(), exampleCommand(), backfillCommand()],
     'Look, with no database:': [inspectCommand(), tryCommand(), toneCommand(), evaluateCommand()],
-    'Follow and steer:': [statusCommand(), ...steerCommands()],
+    'Follow and steer:': [statusCommand(), spendingCommand(), ...steerCommands()],
     'Results and aggregators:': [
       reportCommand(),
       exportCommand(),

@@ -7,6 +7,7 @@ import { findPromoted } from '../../db/results/aggregators.ts';
 import type { Pipeline } from '../../workers/queue/runner.ts';
 import { listHoldups } from '../operations/runs/holdups.ts';
 import type { Session } from '../runtime/connections.ts';
+import { measureSpending } from './spending-metrics.ts';
 
 const DATABASE_PATIENCE_MS = 2000;
 
@@ -94,5 +95,6 @@ async function measureRecord(pipeline: Pipeline): Promise<Registry> {
       ageOf(polls.newestAt),
     );
   }
+  await measureSpending(db, gauge);
   return registry;
 }
