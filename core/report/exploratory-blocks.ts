@@ -8,7 +8,7 @@ import { TARGET_FORMS } from '../evaluation/targets.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
 import { entriesOf } from '../panel/records.ts';
 import { methodName } from './names.ts';
-import { count, counted, figure, range, signedFigure, signedPercent } from './numbers.ts';
+import { count, counted, figure, range, ratio, signedFigure, signedPercent } from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
 import { fewerRowsNotes, type Table } from './tables.ts';
 import { notTradedStatement, rulesStatement } from './trading-statements.ts';
@@ -198,7 +198,6 @@ export function targetTable({ targets }: Evaluation): Table | null {
 export function portfolioBlock({ portfolio, settings, reasons }: Evaluation): Table | string {
   if (!portfolio) return `There is no portfolio, which takes the tradable return. ${reasons.no_portfolio}`;
   const { n, positions, days, days_traded, not_traded, untimed, gross, net } = portfolio;
-  const ratio = (value: number | null): string => value?.toFixed(2) ?? 'n/a';
   const row = (name: string, cell: (side: Performance) => string): string[] => [name, cell(gross), cell(net)];
   return {
     title: `A long-short portfolio on ${counted(n, 'test row')} of the tradable return`,

@@ -17,6 +17,7 @@ import { evaluationPage } from './evaluation.ts';
 import { sendOutcome, sendPage } from './frame.ts';
 import { newBackfillPage } from './new-backfill.ts';
 import { emptyState, problem, sentence } from './parts.ts';
+import { reviewPage } from './review.ts';
 import { verdictsDownload } from './verdict-search.ts';
 import { verdictsPage } from './verdicts.ts';
 
@@ -34,6 +35,7 @@ export function pages(session: Session, intake: Intake, statuses: RecentStatuses
     .use(verdictsPage(pipeline), verdictsDownload(db), disclosurePage(pipeline))
     .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
     .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
+    .use(reviewPage(db))
     .use(() => {
       throw new Refusal(404, 'there is no such page.');
     })

@@ -1,0 +1,151 @@
+import { MIN_DAYS } from '../evaluation/bootstrap.ts';
+import { exactDollars } from '../spending.ts';
+import type { Drift } from '../trading/drift.ts';
+import type { Delay, Period, Review } from '../trading/review.ts';
+import { count, counted, duration, figure, range, ratio, signedPercent } from './numbers.ts';
+import type { Table } from './tables.ts';
+import { notTradedStatement } from './trading-statements.ts';
+
+type Named = Period & { month: string };
+
+/** A line for each month, and one for all of them where there are several. */
+export function reviewTables({ months, total, cost_bps }: Review): Table[] {
+  const periods = months.length > 1 ? [...months, { month: 'All', ...total }] : months;
+  return [
+    returnsTable(periods, total, cost_bps),
+    accuracyTable(periods),
+    delayTable(periods),
+    failuresTable(periods),
+    spendingTable(periods, total),
+    driftTable(months),
+  ].filter(({ rows }) => rows.length > 0);
+}
+
+function returnsTable(periods: Named[], total: Period, costBps: number): Table {
+  const percent = (positions: number, share: number): string =>
+    positions > 0 ? signedPercent(share) : 'n/a';
+  return {
+    title: 'Returns of the positions that were signalled',
+    head: [
+      'Month',
+      'After costs',
+      'Before costs',
+      'Settled',
+      'Unsettled',
+      'Drawdown',
+      'Sharpe ratio',
+      '95% interval',
+    ],
+    rows: periods.map(({ month, returns: { positions, unsettled, gross, net } }) => [
+      month,
+      percent(positions, net.total_return),
+      percent(positions, gross.total_return),
+      count(positions),
+      count(unsettled),
+      percent(positions, -net.max_drawdown),
+      ratio(net.sharpe),
+      range(net.sharpe_interval, ratio),
+    ]),
+    notes: [
+      `Each is held from the open to the close, as in the backtest, and every purchase and sale costs ${counted(costBps, 'basis point')}. An unsettled position has no return yet, and is left out. The drawdown and the Sharpe ratio are after costs, and the ratio needs ${MIN_DAYS} days with a position.`,
+      notTradedStatement(total.returns.not_traded, 'firm-day'),
+    ],
+  };
+}
+
+function accuracyTable(periods: Named[]): Table {
+  return {
+    title: 'Accuracy of the predictions that were made in time',
+    head: ['Month', 'Target', 'Predictions', 'Settled', 'Accuracy', 'Balanced accuracy', '95% interval'],
+    rows: periods.flatMap(({ month, accuracy }) =>
+      accuracy.map((finding) => [
+        month,
+        finding.target,
+        count(finding.predictions),
+        count(finding.n),
+        figure(finding.accuracy),
+        figure(finding.balanced_accuracy),
+        range(finding.interval),
+      ]),
+    ),
+    notes: [
+      `These count whether or not they were traded. Guessing gives a balanced accuracy of 0.500. Its interval needs rises and falls on ${MIN_DAYS} days or more.`,
+    ],
+  };
+}
+
+function delayTable(periods: Named[]): Table {
+  const cell = (delay: Delay): string =>
+    delay ? `${duration(delay.median)} (${duration(delay.p95)})` : 'n/a';
+  return {
+    title: 'Delay',
+    head: ['Month', 'Accepted to seen', 'Seen to signalled', 'Accepted to signalled'],
+    rows: periods.map(({ month, delay }) => [month, ...Object.values(delay).map(cell)]),
+    notes: ['Each is the median, with the 95th percentile in brackets.'],
+  };
+}
+
+function failuresTable(periods: Named[]): Table {
+  return {
+    title: 'Failures',
+    head: [
+      'Month',
+      'Rounds',
+      'Retried',
+      'Feed failed',
+      'Incomplete',
+      'Undelivered',
+      'Rows',
+      'Unscored',
+      'Late',
+    ],
+    rows: periods.map(({ month, failures }) => [month, ...Object.values(failures).map(count)]),
+    notes: [
+      'A round counts as it stands now, and is undelivered while its webhook lacks a call. A late row was predicted after its return began.',
+    ],
+  };
+}
+
+function spendingTable(periods: Named[], { spending: { unpriced_calls } }: Period): Table {
+  return {
+    title: 'Spending on live work',
+    head: ['Month', 'Calls', 'Prompt tokens', 'Reply tokens', 'Dollars'],
+    rows: periods.map(({ month, spending: { calls, prompt_tokens, reply_tokens, dollars } }) => [
+      month,
+      ...[calls, prompt_tokens, reply_tokens].map(count),
+      dollars === null ? 'n/a' : exactDollars(dollars),
+    ]),
+    notes:
+      unpriced_calls > 0
+        ? [`The dollars leave out ${counted(unpriced_calls, 'call')} to models without prices.`]
+        : [],
+  };
+}
+
+function driftTable(months: Named[]): Table {
+  const percent = (share = 0): string => `${Math.round(100 * share)}%`;
+  const labelsOf = ({ shares, training_shares }: Drift): string =>
+    Object.entries(shares)
+      .map(
+        ([label, share]) =>
+          `${label} ${percent(share)}${training_shares ? ` (${percent(training_shares[label])})` : ''}`,
+      )
+      .join(', ');
+  return {
+    title: "Drift in the agents' labels",
+    head: ['Month', 'Version', 'Agent', 'Rows', 'Labels (in training)', 'Largest shift'],
+    rows: months.flatMap(({ month, drift }) =>
+      drift.map((each) => [
+        month,
+        String(each.version ?? 'vote'),
+        each.agent,
+        count(each.n),
+        labelsOf(each),
+        each.shift === null ? 'n/a' : `${each.drifted ? 'drifted: ' : ''}${percent(each.shift)}`,
+      ]),
+    ),
+    notes: [
+      "An agent has drifted when a label's share is at least 10 points and three standard errors from its share in that version's training rows.",
+    ],
+  };
+}
