@@ -6,6 +6,7 @@ import { spendingCommand, statusCommand, steerCommands } from './commands/follow
 import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
 import { compareCommand, exportCommand, refitCommand, reportCommand } from './commands/results.ts';
+import { reviewCommand } from './commands/review.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
 import { tryCommand } from './commands/try.ts';
@@ -28,6 +29,7 @@ export function createProgram(): Command {
       refitCommand(),
       trainCommand(),
       ...aggregatorCommands(),
+      reviewCommand(),
     ],
     'Operate:': [serveCommand(), workerCommand(), schedulerCommand()],
     'Set up:': [initCommand(program), doctorCommand(), migrateCommand()],

@@ -34,6 +34,11 @@ export function figure(value: number | null): string {
   return value === null ? 'n/a' : value.toFixed(3);
 }
 
+/** Two decimals, as for a Sharpe ratio. */
+export function ratio(value: number | null): string {
+  return value?.toFixed(2) ?? 'n/a';
+}
+
 export function range(interval: [number, number] | null, write: (value: number) => string = figure): string {
   return interval ? `${write(interval[0])} to ${write(interval[1])}` : 'n/a';
 }

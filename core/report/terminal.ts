@@ -57,7 +57,7 @@ export function renderComparison({ verdict, a, b, rows, split, methods }: SetupC
   return renderBlocks([verdict.headline, facts.join('\n'), split.test > 0 ? table : null]);
 }
 
-function renderBlocks(blocks: Block[]): string {
+export function renderBlocks(blocks: Block[]): string {
   return blocks
     .filter((block) => block !== null)
     .map((block) => (typeof block === 'string' ? block : renderTable(block)))
