@@ -64,7 +64,8 @@ test('every format holds the rows of the result files, and the bundle reproduces
     expect(lines.map((line) => Object.entries(line).map(([name, value]) => [name, asCell(value)]))).toEqual(
       csv(`${table}.csv`).map(Object.entries),
     );
-    const typed = (name, value) => (value && /(_at|_date|_released)$/.test(name) ? new Date(value) : value);
+    const typed = (name, value) =>
+      value && /(released_at|_date|_released)$/.test(name) ? new Date(value) : value;
     expect(
       await parquetReadObjects({ file: await asyncBufferFromFile(join(out, `${table}.parquet`)) }),
     ).toEqual(
