@@ -1,16 +1,12 @@
 import { closest } from 'fastest-levenshtein';
+import { type DecimalMark, meansNoValue, numberIn, readNumber } from '../cell-numbers.ts';
 import type { OwnColumns } from '../disclosure/disclosure.ts';
 import { InputError } from '../errors.ts';
 import { ofKind, type Roster, scoreOf } from '../panel/roster.ts';
+import { quoted } from '../quoted.ts';
 import { type FullRow, TONE_COLUMNS, type Toned } from '../report/columns.ts';
 import { ownNamer } from '../report/own-columns.ts';
-import { printable } from '../report/printable.ts';
 import type { Extras } from './scored-row.ts';
-
-const NUMBER = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$/i;
-/** `1,234` could be either of two numbers, and is not taken. */
-const WITH_COMMA = /^[-+]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+(?:e[-+]?\d+)?$/i;
-const NO_NUMBER = /^(?:|\.|nan|n\/?a|<na>|null|none|#n\/a)$/i;
 
 export type ExtrasOf = (row: Toned & Pick<FullRow, 'others' | 'columns'>) => Extras;
 
@@ -25,7 +21,7 @@ export function extrasReader(roster: Roster, features: string[]): ExtrasOf {
     Object.fromEntries([
       ...measures.map((measure) => [`${measure.agent}_score`, scoreOf(measure, row.others?.[measure.agent])]),
       ...TONE_COLUMNS.map(([name, cell]) => [name, cell(row, 0)]).filter(([, tone]) => tone !== null),
-      ...features.map((header, at) => [names[at], featureValue(cellIn(row.columns, header))]),
+      ...features.map((header, at) => [names[at], numberIn(cellIn(row.columns, header))]),
     ]);
 }
 
@@ -33,21 +29,14 @@ function cellIn(columns: OwnColumns | null | undefined, header: string): string 
   return columns && Object.hasOwn(columns, header) ? columns[header] : undefined;
 }
 
-/** Null for an empty cell, and for one that is no number. */
-export function featureValue(cell = ''): number | null {
-  const text = cell.trim();
-  const value = NUMBER.test(text) || WITH_COMMA.test(text) ? Number(text.replace(',', '.')) : Number.NaN;
-  return Number.isFinite(value) ? value : null;
-}
-
 export function whyNoNumber(header: string, cell = ''): string | null {
-  if (featureValue(cell) !== null || NO_NUMBER.test(cell.trim())) return null;
+  if (numberIn(cell) !== null || meansNoValue(cell.trim())) return null;
   return `the feature ${quoted(header)} is ${quoted(cell)}, which is not plainly one number, as -1.25 or 1234 is`;
 }
 
 /** Why an aggregator that reads these features cannot predict a live row. Null if it can. */
 export function whyUnservable(features: string[], columns: OwnColumns | null | undefined): string | null {
-  const lacking = features.find((header) => featureValue(cellIn(columns, header)) === null);
+  const lacking = features.find((header) => numberIn(cellIn(columns, header)) === null);
   return lacking === undefined ? null : `${LACKS_FEATURE} ${quoted(lacking)}`;
 }
 
@@ -57,7 +46,7 @@ export const LACKS_FEATURE = 'the aggregator in service needs a number in the co
 export async function checkFeatures(
   features: string[],
   rows: Iterable<Located> | AsyncIterable<Located>,
-  decimal?: 'point' | 'comma',
+  decimal?: DecimalMark,
 ): Promise<void> {
   if (features.length === 0) return;
   const headers = new Set<string>();
@@ -70,7 +59,10 @@ export async function checkFeatures(
       if (problem) throw new InputError(`${origin}: ${problem}; correct the cell, or leave it empty.`);
       // Beside decimal commas, `1.234` is probably a thousand and more.
       if (!/[.,]\d/.test(cell)) continue;
-      const [mark, usual = mark] = [cell.includes(',') ? 'comma' : 'point', decimal ?? marks.get(header)];
+      const [mark, usual = mark] = [
+        Object.keys(readNumber(cell.trim()))[0] as DecimalMark,
+        decimal ?? marks.get(header),
+      ];
       if (mark !== usual)
         throw new InputError(
           `${origin}: the feature ${quoted(header)} is ${quoted(cell)}, but its decimal mark is the ${usual}; use that alone, with no mark for thousands.`,
@@ -88,8 +80,4 @@ export async function checkFeatures(
 interface Located {
   origin: string;
   columns?: OwnColumns | null | undefined;
-}
-
-function quoted(text: string): string {
-  return JSON.stringify(printable(text).slice(0, 80));
 }

@@ -1,3 +1,4 @@
+import { meansNoValue } from '../../core/cell-numbers.ts';
 import {
   QUESTIONS_HEADING,
   QUESTIONS_PART,
@@ -6,8 +7,7 @@ import {
 } from '../../core/disclosure/calls/turns.ts';
 import { InputError } from '../../core/errors.ts';
 import { keyOf } from '../../core/header-key.ts';
-import { meansNoValue } from '../tables/numbers.ts';
-import { quoted } from '../tables/quoted.ts';
+import { quoted } from '../../core/quoted.ts';
 import { COLUMNS, type DisclosureRow, LAST_PART, TEXT_PART } from './disclosure-headers.ts';
 
 type Field = [name: string, value: unknown];

@@ -1,8 +1,8 @@
+import { meansNoReturn, meansNoValue } from '../../core/cell-numbers.ts';
 import { keyOf } from '../../core/header-key.ts';
 import { EARNINGS_CALL } from '../../core/market/returns.ts';
 import { type ColumnSpec, withNamedColumns } from '../tables/columns.ts';
 import type { Moment } from '../tables/conventions.ts';
-import { meansNoReturn, meansNoValue } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { identifierIn, tickerIn } from '../tables/security-cells.ts';
 import { filledParts } from './cell-text.ts';

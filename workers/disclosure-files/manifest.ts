@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, resolve, sep } from 'node:path';
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
-import { quoted } from '../tables/quoted.ts';
+import { quoted } from '../../core/quoted.ts';
 import { attempt, readTable, unusable } from '../tables/read-table.ts';
 import { detailsIn, disclosureTable, untimedDetailsIn } from './detail-columns.ts';
 import type { Details } from './details.ts';

@@ -1,7 +1,7 @@
+import { meansNoValue } from '../../core/cell-numbers.ts';
 import { type Turn, turnLines } from '../../core/disclosure/calls/turns.ts';
 import type { OwnColumns, Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
-import { meansNoValue } from '../tables/numbers.ts';
 import { attempt } from '../tables/read-table.ts';
 import { textIn } from './cell-text.ts';
 import type { DisclosureColumn, DisclosureRow } from './disclosure-headers.ts';

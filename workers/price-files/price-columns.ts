@@ -1,7 +1,7 @@
+import { meansNoReturn } from '../../core/cell-numbers.ts';
 import { keyOf } from '../../core/header-key.ts';
 import { type Bar, isClearSplit } from '../../core/market/daily-returns.ts';
 import { withNamedColumns } from '../tables/columns.ts';
-import { meansNoReturn } from '../tables/numbers.ts';
 import type { TableSpec } from '../tables/read-table.ts';
 import { PERMNO_HEADERS, TICKER_HEADERS } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';

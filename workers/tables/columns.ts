@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import { keyOf } from '../../core/header-key.ts';
-import { firstFew, quoted } from './quoted.ts';
+import { firstFew, quoted } from '../../core/quoted.ts';
 
 export interface ColumnSpec<Name extends string> {
   /**

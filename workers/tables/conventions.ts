@@ -1,8 +1,8 @@
+import { type DecimalMark, readNumber } from '../../core/cell-numbers.ts';
 import { InputError } from '../../core/errors.ts';
 import { BEFORE_CLOSE, endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { isMidnight, readSpelling, type Spelling } from './dates.ts';
-import { readNumber } from './numbers.ts';
-import type { DateOrder, DecimalMark, TableSettings } from './table-settings.ts';
+import type { DateOrder, TableSettings } from './table-settings.ts';
 
 export interface Moment {
   /** Milliseconds since the epoch. */

@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '../../core/errors.ts';
 import { keyOf } from '../../core/header-key.ts';
+import { quoted } from '../../core/quoted.ts';
 import { LIMITS } from './limits.ts';
-import { quoted } from './quoted.ts';
 import { type Batches, checkRowSize, type Place, type RawRow } from './raw-row.ts';
 import { TICKER_HEADERS } from './security-cells.ts';
 

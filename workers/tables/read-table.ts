@@ -1,14 +1,14 @@
+import { type DecimalMark, readNumber } from '../../core/cell-numbers.ts';
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import { type ColumnSpec, Columns } from './columns.ts';
 import { Conventions } from './conventions.ts';
 import { causeOf } from './file-content.ts';
 import { RowNamer } from './name-rows.ts';
-import { readNumber } from './numbers.ts';
 import { openTable } from './open-table.ts';
 import type { Batches } from './raw-row.ts';
 import type { MomentColumns, TableRow } from './table-row.ts';
-import type { DateOrder, DecimalMark, TableSettings } from './table-settings.ts';
+import type { DateOrder, TableSettings } from './table-settings.ts';
 
 export interface TableSpec<Name extends string> extends ColumnSpec<Name> {
   /** The columns whose cells can settle one another's spelling. */

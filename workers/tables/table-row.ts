@@ -1,4 +1,6 @@
+import { meansNoValue, PLAIN_NUMBER } from '../../core/cell-numbers.ts';
 import { InputError } from '../../core/errors.ts';
+import { quoted } from '../../core/quoted.ts';
 import type { Layout } from './columns.ts';
 import type { Conventions, Moment } from './conventions.ts';
 import {
@@ -10,12 +12,7 @@ import {
   sessionAtEnd,
   zoneInHeader,
 } from './dates.ts';
-import { meansNoValue } from './numbers.ts';
-import { quoted } from './quoted.ts';
 import { type Cells, isBlank, originOf } from './raw-row.ts';
-
-/** Numbers that mean the same whatever the decimal mark. Nearly all are, so this is the path to keep quick. */
-const PLAIN_NUMBER = /^-?(?![1-9]\d{0,2}\.\d{3}$)\d{1,20}(?:\.\d+)?$/;
 
 /** Excel, pandas, Stata and R write a time of day on the day that they count from, such as 1899-12-30. */
 const LAST_DAY_ZERO = '1970-01-01';

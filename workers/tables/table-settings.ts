@@ -1,8 +1,8 @@
 import { Info } from 'luxon';
+import type { DecimalMark } from '../../core/cell-numbers.ts';
 import { InputError } from '../../core/errors.ts';
 
 export type DateOrder = 'mdy' | 'dmy' | 'ymd';
-export type DecimalMark = 'point' | 'comma';
 
 /** What a user can say about a file that the file does not say itself. */
 export interface TableSettings {

@@ -1,13 +1,13 @@
 import { z } from 'zod';
+import { meansNoValue, numberIn } from '../../../core/cell-numbers.ts';
 import { InputError } from '../../../core/errors.ts';
-import { featureValue, whyNoNumber } from '../../../core/evaluation/extras.ts';
+import { whyNoNumber } from '../../../core/evaluation/extras.ts';
 import type { Extras, JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import { MAX_COST_BPS, type Reader, type Settings } from '../../../core/evaluation/settings.ts';
 import { type Agent, LABEL_SIGNS, LABELS, type Label } from '../../../core/judgment/judgment.ts';
 import { TARGETS, type Target } from '../../../core/market/target.ts';
 import { absentJudgment } from '../../../core/panel/roster.ts';
 import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
-import { meansNoValue } from '../../../workers/tables/numbers.ts';
 import type { TableSpec } from '../../../workers/tables/read-table.ts';
 import type { TableRow } from '../../../workers/tables/table-row.ts';
 
@@ -124,15 +124,15 @@ export function inputsIn(cell: unknown): string[] | undefined {
 /** The user chose these names, so they are matched exactly. */
 export function extrasIn(row: JudgmentRow, names: string[]): Extras {
   const cells = new Map(row.others([]).map(([header, cell]) => [unescaped(header), cell]));
-  const numberIn = (name: string): number | null => {
+  const extraIn = (name: string): number | null => {
     if (!cells.has(name))
       throw new InputError(`there is no column "${name}", which the combined aggregator reads`);
     const text = String(cells.get(name) ?? '');
     const problem = whyNoNumber(name, text);
     if (problem) throw new InputError(problem);
-    return featureValue(text);
+    return numberIn(text);
   };
-  return Object.fromEntries(names.map((name) => [name, numberIn(name)]));
+  return Object.fromEntries(names.map((name) => [name, extraIn(name)]));
 }
 
 function returnIn(

@@ -1,8 +1,8 @@
 import { InputError } from '../../../core/errors.ts';
 import { dictionaryTone } from '../../../core/evaluation/dictionary.ts';
 import { type Answer, LABELS } from '../../../core/judgment/judgment.ts';
+import { quoted } from '../../../core/quoted.ts';
 import type { Piece, SentenceClassifier } from '../../../workers/stages/finbert/classifier.ts';
-import { quoted } from '../../../workers/tables/quoted.ts';
 import { readPrompts } from '../models/freeze-setup.ts';
 import { askAgent } from './agent.ts';
 import type { ToneOptions, ToneTools } from './documents.ts';

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { checkFeatures, featureValue } from '../../../core/evaluation/extras.ts';
+import { numberIn } from '../../../core/cell-numbers.ts';
+import { checkFeatures } from '../../../core/evaluation/extras.ts';
 
 const checked = (cells, decimal) =>
   checkFeatures(
@@ -11,7 +12,13 @@ const checked = (cells, decimal) =>
 test('a feature may have decimal commas', async () => {
   const cells = ['0,40', '-1,25', '0,125', '12', 'NA'];
   await checked(cells);
-  expect(cells.map((cell) => featureValue(cell))).toEqual([0.4, -1.25, 0.125, 12, null]);
+  expect(cells.map((cell) => numberIn(cell))).toEqual([0.4, -1.25, 0.125, 12, null]);
+});
+
+test('a feature may be written as any number in a table is', async () => {
+  const cells = ['1.234', '1,234.5', '$12', '(0.3)', '4%', '1e-3', '-'];
+  await checked(cells);
+  expect(cells.map((cell) => numberIn(cell))).toEqual([1.234, 1234.5, 12, -0.3, 0.04, 0.001, null]);
 });
 
 test.each([

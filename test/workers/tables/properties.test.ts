@@ -3,13 +3,13 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
+import { readNumber } from '../../../core/cell-numbers.ts';
 import { InputError } from '../../../core/errors.ts';
 import { disclosureTable } from '../../../workers/disclosure-files/detail-columns.ts';
 import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import { readPrices } from '../../../workers/price-files/read-prices.ts';
 import { readSpelling } from '../../../workers/tables/dates.ts';
 import { JsonSplitter } from '../../../workers/tables/json.ts';
-import { readNumber } from '../../../workers/tables/numbers.ts';
 import { readTable } from '../../../workers/tables/read-table.ts';
 import { fileOf, parquet, workbook } from '../../support/input-files.ts';
 

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { explain } from '../../../core/errors.ts';
-import { firstFew } from '../../tables/quoted.ts';
+import { firstFew } from '../../../core/quoted.ts';
 import { ListingRetries } from './listing-retries.ts';
 import type { IndexRow } from './replies.ts';
 

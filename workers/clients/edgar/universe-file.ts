@@ -1,7 +1,7 @@
 import { keyOf } from '../../../core/header-key.ts';
+import { quoted } from '../../../core/quoted.ts';
 import { COLUMNS as MAP_COLUMNS, periodIn } from '../../disclosure-files/ticker-map.ts';
 import { causeOf, readHead, readText } from '../../tables/file-content.ts';
-import { quoted } from '../../tables/quoted.ts';
 import { readTable, readWholeTable, unusable } from '../../tables/read-table.ts';
 import { asTicker, identifierIn, TICKER_HEADERS, tickerIn } from '../../tables/security-cells.ts';
 import type { TableRow } from '../../tables/table-row.ts';

@@ -1,7 +1,7 @@
 import { InputError } from '../../../core/errors.ts';
 import { tickerKey } from '../../../core/market/ticker.ts';
+import { firstFew } from '../../../core/quoted.ts';
 import type { TickerMap } from '../../disclosure-files/ticker-map.ts';
-import { firstFew } from '../../tables/quoted.ts';
 import type { TableSettings } from '../../tables/table-settings.ts';
 import type { EdgarClient } from './client.ts';
 import { ListingRetries } from './listing-retries.ts';

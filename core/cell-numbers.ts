@@ -1,4 +1,4 @@
-import type { DecimalMark } from './table-settings.ts';
+export type DecimalMark = 'point' | 'comma';
 
 /** What a spelling means under each decimal mark that it allows. Only the likes of `1,234` allow both. */
 type NumberReadings = Partial<Record<DecimalMark, number>>;
@@ -9,6 +9,8 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
 };
 /** The usual cell of a European file, which spares it the slow path. */
 const PLAIN_COMMA = /^-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+$/;
+/** Numbers that mean the same whatever the decimal mark. Nearly all are, so this is the path to keep quick. */
+export const PLAIN_NUMBER = /^-?(?![1-9]\d{0,2}\.\d{3}$)\d{1,20}(?:\.\d+)?$/;
 const NO_VALUE = /^(?:|[-.–—]|nan|nat|n\/?a|<na>|null|none|#n\/a(?: n\/a)?|\\n)$/i;
 
 /** CRSP writes a letter, or one of these numbers, for each reason that a return is missing. */
@@ -40,4 +42,13 @@ export function readNumber(text: string): NumberReadings {
     if (Number.isFinite(value)) readings[mark] = value;
   }
   return readings;
+}
+
+/** For a cell that is no longer in its file. Null unless it is plainly one number, which `1,234` is not. */
+export function numberIn(cell: string | number | null | undefined): number | null {
+  if (typeof cell !== 'string') return cell ?? null;
+  if (PLAIN_NUMBER.test(cell)) return Number(cell);
+  const { point, comma } = readNumber(cell.trim());
+  if (point === undefined || comma === undefined) return point ?? comma ?? null;
+  return point === comma || cell.includes('.') ? point : null;
 }
