@@ -13,6 +13,7 @@ import type { Aggregator } from '../../core/aggregator/aggregator.ts';
 import type { Disclosure, Flag, Source, TickerSource } from '../../core/disclosure/disclosure.ts';
 import type { Terms } from '../../core/judgment/terms.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
+import type { Join } from '../../core/report/controls.ts';
 import type { FitRecord, Pricing, RunKind, RunState } from '../../core/run.ts';
 import type { ModelSpec, Setup } from '../../core/setup.ts';
 
@@ -105,11 +106,13 @@ export const runs = tribunal.table('runs', {
   filingRules: textHash(),
   /** The evaluation's settings and word list as JSON, so that a later report or export agrees with the first. */
   analysis: textHash(),
+  /** How its members' controls were joined. */
+  controls: jsonb().$type<Join>(),
   state: text().$type<RunState>().notNull().default('active'),
   /** Why a worker paused it, to stop the spending. Null when it is active, or was paused by a user. */
   halted: text(),
   imported: boolean().notNull().default(false),
-  /** Rises whenever returns are stored, so that a kept report can tell that it is old. */
+  /** Rises whenever returns or controls are stored, so that a kept report can tell that it is old. */
   pricings: integer().notNull().default(0),
   /** What could not be listed. A run with a gap is incomplete. */
   gaps: text().array().notNull().default([]),
@@ -146,6 +149,8 @@ export const members = tribunal.table(
     ownReturn: jsonb().$type<Disclosure['ownReturn']>(),
     /** The input's other columns, unchanged and in their order. */
     columns: json().$type<Record<string, string>>(),
+    /** The columns that a file of controls added. Null if none of its rows matched. */
+    controls: json().$type<Record<string, string>>(),
     outcomes: jsonb().$type<Outcomes>(),
     /** The ticker behind the outcomes' benchmark returns. */
     benchmark: text(),
