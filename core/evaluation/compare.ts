@@ -32,19 +32,8 @@ export interface SetupComparison {
 
 /** Both sides are fitted anew on the rows that they share, with A's returns, and meet on the same test rows. */
 export function compareSetups(a: Side, b: Side): SetupComparison {
-  const pairs = sharedRows(a, b);
-  const split = splitByDate(pairs.map(([row]) => row));
-  const throughB = (rows: LabelledRow[]): LabelledRow[] =>
-    rows.map((row) => {
-      const [, { judgments, finbertLabel, baselines, extras }] = pairs[row.position] as [
-        JudgedRow,
-        JudgedRow,
-      ];
-      return { ...row, judgments, finbertLabel, baselines, extras };
-    });
-  const first = measured(split);
-  const second = measured(recordOf(PARTS, (part) => throughB(split[part])));
-
+  const { split, rows, fits } = onSharedRows([a, b]);
+  const [first, second] = fits as [SideFit, SideFit];
   const { test } = split;
   const names = (Object.keys(first.calls) as (Method | 'chosen')[]).filter((name) => second.calls[name]);
   const calls = names.map((name) => [second.calls[name], first.calls[name]] as [Calls, Calls]);
@@ -60,21 +49,43 @@ export function compareSetups(a: Side, b: Side): SetupComparison {
     verdict: comparisonVerdict(split, methods.chosen, first.untrainable),
     a: { name: a.name, rows: a.rows.length, method: first.method },
     b: { name: b.name, rows: b.rows.length, method: second.method },
-    rows: {
-      shared: pairs.length,
-      other_return: pairs.filter(([ours, theirs]) => theirs.return !== null && theirs.return !== ours.return)
-        .length,
-    },
+    rows,
     split: recordOf(PARTS, (part) => split[part].length),
     methods,
   };
 }
 
-function measured(split: Split): {
+export interface SideFit {
   method: Method | null;
   calls: Partial<Record<Method | 'chosen', Calls>>;
   untrainable: string | null;
+}
+
+/** Fits each side to the rows that all of them have, with the first's returns. */
+export function onSharedRows(sides: Side[]): {
+  split: Split;
+  rows: SetupComparison['rows'];
+  fits: SideFit[];
 } {
+  const shared = sharedRows(sides);
+  const split = splitByDate(shared.map(([row]) => row));
+  const through = (side: number, rows: LabelledRow[]): LabelledRow[] =>
+    rows.map((row) => {
+      const own = shared[row.position]?.[side] as JudgedRow;
+      const { judgments, finbertLabel, baselines, extras } = own;
+      return { ...row, judgments, finbertLabel, baselines, extras };
+    });
+  const differing = shared.filter(([ours, ...others]) =>
+    others.some((theirs) => theirs.return !== null && theirs.return !== ours.return),
+  );
+  return {
+    split,
+    rows: { shared: shared.length, other_return: differing.length },
+    fits: sides.map((_, side) => measured(recordOf(PARTS, (part) => through(side, split[part])))),
+  };
+}
+
+function measured(split: Split): SideFit {
   const { fit, untrainable } = trialOf(split);
   const method = fit && methodOf(fit.chosen);
   const calls = methodCalls(split.test, fit);
@@ -85,14 +96,24 @@ function measured(split: Split): {
   };
 }
 
+export function whyNoVerdict(split: Split, untrainable: string | null): string | null {
+  return whyInconclusive(split) ?? untrainable ?? whyUnmeasurable(split.test);
+}
+
+export function noVerdict(
+  split: Split,
+  untrainable: string | null,
+): { outcome: 'inconclusive'; headline: string } {
+  const reason = whyNoVerdict(split, untrainable) ?? whyNoInterval(split.test);
+  return { outcome: 'inconclusive', headline: `No verdict. ${reason}` };
+}
+
 function comparisonVerdict(
   split: Split,
   chosen: Contrast | undefined,
   untrainable: string | null,
 ): SetupComparison['verdict'] {
-  const obstacle = whyInconclusive(split) ?? untrainable ?? whyUnmeasurable(split.test);
-  if (obstacle || !chosen?.interval)
-    return { outcome: 'inconclusive', headline: `No verdict. ${obstacle ?? whyNoInterval(split.test)}` };
+  if (!chosen?.interval || whyNoVerdict(split, untrainable)) return noVerdict(split, untrainable);
   const [low, high] = chosen.interval;
   const evidence = `on ${counted(chosen.n, 'test row')}: B's balanced accuracy less A's is ${signedFigure(chosen.difference)} (95% interval ${range(chosen.interval, signedFigure)}).`;
   if (low > 0) return { outcome: 'b_better', headline: `B is better ${evidence}` };
@@ -101,18 +122,19 @@ function comparisonVerdict(
 }
 
 /** One id under two tickers is two disclosures: ids such as 1, 2, 3 recur in unrelated files. */
-function sharedRows(a: Side, b: Side): [JudgedRow, JudgedRow][] {
-  const theirs = byId(b);
-  const pairs = [...byId(a).values()].flatMap((row): [JudgedRow, JudgedRow][] => {
-    const other = theirs.get(row.id);
-    return other && (!row.ticker || !other.ticker || row.ticker === other.ticker) ? [[row, other]] : [];
+function sharedRows(sides: Side[]): [JudgedRow, ...JudgedRow[]][] {
+  const [ours, ...theirs] = sides.map(byId);
+  const shared = [...(ours?.values() ?? [])].flatMap((row): [JudgedRow, ...JudgedRow[]][] => {
+    const others = theirs.flatMap((rows) => rows.get(row.id) ?? []);
+    const tickers = new Set([row, ...others].flatMap(({ ticker }) => ticker || []));
+    return others.length === theirs.length && tickers.size <= 1 ? [[row, ...others]] : [];
   });
-  if (pairs.length === 0) {
+  if (shared.length === 0) {
     throw new InputError(
-      `${a.name} and ${b.name} have no scored row with the same id and ticker; score the same input with both set-ups.`,
+      `${sides.map(({ name }) => name).join(' and ')} have no scored row with the same id and ticker; score the same input with ${sides.length > 2 ? 'all' : 'both'} set-ups.`,
     );
   }
-  return pairs;
+  return shared;
 }
 
 function byId({ name, rows }: Side): Map<string, JudgedRow> {

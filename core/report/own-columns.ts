@@ -2,38 +2,59 @@ import { FEATURES } from '../aggregator/aggregator.ts';
 import { DEFAULT_SETTINGS } from '../evaluation/settings.ts';
 import { keyOf } from '../header-key.ts';
 import type { Roster } from '../panel/roster.ts';
-import { type Column, type FullRow, INPUTS_COLUMN, judgmentColumns } from './columns.ts';
+import { type Column, type FullRow, INPUTS_COLUMN, judgmentColumns, leadingColumns } from './columns.ts';
 
 const SUFFIX = '_input';
 
-/** Gives an input's column its name in judgments.csv: its own, unless that is one of ours. No two get the same. */
+/** Gives an input's column its name in the result files: its own, unless that is one of ours. No two get the same. */
 export function ownNamer(roster: Roster): (header: string) => string {
   const agents = roster.map(({ agent }) => agent);
-  const ours = judgmentColumns('reaction', DEFAULT_SETTINGS, roster).map(([name]) => name);
+  const ours = [
+    ...judgmentColumns('reaction', DEFAULT_SETTINGS, roster),
+    ...leadingColumns(
+      roster,
+      () => 'reaction',
+      () => ({ aggregator: null, sample: null }),
+    ),
+  ].map(([name]) => name);
   const ofAggregator = ['baseline', ...agents, ...FEATURES.combined_aggregator.names(agents)];
   const taken = new Set([...ours, INPUTS_COLUMN, ...ofAggregator].map(keyOf));
   return (header) => {
     let stem = header;
     while (stem.endsWith(SUFFIX)) stem = stem.slice(0, -SUFFIX.length);
-    // A file's agents are known by this ending.
-    return taken.has(keyOf(stem)) || stem.endsWith('_confidence_source') ? header + SUFFIX : header;
+    // A file's agents are known by the first ending, and any input of an aggregator can have the second.
+    return taken.has(keyOf(stem)) || /_(confidence_source|contribution)$/.test(stem)
+      ? header + SUFFIX
+      : header;
   };
 }
 
-function headersIn(rows: FullRow[]): string[] {
+type WithColumns = Pick<FullRow, 'columns'>;
+
+function headersIn(rows: WithColumns[]): string[] {
   const headers = new Set<string>();
   for (const { columns } of rows) for (const header in columns) headers.add(header);
   return [...headers];
 }
 
-/** The input's own columns, unchanged. */
-export function ownColumns(rows: FullRow[], roster: Roster): Column<FullRow>[] {
-  const nameOf = ownNamer(roster);
+/** The input's own columns, unchanged and under their own headers. */
+export function inputColumns<Row extends WithColumns>(rows: Row[]): Column<Row>[] {
   return headersIn(rows).map((header) => [
-    nameOf(header),
+    header,
     ({ columns }) => (columns && Object.hasOwn(columns, header) && columns[header]) || null,
     'text',
   ]);
+}
+
+/** The same under their names in the result files. `permno` is among them, whatever the input called it. */
+export function ownColumns(
+  rows: (FullRow & { permno?: number | null })[],
+  roster: Roster,
+): Column<(typeof rows)[number]>[] {
+  const nameOf = ownNamer(roster);
+  const own = inputColumns(rows).map(([header, ...rest]): Column<FullRow> => [nameOf(header), ...rest]);
+  const lacksPermno = rows.some(({ permno }) => permno) && !own.some(([name]) => keyOf(name) === 'permno');
+  return lacksPermno ? [['permno', ({ permno }) => permno?.toString() ?? null, 'text'], ...own] : own;
 }
 
 export function renamedNotices(rows: FullRow[], roster: Roster): string[] {
@@ -41,5 +62,5 @@ export function renamedNotices(rows: FullRow[], roster: Roster): string[] {
   const renamed = headersIn(rows).filter((header) => nameOf(header) !== header);
   if (renamed.length === 0) return [];
   const changes = renamed.map((header) => `${header} as ${nameOf(header)}`).join(', ');
-  return [`Some of the input's columns have names that Tribunal uses, so judgments.csv has ${changes}.`];
+  return [`Some of the input's columns have names that Tribunal uses, so the result files have ${changes}.`];
 }

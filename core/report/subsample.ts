@@ -47,7 +47,7 @@ export function findColumn<Row>(columns: Column<Row>[], name: string, flag: stri
 }
 
 /** A cell's values: none if it is empty, and several only for a list. `NA` is a ticker. */
-function valuesIn<Row>([name, cell]: Column<Row>, row: Row, at: number): string[] {
+export function valuesIn<Row>([name, cell]: Column<Row>, row: Row, at: number): string[] {
   const text = String(cell(row, at) ?? '').trim();
   if (text === '' || (name !== 'ticker' && meansNoValue(text))) return [];
   return LISTS.includes(name) ? [...new Set(text.split(/\s+/))] : [text];

@@ -5,6 +5,7 @@ import { type Baseline, type Method, RIVALS } from '../evaluation/trial.ts';
 import { entriesOf } from '../panel/records.ts';
 import { methodName, PART_NAMES, PATTERN_NAMES, regimeNames, toneName } from './names.ts';
 import { count, counted, figure, range, signedDecimal, signedFigure } from './numbers.ts';
+import { printable } from './printable.ts';
 import type { Finbert } from './run-facts.ts';
 
 /** A table's words, whether a terminal or a page shows them. The first column names a row; the rest are figures. */
@@ -28,9 +29,9 @@ export function splitTable({ split, periods }: Evaluation): Table {
   };
 }
 
-/** Tables 1 to 3. There are none without test rows. */
+/** Tables 1 to 3, of which there are none without test rows, and the groups that a user asked for. */
 export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[] {
-  if (evaluation.split.test === 0) return [];
+  if (evaluation.split.test === 0) return subsampleTables(evaluation);
   const { regimes, patterns, agents } = evaluation;
   const groupTable = <Group extends string>(
     title: string,
@@ -60,6 +61,37 @@ export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[]
       regimeNames(agents),
     ),
     groupTable('Table 3. Balanced accuracy by pattern of labels', 'Pattern', patterns, PATTERN_NAMES),
+    ...subsampleTables(evaluation),
+  ];
+}
+
+function subsampleTables({ groups }: Evaluation): Table[] {
+  if (!groups) return [];
+  const { by, results } = groups;
+  const methods = { confidence_vote: 'Vote', chosen_aggregator: 'Aggregator' };
+  const shortfalls = entriesOf(methods).flatMap(([method, label]) => {
+    const reasons = new Map<string, string[]>();
+    for (const { name, [method]: finding } of results)
+      if (finding.reason) reasons.set(finding.reason, [...(reasons.get(finding.reason) ?? []), name]);
+    return [...reasons].map(([reason, names]) => `${label}, ${names.join('; ')}: ${reason}`);
+  });
+  return [
+    {
+      title: `Balanced accuracy by ${printable(by)}`,
+      head: ['Group', 'Rows', 'Vote', '95% interval', 'Test rows', 'Aggregator', '95% interval'],
+      rows: results.map((group) => [
+        group.name,
+        ...[group.confidence_vote, group.chosen_aggregator].flatMap(({ n, balanced_accuracy, interval }) => [
+          count(n),
+          figure(balanced_accuracy),
+          range(interval),
+        ]),
+      ]),
+      notes: [
+        "The confidence vote is not fitted, so it is measured on all of a group's rows with a return. The aggregator is the chosen one, fitted once for all groups. The intervals of a column are widened for their number, so that all of them hold together 95% of the time.",
+        ...shortfalls,
+      ],
+    },
   ];
 }
 

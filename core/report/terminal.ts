@@ -1,5 +1,6 @@
 import Grid from 'cli-table3';
 import type { SetupComparison } from '../evaluation/compare.ts';
+import type { ManyComparison } from '../evaluation/compare-many.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import type { ScoredRow } from '../evaluation/scored-row.ts';
 import { whyUntrainable } from '../evaluation/shortfalls.ts';
@@ -13,7 +14,13 @@ import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
 import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from './statements.ts';
 import { resultTables, splitTable, type Table } from './tables.ts';
-import { choiceStatement, EXPLORATORY, setupStatement, verdictDetails } from './verdict-statements.ts';
+import {
+  choiceStatement,
+  EXPLORATORY,
+  setupStatement,
+  subsampleStatement,
+  verdictDetails,
+} from './verdict-statements.ts';
 
 /** The verdict, the split and Tables 1 to 3. A run passes its `facts`, so that the tone baseline goes by its true name. */
 export function renderTables(evaluation: Evaluation, facts?: RunFacts): string {
@@ -31,18 +38,57 @@ export function renderExploration(evaluation: Evaluation): string {
   return renderBlocks([EXPLORATORY, ...exploratoryBlocks(evaluation)]);
 }
 
-export function renderComparison({ verdict, a, b, rows, split, methods }: SetupComparison): string {
-  const side = (letter: string, { name, rows: scored, method }: SetupComparison['a']): string =>
-    `${letter} is ${printable(name)}, with ${counted(scored, 'scored row')}${method ? `; it chose the ${methodName(method).toLowerCase()}` : ''}.`;
+type Subsampled = Pick<Evaluation, 'subsample'>;
+
+export function renderComparison(comparison: (SetupComparison | ManyComparison) & Subsampled): string {
+  const { verdict, rows, split, subsample } = comparison;
+  const isMany = 'sides' in comparison;
+  const sides = isMany
+    ? comparison.sides
+    : [
+        { letter: 'A', ...comparison.a },
+        { letter: 'B', ...comparison.b },
+      ];
   const facts = [
-    side('A', a),
-    side('B', b),
+    ...(subsample ? [subsampleStatement(subsample, sides[0]?.rows ?? 0)] : []),
+    ...sides.map(
+      ({ letter, name, rows: scored, method }) =>
+        `${letter} is ${printable(name)}, with ${counted(scored, 'scored row')}${method ? `; it chose the ${methodName(method).toLowerCase()}` : ''}.`,
+    ),
     `They share ${counted(rows.shared, 'row')}: ${count(split.train)} for training, ${count(split.dev)} for development, ${count(split.test)} for testing, and ${count(rows.shared - split.train - split.dev - split.test)} without a return.`,
     ...(rows.other_return > 0
-      ? [`A's returns serve both, though B has another for ${counted(rows.other_return, 'row')}.`]
+      ? [
+          `A's returns serve ${isMany ? 'all, though some side' : 'both, though B'} has another for ${counted(rows.other_return, 'row')}.`,
+        ]
       : []),
   ];
-  const table = {
+  const table = isMany ? pairsTable(comparison) : contrastTable(comparison);
+  return renderBlocks([
+    verdict.headline,
+    facts.join('\n'),
+    split.test > 0 && table.rows.length > 0 ? table : null,
+  ]);
+}
+
+function pairsTable({ sides, pairs, split }: ManyComparison): Table {
+  const scoreOf = (letter: string): string =>
+    figure(sides.find((side) => side.letter === letter)?.balanced_accuracy ?? null);
+  return {
+    title: `Balanced accuracy of the chosen aggregators on ${counted(split.test, 'test row')}`,
+    head: ['Pair', 'First', 'Second', 'Difference', '95% interval'],
+    rows: pairs.map(({ a, b, difference, interval }) => [
+      `${b} less ${a}`,
+      scoreOf(b),
+      scoreOf(a),
+      signedFigure(difference),
+      range(interval, signedFigure),
+    ]),
+    notes: ['The intervals are paired, and widened so that all of them hold together 95% of the time.'],
+  };
+}
+
+function contrastTable({ methods, split }: SetupComparison): Table {
+  return {
     title: `Balanced accuracy on ${counted(split.test, 'test row')}`,
     head: ['Method', 'A', 'B', 'B less A', '95% interval'],
     rows: entriesOf(methods).map(([method, contrast]) => [
@@ -54,7 +100,6 @@ export function renderComparison({ verdict, a, b, rows, split, methods }: SetupC
     ]),
     notes: [EXPLORATORY],
   };
-  return renderBlocks([verdict.headline, facts.join('\n'), split.test > 0 ? table : null]);
 }
 
 function renderBlocks(blocks: Block[]): string {

@@ -23,8 +23,14 @@ const READ: DisclosureColumn[] = [
 
 /** The row's other cells, as they were written. Undefined if it has none. */
 export function ownColumnsIn(row: DisclosureRow): OwnColumns | undefined {
+  const cells = row.others(READ);
+  return cells.length > 0 ? storableCells(cells) : undefined;
+}
+
+/** Cells as text, under headers that are all different. */
+export function storableCells(cells: [header: string, cell: unknown][]): OwnColumns {
   const columns = new Map<string, string>();
-  for (const [written, cell] of row.others(READ)) {
+  for (const [written, cell] of cells) {
     const header = storable(written.slice(0, LONGEST_HEADER));
     let name = header;
     for (let number = 2; columns.has(name); number++) name = `${header}_${number}`;
@@ -32,7 +38,7 @@ export function ownColumnsIn(row: DisclosureRow): OwnColumns | undefined {
     columns.set(name, text.length > LONGEST_CELL ? '' : storable(text));
   }
   // A copy, since a slice would keep alive the whole chunk of the file that it was cut from.
-  return columns.size > 0 ? structuredClone(Object.fromEntries(columns)) : undefined;
+  return structuredClone(Object.fromEntries(columns));
 }
 
 /** Of a call that has a row for each turn, a column is the call's only if every turn agrees. */

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
+import { InputError } from '../../../core/errors.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
@@ -12,7 +13,12 @@ import {
   LocalModelSettings,
   QuestionSettings,
 } from '../../runtime/settings/models.ts';
-import { EvaluationSettings, ToneSettings } from '../../runtime/settings/results.ts';
+import {
+  ControlsSettings,
+  EvaluationSettings,
+  SubsampleSettings,
+  ToneSettings,
+} from '../../runtime/settings/results.ts';
 import { optionsOf, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
 import { withProgress, withSignals } from '../session.ts';
@@ -49,8 +55,12 @@ that "run" writes is such a file; its other columns, which docs/results.md lists
 
 Examples:
   tribunal evaluate --judgments results/judgments.csv
-  tribunal evaluate --judgments results/judgments.csv --json > evaluation.json`;
+  tribunal evaluate --judgments results/judgments.csv --json > evaluation.json
+  tribunal evaluate results/judgments.csv --where item=2.02 --by year --out results/earnings`;
 
+type EvaluateGiven = EvaluationSettings &
+  SubsampleSettings &
+  ControlsSettings & { judgments?: string; out?: string; json?: boolean };
 type InspectGiven = InspectOptions & BudgetOptions & { json?: boolean; full?: boolean };
 
 export function inspectCommand(): Command {
@@ -134,27 +144,35 @@ export function toneCommand(): Command {
 export function evaluateCommand(): Command {
   const command = new Command('evaluate')
     .description('Train and evaluate the aggregator from a file of judgments, with no database or model.')
-    .requiredOption(
-      '--judgments <file>',
-      "the agents' labels and confidences, and the returns; or a results folder",
-    )
+    .argument('[file]', "the agents' labels and confidences, and the returns; or a results folder")
+    .option('--judgments <file>', 'the same, as a flag')
+    .option('--out <dir>', 'also write report.html and evaluation.json to this folder')
     .option('--json', 'print the evaluation as JSON instead of tables')
     .addHelpText('after', EVALUATE_HELP)
-    .action(async (given: EvaluationSettings & { judgments: string; json?: boolean }) => {
+    .action(async (file: string | undefined, given: EvaluateGiven) => {
+      const path = file ?? given.judgments;
+      if (path === undefined || (file && given.judgments))
+        throw new InputError('name one file of judgments, as in --judgments results/judgments.csv.');
       const { evaluateFile } = await import('../../operations/results/read-judgments.ts');
       const { renderExploration, renderTables } = await import('../../../core/report/terminal.ts');
-      const { evaluation, remarks } = await evaluateFile(given.judgments, given);
+      const { evaluation, remarks } = await evaluateFile(path, given);
+      if (given.out !== undefined) {
+        const { exportEvaluation } = await import('../../operations/results/export.ts');
+        remarks.push(`Report: ${await exportEvaluation(given.out, path, { evaluation, remarks })}`);
+      }
       await printLine(
         given.json
           ? JSON.stringify(evaluation, null, 2)
           : `${renderTables(evaluation)}\n\n${renderExploration(evaluation)}`,
       );
-      for (const remark of remarks) tell(remark);
+      for (const remark of remarks) tell(printable(remark));
     });
   return withOptions(
     command,
     // A file of judgments has no texts.
     optionsOf(EvaluationSettings.omit({ dictionary: true }), 'Evaluation:'),
+    optionsOf(SubsampleSettings, 'Subsamples:'),
+    optionsOf(ControlsSettings, 'Controls:'),
     optionsOf(InputSettings.pick({ dateOrder: true, decimal: true, encoding: true }), 'Input:'),
   );
 }

@@ -1,11 +1,19 @@
 import { Command, type Option } from 'commander';
 import { InputError } from '../../../core/errors.ts';
 import { counted } from '../../../core/report/numbers.ts';
+import { printable } from '../../../core/report/printable.ts';
 import { Count } from '../../../core/setting.ts';
+import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Selection } from '../../operations/results/select-runs.ts';
 import type { RunResults } from '../../operations/results/study.ts';
-import { EvaluationSettings, ExportSettings, SelectionSettings } from '../../runtime/settings/results.ts';
+import {
+  ControlsSettings,
+  EvaluationSettings,
+  ExportSettings,
+  SelectionSettings,
+  SubsampleSettings,
+} from '../../runtime/settings/results.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
 import { optionsOf, parseText, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
@@ -14,8 +22,8 @@ import { inRecord } from '../session.ts';
 type Given = Selection & StoreSettings & ExportSettings & { json?: boolean; promote?: boolean };
 
 const EXPORT_HELP = `
-csv, jsonl and parquet hold the rows; markdown and latex the tables. bundle is a folder of texts, prompts,
-raw replies and coefficients, from which "evaluate" gives the same figures on another machine.
+csv, jsonl, parquet and stata hold the rows; markdown and latex the tables. bundle is a folder of texts,
+prompts, raw replies and coefficients, from which "evaluate" gives the same figures on another machine.
 
 Examples:
   tribunal export
@@ -25,7 +33,22 @@ const COMPARE_HELP = `
 Example, in which the second run pays only for the prompts that differ:
   tribunal run filings --prices prices.csv --out results/old
   tribunal run filings --prices prices.csv --out results/new --prompts my-prompts
-  tribunal compare results/old results/new`;
+  tribunal compare results/old results/new
+
+With more sides, every pair is tested, and the intervals allow for their number:
+  tribunal compare results/old results/new results/large --where item=2.02`;
+
+function controlsOptions(): Option[] {
+  return optionsOf(
+    ControlsSettings.extend(InputSettings.pick({ dateOrder: true, encoding: true }).shape),
+    'Controls:',
+  );
+}
+
+/** They make a view, so `train`, which stores its fit, has none of them. */
+function viewOptions(): Option[] {
+  return [...optionsOf(SubsampleSettings, 'Subsamples:'), ...controlsOptions()];
+}
 
 function withSelection(command: Command, target: string, ...own: Option[]): Command {
   return withOptions(
@@ -50,14 +73,14 @@ export function reportCommand(): Command {
       const { studySelection } = await import('../../operations/results/select-runs.ts');
       await writeAndPrint(await inRecord(given, (db) => studySelection(db, names, given)), given);
     });
-  return withSelection(command, "the run's own");
+  return withOptions(withSelection(command, "the run's own"), viewOptions());
 }
 
 export function refitCommand(): Command {
   const command = new Command('refit')
     .summary('change a run: fit its aggregator again, on other returns if --prices is given')
     .description(
-      "Changes a run's own results. With --prices it replaces the stored returns, and then it fits the aggregator again. It calls no model.",
+      "Changes a run's own results. With --prices it replaces the stored returns, and with --controls the stored controls. Then it fits the aggregator again. It calls no model.",
     )
     .argument('<name>', 'a backfill or run')
     .option('--out <dir>', 'the folder for the result files (default: results/NAME)')
@@ -65,7 +88,12 @@ export function refitCommand(): Command {
       const { refitRun } = await import('../../operations/results/select-runs.ts');
       await writeAndPrint(await inRecord(given, (db) => refitRun(db, name, given)), given);
     });
-  return withOptions(command, optionsOf(PriceSettings, 'Prices:'), optionsOf(StoreSettings, 'Record:'));
+  return withOptions(
+    command,
+    optionsOf(PriceSettings, 'Prices:'),
+    controlsOptions(),
+    optionsOf(StoreSettings, 'Record:'),
+  );
 }
 
 async function writeAndPrint(results: RunResults & { folder: string }, given: Given): Promise<void> {
@@ -87,6 +115,7 @@ export function exportCommand(): Command {
         exportSelection(db, names, given, signal),
       );
       await printLine(paths.join('\n'));
+      for (const notice of facts.notices) tell(printable(notice));
       tell(
         `Exported ${counted(rows.length, 'scored row')}; ${counted(facts.unscored.length, 'row')} not scored.`,
       );
@@ -95,27 +124,28 @@ export function exportCommand(): Command {
           `the export is incomplete; export again once this is mended: ${facts.incomplete}`,
         );
     });
-  return withSelection(command, "the run's own", ...optionsOf(ExportSettings));
+  return withOptions(withSelection(command, "the run's own", ...optionsOf(ExportSettings)), viewOptions());
 }
 
 export function compareCommand(): Command {
   const command = new Command('compare')
-    .summary('test two prompts, models or profiles against each other')
+    .summary('test two or more prompts, models or profiles against each other')
     .description(
-      'Fits both set-ups on the rows that they share, and gives the difference in balanced accuracy with a paired interval. It calls no model.',
+      'Fits the set-ups on the rows that they share, and gives each difference in balanced accuracy with a paired interval. It calls no model.',
     )
-    .argument('<a>', "a results folder, a judgments file, or a backfill's name; its returns serve both")
-    .argument('<b>', 'the same for the other set-up')
+    .argument('<a>', "a results folder, a judgments file, or a backfill's name; its returns serve all")
+    .argument('<b...>', 'the same for each other set-up')
     .addHelpText('after', COMPARE_HELP)
-    .action(async (a: string, b: string, given: Given) => {
+    .action(async (a: string, others: string[], given: Given) => {
       const { compareNamed } = await import('../../operations/results/compare.ts');
       const { renderComparison } = await import('../../../core/report/terminal.ts');
-      const comparison = await compareNamed(a, b, given.target, (work) => inRecord(given, work));
+      const comparison = await compareNamed([a, ...others], given, (work) => inRecord(given, work));
       await printLine(given.json ? JSON.stringify(comparison, null, 2) : renderComparison(comparison));
     });
   return withOptions(
     command,
     optionsOf(SelectionSettings.pick({ target: true }), '', { fallbacks: { target: "A's own" } }),
+    optionsOf(SubsampleSettings.pick({ where: true })),
     command.createOption('--json', 'print the comparison as JSON'),
     optionsOf(StoreSettings, 'Record:'),
   );

@@ -1,46 +1,65 @@
 import { existsSync } from 'node:fs';
 import { InputError } from '../../../core/errors.ts';
 import { compareSetups, type SetupComparison, type Side } from '../../../core/evaluation/compare.ts';
+import { compareMany, type ManyComparison, MOST_SIDES } from '../../../core/evaluation/compare-many.ts';
+import type { Subsample } from '../../../core/evaluation/subsample.ts';
 import { returnFor } from '../../../core/evaluation/targets.ts';
 import type { Target } from '../../../core/market/target.ts';
 import type { Database } from '../../../db/database.ts';
+import type { SubsampleSettings } from '../../runtime/settings/results.ts';
 import { readJudgments } from './read-judgments.ts';
+import { chooseFileRows, chooseRunRows } from './subsample.ts';
+
+type ChosenSide = Side & Pick<Subsample, 'subsample'>;
+type Choice = { target?: Target | undefined } & Pick<SubsampleSettings, 'where'>;
 
 /** Opens the record, which only a run's name needs. */
-type InRecord = (work: (db: Database) => Promise<Side>) => Promise<Side>;
+type InRecord = (work: (db: Database) => Promise<ChosenSide>) => Promise<ChosenSide>;
 
-/** Each of the two is a results folder, a judgments file, or else a name in the record. No model is called. */
+/**
+ * Each name is a results folder, a judgments file, or else a run in the record. No model is called.
+ * `where` chooses among the first's rows, and so among those that all share.
+ */
 export async function compareNamed(
-  a: string,
-  b: string,
-  target: Target | undefined,
+  names: string[],
+  { target, where }: Choice,
   inRecord: InRecord,
-): Promise<SetupComparison> {
-  const side = (name: string): Promise<Side> =>
-    existsSync(name) || /[/\\]|\.csv$/i.test(name)
-      ? fileSide(name, target)
-      : inRecord((db) => runSide(db, name, target));
-  return compareSetups(await side(a), await side(b));
+): Promise<(SetupComparison | ManyComparison) & Pick<Subsample, 'subsample'>> {
+  if (names.length > MOST_SIDES) throw new InputError(`compare takes at most ${MOST_SIDES} sides.`);
+  const sides: ChosenSide[] = [];
+  for (const name of names) {
+    const choice = sides.length === 0 ? { target, where } : { target };
+    const isFile = existsSync(name) || /[/\\]|\.csv$/i.test(name);
+    sides.push(await (isFile ? fileSide(name, choice) : inRecord((db) => runSide(db, name, choice))));
+  }
+  const [a, b] = sides as [ChosenSide, ChosenSide];
+  const comparison = sides.length > 2 ? compareMany(sides) : compareSetups(a, b);
+  return a.subsample ? { ...comparison, subsample: a.subsample } : comparison;
 }
 
-async function fileSide(name: string, target: Target | undefined): Promise<Side> {
-  const { rows } = await readJudgments(name, {}, ['id']);
-  if (!target) return { name, rows };
+async function fileSide(name: string, { target, where }: Choice): Promise<ChosenSide> {
+  const { rows, describe } = await chooseFileRows(name, { where }, () => readJudgments(name, {}, ['id']));
+  if (!target) return { name, rows, ...describe() };
   if (!rows[0]?.outcomes?.[target])
     throw new InputError(`${name} has no column "${target}_return"; leave out --target to use its "return".`);
   const returnOf = returnFor(target);
-  return { name, rows: rows.map((row) => (row.ownReturn ? row : { ...row, ...returnOf(row) })) };
+  return {
+    name,
+    rows: rows.map((row) => (row.ownReturn ? row : { ...row, ...returnOf(row) })),
+    ...describe(),
+  };
 }
 
-async function runSide(db: Database, name: string, target: Target | undefined): Promise<Side> {
+async function runSide(db: Database, name: string, { target, where }: Choice): Promise<ChosenSide> {
   const { findRun } = await import('../../../db/runs/runs.ts');
   const { gatherRows } = await import('./gather-rows.ts');
   const { annotateRows, giveExtras } = await import('./analysis.ts');
   const { loadAnalysis } = await import('../../../db/results/analyses.ts');
   const run = await findRun(db, name);
-  const { scored: rows } = await gatherRows(db, [run], { target: target ?? run.target });
+  const { scored } = await gatherRows(db, [run], { target: target ?? run.target });
   const analysis = await loadAnalysis(db, run.analysis);
-  if (analysis.combines) await annotateRows(db, run.setup, rows, analysis);
+  if (analysis.combines || where) await annotateRows(db, run.setup, scored, analysis);
+  const { rows, describe } = chooseRunRows(scored, { where });
   await giveExtras(rows, rows[0]?.roster ?? [], analysis);
-  return { name, rows };
+  return { name, rows, ...describe() };
 }

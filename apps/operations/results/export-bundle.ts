@@ -44,6 +44,8 @@ export async function writeBundle(folder: string, results: RunResults, store: St
   const { version } = aboutPackage();
   const { 'unscored.csv': _, ...tables } = tableFiles(results, 'csv', csvChunks);
   const earlier = study !== fitted && { earlier_fit_behind_predictions: study.aggregator };
+  // Its rows are the subsample already, and `evaluate` is to print the same again.
+  const { subsample, groups: __, ...evaluation } = study.evaluation;
   const files = {
     'texts.jsonl': lines(rows, store, ['text', 'input'], (_, read) => [read]),
     'replies.jsonl': lines(rows, store, ['replies'], (row, { replies }) =>
@@ -57,7 +59,7 @@ export async function writeBundle(folder: string, results: RunResults, store: St
       }),
     ),
     ...tables,
-    'evaluation.json': json(study.evaluation),
+    'evaluation.json': json(evaluation),
     'coefficients.json': json({
       chosen: choice?.method ?? null,
       aggregator,
@@ -65,7 +67,7 @@ export async function writeBundle(folder: string, results: RunResults, store: St
       combined_aggregator,
       ...earlier,
     }),
-    'setup.json': json({ tribunal_version: version, ...describe(results) }),
+    'setup.json': json({ tribunal_version: version, ...describe(results), subsample }),
     'README.txt': [README],
   };
   await writeWhole(folder, files);

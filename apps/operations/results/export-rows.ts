@@ -1,5 +1,6 @@
 import { type ParquetWriteOptions, parquetWriteBuffer } from 'hyparquet-writer';
 import type { Column } from '../../../core/report/columns.ts';
+import { type StataKind, stataFile } from '../../../core/report/stata.ts';
 import type { RunResults } from './study.ts';
 import { csvChunks, tableFiles } from './write-results.ts';
 
@@ -17,14 +18,16 @@ const STORAGE: [name: RegExp, storage: Storage][] = [
   [/(probability|return|benchmark|tone|threshold|baseline|bps)$/, DOUBLE],
 ];
 
-const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet };
+const STATA_KINDS: Record<string, StataKind> = { UTF8: 'text', DATE: 'day', TIMESTAMP_MILLIS: 'time' };
+
+const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet, stata };
 
 /** The three tables of rows that `run` writes, in one format. */
 export function rowFiles(
   format: keyof typeof WRITERS,
   results: RunResults,
 ): Record<string, Iterable<string | Uint8Array>> {
-  return tableFiles<string | Uint8Array>(results, format, WRITERS[format]);
+  return tableFiles<string | Uint8Array>(results, format === 'stata' ? 'dta' : format, WRITERS[format]);
 }
 
 function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
@@ -32,13 +35,20 @@ function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string>
     yield `${JSON.stringify(Object.fromEntries(columns.map(([name, cell]) => [name, cell(row, at)])))}\n`;
 }
 
+function storageOf<Row>([name, , type]: Column<Row>): Storage {
+  if (type) return { text: TEXT, number: DOUBLE }[type];
+  return STORAGE.find(([pattern]) => pattern.test(name))?.[1] ?? TEXT;
+}
+
+function stata<Row>(columns: Column<Row>[], rows: Row[]): Iterable<Uint8Array> {
+  const kinds = columns.map((column) => STATA_KINDS[storageOf(column).converted_type ?? ''] ?? 'number');
+  return stataFile(columns, kinds, rows);
+}
+
 function* parquet<Row>(columns: Column<Row>[], rows: Row[]): Generator<Uint8Array> {
-  const fields = columns.map(([name, , type]): SchemaElement => {
-    const storage = type
-      ? { text: TEXT, number: DOUBLE }[type]
-      : (STORAGE.find(([pattern]) => pattern.test(name))?.[1] ?? TEXT);
-    return { name, repetition_type: 'OPTIONAL', ...storage };
-  });
+  const fields = columns.map(
+    (column): SchemaElement => ({ name: column[0], repetition_type: 'OPTIONAL', ...storageOf(column) }),
+  );
   const columnData = columns.map(([name, cell], column) => {
     const isTime = /^(DATE|TIMESTAMP)/.test(fields[column]?.converted_type ?? '');
     const values = rows.map(cell);

@@ -1,5 +1,7 @@
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
+import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
 import type { Database } from '../../../db/database.ts';
 import { type ExportSettings, FORMATS, type Format } from '../../runtime/settings/results.ts';
 import { writeBundle } from './export-bundle.ts';
@@ -34,12 +36,7 @@ export async function exportSelection(
   const paths: string[] = [];
   for (const format of new Set(options.format ?? FORMATS)) {
     signal.throwIfAborted();
-    const written = await write(format).catch((error) => {
-      if (!(error instanceof Error && 'syscall' in error)) throw error;
-      throw new InputError(
-        `cannot write to ${out} (${rootCauseOf(error)}); fix that or choose another --out.`,
-      );
-    });
+    const written = await write(format).catch(refuseFolder(out));
     paths.push(...written.map((name) => join(out, name)));
   }
   return { ...results, paths };
@@ -52,4 +49,28 @@ function filesOf(
   if (format === 'markdown') return { 'tables.md': [markdownTables(results)] };
   if (format === 'latex') return { 'tables.tex': [latexTables(results)] };
   return rowFiles(format, results);
+}
+
+/** Writes the report of a judgments file, and gives its path. */
+export async function exportEvaluation(
+  out: string,
+  source: string,
+  { evaluation, remarks }: { evaluation: Evaluation; remarks: string[] },
+): Promise<string> {
+  if (existsSync(join(out, 'predictions.csv')) && existsSync(join(out, 'report.html')))
+    throw new InputError(`${out} holds a run's own report, which this would replace; choose another --out.`);
+  const { renderFileReport } = await import('../../../core/report/page/file-report.ts');
+  await writeWhole(out, {
+    'evaluation.json': [`${JSON.stringify(evaluation, null, 2)}\n`],
+    'report.html': [renderFileReport(basename(resolve(source)), evaluation, remarks)],
+  }).catch(refuseFolder(out));
+  return resolve(out, 'report.html');
+}
+
+/** Names the system's refusal to write, and passes any other error on. */
+function refuseFolder(out: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new InputError(`cannot write to ${out} (${rootCauseOf(error)}); fix that or choose another --out.`);
+  };
 }

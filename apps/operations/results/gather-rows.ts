@@ -1,10 +1,12 @@
 import type { Target } from '../../../core/market/target.ts';
 import { endOfDay, instantAt, NEW_YORK } from '../../../core/market/time.ts';
+import type { Controls } from '../../../core/report/controls.ts';
 import type { UnscoredRow } from '../../../core/report/run-facts.ts';
 import type { RunState } from '../../../core/run.ts';
 import type { Database } from '../../../db/database.ts';
 import { type RunRow, returnFields, runRowPages, type UnjudgedRow } from '../../../db/results/run-rows.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
+import { controlledRows } from './run-controls.ts';
 
 export interface Gathering {
   target: Target;
@@ -13,6 +15,8 @@ export interface Gathering {
   to?: string | undefined;
   /** Why the waiting rows wait. */
   blocked?: string | null;
+  /** In place of those that the runs keep. */
+  controls?: Controls | undefined;
 }
 
 /** Sorts the runs' rows into scored or not, with the reason. A filing that is in two runs is scored in the first. */
@@ -20,12 +24,14 @@ export async function gatherRows(
   db: Database,
   runs: Run[],
   gathering: Gathering,
-): Promise<{ scored: RunRow[]; unscored: UnscoredRow[] }> {
+): Promise<{ scored: RunRow[]; unscored: UnscoredRow[]; notices: string[] }> {
   const { target, blocked } = gathering;
   const [scored, unscored]: [RunRow[], UnscoredRow[]] = [[], []];
   const holders = new Map<string, Run>();
+  const current: Run[] = [];
   for (const run of runs) {
-    const { state } = await findRun(db, run.name);
+    const { state, controls } = await findRun(db, run.name);
+    current.push({ ...run, controls });
     for await (const page of runRowPages(db, run)) {
       for (const row of page.filter(withinDates(gathering))) {
         const place = { id: row.id, origin: row.origin };
@@ -43,7 +49,8 @@ export async function gatherRows(
       }
     }
   }
-  return { scored, unscored };
+  const { rows, notices } = controlledRows(current, scored, gathering.controls);
+  return { scored: rows, unscored, notices };
 }
 
 /** A row without a time, such as one that could not be read, belongs to every period. */

@@ -1,5 +1,6 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { InputError } from '../../../core/errors.ts';
+import { hashOf } from '../../../core/hash.ts';
 import type { Target } from '../../../core/market/target.ts';
 import { sameTicker } from '../../../core/market/ticker.ts';
 import type { Database } from '../../../db/database.ts';
@@ -8,13 +9,16 @@ import { benchmarksOf } from '../../../db/runs/members.ts';
 import { findRun, listRuns, type Run, requestFit } from '../../../db/runs/runs.ts';
 import { DEFAULT_BENCHMARK, type PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
+import type { ControlsSettings, SubsampleSettings } from '../../runtime/settings/results.ts';
 import { storeFit } from '../models/train.ts';
 import { type AnalysisOptions, readAnalysis } from './analysis.ts';
 import { replaceReturns } from './file-returns.ts';
+import { readControls } from './read-controls.ts';
+import { keepControls } from './run-controls.ts';
 import { type RunResults, studyRuns } from './study.ts';
 
 /** Which stored rows are studied, and against which returns. */
-export interface Selection extends PriceSettings, AnalysisOptions {
+export interface Selection extends PriceSettings, AnalysisOptions, SubsampleSettings, ControlsSettings {
   from?: string | undefined;
   to?: string | undefined;
   live?: boolean | undefined;
@@ -48,7 +52,8 @@ export async function studySelection(
 ): Promise<RunResults & { runs: [Run, ...Run[]]; folder: string }> {
   const runs = await selectRuns(db, names, flags.live);
   const [first] = runs;
-  const { from, to, target = defaultTarget ?? first.target } = flags;
+  const { from, to, where, by, target = defaultTarget ?? first.target } = flags;
+  const controls = await readControls(flags);
   const prices = await pricesFor(db, runs, flags);
   const analysis = await readAnalysis(flags);
   const notices = afterthoughts(first, flags);
@@ -57,18 +62,21 @@ export async function studySelection(
     prices,
     from,
     to,
-    isView: notices.length > 0,
+    where,
+    by,
+    controls,
+    isView: notices.length > 0 || by !== undefined || controls !== undefined,
     ...analysis,
   });
   results.facts.notices.push(...notices);
   return { runs, folder: folderFor(first, names, flags, results.repriced), ...results };
 }
 
-/** Fits the run's aggregator again, after price files, if there are any, have replaced its returns. */
+/** Fits the run's aggregator again, after price files, if there are any, have replaced its returns. Given controls become its own. */
 export async function refitRun(
   db: Database,
   name: string,
-  flags: PriceSettings,
+  flags: PriceSettings & ControlsSettings,
 ): ReturnType<typeof studySelection> {
   const run = await findRun(db, name);
   if (run.kind === 'live' && !flags.prices)
@@ -76,6 +84,10 @@ export async function refitRun(
       `${name} is a live run, whose predictions stand; give --prices to replace its returns.`,
     );
   const prices = await pricesFor(db, [run], flags);
+  const controls = await readControls(flags);
+  if (controls && run.kind === 'live')
+    throw new InputError(`${name} is a live run, whose columns stand; give --controls to report or export.`);
+  if (controls) await keepControls(db, run, controls);
   await (prices ? replaceReturns(db, run, prices) : requestFit(db, run.id));
   return studySelection(db, [name], {});
 }
@@ -101,7 +113,7 @@ async function pricesFor(db: Database, runs: Run[], flags: PriceSettings): Promi
 function folderFor(
   first: Run,
   names: string[],
-  { live, from, to, target, benchmark }: Selection,
+  { live, from, to, target, benchmark, where, by, controls }: Selection,
   repriced: boolean,
 ): string {
   const runs = [...new Set([first.name, ...names])].join('+').slice(0, 160);
@@ -110,15 +122,25 @@ function folderFor(
     from && `from-${from}`,
     to && `to-${to}`,
     target !== first.target && target,
+    controls && `controls-${inFolderName(basename(controls))}`,
+    where && `where-${inFolderName(where.join(' '))}`,
+    by && `by-${inFolderName(by)}`,
     repriced && `prices${benchmark ? `-${benchmark.replace(/\W/g, '')}` : ''}`,
   ];
   return join('results', [runs, ...choices.filter(Boolean)].join('+'));
 }
 
-function afterthoughts(run: Run, { from, to, target = run.target }: Selection): string[] {
+/** What a folder's name cannot hold is told apart by a hash, so that `size>1` and `size<1` have one each. */
+function inFolderName(text: string): string {
+  const safe = text.replace(/[^\w.=-]+/g, '_').slice(0, 30);
+  return safe === text ? text : `${safe}-${hashOf(text).slice(0, 6)}`;
+}
+
+function afterthoughts(run: Run, { from, to, where, target = run.target }: Selection): string[] {
   const choices = [
     ...(from ? [`rows released from ${from}`] : []),
     ...(to ? [`rows released up to ${to}`] : []),
+    ...(where ? [`rows where ${where.join(' and ')}`] : []),
     ...(target === run.target ? [] : [`the ${target} return in place of the run's ${run.target}`]),
   ];
   if (choices.length === 0) return [];

@@ -9,7 +9,7 @@ import { TARGETS } from '../../../core/market/target.ts';
 import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { argument, Count, Day, listOf, Switch, setting, Text } from '../../../core/setting.ts';
 
-export const FORMATS = ['csv', 'jsonl', 'parquet', 'markdown', 'latex', 'bundle'] as const;
+export const FORMATS = ['csv', 'jsonl', 'parquet', 'stata', 'markdown', 'latex', 'bundle'] as const;
 const Format = z.preprocess(
   (name) => String(name).toLowerCase(),
   z.enum(FORMATS, `must be one or more of ${FORMATS.join(', ')}`),
@@ -36,7 +36,7 @@ export const EvaluationSettings = z.object({
   dictionary: setting('file', 'a Loughran-McDonald word list, for that baseline', Text),
   feature: argument(
     'column',
-    "one of the input's own columns, for the combined aggregator to use; repeat for each",
+    "one of the input's own columns or controls, for the combined aggregator to use; repeat for each",
     z.array(z.string().trim().min(1, 'must name a column')).optional(),
     { unsplit: true },
   ),
@@ -52,6 +52,36 @@ export const EvaluationSettings = z.object({
   ),
 });
 export type EvaluationSettings = z.infer<typeof EvaluationSettings>;
+
+export const ControlsSettings = z.object({
+  controls: argument(
+    'file',
+    'a table of further columns, joined by id, or by firm and the latest date before the release',
+    Text,
+  ),
+  controlsKey: argument(
+    'column',
+    'its column that names the row or the firm (default: id, permno, gvkey, cik or ticker)',
+    Text,
+  ),
+  controlsDate: argument('column', 'its column of the days on which the figures became known', Text),
+});
+export type ControlsSettings = z.infer<typeof ControlsSettings>;
+
+export const SubsampleSettings = z.object({
+  where: argument(
+    'condition',
+    'only the rows that meet it, as form=8-K, item=2.02 or "year>=2020"; repeat for each',
+    z.array(z.string()).optional(),
+    { unsplit: true },
+  ),
+  by: argument(
+    'column',
+    'also measure each form, item, year or value of a column; size:3 gives thirds',
+    Text,
+  ),
+});
+export type SubsampleSettings = z.infer<typeof SubsampleSettings>;
 
 /** Which stored rows a command studies, and against which return. */
 export const SelectionSettings = z.object({

@@ -70,10 +70,13 @@ const Prediction = z
     run: z.string(),
     accession: z.string().nullable(),
     cik: z.int().nullable(),
+    permno: z.int().nullable(),
     form: z.string().nullable(),
     items: z.array(z.string()),
     flags: z.array(z.string()),
-    columns: z.record(z.string(), z.string()).describe("The input's own columns, unchanged."),
+    columns: z
+      .record(z.string(), z.string())
+      .describe("The input's own columns and the run's controls, unchanged."),
     judgments: z.record(z.string(), Judgment).describe("By agent, in the set-up's order."),
   })
   .meta({ id: 'Prediction' });
@@ -112,7 +115,7 @@ export function predictionRoutes(db: Queries): Route[] {
 }
 
 function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
-  const { id, ticker, served, target, run, accession, cik, form, items, flags, roster } = row;
+  const { id, ticker, served, target, run, accession, cik, permno, form, items, flags, roster } = row;
   return {
     id,
     ticker,
@@ -125,6 +128,7 @@ function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
     run,
     accession,
     cik,
+    permno,
     form,
     items,
     flags,

@@ -1,0 +1,45 @@
+import { eq, sql } from 'drizzle-orm';
+import type { Disclosure, OwnColumns } from '../../core/disclosure/disclosure.ts';
+import type { Join } from '../../core/report/controls.ts';
+import { type Database, inTransaction, type Queries, rowsOf } from '../database.ts';
+import { disclosures, members, runs } from '../schema/record.ts';
+import { requestFit } from './runs.ts';
+
+const ROWS_PER_WRITE = 5000;
+
+/** What a join needs to know of a row. */
+export interface Joinable extends Pick<Disclosure, 'id' | 'ticker' | 'cik' | 'permno' | 'releasedAt'> {
+  origin: string;
+  columns?: OwnColumns | null | undefined;
+}
+
+export function loadJoinable(db: Queries, run: number): Promise<(Joinable & { position: number })[]> {
+  return rowsOf(
+    db,
+    sql`
+      select m.position, m.origin, m.public_id as id, m.ticker, d.cik::float8, m.permno::float8, m.columns,
+        (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt"
+      from ${members} m join ${disclosures} d on d.id = m.disclosure where m.run = ${run} order by m.position`,
+  );
+}
+
+/** Replaces the run's controls, and has it fitted to them. */
+export function storeControls(
+  db: Database,
+  run: number,
+  join: Join,
+  rows: { position: number; controls: OwnColumns | null }[],
+): Promise<void> {
+  return inTransaction(db, async (tx) => {
+    // First, since an import also locks the run before its members.
+    await tx.update(runs).set({ controls: join, pricings: sql`pricings + 1` }).where(eq(runs.id, run));
+    for (let start = 0; start < rows.length; start += ROWS_PER_WRITE) {
+      const batch = JSON.stringify(rows.slice(start, start + ROWS_PER_WRITE));
+      await tx.execute(sql`
+        update ${members} m set controls = new.controls
+        from json_to_recordset(${batch}) new(position int, controls json)
+        where m.run = ${run} and m.position = new.position`);
+    }
+    await requestFit(tx, run);
+  });
+}
