@@ -9,6 +9,7 @@ import type { Portfolio } from './portfolio.ts';
 import type { ProbabilityScores } from './probabilities.ts';
 import type { Settings } from './settings.ts';
 import type { Part } from './split.ts';
+import type { Subsample } from './subsample.ts';
 import type { LiveResult, TargetForm, TargetResult } from './targets.ts';
 import type { Baseline, Method, PeriodResult } from './trial.ts';
 import type { Verdict } from './verdict.ts';
@@ -66,7 +67,7 @@ export interface Exploration {
 }
 
 /** Users read this as JSON, hence the keys' spelling. No figure of performance is from a row that was fitted. */
-export interface Evaluation extends Exploration {
+export interface Evaluation extends Exploration, Subsample {
   /** With the newest agent's release date, and the test rows up to it. Both are null where it is unknown. */
   verdict: Verdict & { model_released: string | null; predating_model: number | null };
   /** In order. Absent for the paper's three. */

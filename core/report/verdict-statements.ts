@@ -3,6 +3,7 @@ import { memberOf } from '../panel/panel.ts';
 import { agentsOf } from '../setup.ts';
 import { methodName } from './names.ts';
 import { count, counted, figure } from './numbers.ts';
+import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
 
 export const EXPLORATORY =
@@ -10,14 +11,22 @@ export const EXPLORATORY =
 
 /** What a reader needs beside the verdict's headline. */
 export function verdictDetails(evaluation: Evaluation): string[] {
-  const { verdict, rows } = evaluation;
+  const { verdict, rows, subsample } = evaluation;
   const details = [
+    subsample && subsampleStatement(subsample, rows.scored),
     verdict.detail,
     verdict.n > 0 && memoryStatement(evaluation),
     rows.scored > 0 &&
       `Rows without a return, for want of prices: ${count(rows.unlabelled)} of ${count(rows.scored)}.`,
   ];
   return details.filter((detail) => typeof detail === 'string');
+}
+
+export function subsampleStatement(
+  { where, of }: NonNullable<Evaluation['subsample']>,
+  rows: number,
+): string {
+  return `Subsample: the ${count(rows)} of ${counted(of, 'scored row')} where ${printable(where.join(' and '))}.`;
 }
 
 /** For tables that stand without the report's Set-up. */

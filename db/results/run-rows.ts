@@ -1,5 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
-import type { Disclosure, Flag } from '../../core/disclosure/disclosure.ts';
+import type { Disclosure, Flag, OwnColumns } from '../../core/disclosure/disclosure.ts';
 import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../core/evaluation/part-tones.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
@@ -34,6 +34,8 @@ export const SAMPLE_HOLDS = sql`(p.aggregator is not null or run.kind = 'live' a
 /** A run's row that all its agents have judged. Files, pages, the API and signals all show this. */
 export interface RunRow extends FullRow, Pick<Disclosure, 'accession' | 'tickerThen' | 'permno'> {
   cik: number | null;
+  /** Those of its `columns` that a file of controls added. */
+  controls: OwnColumns | null;
   roster: Roster;
   run: string;
   position: number;
@@ -133,7 +135,7 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
     sql`
       select m.run, m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
-        m.columns, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
+        m.columns, m.controls, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
         ${ROW_FLAGS} as flags, r.disclosure is not null and r.text is null as empty,
         (r.cut -> 'tokensAfter')::int as "tokensRead",
         (r.cut -> 'tokensBefore')::int - (r.cut -> 'tokensAfter')::int as "tokensCut",
@@ -172,6 +174,7 @@ function rowOf(selected: Selected, run: Run, roster: Roster, fit?: StoredAggrega
   const { answers: stored, sample, madeAt, ...row } = selected;
   const answers = answersOf(roster, stored);
   if (!answers) return row;
+  if (row.controls) row.columns = { ...row.columns, ...row.controls };
   const isServed = madeAt !== null && (!fit || hasInputsOf(fit, run, row));
   const outcomes = row.outcomes ?? outcomesWithoutPrices({ ...row, ownReturn: row.givenReturn });
   return {

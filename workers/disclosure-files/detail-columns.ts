@@ -45,6 +45,7 @@ export function disclosureTable(
     numbers: ['return'],
     dates: ['return_date'],
     moment: RELEASE,
+    readsOthers: true,
     flags: settings,
   };
 }

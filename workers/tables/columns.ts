@@ -10,6 +10,8 @@ export interface ColumnSpec<Name extends string> {
   columns: Record<Name, readonly string[]>;
   /** A list within the list asks for any one of its columns. */
   required: readonly (NoInfer<Name> | readonly NoInfer<Name>[])[];
+  /** The columns that are none of these are wanted too. */
+  readsOthers?: boolean;
   /** The flag with which a user names a column, for messages. */
   columnFlag?: string;
   /** A column that may be spread over several: those that a user named, or else, where it is absent, those that fit. */
@@ -43,6 +45,10 @@ export class Columns<Name extends string> {
 
   countNames(cells: unknown[]): number {
     return cells.map(keyOf).filter((key) => this.known.has(key) || this.spec.spread?.fits.test(key)).length;
+  }
+
+  isWanted(header: string): boolean {
+    return this.spec.readsOthers === true || this.countNames([header]) > 0;
   }
 
   layoutOf(cells: unknown[]): Layout<Name> {

@@ -48,7 +48,7 @@ export async function openTable(
   }
   if (signature === 'PAR1') {
     const { parquetRows } = await import('./parquet.ts');
-    return { separator: null, rows: () => parquetRows(path, (name) => columns.countNames([name]) > 0) };
+    return { separator: null, rows: () => parquetRows(path, (name) => columns.isWanted(name)) };
   }
 
   const text = (): AsyncGenerator<string> => streamText(path, { encoding });

@@ -4,7 +4,7 @@ import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
-import { EvaluationSettings } from '../../runtime/settings/results.ts';
+import { ControlsSettings, EvaluationSettings } from '../../runtime/settings/results.ts';
 import {
   FollowSettings,
   NameSettings,
@@ -88,7 +88,7 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
-    ...optionsOf(EvaluationSettings, 'Evaluation:'),
+    ...optionsOf(EvaluationSettings.extend(ControlsSettings.shape), 'Evaluation:'),
     ...optionsOf(QuestionSettings.extend(ReplySettings.shape), 'Questions:'),
     ...modelOptions(),
     ...optionsOf(StoreSettings.extend(FollowSettings.shape), 'Record and queues:', { defaults, fallbacks }),

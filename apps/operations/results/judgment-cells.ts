@@ -40,7 +40,7 @@ export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSp
   ];
   const columns = Object.fromEntries([...numbers, ...dates, ...words].map((name) => [name, [name]]));
   const required = ['return_date', 'return', ...named(agents, 'label'), ...named(agents, 'confidence')];
-  return { columns, required, numbers, dates };
+  return { columns, required, numbers, dates, readsOthers: true };
 }
 
 /** Made once for a file: a name that is put together for every cell has to be hashed for every cell. */
@@ -168,7 +168,7 @@ function liveIn(row: JudgmentRow): JudgedRow['live'] {
 }
 
 /** Result files put an apostrophe before text that a spreadsheet would take for a formula. */
-function unescaped(text: string | null): string | null {
+export function unescaped(text: string | null): string | null {
   return text?.replace(/^'(?=[-=+@－＝＋＠])/, '') ?? null;
 }
 

@@ -18,6 +18,7 @@ import { Columns } from '../../../workers/tables/columns.ts';
 import { openTable } from '../../../workers/tables/open-table.ts';
 import { attempt, readTable } from '../../../workers/tables/read-table.ts';
 import { checkTableSettings, type TableSettings } from '../../../workers/tables/table-settings.ts';
+import type { ControlsSettings, SubsampleSettings } from '../../runtime/settings/results.ts';
 import { type AnalysisOptions, settingsIn } from './analysis.ts';
 import {
   columnsOf,
@@ -28,6 +29,7 @@ import {
   judgmentsTable,
   noteSettings,
 } from './judgment-cells.ts';
+import { chooseFileRows } from './subsample.ts';
 
 const PROBLEMS_SHOWN = 10;
 
@@ -142,14 +144,18 @@ function describeProblems(problems: Problem[]): string {
 /** Trains and evaluates from a judgments file. `remarks` say what a reader should know of its rows. */
 export async function evaluateFile(
   path: string,
-  options: TableSettings & AnalysisOptions,
+  options: TableSettings & AnalysisOptions & SubsampleSettings & ControlsSettings,
 ): Promise<{ evaluation: Evaluation; remarks: string[] }> {
-  const { rows, settings } = await readJudgments(path, options, [], options.feature);
-  const { evaluation } = evaluate(rows, settingsFrom(settingsIn(options), settings));
+  const { rows, settings, describe, notices } = await chooseFileRows(path, options, (features) =>
+    readJudgments(path, options, [], features),
+  );
+  const study = evaluate(rows, settingsFrom(settingsIn(options), settings));
+  const evaluation = { ...study.evaluation, ...describe(study, rows) };
   const { scored, unlabelled } = evaluation.rows;
   const repeats = scored - new Set(rows.map((row) => row.id)).size;
   const { no_aggregator: untrainable } = evaluation.reasons;
   const remarks = [
+    ...notices,
     unlabelled > 0 && `Left out for want of a return: ${counted(unlabelled, 'row')}.`,
     repeats > 0 &&
       `The file has ${counted(repeats, 'row')} with an earlier row's id; each counts as a disclosure.`,

@@ -16,11 +16,13 @@ import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
 import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
+import type { SubsampleSettings } from '../../runtime/settings/results.ts';
 import { aggregatorOf, type Fitted, storeFit } from '../models/train.ts';
 import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
 import { annotateRows, differsFromStored, giveExtras, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
 import { type Gathering, gatherRows } from './gather-rows.ts';
+import { chooseRunRows } from './subsample.ts';
 import { writeResults } from './write-results.ts';
 
 export interface RunResults extends Fitted {
@@ -30,9 +32,9 @@ export interface RunResults extends Fitted {
   repriced: boolean;
 }
 
-export interface Studying extends Gathering, Analysis {
+export interface Studying extends Gathering, Analysis, SubsampleSettings {
   prices?: PriceBook | undefined;
-  /** The prices hold for these results alone, and fill in nothing. */
+  /** Nothing is stored: the prices hold for these results alone, and so does the fit. */
   isView?: boolean;
   /** The command scored the run, so its fit is stored even if some work is left. */
   concludes?: boolean;
@@ -55,29 +57,39 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
       `${first.name} and ${other.name} were scored with different prompts, models, budgets or versions of the text cleaner; name runs of one set-up.`,
     );
   }
-  const { target, from, to, blocked, prices, isView } = how;
+  const { target, from, to, prices, isView } = how;
   const differs = prices !== undefined && !isView && !(await fillReturns(db, runs, prices));
   const repriced = prices !== undefined && (isView || differs);
   // Read before the rows, so that rows which come meanwhile leave the run to be fitted again.
   const run = await findRun(db, first.name);
   const isFinished = hasNothingLeft(await progressOf(db, run));
 
-  const { scored, unscored } = await gatherRows(db, runs, { target, from, to, blocked });
-  const rows = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
+  const { scored, unscored, notices } = await gatherRows(db, runs, how);
+  const gathered = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
   const analysis = withStored(await loadAnalysis(db, run.analysis), how);
-  await annotateRows(db, run.setup, rows, analysis);
+  await annotateRows(db, run.setup, gathered, analysis);
+  const { rows, describe } = chooseRunRows(gathered, how);
   const facts = { ...(await factsOf(db, runs, rows, { ...how, ...analysis })), unscored };
   if (differs) facts.notices.push(OTHER_PRICES);
   const roster = rosterOf(facts.setup);
-  facts.notices.push(...renamedNotices(rows, roster));
+  facts.notices.push(...notices, ...renamedNotices(rows, roster));
   // The study's own copies: a served row may need a tone that the study must leave out.
   const fittedRows = rows.map((row) => ('missing' in facts.finbert ? { ...row, ...NO_FINBERT } : row));
   await giveExtras(fittedRows, roster, analysis);
   const fitted = evaluate(fittedRows, settingsFor(facts.setup, analysis), agentsOfKind(facts.setup, 'voter'));
+  Object.assign(fitted.evaluation, describe(fitted, fittedRows));
   const extras = fittedRows.map((row) => row.extras);
   const results = { facts, rows: fittedRows, fitted, study: fitted, repriced, analysis, extras };
 
-  if (runs.length === 1 && run.kind !== 'live' && target === run.target && !from && !to && !repriced) {
+  if (
+    runs.length === 1 &&
+    run.kind !== 'live' &&
+    target === run.target &&
+    !from &&
+    !to &&
+    !repriced &&
+    !isView
+  ) {
     const hasOtherInputs = await differsFromStored(db, run.analysis, analysis);
     const isDue = how.concludes || (run.fitRequests > 0 && isFinished && !hasOtherInputs);
     await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results, hasOtherInputs));

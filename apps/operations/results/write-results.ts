@@ -71,8 +71,12 @@ export function tableFiles<Chunk>(
     [INPUTS_COLUMN, () => inputs],
     ...ownColumns(rows, roster),
   ];
+  const travelling = [...columns.filter(([name]) => name === 'cik'), ...ownColumns(rows, roster)];
   return {
-    [`predictions.${extension}`]: write(predictionColumns(target, study, roster, rows), rows),
+    [`predictions.${extension}`]: write(
+      [...predictionColumns(target, study, roster, rows), ...travelling],
+      rows,
+    ),
     [`judgments.${extension}`]: write(columns, rows),
     [`unscored.${extension}`]: write(UNSCORED_COLUMNS, unscored),
   };

@@ -1,15 +1,16 @@
 import { join } from 'node:path';
 import type { z } from 'zod';
-import type { Disclosure } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
+import type { Controls } from '../../../core/report/controls.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
+import type { Joinable } from '../../../db/runs/controls.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
 import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
-import type { EvaluationSettings } from '../../runtime/settings/results.ts';
+import type { ControlsSettings, EvaluationSettings } from '../../runtime/settings/results.ts';
 import type { OutSettings, RateSettings, WaitSettings } from '../../runtime/settings/runs.ts';
 import type { StoreSettings } from '../../runtime/settings/services.ts';
 import { namesFirms } from '../../runtime/settings/sources.ts';
@@ -17,6 +18,8 @@ import { openPriceProvider } from '../../worker/sources.ts';
 import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
 import { readAnalysis } from '../results/analysis.ts';
 import { fillReturns } from '../results/file-returns.ts';
+import { readControls } from '../results/read-controls.ts';
+import { keepControls, withControls } from '../results/run-controls.ts';
 import { concludeRun, makeOutFolder, type RunResults } from '../results/study.ts';
 import { todayInNewYork } from './edgar-rows.ts';
 import { type FileRows, openFiles } from './file-rows.ts';
@@ -30,6 +33,7 @@ const RESULTS_FOLDER = 'results';
 /** Without `out`, the results go to a folder with the run's name. */
 export type RunOptions = ScoreOptions &
   EvaluationSettings &
+  ControlsSettings &
   RateSettings &
   StoreSettings &
   z.infer<typeof OutSettings> &
@@ -41,6 +45,7 @@ export interface Plan {
   prompts: Prompts;
   prices: PriceBook | undefined;
   analysis: Analysis;
+  controls?: Controls | undefined;
 }
 
 export type Finished = { name: string; out: string; results: RunResults };
@@ -50,19 +55,37 @@ export type Submitted = { status: RunStatus; gaps: string[] };
 export async function planRun(paths: string[], options: RunOptions): Promise<Plan> {
   checkRequest(paths, options);
   const skip = [...(options.prices ?? []), options.out ?? RESULTS_FOLDER, options.dataDir];
+  if (options.controls) skip.push(options.controls);
   const files = paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined;
-  await checkFeatures(options.feature ?? [], files ? columnsIn(files) : [], options.decimal);
+  const controls = await readControls(options);
+  await checkFeatures(options.feature ?? [], await columnsIn(files, controls), options.decimal);
   return {
     files,
+    controls,
     prompts: await readPrompts(options),
     prices: options.prices && (await readPrices(options)),
     analysis: await readAnalysis(options),
   };
 }
 
-async function* columnsIn(files: FileRows): AsyncGenerator<{ origin: string } & Pick<Disclosure, 'columns'>> {
-  for await (const row of files.read(UNREPORTED))
-    if ('disclosure' in row) yield { origin: row.origin, columns: row.disclosure.columns };
+/** Filings that are yet to be downloaded will have no columns but the controls. */
+async function columnsIn(
+  files: FileRows | undefined,
+  controls: Controls | undefined,
+): Promise<Parameters<typeof checkFeatures>[1]> {
+  if (!files) return controls?.rows.map(({ origin, cells }) => ({ origin, columns: cells })) ?? [];
+  if (!controls) return joinableIn(files);
+  const rows: Joinable[] = [];
+  for await (const row of joinableIn(files)) rows.push(structuredClone(row));
+  return withControls(controls, rows).rows;
+}
+
+async function* joinableIn(files: FileRows): AsyncGenerator<Joinable> {
+  for await (const row of files.read(UNREPORTED)) {
+    if (!('disclosure' in row)) continue;
+    const { id, ticker, cik, permno, releasedAt, columns } = row.disclosure;
+    yield { origin: row.origin, id, ticker, cik, permno, releasedAt, columns };
+  }
 }
 
 function checkRequest(paths: string[], options: RunOptions): void {
@@ -84,7 +107,7 @@ function checkRequest(paths: string[], options: RunOptions): void {
  */
 export async function carryOut(
   session: Session,
-  { files, prompts, prices, analysis }: Plan,
+  { files, prompts, prices, analysis, controls }: Plan,
   options: RunOptions,
 ): Promise<Finished | Submitted> {
   const { pipeline, progress } = session;
@@ -92,8 +115,8 @@ export async function carryOut(
   const hasWorkers =
     Boolean(options.databaseUrl) || (await listLiveWorkers(db)).some(({ resident }) => resident);
   const attended = options.kind === 'run' || (options.workers && !hasWorkers);
-  // Price files stay on this host, so filings that are yet to be downloaded must be waited for.
-  const waits = Boolean(attended || options.wait || (prices && !files));
+  // Prices and controls stay on this host, so filings that are yet to be downloaded must be waited for.
+  const waits = Boolean(attended || options.wait || ((prices || controls) && !files));
   const request = { ...(await requestOf(session, files, options)), analysis };
   const { target, pricing } = request;
   if (waits) await makeOutFolder(options.out ?? RESULTS_FOLDER);
@@ -108,6 +131,7 @@ export async function carryOut(
   const { run, blocked } = attended
     ? await score(session, options, prompts, request)
     : await submit(session, options, prompts, request, waits);
+  if (controls) await keepControls(db, run, controls);
   if (!waits) {
     if (prices && !(await fillReturns(db, [run], prices)))
       progress.say(

@@ -28,7 +28,7 @@ import { STYLE } from './style.ts';
 const NO_LIVE_RECORD =
   'None of these rows was predicted before its return began, so everything above is a backtest. "tribunal report --live" adds the live runs.';
 
-interface Section {
+export interface Section {
   id: string;
   title: string;
   body: Content;
@@ -70,6 +70,16 @@ export function renderReport(results: Results): string {
     { id: 'setup', title: 'Set-up', body: setupSection(facts) },
     { id: 'predictions', title: 'Predictions', body: latestPredictions(rows, study) },
   ];
+  const lead = `${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}${voters < agents ? `, with ${counted(voters, 'voter')} among them` : ''}. Up means that ${TARGET_MEANINGS[facts.target]} is above 0.`;
+  return renderPage(evaluation, openingNotices(results, account), lead, sections);
+}
+
+export function renderPage(
+  evaluation: Evaluation,
+  notices: string[],
+  lead: string,
+  sections: Section[],
+): string {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -83,8 +93,8 @@ export function renderReport(results: Results): string {
 <header>
 <h1>Tribunal report</h1>
 ${verdictBlock(evaluation)}
-${openingNotices(results, account).map(notice)}
-<p class="faint">${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}${voters < agents && `, with ${counted(voters, 'voter')} among them`}. Up means that ${TARGET_MEANINGS[facts.target]} is above 0. ${EXPLORATORY}</p>
+${notices.map(notice)}
+<p class="faint">${lead} ${EXPLORATORY}</p>
 <nav>${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
 </header>
 <main>
@@ -143,7 +153,7 @@ function aggregatorSection(evaluation: Evaluation, rows: ScoredRow[]): Content {
   ];
 }
 
-function uncertaintySection(evaluation: Evaluation, { finbert }: RunFacts): Content {
+export function uncertaintySection(evaluation: Evaluation, { finbert }: Partial<RunFacts>): Content {
   if (evaluation.split.test === 0) return block('There are no test rows.');
   const charts = [methodsChart, regimesChart, calibrationChart, timeChart].map((draw) => draw(evaluation));
   return [
@@ -152,7 +162,7 @@ function uncertaintySection(evaluation: Evaluation, { finbert }: RunFacts): Cont
   ];
 }
 
-function tradingSection(evaluation: Evaluation): Content {
+export function tradingSection(evaluation: Evaluation): Content {
   const [figures, curve] = [portfolioBlock(evaluation), portfolioChart(evaluation)];
   return [
     block(targetTable(evaluation)),
@@ -162,7 +172,7 @@ function tradingSection(evaluation: Evaluation): Content {
   ];
 }
 
-function block(content: Block): Content {
+export function block(content: Block): Content {
   if (content === null) return null;
   return typeof content === 'string' ? statement({ text: content }) : table(content);
 }
