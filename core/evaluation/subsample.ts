@@ -2,7 +2,6 @@ import quantile from '@stdlib/stats-base-dists-t-quantile';
 import type { Aggregator } from '../aggregator/aggregator.ts';
 import { callsOf } from '../aggregator/design.ts';
 import { confidenceVote } from '../aggregator/votes.ts';
-import type { Group } from '../report/subsample.ts';
 import { daysOf, type Interval } from './bootstrap.ts';
 import { type Calls, type Finding, findingOf, noFinding } from './estimate.ts';
 import type { JudgedRow } from './scored-row.ts';
@@ -45,7 +44,7 @@ export function widened(
 export function groupFindings(
   rows: JudgedRow[],
   aggregator: Aggregator | null,
-  groups: Group<number>[],
+  groups: { name: string; rows: number[] }[],
 ): GroupFindings[] {
   const measure = (pool: LabelledRow[], noun: string, call: (rows: LabelledRow[]) => Calls): Finding[] => {
     const measured = groups.map((group) => {

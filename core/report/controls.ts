@@ -121,7 +121,7 @@ function chooseKey<Row>(
 function keyIn<Row>(column: Column<Row>, row: Row, at: number): string {
   const [value = ''] = valuesIn(column, row, at);
   if (column[0] === 'id') return value;
-  return column[0] === 'ticker' ? tickerKey(value) : keyOfValue(value);
+  return column[0] === 'ticker' ? tickerKey(value.normalize('NFKC')) : keyOfValue(value);
 }
 
 function columnOf({ header, name }: Key): Column<ControlRow> {
