@@ -63,5 +63,7 @@ export async function chooseFileRows<Read extends { rows: JudgedRow[] }>(
       judged(row).extras = { ...judged(row).extras, ...featuresIn(row.columns, features) };
   }
   const { rows: chosen, describe } = choose(flags, columns, rows);
+  if (where)
+    notices.push('If the results played a part in choosing these rows, the verdict is exploratory too.');
   return { ...file, rows: chosen.map(judged), describe, notices };
 }
