@@ -1,8 +1,8 @@
 import { InputError, messageOf } from '../../core/errors.ts';
 import { keyOf } from '../../core/header-key.ts';
 import { isRecord } from '../../core/panel/records.ts';
+import { quoted } from '../../core/quoted.ts';
 import { LIMITS } from './limits.ts';
-import { quoted } from './quoted.ts';
 import { type Batches, checkRowSize, type Place, type RawRow } from './raw-row.ts';
 import { TICKER_HEADERS } from './security-cells.ts';
 

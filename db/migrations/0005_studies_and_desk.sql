@@ -1,3 +1,30 @@
+CREATE TABLE "tribunal"."polls" (
+	"feed" text PRIMARY KEY NOT NULL,
+	"read_at" timestamp with time zone,
+	"newest_at" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "tribunal"."positions" (
+	"date" date NOT NULL,
+	"ticker" text NOT NULL,
+	"side" text NOT NULL,
+	"reason" text,
+	"run" integer NOT NULL,
+	"position" integer NOT NULL,
+	"cells" jsonb NOT NULL,
+	"revision" integer NOT NULL,
+	"updated_at" timestamp with time zone NOT NULL,
+	CONSTRAINT "positions_date_ticker_pk" PRIMARY KEY("date","ticker")
+);
+--> statement-breakpoint
+CREATE TABLE "tribunal"."sightings" (
+	"run" integer NOT NULL,
+	"position" integer NOT NULL,
+	"seen_at" timestamp with time zone NOT NULL,
+	"signalled_at" timestamp with time zone,
+	CONSTRAINT "sightings_run_position_pk" PRIMARY KEY("run","position")
+);
+--> statement-breakpoint
 CREATE TABLE "tribunal"."batch_requests" (
 	"key" text PRIMARY KEY NOT NULL,
 	"position" bigint GENERATED ALWAYS AS IDENTITY (sequence name "tribunal"."batch_requests_position_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
@@ -80,6 +107,10 @@ CREATE TABLE "tribunal"."run_payments" (
 );
 --> statement-breakpoint
 ALTER TABLE "tribunal"."tasks" ADD COLUMN "batched" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "tribunal"."members" ADD COLUMN "controls" json;--> statement-breakpoint
+ALTER TABLE "tribunal"."runs" ADD COLUMN "controls" jsonb;--> statement-breakpoint
+ALTER TABLE "tribunal"."positions" ADD CONSTRAINT "positions_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."sightings" ADD CONSTRAINT "sightings_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."batch_requests" ADD CONSTRAINT "batch_requests_text_texts_hash_fk" FOREIGN KEY ("text") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."batches" ADD CONSTRAINT "batches_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."run_payments" ADD CONSTRAINT "run_payments_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
