@@ -1,17 +1,12 @@
 import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
 import type { QuestionSettings } from '../runtime/settings/models.ts';
-import { statusCommand, steerCommands } from './commands/follow.ts';
+import { aggregatorCommands, trainCommand } from './commands/aggregators.ts';
+import { spendingCommand, statusCommand, steerCommands } from './commands/follow.ts';
 import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
-import {
-  aggregatorCommands,
-  compareCommand,
-  exportCommand,
-  refitCommand,
-  reportCommand,
-  trainCommand,
-} from './commands/results.ts';
+import { compareCommand, exportCommand, refitCommand, reportCommand } from './commands/results.ts';
+import { reviewCommand } from './commands/review.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
 import { tryCommand } from './commands/try.ts';
@@ -26,7 +21,7 @@ export function createProgram(): Command {
   const groups = {
     'Score:': [runCommand(), exampleCommand(), backfillCommand()],
     'Look, with no database:': [inspectCommand(), tryCommand(), toneCommand(), evaluateCommand()],
-    'Follow and steer:': [statusCommand(), ...steerCommands()],
+    'Follow and steer:': [statusCommand(), spendingCommand(), ...steerCommands()],
     'Results and aggregators:': [
       reportCommand(),
       exportCommand(),
@@ -34,6 +29,7 @@ export function createProgram(): Command {
       refitCommand(),
       trainCommand(),
       ...aggregatorCommands(),
+      reviewCommand(),
     ],
     'Operate:': [serveCommand(), workerCommand(), schedulerCommand()],
     'Set up:': [initCommand(program), doctorCommand(), migrateCommand()],

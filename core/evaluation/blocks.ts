@@ -1,3 +1,5 @@
+import quantile from '@stdlib/stats-base-dists-t-quantile';
+
 /** With fewer blocks than this, no widening makes an interval safe. */
 export const MIN_BLOCKS = 4;
 export const NORMAL_QUANTILE = 1.959964;
@@ -29,9 +31,7 @@ export function blocksOf(days: number[], length: number): Blocks {
  */
 export function wideningOf({ length, count }: Blocks): number {
   const overlap = (3 * length ** 2) / (2 * length ** 2 + 1);
-  const [z, freedom] = [NORMAL_QUANTILE, overlap * (count - 1)];
-  // The first terms of t's quantile, as a multiple of the normal's.
-  const student = 1 + (z ** 2 + 1) / (4 * freedom) + (5 * z ** 4 + 16 * z ** 2 + 3) / (96 * freedom ** 2);
+  const student = quantile(0.975, overlap * (count - 1)) / NORMAL_QUANTILE;
   return student * Math.sqrt((overlap * count) / (count - 1));
 }
 

@@ -87,9 +87,10 @@ export function scoreName({ score, rows, n }: ScoreDrift): string {
 export function driftTable({ scores }: Drift): Table | null {
   if (scores.length === 0) return null;
   const rows = scores.flatMap((score) =>
-    entriesOf(score.top_less_bottom.windows).map(([window, { mean, interval }], at) => [
-      at === 0 ? scoreName(score) : '',
+    entriesOf(score.top_less_bottom.windows).map(([window, { mean, interval }]) => [
+      score.score === FITTED_SCORE ? 'probability (test rows)' : score.score,
       window,
+      count(score.n),
       ...[score.fifths[0], score.fifths.at(-1)].map((fifth) =>
         signedPercent(fifth?.windows[window]?.mean ?? 0),
       ),
@@ -99,7 +100,7 @@ export function driftTable({ scores }: Drift): Table | null {
   );
   return {
     title: 'Mean abnormal return in the bottom and the top fifth of each score',
-    head: ['Score', 'Window', 'Bottom', 'Top', 'Top less bottom', '95% interval'],
+    head: ['Score', 'Window', 'Rows', 'Bottom', 'Top', 'Top less bottom', '95% interval'],
     rows,
     notes: ['The fifths are cut on all the rows shown, which nobody could have done at the time.'],
   };

@@ -1,5 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
-import type { Disclosure, Flag } from '../../core/disclosure/disclosure.ts';
+import type { Disclosure, Flag, OwnColumns } from '../../core/disclosure/disclosure.ts';
 import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../core/evaluation/part-tones.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
@@ -36,6 +36,8 @@ export const SAMPLE_HOLDS = sql`(p.aggregator is not null or run.kind = 'live' a
 /** A run's row that all its agents have judged. Files, pages, the API and signals all show this. */
 export interface RunRow extends FullRow, Pick<Disclosure, 'accession' | 'tickerThen' | 'permno'> {
   cik: number | null;
+  /** Those of its `columns` that a file of controls added. */
+  controls: OwnColumns | null;
   roster: Roster;
   run: string;
   position: number;
@@ -161,7 +163,7 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
     sql`
       select m.run, m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
-        m.security, m.columns, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
+        m.security, m.columns, m.controls, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
         ${ROW_FLAGS} as flags, r.disclosure is not null and r.text is null as empty,
         (r.cut -> 'tokensAfter')::int as "tokensRead",
         (r.cut -> 'tokensBefore')::int - (r.cut -> 'tokensAfter')::int as "tokensCut",
@@ -196,22 +198,57 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
   });
 }
 
-function rowOf(selected: Selected, run: Run, roster: Roster, fit?: StoredAggregator): RunRow | UnjudgedRow {
-  const { answers: stored, sample, madeAt, ...row } = selected;
-  const answers = answersOf(roster, stored);
-  if (!answers) return row;
-  const isServed = madeAt !== null && (!fit || hasInputsOf(fit, run, row));
+function rowOf(row: Selected, run: Run, roster: Roster, fit?: StoredAggregator): RunRow | UnjudgedRow {
+  const answers = answersOf(roster, row.answers);
+  if (!answers) {
+    const { id, origin, releasedAt, flags, excludedReason, empty, task } = row;
+    return { id, origin, releasedAt, flags, excludedReason, empty, task };
+  }
+  const { sample, madeAt, controls } = row;
+  const columns = controls ? { ...row.columns, ...controls } : row.columns;
+  const isServed = madeAt !== null && (!fit || hasInputsOf(fit, run, { columns }));
   const outcomes = row.outcomes ?? outcomesWithoutPrices({ ...row, ownReturn: row.givenReturn });
+  const { target, returnDate, return: value } = returnFields(outcomes, fit?.target ?? run.target);
+  // Named one by one: a row that is spread gets a hidden class of its own, which doubles its memory.
   return {
-    ...row,
-    ...returnFields(outcomes, fit?.target ?? run.target),
     run: run.name,
+    position: row.position,
+    origin: row.origin,
+    id: row.id,
+    disclosure: row.disclosure,
+    accession: row.accession,
+    cik: row.cik,
+    ticker: row.ticker,
+    tickerThen: row.tickerThen,
+    permno: row.permno,
+    releasedAt: row.releasedAt,
+    form: row.form,
+    items: row.items,
     flags: flagsWhenFound(row, run.kind === 'live' ? run.createdAt.getTime() : null),
-    ...answers,
-    baselines: baselinesOf(roster, answers),
+    columns,
+    controls,
+    tokensRead: row.tokensRead,
+    tokensCut: row.tokensCut,
     roster,
-    sources: fit?.model.extras && { ...sourcesOf(fit), setup: fit.setup },
+    judgments: answers.judgments,
+    others: answers.others,
+    baselines: baselinesOf(roster, answers),
+    finbertLabel: row.finbertLabel,
+    finbertTone: row.finbertTone,
+    finbertParts: row.finbertParts,
+    toneCounts: row.toneCounts,
+    outcomes,
+    target,
+    returnDate,
+    return: value,
+    givenReturn: row.givenReturn,
     ownReturn: row.givenReturn !== null,
+    benchmark: row.benchmark,
+    security: row.security,
+    window: undefined,
+    windows: undefined,
+    version: row.version,
+    sources: fit?.model.extras && { ...sourcesOf(fit), setup: fit.setup },
     served: isServed ? { aggregator: fit?.model ?? null, sample, madeAt: new Date(madeAt) } : undefined,
   };
 }

@@ -4,6 +4,7 @@ import { hashOfValue } from '../../core/hash.ts';
 import { modelKey } from '../../core/market/event-windows.ts';
 import { isDayTarget } from '../../core/market/target.ts';
 import type { RunKind, RunState } from '../../core/run.ts';
+import { DEFAULT_RULES } from '../../core/trading/rules.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
 import { type Analysis, loadAnalysis, storeAnalysis, withStored } from '../results/analyses.ts';
 import type { Subject } from '../results/readings.ts';
@@ -83,13 +84,15 @@ export function openRun(db: Database, wanted: NewRun): Promise<Run> {
   });
 }
 
-/** A new run gets the mark `combines`, and one that lacks it never does. */
+/** A new run gets the mark `combines` and the trading rules. One that lacks the mark never gets it. */
 async function analysisFor(tx: Queries, wanted: NewRun): Promise<string | null> {
   const same = await findSameRun(tx, wanted);
   if (same && !wanted.analysis) return same.analysis;
   const { analysis = {}, repeats } = wanted;
   const earlier = same ?? (analysis.features ? undefined : repeats);
-  const stored: Analysis = earlier ? await loadAnalysis(tx, earlier.analysis) : { combines: true };
+  const stored: Analysis = earlier
+    ? await loadAnalysis(tx, earlier.analysis)
+    : { combines: true, settings: DEFAULT_RULES };
   return storeAnalysis(tx, withStored(stored, analysis));
 }
 

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { inspect } from '../../apps/operations/inspect/inspect.ts';
+import { promote } from '../../apps/operations/models/promotion.ts';
 import { compareNamed } from '../../apps/operations/results/compare.ts';
 import { evaluateFile } from '../../apps/operations/results/read-judgments.ts';
 import { refitRun, studySelection } from '../../apps/operations/results/select-runs.ts';
@@ -9,7 +10,6 @@ import { writeResults } from '../../apps/operations/results/write-results.ts';
 import { withRecord } from '../../apps/runtime/record.ts';
 import { windowCells } from '../../core/market/abnormal-returns.ts';
 import { parseWindow } from '../../core/market/event-windows.ts';
-import { promoteAggregator } from '../../db/results/aggregators.ts';
 import { loadPredicted } from '../../db/results/run-rows.ts';
 import { releases } from '../support/desk.ts';
 import { fileOf } from '../support/input-files.ts';
@@ -128,9 +128,9 @@ test('a run keeps its windows and its daily returns, and other windows or prices
     expect([repriced.repriced, cells(repriced)[0].beta === own[0].beta]).toEqual([true, false]);
     await expectAsFirst();
 
-    const comparison = await compareNamed('run-1', join(folder, 'first'), undefined, (work) => work(db));
+    const comparison = await compareNamed(['run-1', join(folder, 'first')], {}, (work) => work(db));
     expect([comparison.split, comparison.rows.other_return]).toEqual([first.split, 0]);
-    await expect(promoteAggregator(db, 1)).rejects.toThrow('predicts car_2_4, a window for research');
+    await expect(promote(db, 1)).rejects.toThrow('predicts car_2_4, a window for research');
     expect(cells(await refitRun(db, 'run-1', { prices: revised }))).toEqual(cells(repriced));
   });
 

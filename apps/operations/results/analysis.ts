@@ -13,6 +13,7 @@ import { isPaperAgent } from '../../../core/panel/agent-names.ts';
 import { memberOf, panelOf } from '../../../core/panel/panel.ts';
 import type { Roster } from '../../../core/panel/roster.ts';
 import { agentsOf, type Setup } from '../../../core/setup.ts';
+import { scheduleOf } from '../../../core/trading/rules.ts';
 import type { Database } from '../../../db/database.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import { withEvidence } from '../../../db/results/evidence.ts';
@@ -20,17 +21,24 @@ import { loadLivePredictions } from '../../../db/results/live-record.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
 import type { WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import { readWindowChoice } from '../../../workers/price-files/read-factors.ts';
+import type { TradingSettings } from '../../runtime/settings/trading.ts';
 import { readDictionary } from './read-dictionary.ts';
 
-export interface AnalysisOptions extends WindowSettings {
+export interface AnalysisOptions extends Partial<TradingSettings>, WindowSettings {
   dictionary?: string | undefined;
   feature?: string[] | undefined;
   costBps?: number | undefined;
   modelReleased?: ReleaseDates | undefined;
 }
 
-export function settingsIn({ costBps, modelReleased }: AnalysisOptions): Partial<Settings> {
-  return { cost_bps: costBps, model_released: modelReleased };
+export function settingsIn({
+  costBps,
+  modelReleased,
+  deadBand,
+  ...desk
+}: AnalysisOptions): Partial<Settings> {
+  const schedule = desk.poll || desk.preOpenAt ? scheduleOf(desk) : undefined;
+  return { cost_bps: costBps, model_released: modelReleased, dead_band: deadBand, schedule };
 }
 
 /** Call it before any scoring, so that a bad word list or factor file is found at once. */

@@ -30,10 +30,13 @@ export async function measureWindows(
   rows: RunRow[],
   plan: WindowPlan,
   prices: PriceBook | undefined,
-): Promise<WindowFacts> {
+): Promise<void> {
   const byRun = new Map(runs.map(({ name }): [string, RunRow[]] => [name, []]));
   for (const row of rows) byRun.get(row.run)?.push(row);
   for (const { id, name } of runs) await giveWindows(db, id, byRun.get(name) ?? [], plan, prices?.dailyOf);
+}
+
+export function windowFactsOf(plan: WindowPlan, rows: RunRow[]): WindowFacts {
   const tally = new WindowTally(plan);
   for (const row of rows) tally.add(row.windows as RowWindows);
   return tally.facts;

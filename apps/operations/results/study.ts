@@ -18,12 +18,14 @@ import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
 import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
+import type { SubsampleSettings } from '../../runtime/settings/results.ts';
 import { aggregatorOf, type Fitted, storeFit } from '../models/train.ts';
 import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
 import { annotateRows, differsFromStored, giveExtras, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
 import { type Gathering, gatherRows } from './gather-rows.ts';
-import { measureWindows, windowsView } from './study-windows.ts';
+import { measureWindows, windowFactsOf, windowsView } from './study-windows.ts';
+import { chooseRunRows } from './subsample.ts';
 import { writeResults } from './write-results.ts';
 
 export interface RunResults extends Fitted {
@@ -36,9 +38,9 @@ export interface RunResults extends Fitted {
   otherWindows: string | null;
 }
 
-export interface Studying extends Gathering, Analysis {
+export interface Studying extends Gathering, Analysis, SubsampleSettings {
   prices?: PriceBook | undefined;
-  /** The prices hold for these results alone, and fill in nothing. */
+  /** Nothing is stored: the prices hold for these results alone, and so does the fit. */
   isView?: boolean;
   /** The command scored the run, so its fit is stored even if some work is left. */
   concludes?: boolean;
@@ -61,7 +63,7 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
       `${first.name} and ${other.name} were scored with different prompts, models, budgets or versions of the text cleaner; name runs of one set-up.`,
     );
   }
-  const { target, from, to, blocked, prices, isView } = how;
+  const { target, from, to, prices, isView } = how;
   const stored = await loadAnalysis(db, first.analysis);
   const analysis = withStored(stored, how);
   const plan = planOf(analysis, target);
@@ -72,20 +74,25 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   const run = await findRun(db, first.name);
   const isFinished = hasNothingLeft(await progressOf(db, run));
 
-  const { scored, unscored } = await gatherRows(db, runs, { target, from, to, blocked });
-  const rows = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
-  const windows = plan && (await measureWindows(db, runs, rows, plan, repriced ? prices : undefined));
-  await annotateRows(db, run.setup, rows, analysis);
+  const { scored, unscored, notices } = await gatherRows(db, runs, how);
+  const gathered = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
+  if (plan) await measureWindows(db, runs, gathered, plan, repriced ? prices : undefined);
+  await annotateRows(db, run.setup, gathered, analysis);
+  const { rows, describe } = chooseRunRows(gathered, how);
+  const windows = plan && windowFactsOf(plan, rows);
   const facts = { ...(await factsOf(db, runs, rows, { ...how, ...analysis })), unscored, windows };
   const view = windowsView(stored, analysis, how);
   facts.notices.push(...view.notices);
   if (differs) facts.notices.push(OTHER_PRICES);
   const roster = rosterOf(facts.setup);
-  facts.notices.push(...renamedNotices(rows, roster));
+  facts.notices.push(...notices, ...renamedNotices(rows, roster));
   // The study's own copies: a served row may need a tone that the study must leave out.
-  const fittedRows = rows.map((row) => ('missing' in facts.finbert ? { ...row, ...NO_FINBERT } : row));
+  const fittedRows = rows.map((row) =>
+    'missing' in facts.finbert && row.finbertLabel !== null ? { ...row, ...NO_FINBERT } : row,
+  );
   await giveExtras(fittedRows, roster, analysis);
   const fitted = evaluate(fittedRows, settingsFor(facts.setup, analysis), agentsOfKind(facts.setup, 'voter'));
+  Object.assign(fitted.evaluation, describe(fitted, fittedRows));
   const extras = fittedRows.map((row) => row.extras);
   const drift = plan && driftOf(fittedRows, fitted, roster, plan);
   const results = {
@@ -100,8 +107,8 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
     otherWindows: view.name,
   };
 
-  const hasOwnTarget = target === run.target && !view.changesTarget;
-  if (runs.length === 1 && run.kind !== 'live' && hasOwnTarget && !from && !to && !repriced) {
+  const isOwn = target === run.target && !view.changesTarget && !from && !to && !repriced && !isView;
+  if (runs.length === 1 && run.kind !== 'live' && isOwn) {
     const hasOtherInputs = differsFromStored(stored, analysis);
     const isDue = how.concludes || (run.fitRequests > 0 && isFinished && !hasOtherInputs);
     await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results, hasOtherInputs));

@@ -72,14 +72,17 @@ const Prediction = z
     run: z.string(),
     accession: z.string().nullable(),
     cik: z.int().nullable(),
+    permno: z.int().nullable(),
     form: z.string().nullable(),
     items: z.array(z.string()),
     flags: z.array(z.string()),
-    columns: z.record(z.string(), z.string()).describe("The input's own columns, unchanged."),
+    columns: z
+      .record(z.string(), z.string())
+      .describe("The input's own columns and the run's controls, unchanged."),
     windows: z
       .record(z.string(), z.number().nullable())
       .optional()
-      .describe('The windows and controls that its run keeps, by column.'),
+      .describe('Those that its run keeps, by column, with momentum, volatility and beta.'),
     judgments: z.record(z.string(), Judgment).describe("By agent, in the set-up's order."),
   })
   .meta({ id: 'Prediction' });
@@ -118,7 +121,7 @@ export function predictionRoutes(db: Queries): Route[] {
 }
 
 function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
-  const { id, ticker, served, target, run, accession, cik, form, items, flags, roster } = row;
+  const { id, ticker, served, target, run, accession, cik, permno, form, items, flags, roster } = row;
   return {
     id,
     ticker,
@@ -131,6 +134,7 @@ function predictionOf(row: PredictedRow): z.input<typeof Prediction> {
     run,
     accession,
     cik,
+    permno,
     form,
     items,
     flags,
