@@ -73,7 +73,8 @@ export function windowsStatement(facts: WindowFacts): { text: string; details: s
     const causes = entriesOf(UNLABELLED_REASONS).flatMap(([reason, meaning]) =>
       reasons[reason] ? `${count(reasons[reason])}: ${meaning}` : [],
     );
-    const why = causes.join('; ') || 'it takes 120 days with returns in the year before';
+    const needed = name === 'beta' ? "its own and the benchmark's return" : 'a return';
+    const why = causes.join('; ') || `it takes 120 days with ${needed} in the year before`;
     return `${name}: ${counted(known, 'row')} with it${missing > 0 ? `, ${count(missing)} without (${why})` : ''}`;
   });
   return { text: modelStatement(facts), details };

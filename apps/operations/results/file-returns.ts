@@ -73,12 +73,12 @@ export async function replaceReturns(db: Database, run: Run, prices: PriceBook):
   await store(db, run, { rows, daily: dailyReturnsOf(rows, prices), replace: true, refits: true });
 }
 
-/** The row as `replaceReturns` would leave it. */
+/** Makes the row what `replaceReturns` would leave. A copy of each row would take twice the memory. */
 export function withReturnsOf(prices: PriceBook, row: RunRow): RunRow {
   const fresh = prices.outcomesOf({ ...row, ownReturn: row.givenReturn });
   const { outcomes, benchmark } = filledIn({ outcomes: fresh, benchmark: prices.benchmark }, row);
   const security = prices.securityOn(row, dayZeroOf(row, fresh)) ?? row.security;
-  return { ...row, ...returnFields(outcomes, row.target), benchmark, security };
+  return Object.assign(row, returnFields(outcomes, row.target), { benchmark, security });
 }
 
 async function pricedRows(db: Database, run: Run, prices: PriceBook): Promise<Priced[]> {

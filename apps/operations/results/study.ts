@@ -24,6 +24,7 @@ import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
 import { annotateRows, differsFromStored, giveExtras, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
 import { type Gathering, gatherRows } from './gather-rows.ts';
+import { spareMemory } from './spare-memory.ts';
 import { measureWindows, windowFactsOf, windowsView } from './study-windows.ts';
 import { chooseRunRows } from './subsample.ts';
 import { writeResults } from './write-results.ts';
@@ -76,6 +77,7 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
 
   const { scored, unscored, notices } = await gatherRows(db, runs, how);
   const gathered = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
+  const restoreRationales = spareMemory(gathered);
   if (plan) await measureWindows(db, runs, gathered, plan, repriced ? prices : undefined);
   await annotateRows(db, run.setup, gathered, analysis);
   const { rows, describe } = chooseRunRows(gathered, how);
@@ -95,6 +97,7 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   Object.assign(fitted.evaluation, describe(fitted, fittedRows));
   const extras = fittedRows.map((row) => row.extras);
   const drift = plan && driftOf(fittedRows, fitted, roster, plan);
+  restoreRationales();
   const results = {
     facts,
     rows: fittedRows,
