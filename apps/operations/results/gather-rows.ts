@@ -45,7 +45,7 @@ export async function gatherRows(
         if (holder !== run)
           unscored.push({ ...place, state: 'excluded', problem: `is also in ${holder.name}` });
         else if (target === row.target) scored.push(row);
-        else scored.push({ ...row, ...returnFields(row.outcomes, target), served: undefined });
+        else scored.push(Object.assign(row, returnFields(row.outcomes, target), { served: undefined }));
       }
     }
   }
