@@ -9,7 +9,7 @@ import { agreeTerms, type KnownTerms, least, probeContext } from './agree-terms.
 import { type Completed, chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
 import { cannotServe, RequestFailure, untilAnswered, type Waiting } from './request-failure.ts';
-import { type Pace, ServerAgent } from './server-agent.ts';
+import { type Pace, ServerAgent, type Write } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
 import { type ServerChecks, ServerWatch } from './server-watch.ts';
 import {
@@ -44,6 +44,8 @@ export interface AgentModel {
   /** Says so while its server seems to hang. */
   silence?(): string | null;
   ask: Ask;
+  /** Of a model on a server. */
+  write?: Write;
 }
 
 export interface ServerChoice {
@@ -110,6 +112,8 @@ export async function openServerModel(
     const tokenize = await untilAnswered(address, waiting, () =>
       serverTokenizer(server, facts as ServerFacts, signal),
     );
+    const settled = { address, call, terms, contextTokens, watch, concurrency, sharesContext, pace };
+    const { ask, write } = new ServerAgent(settled);
     return {
       spec: { ...spec, ...(variant > 0 && { variant }) },
       terms,
@@ -119,8 +123,8 @@ export async function openServerModel(
       concurrency,
       device: address,
       silence: () => watch.silence,
-      ask: new ServerAgent({ address, call, terms, contextTokens, watch, concurrency, sharesContext, pace })
-        .ask,
+      ask,
+      write,
     };
   } catch (error) {
     if (!(error instanceof RequestFailure)) throw error;

@@ -22,6 +22,12 @@ const ALTERNATIVES = { perLabel: 2, most: 20 };
 /** Waits until the endpoint's request and token limits allow this call. */
 export type Pace = (prompt: string, replyTokens: number, signal: AbortSignal) => Promise<void>;
 
+export type Write = (
+  prompt: string,
+  tokens: number,
+  signal: AbortSignal,
+) => Promise<Pick<Reply, 'content' | 'finishReason'>>;
+
 interface Attempt {
   signal: AbortSignal;
   mayBegin: MayBegin | undefined;
@@ -76,6 +82,26 @@ export class ServerAgent {
         }),
       );
     });
+
+  /** A reply in free text, with this many tokens beyond a judgment's. Its finish reason is null if it is no reply. */
+  readonly write: Write = async (prompt, tokens, signal) => {
+    const { pace, watch, terms } = this.server;
+    const { response_format: _, logprobs: __, top_logprobs: ___, ...settings } = terms.settings;
+    const field = 'max_completion_tokens' in settings ? 'max_completion_tokens' : 'max_tokens';
+    settings[field] = replyTokensOf(terms) + tokens;
+    await pace?.(prompt, replyTokensOf({ settings }), signal);
+    return watch.guard(prompt, signal, () =>
+      this.send(settings, prompt, { signal, mayBegin: undefined }).then(
+        ({ reply: { content, finishReason } }) => ({ content, finishReason: finishReason ?? 'stop' }),
+        (error) => {
+          if (!(error instanceof RequestFailure)) throw error;
+          if (error.isRefusal) return { content: error.message, finishReason: 'content_filter' };
+          if (error.status === 200) return { content: '', finishReason: null };
+          throw error;
+        },
+      ),
+    );
+  };
 
   /** Asks twice at most. */
   private async answer(question: Question, attempt: Attempt): Promise<Answer> {
