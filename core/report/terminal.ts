@@ -64,7 +64,7 @@ function renderBlocks(blocks: Block[]): string {
     .join('\n\n');
 }
 
-function renderTable({ title, head, rows, notes }: Table): string {
+export function renderTable({ title, head, rows, notes }: Table): string {
   const grid = new Grid({
     head,
     colAligns: head.map((_, column) => (column === 0 ? 'left' : 'right')),

@@ -31,26 +31,29 @@ export function markdownTables(results: Results): string {
   });
 }
 
+export const LATEX_NEEDS = '% Needs \\usepackage{booktabs}.';
+
 export function latexTables(results: Results): string {
-  const body = render(results, latex, ({ title, head, rows, notes }) => {
-    const line = (cells: string[]): string => `${cells.map(latex).join(' & ')} \\\\`;
-    return [
-      '\\begin{table}[htbp]',
-      '\\centering\\small',
-      // LaTeX numbers its tables itself.
-      `\\caption{${latex(title.replace(/^Table \w+\. /, ''))}}`,
-      `\\begin{tabular}{l${'r'.repeat(head.length - 1)}}`,
-      '\\toprule',
-      line(head),
-      '\\midrule',
-      ...rows.map(line),
-      '\\bottomrule',
-      '\\end{tabular}',
-      ...notes.map((note) => `\\par\\smallskip{\\footnotesize ${latex(note)}\\par}`),
-      '\\end{table}',
-    ].join('\n');
-  });
-  return `% Needs \\usepackage{booktabs}.\n\n${body}`;
+  return `${LATEX_NEEDS}\n\n${render(results, latex, latexTable)}`;
+}
+
+export function latexTable({ title, head, rows, notes }: Table): string {
+  const line = (cells: string[]): string => `${cells.map(latex).join(' & ')} \\\\`;
+  return [
+    '\\begin{table}[htbp]',
+    '\\centering\\small',
+    // LaTeX numbers its tables itself.
+    `\\caption{${latex(title.replace(/^Table \w+\. /, ''))}}`,
+    `\\begin{tabular}{l${'r'.repeat(head.length - 1)}}`,
+    '\\toprule',
+    line(head),
+    '\\midrule',
+    ...rows.map(line),
+    '\\bottomrule',
+    '\\end{tabular}',
+    ...notes.map((note) => `\\par\\smallskip{\\footnotesize ${latex(note)}\\par}`),
+    '\\end{table}',
+  ].join('\n');
 }
 
 /** The verdict, then the report's tables in its order, with the sentences that stand in for missing ones. */

@@ -22,7 +22,7 @@ export interface Selection extends PriceSettings, AnalysisOptions {
 }
 
 /** With no name, the latest backfill or run. `live` adds the live runs of that set-up, or of the latest live one. */
-async function selectRuns(db: Database, names: string[], live = false): Promise<[Run, ...Run[]]> {
+export async function selectRuns(db: Database, names: string[], live = false): Promise<[Run, ...Run[]]> {
   const all = await listRuns(db, null);
   const named = await Promise.all([...new Set(names)].map((name) => findRun(db, name)));
   const [first = all.find((run) => (run.kind === 'live') === live), ...rest] = named;

@@ -105,8 +105,11 @@ async function planOf(db: Queries, task: Task, setup: Setup, reading: ReadingHas
 
 /** A placeholder is no view, and the judge is not told of it. Null while a voter has no judgment. */
 export async function viewsFor(db: Queries, subject: Subject, voters: Agent[]): Promise<string | null> {
-  // In a fixed order, so that the order of the flags does not make a new question.
-  const added = voters.filter((voter) => !isPaperAgent(voter)).sort();
-  const judged = await loadViews(db, subject, [...voters.filter(isPaperAgent), ...added]);
+  const judged = await loadViews(db, subject, inJudgesOrder(voters));
   return judged.length < voters.length ? null : linesOf(judged.filter((view) => view !== null));
+}
+
+/** A fixed order, so that the order of the flags does not make a new question. */
+export function inJudgesOrder(voters: Agent[]): Agent[] {
+  return [...voters.filter(isPaperAgent), ...voters.filter((voter) => !isPaperAgent(voter)).sort()];
 }

@@ -63,11 +63,7 @@ export const finbert: Stage<Input, Toned | null, Host> = {
       tasks.map(async ({ spec }, at) => {
         const text = hashes[at] as string;
         if (toned.some((tone) => tone.text === text && tone.finbert === spec)) return { text, untoned: null };
-        const body = texts.get(text) as string;
-        const sentences = proseSentences(body);
-        const parts = spokenParts(body)
-          .map(([part, words]): [CallPart, string[]] => [part, proseSentences(words)])
-          .filter(([, own]) => own.length > 0);
+        const { sentences, parts } = sentencesOf(texts.get(text) as string);
         const all = new Set([...sentences, ...parts.flatMap(([, own]) => own)]);
         return { text, untoned: { sentences, parts, known: await findSentenceTones(db, spec, [...all]) } };
       }),
@@ -99,8 +95,15 @@ export const finbert: Stage<Input, Toned | null, Host> = {
   },
 };
 
+export function sentencesOf(body: string): Omit<Untoned, 'known'> {
+  const parts = spokenParts(body)
+    .map(([part, words]): [CallPart, string[]] => [part, proseSentences(words)])
+    .filter(([, own]) => own.length > 0);
+  return { sentences: proseSentences(body), parts };
+}
+
 /** A part's sentences are nearly all the whole text's, so the model sees few of them. */
-async function scoreTones(
+export async function scoreTones(
   model: Finbert,
   { sentences, parts, known }: Untoned,
   signal: AbortSignal,
