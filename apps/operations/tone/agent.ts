@@ -2,9 +2,11 @@ import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { InputError, OutageError } from '../../../core/errors.ts';
 import { joinBlocks } from '../../../core/judgment/join-blocks.ts';
-import type { Agent, Answer, Ask, Question } from '../../../core/judgment/judgment.ts';
+import type { Agent, Answer } from '../../../core/judgment/judgment.ts';
 import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
 import { counted } from '../../../core/report/numbers.ts';
+import type { Reads } from '../../../core/setup.ts';
+import type { Reading } from '../../../db/results/readings.ts';
 import { retrying } from '../../../workers/repeat.ts';
 import { counterFor, offerOf } from '../../../workers/stages/host.ts';
 import { fitForAgents, type Mask } from '../../../workers/stages/preprocess/preprocess.ts';
@@ -46,16 +48,11 @@ export async function askAgent(
   say(`Asking the ${agent} agent, on ${model.spec.name}, about ${counted(texts.length, 'row')}.`);
   const limit = pLimit(model.concurrency);
   const answers = await limit
-    .map(texts, async ({ text: whole, mask }) => {
-      const { input, blocks } = await fitForAgents(whole, mask, setup, countTokens);
-      const judged = [];
-      for (const { text, tokens } of reads ? (blocks?.[reads] ?? []) : [{ text: input, tokens: 1 }]) {
-        const answer = await askPatiently(model.ask, { before, text, after, labels }, ending.signal);
-        if (answer.confidenceSource === 'violation') return answer;
-        judged.push({ tokens, answer });
-      }
-      return judged.length > 0 ? joinBlocks(judged) : null;
-    })
+    .map(texts, async ({ text: whole, mask }) =>
+      answerAbout(await fitForAgents(whole, mask, setup, countTokens), reads, (text) =>
+        patiently(ending.signal, () => model.ask({ before, text, after, labels }, ending.signal)),
+      ),
+    )
     .finally(() => {
       limit.clearQueue();
       ending.abort();
@@ -63,13 +60,25 @@ export async function askAgent(
   return { model: model.spec.name, answers };
 }
 
-function askPatiently(ask: Ask, question: Question, signal: AbortSignal): Promise<Answer> {
-  return retrying(
-    signal,
-    () => ask(question, signal),
-    (error, tries) => {
-      if (error instanceof InputError || tries === TRIES) return undefined;
-      return (error instanceof OutageError && error.retryAfterMs) || FIRST_PAUSE_MS * 2 ** (tries - 1);
-    },
-  );
+/** An agent's answer about the cut text, or about each block of the part that it reads. Null without that part. */
+export async function answerAbout(
+  { input, blocks }: Pick<Reading, 'input' | 'blocks'>,
+  reads: Reads | undefined,
+  ask: (text: string) => Promise<Answer>,
+): Promise<Answer | null> {
+  const judged = [];
+  for (const { text, tokens } of reads ? (blocks?.[reads] ?? []) : [{ text: input, tokens: 1 }]) {
+    const answer = await ask(text);
+    if (answer.confidenceSource === 'violation') return answer;
+    judged.push({ tokens, answer });
+  }
+  return judged.length > 0 ? joinBlocks(judged) : null;
+}
+
+/** For a model call that no queue will try again. */
+export function patiently<Result>(signal: AbortSignal, call: () => Promise<Result>): Promise<Result> {
+  return retrying(signal, call, (error, tries) => {
+    if (error instanceof InputError || tries === TRIES) return undefined;
+    return (error instanceof OutageError && error.retryAfterMs) || FIRST_PAUSE_MS * 2 ** (tries - 1);
+  });
 }
