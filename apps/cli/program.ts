@@ -4,6 +4,7 @@ import type { QuestionSettings } from '../runtime/settings/models.ts';
 import { statusCommand, steerCommands } from './commands/follow.ts';
 import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
+import { regressCommand } from './commands/regress.ts';
 import {
   aggregatorCommands,
   compareCommand,
@@ -12,6 +13,7 @@ import {
   reportCommand,
   trainCommand,
 } from './commands/results.ts';
+import { robustnessCommand } from './commands/robustness.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
 import { tryCommand } from './commands/try.ts';
@@ -31,6 +33,8 @@ export function createProgram(): Command {
       reportCommand(),
       exportCommand(),
       compareCommand(),
+      regressCommand(),
+      robustnessCommand(),
       refitCommand(),
       trainCommand(),
       ...aggregatorCommands(),

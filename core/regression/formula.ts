@@ -20,7 +20,7 @@ const SHAPE = /^n~n(?:\+n)*(?:\|n(?:\+n)*)?$/;
 export function parseFormula(text: string): Formula {
   const refusal = (why: string): InputError =>
     new InputError(`the formula '${printable(text).slice(0, 200)}' ${why}.`);
-  const tokens = text.match(TOKEN) ?? [];
+  const tokens: string[] = text.match(TOKEN) ?? [];
   const stray = tokens.find((token) => !IS_NAME.test(token) && !'~+|'.includes(token));
   if (stray !== undefined)
     throw refusal(

@@ -135,7 +135,9 @@ function clusterNotes({ ticker, date }: Clusters): string[] {
   const sizes = `${counted(ticker.count, 'ticker')} and ${counted(date.count, 'date')}`;
   if (fewest < CLUSTERS.fewest)
     return [`Too few clusters for standard errors: there are ${sizes}, and each needs ${CLUSTERS.fewest}.`];
-  return fewest < CLUSTERS.enough ? [`Few clusters (${sizes}), so the standard errors may be too small.`] : [];
+  return fewest < CLUSTERS.enough
+    ? [`Few clusters (${sizes}), so the standard errors may be too small.`]
+    : [];
 }
 
 /** Adds to `notes` why a figure is withheld. */
@@ -145,7 +147,15 @@ function tested(
   { clusters, waves }: Inference,
   notes: string[],
 ): Coefficient {
-  const bare: Coefficient = { estimate, standard_error: null, overlap_standard_error: null, t: null, degrees_of_freedom: null, p: null, interval: null };
+  const bare: Coefficient = {
+    estimate,
+    standard_error: null,
+    overlap_standard_error: null,
+    t: null,
+    degrees_of_freedom: null,
+    p: null,
+    interval: null,
+  };
   const ways = [clusters.ticker, clusters.date];
   if (ways.some((groups) => groups.count < CLUSTERS.fewest)) return bare;
   const errors = weights.map((weight, row) => weight * (residuals[row] as number));
@@ -154,7 +164,8 @@ function tested(
     notes.push(`The clustered variance of ${name} is not positive, so it has no standard error.`);
     return bare;
   }
-  const errorOf = (of: number): number => Math.sqrt((of * (errors.length - 1)) / (errors.length - parameters));
+  const errorOf = (of: number): number =>
+    Math.sqrt((of * (errors.length - 1)) / (errors.length - parameters));
   const measured = { ...bare, standard_error: errorOf(variance) };
   if (ways.some((groups) => effectiveCount(groups, weights) < FEWEST_EFFECTIVE_CLUSTERS)) {
     notes.push(

@@ -1,0 +1,136 @@
+import { InputError } from '../../../core/errors.ts';
+import { keyOf } from '../../../core/header-key.ts';
+import { type Formula, parseFormula } from '../../../core/regression/formula.ts';
+import { daysSpanned, observationsOf, withPeriods } from '../../../core/regression/observations.ts';
+import { regress } from '../../../core/regression/regress.ts';
+import type { Column } from '../../../core/report/columns.ts';
+import { joinControls, joinNotice } from '../../../core/report/controls.ts';
+import { printable } from '../../../core/report/printable.ts';
+import type { GroupModel } from '../../../core/report/regression-table.ts';
+import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
+import type { Database } from '../../../db/database.ts';
+import type { TableSettings } from '../../../workers/tables/table-settings.ts';
+import type { RegressionSettings } from '../../runtime/settings/regressions.ts';
+import { type Columns, readColumns } from './read-columns.ts';
+import { readControls } from './read-controls.ts';
+import type { Selection } from './select-runs.ts';
+
+export type RegressOptions = RegressionSettings & Selection & TableSettings;
+
+/** Users read this as JSON. The models are in the order of the formulas, and within each in that of the groups. */
+export interface Regressions {
+  models: GroupModel[];
+  notices: string[];
+}
+
+type InRecord = <T>(work: (db: Database) => Promise<T>) => Promise<T>;
+type Source = Columns & { notices: string[] };
+
+const OUT_OF_SAMPLE = ['test', 'live'];
+const FITTED_NOTICE = "The aggregator's probability is fitted, so only its test and live rows have one here.";
+
+/** No model is called. A formula that cannot be fitted is refused, unless some other group can fit it. */
+export async function runRegressions(
+  texts: string[],
+  options: RegressOptions,
+  inRecord: InRecord,
+): Promise<Regressions> {
+  const formulas = texts.map(parseFormula);
+  const { judgments, where = [], by } = options;
+  const { size, notices, ...source } =
+    judgments === undefined
+      ? await inRecord((db) => storedColumns(db, formulas, options))
+      : await fileColumns(judgments, formulas, options);
+  const columns = withPeriods(source.columns);
+  const rows = rowsWhere(where, columns, [...Array(size).keys()]);
+  const groups = by === undefined ? [{ name: null, rows }] : groupsBy(by, columns, rows);
+  const data = observationsOf(columns, size, rows);
+  const [, targetOf] = columns.find(([name]) => name === 'target') ?? [];
+  const daysOf = (outcome: string): number => {
+    const names =
+      outcome === 'return' && targetOf ? rows.map((row) => String(targetOf(row, row))) : [outcome];
+    return options.overlap ?? Math.max(...[...new Set(names)].map(daysSpanned));
+  };
+  const models = formulas.flatMap((formula) => {
+    const days = daysOf(formula.outcome);
+    const fitted = groups.map((group) => ({
+      group: group.name,
+      ...regress(formula, data, group.rows, days),
+    }));
+    if (fitted.every(({ problem }) => problem)) throw refusalOf(fitted[0] as GroupModel);
+    return fitted;
+  });
+  return {
+    models,
+    notices: [...(where.length > 0 ? [`Only the rows where ${where.join(' and ')}.`] : []), ...notices],
+  };
+}
+
+function refusalOf({ formula, problem, missing, n, left_out }: GroupModel): InputError {
+  const lacking = Object.keys(missing).filter((name) => missing[name] === left_out);
+  const cause = n === 0 && lacking.length > 0 ? `no row has a value for ${lacking.join(' or ')}` : problem;
+  return new InputError(printable(`'${formula}' cannot be fitted: ${cause}.`));
+}
+
+function namesIn(formulas: Formula[]): string[] {
+  return formulas.flatMap(({ outcome, terms }) => [outcome, ...terms]);
+}
+
+async function storedColumns(db: Database, formulas: Formula[], options: RegressOptions): Promise<Source> {
+  const { studySelection } = await import('./select-runs.ts');
+  const { tableFiles } = await import('./write-results.ts');
+  // The rows are chosen afterwards, so that the aggregator and its test rows stay those of the run.
+  const results = await studySelection(db, options.run ?? [], {
+    ...options,
+    where: undefined,
+    by: undefined,
+  });
+  const { rows, facts } = results;
+  if (rows.length === 0)
+    throw new InputError('these runs and dates have no scored disclosure; see `tribunal status`.');
+  const tables = tableFiles(results, 'csv', (columns, all) =>
+    columns.map(([name, cell]): Column<number> => [name, (at) => cell(all[at] as (typeof all)[number], at)]),
+  );
+  const predicted = new Map([...(tables['predictions.csv'] ?? [])].map(([name, cell]) => [name, cell]));
+  const probability: Column<number> = [
+    'probability',
+    (at) =>
+      OUT_OF_SAMPLE.includes(String(predicted.get('sample')?.(at, at)))
+        ? (predicted.get('probability')?.(at, at) ?? null)
+        : null,
+  ];
+  return {
+    columns: [...(tables['judgments.csv'] ?? []), probability],
+    size: rows.length,
+    notices: [
+      ...(namesIn(formulas).includes('probability') ? [FITTED_NOTICE] : []),
+      ...(facts.incomplete ? [`The run is incomplete: ${facts.incomplete}`] : []),
+      ...facts.notices,
+    ],
+  };
+}
+
+async function fileColumns(path: string, formulas: Formula[], options: RegressOptions): Promise<Source> {
+  const controls = await readControls(options);
+  const { where = [], by = '' } = options;
+  const effects = formulas.flatMap((formula) => formula.effects);
+  const keys = controls && [
+    'released_at',
+    'id',
+    ...controls.headers,
+    ...controls.keys.map(({ name }) => name),
+  ];
+  const joinable = new Set(keys?.map(keyOf));
+  const isWanted = (header: string): boolean =>
+    [...effects, 'target'].includes(header) ||
+    joinable.has(keyOf(header)) ||
+    // `item` and `flag` stand for `items` and `flags`.
+    [...where, by].some((text) => text.includes(header.replace(/(?<=.)s$/, '')));
+  const { columns, size } = await readColumns(path, { numbers: namesIn(formulas), isWanted }, options);
+  if (!controls) return { columns, size, notices: [] };
+  const { join, cells } = joinControls(controls, columns, [...Array(size).keys()]);
+  const joined = Object.keys(cells.find(Boolean) ?? {}).map(
+    (name): Column<number> => [name, (row) => cells[row]?.[name] ?? null],
+  );
+  return { columns: [...columns, ...joined], size, notices: [joinNotice(join, cells)] };
+}

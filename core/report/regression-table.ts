@@ -1,0 +1,89 @@
+import type { Coefficient, Model } from '../regression/regress.ts';
+import { count, counted, figure } from './numbers.ts';
+import type { Table } from './tables.ts';
+
+const STARS = [0.1, 0.05, 0.01];
+
+const METHOD_NOTE = 'Standard errors, clustered by ticker and by return date, are in parentheses.';
+const OVERLAP_NOTE =
+  'Those in brackets also allow for windows that overlap in time. Where there is one, the stars rest on it.';
+const STARS_NOTE = 'Stars: * p < 0.10, ** p < 0.05, *** p < 0.01.';
+
+export type GroupModel = Model & { group: string | null };
+
+/** A column for each model, as papers print them. */
+export function regressionTable(models: GroupModel[], by: string | undefined, notices: string[]): Table {
+  const row = (name: string, cell: (model: GroupModel) => string): string[] => [name, ...models.map(cell)];
+  const namesIn = (names: (model: Model) => string[]): string[] => [...new Set(models.flatMap(names))];
+  const isFilled = (cells: string[]): boolean => cells.slice(1).some(Boolean);
+  const fitted = (cell: (model: Model) => string) => (model: Model) => (model.problem ? '' : cell(model));
+  const terms = namesIn(({ coefficients }) => Object.keys(coefficients)).sort(
+    (a, b) => Number(a === 'intercept') - Number(b === 'intercept'),
+  );
+  const termRows = terms.flatMap((term) => {
+    const cells = (name: string, cell: (coefficient: Coefficient) => string): string[] =>
+      row(name, ({ coefficients }) =>
+        Object.hasOwn(coefficients, term) ? cell(coefficients[term] as Coefficient) : '',
+      );
+    return [
+      cells(term, ({ estimate, p }) => digits(estimate) + starsOf(p)),
+      cells('', ({ standard_error: error, p }) =>
+        error === null ? '(n/a)' : `(${digits(error)}${p === null ? ', untested' : ''})`,
+      ),
+      cells('', ({ overlap_standard_error: error }) => (error === null ? '' : `[${digits(error)}]`)),
+    ];
+  });
+  const rows = [
+    row('Outcome', ({ outcome }) => outcome),
+    row(by ?? '', ({ group }) => group ?? ''),
+    ...termRows,
+    ...namesIn((model) => model.fixed_effects).map((effect) =>
+      row(`Fixed effects: ${effect}`, (model) => (model.fixed_effects.includes(effect) ? 'yes' : 'no')),
+    ),
+    row('Rows', ({ n }) => count(n)),
+    row('Tickers', ({ clusters }) => count(clusters.ticker)),
+    row('Dates', ({ clusters }) => count(clusters.return_date)),
+    row(
+      'R²',
+      fitted((model) => figure(model.r_squared)),
+    ),
+    row('R² within', ({ within_r_squared: within }) => (within === null ? '' : figure(within))),
+  ];
+  const overlaps = termRows.some((cells) => cells.slice(1).some((cell) => cell.startsWith('[')));
+  return {
+    title: 'Least-squares regressions',
+    head: ['', ...models.map((_, at) => `(${at + 1})`)],
+    rows: rows.filter(isFilled),
+    notes: [
+      [METHOD_NOTE, ...(overlaps ? [OVERLAP_NOTE] : []), STARS_NOTE].join(' '),
+      ...notesOf(models),
+      ...notices,
+    ],
+  };
+}
+
+function starsOf(p: number | null): string {
+  return '*'.repeat(STARS.filter((level) => p !== null && p < level).length);
+}
+
+/** Three that count, whatever the unit. */
+function digits(value: number): string {
+  return Math.abs(value) >= 1000 ? count(Math.round(value)) : value.toPrecision(3);
+}
+
+/** Each note once, after the columns that it holds for. */
+function notesOf(models: Model[]): string[] {
+  const columns = new Map<string, string[]>();
+  for (const [at, { problem, left_out, missing, notes }] of models.entries()) {
+    const lacking = Object.entries(missing).map(([name, rows]) => `${name} in ${count(rows)}`);
+    const own = [
+      ...(problem ? [`Not fitted: ${problem}.`] : []),
+      ...(left_out > 0
+        ? [`Left out for want of a value: ${counted(left_out, 'row')} (${lacking.join(', ')}).`]
+        : []),
+      ...notes,
+    ];
+    for (const note of own) columns.set(note, [...(columns.get(note) ?? []), `(${at + 1})`]);
+  }
+  return [...columns].map(([note, numbers]) => `${numbers.join(' ')} ${note}`);
+}
