@@ -24,14 +24,11 @@ export class Crash extends Error {}
 
 /** One of the bundle's programs. It starts with the first call, and again after a crash or an `end`. */
 export class ChildProgram<Input, Output> {
-  private readonly program: string;
   private readonly waiting = new Map<number, Waiting<Output>>();
   private child: { process: ChildProcess; ended: Promise<void> } | undefined;
   private lastId = 0;
 
-  constructor(program: string) {
-    this.program = program;
-  }
+  constructor(private readonly program: string) {}
 
   /** A cancelled call settles once the child has let go of it. */
   call(input: Input, { signal, ask }: { signal?: AbortSignal; ask?: Ask } = {}): Promise<Output> {
@@ -98,6 +95,25 @@ export class ChildProgram<Input, Output> {
       for (const { reject } of this.waiting.values()) reject(new Crash(how));
     });
     return { process: child, ended };
+  }
+}
+
+/** One call in a process of its own. Whatever goes wrong there is the input's fault, and `crashed` opens a crash's message. */
+export async function callOnce<Input, Output>(
+  program: string,
+  input: Input,
+  crashed: string,
+  signal = new AbortController().signal,
+): Promise<Output> {
+  signal.throwIfAborted();
+  const child = new ChildProgram<Input, Output>(program);
+  try {
+    return await abortable(child.call(input), signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new InputError((error instanceof Crash ? `${crashed} ` : '') + messageOf(error));
+  } finally {
+    await child.end();
   }
 }
 

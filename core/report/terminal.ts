@@ -102,7 +102,7 @@ function contrastTable({ methods, split }: SetupComparison): Table {
   };
 }
 
-function renderBlocks(blocks: Block[]): string {
+export function renderBlocks(blocks: Block[]): string {
   return blocks
     .filter((block) => block !== null)
     .map((block) => (typeof block === 'string' ? block : renderTable(block)))

@@ -3,7 +3,7 @@ import type { Panel } from '../../../core/judgment/judgment.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { agentsOf, type ModelSpec, type Setup } from '../../../core/setup.ts';
 import type { AgentModel } from '../../../workers/clients/llm/open-server.ts';
-import type { Finbert } from '../../../workers/stages/finbert/finbert.ts';
+import type { SentenceClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import type { ModelSettings } from '../../runtime/settings/models.ts';
 import type { RobustnessSettings } from '../../runtime/settings/robustness.ts';
 import { choiceOf, findAgentModels, type ModelSurroundings } from '../../worker/agent-models.ts';
@@ -14,7 +14,7 @@ const WRITER = 'rewrite';
 export interface OpenModels {
   models: Panel<AgentModel>;
   writer: AgentModel;
-  finbert: Finbert | null;
+  finbert: SentenceClassifier | null;
 }
 
 /** The models that scored a run, and the one that rewrites. `tone` is the run's FinBERT, if it had one. */

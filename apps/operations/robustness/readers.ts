@@ -16,7 +16,7 @@ import type { RunRow } from '../../../db/results/run-rows.ts';
 import type { ScoredSentences } from '../../../db/results/sentence-tones.ts';
 import type { AgentModel } from '../../../workers/clients/llm/open-server.ts';
 import { inJudgesOrder } from '../../../workers/stages/agent/inputs.ts';
-import type { Finbert } from '../../../workers/stages/finbert/finbert.ts';
+import type { SentenceClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { scoreTones, sentencesOf } from '../../../workers/stages/finbert/stage.ts';
 import { counterFor } from '../../../workers/stages/host.ts';
 import { fitForAgents, type Mask } from '../../../workers/stages/preprocess/preprocess.ts';
@@ -27,7 +27,7 @@ import type { Once } from './kept-replies.ts';
 export interface Readers {
   setup: Setup;
   models: Panel<AgentModel>;
-  finbert: Finbert | null;
+  finbert: SentenceClassifier | null;
   dictionary: Dictionary | undefined;
   once: Once;
   signal: AbortSignal;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
+import { agentsIn } from '../../../core/panel/panel.ts';
 import type { Controls } from '../../../core/report/controls.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
@@ -14,6 +15,7 @@ import type { ControlsSettings, EvaluationSettings } from '../../runtime/setting
 import type { OutSettings, RateSettings, WaitSettings } from '../../runtime/settings/runs.ts';
 import type { StoreSettings } from '../../runtime/settings/services.ts';
 import { namesFirms } from '../../runtime/settings/sources.ts';
+import { checkPrices } from '../../runtime/settings/spending.ts';
 import { openPriceProvider } from '../../worker/sources.ts';
 import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
 import { readAnalysis } from '../results/analysis.ts';
@@ -59,10 +61,12 @@ export async function planRun(paths: string[], options: RunOptions): Promise<Pla
   const files = paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined;
   const controls = await readControls(options);
   await checkFeatures(options.feature ?? [], await columnsIn(files, controls), options.decimal);
+  const prompts = await readPrompts(options);
+  checkPrices(agentsIn(prompts), options);
   return {
     files,
     controls,
-    prompts: await readPrompts(options),
+    prompts,
     prices: options.prices && (await readPrices(options)),
     analysis: await readAnalysis(options),
   };

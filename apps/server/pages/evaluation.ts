@@ -16,7 +16,14 @@ import { emptyState, field, liveRegion, moment, postButton, problem, select } fr
 import { statusIfQuick } from './run-parts.ts';
 
 const OFFERED_RUNS = 100;
-const FILES = ['report.html', 'predictions.csv', 'judgments.csv', 'unscored.csv', 'evaluation.json'];
+const FILES = [
+  'report.html',
+  'predictions.csv',
+  'positions.csv',
+  'judgments.csv',
+  'unscored.csv',
+  'evaluation.json',
+];
 /** What follows the title in the report's header, and its sections. */
 const REPORT_PARTS = /<\/h1>(.*)<\/header>\s*<main>(.*)<\/main>/s;
 
@@ -65,8 +72,8 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
         body: html`<div class="heading"><div><h1>Evaluation</h1>
 <p class="faint">How well the agents and the aggregator predicted returns.</p></div>${chosen ? picker(offered, chosen) : null}</div>
 <div class="heading"><h2>Aggregator versions</h2>${run ? trainForm(run) : null}</div>
-${OUTCOME}
-${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}
+<div class="versions">${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}
+${OUTCOME}</div>
 <h2>Report${run ? ` of ${run.name}` : null}</h2>
 ${run && chosen ? await reportOf(run, chosen) : emptyState(none)}`,
       });
