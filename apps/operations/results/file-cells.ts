@@ -65,7 +65,7 @@ export async function readFileCells(fileOrFolder: string, flags: Flags): Promise
   return { columns: inputColumns(rows), rows, notices: [joinNotice(joined.join, joined.cells)] };
 }
 
-function mayBeMeant(
+export function mayBeMeant(
   header: string,
   { where = [], by = '', feature = [] }: Flags,
   controls?: Controls,
