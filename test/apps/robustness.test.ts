@@ -2,7 +2,6 @@ import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { measureRobustness } from '../../apps/operations/robustness/robustness.ts';
-import { withLifetime } from '../../apps/runtime/lifetime.ts';
 import { UNREPORTED } from '../../apps/runtime/progress.ts';
 import { withRecord } from '../../apps/runtime/record.ts';
 import { modelServer, releases, withWeeklyReturns } from '../support/desk.ts';
@@ -107,22 +106,24 @@ test('robustness counts the calls that change, leaves out failed rewrites, pays 
     'response_format',
   );
 
+  const [{ calls }] = await site.database.query('select sum(calls)::int as calls from tribunal.ledger');
+  // The refused request was not billed.
+  expect(calls).toBe(site.server.calls.length + site.server.probes.length - 1);
+
   const measure = (options) =>
-    withLifetime((lifetime) =>
-      withRecord({ databaseUrl: site.database.url }, (db) => {
-        const usual = {
-          ...local,
-          finbert: true,
-          precision: 'auto',
-          device: 'auto',
-          llmTimeout: 60,
-          sample: 50,
-          seed: 1,
-        };
-        const given = { ...usual, llmUrl: site.server.url, out: folder, ...options };
-        return measureRobustness(db, undefined, given, { lifetime, progress: UNREPORTED });
-      }),
-    );
+    withRecord({ databaseUrl: site.database.url }, (db, lifetime) => {
+      const usual = {
+        ...local,
+        finbert: true,
+        precision: 'auto',
+        device: 'auto',
+        llmTimeout: 60,
+        sample: 50,
+        seed: 1,
+      };
+      const given = { ...usual, llmUrl: site.server.url, out: folder, ...options };
+      return measureRobustness(db, undefined, given, { lifetime, progress: UNREPORTED });
+    });
   appendFileSync(join(folder, 'replies.jsonl'), '\n["a line that was cut');
   const paid = site.server.calls.length;
   expect(await measure({})).toEqual({ ...result, folder });

@@ -1,5 +1,4 @@
 import { InputError } from '../../../core/errors.ts';
-import { keyOf } from '../../../core/header-key.ts';
 import { type Formula, parseFormula } from '../../../core/regression/formula.ts';
 import { daysSpanned, observationsOf, withPeriods } from '../../../core/regression/observations.ts';
 import { regress } from '../../../core/regression/regress.ts';
@@ -11,6 +10,7 @@ import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
 import type { Database } from '../../../db/database.ts';
 import type { TableSettings } from '../../../workers/tables/table-settings.ts';
 import type { RegressionSettings } from '../../runtime/settings/regressions.ts';
+import { mayBeMeant } from './file-cells.ts';
 import { type Columns, readColumns } from './read-columns.ts';
 import { readControls } from './read-controls.ts';
 import type { Selection } from './select-runs.ts';
@@ -112,20 +112,9 @@ async function storedColumns(db: Database, formulas: Formula[], options: Regress
 
 async function fileColumns(path: string, formulas: Formula[], options: RegressOptions): Promise<Source> {
   const controls = await readControls(options);
-  const { where = [], by = '' } = options;
-  const effects = formulas.flatMap((formula) => formula.effects);
-  const keys = controls && [
-    'released_at',
-    'id',
-    ...controls.headers,
-    ...controls.keys.map(({ name }) => name),
-  ];
-  const joinable = new Set(keys?.map(keyOf));
+  const named = ['target', ...formulas.flatMap(({ effects }) => effects)];
   const isWanted = (header: string): boolean =>
-    [...effects, 'target'].includes(header) ||
-    joinable.has(keyOf(header)) ||
-    // `item` and `flag` stand for `items` and `flags`.
-    [...where, by].some((text) => text.includes(header.replace(/(?<=.)s$/, '')));
+    named.includes(header) || mayBeMeant(header, options, controls);
   const { columns, size } = await readColumns(path, { numbers: namesIn(formulas), isWanted }, options);
   if (!controls) return { columns, size, notices: [] };
   const { join, cells } = joinControls(controls, columns, [...Array(size).keys()]);

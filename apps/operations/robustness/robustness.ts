@@ -77,7 +77,7 @@ export async function measureRobustness(
     setup,
     run.finbert ? await specs.finbert(db, run.finbert) : null,
     options,
-    { host, lifetime, db, say: (line) => progress.say(line) },
+    { host, lifetime, db, say: progress.say.bind(progress) },
   ).finally(() => progress.stop());
   if (sources?.finbert && !models.finbert)
     throw new InputError(`the aggregator of ${run.name} reads FinBERT's tone, so it cannot be left out.`);
