@@ -43,7 +43,7 @@ export function metrics(pipeline: Pipeline): Router {
   });
 }
 
-async function measureRecord(pipeline: Pipeline): Promise<Registry> {
+export async function measureRecord(pipeline: Pipeline): Promise<Registry> {
   const { db, broker } = pipeline;
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>

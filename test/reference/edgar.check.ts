@@ -5,7 +5,12 @@ import { dailyReturns } from '../../core/market/daily-returns.ts';
 import { addDays, isEdgarOpen } from '../../workers/clients/edgar/business-days.ts';
 import { EdgarClient } from '../../workers/clients/edgar/client.ts';
 import { listFilings } from '../../workers/clients/edgar/list-filings.ts';
-import { parseDirectory, parseFirmHistory, parseMasterIndex } from '../../workers/clients/edgar/replies.ts';
+import {
+  parseDirectory,
+  parseFeedPage,
+  parseFirmHistory,
+  parseMasterIndex,
+} from '../../workers/clients/edgar/replies.ts';
 import { findFirms } from '../../workers/clients/edgar/universe.ts';
 import { openProvider } from '../../workers/clients/prices/provider.ts';
 import { TickerMap } from '../../workers/disclosure-files/ticker-map.ts';
@@ -99,4 +104,18 @@ test("Tiingo's reply gives the sessions' own dates", async () => {
   const [first, second] = dailyReturns(await provider.bars('GOOGL', '2015-01-01', '2015-01-31', signal));
   expect([first.date, second.date]).toEqual(['2015-01-02', '2015-01-05']);
   expect(second.closeToClose).toBeCloseTo(-0.019, 3);
+});
+
+test('every entry of the latest filings is read, with the items of each 8-K', () => {
+  const pages = [1, 2].map((page) => parseFeedPage(read('atom', `getcurrent-${page}.xml`)));
+  expect(pages.map(({ entries, unreadable }) => [entries.length, unreadable])).toEqual([
+    [100, 0],
+    [100, 0],
+  ]);
+  const reports = pages.flatMap(({ entries }) => entries.filter(({ form }) => form === '8-K'));
+  expect(reports.filter(({ items }) => items?.length > 0)).toHaveLength(44);
+  expect(reports[0]).toMatchObject({
+    items: ['2.01', '3.03', '5.01', '5.02', '9.01'],
+    acceptedAt: Date.parse('2025-12-12T12:54:00Z'),
+  });
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { onTestFinished, vi } from 'vitest';
 import { schedulerCommand } from '../../apps/cli/commands/operate.ts';
+import { chooseLiveSetup } from '../../apps/operations/models/live-setup.ts';
 import { withPipeline } from '../../apps/runtime/connections.ts';
 import { openScheduler } from '../../apps/scheduler/open-scheduler.ts';
 import { runDueRounds } from '../../apps/scheduler/rounds.ts';
@@ -11,6 +12,8 @@ import { EVERY_ROLE } from '../../apps/worker/roles.ts';
 import { serveRoles } from '../../apps/worker/serve-roles.ts';
 import { instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { listRounds } from '../../db/live/rounds.ts';
+import { promoteAggregator, storeAggregator } from '../../db/results/aggregators.ts';
+import { storeSpec } from '../../db/runs/setups.ts';
 import { installation, until } from './installation.ts';
 
 export const newYork = (time) => instantAt(time.slice(0, 10), time.slice(11), NEW_YORK);
@@ -90,4 +93,20 @@ export async function liveDesk({ at, args = ['--tickers', 'AAA,BBB'], workers = 
     rows: (round) => (existsSync(join(signals, `${round}.csv`)) ? site.csv('signals', `${round}.csv`) : null),
     summary: (round) => JSON.parse(readFileSync(join(signals, `${round}.json`), 'utf8')),
   };
+}
+
+/** Puts in service an aggregator whose agents' model no worker has. */
+export async function promoteUnserved({ db, desk }) {
+  const { frozen } = await chooseLiveSetup(desk.session, desk.settings);
+  const spec = JSON.parse(JSON.stringify(frozen.setup).replaceAll('test-model', 'other-model'));
+  const model = { c: 1, intercept: 1, terms: [] };
+  const row = {
+    key: 'other',
+    runs: [],
+    setup: await storeSpec(db, spec),
+    target: 'tradable',
+    model,
+    record: {},
+  };
+  await promoteAggregator(db, (await storeAggregator(db, row)).version);
 }

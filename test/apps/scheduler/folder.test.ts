@@ -3,17 +3,20 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { studySelection } from '../../../apps/operations/results/select-runs.ts';
+import { steerNamed } from '../../../apps/operations/runs/steer.ts';
 import { runDueRounds } from '../../../apps/scheduler/rounds.ts';
+import { publishSignals } from '../../../apps/scheduler/signals.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { submissionText } from '../../support/edgar-server.ts';
-import { filing } from '../../support/installation.ts';
+import { filing, until } from '../../support/installation.ts';
 import { liveDesk } from '../../support/live-desk.ts';
+import { barsFrom } from '../../support/price-server.ts';
 
 const SETTLE_MS = 200;
 
-async function watched() {
+async function watched(...more) {
   const inbox = scratchFolder();
-  const args = ['--watch-folder', inbox, '--settle', String(SETTLE_MS / 1000)];
+  const args = ['--watch-folder', inbox, '--settle', String(SETTLE_MS / 1000), ...more];
   const live = await liveDesk({ at: '2024-05-07T05:00', args });
   await live.wakeAt('2024-05-07T05:00');
   let told = 1;
@@ -108,4 +111,25 @@ test('a document waits for its row in the manifest, and a folder that has gone i
   await expect(live.wakeAt('2024-05-07T08:45')).rejects.toThrow('check --watch-folder');
   await live.signalled();
   expect(live.summary('pre-open-2024-05-07').status).toBe('feed_failed');
+});
+
+test('a row of a cancelled round is scored when it is dropped again, signalled once, and priced', async () => {
+  const { live, at } = await watched('--price-provider', 'yahoo');
+  live.prices.bars.AAA = barsFrom('2024-03-01', [100, 110]);
+  async function drop(rounds) {
+    writeFileSync(at('a.csv'), 'id,ticker,released_at,text\na1,AAA,2024-03-01 17:00,Revenue rose.\n');
+    await until(() => runDueRounds(live.desk).then(async () => (await live.rounds()).length === rounds));
+  }
+  await drop(2);
+  await steerNamed(live.db, ['folder-2024-05-07'], 'cancel');
+  await drop(3);
+  await until(() => publishSignals(live.desk, true).then(() => live.rows('folder-2024-05-07-2')));
+
+  expect(live.rows('folder-2024-05-07-2')).toMatchObject([{ id: 'a1' }]);
+  expect(live.summary('folder-2024-05-07')).toMatchObject({
+    scored: 0,
+    unscored: [{ reason: 'was signalled by folder-2024-05-07-2' }],
+  });
+  const priced = `select outcomes #> '{reaction,value}' as value from tribunal.members order by run desc`;
+  expect(await until(async () => (await live.database.query(priced))[0].value)).toBeCloseTo(0.1);
 });

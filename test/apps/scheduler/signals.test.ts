@@ -181,9 +181,13 @@ test('without a model the filings wait for the next try, and a signal that canno
     await publishSignals(live.desk, true);
     return live.logs.some(({ msg }) => msg.includes('cannot be written'));
   });
+  expect(await live.rounds()).toMatchObject([
+    { status: 'incomplete', cause: expect.stringContaining('cannot be written') },
+  ]);
   rmSync(obstacle, { recursive: true });
   await publishSignals(live.desk, true);
   expect(live.rows(NIGHT)).toMatchObject([{ sample: 'live', round_status: 'complete' }]);
+  expect(await live.rounds()).toMatchObject([{ status: 'complete', cause: null }]);
 });
 
 test('a live row from elsewhere under the same id does not keep a filing from its signal', async () => {
