@@ -60,6 +60,8 @@ export interface Question {
   before: string;
   text: string;
   after: string;
+  /** A live run wants it, so it goes ahead of those that wait for the model. */
+  isLive?: boolean | undefined;
   /** A measure's own. */
   labels?: readonly string[] | undefined;
   /** The reply may stop after its label. */

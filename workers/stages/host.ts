@@ -12,7 +12,7 @@ import type { Finbert } from './finbert/finbert.ts';
 export const ASSUMED_CONTEXT = 32_768;
 
 export type FetchSubmission = (
-  filing: { cik: number; accession: string },
+  filing: { cik: number; accession: string; isUrgent?: boolean },
   signal: AbortSignal,
 ) => Promise<Submission>;
 

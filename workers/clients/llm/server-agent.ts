@@ -43,6 +43,8 @@ export interface SettledServer {
 export class ServerAgent {
   private readonly server: SettledServer;
   private readonly slots: LimitFunction;
+  /** Other work waits here and not for the slots, so that live work gets the next that is free. */
+  private readonly backlog: LimitFunction;
   private readonly context: SharedContext;
   private readonly turns = new Map<string, (() => Promise<void>)[]>();
   /** A stated confidence comes after the rationale, and a model's thoughts may hold the word that stops a reply. */
@@ -52,6 +54,7 @@ export class ServerAgent {
   constructor(server: SettledServer) {
     this.server = server;
     this.slots = pLimit(server.concurrency);
+    this.backlog = pLimit(server.concurrency);
     this.context = new SharedContext(
       (server.sharesContext && server.contextTokens) || Number.POSITIVE_INFINITY,
     );
@@ -69,7 +72,9 @@ export class ServerAgent {
       this.turns.set(reading, turn);
       const countTokens = (): number =>
         estimateTokens(reading) + FRAME_TOKENS + replyTokensOf(this.server.terms);
-      void this.slots(() =>
+      const inSlot = (work: () => Promise<void>): Promise<void> =>
+        question.isLive ? this.slots(work) : this.backlog(() => this.slots(work));
+      void inSlot(() =>
         this.context.hold(countTokens, async () => {
           for (const next of turn) await next();
           this.turns.delete(reading);

@@ -52,6 +52,7 @@ export async function loadInputs(db: Queries, tasks: Task[], specs: Specs): Prom
     db,
     plans.map(({ task, key, isJudged }) => ({ ...task, key, isJudged })),
   );
+  for (const [at, { prompt }] of plans.entries()) prompt.isLive = needs[at]?.isLive;
   const open = plans.filter((_, at) => !needs[at]?.answered);
   const texts = await loadTexts(db, [
     ...new Set(open.flatMap(({ blocks }) => blocks.map(({ hash }) => hash))),
