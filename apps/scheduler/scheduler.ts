@@ -12,6 +12,7 @@ import { deliverDue } from './webhook.ts';
 
 const SWEEP_EVERY_MS = 15_000;
 const WATCH_EVERY_MS = 3000;
+const CALL_EVERY_MS = 1000;
 const SIGNAL_EVERY_MS = { polling: 150, otherwise: 1000 };
 
 export function isScheduled(settings: SchedulerSettings): boolean {
@@ -32,12 +33,14 @@ export function runLoops(scheduler: Scheduler): void {
   const rounds = loop(scheduler, 'rounds', settings.watchFolder ? WATCH_EVERY_MS : SWEEP_EVERY_MS, () =>
     runDueRounds(scheduler),
   );
+  const calls =
+    webhook && loop(scheduler, 'webhook calls', CALL_EVERY_MS, () => deliverDue(session, webhook));
   const signalEveryMs = SIGNAL_EVERY_MS[settings.poll ? 'polling' : 'otherwise'];
   const loops = [
     rounds,
     settings.poll ? loop(scheduler, 'polls', settings.poll * 1000, poller(scheduler, settings.poll)) : null,
-    loop(scheduler, 'signals', signalEveryMs, () => publishSignals(scheduler)),
-    webhook && loop(scheduler, 'webhook calls', signalEveryMs, () => deliverDue(scheduler.session, webhook)),
+    loop(scheduler, 'signals', signalEveryMs, () => publishSignals(scheduler).then(calls?.wake)),
+    calls,
   ];
   // Never waited for: a command to a Redis that has just gone waits until it is back.
   loop(scheduler, 'alarms', SWEEP_EVERY_MS, () => setAlarms(broker, timetable));

@@ -115,7 +115,10 @@ function isAtWork({ unscored, failed, active, queues }: RunProgress): boolean {
 function deadlineOf({ kind, startedAt }: Round, waitSeconds: number): number {
   const started = startedAt.getTime();
   const lastCall = instantAt(dateInNewYork(started), OPENING_TIME, NEW_YORK) - LEAD_ON_THE_OPEN_MS;
-  return Math.min(started + waitSeconds * 1000, kind !== 'poll' && lastCall > started ? lastCall : Number.POSITIVE_INFINITY);
+  return Math.min(
+    started + waitSeconds * 1000,
+    kind !== 'poll' && lastCall > started ? lastCall : Number.POSITIVE_INFINITY,
+  );
 }
 
 /** Gives what went wrong, or null. A full disk holds up neither the record nor the webhook. */

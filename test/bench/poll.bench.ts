@@ -1,4 +1,4 @@
-// The time from the poll that finds a filing to its webhook call, while a backfill waits at every stage that it can.
+// The time from the poll that finds a filing to its webhook call, while a backfill keeps the workers busy.
 // BENCH_FEED names a folder of saved pages of EDGAR's latest filings, `getcurrent*.xml`; otherwise they are invented.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,7 +15,7 @@ import { report, rounded } from './measure.ts';
 
 const ROWS = Number(process.env.BENCH_ROWS ?? 100_000);
 const FILINGS = Number(process.env.BENCH_POLLED ?? 20);
-/** A backfill's call takes this long, so that it keeps the model busy and lasts. A polled filing's takes no time. */
+/** A backfill's call takes about this long, so that it keeps the model busy and lasts. A polled filing's takes no time. */
 const CALL_MS = 200;
 
 function invented() {
@@ -51,7 +51,8 @@ test.each(['redis', 'embedded'])('a polled filing on %s', async (store) => {
     return entry && { body: submissionText({ ...entry, acceptedAt, items: entry.items ?? [] }) };
   };
   const firms = entries.map(({ cik }, at) => ({ cik, ticker: `ZZ${at}` }));
-  const slowly = async ({ prompt }) => void (prompt.includes('Release number') && (await sleep(CALL_MS)));
+  const slowly = async ({ prompt }) =>
+    void (prompt.includes('Release number') && (await sleep(CALL_MS * (0.5 + Math.random()))));
   const site = await installation({
     store,
     edgar: { firms, behave },

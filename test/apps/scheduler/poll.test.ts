@@ -74,6 +74,7 @@ test("a week with a restart, an outage and late filings signals each once, and h
   const crowd = Array.from({ length: 120 }, (_, at) => filed(100 + at, 900, '08T06:00', 'neutral'));
 
   await wake('06T16:06', filed(1, 1, '06T16:05', 'positive'), filed(2, 2, '06T16:05', 'neutral'));
+  const probes = live.server.probes.length;
   await wake('07T03:30', filed(3, 3, '06T17:00', 'negative', { inFeed: false }));
   await wake('07T09:29:56', filed(3, 4, '07T09:29:55', 'positive'), filed(1, 5, '07T09:00', 'negative'));
   await wake('07T16:31', filed(1, 6, '07T16:30', 'negative', { filers: [9, 1] }));
@@ -111,6 +112,7 @@ test("a week with a restart, an outage and late filings signals each once, and h
       .sort((a, b) => a - b),
   ).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
   expect([live.server.callCount, live.downloads().length]).toEqual([30, 10]);
+  expect(live.server.probes).toHaveLength(probes);
   expect(rounds.filter(({ status }) => !['complete', 'nothing_filed'].includes(status))).toEqual([]);
   expect(receiver.calls.filter(({ status }) => status === 'feed_failed')).toHaveLength(1);
   expect(['06', '07'].map((day) => live.summary(`nightly-2024-05-${day}`).missed)).toEqual([1, 0]);
