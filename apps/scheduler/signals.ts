@@ -63,18 +63,12 @@ async function publish(scheduler: Scheduler, round: Round): Promise<void> {
   const stored = await inTransaction(db, async (tx) => {
     const signalled = signal.rows.map(({ id }) => id);
     if (!(await updateRound(tx, round, { signal: signal.status, signalled }))) return false;
-    if (run)
-      await storeSignalled(
-        tx,
-        run,
-        fresh.map(({ position }) => position),
-        new Date(now),
-      );
+    if (run) await storeSignalled(tx, run, fresh, new Date(now));
     const moved = isCurrent
       ? []
       : await updatePositions(tx, [...fresh, ...signal.unjudged], scheduler.rules, now);
     const failure = isCurrent ? null : await write(scheduler, tx, signal);
-    const hurries = goesOn && !failure;
+    const hurries = goesOn && (isNews || !failure);
     await updateRound(tx, round, {
       signalCause: failure ?? signal.cause,
       written: !failure,

@@ -51,11 +51,16 @@ export function storeSeen(tx: Queries, run: Run, positions: number[], seenAt: Da
   );
 }
 
-export function storeSignalled(tx: Queries, run: Run, positions: number[], signalledAt: Date): Promise<void> {
+export function storeSignalled(
+  tx: Queries,
+  run: Run,
+  rows: { position: number }[],
+  signalledAt: Date,
+): Promise<void> {
   return insertRows(
     tx,
     sightings,
-    positions.map((position) => ({ run: run.id, position, seenAt: run.createdAt, signalledAt })),
+    rows.map(({ position }) => ({ run: run.id, position, seenAt: run.createdAt, signalledAt })),
     sql`on conflict (run, position) do update set signalled_at = excluded.signalled_at`,
   );
 }

@@ -16,7 +16,7 @@ import { report, rounded } from './measure.ts';
 const ROWS = Number(process.env.BENCH_ROWS ?? 100_000);
 const FILINGS = Number(process.env.BENCH_POLLED ?? 20);
 /** A backfill's call takes about this long, so that it keeps the model busy and lasts. A polled filing's takes no time. */
-const CALL_MS = 200;
+const CALL_MS = 1000;
 
 function invented() {
   return Array.from({ length: FILINGS }, (_, at) => {
