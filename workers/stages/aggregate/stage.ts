@@ -17,7 +17,7 @@ type Predicted = Prediction & { version: number | null; startsAt: number | null 
 export const aggregate: Stage<Case, Predicted[], Host> = {
   role: TASK.name,
   tasksPerJob: 64,
-  gatherMs: 300,
+  gatherMs: 100,
   tasks: {
     // FinBERT's result moves the disclosure on again, so a live run that needs it loses no time.
     stored: sql`exists (
