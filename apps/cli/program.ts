@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
 import type { QuestionSettings } from '../runtime/settings/models.ts';
 import { statusCommand, steerCommands } from './commands/follow.ts';
-import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
+import { evaluateCommand, inspectCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
 import {
   aggregatorCommands,
@@ -14,6 +14,7 @@ import {
 } from './commands/results.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
+import { toneCommand } from './commands/tone.ts';
 import { tryCommand } from './commands/try.ts';
 import { blameLines, loadSettings } from './load-settings.ts';
 import { tell } from './output.ts';

@@ -1,25 +1,16 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { printable } from '../../../core/report/printable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { BudgetOptions } from '../../operations/inspect/budget.ts';
 import type { Budget, InspectOptions } from '../../operations/inspect/inspect.ts';
-import type { ToneOptions } from '../../operations/tone/documents.ts';
-import {
-  AgentSettings,
-  FinbertSettings,
-  LocalModelSettings,
-  QuestionSettings,
-} from '../../runtime/settings/models.ts';
-import { EvaluationSettings, ToneSettings } from '../../runtime/settings/results.ts';
+import { AgentSettings, LocalModelSettings, QuestionSettings } from '../../runtime/settings/models.ts';
+import { EvaluationSettings } from '../../runtime/settings/results.ts';
 import { optionsOf, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
 import { withProgress, withSignals } from '../session.ts';
 
 const LONG_LISTING = 1000;
-/** Shared limits need the database, masking needs a release's date, and other agents are for `try`. */
-const NOT_FOR_TONE = /-[rt]pm$|^mask$|-agent$/;
 
 const INSPECT_HELP = `
 --as-agents takes the model flags of "run", such as --llm-url and --llm-model. It asks no agent anything.
@@ -29,18 +20,6 @@ Examples:
   tribunal inspect filings/ --id 0099900001-24-000002 --as-agents --llm-url http://localhost:8000/v1
   tribunal inspect release.html --ticker AAPL --released-at "2024-05-02 16:30" --max-input-tokens 2048
   tribunal inspect calls.csv --column text=remarks --json > checked.jsonl`;
-
-const TONE_HELP = `
-Tone is (positive - negative sentences) / sentences, and its sign is the label. No database is used.
---agent takes the model flags of "run", such as --llm-url, --llm-model and --prompts.
-
-Examples:
-  tribunal tone filings/
-  tribunal tone release.html --sentences --dictionary master-dictionary.csv
-  tribunal tone calls.jsonl --json --finbert-model ProsusAI/finbert
-  tribunal tone filings/ --similarity
-  tribunal tone filings/ --classifier climatebert/distilroberta-base-climate-detector
-  tribunal tone Sentences_AllAgree.txt --labelled --agent performance --sample 200`;
 
 const EVALUATE_HELP = `
 The file needs the columns return_date and return, and <agent>_label and <agent>_confidence for each of
@@ -98,37 +77,6 @@ async function printInspections(
     if (++printed === LONG_LISTING) setFlagsFromString('--heap-growing-percent=20');
     await printLine(given.json ? JSON.stringify(inspection) : readableForm(inspection, whole));
   }
-}
-
-export function toneCommand(): Command {
-  const command = new Command('tone')
-    .description('score disclosures with FinBERT alone')
-    .argument('<input...>', 'files or folders: EDGAR submissions, HTML, text, CSV or JSON Lines')
-    .option('--sentences', 'list every sentence with its probabilities')
-    .option('--json', 'print a JSON line for each disclosure')
-    .addHelpText('after', TONE_HELP)
-    .action(async (inputs: string[], given: ToneOptions & { json?: boolean }) => {
-      const { measureTone } = await import('../../operations/tone/tone.ts');
-      const { readableTone } = await import('../print/tone.ts');
-      const json = given.json || given.embeddings;
-      // Nothing is stored, so Ctrl-C needs no orderly stop: the model process ends with this one.
-      await withProgress((progress) =>
-        measureTone(inputs, given, progress, (results) =>
-          printLine(
-            results.map((each) => (json ? JSON.stringify(each) : printable(readableTone(each)))).join('\n'),
-          ),
-        ),
-      );
-    });
-  return withOptions(
-    command,
-    optionsOf(FinbertSettings.omit({ finbert: true }).extend(LocalModelSettings.shape)),
-    optionsOf(ToneSettings, 'Tools:'),
-    optionsOf(InputSettings, 'Input:'),
-    optionsOf(AgentSettings.extend(QuestionSettings.shape))
-      .filter((option) => !NOT_FOR_TONE.test(option.name()))
-      .map((option) => option.hideHelp()),
-  );
 }
 
 export function evaluateCommand(): Command {

@@ -19,7 +19,7 @@ import type {
   LocalModelSettings,
   QuestionSettings,
 } from '../../runtime/settings/models.ts';
-import type { ToneSettings } from '../../runtime/settings/results.ts';
+import type { ToneSettings } from '../../runtime/settings/tone.ts';
 
 export type ToneOptions = ToneSettings &
   InputSettings &
