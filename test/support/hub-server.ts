@@ -16,9 +16,10 @@ async function listen(handle) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-function entryOf([path, bytes]) {
+function entryOf([path, bytes], masked) {
   const oid = createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
   const lfs = { oid: createHash('sha256').update(bytes).digest('hex'), size: bytes.length };
+  if (masked) lfs.oid = '*'.repeat(64);
   return { type: 'file', path, size: bytes.length, oid, ...(isLarge(path) && { lfs }) };
 }
 
@@ -40,11 +41,10 @@ export async function startHub(folder, { token } = {}) {
     hub.requests.push({ url, headers });
     const json = (value) => response.setHeader('content-type', 'application/json').end(JSON.stringify(value));
     if (!url.includes(`/${HUB_MODEL}/`)) return response.writeHead(404).end();
-    if (token && headers.authorization !== `Bearer ${token}`) {
-      return response.writeHead(401, { 'x-error-code': 'GatedRepo' }).end();
-    }
+    const barred = token && headers.authorization !== `Bearer ${token}`;
     if (url.includes('/revision/')) return json({ id: HUB_MODEL, sha: COMMIT });
-    if (url.includes(`/tree/${COMMIT}`)) return json([...files].map(entryOf));
+    if (url.includes(`/tree/${COMMIT}`)) return json([...files].map((file) => entryOf(file, barred)));
+    if (barred) return response.writeHead(401, { 'x-error-code': 'GatedRepo' }).end();
     const file = url.replace(`/${HUB_MODEL}/resolve/${COMMIT}/`, '');
     return isLarge(file)
       ? response.writeHead(302, { location: `${store}/${file}` }).end()

@@ -103,6 +103,19 @@ test('a misspelt name is bad input, and a gated model asks for a token', async (
   await expect(host.findEncoder(HUB_MODEL)).rejects.toThrow(/gated.*HF_TOKEN/);
 });
 
+test('a gated model that was first tried without a token downloads once the token is set', async () => {
+  const hub = await startHub(writeTinyFinbert(scratchFolder()), { token: 'hf_secret' });
+  const cacheDir = scratchFolder();
+  const hostWith = (token) => testHost({ hub: { ...hub.settings, token }, cacheDir });
+  await expect(prepare(hostWith(undefined))).rejects.toThrow(/gated/);
+  // Its config is now in the cache, so the next try without a token gets as far as the weights.
+  await hostWith('hf_secret').findEncoder(HUB_MODEL);
+  await expect(prepare(hostWith(undefined))).rejects.toThrow(/gated/);
+
+  expect((await prepare(hostWith('hf_secret'))).spec.revision).toBe(COMMIT);
+  expect(hub.downloads).toHaveLength(1);
+});
+
 test.each([
   ['another architecture', { model_type: 'mamba' }, /model_type "mamba".*--llm-url/],
   ['a quantized checkpoint', { quantization_config: { bits: 4 } }, /quantization_config.*--llm-url/],

@@ -39,18 +39,22 @@ export async function hubCheckpoint(
   const hub = new HubClient(name, options);
   const home = join(options.cacheDir, 'hub', name.replace('/', '--'));
   const pinOf = (reference: string): string => join(home, `${encodeURIComponent(reference)}.json`);
-  let pinned = await readNote<PinnedCommit>(pinOf(revision));
-  if (!pinned) {
-    pinned = await hub.list(revision);
-    for (const reference of [pinned.commit, revision]) await writeNote(pinOf(reference), pinned);
+  async function pin(listed: string): Promise<PinnedCommit> {
+    const found = await hub.list(listed);
+    for (const reference of [found.commit, revision]) await writeNote(pinOf(reference), found);
+    return found;
   }
-  const { commit, files } = pinned;
+  let { commit, files } = (await readNote<PinnedCommit>(pinOf(revision))) ?? (await pin(revision));
   const folder = join(home, commit);
-
-  async function fetchMissing(wanted: string[]): Promise<void> {
-    const missing = Object.entries(files)
+  const missingOf = (wanted: string[]): Download[] =>
+    Object.entries(files)
       .filter(([file]) => wanted.includes(file) && !existsSync(join(folder, file)))
       .map(([file, facts]) => ({ ...facts, commit, file, path: join(folder, file) }));
+
+  async function fetchMissing(wanted: string[]): Promise<void> {
+    if (missingOf(wanted).some(isMasked)) ({ files } = await pin(commit));
+    const missing = missingOf(wanted);
+    if (missing.some(isMasked)) throw hub.gated();
     const total = missing.reduce((sum, { size }) => sum + size, 0);
     const shown = total >= QUIET_BELOW_BYTES;
     if (shown) options.say(`Downloading ${name} (${prettyBytes(total)}) to ${home}`);
@@ -69,6 +73,11 @@ export async function hubCheckpoint(
   }
 
   return { name, files: Object.keys(files), folder, fetch: fetchMissing, revision: async () => commit };
+}
+
+/** The hub lists a gated model to anyone, but with asterisks for checksums until the caller has access. */
+function isMasked({ checksum }: HubFile): boolean {
+  return checksum.value.includes('*');
 }
 
 interface Download extends HubFile {
@@ -178,6 +187,10 @@ export class HubClient {
     return new OutageError(`${this.name} cannot be downloaded from ${host} (${cause}); ${fix}.`);
   }
 
+  gated(): OutageError {
+    return this.outage('the model is gated', 'accept its terms on the hub, and set HF_TOKEN');
+  }
+
   private async get(url: string, headers: Record<string, string>, signal: AbortSignal): Promise<Response> {
     const { token, offline } = this.options.hub;
     if (offline)
@@ -195,9 +208,7 @@ export class HubClient {
   }
 
   private refusal({ status, headers }: Response): Error {
-    if (headers.get('x-error-code') === 'GatedRepo') {
-      return this.outage('the model is gated', 'accept its terms on the hub, and set HF_TOKEN');
-    }
+    if (headers.get('x-error-code') === 'GatedRepo') return this.gated();
     if (status === 401 && headers.get('x-error-message')?.includes('Invalid credentials')) {
       return this.outage('the token was refused', 'correct or unset HF_TOKEN');
     }
