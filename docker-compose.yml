@@ -120,6 +120,10 @@ services:
     <<: *tribunal
     extends: { file: infra/services.yml, service: finbert-gpu }
     profiles: [gpu]
+    depends_on:
+      migrate: { condition: service_completed_successfully }
+      # vLLM must find its share of the GPU free as it starts. The paper's profile has other servers instead.
+      vllm: { condition: service_healthy, required: false }
 
 volumes:
   postgres:

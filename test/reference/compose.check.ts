@@ -73,6 +73,20 @@ test.each(Object.keys(VARIANTS))(
   },
 );
 
+test.each([
+  ['gpu', ['vllm', 'finbert-gpu']],
+  ['host', ['vllm', 'finbert-gpu']],
+  ['paper', ['vllm-performance', 'vllm-guidance', 'finbert-gpu']],
+])('%s: the services on GPU 0 start in turn', async (variant, order) => {
+  const services = await servicesOf(VARIANTS[variant]);
+  const sharing = Object.keys(services).filter((name) =>
+    services[name].deploy?.resources.reservations.devices[0].device_ids.includes('0'),
+  );
+  expect(sharing.sort()).toEqual(order.toSorted());
+  for (const [at, name] of order.slice(1).entries())
+    expect(services[name].depends_on[order[at]].condition, name).toBe('service_healthy');
+});
+
 test('the CLI knows every variable, and takes the commands of the GPU services', async () => {
   const variants = await Promise.all(
     ['gpu', 'paper', 'host'].map((variant) => servicesOf(VARIANTS[variant])),
