@@ -17,6 +17,9 @@ services:
   finbert-gpu:
     extends: { file: services.yml, service: finbert-gpu }
     environment: *stores
+    # vLLM must find its share of the GPU free as it starts.
+    depends_on:
+      vllm: { condition: service_healthy }
 
 volumes:
   models:

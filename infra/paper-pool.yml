@@ -49,6 +49,8 @@ services:
 
   finbert-gpu:
     profiles: [paper]
+    depends_on:
+      vllm-guidance: { condition: service_healthy }
 
   server:
     environment: { TRIBUNAL_PROFILE: paper }
