@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { readableTone } from '../../apps/cli/print/tone.ts';
 import { accuracyOf } from '../../apps/operations/tone/accuracy.ts';
+import { explainSentence } from '../../apps/operations/tone/explain.ts';
 import { readLabelled, sampleOf } from '../../apps/operations/tone/labelled.ts';
 import { documentTone } from '../../apps/operations/tone/results.ts';
-import { cosine } from '../../apps/operations/tone/tone.ts';
+import { cosine, matrixOf } from '../../apps/operations/tone/similarity.ts';
 import { findClassifier } from '../../workers/stages/finbert/classifier.ts';
 import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
 import { modelServer } from '../support/desk.ts';
@@ -58,12 +60,92 @@ test('the dictionary and embeddings add to the plain output, and similarities ar
   expect(cosine([3, 4], [4, 3])).toBe(24 / 25);
 });
 
+test('similarities are printed as a matrix', () => {
+  const items = [
+    { id: 'first', embedding: [3, 4] },
+    { id: 'second', text: 'A loss.', embedding: [-4, -3] },
+  ];
+  expect(readableTone(matrixOf(items)).split('\n')).toEqual([
+    '       1      2',
+    '1  1.000 -0.960  first',
+    '2 -0.960  1.000  second: A loss.',
+  ]);
+});
+
+test('the dictionary runs without a model', async () => {
+  const flags = ['--no-finbert', '--finbert-model', 'absent', '--dictionary', fileOf('words.csv', WORDS)];
+  const { stdout } = await tribunal([
+    'tone',
+    fileOf('a.txt', 'We expect a loss.'),
+    '--sentences',
+    '--json',
+    ...flags,
+  ]);
+  const dictionary = { label: 'negative', tone: -1, positive: 0, negative: 1 };
+  const [result] = jsonLines(stdout);
+  expect(result).toEqual({
+    id: expect.any(String),
+    dictionary,
+    sentences: [{ text: 'We expect a loss.', dictionary }],
+  });
+  expect(readableTone(result)).toMatch(
+    /^negative {2}-1.000 .*\n {2}words: negative \+0 -1 {2}We expect a loss.$/,
+  );
+  const measured = await tribunal(['tone', fileOf('b.txt', 'A loss .@negative'), '--labelled', ...flags]);
+  expect(measured.stdout).toMatch(/commonest label\n +1.000 +1.000 +1 {2}dictionary\n$/);
+});
+
+test("a word's weight is the fall in the label's log-odds without it", async () => {
+  const pieceOf = (text) => {
+    const up =
+      1 / (1 + Math.exp(-(3 * text.includes('rose') + text.includes('12%') - text.includes('only'))));
+    return { text, probabilities: { down: 1 - up, up } };
+  };
+  const model = { classify: async (texts) => texts.map((text) => [pieceOf(text)]) };
+  const sentence = await explainSentence(pieceOf('Sales rose (only 12%).'), { explain: true }, model, NEVER);
+  expect(sentence.words).toEqual(
+    Object.entries({ Sales: 0, rose: 3, only: -1, '12%': 1 }).map(([word, weight]) => ({
+      word,
+      weight: expect.closeTo(weight, 9),
+    })),
+  );
+  expect(readableTone({ id: 'a', counts: { up: 1 }, sentences: [sentence] })).toMatch(
+    /rests on: rose \+3.0, 12% \+1.0$/,
+  );
+});
+
+test("--attention gives each use of a word its shares of the sentence's words", async () => {
+  // With no queries, a token attends to all the tokens alike.
+  const change = (tensors) => {
+    for (const [name, { values }] of Object.entries(tensors)) if (name.includes('query')) values.fill(0);
+  };
+  const { stdout } = await toneWith({ change })(
+    fileOf('a.txt', 'Sales rose, and the sales fell.'),
+    '--attention',
+    'SALES',
+    '--explain',
+    '--json',
+  );
+  const [{ words }] = jsonLines(stdout)[0].sentences;
+  // "sales" is five of the 18 tokens.
+  const shares = [5, 1, 1, 1, 5, 1].map((tokens) => expect.closeTo(tokens / 18, 6));
+  expect(words.map(({ attention }) => attention)).toEqual([
+    shares,
+    undefined,
+    undefined,
+    undefined,
+    shares,
+    undefined,
+  ]);
+  expect(words.every(({ weight }) => weight !== 0 && Number.isFinite(weight))).toBe(true);
+});
+
 test('an embedding is the state that the head of the model reads', async () => {
   let weights = {};
   const change = (tensors) => {
     weights = tensors;
   };
-  const { sentences } = await classified({ labels: ['no', 'yes'], change }, { embeddings: true });
+  const { sentences } = await classified({ labels: ['no', 'yes'], change }, { embeds: true });
   const linear = (name, input) =>
     Array.from(weights[`${name}.bias`].values, (bias, row) =>
       input.reduce(

@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { parsePrompt } from '../../core/judgment/prompt.ts';
 import { likeliestLabel } from '../../core/judgment/tone.ts';
@@ -19,9 +17,9 @@ import {
   scoreText,
   testHost,
 } from '../support/model-host.ts';
+import { transformers } from './transformers.ts';
 
-const { REFERENCE_DATA, REFERENCE_PYTHON, REFERENCE_SCRATCH } = process.env;
-const python = (...args) => promisify(execFile)(REFERENCE_PYTHON, args, { maxBuffer: 2 ** 28 });
+const { REFERENCE_DATA, REFERENCE_SCRATCH } = process.env;
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 const PHRASES = readFileSync(join(REFERENCE_DATA, 'phrasebank', 'Sentences_50Agree.txt'), 'latin1')
@@ -36,12 +34,6 @@ const AWKWARD = [
   "IT'S  they'RE\t\ttabs\n\n\nlines \n x\r\n",
   'constructor __proto__ toString',
 ];
-
-async function transformers(...jobs) {
-  const running = python(here('transformers_oracle.py'));
-  running.child.stdin.end(JSON.stringify(jobs));
-  return JSON.parse((await running).stdout);
-}
 
 const standIn = (format) => join(REFERENCE_SCRATCH, 'standin', format);
 

@@ -26,6 +26,27 @@ def classify(model, sentences):
     return [{"probabilities": dict(zip(labels, row.tolist()))} for row in rows]
 
 
+def attend(model, sentences):
+    """Each sentence comes with its words' spans. Gives every word's attention to every word."""
+    tokenizer = hf.AutoTokenizer.from_pretrained(model)
+    network = hf.AutoModelForSequenceClassification.from_pretrained(model, attn_implementation="eager")
+    results = []
+    for text, spans in sentences:
+        encoded = tokenizer(text, return_tensors="pt", return_offsets_mapping=True)
+        offsets = encoded.pop("offset_mapping")[0].tolist()
+        shares = torch.cat(network(**encoded, output_attentions=True).attentions).mean((0, 1))
+        # The space before a word is part of it in RoBERTa, even where it is a token of its own.
+        ends = [end for _, end in offsets]
+        words = [[at for at, own in enumerate(ends) if start + (text[start - 1:start] != " ") <= own <= end and own] for start, end in spans]
+        results.append([[shares[row][:, column].sum(1).mean().item() for column in words] for row in words])
+    return results
+
+
+def unused_weights(model):
+    _, report = hf.AutoModelForSequenceClassification.from_pretrained(model, output_loading_info=True)
+    return [str(name) for names in report.values() for name in names]
+
+
 def judge(model, messages, greedy_tokens):
     tokenizer = hf.AutoTokenizer.from_pretrained(model)
     network = hf.AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32)
@@ -92,5 +113,5 @@ if __name__ == "__main__":
     hf.logging.set_verbosity_error()
     torch.set_grad_enabled(False)
     jobs = json.load(sys.stdin)
-    tasks = {task.__name__: task for task in (classify, judge, tokenize, make)}
+    tasks = {task.__name__: task for task in (classify, attend, unused_weights, judge, tokenize, make)}
     json.dump([tasks[job.pop("task")](**job) for job in jobs], sys.stdout)

@@ -71,13 +71,18 @@ export interface Encoder extends Transformer {
   /** RoBERTa numbers positions from just after its padding id. */
   firstPosition: number;
   tokenTypes: number;
-  /** In the order of the logits. */
+  /** In the order of the logits. An encoder that is run without a head has none. */
   labels: string[];
   /** Each label has a probability of its own, and they need not sum to 1. */
   multiLabel?: true;
   /** The graph also gives each sentence's embedding. */
   embeds?: true;
+  /** The graph also gives each token's attention to the others. */
+  attends?: true;
 }
+
+/** What is wanted of an encoder, beside its labels' probabilities. `headless` is its embeddings alone. */
+export type EncoderUse = { [Wanted in 'embeds' | 'attends' | 'headless']?: boolean | undefined };
 
 export interface Decoder extends Transformer {
   kind: 'decoder';
@@ -91,21 +96,26 @@ export interface Decoder extends Transformer {
 export type Architecture = Encoder | Decoder;
 export type Config = Record<string, unknown>;
 
-export function encoderOf(name: string, config: Config): Encoder {
-  const advice = 'name a BERT or RoBERTa classifier';
+export function encoderOf(
+  name: string,
+  config: Config,
+  { embeds, attends, headless }: EncoderUse = {},
+): Encoder {
+  const advice = `name a BERT or RoBERTa ${headless ? 'model' : 'classifier'}`;
   const classes = Array.isArray(config.architectures) ? config.architectures.map(String) : [];
-  if (classes.length > 0 && !classes.some((className) => className.endsWith('ForSequenceClassification'))) {
+  if (!headless && classes.length > 0 && !classes.some((it) => it.endsWith('ForSequenceClassification'))) {
     throw new InputError(`${name} is a ${classes[0]}, not a sentence classifier; ${advice}.`);
   }
   // finbert-tone's config names its class and no `model_type`.
-  const implied = classes[0]?.replace('ForSequenceClassification', '').toLowerCase() ?? 'bert';
-  const parsed = parse(encoderConfig, { model_type: implied, ...config }, name, advice);
+  const implied = classes[0]?.replace(/(For[A-Z]\w+|Model)$/, '').toLowerCase() ?? 'bert';
+  const used = { model_type: implied, ...config, ...(headless && { problem_type: null }) };
+  const parsed = parse(encoderConfig, used, name, advice);
   const firstPosition = parsed.model_type === 'roberta' ? (parsed.pad_token_id ?? 1) + 1 : 0;
   // transformers saves no labels where they are its own defaults.
   const labels = Object.values(
     parsed.id2label ?? Array.from({ length: parsed.num_labels }, (_, at) => `LABEL_${at}`),
   );
-  if (labels.length < 2 || new Set(labels).size < labels.length)
+  if (!headless && (labels.length < 2 || new Set(labels).size < labels.length))
     throw new InputError(
       `${name} needs two or more different labels in its config.json's id2label; ${advice}.`,
     );
@@ -117,8 +127,10 @@ export function encoderOf(name: string, config: Config): Encoder {
     contextTokens: parsed.max_position_embeddings - firstPosition,
     firstPosition,
     tokenTypes: parsed.type_vocab_size,
-    labels,
+    labels: headless ? [] : labels,
     ...(parsed.problem_type === 'multi_label_classification' && { multiLabel: true }),
+    ...((embeds || headless) && { embeds: true }),
+    ...(attends && { attends }),
   };
 }
 

@@ -24,9 +24,12 @@ Examples:
   tribunal tone filings/
   tribunal tone release.html --sentences --dictionary master-dictionary.csv
   tribunal tone calls.jsonl --json --finbert-model ProsusAI/finbert
+  tribunal tone filings/ --dictionary master-dictionary.csv --no-finbert
+  tribunal tone release.html --explain --attention guidance
   tribunal tone filings/ --similarity
   tribunal tone filings/ --classifier climatebert/distilroberta-base-climate-detector
-  tribunal tone Sentences_AllAgree.txt --labelled --agent performance --sample 200`;
+  tribunal tone Sentences_AllAgree.txt --labelled --agent performance --sample 200
+  tribunal tone my-labels.csv --adapt my-model --encoder google-bert/bert-base-uncased`;
 
 export function toneCommand(): Command {
   const command = new Command('tone')
@@ -35,7 +38,7 @@ export function toneCommand(): Command {
     .option('--sentences', 'list every sentence with its probabilities')
     .option('--json', 'print a JSON line for each disclosure')
     .addHelpText('after', TONE_HELP)
-    .action(async (inputs: string[], given: ToneOptions & { json?: boolean }) => {
+    .action(async (inputs: string[], given: ToneOptions) => {
       const { measureTone } = await import('../../operations/tone/tone.ts');
       const { readableTone } = await import('../print/tone.ts');
       const json = given.json || given.embeddings;
@@ -43,7 +46,11 @@ export function toneCommand(): Command {
       await withProgress((progress) =>
         measureTone(inputs, given, progress, (results) =>
           printLine(
-            results.map((each) => (json ? JSON.stringify(each) : printable(readableTone(each)))).join('\n'),
+            results
+              .map((each) =>
+                json || 'cosine' in each ? JSON.stringify(each) : printable(readableTone(each)),
+              )
+              .join('\n'),
           ),
         ),
       );

@@ -7,9 +7,9 @@ import { readPrompts } from '../models/freeze-setup.ts';
 import { askAgent } from './agent.ts';
 import type { ToneOptions, ToneTools } from './documents.ts';
 import { type LabelledRow, readLabelled, sampleOf } from './labelled.ts';
-import { topLabel } from './results.ts';
+import { meanProbabilities, topLabel } from './results.ts';
 
-const ROWS_PER_CALL = 2048;
+const ROWS_PER_CALL = 1024;
 
 interface Accuracy {
   n: number;
@@ -31,10 +31,10 @@ export async function measureAccuracy(
   options: ToneOptions,
   tools: ToneTools,
 ): Promise<Accuracies> {
-  const { dictionary, progress, lifetime } = tools;
+  const { dictionary, progress } = tools;
   const all = await readLabelled(paths, options);
-  const { labels, prepare } = await tools.findModel();
-  requireLabels(all, labels, "the classifier's");
+  const found = options.finbert ? await tools.findModel() : undefined;
+  if (found) requireLabels(all, found.labels, "the classifier's");
   if (dictionary || options.agent) requireLabels(all, LABELS, dictionary ? "the dictionary's" : "an agent's");
   const rows = options.sample ? sampleOf(all, options.sample) : all;
   const texts = rows.map(({ text }) => text);
@@ -47,16 +47,18 @@ export async function measureAccuracy(
 
   const methods: Record<string, Method> = { commonest_label: commonestAccuracy(truth) };
   if (dictionary) methods.dictionary = measure(texts.map((text) => dictionaryTone(dictionary, text).label));
-  const classifier = await prepare().finally(() => progress.stop());
+  const classifier = await found?.prepare().finally(() => progress.stop());
   if (options.agent) {
     const asked = { agent: options.agent, prompts: await readPrompts(options) };
     const { model, answers } = await askAgent(asked, rows, options, tools);
     methods[`${options.agent}_agent`] = { model, ...agentAccuracy(truth, answers) };
   }
-  methods.classifier = {
-    model: classifier.spec.name,
-    ...measure(await classifyRows(classifier, texts, lifetime.signal)),
-  };
+  if (classifier) {
+    const said = (await classifyRows(classifier, texts, tools)).map((pieces) =>
+      topLabel(meanProbabilities(pieces)),
+    );
+    methods.classifier = { model: classifier.spec.name, ...measure(said) };
+  }
   return { rows: all.length, methods };
 }
 
@@ -115,23 +117,18 @@ export function requireLabels(rows: LabelledRow[], labels: readonly string[], wh
   );
 }
 
-async function classifyRows(
+/** The pieces of each text. */
+export async function classifyRows(
   model: SentenceClassifier,
   texts: string[],
-  signal: AbortSignal,
-): Promise<string[]> {
-  const said: string[] = [];
-  for (let start = 0; start < texts.length; start += ROWS_PER_CALL)
-    said.push(
-      ...(await model.classify(texts.slice(start, start + ROWS_PER_CALL), signal)).map(labelOfPieces),
-    );
-  return said;
-}
-
-function labelOfPieces(pieces: Piece[]): string {
-  const sums = Object.keys(pieces[0]?.probabilities ?? {}).map((label) => [
-    label,
-    pieces.reduce((sum, { probabilities }) => sum + (probabilities[label] ?? 0), 0),
-  ]);
-  return topLabel(Object.fromEntries(sums));
+  { progress, lifetime }: Pick<ToneTools, 'progress' | 'lifetime'>,
+): Promise<Piece[][]> {
+  const classified: Piece[][] = [];
+  for (let start = 0; start < texts.length; start += ROWS_PER_CALL) {
+    classified.push(...(await model.classify(texts.slice(start, start + ROWS_PER_CALL), lifetime.signal)));
+    if (texts.length > ROWS_PER_CALL)
+      progress.update({ label: 'rows', done: classified.length, total: texts.length });
+  }
+  progress.stop();
+  return classified;
 }

@@ -26,7 +26,7 @@ export type ToneOptions = ToneSettings &
   LocalModelSettings &
   AgentSettings &
   QuestionSettings &
-  Pick<FinbertSettings, 'finbertModel'> & { sentences?: boolean };
+  Pick<FinbertSettings, 'finbertModel'> & { sentences?: boolean; json?: boolean };
 
 export interface ToneTools {
   host: ModelHost;
@@ -43,32 +43,46 @@ export interface ClassifiedDocument {
   sentences: Piece[];
 }
 
-/** Hands over each disclosure in the order of the input. A row that cannot be read is named, and the rest go on. */
-export async function classifyDocuments(
-  inputs: string[],
+/** Each disclosure's cleaned text. A row that cannot be read is named, and the rest go on. */
+export async function* readDocuments(
+  files: Awaited<ReturnType<typeof listInputs>>,
   options: ToneOptions,
-  { findModel, progress, lifetime: { signal } }: ToneTools,
-  take: (document: ClassifiedDocument) => Promise<void> | void,
-): Promise<void> {
-  const files = await listInputs(inputs);
-  const { labels, prepare } = await findModel();
-  let model: SentenceClassifier | undefined;
-  const taking: Promise<void>[] = [];
+  progress: Progress,
+): AsyncGenerator<{ id: string; text: string }> {
+  let isAnyRead = false;
   for await (const found of readDisclosures(files, { ...options, timeOptional: true })) {
     const text = 'problem' in found ? '' : cleanSource(found.disclosure.source).text;
     if ('problem' in found || !text) {
       progress.say(`${found.origin}: ${'problem' in found ? found.problem : 'it has no text'}`);
       continue;
     }
-    model ??= await prepare().finally(() => progress.stop());
-    const { id } = found.disclosure;
+    isAnyRead = true;
+    yield { id: found.disclosure.id, text };
+  }
+  if (!isAnyRead)
+    throw new InputError('No disclosure could be read; check the inputs against the lines above.');
+}
+
+/** Hands over each disclosure in the order of the input. */
+export async function classifyDocuments(
+  inputs: string[],
+  options: ToneOptions,
+  { findModel, progress, lifetime: { signal } }: ToneTools,
+  take: (document: ClassifiedDocument, model: SentenceClassifier) => Promise<void> | void,
+): Promise<void> {
+  const files = await listInputs(inputs);
+  const { labels, prepare } = await findModel();
+  let prepared: SentenceClassifier | undefined;
+  const taking: Promise<void>[] = [];
+  for await (const { id, text } of readDocuments(files, options, progress)) {
+    prepared ??= await prepare().finally(() => progress.stop());
+    const model = prepared;
     const taken = Promise.all([model.classify(proseSentences(text), signal), taking.at(-1)]).then(
-      ([pieces]) => take({ id, text, labels, sentences: pieces.flat() }),
+      ([pieces]) => take({ id, text, labels, sentences: pieces.flat() }, model),
     );
     // A failure is thrown below, when its turn comes.
     taken.catch(() => {});
     if (taking.push(taken) >= model.concurrency) await taking.shift();
   }
   await taking.at(-1);
-  if (!model) throw new InputError('No disclosure could be read; check the inputs against the lines above.');
 }

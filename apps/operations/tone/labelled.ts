@@ -17,7 +17,7 @@ type ReadOptions = Pick<ToneOptions, 'encoding' | 'column'>;
 
 const COLUMNS = { text: ['text', 'sentence', 'headline'], label: ['label', 'sentiment'] };
 const PHRASE_LABEL = /@ *([\p{L}\p{N}_ -]{1,60})$/u;
-const LAYOUTS = 'give --labelled a table of text and label, or a .txt file of sentence@label lines.';
+const LAYOUTS = 'give a table of text and label, or a .txt file of sentence@label lines.';
 
 /** All of the rows or none: leaving out a bad one would change every figure. */
 export async function readLabelled(paths: string[], options: ReadOptions): Promise<LabelledRow[]> {

@@ -1,7 +1,26 @@
+import { average } from '../../../core/aggregator/scaler.ts';
+import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { type Dictionary, type DictionaryTone, dictionaryTone } from '../../../core/evaluation/dictionary.ts';
 import { type SentenceTone, toneOf } from '../../../core/judgment/tone.ts';
 import type { Piece } from '../../../workers/stages/finbert/classifier.ts';
 import type { ClassifiedDocument, ToneOptions } from './documents.ts';
+
+export interface ExplainedWord {
+  word: string;
+  /** How far the log-odds of the sentence's label fall when the word is left out. */
+  weight?: number;
+  /** The share of this word's attention that goes to each word of the sentence. */
+  attention?: number[] | undefined;
+}
+
+export type SentenceResult = Piece & { dictionary?: DictionaryTone; words?: ExplainedWord[] };
+
+/** A line of `tone --no-finbert --json`. */
+export interface WordCount {
+  id: string;
+  dictionary: DictionaryTone;
+  sentences?: { text: string; dictionary: DictionaryTone }[];
+}
 
 /** A line of `tone --json`. */
 export interface DocumentTone {
@@ -13,7 +32,7 @@ export interface DocumentTone {
   counts: Record<string, number>;
   dictionary?: DictionaryTone;
   embedding?: number[] | null;
-  sentences?: (Piece & { dictionary?: DictionaryTone })[];
+  sentences?: SentenceResult[];
 }
 
 export function documentTone(
@@ -30,6 +49,26 @@ export function documentTone(
     ...(options.embeddings && { embedding: meanEmbedding(sentences) }),
     ...(options.sentences && { sentences: sentences.map((each) => ({ ...each, ...words(each.text) })) }),
   };
+}
+
+export function wordCount(
+  { id, text }: { id: string; text: string },
+  options: Pick<ToneOptions, 'sentences'>,
+  dictionary: Dictionary,
+): WordCount {
+  const sentences =
+    options.sentences &&
+    proseSentences(text).map((each) => ({ text: each, dictionary: dictionaryTone(dictionary, each) }));
+  return { id, dictionary: dictionaryTone(dictionary, text), ...(sentences && { sentences }) };
+}
+
+/** Of a text that was too long for the model, and so came in pieces. */
+export function meanProbabilities(pieces: Pick<Piece, 'probabilities'>[]): Piece['probabilities'] {
+  const meanOf = (label: string): number =>
+    average(pieces.map(({ probabilities }) => probabilities[label] ?? 0));
+  return Object.fromEntries(
+    Object.keys(pieces[0]?.probabilities ?? {}).map((label) => [label, meanOf(label)]),
+  );
 }
 
 /** The label with the highest number. A tie goes to the first. */

@@ -1,95 +1,93 @@
-import { InputError } from '../../../core/errors.ts';
-import { count } from '../../../core/report/numbers.ts';
+import { InputError, OutageError } from '../../../core/errors.ts';
+import { listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { findClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { findFinbert } from '../../../workers/stages/finbert/finbert.ts';
+import { quoted } from '../../../workers/tables/quoted.ts';
 import { withLifetime } from '../../runtime/lifetime.ts';
 import { createModelHost } from '../../runtime/model-host.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import { readDictionary } from '../results/read-dictionary.ts';
 import type { Accuracies } from './accuracy.ts';
-import { classifyDocuments, type ToneOptions, type ToneTools } from './documents.ts';
-import { type DocumentTone, documentTone, meanEmbedding } from './results.ts';
+import { classifyDocuments, readDocuments, type ToneOptions, type ToneTools } from './documents.ts';
+import { attendingWord, explainSentence } from './explain.ts';
+import { type DocumentTone, documentTone, type WordCount, wordCount } from './results.ts';
+import { embeddedItems, type Matrix, matrixOf, type Pair, pairsOf } from './similarity.ts';
 
-export type ToneResult = DocumentTone | Pair | Accuracies;
+export type ToneResult = DocumentTone | WordCount | Matrix | Pair | Accuracies;
+type Take = (results: ToneResult[]) => Promise<void>;
 
 /** Hands results to `take` as they come, so that a long input never piles up in memory. */
 export async function measureTone(
   inputs: string[],
   options: ToneOptions,
   progress: Progress,
-  take: (results: ToneResult[]) => Promise<void>,
+  take: Take,
 ): Promise<void> {
-  if ((options.agent || options.sample) && !options.labelled)
-    throw new InputError('--agent and --sample are for a labelled file; add --labelled.');
+  checkOptions(options);
   const dictionary = options.dictionary === undefined ? undefined : await readDictionary(options.dictionary);
-  const embeddings = options.embeddings || options.similarity;
-  // `auto` vouches for a lower precision's probabilities, and not for its embeddings.
-  const precision = embeddings && options.precision === 'auto' ? 'fp32' : options.precision;
+  const use = { embeds: options.embeddings || options.similarity, attends: options.attention !== undefined };
+  // `auto` vouches for a lower precision's probabilities, and for nothing else that the model gives.
+  const readsStates = use.embeds || use.attends || options.adapt !== undefined;
+  const precision = readsStates && options.precision === 'auto' ? 'fp32' : options.precision;
   await withLifetime(async (lifetime) => {
     const host = createModelHost({ ...options, precision }, progress, lifetime);
     const findModel: ToneTools['findModel'] = () =>
       options.classifier === undefined
-        ? findFinbert(host, options.finbertModel, embeddings)
-        : findClassifier(host, options.classifier, { embeddings });
-    const tools = { host, findModel, dictionary, progress, lifetime };
-    if (options.labelled)
-      await take([await (await import('./accuracy.ts')).measureAccuracy(inputs, options, tools)]);
-    else if (options.similarity)
-      for await (const pairs of similarPairs(inputs, options, tools)) await take(pairs);
-    else
-      await classifyDocuments(inputs, options, tools, (each) =>
-        take([documentTone(each, options, dictionary)]),
-      );
+        ? findFinbert(host, options.finbertModel, use).catch((error) => {
+            if (error instanceof OutageError && dictionary)
+              progress.say('--no-finbert gives the dictionary alone.');
+            throw error;
+          })
+        : findClassifier(host, options.classifier, use);
+    await runTool(inputs, options, { host, findModel, dictionary, progress, lifetime }, take);
   });
 }
 
-/** The pairs grow with its square: half a million at this limit. */
-const MAX_ITEMS = 1000;
-
-interface Item {
-  id: string;
-  text?: string;
-  embedding: number[];
+function checkOptions(options: ToneOptions): void {
+  if ((options.agent || options.sample) && !options.labelled)
+    throw new InputError('--agent and --sample are for a labelled file; add --labelled.');
+  if ((options.encoder ?? options.heldOut) !== undefined && options.adapt === undefined)
+    throw new InputError('--encoder and --held-out are for training a classifier; add --adapt FOLDER.');
+  if (!options.finbert && options.dictionary === undefined && !options.agent)
+    throw new InputError('--no-finbert leaves nothing to score with; add --dictionary.');
+  if (options.attention !== undefined) attendingWord(options.attention);
 }
 
-export type Pair = { a: string; b: string; cosine: number; a_text?: string; b_text?: string };
-
-export function cosine(a: number[], b: number[]): number {
-  let [product, squaresA, squaresB] = [0, 0, 0];
-  for (let at = 0; at < a.length; at++) {
-    const [x, y] = [a[at] as number, b[at] as number];
-    product += x * y;
-    squaresA += x * x;
-    squaresB += y * y;
+async function runTool(inputs: string[], options: ToneOptions, tools: ToneTools, take: Take): Promise<void> {
+  const { dictionary, progress } = tools;
+  if (options.adapt !== undefined) {
+    await take([await (await import('./adapt.ts')).adapt(inputs, options.adapt, options, tools)]);
+  } else if (options.labelled) {
+    await take([await (await import('./accuracy.ts')).measureAccuracy(inputs, options, tools)]);
+  } else if (options.similarity) {
+    const items = await embeddedItems(inputs, options, tools);
+    for (const results of options.json ? pairsOf(items) : [[matrixOf(items)]]) await take(results);
+  } else if (options.explain || options.attention !== undefined) {
+    await explainDocuments(inputs, options, tools, take);
+  } else if (dictionary && !options.finbert) {
+    for await (const document of readDocuments(await listInputs(inputs), options, progress))
+      await take([wordCount(document, options, dictionary)]);
+  } else {
+    await classifyDocuments(inputs, options, tools, (each) =>
+      take([documentTone(each, options, dictionary)]),
+    );
   }
-  return Math.max(-1, Math.min(1, product / Math.sqrt(squaresA * squaresB)));
 }
 
-/** For each disclosure, or each sentence, its pairs with those that come later in the input. */
-export async function* similarPairs(
+async function explainDocuments(
   inputs: string[],
   options: ToneOptions,
   tools: ToneTools,
-): AsyncGenerator<Pair[]> {
-  const kind = options.sentences ? 'sentences' : 'disclosures';
-  const items: Item[] = [];
-  await classifyDocuments(inputs, options, tools, ({ id, sentences }) => {
-    if (sentences.length === 0) tools.progress.say(`${id}: it has no prose, and so no embedding`);
-    else if (!options.sentences) items.push({ id, embedding: meanEmbedding(sentences) as number[] });
-    else for (const { text, embedding = [] } of sentences) items.push({ id, text, embedding });
-    if (items.length > MAX_ITEMS) {
-      throw new InputError(
-        `--similarity compares at most ${count(MAX_ITEMS)} ${kind}; give fewer, or take the vectors with --embeddings.`,
-      );
-    }
+  take: Take,
+): Promise<void> {
+  let isWordFound = false;
+  await classifyDocuments(inputs, options, tools, async (document, model) => {
+    const sentences = await Promise.all(
+      document.sentences.map((piece) => explainSentence(piece, options, model, tools.lifetime.signal)),
+    );
+    isWordFound ||= sentences.some(({ words }) => words?.some(({ attention }) => attention));
+    await take([documentTone({ ...document, sentences }, { ...options, sentences: true }, tools.dictionary)]);
   });
-  if (items.length < 2) throw new InputError(`--similarity needs two or more ${kind} with prose; give more.`);
-  for (const [at, a] of items.slice(0, -1).entries())
-    yield items.slice(at + 1).map((b) => ({
-      a: a.id,
-      b: b.id,
-      cosine: cosine(a.embedding, b.embedding),
-      a_text: a.text,
-      b_text: b.text,
-    }));
+  if (options.attention !== undefined && !isWordFound)
+    tools.progress.say(`No sentence has the word ${quoted(options.attention)}.`);
 }

@@ -1,11 +1,8 @@
 import type { Encoder } from '../architecture.ts';
+import { HEADS, prefixIn } from '../checkpoints/encoder-tensors.ts';
 import type { Value } from './graph-writer.ts';
 import type { Layers } from './layers.ts';
 
-const HEADS = {
-  bert: { pooler: 'bert.pooler.dense', classifier: 'classifier' },
-  roberta: { pooler: 'classifier.dense', classifier: 'classifier.out_proj' },
-};
 /** Swaps the tokens and the heads of [sentences, tokens, heads, head width]. */
 const BY_HEAD = [0, 2, 1, 3];
 const ALWAYS_EXACT = true;
@@ -23,6 +20,8 @@ export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () =
   const bySentence = (rows: Value): Value => graph.op('Reshape', [rows, sentenceShape]);
   const firstTokens = (rows: Value): Value =>
     graph.op('Gather', [bySentence(rows), graph.integers([0], [])], { axis: 1 });
+
+  const attentions: Value[] = [];
 
   async function norm(name: string, input: Value): Promise<Value> {
     const scale = await layers.tensor(`${name}.LayerNorm.weight`, [width]);
@@ -56,7 +55,9 @@ export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () =
       await project('key', all, [0, 2, 3, 1]),
     ]);
     const scores = graph.op('Mul', [products, graph.number((width / heads) ** -0.5)]);
-    const sums = graph.op('MatMul', [graph.op('Softmax', [scores]), await project('value', all, BY_HEAD)]);
+    const shares = graph.op('Softmax', [scores]);
+    attentions.push(shares);
+    const sums = graph.op('MatMul', [shares, await project('value', all, BY_HEAD)]);
     const mixed = graph.op('Transpose', [sums], { perm: BY_HEAD });
     const output = await layers.linear(
       `${name}.output.dense`,
@@ -75,15 +76,22 @@ export async function writeEncoder(layers: Layers, model: Encoder, onLayer: () =
     return norm(`${name}.output`, graph.op('Add', [output, input]));
   }
 
-  let hidden = await embed(`${family}.embeddings`);
+  const prefix = prefixIn(layers.weights, model);
+  let hidden = await embed(`${prefix}embeddings`);
   for (let layer = 0; layer < model.layers; layer++) {
-    const name = `${family}.encoder.layer.${layer}`;
-    // The classifier reads only the first token, so the last layer computes no other.
-    const asking = layer === model.layers - 1 ? firstTokens(hidden) : hidden;
+    const name = `${prefix}encoder.layer.${layer}`;
+    // The classifier reads only the first token, so the last layer computes no other, unless it is to be shown.
+    const asking = layer === model.layers - 1 && !model.attends ? firstTokens(hidden) : hidden;
     hidden = await feedForward(name, await attend(`${name}.attention`, asking, hidden));
     onLayer();
   }
+  if (model.attends) {
+    hidden = firstTokens(hidden);
+    const means = attentions.map((shares) => graph.op('ReduceMean', [shares, graph.integers([1])]));
+    graph.output('attention', graph.op('Div', [graph.op('Sum', means), graph.number(model.layers)]));
+  }
   if (model.embeds) graph.output('embeddings', hidden);
+  if (model.labels.length === 0) return;
   const { pooler, classifier } = HEADS[family];
   const pooled = graph.op('Tanh', [await layers.linear(pooler, hidden, width, width, ALWAYS_EXACT)]);
   graph.output('logits', await layers.linear(classifier, pooled, width, model.labels.length, ALWAYS_EXACT));

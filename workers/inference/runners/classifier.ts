@@ -1,3 +1,4 @@
+import { wordsIn } from '../../../core/disclosure/words.ts';
 import { groupBy } from '../../../core/panel/records.ts';
 import type { Encoder } from '../architecture.ts';
 import type { BuiltGraph } from '../graphs/built-graph.ts';
@@ -13,6 +14,8 @@ export interface ClassifiedText {
   /** In the order of the model's labels. */
   probabilities: number[];
   embedding?: number[];
+  /** For each word, the share of its attention that goes to each word: the mean of all layers and heads. */
+  attention?: number[][];
 }
 
 interface Piece extends ClassifiedText {
@@ -42,14 +45,28 @@ export async function openClassifier(graph: BuiltGraph<Encoder>, run: RunGraph):
     );
   }
 
-  function fill(batch: Piece[], { logits, embeddings }: Record<string, Float32Array>): void {
+  function fill(
+    batch: Piece[],
+    { logits = new Float32Array(), embeddings, attention }: Record<string, Float32Array>,
+  ): void {
     batch.forEach((piece, row) => {
-      const own = (logits as Float32Array).subarray(row * labels.length, (row + 1) * labels.length);
+      const own = logits.subarray(row * labels.length, (row + 1) * labels.length);
       piece.probabilities = multiLabel
         ? Array.from(own, (logit) => 1 / (1 + Math.exp(-logit)))
         : softmax(own);
       if (embeddings) piece.embedding = Array.from(embeddings.subarray(row * width, (row + 1) * width));
+      if (attention) piece.attention = byWord(piece, attention.subarray(row * piece.ids.length ** 2));
     });
+  }
+
+  /** A word gives the mean of what its tokens give, and gets the sum of what they get. */
+  function byWord({ text, ids }: Piece, shares: Float32Array): number[][] {
+    const spans = wordsIn(text).map(({ start, end }) => tokenizer.placesOf(text, start, end));
+    const sum = (places: number[], term: (place: number) => number): number =>
+      places.reduce((total, place) => total + term(place), 0);
+    return spans.map((from) =>
+      spans.map((to) => sum(from, (i) => sum(to, (j) => shares[i * ids.length + j] as number) / from.length)),
+    );
   }
 
   function piecesOf(text: string): Piece[] {

@@ -7,6 +7,9 @@ import {
   type TokenizerDefinition,
 } from './tokenizer-definition.ts';
 
+/** BERT's [CLS], or RoBERTa's <s>. */
+const OPENING_TOKENS = 1;
+
 interface Library {
   encode(text: string, options: { add_special_tokens: boolean }): { ids: number[] };
   decode(ids: number[], options: { clean_up_tokenization_spaces: boolean }): string;
@@ -52,6 +55,19 @@ export class Tokenizer {
   /** With the tokens that the model expects around a sentence, such as [CLS] and [SEP]. */
   encodeSentence(text: string): number[] {
     return this.library.encode(text, { add_special_tokens: true }).ids;
+  }
+
+  /** By their tokens: texts of as many characters differ too much in those to share a pass. */
+  longestFirst(texts: string[]): string[] {
+    const counted = texts.map((text) => ({ text, tokens: this.encode(text).length }));
+    return counted.sort((a, b) => b.tokens - a.tokens).map(({ text }) => text);
+  }
+
+  /** Where the tokens of some words of a sentence stand in `encodeSentence`. The library gives no offsets. */
+  placesOf(sentence: string, start: number, end: number): number[] {
+    const before = this.encode(sentence.slice(0, start).replace(/ $/, '')).length;
+    const count = this.encode(sentence.slice(0, end)).length - before;
+    return Array.from({ length: count }, (_, at) => OPENING_TOKENS + before + at);
   }
 
   /** Marks text as the model's own, so that `encode` reads the control tokens in it. */

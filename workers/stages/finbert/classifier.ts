@@ -2,6 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { hashOf } from '../../../core/hash.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
 import { batched } from '../../batched.ts';
+import type { Encoder, EncoderUse } from '../../inference/architecture.ts';
+import type { Checkpoint } from '../../inference/checkpoints/checkpoint.ts';
 import type { Device } from '../../inference/host-options.ts';
 import type { ModelHost } from '../../inference/model-host.ts';
 
@@ -19,6 +21,8 @@ export interface Piece {
   probabilities: Record<string, number>;
   /** The last layer's state of the first token, if it was asked for. */
   embedding?: number[];
+  /** From each word to each word, if it was asked for. */
+  attention?: number[][];
 }
 
 /** The pieces of each sentence. */
@@ -34,11 +38,12 @@ export interface SentenceClassifier {
 
 export interface FoundClassifier {
   labels: readonly string[];
+  checkpoint: Checkpoint;
+  architecture: Encoder;
   prepare(): Promise<SentenceClassifier>;
 }
 
-interface ClassifierOptions {
-  embeddings?: boolean | undefined;
+interface ClassifierOptions extends EncoderUse {
   /** From the model's own labels: each label to give, with the place of its logit. */
   name?(labels: string[]): [label: string, place: number][];
 }
@@ -47,14 +52,16 @@ interface ClassifierOptions {
 export async function findClassifier(
   host: ModelHost,
   nameOrFolder: string,
-  { embeddings, name = (labels) => labels.map((label, place) => [label, place]) }: ClassifierOptions = {},
+  { name = (labels) => labels.map((label, place) => [label, place]), ...use }: ClassifierOptions = {},
 ): Promise<FoundClassifier> {
-  const model = await host.findEncoder(nameOrFolder, embeddings);
+  const model = await host.findEncoder(nameOrFolder, use);
   const places = name(model.architecture.labels);
   const byLabel = (probabilities: number[]): Piece['probabilities'] =>
     Object.fromEntries(places.map(([label, place]) => [label, probabilities[place] as number]));
   return {
     labels: places.map(([label]) => label),
+    checkpoint: model.checkpoint,
+    architecture: model.architecture,
     async prepare() {
       const { spec, graph } = await model.prepare();
       const { concurrency, sentencesPerTurn } = PACE[graph.device === 'cpu' ? 'cpu' : 'gpu'];
@@ -79,8 +86,8 @@ function withCache(score: Classify): Classify {
     maxSize: CACHE_BYTES,
     sizeCalculation: (pieces) =>
       pieces.reduce(
-        (sum, { text, embedding = [] }) =>
-          sum + 2 * text.length + 8 * embedding.length + BYTES_PER_CACHE_ENTRY,
+        (sum, { text, embedding = [], attention = [] }) =>
+          sum + 2 * text.length + 8 * (embedding.length + attention.length ** 2) + BYTES_PER_CACHE_ENTRY,
         0,
       ),
   });

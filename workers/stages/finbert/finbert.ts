@@ -1,11 +1,12 @@
 import { InputError } from '../../../core/errors.ts';
 import { LABELS } from '../../../core/judgment/judgment.ts';
+import type { EncoderUse } from '../../inference/architecture.ts';
 import type { ModelHost } from '../../inference/model-host.ts';
 import { type FoundClassifier, findClassifier } from './classifier.ts';
 
 /** A classifier whose labels are positive, neutral and negative. */
-export function findFinbert(host: ModelHost, model: string, embeddings?: boolean): Promise<FoundClassifier> {
-  return findClassifier(host, model, { embeddings, name: (labels) => tonePlaces(model, labels) });
+export function findFinbert(host: ModelHost, model: string, use?: EncoderUse): Promise<FoundClassifier> {
+  return findClassifier(host, model, { ...use, name: (labels) => tonePlaces(model, labels) });
 }
 
 /** The two FinBERTs order and spell their labels differently, so only the model's own config can be trusted. */
