@@ -11,6 +11,7 @@ import {
   type Decoder,
   decoderOf,
   type Encoder,
+  type EncoderUse,
   encoderOf,
   MAX_CONTEXT_TOKENS,
   USE_A_SERVER,
@@ -33,6 +34,7 @@ const SENTENCES_PER_CALL = 48;
 
 /** A model that is known to be runnable, from its small files alone. */
 interface FoundModel<A extends Architecture> {
+  checkpoint: Checkpoint;
   architecture: A;
   /** Downloads the weights and builds the graph, unless the cache has it. Loads nothing. */
   prepare(): Promise<{ spec: ModelSpec; graph: BuiltGraph<A> }>;
@@ -67,9 +69,9 @@ export class ModelHost {
     signal.addEventListener('abort', () => void this.builder.end());
   }
 
-  async findEncoder(nameOrFolder: string, embeds = false): Promise<FoundModel<Encoder>> {
+  async findEncoder(nameOrFolder: string, use?: EncoderUse): Promise<FoundModel<Encoder>> {
     const { checkpoint, config } = await this.find(nameOrFolder);
-    return this.found(checkpoint, { ...encoderOf(checkpoint.name, config), ...(embeds && { embeds }) });
+    return this.found(checkpoint, encoderOf(checkpoint.name, config, use));
   }
 
   async findDecoder(nameOrFolder: string): Promise<FoundModel<Decoder>> {
@@ -106,7 +108,7 @@ export class ModelHost {
     const threads = Math.ceil(CORES / MOST_COPIES[graph.precision]);
     const copies = Math.floor(CORES / threads);
     // Sentences of one length share a pass, and the short ones come last, so that the copies finish together.
-    const waiting = sentences.toSorted((a, b) => b.length - a.length);
+    const waiting = await this.crew[0].call('longestFirst', { graph, sentences });
     const scored = new Map<string, OutputOf<'classify'>[number]>();
     const work = async (process: ModelProcess): Promise<void> => {
       while (waiting.length > 0) {
@@ -151,7 +153,7 @@ export class ModelHost {
         graph,
       };
     };
-    return { architecture, prepare: () => this.preparing(prepare) };
+    return { checkpoint, architecture, prepare: () => this.preparing(prepare) };
   }
 }
 

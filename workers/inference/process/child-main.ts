@@ -40,6 +40,7 @@ const operations = {
   probe: (graph: BuiltGraph, { signal }: ChildCall) => probe(graph, signal),
   countTokens: async (input: { graph: BuiltGraph; text: string }) =>
     (await tokenizerOf(input)).encode(input.text).length,
+  longestFirst: async (input: Sentences) => (await tokenizerOf(input)).longestFirst(input.sentences),
   classify: async (input: Sentences) => (await classifierOf(input))(input.sentences),
   reply: async (input: Chats, { signal }: ChildCall) =>
     (await chatModelOf(input))(input.messages, input.form, signal),
