@@ -6,6 +6,7 @@ import { jsonLines, scratchFolder, tribunal } from '../support/cli.ts';
 import { FILINGS, peer, report, rounded, timed } from './measure.ts';
 
 const MODEL = process.env.BENCH_FINBERT ?? 'yiyanghkust/finbert-tone';
+const PEER_WAYS = (process.env.BENCH_FINBERT_WAYS ?? 'onnx-int8,openvino-int8,pipeline').split(',');
 const PEER_SENTENCES = 1000;
 
 test('FinBERT', async ({ skip }) => {
@@ -44,12 +45,6 @@ test('FinBERT', async ({ skip }) => {
   const step = Math.ceil(sentences.length / PEER_SENTENCES);
   const sample = join(folder, 'sample.jsonl');
   writeFileSync(sample, JSON.stringify({ sentences: sentences.filter((_, at) => at % step === 0) }));
-  for (const found of await peer('BENCH_FINBERT_PEER', [
-    MODEL,
-    sample,
-    'onnx-int8',
-    'openvino-int8',
-    'pipeline',
-  ]))
+  for (const found of await peer('BENCH_FINBERT_PEER', [MODEL, sample, ...PEER_WAYS]))
     report('FinBERT peer', { ...found, ratio: rounded(perSecond / found.per_second) });
 });
