@@ -2,13 +2,14 @@ import type { AggregatorMethod } from '../aggregator/aggregator.ts';
 import type { Scaler } from '../aggregator/scaler.ts';
 import type { Training } from '../aggregator/train.ts';
 import type { Agent, Label, Panel } from '../judgment/judgment.ts';
+import type { Backtest } from './backtest.ts';
 import type { Difference, Estimate, Placebo } from './estimate.ts';
 import type { Pattern, Regime } from './groups.ts';
 import type { ModelReleaseResult } from './model-release.ts';
-import type { Portfolio } from './portfolio.ts';
 import type { ProbabilityScores } from './probabilities.ts';
 import type { Settings } from './settings.ts';
 import type { Part } from './split.ts';
+import type { Subsample } from './subsample.ts';
 import type { LiveResult, TargetForm, TargetResult } from './targets.ts';
 import type { Baseline, Method, PeriodResult } from './trial.ts';
 import type { Verdict } from './verdict.ts';
@@ -60,13 +61,13 @@ export interface Exploration {
   placebo: Placebo | null;
   walk_forward: PeriodResult[];
   targets: Record<TargetForm, TargetResult>;
-  portfolio: Portfolio | null;
+  portfolio: Backtest | null;
   live: LiveResult[];
   model_release: ModelReleaseResult[];
 }
 
 /** Users read this as JSON, hence the keys' spelling. No figure of performance is from a row that was fitted. */
-export interface Evaluation extends Exploration {
+export interface Evaluation extends Exploration, Subsample {
   /** With the newest agent's release date, and the test rows up to it. Both are null where it is unknown. */
   verdict: Verdict & { model_released: string | null; predating_model: number | null };
   /** In order. Absent for the paper's three. */

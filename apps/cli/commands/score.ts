@@ -4,7 +4,7 @@ import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
-import { EvaluationSettings } from '../../runtime/settings/results.ts';
+import { ControlsSettings, EvaluationSettings } from '../../runtime/settings/results.ts';
 import {
   FollowSettings,
   NameSettings,
@@ -24,6 +24,8 @@ import {
   ProviderSettings,
   SourceSettings,
 } from '../../runtime/settings/sources.ts';
+import { RunLimitSettings, SpendingSettings } from '../../runtime/settings/spending.ts';
+import { RunTradingSettings } from '../../runtime/settings/trading.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { tell } from '../output.ts';
 import { inSession, withProgress } from '../session.ts';
@@ -71,9 +73,10 @@ async function score(paths: string[], given: Given): Promise<void> {
   const { files, prompts } = plan;
   if (options.dryRun) {
     const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
+    const unchanging = { ...options, maxDailyCost: undefined };
     const estimate = files
       ? await withProgress((progress) => estimateFiles(files, options, prompts, progress))
-      : await inSession(options, (session) => estimateFilings(session, options, prompts));
+      : await inSession(unchanging, (session) => estimateFilings(session, options, prompts));
     return printEstimate(estimate, options);
   }
   const outcome = await inSession(options, (session) => carryOut(session, plan, options));
@@ -88,19 +91,23 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
-    ...optionsOf(EvaluationSettings, 'Evaluation:'),
+    ...optionsOf(
+      EvaluationSettings.extend(RunTradingSettings.shape).extend(ControlsSettings.shape),
+      'Evaluation:',
+    ),
     ...optionsOf(QuestionSettings.extend(ReplySettings.shape), 'Questions:'),
     ...modelOptions(),
     ...optionsOf(StoreSettings.extend(FollowSettings.shape), 'Record and queues:', { defaults, fallbacks }),
   ];
 }
 
-function dryRunOptions(rows: string): Option[] {
+function spendingOptions(rows: string): Option[] {
   return [
     new Option('--dry-run', `count ${rows}, calls and tokens, and score nothing`).helpGroup(
       'Before you spend:',
     ),
     ...optionsOf(RateSettings, 'Before you spend:'),
+    ...optionsOf(RunLimitSettings.extend(SpendingSettings.shape), 'Spending:'),
   ];
 }
 
@@ -131,7 +138,7 @@ export function runCommand(): Command {
     optionsOf(ProviderSettings.extend(PriceServerSettings.shape), 'Price provider:', {
       fallbacks: { priceProvider: 'none' },
     }),
-    dryRunOptions('disclosures'),
+    spendingOptions('disclosures'),
   );
 }
 
@@ -177,7 +184,7 @@ export function backfillCommand(): Command {
     command,
     optionsOf(NameSettings.extend(WaitSettings.shape), '', { fallbacks }),
     optionsOf(FilingSettings.extend(PeriodSettings.shape), 'Filings:'),
-    dryRunOptions('filings'),
+    spendingOptions('filings'),
     optionsOf(PilotSettings, 'Before you spend:'),
     optionsOf(PriceSettings.extend(ProviderSettings.shape), 'Prices:', { fallbacks }),
     optionsOf(SourceSettings, 'EDGAR and price providers:'),

@@ -1,7 +1,7 @@
 import { type Word, wordsIn } from '../../../core/disclosure/words.ts';
 import { InputError } from '../../../core/errors.ts';
+import { quoted } from '../../../core/quoted.ts';
 import type { Piece, SentenceClassifier } from '../../../workers/stages/finbert/classifier.ts';
-import { quoted } from '../../../workers/tables/quoted.ts';
 import type { ToneOptions } from './documents.ts';
 import { type ExplainedWord, meanProbabilities, type SentenceResult, topLabel } from './results.ts';
 

@@ -1,8 +1,8 @@
 import { InputError, OutageError } from '../../../core/errors.ts';
+import { quoted } from '../../../core/quoted.ts';
 import { listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { findClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { findFinbert } from '../../../workers/stages/finbert/finbert.ts';
-import { quoted } from '../../../workers/tables/quoted.ts';
 import { withLifetime } from '../../runtime/lifetime.ts';
 import { createModelHost } from '../../runtime/model-host.ts';
 import type { Progress } from '../../runtime/progress.ts';

@@ -8,8 +8,9 @@ import type { StoredTerms } from '../../../db/runs/terms.ts';
 import { agreeTerms, type KnownTerms, least, probeContext } from './agree-terms.ts';
 import { type Completed, chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
+import type { Meter } from './meter.ts';
 import { cannotServe, RequestFailure, untilAnswered, type Waiting } from './request-failure.ts';
-import { type Pace, ServerAgent } from './server-agent.ts';
+import { type Pace, ServerAgent, type Write } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
 import { type ServerChecks, ServerWatch } from './server-watch.ts';
 import {
@@ -44,6 +45,8 @@ export interface AgentModel {
   /** Says so while its server seems to hang. */
   silence?(): string | null;
   ask: Ask;
+  /** Of a model on a server. */
+  write?: Write;
 }
 
 export interface ServerChoice {
@@ -56,6 +59,7 @@ export interface ServerChoice {
   declaredTokens?: number | undefined;
   pace?: Pace | undefined;
   stored?: KnownTerms | undefined;
+  meterFor?: ((model: ModelSpec) => Promise<Meter>) | undefined;
 }
 
 /** Settles the terms with a server. One that cannot serve is refused here, before any question is paid for. */
@@ -72,12 +76,16 @@ export async function openServerModel(
   try {
     facts = await untilAnswered(address, waiting, describe);
     const { spec, service } = facts;
-    const call = chatCall(server, spec.name);
+    const meter = await choice.meterFor?.(spec);
+    const call = chatCall(server, spec.name, meter);
     let charactersPerToken = 0;
     const send: Send = async (settings, filler = 0, seconds = server.timeoutSeconds) => {
       const prompt = probePrompt(filler);
       await choice.pace?.(prompt, replyTokensOf({ settings }), signal);
-      const completed = await call(settings, prompt, signal, Math.min(seconds, server.timeoutSeconds));
+      const completed = await call(settings, prompt, {
+        signal,
+        seconds: Math.min(seconds, server.timeoutSeconds),
+      });
       if (filler === SHORT_FILLERS[1])
         charactersPerToken = prompt.length / (completed.reply.promptTokens || 1);
       return completed;
@@ -110,6 +118,8 @@ export async function openServerModel(
     const tokenize = await untilAnswered(address, waiting, () =>
       serverTokenizer(server, facts as ServerFacts, signal),
     );
+    const settled = { address, call, terms, contextTokens, watch, concurrency, sharesContext, pace };
+    const { ask, write } = new ServerAgent(settled);
     return {
       spec: { ...spec, ...(variant > 0 && { variant }) },
       terms,
@@ -119,8 +129,8 @@ export async function openServerModel(
       concurrency,
       device: address,
       silence: () => watch.silence,
-      ask: new ServerAgent({ address, call, terms, contextTokens, watch, concurrency, sharesContext, pace })
-        .ask,
+      ask,
+      write,
     };
   } catch (error) {
     if (!(error instanceof RequestFailure)) throw error;
