@@ -1,7 +1,5 @@
-import { totalmem } from 'node:os';
 import { resolve } from 'node:path';
 import pLimit from 'p-limit';
-import prettyBytes from 'pretty-bytes';
 import { InputError } from '../../core/errors.ts';
 import type { ModelSpec } from '../../core/setup.ts';
 import { abortable } from '../abortable.ts';
@@ -12,15 +10,14 @@ import {
   decoderOf,
   type Encoder,
   encoderOf,
-  MAX_CONTEXT_TOKENS,
-  USE_A_SERVER,
 } from './architecture.ts';
 import { type Checkpoint, readSettings, tokenizerFiles, weightFiles } from './checkpoints/checkpoint.ts';
 import { findCheckpoint } from './checkpoints/find-checkpoint.ts';
 import { chooseDevice } from './choose-device.ts';
 import { cachedGraph, UnfitDevice } from './graph-cache.ts';
 import type { BuiltGraph } from './graphs/built-graph.ts';
-import type { Device, HostOptions, Precision } from './host-options.ts';
+import { type Device, type HostOptions, isInt8, type Precision } from './host-options.ts';
+import { MemoryBudget } from './memory-budget.ts';
 import type { InputOf, OutputOf } from './process/child-main.ts';
 import { ModelProcess } from './process/model-process.ts';
 import { readChatTemplate } from './runners/chat-template.ts';
@@ -38,10 +35,13 @@ interface FoundModel<A extends Architecture> {
   prepare(): Promise<{ spec: ModelSpec; graph: BuiltGraph<A> }>;
 }
 
-/** A CPU widens fp16 weights to use them. */
-const BYTES_PER_WEIGHT: Record<Precision, number> = { fp32: 4, fp16: 4, int8: 1.25 };
-/** The runtime, the tokenizer and the activations of one pass. */
-const WORKING_BYTES = 800e6;
+/** What the agents will ask of a model. */
+export interface DecoderUse {
+  /** The most tokens of a text, if not the default profile's. */
+  textTokens?: number | undefined;
+  /** The precisions in which the record has used a model, the earliest first. */
+  recorded?: ((model: Pick<ModelSpec, 'name' | 'revision'>) => Promise<string[]>) | undefined;
+}
 
 /** Finds, prepares and runs the local models of one program. */
 export class ModelHost {
@@ -55,6 +55,7 @@ export class ModelHost {
   private readonly counter: ModelProcess;
   /** Ends after each build, which returns its memory. */
   private readonly builder: ModelProcess;
+  private readonly memory = new MemoryBudget();
   private device: Promise<Device> | undefined;
 
   constructor(options: HostOptions) {
@@ -72,11 +73,18 @@ export class ModelHost {
     return this.found(checkpoint, { ...encoderOf(checkpoint.name, config), ...(embeds && { embeds }) });
   }
 
-  async findDecoder(nameOrFolder: string): Promise<FoundModel<Decoder>> {
+  async findDecoder(nameOrFolder: string, use: DecoderUse = {}): Promise<FoundModel<Decoder>> {
     const { checkpoint, config } = await this.find(nameOrFolder);
     const architecture = decoderOf(checkpoint.name, config);
-    requireMemory(checkpoint.name, architecture, this.options.precision);
-    const model = await this.found(checkpoint, architecture);
+    const claim = (precision: Precision, device: Device): void =>
+      this.memory.claim({
+        name: checkpoint.name,
+        architecture,
+        textTokens: use.textTokens,
+        precision,
+        device,
+      });
+    const model = await this.found(checkpoint, architecture, claim, use.recorded);
     const [_vocabulary, ...settings] = tokenizerFiles(checkpoint);
     await checkpoint.fetch(settings);
     await readChatTemplate(checkpoint.name, checkpoint.folder);
@@ -103,7 +111,7 @@ export class ModelHost {
   }
 
   private async classifyInCopies({ graph, sentences }: InputOf<'classify'>): Promise<OutputOf<'classify'>> {
-    const threads = Math.ceil(CORES / MOST_COPIES[graph.precision]);
+    const threads = Math.ceil(CORES / MOST_COPIES[isInt8(graph.precision) ? 'int8' : graph.precision]);
     const copies = Math.floor(CORES / threads);
     // Sentences of one length share a pass, and the short ones come last, so that the copies finish together.
     const waiting = sentences.toSorted((a, b) => b.length - a.length);
@@ -131,14 +139,23 @@ export class ModelHost {
   private async found<A extends Architecture>(
     checkpoint: Checkpoint,
     architecture: A,
+    claimMemory?: (precision: Precision, device: Device) => void,
+    findRecorded?: DecoderUse['recorded'],
   ): Promise<FoundModel<A>> {
     const files = { weightFiles: await weightFiles(checkpoint), tokenizerFiles: tokenizerFiles(checkpoint) };
     this.device ??= this.preparing(() => chooseDevice(this.builder, this.options));
     const device = await this.device;
+    const { precision } = this.options;
+    const lowest = device === 'cpu' ? 'int8' : 'fp16';
+    claimMemory?.(precision === 'auto' ? lowest : precision, device);
     const prepare: FoundModel<A>['prepare'] = async () => {
       const revision = await checkpoint.revision([CONFIG, ...files.tokenizerFiles, ...files.weightFiles]);
-      const prepareOn = (device: Device): Promise<BuiltGraph<A>> =>
-        cachedGraph({ checkpoint, revision, architecture, device, ...files }, this.builder, this.options);
+      const recorded = (await findRecorded?.({ name: checkpoint.name, revision })) ?? [];
+      const prepareOn = (device: Device): Promise<BuiltGraph<A>> => {
+        const requireRoom = (precision: Precision): void => claimMemory?.(precision, device);
+        const source = { checkpoint, revision, architecture, device, recorded, requireRoom, ...files };
+        return cachedGraph(source, this.builder, this.options);
+      };
       const graph = await prepareOn(device).catch((error) => {
         if (!(error instanceof UnfitDevice && this.options.device === 'auto')) throw error;
         this.options.say(
@@ -153,28 +170,4 @@ export class ModelHost {
     };
     return { architecture, prepare: () => this.preparing(prepare) };
   }
-}
-
-/** Embeddings are left out: only the rows in use are ever read from disk. */
-function bytesNeeded(model: Decoder, precision: Precision): number {
-  const attention = 2 * (model.heads + model.keyHeads) * model.headWidth;
-  const weights = model.width * (model.layers * (attention + 3 * model.innerWidth) + model.vocabulary);
-  const cache = 2 * model.layers * model.keyHeads * model.headWidth * MAX_CONTEXT_TOKENS;
-  return weights * BYTES_PER_WEIGHT[precision] + cache * Float32Array.BYTES_PER_ELEMENT + WORKING_BYTES;
-}
-
-/** `auto` needs room for fp32, against which it checks int8. */
-function requireMemory(
-  name: string,
-  model: Decoder,
-  precision: HostOptions['precision'],
-  available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY),
-): void {
-  const needed = bytesNeeded(model, precision === 'int8' ? 'int8' : 'fp32');
-  if (needed <= available) return;
-  const other = bytesNeeded(model, 'int8') <= available ? 'pass --precision int8' : 'name a smaller model';
-  throw new InputError(
-    `${name} needs about ${prettyBytes(needed)} of memory and this machine has ${prettyBytes(available)}; ` +
-      `${other}, or ${USE_A_SERVER}.`,
-  );
 }

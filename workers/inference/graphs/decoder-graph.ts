@@ -1,4 +1,5 @@
 import type { Decoder } from '../architecture.ts';
+import { isInt8 } from '../host-options.ts';
 import type { GraphWriter, Value } from './graph-writer.ts';
 import type { Layers } from './layers.ts';
 
@@ -11,8 +12,16 @@ const EXACT_LOGITS = 64;
  * In: `ids`, `positions`, `mask` [tokens, past + tokens], `wanted` (the rows that need logits), and for each layer
  * `past_keys_N` and `past_values_N` [past, key heads, head width].
  * Out: `logits` [wanted, vocabulary], and the new tokens' `keys_N` and `values_N`.
+ *
+ * With `only`, the graph is that one layer, numbered 0. It takes `hidden` from the layer before it, if there is one,
+ * and gives `next_hidden` in place of `logits` unless it is the last.
  */
-export async function writeDecoder(layers: Layers, model: Decoder, onLayer: () => void): Promise<void> {
+export async function writeDecoder(
+  layers: Layers,
+  model: Decoder,
+  onLayer: () => void,
+  only?: number,
+): Promise<void> {
   const { graph } = layers;
   const { width, innerWidth, heads, keyHeads, headWidth, vocabulary } = model;
   const ids = graph.input('ids', 'INT64', ['tokens']);
@@ -37,15 +46,21 @@ export async function writeDecoder(layers: Layers, model: Decoder, onLayer: () =
     return layers.linear(`${name}.down_proj`, graph.op('Mul', [silu, up]), innerWidth, width);
   }
 
-  const embeddings = await layers.tensor('model.embed_tokens.weight', [vocabulary, width]);
-  let hidden = graph.op('Gather', [embeddings, ids]);
-  for (let layer = 0; layer < model.layers; layer++) {
+  const [first, end] = only === undefined ? [0, model.layers] : [only, only + 1];
+  const embeddings = first === 0 && (await layers.table('model.embed_tokens.weight', [vocabulary, width]));
+  let hidden = embeddings ? embeddings(ids) : graph.input('hidden', 'FLOAT', ['tokens', width]);
+  for (let layer = first; layer < end; layer++) {
     const name = `model.layers.${layer}`;
     const normed = await norm(`${name}.input_layernorm`, hidden);
     const project = (part: string, count: number): Promise<Value> =>
       layers.linear(`${name}.self_attn.${part}_proj`, normed, width, count * headWidth);
     const queries = rotate(await project('q', heads));
-    const mixed = attend(layer, queries, rotate(await project('k', keyHeads)), await project('v', keyHeads));
+    const mixed = attend(
+      layer - first,
+      queries,
+      rotate(await project('k', keyHeads)),
+      await project('v', keyHeads),
+    );
     const output = await layers.linear(`${name}.self_attn.o_proj`, mixed, heads * headWidth, width);
     hidden = graph.op('Add', [hidden, output]);
     // Later tokens need only keys and values, so the rest is computed for the wanted rows alone.
@@ -54,20 +69,27 @@ export async function writeDecoder(layers: Layers, model: Decoder, onLayer: () =
     hidden = graph.op('Add', [hidden, fed]);
     onLayer();
   }
+  if (end < model.layers) return graph.output('next_hidden', hidden);
   const isTied = model.tiedHead && !layers.weights.has('lm_head.weight');
   const last = await norm('model.norm', hidden);
   let logits = await layers.linear(isTied ? 'model.embed_tokens' : 'lm_head', last, width, vocabulary);
-  if (layers.precision === 'int8') {
-    const head = isTied ? embeddings : await layers.tensor('lm_head.weight', [vocabulary, width]);
+  if (isInt8(layers.precision)) {
+    const head = (isTied && embeddings) || (await layers.table('lm_head.weight', [vocabulary, width]));
     logits = withExactLeaders(graph, logits, last, head, Math.min(EXACT_LOGITS, vocabulary));
   }
   graph.output('logits', logits);
 }
 
 /** The likeliest tokens' logits again, in fp32: a rounding error here would go straight into a probability. */
-function withExactLeaders(graph: GraphWriter, logits: Value, last: Value, head: Value, count: number): Value {
+function withExactLeaders(
+  graph: GraphWriter,
+  logits: Value,
+  last: Value,
+  head: (rows: Value) => Value,
+  count: number,
+): Value {
   const leaders = graph.opWithOutputs(2, 'TopK', [logits, graph.integers([count])], {})[1] as Value;
-  const exact = graph.op('MatMul', [graph.op('Gather', [head, leaders]), graph.reshape(last, [0, -1, 1])]);
+  const exact = graph.op('MatMul', [head(leaders), graph.reshape(last, [0, -1, 1])]);
   return graph.op('ScatterElements', [logits, leaders, graph.reshape(exact, [0, -1])], { axis: 1 });
 }
 

@@ -18,7 +18,7 @@ const RUNTIME_DOMAIN = 'com.microsoft';
 
 /** The name of a tensor in the graph. */
 export type Value = string;
-/** A Uint16Array holds the bits of fp16 numbers. */
+/** A Uint16Array holds the bits of fp16 numbers, unless it is said to be bf16. */
 type Numbers = Float32Array | Uint16Array | Int8Array | Uint8Array | BigInt64Array;
 /** A number is an integer; a real number is wrapped, as ONNX tells the two apart. */
 type Attributes = Record<string, number | number[] | { float: number }>;
@@ -93,13 +93,14 @@ export class GraphWriter {
   }
 
   /** Stored outside the graph's file, which cannot pass 2 GB, and on a page boundary so that it can be mapped. */
-  async weight(values: Numbers, shape: number[]): Promise<Value> {
+  async weight(values: Numbers, shape: number[], type?: 'BFLOAT16'): Promise<Value> {
     const place = { location: DATA_FILE, offset: this.dataBytes, length: values.byteLength };
     const padding = new Uint8Array((PAGE_BYTES - (values.byteLength % PAGE_BYTES)) % PAGE_BYTES);
     await appendFile(join(this.folder, DATA_FILE), bytesOf(values));
     await appendFile(join(this.folder, DATA_FILE), padding);
     this.dataBytes += values.byteLength + padding.length;
     return this.addTensor(values, shape, {
+      ...(type && { dataType: DataType[type] }),
       dataLocation: TensorProto_DataLocation.EXTERNAL,
       externalData: Object.entries(place).map(([key, value]) => ({ key, value: String(value) })),
     });
@@ -133,7 +134,7 @@ export class GraphWriter {
     data: MessageInitShape<typeof TensorProtoSchema>,
   ): Value {
     const name = `tensor_${this.tensors.length}`;
-    this.tensors.push({ ...data, name, dataType: dataTypeOf(values), dims: shape.map(BigInt) });
+    this.tensors.push({ dataType: dataTypeOf(values), ...data, name, dims: shape.map(BigInt) });
     return name;
   }
 }

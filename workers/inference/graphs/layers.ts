@@ -1,5 +1,5 @@
 import type { Weights } from '../checkpoints/weights.ts';
-import type { Precision } from '../host-options.ts';
+import { isInt8, type Precision } from '../host-options.ts';
 import type { GraphWriter, Value } from './graph-writer.ts';
 import { int8Products, type Multiply } from './int8.ts';
 
@@ -10,7 +10,7 @@ const REBIAS = (127 - 15) << 10;
 
 /** Turns a checkpoint's named tensors into parts of a graph. Activations hold a token to a row. */
 export class Layers {
-  private readonly int8Product: Multiply;
+  private readonly int8Product: Multiply | undefined;
   /** The inputs of the products that int8 would take, in order. */
   private readonly metered = new Set<Value>();
 
@@ -18,13 +18,22 @@ export class Layers {
     readonly graph: GraphWriter,
     readonly weights: Weights,
     readonly precision: Precision,
-    squares?: Float32Array,
+    squares: Float32Array = new Float32Array(),
   ) {
-    this.int8Product = int8Products(graph, squares ?? new Float32Array());
+    this.int8Product = isInt8(precision) ? int8Products(graph, squares, precision) : undefined;
   }
 
   async tensor(name: string, shape: number[]): Promise<Value> {
     return this.graph.weight(await this.weights.read(name, shape), shape);
+  }
+
+  /** Gives a matrix's rows by their numbers. In int8, a matrix that was saved as bf16 stays so, at half the size. */
+  async table(name: string, shape: number[]): Promise<(rows: Value) => Value> {
+    const { graph } = this;
+    const values = await this.weights.read(name, shape);
+    const halves = isInt8(this.precision) ? asBf16(values) : undefined;
+    const table = await (halves ? graph.weight(halves, shape, 'BFLOAT16') : graph.weight(values, shape));
+    return (rows) => graph.cast(graph.op('Gather', [table, rows]), 'FLOAT');
   }
 
   /** PyTorch's `Linear`, with a bias if the checkpoint has one. */
@@ -38,10 +47,9 @@ export class Layers {
         transB: 1,
       });
     }
-    const product =
-      precision === 'int8'
-        ? await this.int8Product(input, matrix, from, to)
-        : await this.fp16Product(input, matrix, from, to);
+    const product = this.int8Product
+      ? await this.int8Product(input, matrix, from, to)
+      : await this.fp16Product(input, matrix, from, to);
     return bias.length > 0 ? this.graph.op('Add', [product, ...bias]) : product;
   }
 
@@ -60,6 +68,17 @@ export class Layers {
     const weights = await graph.weight(toHalves(matrix, from, to), [from, to]);
     return graph.cast(graph.op('MatMul', [graph.cast(input, 'FLOAT16'), weights]), 'FLOAT');
   }
+}
+
+/** Nothing if that would change any number. */
+function asBf16(values: Float32Array): Uint16Array | undefined {
+  const bits = new Uint32Array(values.buffer, values.byteOffset, values.length);
+  const halves = new Uint16Array(bits.length);
+  for (let i = 0; i < bits.length; i++) {
+    if ((bits[i] as number) & 0xffff) return undefined;
+    halves[i] = (bits[i] as number) >>> 16;
+  }
+  return halves;
 }
 
 /** A [to, from] matrix as the bits of a [from, to] matrix of fp16 numbers, each rounded to the nearest. */

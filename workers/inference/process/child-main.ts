@@ -1,31 +1,21 @@
 import { join } from 'node:path';
 import { type ChildCall, serveParent } from '../../child-process.ts';
 import type { Decoder, Encoder } from '../architecture.ts';
-import { openWeights } from '../checkpoints/weights.ts';
-import { type BuiltGraph, GRAPH_FILE, METERED_FILE } from '../graphs/built-graph.ts';
-import { writeDecoder } from '../graphs/decoder-graph.ts';
-import { writeEncoder } from '../graphs/encoder-graph.ts';
-import { GraphWriter } from '../graphs/graph-writer.ts';
-import { Layers } from '../graphs/layers.ts';
+import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
 import type { Device } from '../host-options.ts';
 import { openChatModel } from '../runners/chat-model.ts';
 import { openClassifier } from '../runners/classifier.ts';
-import { probe, tryDevice } from '../runners/probe.ts';
+import { openProbe, tryDevice } from '../runners/probe.ts';
 import type { ReplyForm } from '../runners/reply-form.ts';
 import { openSession, type RunGraph } from '../runners/session.ts';
 import { Tokenizer } from '../runners/tokenizer.ts';
+import { buildGraph, measureInFp32 } from './build-graph.ts';
 
 export type Operation = keyof typeof operations;
 export type InputOf<O extends Operation> = Parameters<(typeof operations)[O]>[0];
 export type OutputOf<O extends Operation> = Awaited<ReturnType<(typeof operations)[O]>>;
 export type Request = { operation: Operation; input: unknown };
 
-interface GraphOrder {
-  graph: BuiltGraph;
-  weightPaths: string[];
-  /** For int8: what the model's metered graph gave on the probe texts. */
-  squares?: Float32Array | undefined;
-}
 type Sentences = { graph: BuiltGraph<Encoder>; sentences: string[]; threads?: number };
 type Chats = { graph: BuiltGraph<Decoder>; messages: string[]; form: ReplyForm };
 
@@ -36,8 +26,10 @@ const chatModelOf = loadedOnce(async (it: Chats) => openChatModel(it.graph, awai
 /** What a model process can do. A model is loaded by the first call that needs it, and then stays. */
 const operations = {
   tryDevice: ({ device, inFp16 = false }: { device: Device; inFp16?: boolean }) => tryDevice(device, inFp16),
-  build: writeGraph,
-  probe: (graph: BuiltGraph, { signal }: ChildCall) => probe(graph, signal),
+  build: buildGraph,
+  measure: measureInFp32,
+  probe: async (graph: BuiltGraph, { signal }: ChildCall) =>
+    (await openProbe(graph, await sessionFor({ graph })))(signal),
   countTokens: async (input: { graph: BuiltGraph; text: string }) =>
     (await tokenizerOf(input)).encode(input.text).length,
   classify: async (input: Sentences) => (await classifierOf(input))(input.sentences),
@@ -60,18 +52,4 @@ function loadedOnce<I extends { graph: BuiltGraph }, T>(
     loaded.set(input.graph.folder, model);
     return model;
   };
-}
-
-async function writeGraph({ graph, weightPaths, squares }: GraphOrder, { ask }: ChildCall): Promise<void> {
-  const onStep = (): void => void ask().catch(() => {});
-  const { folder, architecture, precision } = graph;
-  // A broken tokenizer fails the build, and not every later call.
-  await Tokenizer.open(folder);
-  const layers = new Layers(new GraphWriter(folder), await openWeights(weightPaths), precision, squares);
-  if (architecture.kind === 'encoder') await writeEncoder(layers, architecture, onStep);
-  else await writeDecoder(layers, architecture, onStep);
-  await layers.graph.save(GRAPH_FILE);
-  if (precision !== 'fp32') return;
-  layers.addMeters();
-  await layers.graph.save(METERED_FILE);
 }

@@ -1,6 +1,5 @@
-import { join } from 'node:path';
 import { LABELS } from '../../../core/judgment/judgment.ts';
-import { type BuiltGraph, GRAPH_FILE, METERED_FILE } from '../graphs/built-graph.ts';
+import type { BuiltGraph } from '../graphs/built-graph.ts';
 import { GraphWriter } from '../graphs/graph-writer.ts';
 import type { Device } from '../host-options.ts';
 import { openChatModel } from './chat-model.ts';
@@ -42,34 +41,17 @@ const LENSES = ['the results', 'the outlook', 'the risks'];
 const SENTENCES_PER_RELEASE = 4;
 const CHOICE = { opening: '{"label": "', choices: LABELS, bridge: '"', maxSentenceTokens: 0 };
 
-export interface Probed {
-  /** Of the labels, for each built-in text. */
-  probabilities: number[][];
-  /** From fp32 on the CPU: each channel's sum of squares over all those texts. */
-  squares?: Float32Array | undefined;
-}
-
 const MATRIX_WIDTH = 256;
 const PRODUCTS = 8;
 
-export async function probe(graph: BuiltGraph, signal: AbortSignal): Promise<Probed> {
-  const metered = graph.precision === 'fp32' && graph.device === 'cpu';
-  const file = join(graph.folder, metered ? METERED_FILE : GRAPH_FILE);
-  const session = await openSession(file, graph.device, { inPlace: metered });
-  let squares: Float32Array | undefined;
-  const run: RunGraph = async (feeds) => {
-    const outputs = await session(feeds);
-    squares = outputs.squares?.map((sum, channel) => sum + (squares?.[channel] ?? 0));
-    return outputs;
-  };
-  return { probabilities: await probabilitiesOf(graph, run, signal), squares };
-}
+/** Gives the labels' probabilities for each built-in text. Every call makes the same passes, in the same order. */
+type Probe = (signal: AbortSignal) => Promise<number[][]>;
 
-async function probabilitiesOf(graph: BuiltGraph, run: RunGraph, signal: AbortSignal): Promise<number[][]> {
+export async function openProbe(graph: BuiltGraph, run: RunGraph): Promise<Probe> {
   const { architecture } = graph;
   if (architecture.kind === 'encoder') {
     const classify = await openClassifier({ ...graph, architecture }, run);
-    return (await classify(SENTENCES)).flat().map(({ probabilities }) => probabilities);
+    return async () => (await classify(SENTENCES)).flat().map(({ probabilities }) => probabilities);
   }
   const messages = Array.from({ length: SENTENCES.length / SENTENCES_PER_RELEASE }).flatMap((_, release) => {
     const text = SENTENCES.slice(release * SENTENCES_PER_RELEASE).slice(0, SENTENCES_PER_RELEASE);
@@ -77,8 +59,10 @@ async function probabilitiesOf(graph: BuiltGraph, run: RunGraph, signal: AbortSi
     return LENSES.map((lens) => `${start} ${lens}.`);
   });
   const chat = await openChatModel({ ...graph, architecture }, run);
-  const replies = await chat(messages, CHOICE, signal);
-  return replies.flatMap((reply) => ('choice' in reply ? [reply.choice.probabilities] : []));
+  return async (signal) =>
+    (await chat(messages, CHOICE, signal)).flatMap((reply) =>
+      'choice' in reply ? [reply.choice.probabilities] : [],
+    );
 }
 
 /** Multiplies matrices on a device, and gives the processor time that this took, in milliseconds. */

@@ -25,7 +25,7 @@ export async function openSession(
   graph: string | Uint8Array,
   device: Device,
   { threads = CORES, inPlace = false }: SessionOptions = {},
-): Promise<RunGraph> {
+): Promise<RunGraph & { close(): Promise<void> }> {
   // The Linux build reports to its maker unless this is set before it loads.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const runtime = await import('onnxruntime-node');
@@ -52,11 +52,12 @@ export async function openSession(
       ? new runtime.Tensor('int64', BigInt64Array.from(values, BigInt), shape)
       : new runtime.Tensor('float32', values, shape);
 
-  return async (feeds) => {
+  const run: RunGraph = async (feeds) => {
     const inputs = Object.entries(feeds).map(([name, feed]) => [name, tensorOf(feed)]);
     const outputs = Object.entries(await session.run(Object.fromEntries(inputs)));
     return Object.fromEntries(outputs.map(([name, tensor]) => [name, tensor.data as Float32Array]));
   };
+  return Object.assign(run, { close: () => session.release() });
 }
 
 /** How many tokens a pass may take. It halves when the device runs out of memory, and stays there. */

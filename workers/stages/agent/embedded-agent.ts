@@ -12,7 +12,7 @@ import { REPLY_OPENING } from '../../../core/judgment/reply.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
 import { batched } from '../../batched.ts';
 import type { Device } from '../../inference/host-options.ts';
-import type { ModelHost } from '../../inference/model-host.ts';
+import type { DecoderUse, ModelHost } from '../../inference/model-host.ts';
 import type { FormReply, TooLong } from '../../inference/runners/chat-model.ts';
 import type { ReplyForm } from '../../inference/runners/reply-form.ts';
 
@@ -43,8 +43,12 @@ const TEXTS_PER_TURN = 4;
 /** Beyond this, attending past the other texts costs more than sharing the passes saves. */
 const CHARACTERS_PER_TURN = 6000;
 
-export async function findEmbeddedAgent(host: ModelHost, nameOrFolder: string): Promise<FoundAgent> {
-  const model = await host.findDecoder(nameOrFolder);
+export async function findEmbeddedAgent(
+  host: ModelHost,
+  nameOrFolder: string,
+  use?: DecoderUse,
+): Promise<FoundAgent> {
+  const model = await host.findDecoder(nameOrFolder, use);
   const { contextTokens } = model.architecture;
   return {
     contextTokens,
