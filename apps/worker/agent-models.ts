@@ -3,6 +3,7 @@ import type { Agent } from '../../core/judgment/judgment.ts';
 import { PROFILES } from '../../core/setup.ts';
 import type { Database, Queries } from '../../db/database.ts';
 import { SharedGate } from '../../db/queue/gates.ts';
+import { recordedPrecisions } from '../../db/runs/precisions.ts';
 import { TermsBook } from '../../db/runs/terms.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
 import type { Pace } from '../../workers/clients/llm/server-agent.ts';
@@ -115,7 +116,11 @@ async function findModel(
   const limits = limitsOf(agent, settings);
   if (url === undefined) {
     const { findEmbeddedAgent } = await import('../../workers/stages/agent/embedded-agent.ts');
-    const { contextTokens, prepare } = await findEmbeddedAgent(host, model ?? DEFAULT_EMBEDDED_MODEL);
+    const { budget } = PROFILES[settings.profile ?? 'default'];
+    const { contextTokens, prepare } = await findEmbeddedAgent(host, model ?? DEFAULT_EMBEDDED_MODEL, {
+      textTokens: settings.maxInputTokens ?? budget?.embedded ?? Number.POSITIVE_INFINITY,
+      recorded: db && ((spec) => recordedPrecisions(db, spec)),
+    });
     return async () => ({ ...(await prepare()), contextTokens });
   }
   const { ServerConnection } = await import('../../workers/clients/llm/server-connection.ts');

@@ -108,7 +108,7 @@ const CHAT_TEMPLATE =
   '{% if add_generation_prompt %}<|im_start|>assistant:{% endif %}';
 
 /** A two-layer Llama with random weights and a token to each ASCII character, so every label is several tokens. */
-export function writeTinyChatModel(folder, { seed = 1, chatTemplate = CHAT_TEMPLATE, config } = {}) {
+export function writeTinyChatModel(folder, { seed = 1, chatTemplate = CHAT_TEMPLATE, config, change } = {}) {
   const characters = ['\n', ...Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index))];
   const controls = ['<|im_start|>', '<|im_end|>'];
   const vocabulary = characters.length + controls.length;
@@ -152,5 +152,7 @@ export function writeTinyChatModel(folder, { seed = 1, chatTemplate = CHAT_TEMPL
       ...config,
     },
   };
-  return writeModel(folder, files, randomTensors(shapes, seed));
+  const tensors = randomTensors(shapes, seed);
+  change?.(tensors);
+  return writeModel(folder, files, tensors);
 }

@@ -1,5 +1,5 @@
 import { InputError, messageOf } from '../../core/errors.ts';
-import type { Device, HostOptions } from './host-options.ts';
+import { type Device, type HostOptions, isInt8 } from './host-options.ts';
 import type { ModelProcess } from './process/model-process.ts';
 
 const GPUS = ['cuda', 'webgpu'] as const;
@@ -14,12 +14,12 @@ const SOFTWARE_COST_MS = 30;
 export async function chooseDevice(process: ModelProcess, options: HostOptions): Promise<Device> {
   const { device, precision } = options;
   if (device === 'cpu') return device;
-  if (device !== 'auto' && precision === 'int8') {
-    throw new InputError(`int8 runs only on the CPU; drop --precision int8 or --device ${device}.`);
+  if (device !== 'auto' && isInt8(precision)) {
+    throw new InputError(`int8 runs only on the CPU; drop --precision ${precision} or --device ${device}.`);
   }
   try {
     if (device !== 'auto') return await requireGpu(process, device, options);
-    const chosen = (precision !== 'int8' && (await firstRealGpu(process, options))) || 'cpu';
+    const chosen = (!isInt8(precision) && (await firstRealGpu(process, options))) || 'cpu';
     options.say(`Local models run on ${chosen === 'cpu' ? 'the CPU' : `the GPU (${chosen})`}.`);
     return chosen;
   } finally {

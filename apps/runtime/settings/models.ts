@@ -133,7 +133,7 @@ export const LocalModelSettings = z.object({
   precision: setting(
     'kind',
     'arithmetic of local models; auto takes int8 (CPU) or fp16 (GPU) only where it agrees with fp32',
-    z.enum(['auto', 'fp32', 'fp16', 'int8']).default('auto'),
+    z.enum(['auto', 'fp32', 'fp16', 'int8', 'int8-fine', 'int8-finer']).default('auto'),
   ),
   device: setting(
     'kind',
