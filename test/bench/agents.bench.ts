@@ -7,11 +7,12 @@ import { parsePrompt } from '../../core/judgment/prompt.ts';
 import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import { findEmbeddedAgent } from '../../workers/stages/agent/embedded-agent.ts';
 import { jsonLines, scratchFolder } from '../support/cli.ts';
-import { NEVER, REAL_MODELS, testHost } from '../support/model-host.ts';
+import { largestGap, NEVER, REAL_MODELS, testHost } from '../support/model-host.ts';
 import { FILINGS, peer, report, rounded, timed } from './measure.ts';
 
 const MODEL = process.env.BENCH_AGENT ?? 'HuggingFaceTB/SmolLM2-360M-Instruct';
 const COUNT = Number(process.env.BENCH_RELEASES ?? 4);
+const CACHE = process.env.BENCH_CACHE ?? REAL_MODELS.cacheDir;
 const PROMPTS = PAPER_AGENTS.map((agent) =>
   parsePrompt(readFileSync(new URL(`../../prompts/default/${agent}.txt`, import.meta.url), 'utf8'), agent),
 );
@@ -28,8 +29,19 @@ async function chosenReleases() {
   return { file, texts: rows.map(({ text }) => text) };
 }
 
+/** All of `tribunal run`, with the download and the first build if the cache lacks them. */
+async function wholeRun(file) {
+  const folder = scratchFolder();
+  const places = ['--data-dir', join(folder, 'data'), '--out', join(folder, 'out'), '--cache-dir', CACHE];
+  const finbert = process.env.BENCH_FINBERT
+    ? ['--finbert-model', process.env.BENCH_FINBERT]
+    : ['--no-finbert'];
+  const { seconds, megabytes } = await timed(['run', file, ...places, ...finbert, '--llm-model', MODEL]);
+  return { seconds, megabytes };
+}
+
 async function judge(texts, precision, labelOnly) {
-  const host = testHost({ ...REAL_MODELS, precision, device: 'auto' });
+  const host = testHost({ ...REAL_MODELS, cacheDir: CACHE, precision, device: 'auto' });
   const agent = await (await findEmbeddedAgent(host, MODEL)).prepare();
   await agent.ask({ ...PROMPTS[0], text: 'Sales rose.', labelOnly: true }, NEVER);
   const started = performance.now();
@@ -42,32 +54,31 @@ async function judge(texts, precision, labelOnly) {
 
 test('embedded agents', async () => {
   const { file, texts } = await chosenReleases();
+  report('embedded agents, a whole run', { disclosures: COUNT, ...(await wholeRun(file)) });
+
   const { answers, secondsEach, precision } = await judge(texts, 'auto', false);
-  const exact = await judge(texts, 'fp32', true);
   expect(answers).toHaveLength(3 * COUNT);
-  const gaps = answers.map(({ probabilities }, at) =>
-    Math.max(
-      ...Object.entries(probabilities).map(([label, p]) =>
-        Math.abs(p - exact.answers[at].probabilities[label]),
-      ),
-    ),
-  );
   const [promptTokens, replyTokens] = ['promptTokens', 'completionTokens'].map((count) =>
     Math.round(mean(answers.map(({ replies }) => replies[0][count]))),
   );
-  report('embedded agents', {
-    precision,
-    secondsEach,
-    promptTokens,
-    replyTokens,
-    meanOfLargestGaps: rounded(mean(gaps)),
-  });
-  if (!process.env.BENCH_AGENTS_PEER) return;
+  report('embedded agents', { precision, secondsEach, promptTokens, replyTokens });
 
-  const [{ seconds }] = await peer('BENCH_AGENTS_PEER', [MODEL, file, replyTokens]);
-  report('embedded agents peer', {
-    secondsEach: rounded(seconds / COUNT),
-    ratio: rounded(seconds / COUNT / secondsEach),
+  if (process.env.BENCH_AGENTS_PEER) {
+    const [{ peer: name, seconds }] = await peer('BENCH_AGENTS_PEER', [MODEL, file, replyTokens]);
+    const peerSecondsEach = rounded(seconds / COUNT);
+    report('embedded agents peer', {
+      peer: name,
+      secondsEach: peerSecondsEach,
+      ratio: rounded(peerSecondsEach / secondsEach),
+    });
+  }
+  if (process.env.BENCH_FP32 === '0') return;
+
+  const exact = await judge(texts, 'fp32', true);
+  const gaps = answers.map((answer, at) => largestGap([answer], [exact.answers[at]]));
+  report('embedded agents against fp32', {
+    meanOfLargestGaps: rounded(mean(gaps)),
+    largestGap: rounded(Math.max(...gaps)),
   });
 });
 
