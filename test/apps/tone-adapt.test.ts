@@ -69,6 +69,11 @@ test('the saved model has the accuracy that was reported, and is never overwritt
   expect(readdirSync(folder).sort()).toEqual(['config.json', 'model.safetensors', 'vocab.txt']);
 });
 
+test('an encoder without a head also runs in int8', async () => {
+  const { methods } = await adapting(LINES, scratchFolder(), testHost({ precision: 'int8' }));
+  expect(methods.classifier.accuracy).toBeGreaterThan(0.9);
+});
+
 test("each label gives its share, in any order of the file, and a sentence's copies stay together", () => {
   const rows = LINES.map((line) => line.split('@')).flatMap(([text, label]) => [
     { text, label },
