@@ -3,12 +3,15 @@ import { aboutPackage } from '../runtime/package-file.ts';
 import type { QuestionSettings } from '../runtime/settings/models.ts';
 import { aggregatorCommands, trainCommand } from './commands/aggregators.ts';
 import { spendingCommand, statusCommand, steerCommands } from './commands/follow.ts';
-import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
+import { evaluateCommand, inspectCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
+import { regressCommand } from './commands/regress.ts';
 import { compareCommand, exportCommand, refitCommand, reportCommand } from './commands/results.ts';
 import { reviewCommand } from './commands/review.ts';
+import { robustnessCommand } from './commands/robustness.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
+import { toneCommand } from './commands/tone.ts';
 import { tryCommand } from './commands/try.ts';
 import { blameLines, loadSettings } from './load-settings.ts';
 import { tell } from './output.ts';
@@ -26,6 +29,8 @@ export function createProgram(): Command {
       reportCommand(),
       exportCommand(),
       compareCommand(),
+      regressCommand(),
+      robustnessCommand(),
       refitCommand(),
       trainCommand(),
       ...aggregatorCommands(),

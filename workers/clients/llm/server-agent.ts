@@ -22,6 +22,12 @@ const ALTERNATIVES = { perLabel: 2, most: 20 };
 /** Waits until the endpoint's request and token limits allow this call. */
 export type Pace = (prompt: string, replyTokens: number, signal: AbortSignal) => Promise<void>;
 
+export type Write = (
+  prompt: string,
+  tokens: number,
+  signal: AbortSignal,
+) => Promise<Pick<Reply, 'content' | 'finishReason'>>;
+
 interface Attempt {
   signal: AbortSignal;
   mayBegin: MayBegin | undefined;
@@ -43,6 +49,8 @@ export interface SettledServer {
 export class ServerAgent {
   private readonly server: SettledServer;
   private readonly slots: LimitFunction;
+  /** Other work waits here and not for the slots, so that live work gets the next that is free. */
+  private readonly backlog: LimitFunction;
   private readonly context: SharedContext;
   private readonly turns = new Map<string, (() => Promise<void>)[]>();
   /** A stated confidence comes after the rationale, and a model's thoughts may hold the word that stops a reply. */
@@ -52,6 +60,7 @@ export class ServerAgent {
   constructor(server: SettledServer) {
     this.server = server;
     this.slots = pLimit(server.concurrency);
+    this.backlog = pLimit(server.concurrency);
     this.context = new SharedContext(
       (server.sharesContext && server.contextTokens) || Number.POSITIVE_INFINITY,
     );
@@ -69,13 +78,35 @@ export class ServerAgent {
       this.turns.set(reading, turn);
       const countTokens = (): number =>
         estimateTokens(reading) + FRAME_TOKENS + replyTokensOf(this.server.terms);
-      void this.slots(() =>
+      const inSlot = (work: () => Promise<void>): Promise<void> =>
+        question.isLive ? this.slots(work) : this.backlog(() => this.slots(work));
+      void inSlot(() =>
         this.context.hold(countTokens, async () => {
           for (const next of turn) await next();
           this.turns.delete(reading);
         }),
       );
     });
+
+  /** A reply in free text, with this many tokens beyond a judgment's. Its finish reason is null if it is no reply. */
+  readonly write: Write = async (prompt, tokens, signal) => {
+    const { pace, watch, terms } = this.server;
+    const { response_format: _, logprobs: __, top_logprobs: ___, ...settings } = terms.settings;
+    const field = 'max_completion_tokens' in settings ? 'max_completion_tokens' : 'max_tokens';
+    settings[field] = replyTokensOf(terms) + tokens;
+    await pace?.(prompt, replyTokensOf({ settings }), signal);
+    return watch.guard(prompt, signal, () =>
+      this.send(settings, prompt, { signal, mayBegin: undefined }).then(
+        ({ reply: { content, finishReason } }) => ({ content, finishReason: finishReason ?? 'stop' }),
+        (error) => {
+          if (!(error instanceof RequestFailure)) throw error;
+          if (error.isRefusal) return { content: error.message, finishReason: 'content_filter' };
+          if (error.status === 200) return { content: '', finishReason: null };
+          throw error;
+        },
+      ),
+    );
+  };
 
   /** Asks twice at most. */
   private async answer(question: Question, attempt: Attempt): Promise<Answer> {

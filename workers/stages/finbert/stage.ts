@@ -64,11 +64,7 @@ export const finbert: Stage<Input, Toned | null, Host> = {
       tasks.map(async ({ spec }, at) => {
         const text = hashes[at] as string;
         if (toned.some((tone) => tone.text === text && tone.finbert === spec)) return { text, untoned: null };
-        const body = texts.get(text) as string;
-        const sentences = proseSentences(body);
-        const parts = spokenParts(body)
-          .map(([part, words]): [CallPart, string[]] => [part, proseSentences(words)])
-          .filter(([, own]) => own.length > 0);
+        const { sentences, parts } = sentencesOf(texts.get(text) as string);
         const known = await findSentenceTones(db, spec, allSentences(sentences, parts));
         return { text, untoned: { sentences, parts, known } };
       }),
@@ -99,6 +95,13 @@ export const finbert: Stage<Input, Toned | null, Host> = {
     await insertRows(tx, tones, [...rows.values()], sql`order by text, finbert ${GAINS_PARTS}`);
   },
 };
+
+export function sentencesOf(body: string): Omit<Untoned, 'known'> {
+  const parts = spokenParts(body)
+    .map(([part, words]): [CallPart, string[]] => [part, proseSentences(words)])
+    .filter(([, own]) => own.length > 0);
+  return { sentences: proseSentences(body), parts };
+}
 
 /** A sentence too long for the model is counted as its pieces. */
 export async function scoreTones(
