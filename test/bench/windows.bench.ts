@@ -1,4 +1,4 @@
-// `report` with three windows, on a record of invented rows: 2,000 firms with ten years of daily returns each.
+// `report` and `regress` with three windows, on a record of invented rows: 2,000 firms with ten years of daily returns each.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withRecord } from '../../apps/runtime/record.ts';
@@ -70,7 +70,7 @@ async function storeReturns(db) {
   }
 }
 
-test('report with three windows', () =>
+test('report and regress with three windows', () =>
   withRecord({ dataDir: scratchFolder() }, async (db, lifetime) => {
     const client = await db.$client.connect();
     lifetime.defer(() => client.release());
@@ -87,4 +87,8 @@ test('report with three windows', () =>
       expect([rows.labelled, drift?.n ?? size]).toEqual([size, size]);
       report(['report', ...flags].join(' '), { rows: size, seconds, megabytes });
     }
+    const formula = 'car_2_60 ~ risk_score + momentum + volatility + beta | ticker + year';
+    const { stdout, seconds, megabytes } = await timed(['regress', formula, '--json', ...WINDOWS], start);
+    expect(JSON.parse(stdout).models[0].n).toBe(size);
+    report('regress with three windows', { rows: size, seconds, megabytes });
   }));

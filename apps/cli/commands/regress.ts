@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
-import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Regressions, RegressOptions } from '../../operations/results/regress.ts';
 import { RegressionSettings } from '../../runtime/settings/regressions.ts';
 import {
@@ -47,6 +47,7 @@ export function regressCommand(): Command {
     optionsOf(InputSettings.pick({ dateOrder: true, decimal: true, encoding: true }), 'Input:'),
     optionsOf(SelectionSettings, 'Stored runs:', { fallbacks: { target: "the run's own" } }),
     optionsOf(EvaluationSettings.pick({ dictionary: true }).extend(PriceSettings.shape), 'Stored runs:'),
+    optionsOf(WindowSettings, 'Stored runs:'),
     optionsOf(StoreSettings, 'Record:'),
   );
 }
