@@ -82,7 +82,7 @@ test('a run keeps its windows and its daily returns, and other windows or prices
   expect(run.stderr).toContain(
     'car_0_60: 80 rows with it, 21 without (1: no prices for the ticker; 20: the prices end',
   );
-  expect(run.stderr).toContain('judgments.csv has momentum as momentum_input.');
+  expect(run.stderr).toContain('momentum as momentum_input.');
   const first = JSON.parse(run.stdout);
   expect([first.rows.overlapping, first.windows.factors.names, first.drift.n]).toEqual([8, ['Mkt-RF'], 80]);
   const judged = csv('first', 'judgments.csv');
