@@ -8,6 +8,7 @@ import { storePrices } from '../../db/spending/limits.ts';
 import type { ProbeAccount } from '../../workers/clients/llm/meter.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
 import type { Pace } from '../../workers/clients/llm/server-agent.ts';
+import type { ServerConnection } from '../../workers/clients/llm/server-connection.ts';
 import type { ModelHost } from '../../workers/inference/model-host.ts';
 import { ASSUMED_CONTEXT } from '../../workers/stages/host.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
@@ -111,24 +112,44 @@ export function choiceOf(agent: Agent, settings: AgentSettings): Choice {
   };
 }
 
+/** The flags that set the agent's address and model, for messages. */
+export function flagsOf(agent: Agent, settings: AgentSettings): { url: string; model: string } {
+  const owner = ownSetting(settings, agent, 'Url') ? agent : 'llm';
+  return { url: `--${owner}-url`, model: `--${ownSetting(settings, agent, 'Model') ? agent : owner}-model` };
+}
+
+async function connectTo(agent: Agent, settings: AgentSettings): Promise<ServerConnection> {
+  const { ServerConnection } = await import('../../workers/clients/llm/server-connection.ts');
+  const { url = '', key } = choiceOf(agent, settings);
+  return new ServerConnection({ url, key, timeoutSeconds: settings.llmTimeout });
+}
+
+/** For what is asked of an agent's server without calling its model. */
+export async function withServer<T>(
+  agent: Agent,
+  settings: AgentSettings,
+  use: (server: ServerConnection) => Promise<T>,
+): Promise<T> {
+  const server = await connectTo(agent, settings);
+  return use(server).finally(() => server.close());
+}
+
 async function findModel(
   agent: Agent,
   settings: ServerOptions,
   { host, lifetime, say, db, trustsTerms, onWait }: ModelSurroundings,
 ): Promise<Prepare> {
-  const { url, model, key } = choiceOf(agent, settings);
+  const { url, model } = choiceOf(agent, settings);
   const limits = limitsOf(agent, settings);
   if (url === undefined) {
     const { findEmbeddedAgent } = await import('../../workers/stages/agent/embedded-agent.ts');
     const { contextTokens, prepare } = await findEmbeddedAgent(host, model ?? DEFAULT_EMBEDDED_MODEL);
     return async () => ({ ...(await prepare()), contextTokens });
   }
-  const { ServerConnection } = await import('../../workers/clients/llm/server-connection.ts');
   const { openServerModel } = await import('../../workers/clients/llm/open-server.ts');
   const { Meter } = await import('../../workers/clients/llm/meter.ts');
-  const server = new ServerConnection({ url, key, timeoutSeconds: settings.llmTimeout });
+  const server = await connectTo(agent, settings);
   lifetime.defer(() => server.close());
-  const owner = ownSetting(settings, agent, 'Url') ? agent : 'llm';
   const budget = settings.maxInputTokens ?? (settings.profile && PROFILES[settings.profile].budget?.server);
   const use = trustsTerms ? 'trust' : 'check';
   let told = '';
@@ -136,10 +157,7 @@ async function findModel(
     server,
     {
       model,
-      flags: {
-        url: `--${owner}-url`,
-        model: `--${ownSetting(settings, agent, 'Model') ? agent : owner}-model`,
-      },
+      flags: flagsOf(agent, settings),
       concurrency: limits.concurrency,
       wantedTokens: budget ? budget + FRAME_TOKENS : ASSUMED_CONTEXT,
       declaredTokens: settings.llmContext,

@@ -3,13 +3,14 @@ import { array, type Queries, rowsOf, secondsFromNow } from '../database.ts';
 import { RUN_IS_ACTIVE, type Run } from '../runs/runs.ts';
 import { tasks, workers } from '../schema/queues.ts';
 import { members, runs } from '../schema/record.ts';
+import { runPayments } from '../schema/spending.ts';
 
 /*
  * A task is a row here for as long as it is unfinished:
  *
  *   waiting  `ready`, with `not_before` passed. Workers may claim it while an active run wants it.
  *   claimed  `ready`, with `claimed_by` set and `not_before` ahead. Its worker keeps moving that time on.
- *   resting  `ready`, with no claim and `not_before` ahead: the back-off after a failed try.
+ *   resting  `ready`, with no claim and `not_before` ahead: the back-off after a failed try, or the wait for a batch.
  *   failed   `failed`, until somebody retries it.
  *
  * So a dead worker's task is waiting again by the mere passing of time, and nothing has to notice the death. A worker
@@ -29,7 +30,10 @@ export type Task = Pick<
   | 'retried'
   | 'lapses'
   | 'ranAlone'
->;
+> & {
+  /** It has used a provider's batch API, or an active run that wants it does. */
+  mayBatch: boolean;
+};
 export type NewTask = Pick<Task, 'run' | 'subject' | 'stage' | 'spec' | 'setup' | 'queue'> & {
   cohort: string | null;
   urgent: boolean;
@@ -44,6 +48,14 @@ export const CLAIM_SECONDS = 15;
 const WANTED_FOR_ITS_DISCLOSURE = sql`
   select from ${members} m join ${runs} run on run.id = m.run
   where m.disclosure = t.subject and t.spec in (run.setup, run.finbert) and ${RUN_IS_ACTIVE} offset 0`;
+
+const MAY_BATCH = sql`(t.batched or exists (select from ${runPayments} where batch) and exists (
+  select from (select run from ${members} where disclosure = t.subject offset 0) m
+  join ${runs} run on run.id = m.run join ${runPayments} pays on pays.run = run.id
+  where pays.batch and run.setup = t.spec and ${RUN_IS_ACTIVE} offset 0))`;
+
+/** Whether the task `t` waits for a batch. No back-off is as long. */
+export const IS_WITH_PROVIDER = sql`t.batched and t.claimed_by is null and t.not_before > now() + interval '2 minutes'`;
 
 // No claim could be renewed while Postgres was down, so their holders get a moment to store what they paid for.
 const NOT_JUST_RESTARTED = sql`(t.claimed_by is null or pg_postmaster_start_time() < now() - interval '5 s')`;
@@ -76,7 +88,7 @@ export function tasksOf(run: Run): SQL {
     where t.run is null and t.spec in (${run.setup}, ${run.finbert}))`;
 }
 
-/** Gives the ids of the tasks that are new, or newly urgent. Of two rows for one task, the first stands. */
+/** Gives the ids of the tasks that are new, or newly urgent, which wait for no batch. Of two rows for one task, the first stands. */
 export async function openTasks(tx: Queries, rows: NewTask[]): Promise<number[]> {
   if (rows.length === 0) return [];
   const opened = await rowsOf<{ id: number }>(
@@ -85,7 +97,9 @@ export async function openTasks(tx: Queries, rows: NewTask[]): Promise<number[]>
       insert into ${tasks} as t (run, subject, stage, spec, setup, queue, cohort, urgent)
       select run, subject, stage, spec, setup, queue, cohort, urgent
       from json_populate_recordset(null::${tasks}, ${JSON.stringify(distinct(rows))})
-      on conflict on constraint tasks_once do update set urgent = true where excluded.urgent and not t.urgent
+      on conflict on constraint tasks_once do update
+      set urgent = true, not_before = case when ${IS_WITH_PROVIDER} then now() else t.not_before end
+      where excluded.urgent and (not t.urgent or ${IS_WITH_PROVIDER})
       returning id::float8`,
   );
   return opened.map(({ id }) => id);
@@ -157,7 +171,7 @@ export function claimTasks(
           lapses = t.lapses + coalesce(t.claimed_by <> ${claim.worker}, false)::int
         from free where t.id = free.id
         returning t.id::float8, free.job::float8, t.run, t.subject::float8, t.stage, t.spec, t.setup, t.queue, t.tries,
-          t.retried, t.lapses, t.ran_alone as "ranAlone"
+          t.retried, t.lapses, t.ran_alone as "ranAlone", ${MAY_BATCH} as "mayBatch"
       )
       select * from claimed order by id`,
   );

@@ -1,12 +1,13 @@
 import { sql } from 'drizzle-orm';
 import type { RunState } from '../../core/run.ts';
 import { array, type Queries, rowsOf } from '../database.ts';
-import { tasksOf } from '../queue/tasks.ts';
+import { IS_WITH_PROVIDER, tasksOf } from '../queue/tasks.ts';
 import { STARTING } from '../queue/workers.ts';
 import { provisionalIn } from '../results/judgments.ts';
 import { workers } from '../schema/queues.ts';
 import { members, runs } from '../schema/record.ts';
 import { readings } from '../schema/results.ts';
+import { batches } from '../schema/spending.ts';
 import { RUN_IS_ACTIVE, type Run } from './runs.ts';
 
 export interface QueueProgress {
@@ -47,6 +48,8 @@ export interface RunProgress {
   failed: number;
   /** Rows that count as scored, with a judgment that `retry` would ask for again. */
   provisional: number;
+  /** Its open batches and their requests, and the tasks that wait for those or for a batch that is yet to be sent. */
+  withProvider: { batches: number; requests: number; tasks: number };
   /** The queues that hold unfinished tasks of the run. */
   queues: QueueProgress[];
   /** The commonest first. */
@@ -66,7 +69,7 @@ export async function loadProgress(
     sql`
       with open as materialized (
         select stage, queue, state, position, split_part(stage, ':', 1) = any(${array(rolesOfAPrediction, 'text')}) as needed,
-          claimed_by is not null and not_before > now() as running,
+          claimed_by is not null and not_before > now() as running, ${IS_WITH_PROVIDER} as with_provider,
           case when state = 'failed' then error end as cause, case when state = 'ready' then error end as last_error
         from ${tasksOf(run)} t
       ), counted as (
@@ -91,6 +94,8 @@ export async function loadProgress(
       )
       select run.state, run.halted, ${RUN_IS_ACTIVE} as active, run.imported, run.gaps, found.*, unscored.*,
         (select count(*)::int from ${provisionalIn(run)} p) as provisional,
+        (select json_build_object('batches', count(*), 'requests', coalesce(sum(requests), 0),
+          'tasks', (select count(*) from open where with_provider)) from ${batches} where run = ${run.id}) as "withProvider",
         (select coalesce(json_agg(queues order by stage), '[]') from queues) as queues,
         (select coalesce(json_agg(failures), '[]') from failures) as failures
       from ${runs} run,

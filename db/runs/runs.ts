@@ -77,8 +77,12 @@ export function openRun(db: Database, wanted: NewRun): Promise<Run> {
       .onConflictDoNothing()
       .returning();
     if (created) return created;
-    throw new InputError(`the name ${name} belongs to a run with other inputs or settings; choose another.`);
+    throw nameIsTaken(name);
   });
+}
+
+export function nameIsTaken(name: string | undefined): InputError {
+  return new InputError(`the name ${name} belongs to a run with other inputs or settings; choose another.`);
 }
 
 /** A new run gets the mark `combines`, and one that lacks it never does. */

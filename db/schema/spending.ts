@@ -100,7 +100,6 @@ export const batchRequests = tribunal.table(
     request: json().$type<{ settings: Record<string, unknown>; before: string; after: string }>().notNull(),
     text: textHash().notNull(),
     bytes: integer().notNull(),
-    queuedTokens: integer().notNull(),
     /** The most that it can be billed for. */
     promptTokens: integer().notNull(),
     replyTokens: integer().notNull(),

@@ -1,20 +1,22 @@
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { estimateFiles } from '../../apps/operations/runs/estimate.ts';
 import { listHoldups } from '../../apps/operations/runs/holdups.ts';
 import { ledgerOf, limitDay } from '../../apps/operations/runs/spending.ts';
+import { UNREPORTED } from '../../apps/runtime/progress.ts';
+import { MODELS } from '../support/batch-server.ts';
 import { modelServer, releases } from '../support/desk.ts';
-import { until } from '../support/installation.ts';
+import { installation, until } from '../support/installation.ts';
 import { failing, replyTo, saying } from '../support/model-server.ts';
 import { dollarsFor, PRICES, payingDesk } from '../support/paying-desk.ts';
+import { serve } from '../support/served.ts';
 
 const ROLES = ['preprocess', 'agent', 'aggregate'];
-/** It tells its context, so that no probe is long. */
-const VLLM = [{ id: 'test-model', owned_by: 'vllm', max_model_len: 32_768 }];
 
 const billedBy = (calls) => dollarsFor(calls.map(({ prompt }) => replyTo(prompt).usage));
 const totalOf = (lines, field) => lines.reduce((sum, line) => sum + line[field], 0);
 
 async function site() {
-  const server = await modelServer({ models: VLLM });
+  const server = await modelServer({ models: MODELS });
   return { server, ...(await payingDesk(server)) };
 }
 
@@ -102,18 +104,62 @@ test('the daily limit holds a worker that was never told of it, and lets go the 
   expect((await ledgerOf(db, {})).today.limit).toBeNull();
 });
 
-describe('a limit that cannot be kept', () => {
-  test('is refused before any call', async () => {
-    const { server, backfill, worker, db } = await site();
-    const rows = releases(1);
-    await expect(backfill('b', rows, ['--max-cost', '5'])).rejects.toThrow(/--max-cost.*--input-price/);
-    await expect(backfill('b', rows, ['--max-cost', '5', '--input-price', '1'])).rejects.toThrow(/prices/);
-    await expect(worker(['agent'], '--max-daily-cost', '5')).rejects.toThrow(/--max-daily-cost.*prices/);
-    await expect(limitDay(db, 5)).rejects.toThrow(/prices of any model/);
-    await expect(backfill('b', rows, [...PRICES, '--max-cost', '0.5'])).rejects.toThrow(/probe.*\$0\.50/);
-    await limitDay(db, 5);
-    server.models = [{ ...VLLM[0], id: 'other-model' }];
-    await expect(backfill('b', rows)).rejects.toThrow(/daily limit.*prices of other-model/);
-    expect([server.probes.length, server.callCount]).toEqual([0, 0]);
-  });
+test('a limit that cannot be kept is refused before any call', async () => {
+  const { server, backfill, worker, db } = await site();
+  const rows = releases(1);
+  await expect(backfill('b', rows, ['--max-cost', '5'])).rejects.toThrow(/--max-cost.*--input-price/);
+  await expect(backfill('b', rows, ['--max-cost', '5', '--input-price', '1'])).rejects.toThrow(/prices/);
+  await expect(worker(['agent'], '--max-daily-cost', '5')).rejects.toThrow(/--max-daily-cost.*prices/);
+  await expect(limitDay(db, 5)).rejects.toThrow(/prices of any model/);
+  await expect(backfill('b', rows, [...PRICES, '--max-cost', '0.5'])).rejects.toThrow(/probe.*\$0\.50/);
+  await limitDay(db, 5);
+  server.models = [{ ...MODELS[0], id: 'other-model' }];
+  await expect(backfill('b', rows)).rejects.toThrow(/daily limit.*prices of other-model/);
+  expect([server.probes.length, server.callCount]).toEqual([0, 0]);
+});
+
+test('a dry run leaves out the stored answers, and refuses a name that is taken', async () => {
+  const { server, worker, backfill, reaches } = await site();
+  await backfill('pilot', releases(2));
+  await worker(ROLES);
+  await reaches('pilot', 'done');
+  const calls = server.probes.length + server.callCount;
+  const estimate = ({ pipeline }, { files, prompts }, flags) =>
+    estimateFiles(files, flags, prompts, UNREPORTED, pipeline.db).then((estimated) => estimated.estimate);
+  const dryRun = (name, rows, ...args) => backfill(name, releases(rows), args, estimate);
+
+  const whole = await dryRun('all', 5, ...PRICES);
+  expect(whole).toMatchObject({ calls: 9, stored_calls: 6 });
+  expect((await dryRun('all', 5, ...PRICES, '--batch')).cost).toBeCloseTo(whole.cost / 2, 9);
+  expect(await dryRun('all', 5, '--add-agent', 'judge')).toMatchObject({ calls: 14, stored_calls: 6 });
+  expect(await dryRun('all', 5, '--max-input-tokens', '5')).toMatchObject({ stored_calls: 0 });
+  expect(await dryRun('pilot', 2)).toMatchObject({ calls: 0, prompt_tokens: 0 });
+  await expect(dryRun('pilot', 3)).rejects.toThrow(/the name pilot belongs/);
+  await expect(dryRun('pilot', 2, '--mask')).rejects.toThrow(/the name pilot belongs/);
+  server.models = [{ ...MODELS[0], id: 'other-model' }];
+  expect(await dryRun('all', 5)).toMatchObject({ calls: 15, stored_calls: 0 });
+  expect(server.probes.length + server.callCount).toBe(calls);
+});
+
+test('the API, the page and the metrics show the spending, and take a new limit', async () => {
+  const installed = await installation({ server: { models: MODELS } });
+  const api = await serve(installed, ['--with-workers', ...PRICES]);
+  await api.ready();
+  const text = async (path, options) => (await api.send(path, options)).body.text();
+  const body = { name: 'b', rows: releases(2), max_cost: 0.5 };
+  expect(await api.post('/api/disclosures', { ...body, live: true })).toMatchObject({ status: 400 });
+  await api.post('/api/disclosures', body);
+  await api.reaches('b', 'paused');
+  expect(await text('/runs/b')).toMatch(/limit of \$0\.50.*Resume with this limit/s);
+  expect(await api.post('/api/runs/b/resume?max_cost=-1')).toMatchObject({ status: 400 });
+  await api.post('/api/runs/b/resume?max_cost=20');
+  await api.reaches('b', 'done');
+  const [line] = (await api.get('/api/spending?run=b')).lines;
+  expect(line).toMatchObject({ calls: 6, dollars: expect.closeTo(billedBy(installed.server.calls), 6) });
+  expect(await text('/metrics')).toContain(
+    `tribunal_spent_dollars{run="b",model="test-model"} ${line.dollars}`,
+  );
+  expect(await text('/runs/b')).toMatch(/Spending.*6 calls.*The limit is \$20\.00/s);
+  const shown = await installed.command('spending', '--max-daily-cost', '9');
+  expect(shown.stdout).toMatch(/ b +│ test-model │ 6 .*Today: .*The limit is \$9\.00/s);
 });

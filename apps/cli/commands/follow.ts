@@ -1,8 +1,9 @@
-import { Command } from 'commander';
+import { Command, type Option } from 'commander';
 import { InputError } from '../../../core/errors.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { pause } from '../../../workers/repeat.ts';
 import type { Steering } from '../../operations/runs/steer.ts';
+import { AgentSettings } from '../../runtime/settings/models.ts';
 import type { PeriodSettings } from '../../runtime/settings/runs.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
 import { LedgerSettings, type PaymentSettings, RunLimitSettings } from '../../runtime/settings/spending.ts';
@@ -54,18 +55,26 @@ export function steerCommands(): Command[] {
     const command = new Command(action)
       .description(STEERING[action])
       .argument('<name...>', 'as `tribunal status` shows them')
-      .action(async (names: string[], given: StoreSettings & PaymentSettings) => {
+      .action(async (names: string[], given: StoreSettings & PaymentSettings & AgentSettings) => {
         const { steerNamed } = await import('../../operations/runs/steer.ts');
-        const { changes, lacksWorkers } = await inRecord(given, (db) => steerNamed(db, names, action, given));
-        await printLine(printable(changes.join('\n')));
-        if (lacksWorkers) tell('No worker is running: start `tribunal worker all` or `tribunal serve`.');
+        const { cancelBatches } = await import('../../operations/runs/batches.ts');
+        await inRecord(given, async (db, { signal }) => {
+          const { changes, lacksWorkers } = await steerNamed(db, names, action, given);
+          if (action === 'cancel') changes.push(...(await cancelBatches(db, names, given, signal)));
+          await printLine(printable(changes.join('\n')));
+          if (lacksWorkers) tell('No worker is running: start `tribunal worker all` or `tribunal serve`.');
+        });
       });
-    return withOptions(
-      command,
-      action === 'resume' ? optionsOf(RunLimitSettings) : [],
-      optionsOf(StoreSettings),
-    );
+    return withOptions(command, ownOptions(action), optionsOf(StoreSettings));
   });
+}
+
+function ownOptions(action: Steering): Option[] {
+  if (action === 'resume') return optionsOf(RunLimitSettings);
+  if (action !== 'cancel') return [];
+  return optionsOf(AgentSettings, 'To cancel batches:').filter((option) =>
+    /-(url|key|timeout)$/.test(option.name()),
+  );
 }
 
 export function spendingCommand(): Command {

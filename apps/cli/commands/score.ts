@@ -1,7 +1,12 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Command, Option } from 'commander';
+import type { Database } from '../../../db/database.ts';
+import { abortable } from '../../../workers/abortable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
-import type { RunOptions } from '../../operations/runs/run.ts';
+import type { Estimated } from '../../operations/runs/estimate.ts';
+import type { Plan, RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
 import { EvaluationSettings } from '../../runtime/settings/results.ts';
@@ -24,10 +29,10 @@ import {
   ProviderSettings,
   SourceSettings,
 } from '../../runtime/settings/sources.ts';
-import { RunLimitSettings, SpendingSettings } from '../../runtime/settings/spending.ts';
+import { BatchSettings, RunLimitSettings, SpendingSettings } from '../../runtime/settings/spending.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { tell } from '../output.ts';
-import { inSession, withProgress } from '../session.ts';
+import { inRecord, inSession, withProgress } from '../session.ts';
 
 type Given = RunOptions & { dryRun?: boolean; json?: boolean };
 
@@ -69,17 +74,20 @@ async function score(paths: string[], given: Given): Promise<void> {
   // `run` has no flags for EDGAR.
   const options = { ...SourceSettings.parse({}), ...given };
   const plan = await planRun(paths, options);
-  const { files, prompts } = plan;
-  if (options.dryRun) {
-    const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
-    const unchanging = { ...options, maxDailyCost: undefined };
-    const estimate = files
-      ? await withProgress((progress) => estimateFiles(files, options, prompts, progress))
-      : await inSession(unchanging, (session) => estimateFilings(session, options, prompts));
-    return printEstimate(estimate, options);
-  }
+  if (options.dryRun) return printEstimate(await dryRun(plan, options), options);
   const outcome = await inSession(options, (session) => carryOut(session, plan, options));
   await ('status' in outcome ? printSubmitted(outcome, options) : printResults(outcome, options));
+}
+
+/** It changes no limit, and makes no record for files where there is none. */
+async function dryRun({ files, prompts }: Plan, given: RunOptions): Promise<Estimated> {
+  const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
+  const options = { ...given, maxDailyCost: undefined };
+  if (!files) return inSession(options, (session) => estimateFilings(session, options, prompts));
+  const estimate = (db: Database | null): Promise<Estimated> =>
+    withProgress((progress) => estimateFiles(files, options, prompts, progress, db));
+  if (!options.databaseUrl && !existsSync(join(options.dataDir, 'postgres'))) return estimate(null);
+  return inRecord(options, (db, { signal }) => abortable(estimate(db), signal));
 }
 
 function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?: number }): Option[] {
@@ -103,7 +111,7 @@ function spendingOptions(rows: string): Option[] {
       'Before you spend:',
     ),
     ...optionsOf(RateSettings, 'Before you spend:'),
-    ...optionsOf(RunLimitSettings.extend(SpendingSettings.shape), 'Spending:'),
+    ...optionsOf(RunLimitSettings.extend(SpendingSettings.shape).extend(BatchSettings.shape), 'Spending:'),
   ];
 }
 

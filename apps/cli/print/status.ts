@@ -7,7 +7,12 @@ import { isAtRunLimit } from '../../../core/spending.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
 import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
 import { describeSpending, type LimitedSpending } from '../../operations/runs/spending.ts';
-import { type RunStatus, troublesOf, type WorkerStatus } from '../../operations/runs/status.ts';
+import {
+  describeBatches,
+  type RunStatus,
+  troublesOf,
+  type WorkerStatus,
+} from '../../operations/runs/status.ts';
 import type { Overview } from '../../operations/runs/steer.ts';
 
 export function readableStatus({ runs, rounds, workers, today }: Overview): string {
@@ -44,6 +49,7 @@ function readableRun(run: RunStatus): string {
   ]);
   const lines = [
     ...spent,
+    ...[describeBatches(run.with_provider) ?? []].flat(),
     ...troublesOf(run),
     ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
     ...(run.failures.length > 0 || (run.halted && !isAtRunLimit(run.halted))

@@ -3,24 +3,28 @@ import { cleanSource } from '../../../core/disclosure/clean.ts';
 import type { Found } from '../../../core/disclosure/disclosure.ts';
 import { estimateTokens } from '../../../core/disclosure/tokens.ts';
 import { hashOf } from '../../../core/hash.ts';
+import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
 import { frameTokens } from '../../../core/judgment/text-budget.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import { textsRead } from '../../../core/panel/texts-read.ts';
 import { DECODING, type Reads } from '../../../core/setup.ts';
-import type { Queries } from '../../../db/database.ts';
+import { costOf } from '../../../core/spending.ts';
+import type { Database, Queries } from '../../../db/database.ts';
 import { findDownloaded } from '../../../db/runs/filings.ts';
 import type { FilingList } from '../../../workers/clients/edgar/list-filings.ts';
 import { ASSUMED_CONTEXT } from '../../../workers/stages/host.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Progress } from '../../runtime/progress.ts';
-import type { AgentSettings } from '../../runtime/settings/models.ts';
+import type { ModelSettings } from '../../runtime/settings/models.ts';
 import type { FollowSettings, RateSettings } from '../../runtime/settings/runs.ts';
 import type { StoreSettings } from '../../runtime/settings/services.ts';
+import { givenPrices } from '../../runtime/settings/spending.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import { type Prompts, wantedBudget } from '../models/freeze-setup.ts';
-import { listPeriod, openUniverse } from './edgar-rows.ts';
+import { edgarRows, listPeriod, openUniverse } from './edgar-rows.ts';
 import type { FileRows } from './file-rows.ts';
 import { pilotOf, type RequestOptions } from './request.ts';
+import { StoredWork } from './stored-work.ts';
 
 /** An index does not tell a text's length. These are the middles of the deciles of 807 real 8-Ks, by `estimateTokens`. */
 const TYPICAL_TOKENS = {
@@ -30,7 +34,7 @@ const TYPICAL_TOKENS = {
 const TYPICAL_REPLY_TOKENS = 60;
 
 type EstimateOptions = RequestOptions &
-  AgentSettings &
+  ModelSettings &
   RateSettings &
   StoreSettings &
   Partial<FollowSettings>;
@@ -42,29 +46,34 @@ interface Load {
   mostTokens: number;
 }
 
+/** Of one text: as it is cut, and in the blocks of each part. */
+type LoadByPart = Partial<Record<Reads | 'cut', Load>>;
+
 const NO_LOAD: Load = { calls: 0, tokens: 0, mostTokens: 0 };
+
+/** The agents whose answer the record has, by a cleaned text's hash or a filing's accession number. */
+type Answered = Map<string, Agent[]>;
 
 /** What there is to score. */
 export interface Workload {
   rows: number;
   excluded: number;
   downloads: number;
-  /** Distinct texts, and their tokens within the budget. */
+  /** Distinct ones. */
   texts: number;
-  tokens: number;
-  mostTokens: number;
-  /** For an agent that reads a text or a part in blocks. */
-  inBlocks: Partial<Record<Reads, Load>>;
+  loads: Panel<Load>;
+  storedCalls: number;
   gaps: string[];
 }
 
-/** Users read this as JSON. Answers that the record already holds are not paid for again, and are not deducted. */
+/** Users read this as JSON. It leaves out the answers that the record already holds. */
 export const Estimate = z
   .object({
     rows: z.int(),
     excluded: z.int(),
     downloads: z.int(),
     calls: z.int(),
+    stored_calls: z.int().describe('Further calls, which the record has already answered.'),
     prompt_tokens: z.number(),
     reply_tokens: z.number(),
     // With every text at its longest, and every reply.
@@ -86,25 +95,45 @@ export async function workloadOfRows(
   rows: AsyncIterable<Found> | Iterable<Found>,
   budget: number,
   prompts: Prompts = {},
+  answered: Answered = new Map(),
 ): Promise<Workload> {
-  const inBlocks: Workload['inBlocks'] = {};
-  const workload = { rows: 0, excluded: 0, downloads: 0, tokens: 0, gaps: [] };
+  const workload = noWorkload();
   const [seen, ids] = [new Set<string>(), new Set<string>()];
   for await (const row of rows) {
     workload.rows++;
     // As in an import, the first row with an id keeps it.
     const isNew = 'disclosure' in row && ids.size < ids.add(hashOf(row.disclosure.id)).size;
     const text = isNew ? cleanedOrNothing(row) : '';
+    const hash = hashOf(text);
     if (text === '') workload.excluded++;
-    if (text === '' || seen.size === seen.add(hashOf(text)).size) continue;
-    workload.tokens += Math.min(estimateTokens(text), budget);
+    if (text === '' || seen.size === seen.add(hash).size) continue;
+    const tokens = Math.min(estimateTokens(text), budget);
+    const byPart: LoadByPart = { cut: { calls: 1, tokens, mostTokens: tokens } };
     for (const [reads, part] of textsRead(text, Object.values(prompts))) {
-      const [own, before] = [estimateTokens(part), inBlocks[reads] ?? NO_LOAD];
-      const tokens = before.tokens + own;
-      inBlocks[reads] = { calls: before.calls + Math.ceil(own / budget), tokens, mostTokens: tokens };
+      const own = estimateTokens(part);
+      byPart[reads] = { calls: Math.ceil(own / budget), tokens: own, mostTokens: own };
     }
+    addText(workload, prompts, byPart, answered.get(hash));
   }
-  return { ...workload, texts: seen.size, mostTokens: workload.tokens, inBlocks };
+  return workload;
+}
+
+function noWorkload(): Workload {
+  return { rows: 0, excluded: 0, downloads: 0, texts: 0, loads: {}, storedCalls: 0, gaps: [] };
+}
+
+function addText(workload: Workload, prompts: Prompts, byPart: LoadByPart, answered: Agent[] = []): void {
+  workload.texts++;
+  for (const [agent, { reads }] of Object.entries(prompts)) {
+    const [own, before] = [byPart[reads ?? 'cut'] ?? NO_LOAD, workload.loads[agent] ?? NO_LOAD];
+    if (answered.includes(agent)) workload.storedCalls += own.calls;
+    else
+      workload.loads[agent] = {
+        calls: before.calls + own.calls,
+        tokens: before.tokens + own.tokens,
+        mostTokens: before.mostTokens + own.mostTokens,
+      };
+  }
 }
 
 function cleanedOrNothing({ disclosure }: Extract<Found, { disclosure: unknown }>): string {
@@ -119,45 +148,50 @@ async function workloadOfFilings(
   db: Queries,
   { filings, gaps }: FilingList,
   budget: number,
+  prompts: Prompts,
+  answered: Answered,
 ): Promise<Workload> {
   const stored = await findDownloaded(
     db,
     filings.map(({ accession }) => accession),
   );
-  const typical = filings.map(({ items }) => TYPICAL_TOKENS[items?.includes('2.02') ? 'earnings' : 'other']);
-  const total = (of: (lengths: number[]) => number): number =>
-    Math.round(typical.reduce((sum, lengths) => sum + of(lengths), 0));
-  const whole = {
-    calls: total((lengths) => mean(lengths.map((tokens) => Math.ceil(tokens / budget)))),
-    tokens: total(mean),
-    mostTokens: total((lengths) => Math.max(...lengths)),
-  };
-  return {
-    rows: filings.length,
-    excluded: 0,
-    downloads: filings.length - stored.size,
-    texts: filings.length,
-    tokens: total((lengths) => mean(lengths.map((tokens) => Math.min(tokens, budget)))),
-    mostTokens: filings.length * budget,
+  const workload = { ...noWorkload(), rows: filings.length, downloads: filings.length - stored.size, gaps };
+  for (const { accession, items } of filings) {
+    const lengths = TYPICAL_TOKENS[items?.includes('2.02') ? 'earnings' : 'other'];
+    const cut = {
+      calls: 1,
+      tokens: mean(lengths.map((tokens) => Math.min(tokens, budget))),
+      mostTokens: budget,
+    };
+    const calls = mean(lengths.map((tokens) => Math.ceil(tokens / budget)));
     // A filing has none of a call's parts.
-    inBlocks: { whole },
-    gaps,
-  };
+    const whole = { calls, tokens: mean(lengths), mostTokens: Math.max(...lengths) };
+    addText(workload, prompts, { cut, whole }, stored.has(accession) ? answered.get(accession) : []);
+  }
+  return workload;
 }
 
 function mean(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
-/** Reads the files. It asks no model, and needs no record. */
+/** Reads the files. It calls no model. Without a record, nothing is stored yet. */
 export async function estimateFiles(
   files: FileRows,
   options: EstimateOptions,
   prompts: Prompts,
   progress: Progress,
+  db: Database | null,
 ): Promise<Estimated> {
+  const stored = db && new StoredWork(db, options, prompts);
+  await stored?.checkName(async () => files, 'none');
   const budgets = budgetsOf(options, prompts);
-  const workload = await workloadOfRows(files.read(progress), budgets.budget, prompts);
+  const workload = await workloadOfRows(
+    files.read(progress),
+    budgets.budget,
+    prompts,
+    await stored?.answered('text'),
+  );
   return { estimate: estimateOf(workload, prompts, options), ...budgets };
 }
 
@@ -168,9 +202,18 @@ export async function estimateFilings(
   prompts: Prompts,
 ): Promise<Estimated> {
   const budgets = budgetsOf(options, prompts);
+  const { db } = session.pipeline;
+  const stored = new StoredWork(db, options, prompts);
+  await stored.checkName(() => edgarRows(session, options, pilotOf(options)), 'yahoo');
   const universe = await openUniverse(session, options);
   const list = await listPeriod(universe, options, pilotOf(options));
-  const workload = await workloadOfFilings(session.pipeline.db, list, budgets.budget);
+  const workload = await workloadOfFilings(
+    db,
+    list,
+    budgets.budget,
+    prompts,
+    await stored.answered('accession'),
+  );
   return { estimate: estimateOf(workload, prompts, options), ...budgets };
 }
 
@@ -184,31 +227,40 @@ function budgetsOf(options: EstimateOptions, prompts: Prompts): Omit<Estimated, 
 }
 
 function estimateOf(workload: Workload, prompts: Prompts, options: EstimateOptions): Estimate {
-  const { rows, excluded, downloads, gaps, texts, tokens, mostTokens, inBlocks } = workload;
-  const { inputPrice, outputPrice, callsPerSecond, edgarRate } = options;
-  const loads = Object.values(prompts).map((prompt, _, panel) => ({
-    frame: frameTokens(prompt, panel),
-    ...(prompt.reads ? (inBlocks[prompt.reads] ?? NO_LOAD) : { calls: texts, tokens, mostTokens }),
-  }));
-  const calls = loads.reduce((sum, load) => sum + load.calls, 0);
-  const promptTokens = (ofTexts: keyof Load): number =>
-    loads.reduce((sum, load) => sum + load.calls * load.frame + load[ofTexts], 0);
-  const cost = (ofTexts: keyof Load, ofReply: number): number | null =>
-    inputPrice === undefined
-      ? null
-      : (promptTokens(ofTexts) * inputPrice + calls * ofReply * (outputPrice ?? inputPrice)) / 1e6;
+  const { rows, excluded, downloads, gaps } = workload;
+  const { callsPerSecond, edgarRate, batch } = options;
+  const loads = Object.entries(prompts).map(([agent, prompt]) => {
+    const { tokens, mostTokens, ...load } = workload.loads[agent] ?? NO_LOAD;
+    const calls = Math.round(load.calls);
+    const frames = calls * frameTokens(prompt, Object.values(prompts));
+    const { inputPrice = Number.NaN, outputPrice = inputPrice } = givenPrices(options, agent);
+    const cost = (promptTokens: number, ofReply: number): number =>
+      costOf({ promptTokens, replyTokens: calls * ofReply }, { inputPrice, outputPrice }, batch);
+    const [usual, most] = [frames + Math.round(tokens), frames + mostTokens];
+    return {
+      calls,
+      usual,
+      most,
+      cost: cost(usual, TYPICAL_REPLY_TOKENS),
+      mostCost: cost(most, DECODING.maxReplyTokens),
+    };
+  });
+  const total = (field: keyof (typeof loads)[number]): number =>
+    loads.reduce((sum, load) => sum + load[field], 0);
+  const [calls, hasPrices] = [total('calls'), !Number.isNaN(total('cost'))];
   return {
     rows,
     excluded,
     downloads,
     calls,
-    prompt_tokens: promptTokens('tokens'),
+    stored_calls: Math.round(workload.storedCalls),
+    prompt_tokens: total('usual'),
     reply_tokens: calls * TYPICAL_REPLY_TOKENS,
-    most_prompt_tokens: promptTokens('mostTokens'),
+    most_prompt_tokens: total('most'),
     download_seconds: Math.ceil(downloads / edgarRate),
     scoring_seconds: callsPerSecond === undefined ? null : Math.ceil(calls / callsPerSecond),
-    cost: cost('tokens', TYPICAL_REPLY_TOKENS),
-    most_cost: cost('mostTokens', DECODING.maxReplyTokens),
+    cost: hasPrices ? total('cost') : null,
+    most_cost: hasPrices ? total('mostCost') : null,
     gaps,
   };
 }

@@ -7,10 +7,12 @@ import { pause } from '../../../workers/repeat.ts';
 import { agentOf } from '../../../workers/stages/agent/inputs.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Progress } from '../../runtime/progress.ts';
-import { progressOf, rowsBefore } from './status.ts';
+import { describeBatches, progressOf, rowsBefore } from './status.ts';
 
 const BLOCKED_AFTER_SECONDS = 300;
 const LOOK_EVERY_MS = 100;
+const LOOK_AT_BATCHES_MS = 1000;
+const AFTER_CTRL_C = 'The provider goes on after Ctrl-C, and the same command collects its replies.';
 const TELL_STILLNESS_AFTER_MS = 20_000;
 const RATE_KNOWN_AFTER_MS = 30_000;
 const LONG_RUN_MS = 3_600_000;
@@ -27,6 +29,7 @@ export async function followRun(
   let movedAt = Date.now();
   let before = '';
   let told = '';
+  let isWithProvider = false;
   for (let round = 0; ; round++) {
     signal.throwIfAborted();
     const started = performance.now();
@@ -37,7 +40,13 @@ export async function followRun(
       const now = await progressOf(pipeline.db, run);
       const waiting = now.queues.filter((queue) => queue.waiting > 0);
       if (round > 0 || waiting.length > 0) show(now, run, progress);
-      if (waiting.length === 0 || now.state === 'cancelled') return null;
+      const { batches, tasks } = now.withProvider;
+      // A cancelled batch is seen to its end, so that what it had answered is stored.
+      const isCollecting = batches > 0 && waiting.some(({ healthyWorkers }) => healthyWorkers > 0);
+      if (waiting.length === 0 || (now.state === 'cancelled' && !isCollecting)) return null;
+      if (batches > 0 && !isWithProvider)
+        progress.say(`${describeBatches(now.withProvider)} ${AFTER_CTRL_C}`);
+      isWithProvider ||= batches > 0;
       if (embedded) adviseIfSlow(now);
       const counts = waiting.map((queue) => `${queue.queue} ${queue.waiting}`).join();
       const running = waiting.filter((queue) => queue.running > 0);
@@ -46,7 +55,8 @@ export async function followRun(
       const awaitsReply = ({ stage }: QueueProgress): boolean =>
         !embedded && stage.startsWith('agent:') && !agents[agentOf({ stage })]?.reads;
       const working = running.some((queue) => queue.healthyWorkers > 0 && !awaitsReply(queue));
-      if (counts !== before || working) movedAt = Date.now();
+      const awaitsBatch = tasks > 0 && waiting.every(({ healthyWorkers }) => healthyWorkers > 0);
+      if (counts !== before || working || awaitsBatch) movedAt = Date.now();
       if (blockedAfter === undefined && running.some(awaitsReply))
         blockedAfterSeconds = Math.max(blockedAfterSeconds, llmTimeout);
       before = counts;
@@ -69,7 +79,13 @@ export async function followRun(
     }
     if (paused && stillMs >= TELL_STILLNESS_AFTER_MS) movedAt = Date.now();
     // On a large run the count itself costs time that the workers need.
-    await pause(Math.max(LOOK_EVERY_MS, Math.min((performance.now() - started) * 20, 5000)), signal);
+    await pause(
+      Math.max(
+        isWithProvider ? LOOK_AT_BATCHES_MS : LOOK_EVERY_MS,
+        Math.min((performance.now() - started) * 20, 5000),
+      ),
+      signal,
+    );
   }
 }
 

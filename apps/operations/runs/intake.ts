@@ -2,6 +2,7 @@ import type { Found, Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { unlessInFuture } from '../../../core/market/windows.ts';
+import { agentsIn } from '../../../core/panel/panel.ts';
 import { LOADING, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
 import { loadSourcesOf } from '../../../db/results/aggregators.ts';
 import { findImportedRun, type Run } from '../../../db/runs/runs.ts';
@@ -11,9 +12,11 @@ import { UNREPORTED } from '../../runtime/progress.ts';
 import type { RequestSettings } from '../../runtime/settings/runs.ts';
 import type { ServerSettings } from '../../runtime/settings/services.ts';
 import { FIRM_SETTINGS, FilingSettings } from '../../runtime/settings/sources.ts';
+import { checkPrices, type PaymentSettings } from '../../runtime/settings/spending.ts';
 import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
+import { requireBatchApi } from './batches.ts';
 import type { Estimate } from './estimate.ts';
 import { estimateFiles, estimateFilings } from './estimate.ts';
 import type { FileRows } from './file-rows.ts';
@@ -23,7 +26,8 @@ import { openPosted, type Posted } from './posted-rows.ts';
 import { placeRun, requestOf } from './request.ts';
 
 /** All that a caller may choose. No path, address or model is among it. */
-export type Choices = Omit<RequestSettings & Partial<FilingSettings>, 'universe' | 'rationales'>;
+export type Choices = Omit<RequestSettings & Partial<FilingSettings>, 'universe' | 'rationales'> &
+  Pick<PaymentSettings, 'maxCost' | 'batch'>;
 
 /** Takes work from callers of a long-running process, under that process's own models, prompts and sources. */
 export class Intake {
@@ -44,16 +48,25 @@ export class Intake {
     return (await withScope(this.session, (scope) => estimateFilings(scope, options, this.prompts))).estimate;
   }
 
-  async estimatePosted(posted: Posted): Promise<{ estimate: Estimate; problems: Problem[] }> {
+  async estimatePosted(
+    posted: Posted,
+    choices: Choices,
+  ): Promise<{ estimate: Estimate; problems: Problem[] }> {
     const files = await openPosted(posted, this.options);
-    const { estimate } = await estimateFiles(files, this.optionsWith({}), this.prompts, UNREPORTED);
+    const { estimate } = await estimateFiles(
+      files,
+      this.optionsWith(choices),
+      this.prompts,
+      UNREPORTED,
+      this.session.pipeline.db,
+    );
     return { estimate, problems: files.problems };
   }
 
   /** As `tribunal backfill`: the same choices again resume the run, and add what has been filed since. */
   submitFilings(choices: Choices): Promise<Run> {
     return withScope(this.session, async (scope) => {
-      const frozen = await this.freeze(scope);
+      const frozen = await this.freeze(scope, choices);
       return placeRun(scope, frozen, await requestOf(scope, undefined, this.optionsWith(choices)));
     });
   }
@@ -64,7 +77,7 @@ export class Intake {
       const opened = await openPosted(posted, this.options);
       const files = live ? await withoutFutureRows(opened, scope) : opened;
       const request = await requestOf(scope, files, this.optionsWith(choices));
-      const frozen = live ? null : await this.freeze(scope);
+      const frozen = live ? null : await this.freeze(scope, choices);
       const key = hashOfValue(['posted', request.inputs, choices, frozen?.setup]);
       let run = await findImportedRun(scope.pipeline.db, [key]);
       if (frozen) run ??= await placeRun(scope, frozen, { ...request, request: key });
@@ -80,8 +93,10 @@ export class Intake {
   }
 
   /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */
-  private async freeze(scope: Session): Promise<Frozen> {
+  private async freeze(scope: Session, choices: Choices): Promise<Frozen> {
     await this.checkOpen();
+    checkPrices(agentsIn(this.prompts), this.optionsWith(choices));
+    if (choices.batch) await requireBatchApi(agentsIn(this.prompts), this.options, scope.lifetime.signal);
     const served = (await listLiveWorkers(scope.pipeline.db)).some(({ stage }) => stage === 'finbert');
     if (served || !this.options.finbert) return freezeForWorkers(scope, this.options, this.prompts);
     const frozen = await freezeForWorkers(scope, { ...this.options, finbert: false }, this.prompts);
@@ -95,7 +110,7 @@ export class Intake {
   }
 
   /** The firms, forms and items among the settings are the scheduler's, and never a request's. */
-  private optionsWith(choices: Choices): ServerSettings & { kind: 'backfill' } {
+  private optionsWith(choices: Choices): ServerSettings & PaymentSettings & { kind: 'backfill' } {
     const { forms, items } = FilingSettings.parse(choices);
     const noFirms = Object.fromEntries(FIRM_SETTINGS.map((name) => [name, undefined]));
     const target = choices.target ?? this.options.target;

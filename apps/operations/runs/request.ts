@@ -1,3 +1,4 @@
+import type { Target } from '../../../core/market/target.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { Pricing } from '../../../core/run.ts';
 import type { Pilot } from '../../../core/sample.ts';
@@ -55,12 +56,16 @@ export async function requestOf(
     ...rows,
     kind,
     name,
-    target: options.target ?? PROFILES[options.profile].target,
+    target: targetOf(options),
     rationales: options.rationales !== 'none',
     pricing: pricingOf(options, files ? 'none' : 'yahoo'),
     notices: [...notices, ...sampled],
     payment: options,
   };
+}
+
+export function targetOf({ target, profile }: RequestOptions): Target {
+  return target ?? PROFILES[profile].target;
 }
 
 /** Price files beat a provider. */

@@ -20,6 +20,7 @@ import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
 import { readAnalysis } from '../results/analysis.ts';
 import { fillReturns } from '../results/file-returns.ts';
 import { concludeRun, makeOutFolder, type RunResults } from '../results/study.ts';
+import { requireBatchApi } from './batches.ts';
 import { todayInNewYork } from './edgar-rows.ts';
 import { type FileRows, openFiles } from './file-rows.ts';
 import { pilotOf, requestOf, YAHOO_TERMS } from './request.ts';
@@ -93,6 +94,7 @@ export async function carryOut(
 ): Promise<Finished | Submitted> {
   const { pipeline, progress } = session;
   const { db } = pipeline;
+  if (options.batch) await requireBatchApi(agentsIn(prompts), options, session.lifetime.signal);
   const hasWorkers =
     Boolean(options.databaseUrl) || (await listLiveWorkers(db)).some(({ resident }) => resident);
   const attended = options.kind === 'run' || (options.workers && !hasWorkers);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { JUDGE, servedAs } from '../../../core/panel/agent-names.ts';
-import { counted } from '../../../core/report/numbers.ts';
+import { count, counted } from '../../../core/report/numbers.ts';
 import { RUN_KINDS } from '../../../core/run.ts';
 import { agentsOfKind, type Setup } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
@@ -54,6 +54,9 @@ export const RunStatus = z.object({
   failures: z.array(z.object({ stage: Stage, cause: z.string(), count: z.int() })),
   halted: z.string().nullable().describe('Why a worker paused it, to stop the spending.'),
   spending: LimitedSpending,
+  with_provider: z
+    .object({ batches: z.int(), requests: z.int(), tasks: z.int() })
+    .describe('Its open batches and their requests, and the tasks that wait for a batch, sent or not.'),
   to_ask_again: z.int().describe('Scored rows with a judgment that `retry` would ask for again.'),
   incomplete: z.string().nullable().describe('Why its results would be partial now.'),
 });
@@ -100,13 +103,17 @@ export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Pr
     cancelled: state === 'cancelled' ? unscored - failed : 0,
     excluded,
     seconds_left:
-      state === 'running' && busy.every((stage) => stage.workers > 0 && !stage.outage) && times.length > 0
+      state === 'running' &&
+      busy.every((stage) => stage.workers > 0 && !stage.outage) &&
+      times.length > 0 &&
+      progress.withProvider.tasks === 0
         ? Math.max(...times)
         : null,
     stages,
     unserved: state === 'running' ? unserved.map((queue) => queue.stage) : [],
     failures,
     halted: state === 'paused' ? progress.halted : null,
+    with_provider: progress.withProvider,
     spending: await spendingOf(db, run),
     to_ask_again: progress.provisional,
     incomplete,
@@ -156,6 +163,14 @@ export function troublesOf({
   ];
 }
 
+/** Null where nothing is with a provider. */
+export function describeBatches({ batches, requests, tasks }: RunStatus['with_provider']): string | null {
+  const sent = `${count(batches)} ${batches === 1 ? 'batch' : 'batches'}`;
+  if (batches > 0)
+    return `With the provider: ${counted(requests, 'request')} in ${sent}, which may take up to 24 hours.`;
+  return tasks > 0 ? `Waiting to go to the provider in a batch: ${counted(tasks, 'task')}.` : null;
+}
+
 /** The rows that have yet to pass a stage. */
 export function rowsBefore(stage: string, { queues, unscored }: RunProgress): number {
   if (stage === ROLES_OF_A_PREDICTION.at(-1)) return unscored;
@@ -166,15 +181,15 @@ export function rowsBefore(stage: string, { queues, unscored }: RunProgress): nu
 }
 
 export function whyIncomplete({ state, imported, gaps, queues, failures }: RunProgress): string | null {
-  const count = (field: 'waiting' | 'failed'): number => queues.reduce((sum, queue) => sum + queue[field], 0);
+  const total = (field: 'waiting' | 'failed'): number => queues.reduce((sum, queue) => sum + queue[field], 0);
   const tasks = (n: number): string => (n === 1 ? '1 task' : `${n.toLocaleString('en-US')} tasks`);
   const more = gaps.length > 1 ? ` (${gaps.length} gaps in all)` : '';
   const reasons = [
     !imported && 'its import has not finished.',
     gaps[0] && `not every filing could be listed${more}: ${gaps[0]}`,
-    count('waiting') > 0 &&
-      `${state === 'active' ? 'it has' : `it was ${state} with`} ${tasks(count('waiting'))} still to do.`,
-    failures[0] && `${tasks(count('failed'))} failed, such as in ${failures[0].stage}: ${failures[0].cause}`,
+    total('waiting') > 0 &&
+      `${state === 'active' ? 'it has' : `it was ${state} with`} ${tasks(total('waiting'))} still to do.`,
+    failures[0] && `${tasks(total('failed'))} failed, such as in ${failures[0].stage}: ${failures[0].cause}`,
   ];
   return reasons.filter(Boolean).join(' Also, ') || null;
 }

@@ -10,6 +10,7 @@ import { type Content, html, type Markup } from '../../../core/report/page/html.
 import { wordsOf } from '../../../core/setting.ts';
 import type { Estimate } from '../../operations/runs/estimate.ts';
 import type { Choices, Intake } from '../../operations/runs/intake.ts';
+import { CostLimit } from '../../runtime/settings/spending.ts';
 import { forCallers } from '../advice.ts';
 import { runPath } from '../paths.ts';
 import { Backfill, COMMON } from '../routes/submissions.ts';
@@ -22,6 +23,9 @@ const MOST_FILES = 1000;
 const LISTED_PROBLEMS = 10;
 
 const Named = z.object({ name: COMMON.name, target: COMMON.target });
+const Payment = z
+  .object({ max_cost: CostLimit, pace: z.literal('batch').optional() })
+  .transform(({ max_cost: maxCost, pace }) => ({ maxCost, batch: pace && true }));
 
 export function newBackfillPage(intake: Intake): Router {
   return Router()
@@ -30,21 +34,21 @@ export function newBackfillPage(intake: Intake): Router {
       sendPage(response, { title: 'New backfill', section: 'Backfills', body });
     })
     .post('/backfills/edgar', formBody(UPLOAD_BYTES), async (request, response) => {
-      const { start, ...values } = (await formOf(request)).values;
-      const choices = filingChoices(values);
+      const { start, max_cost, pace, ...values } = (await formOf(request)).values;
+      const choices = { ...filingChoices(values), ...Payment.parse({ max_cost, pace }) };
       if (start) response.redirect(303, runPath((await intake.submitFilings(choices)).name));
       else sendOutcome(response, estimateCard(await intake.estimateFilings(choices), []));
     })
     .post('/backfills/files', formBody(UPLOAD_BYTES), async (request, response) => {
       const { values, uploads } = await formOf(request);
-      const choices = Named.parse(values);
+      const choices = { ...Named.parse(values), ...Payment.parse(values) };
       if (uploads.length === 0 || uploads.length > MOST_FILES)
         throw new InputError(`choose from 1 to ${counted(MOST_FILES, 'file')}.`);
       if (values.start) {
         const { run } = await intake.submitPosted({ uploads }, choices, false);
         return response.redirect(303, runPath(run.name));
       }
-      const { estimate, problems } = await intake.estimatePosted({ uploads });
+      const { estimate, problems } = await intake.estimatePosted({ uploads }, choices);
       sendOutcome(response, estimateCard(estimate, problems));
     });
 }
@@ -86,6 +90,15 @@ function form(source: 'edgar' | 'files'): Markup {
 ${source === 'edgar' ? edgarFields() : fileFields()}
 ${input('name', 'Name', html`maxlength="64" placeholder="Optional" spellcheck="false"`)}
 ${field('target', 'Return to predict', select('target', [['', "The server's choice"], ...targets]))}
+${input('max_cost', 'Cost limit in dollars', html`type="number" min="0" step="any" placeholder="None"`)}
+${field(
+  'pace',
+  'Model calls',
+  select('pace', [
+    ['', 'At once'],
+    ['batch', 'In batches, at half the price'],
+  ]),
+)}
 <div class="actions"><button class="primary">Estimate</button></div>
 </form>
 ${OUTCOME}</div>`;
@@ -133,7 +146,7 @@ function estimateCard(estimate: Estimate, problems: Problem[]): Markup {
   const figures: [name: string, value: string, remark: string][] = [
     ['Disclosures', count(rows), excluded > 0 ? `${count(excluded)} cannot be scored` : ''],
     ['Downloads', count(downloads), downloads > 0 ? `taking ${duration(estimate.download_seconds)}` : ''],
-    ['Model calls', count(estimate.calls), 'less any already answered'],
+    ['Model calls', count(estimate.calls), `beside ${count(estimate.stored_calls)} already answered`],
     ['Prompt tokens', count(estimate.prompt_tokens), `at most ${count(estimate.most_prompt_tokens)}`],
     [
       'Scoring time',

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { count, duration } from '../../../core/report/numbers.ts';
+import { count, counted, duration } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import type { DatedStatus, RecentStatuses } from '../../operations/runs/recent-statuses.ts';
@@ -42,6 +42,9 @@ export function progressWords(status: RunStatus): string {
   return [
     `${count(status.scored)} of ${count(status.found)} scored`,
     ...others.map((state) => `${count(status[state])} ${state}`),
+    ...(status.with_provider.batches > 0
+      ? [`${counted(status.with_provider.requests, 'request')} with the provider`]
+      : []),
     ...(status.seconds_left === null ? [] : [`about ${duration(status.seconds_left)} left`]),
   ].join(', ');
 }

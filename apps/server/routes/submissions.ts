@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Amount } from '../../../core/setting.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { todayInNewYork } from '../../operations/runs/edgar-rows.ts';
 import { Estimate } from '../../operations/runs/estimate.ts';
@@ -22,6 +23,8 @@ const { sample, seed } = PilotSettings.shape;
 export const COMMON = {
   ...NameSettings.shape,
   target: TargetSettings.shape.target.describe("The return to predict. The default is the server's."),
+  max_cost: Amount.optional().describe("Pause it before it has cost more dollars, at the server's prices."),
+  batch: z.boolean().optional().describe("Ask through the provider's batch API, at half the price."),
   dry_run: z.boolean().default(false).describe('Give an estimate, and store nothing.'),
 };
 
@@ -69,6 +72,10 @@ const Disclosures = z
   .refine(
     ({ live, target }) => !(live && target),
     "live work has the promoted aggregator's target, so leave target out",
+  )
+  .refine(
+    ({ live, batch, max_cost }) => !(live && (batch || max_cost)),
+    'live work waits for no batch and has only the daily limit, so leave batch and max_cost out',
   );
 
 const Submitted = z.object({
@@ -102,8 +109,8 @@ export function submissionRoutes(intake: Intake, statuses: RecentStatuses): Rout
       summary: 'Score the filings of some firms and dates from EDGAR',
       body: Backfill,
       reply: Submitted,
-      async handle({ body: { dry_run, all_filers: allFilers, ...rest } }) {
-        const choices = { ...rest, allFilers };
+      async handle({ body: { dry_run, all_filers: allFilers, max_cost: maxCost, ...rest } }) {
+        const choices = { ...rest, allFilers, maxCost };
         return dry_run
           ? { estimate: await intake.estimateFilings(choices) }
           : submitted(await intake.submitFilings(choices));
@@ -117,10 +124,11 @@ export function submissionRoutes(intake: Intake, statuses: RecentStatuses): Rout
       body: Disclosures,
       bodyBytes: DISCLOSURES_BYTES,
       reply: Submitted.extend({ problems: Problems }),
-      async handle({ body: { dry_run, live, name, target, ...posted } }) {
+      async handle({ body: { dry_run, live, name, target, max_cost: maxCost, batch, ...posted } }) {
+        const choices = { name, target, maxCost, batch };
         const taken = dry_run
-          ? await intake.estimatePosted(posted)
-          : await intake.submitPosted(posted, { name, target }, live);
+          ? await intake.estimatePosted(posted, choices)
+          : await intake.submitPosted(posted, choices, live);
         return {
           ...('run' in taken ? await submitted(taken.run) : { estimate: taken.estimate }),
           problems: taken.problems.map(({ origin, problem }) => ({ origin, problem: forCallers(problem) })),

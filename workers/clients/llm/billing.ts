@@ -6,8 +6,15 @@ import { RequestFailure } from './request-failure.ts';
 
 /** For the chat template, and the reply's schema where a server puts it in the prompt. */
 const FRAME_TOKENS = 256;
-/** A probe is plain English, of which every tokenizer takes more than this. */
-const PROBE_BYTES_PER_TOKEN = 4;
+/** The most tokens that a prompt can have. */
+const TOKENS_IN = {
+  // No tokenizer makes more tokens than a text has bytes.
+  question: (prompt: string): number => Buffer.byteLength(prompt),
+  // Plain English.
+  probe: (prompt: string): number => prompt.length / 4,
+  // Closer, since what a batch reserves in vain comes free only hours later.
+  batch: (prompt: string): number => Math.max(estimateTokens(prompt), Buffer.byteLength(prompt) / 3),
+};
 /** A gateway gave up waiting, and the model may have gone on. */
 const GATEWAY_TIMEOUTS = [504, 524];
 const NEVER_SENT = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|Connect Timeout|certificate/;
@@ -17,10 +24,15 @@ const Usage = z.object({
   usage: z.object({ prompt_tokens: count, completion_tokens: count, total_tokens: count }),
 });
 
-/** The most that a call can be billed for. No tokenizer makes more tokens than a text has bytes. */
-export function mostTokensOf(settings: Terms['settings'], prompt: string, isProbe = false): Tokens {
-  const ofText = Buffer.byteLength(prompt) / (isProbe ? PROBE_BYTES_PER_TOKEN : 1);
-  return { promptTokens: Math.ceil(ofText) + FRAME_TOKENS, replyTokens: replyTokensOf({ settings }) };
+export function mostTokensOf(
+  settings: Terms['settings'],
+  prompt: string,
+  kind: keyof typeof TOKENS_IN,
+): Tokens {
+  return {
+    promptTokens: Math.ceil(TOKENS_IN[kind](prompt)) + FRAME_TOKENS,
+    replyTokens: replyTokensOf({ settings }),
+  };
 }
 
 /** By the server's own counts, whether or not its reply is of any use. `prompt` makes a missing count closer. */

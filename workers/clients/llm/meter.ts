@@ -45,6 +45,7 @@ export interface MeteredCall {
 
 /** Stands around every call to one model on a server: it reserves the worst case, and then records what was billed. */
 export class Meter {
+  readonly db: Database;
   readonly id: string;
   private readonly model: string;
   private readonly closing = new AbortController();
@@ -52,9 +53,10 @@ export class Meter {
   private readonly reserve: (calls: PlannedCall[]) => Promise<Leave[]>;
   private readonly record: (rows: (Billed & { id: string })[]) => Promise<unknown>;
   /** A probe in the middle of the work is charged as this task is. */
-  private latestTask: number | null = null;
+  latestTask: number | null = null;
 
   constructor(db: Database, model: string, probes?: ProbeAccount) {
+    this.db = db;
     this.id = probes?.meter ?? randomUUID();
     this.model = model;
     const payer = { meter: this.id, model, probeLimit: probes?.limit };
@@ -69,7 +71,7 @@ export class Meter {
 
   async spend(call: MeteredCall, send: () => Promise<unknown>): Promise<unknown> {
     const { settings, prompt, seconds, signal, mayBegin } = call;
-    const most = mostTokensOf(settings, prompt, !mayBegin);
+    const most = mostTokensOf(settings, prompt, mayBegin ? 'question' : 'probe');
     const id = randomUUID();
     let isReserved = false;
     let billed = NOT_BILLED;
@@ -108,7 +110,6 @@ export class Meter {
   ): Promise<Leave> {
     let leave = 'unwanted' as Leave;
     const ask = async (claim: Pick<PlannedCall, 'task' | 'worker'>): Promise<boolean> => {
-      this.latestTask = claim.task;
       [leave] = (await this.reserve([{ ...call, ...claim }])) as [Leave];
       if (leave === 'granted') onReserved();
       return leave !== 'unwanted';
@@ -126,6 +127,8 @@ export class Meter {
     if (shortfall.awaits === 'calls') return sleep(ASK_AGAIN_MS.calls, undefined, { signal });
     if (shortfall.of === 'run') throw new Postponed(shortfall.awaits ? AWAIT_BATCHES_SECONDS : 0);
     if (shortfall.of !== 'probes') throw new HeldBack(atDailyLimit(shortfall, this.model));
+    // The task that this probe served has just ended, and the next will have its run pay.
+    if (this.latestTask !== null) throw new Postponed();
     throw new InputError(
       `the calls that probe ${this.model} could cost more than the ${exactDollars(shortfall.limit)} that the limit leaves; give a higher --max-cost.`,
     );

@@ -6,6 +6,7 @@ import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import { DECODING, type ModelSpec } from '../../../core/setup.ts';
 import type { StoredTerms } from '../../../db/runs/terms.ts';
 import { agreeTerms, type KnownTerms, least, probeContext } from './agree-terms.ts';
+import { BatchSender } from './batch-sender.ts';
 import { type Completed, chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
 import type { Meter } from './meter.ts';
@@ -44,6 +45,8 @@ export interface AgentModel {
   terms?: Terms;
   /** Says so while its server seems to hang. */
   silence?(): string | null;
+  /** Of a model on a server, where there is a record. */
+  batchSender?: BatchSender | undefined;
   ask: Ask;
 }
 
@@ -116,8 +119,10 @@ export async function openServerModel(
     const tokenize = await untilAnswered(address, waiting, () =>
       serverTokenizer(server, facts as ServerFacts, signal),
     );
+    const settled = { ...spec, ...(variant > 0 && { variant }) };
     return {
-      spec: { ...spec, ...(variant > 0 && { variant }) },
+      spec: settled,
+      batchSender: meter && new BatchSender(meter.db, server, settled, meter.id),
       terms,
       contextTokens: contextTokens && contextTokens - (replyTokensOf(terms) - DECODING.maxReplyTokens),
       countTokens: tokenize && (async (text) => (await tokenize(text)).length),
@@ -125,8 +130,17 @@ export async function openServerModel(
       concurrency,
       device: address,
       silence: () => watch.silence,
-      ask: new ServerAgent({ address, call, terms, contextTokens, watch, concurrency, sharesContext, pace })
-        .ask,
+      ask: new ServerAgent({
+        address,
+        call,
+        terms,
+        contextTokens,
+        watch,
+        concurrency,
+        sharesContext,
+        pace,
+        paying: meter && { meter, model: settled },
+      }).ask,
     };
   } catch (error) {
     if (!(error instanceof RequestFailure)) throw error;

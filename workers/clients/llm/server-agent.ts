@@ -1,10 +1,19 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { estimateTokens } from '../../../core/disclosure/tokens.ts';
-import { InputError, NoAnswerError, OutageError, UnusableReplyError } from '../../../core/errors.ts';
+import {
+  InputError,
+  NoAnswerError,
+  OutageError,
+  Postponed,
+  UnusableReplyError,
+} from '../../../core/errors.ts';
 import type { Answer, Ask, MayBegin, Question, Reply } from '../../../core/judgment/judgment.ts';
 import { type ReadReply, readReply, replyFormat, VIOLATION } from '../../../core/judgment/reply.ts';
 import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
+import type { ModelSpec } from '../../../core/setup.ts';
+import { BatchReplies } from './batch-replies.ts';
 import type { ChatCall, Completed } from './chat-call.ts';
+import type { Meter } from './meter.ts';
 import { RequestFailure } from './request-failure.ts';
 import type { ServerWatch } from './server-watch.ts';
 import { brokenTerms, otherModelIn } from './settle-terms.ts';
@@ -22,9 +31,17 @@ const ALTERNATIVES = { perLabel: 2, most: 20 };
 /** Waits until the endpoint's request and token limits allow this call. */
 export type Pace = (prompt: string, replyTokens: number, signal: AbortSignal) => Promise<void>;
 
+interface ReadyCall {
+  make(): Completed | Promise<Completed>;
+  /** A batch has answered it already. */
+  isPaidFor: boolean;
+}
+
 interface Attempt {
   signal: AbortSignal;
   mayBegin: MayBegin | undefined;
+  batched: BatchReplies | undefined;
+  isSecondTry?: boolean;
 }
 
 export interface SettledServer {
@@ -37,6 +54,8 @@ export interface SettledServer {
   concurrency: number;
   sharesContext: boolean;
   pace: Pace | undefined;
+  /** Where there is a record. */
+  paying: { meter: Meter; model: ModelSpec } | undefined;
 }
 
 /** An agent's model on an OpenAI-compatible server, asked under terms that are already settled. */
@@ -61,7 +80,7 @@ export class ServerAgent {
   /** Questions about one text go in turn and hold one slot: llama.cpp shares no prefix between busy slots. */
   readonly ask: Ask = (question, signal, mayBegin) =>
     new Promise((resolve, reject) => {
-      const answer = (): Promise<void> => this.answer(question, { signal, mayBegin }).then(resolve, reject);
+      const answer = (): Promise<void> => this.answer(question, signal, mayBegin).then(resolve, reject);
       const reading = question.text;
       const waiting = this.turns.get(reading);
       if (waiting) return void waiting.push(answer);
@@ -77,8 +96,24 @@ export class ServerAgent {
       );
     });
 
-  /** Asks twice at most. */
-  private async answer(question: Question, attempt: Attempt): Promise<Answer> {
+  private async answer(question: Question, signal: AbortSignal, mayBegin?: MayBegin): Promise<Answer> {
+    const { paying } = this.server;
+    const batched =
+      paying && question.task?.mayBatch
+        ? new BatchReplies(paying.meter.db, paying.model, question)
+        : undefined;
+    try {
+      const answer = await this.askTwiceAtMost(question, { signal, mayBegin, batched });
+      if (answer.confidenceSource === 'violation') await batched?.discard();
+      return answer;
+    } catch (error) {
+      const isPutOff = signal.aborted || error instanceof Postponed || error instanceof OutageError;
+      if (!isPutOff) await batched?.discard();
+      throw error;
+    }
+  }
+
+  private async askTwiceAtMost(question: Question, attempt: Attempt): Promise<Answer> {
     const { terms, address } = this.server;
     const isStopped = Boolean(question.labelOnly) && this.stopsAfterLabel;
     const first = await this.read(
@@ -96,7 +131,7 @@ export class ServerAgent {
     const second = await this.read(
       question,
       { ...this.settingsFor(question), ...this.roomAfter(first.reply) },
-      attempt,
+      { ...attempt, isSecondTry: true },
     );
     const replies = [first.reply, second.reply];
     if (second.judgment) return { ...second.judgment, replies };
@@ -133,20 +168,21 @@ export class ServerAgent {
   }
 
   private async read(question: Question, settings: Terms['settings'], attempt: Attempt): Promise<ReadReply> {
-    const { pace, watch, terms, contextTokens } = this.server;
+    const { watch, terms, contextTokens, paying } = this.server;
     const prompt = question.before + question.text + question.after;
-    if (pace) {
-      // A call that will not be made must not use up a turn.
-      await attempt.mayBegin?.();
-      await pace(prompt, replyTokensOf({ settings }), attempt.signal);
-    }
-    const { reply } = await watch.guard(question.text, attempt.signal, async () => {
-      const completed = await this.send(settings, prompt, attempt);
-      const breach = otherModelIn(completed, terms);
-      if (breach) throw new RequestFailure(brokenTerms(breach), 200);
-      await watch.confirmWhole(prompt.length, completed.reply.promptTokens);
-      return completed;
-    });
+    const call = await this.prepare(settings, prompt, attempt);
+    if (paying) paying.meter.latestTask = question.task?.id ?? null;
+    const { reply } = await watch.guard(
+      question.text,
+      { signal: attempt.signal, isPaidFor: call.isPaidFor },
+      async () => {
+        const completed = await this.send(call, settings, (other) => this.prepare(other, prompt, attempt));
+        const breach = otherModelIn(completed, terms);
+        if (breach) throw new RequestFailure(brokenTerms(breach), 200);
+        await watch.confirmWhole(prompt.length, completed.reply.promptTokens);
+        return completed;
+      },
+    );
     if (wasCut(prompt, reply, contextTokens)) {
       throw new NoAnswerError(
         `the server cut the prompt to ${reply.promptTokens} tokens, so its answer was not stored; ${RAISE_CONTEXT}.`,
@@ -158,10 +194,29 @@ export class ServerAgent {
     return read;
   }
 
+  /** Gives a batch's reply in place of the call, or else waits for the call's turn. */
+  private async prepare(settings: Terms['settings'], prompt: string, attempt: Attempt): Promise<ReadyCall> {
+    const { pace, call } = this.server;
+    const stored = await attempt.batched?.find(settings, Boolean(attempt.isSecondTry));
+    if (stored) return { make: stored, isPaidFor: true };
+    if (pace) {
+      // A call that will not be made must not use up a turn.
+      await attempt.mayBegin?.();
+      await pace(prompt, replyTokensOf({ settings }), attempt.signal);
+    }
+    return { make: () => call(settings, prompt, attempt), isPaidFor: false };
+  }
+
   /** Deals with the refusals whose cause is plain from their words. */
-  private async send(settings: Terms['settings'], prompt: string, attempt: Attempt): Promise<Completed> {
+  private async send(
+    call: ReadyCall,
+    settings: Terms['settings'],
+    prepare: (settings: Terms['settings']) => Promise<ReadyCall>,
+  ): Promise<Completed> {
+    const sendWith = async (other: Terms['settings']): Promise<Completed> =>
+      this.send(await prepare(other), other, prepare);
     try {
-      return await this.server.call(settings, prompt, attempt);
+      return await call.make();
     } catch (error) {
       if (!(error instanceof RequestFailure)) throw error;
       const cause = `${this.server.address}: ${error.message}`;
@@ -176,12 +231,12 @@ export class ServerAgent {
       const { stop, ...unstopped } = settings;
       if (stop && /\bstop/.test(error.message)) {
         this.stopsAfterLabel = false;
-        return this.send(unstopped, prompt, attempt);
+        return sendWith(unstopped);
       }
       const { top_logprobs } = this.server.terms.settings;
       if (settings.top_logprobs === top_logprobs || !/log_?prob/i.test(error.message)) throw error;
       this.givesMoreAlternatives = false;
-      return this.send({ ...settings, top_logprobs }, prompt, attempt);
+      return sendWith({ ...settings, top_logprobs });
     }
   }
 }

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { APIConnectionTimeoutError, type APIError, type ClientOptions, OpenAI } from 'openai';
 import { type Dispatcher, errors, request } from 'undici';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
@@ -12,6 +13,8 @@ export interface Endpoint {
   key: string | undefined;
   timeoutSeconds: number;
 }
+
+type Limits = { signal: AbortSignal; timeout: number };
 
 class Client extends OpenAI {
   constructor(options: ClientOptions, isOpenAi: boolean) {
@@ -43,6 +46,8 @@ export class ServerConnection {
   readonly timeoutSeconds: number;
   private readonly key: string | undefined;
   private readonly client: OpenAI;
+  private readonly fileClient: OpenAI;
+  private readonly fileDispatcher = outgoingDispatcher({ headersTimeout: 0 });
   // undici would give up after 300 s without headers, whatever the timeout.
   private readonly dispatcher = outgoingDispatcher({
     headersTimeout: 0,
@@ -69,29 +74,51 @@ export class ServerConnection {
       fetch: wholeReplies(this.dispatcher),
     };
     this.client = new Client(options, this.hosted?.kind === 'openai');
+    this.fileClient = new Client(
+      { ...options, fetch: streamedReplies(this.fileDispatcher) },
+      this.hosted?.kind === 'openai',
+    );
   }
 
   /** A GET, or a POST when there is a body. `route` follows the address, unless it begins with the root. */
-  async request(
+  request(
     route: string,
     body: object | undefined,
     signal: AbortSignal,
     seconds = this.timeoutSeconds,
   ): Promise<unknown> {
-    // The package never takes its listener off a signal, and ours may last as long as the process.
-    const own = new AbortController();
-    const abort = (): void => own.abort();
-    signal.throwIfAborted();
-    signal.addEventListener('abort', abort);
-    try {
-      const options = { body, signal: own.signal, timeout: Math.ceil(seconds * 1000) };
-      const reply = await this.client[body ? 'post' : 'get'](route, options).asResponse();
+    return this.attempt(signal, seconds, async (options) => {
+      const reply = await this.client[body ? 'post' : 'get'](route, { ...options, body }).asResponse();
       // Not the package's parsing, which trusts the content type.
       const json = jsonOrNull(await reply.text());
       const { error } = Object(Array.isArray(json) ? json[0] : json);
       if (!error) return json;
       const status = Number(error.code) >= 400 && Number(error.code) < 600 ? Number(error.code) : 500;
       throw new RequestFailure(complaintIn(json) ?? JSON.stringify(error), status);
+    });
+  }
+
+  /** The package's own methods, on a client that can send a file, and read one of any size. */
+  withFiles<T>(
+    use: (client: OpenAI, options: Limits) => Promise<T>,
+    signal: AbortSignal,
+    seconds: number,
+  ): Promise<T> {
+    return this.attempt(signal, seconds, (options) => use(this.fileClient, options));
+  }
+
+  private async attempt<T>(
+    signal: AbortSignal,
+    seconds: number,
+    send: (options: Limits) => Promise<T>,
+  ): Promise<T> {
+    // The package never takes its listener off a signal, and ours may last as long as the process.
+    const own = new AbortController();
+    const abort = (): void => own.abort();
+    signal.throwIfAborted();
+    signal.addEventListener('abort', abort);
+    try {
+      return await send({ signal: own.signal, timeout: Math.ceil(seconds * 1000) });
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof APIConnectionTimeoutError)
@@ -108,8 +135,8 @@ export class ServerConnection {
     return (this.key ? words.replaceAll(this.key, '[key]') : words).replace(/\s+/g, ' ').slice(0, 300);
   }
 
-  close(): Promise<void> {
-    return this.dispatcher.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.dispatcher.destroy(), this.fileDispatcher.destroy()]);
   }
 }
 
@@ -138,8 +165,28 @@ function wholeReplies(dispatcher: Dispatcher): ClientOptions['fetch'] {
   };
 }
 
+/** A `fetch` that also sends forms, and leaves the reply's body to be read. It follows no redirect either. */
+function streamedReplies(dispatcher: Dispatcher): ClientOptions['fetch'] {
+  const send: ClientOptions['fetch'] = async (url, options = {}) => {
+    const encoded = new Request(url, options);
+    const reply = await request(encoded.url, {
+      dispatcher,
+      method: encoded.method as Dispatcher.HttpMethod,
+      headers: Object.fromEntries(encoded.headers),
+      body: encoded.body && Buffer.from(await encoded.arrayBuffer()),
+      signal: options.signal,
+    });
+    return new Response(Readable.toWeb(reply.body) as ReadableStream, {
+      status: reply.statusCode,
+      headers: { 'content-type': 'application/json' },
+    });
+  };
+  // Without this the package tries the function out on a `data:` address.
+  return Object.assign(send, { Response });
+}
+
 /** Most servers put the message under `error`. SGLang puts it at the top, and Gemini wraps all in a list. */
-function complaintIn(json: unknown): string | undefined {
+export function complaintIn(json: unknown): string | undefined {
   const { error, message, detail } = Object(Array.isArray(json) ? json[0] : json);
   return [error?.message, error, message, detail].find((part) => typeof part === 'string');
 }

@@ -60,10 +60,14 @@ export class ServerWatch {
   }
 
   /** Makes a call about `text` once the server is known to be sound. What it throws says whose fault a failure is. */
-  guard<T>(text: string, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+  guard<T>(
+    text: string,
+    { signal, isPaidFor }: { signal: AbortSignal; isPaidFor: boolean },
+    call: () => Promise<T>,
+  ): Promise<T> {
     const crashes = this.crashes.size === 0 ? 0 : (this.crashes.get(hashOf(text)) ?? 0);
     return this.lock.run(crashes >= CRASHES.askAlone, async () => {
-      await abortable(this.checkIfInDoubt(), signal);
+      if (!isPaidFor) await abortable(this.checkIfInDoubt(), signal);
       const started = performance.now();
       if (this.inFlight++ === 0) this.lastHeardAt = started;
       try {

@@ -92,6 +92,8 @@ export function handlerOf(ask: Ask, { halt, keep }: Recorder): Handler<Answer | 
 function sharingAnswers(ask: Ask): (key: string, ...asked: Parameters<Ask>) => Promise<Answer> {
   const recent = new LRUCache<string, Promise<Answer>>({ max: REMEMBERED_ANSWERS });
   return async (key: string, question: Question, ...rest) => {
+    // The record shares these, and must know each task that waits.
+    if (question.task?.mayBatch) return ask(question, ...rest);
     const asked = question.labelOnly ? `${key} label` : key;
     const answering = recent.get(asked) ?? ask(question, ...rest);
     recent.set(asked, answering);

@@ -62,13 +62,18 @@ export async function loadInputs(db: Queries, tasks: Task[], specs: Specs): Prom
   );
   return plans.map(({ prompt, blocks, isJudged: _, ...input }, at) => {
     const { answered, askedInVain, rationale } = needs[at] as (typeof needs)[number];
-    const { retried, tries } = input.task;
+    const { id, retried, tries, mayBatch } = input.task;
     return {
       ...input,
       blocks: (answered ? [] : blocks).map(({ key, hash, tokens }) => ({
         key,
         tokens,
-        question: { ...prompt, text: texts.get(hash) as string, labelOnly: !rationale },
+        question: {
+          ...prompt,
+          text: texts.get(hash) as string,
+          labelOnly: !rationale,
+          task: { id, mayBatch, textHash: hash },
+        },
         stored: rationale && stored.get(key)?.rationale === null ? undefined : stored.get(key),
       })),
       hasFailedBefore: askedInVain || retried || tries > 0,

@@ -49,17 +49,21 @@ export const agent: Stage<AgentInput, Answer | null, Host> = {
   load: loadInputs,
 
   /** All added agents have one model, and so one queue. */
-  serve: ({ agents, serves, db }) =>
-    [...new Map(Object.entries(agents).map(([name, model]) => [servedAs(name), model]))]
-      .filter(([name]) => serves(taskName(name)))
-      .map(([name, model]) => ({
-        name: taskName(name),
-        queue: queueOf(name, model.spec),
-        offer: offerOf(model),
-        concurrency: model.concurrency * JOBS_PER_SLOT,
-        silence: model.silence,
-        handle: handlerOf(model.ask, recorderOn(db)),
-      })),
+  serve({ agents, serves, db, defer }) {
+    const served = [
+      ...new Map(Object.entries(agents).map(([name, model]) => [servedAs(name), model])),
+    ].filter(([name]) => serves(taskName(name)));
+    for (const sender of new Set(served.flatMap(([, model]) => model.batchSender ?? [])))
+      defer(sender.start());
+    return served.map(([name, model]) => ({
+      name: taskName(name),
+      queue: queueOf(name, model.spec),
+      offer: offerOf(model),
+      concurrency: model.concurrency * JOBS_PER_SLOT,
+      silence: () => model.silence?.() ?? model.batchSender?.trouble ?? null,
+      handle: handlerOf(model.ask, recorderOn(db)),
+    }));
+  },
 
   async store(tx, done) {
     const judged = [];

@@ -1,0 +1,150 @@
+import { CLEANER_VERSION } from '../../../core/disclosure/clean.ts';
+import { NotFoundError } from '../../../core/errors.ts';
+import { hashOfValue } from '../../../core/hash.ts';
+import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
+import { textBudget } from '../../../core/judgment/text-budget.ts';
+import { JUDGE, servedAs } from '../../../core/panel/agent-names.ts';
+import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
+import { agentsOf, agentsOfKind, kindOf, type ModelSpec, type Setup } from '../../../core/setup.ts';
+import type { Database } from '../../../db/database.ts';
+import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { findRun, findSameRun, nameIsTaken } from '../../../db/runs/runs.ts';
+import { Specs } from '../../../db/runs/setups.ts';
+import { TermsBook } from '../../../db/runs/terms.ts';
+import { type EarlierAgent, findAnswered, listSetups } from '../../../db/spending/answered.ts';
+import { least } from '../../../workers/clients/llm/agree-terms.ts';
+import { ASSUMED_CONTEXT } from '../../../workers/stages/host.ts';
+import { DEFAULT_EMBEDDED_MODEL, type ModelSettings } from '../../runtime/settings/models.ts';
+import { choiceOf, flagsOf, withServer } from '../../worker/agent-models.ts';
+import { type Prompts, textRules, wantedBudget } from '../models/freeze-setup.ts';
+import type { Rows } from './open-run.ts';
+import { pricingOf, type RequestOptions, targetOf } from './request.ts';
+
+const LOOKUP_MS = 5000;
+
+type Options = RequestOptions & ModelSettings;
+
+/** What can be known of a model without calling or loading it. The spec is null where its server does not answer. */
+interface Foreseen {
+  spec: Partial<ModelSpec> | null;
+  contextTokens: number | null;
+}
+
+/** What the record already has of a run that has not begun. Its set-up is foreseen, since freezing it may cost money. */
+export class StoredWork {
+  private readonly db: Database;
+  private readonly options: Options;
+  private readonly prompts: Prompts;
+  private foreseen: Promise<Panel<Foreseen>> | undefined;
+
+  constructor(db: Database, options: Options, prompts: Prompts) {
+    this.db = db;
+    this.options = options;
+    this.prompts = prompts;
+  }
+
+  /** The agents that have answered each cleaned text or filing. A model that is not known has answered none. */
+  async answered(by: 'text' | 'accession'): Promise<Map<string, Agent[]>> {
+    const earlier: EarlierAgent[] = [];
+    for (const { hash, spec: setup } of await listSetups(this.db)) {
+      if (!this.hasSameRules(setup) || (by === 'accession' && setup.cleaner !== CLEANER_VERSION)) continue;
+      const [models, budget] = [await this.models(), await this.budget()];
+      const isSame = (agent: Agent): boolean =>
+        Boolean(models[agent]?.spec) && this.asksAlike(setup, agent, models);
+      const voters = agentsIn(this.prompts).filter(
+        (agent) => kindOf(memberOf(this.prompts, agent)) === 'voter',
+      );
+      const hasSameVoters = voters.length === agentsOfKind(setup, 'voter').length && voters.every(isSame);
+      const mostTokens = budget === setup.budget ? null : Math.min(budget, setup.budget);
+      for (const agent of agentsIn(this.prompts))
+        if (isSame(agent) && (agent !== JUDGE || hasSameVoters))
+          earlier.push({ setup: hash, agent, mostTokens });
+    }
+    return findAnswered(this.db, earlier, { by, rationales: this.options.rationales !== 'none' });
+  }
+
+  /** Refuses a name as the run itself would: one that belongs to a run which this request does not resume. */
+  async checkName(rowsOf: () => Promise<Omit<Rows, 'load'>>, fallback: 'none' | 'yahoo'): Promise<void> {
+    const { db, options } = this;
+    const { name, kind } = options;
+    if (name === undefined) return;
+    const run = await findRun(db, name).catch((error) =>
+      error instanceof NotFoundError ? null : Promise.reject(error),
+    );
+    if (!run) return;
+    const [setup, models] = [await new Specs().setup(db, run.setup), await this.models()];
+    const hasSameSetup =
+      this.hasSameRules(setup) &&
+      agentsOf(setup).join() === agentsIn(this.prompts).join() &&
+      agentsOf(setup).every((agent) => this.asksAlike(setup, agent, models)) &&
+      (Object.values(models).some(({ spec }) => !spec) || setup.budget === (await this.budget()));
+    const { inputs, earlierInputs = [] } = await rowsOf();
+    const facts = {
+      kind,
+      name,
+      setup: run.setup,
+      finbert: options.finbert ? run.finbert : null,
+      attended: false,
+    };
+    const wanted = { ...facts, target: targetOf(options), pricing: pricingOf(options, fallback) };
+    for (const each of hasSameSetup ? [inputs, ...earlierInputs] : [])
+      if (await findSameRun(db, { ...wanted, inputs: each })) return;
+    throw nameIsTaken(name);
+  }
+
+  private hasSameRules({ profile, mask }: Setup): boolean {
+    const rules = textRules(this.options);
+    return profile === rules.profile && mask === rules.mask && !this.options.llmNewTerms;
+  }
+
+  private asksAlike(setup: Setup, agent: Agent, models: Panel<Foreseen>): boolean {
+    const stored = setup.agents[agent];
+    if (!stored) return false;
+    const { before, after, labelsAt: _, ...own } = memberOf(this.prompts, agent);
+    const { model, decoding } = stored;
+    const wanted = {
+      model: { ...model, ...models[agent]?.spec },
+      decoding,
+      prompt: { before, after },
+      ...own,
+    };
+    return hashOfValue(wanted) === hashOfValue(stored);
+  }
+
+  private async budget(): Promise<number> {
+    const models = Object.values(await this.models());
+    const where = models.some(({ spec }) => spec?.server === 'embedded') ? 'embedded' : 'server';
+    const context = Math.min(...models.map(({ contextTokens }) => contextTokens ?? ASSUMED_CONTEXT));
+    return textBudget(context, Object.values(this.prompts), wantedBudget(this.options, where));
+  }
+
+  private models(): Promise<Panel<Foreseen>> {
+    const foresee = async (agent: Agent): Promise<[Agent, Foreseen]> => [agent, await this.foresee(agent)];
+    this.foreseen ??= Promise.all(agentsIn(this.prompts).map(foresee)).then(Object.fromEntries);
+    return this.foreseen as Promise<Panel<Foreseen>>;
+  }
+
+  private async foresee(agent: Agent): Promise<Foreseen> {
+    const { db, options } = this;
+    const { url, model } = choiceOf(agent, options);
+    if (url === undefined) {
+      const offers = (await listLiveWorkers(db)).flatMap(({ stage, offer }) =>
+        stage === `agent:${servedAs(agent)}` && offer ? offer : [],
+      );
+      const local = { name: model ?? DEFAULT_EMBEDDED_MODEL, server: 'embedded' as const };
+      return (
+        offers.find(({ spec }) => (model ?? spec.name) === spec.name) ?? { spec: local, contextTokens: null }
+      );
+    }
+    const { describeServer } = await import('../../../workers/clients/llm/describe-server.ts');
+    const facts = await withServer(agent, options, (server) =>
+      describeServer(server, { model, flag: flagsOf(agent, options).model }, AbortSignal.timeout(LOOKUP_MS)),
+    ).catch(() => null);
+    if (!facts) return { spec: null, contextTokens: null };
+    const [terms] = await new TermsBook(db).list(facts.spec);
+    return {
+      spec: { ...facts.spec, variant: terms?.variant || undefined } as ModelSpec,
+      contextTokens: least(facts.contextTokens, options.llmContext, terms?.contextTokens),
+    };
+  }
+}
