@@ -11,6 +11,8 @@ const CALLERS_FIXES: [mentioned: string, fix: string][] = [
   ['--column', 'give the column that name'],
   ['give the folder that holds it', 'upload that file too, and name it without its folder'],
   ['--prices', 'for a desk, start the server with --price-provider tiingo'],
+  ['give --input-price', 'start the server with --input-price and --output-price'],
+  ['leave out --batch', 'submit it without batches'],
   ['--edgar-contact "', 'start the server with --edgar-contact "NAME EMAIL"'],
   ['--llm-url or', 'start `tribunal worker agent`, or start the server with --llm-url'],
   ['`tribunal status', 'see the list of runs'],

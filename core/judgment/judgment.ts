@@ -64,8 +64,8 @@ export interface Question {
   labels?: readonly string[] | undefined;
   /** The reply may stop after its label. */
   labelOnly?: boolean;
-  /** Set where it may go by batch: its task, and the hash under which the record has its text. */
-  batch?: { task: number; textHash: string } | undefined;
+  /** Of a task's question: whether it may go by batch, and the hash under which the record has its text. */
+  task?: { id: number; mayBatch: boolean; textHash: string };
 }
 
 /**

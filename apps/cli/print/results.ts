@@ -65,7 +65,7 @@ export function printEstimate({ estimate, budget, serverBudget }: Estimated, { j
   const figures = {
     Disclosures: `${count(rows)}${excluded > 0 ? `, of which ${count(excluded)} cannot be scored` : ''}`,
     Downloads: downloads > 0 ? `${count(downloads)}, taking ${duration(estimate.download_seconds)}` : 'none',
-    'Model calls': `${count(calls)}, less any that the record has already answered`,
+    'Model calls': `${count(calls)}, beside ${count(estimate.stored_calls)} that the record has already answered`,
     'Prompt tokens': `about ${count(estimate.prompt_tokens)}, at most ${count(estimate.most_prompt_tokens)} (${count(budget)} of each text)`,
     'Reply tokens': `about ${count(estimate.reply_tokens)}`,
     'Scoring time': seconds === null ? 'give --calls-per-second' : duration(seconds),
