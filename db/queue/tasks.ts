@@ -72,11 +72,11 @@ export function startRule(ofItsRun?: SQL): StartRule {
 }
 
 // Only one task of a cohort is enqueued, and its worker answers for the rest. A task stops waiting for
-// an earlier one when that has no healthy worker, so one agent's outage never holds up the others.
+// an earlier one when that has no healthy worker or goes by batch, so one agent never holds up the others.
 const NOT_WAITING_FOR_COHORT = sql`(t.cohort is null or not exists (
   select from ${tasks} earlier
   where earlier.subject = t.subject and earlier.spec = t.spec and earlier.cohort = t.cohort
-    and earlier.id < t.id and earlier.state = 'ready' and earlier.tries = 0
+    and earlier.id < t.id and earlier.state = 'ready' and earlier.tries = 0 and not earlier.batched
     and earlier.queue in (select queue from ${workers} where alive_until > now() and outage is null) offset 0))`;
 
 /** A table of the run's unfinished tasks, each with the `position` of the member that it holds up. */

@@ -43,7 +43,7 @@ test('a batch run that is cut off at each step gives the results of an ordinary 
   ];
   const unlabelled = { 1: { ...saying('No label.'), usage: { prompt_tokens: 400, completion_tokens: 3 } } };
   const [plain, batched] = await Promise.all([1, 2].map(() => site({ answer: atFirst(unlabelled) })));
-  // One agent reads one text in two blocks, and the judge is asked once the others have answered.
+  // One agent reads one text in three blocks, and the judge is asked once the others have answered.
   writeFileSync(join(plain.folder, 'whole.txt'), '---\nreads: whole\n---\nIs all well?');
   rows[3].text =
     'Release number 3. Revenue rose and costs fell again.\n\nOrders were higher than in the year before.';
@@ -88,7 +88,7 @@ test('a batch run that is cut off at each step gives the results of an ordinary 
   expect(await query(RESULTS)).toEqual(await plain.query(RESULTS));
   expect(await query(RESULTS)).toHaveLength(5 * 5);
   expect(server.requests.toSorted()).toEqual(questionsOf(plain.server).sort());
-  expect([server.requests.length, questionsOf(server)]).toEqual([4 * 5 + 2, []]);
+  expect([server.requests.length, questionsOf(server)]).toEqual([4 * 5 + 1 + 2, []]);
   expect(spending.dollars).toBeCloseTo(costOf({ calls: server.calls.slice(0, 3), billed: server.billed }), 6);
 });
 
