@@ -1,17 +1,14 @@
 import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
 import type { QuestionSettings } from '../runtime/settings/models.ts';
+import { aggregatorCommands, trainCommand } from './commands/aggregators.ts';
 import { spendingCommand, statusCommand, steerCommands } from './commands/follow.ts';
 import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
-import {
-  aggregatorCommands,
-  compareCommand,
-  exportCommand,
-  refitCommand,
-  reportCommand,
-  trainCommand,
-} from './commands/results.ts';
+import { regressCommand } from './commands/regress.ts';
+import { compareCommand, exportCommand, refitCommand, reportCommand } from './commands/results.ts';
+import { reviewCommand } from './commands/review.ts';
+import { robustnessCommand } from './commands/robustness.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
 import { tryCommand } from './commands/try.ts';
@@ -31,9 +28,12 @@ export function createProgram(): Command {
       reportCommand(),
       exportCommand(),
       compareCommand(),
+      regressCommand(),
+      robustnessCommand(),
       refitCommand(),
       trainCommand(),
       ...aggregatorCommands(),
+      reviewCommand(),
     ],
     'Operate:': [serveCommand(), workerCommand(), schedulerCommand()],
     'Set up:': [initCommand(program), doctorCommand(), migrateCommand()],

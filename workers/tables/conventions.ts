@@ -1,8 +1,8 @@
+import { type DecimalMark, readNumber } from '../../core/cell-numbers.ts';
 import { InputError } from '../../core/errors.ts';
 import { BEFORE_CLOSE, endOfDay, formatNewYork, instantAt, NEW_YORK } from '../../core/market/time.ts';
 import { isMidnight, readSpelling, type Spelling } from './dates.ts';
-import { readNumber } from './numbers.ts';
-import type { DateOrder, DecimalMark, TableSettings } from './table-settings.ts';
+import type { DateOrder, TableSettings } from './table-settings.ts';
 
 export interface Moment {
   /** Milliseconds since the epoch. */
@@ -21,13 +21,12 @@ export class Conventions {
   dateOrders: DateOrder[] | null;
   /** `unknown` once the file has been searched in vain. */
   decimal: DecimalMark | 'unknown' | null;
-  private readonly settings: TableSettings;
-  private readonly semicolons: boolean;
   private readonly spellings = new Map<string, Spelling>();
 
-  constructor(settings: TableSettings, semicolons = false) {
-    this.settings = settings;
-    this.semicolons = semicolons;
+  constructor(
+    private readonly settings: TableSettings,
+    private readonly semicolons = false,
+  ) {
     this.dateOrders = settings.dateOrder ? [settings.dateOrder] : null;
     this.decimal = settings.decimal ?? null;
   }

@@ -1,4 +1,6 @@
+import { meansNoValue, PLAIN_NUMBER } from '../../core/cell-numbers.ts';
 import { InputError } from '../../core/errors.ts';
+import { quoted } from '../../core/quoted.ts';
 import type { Layout } from './columns.ts';
 import type { Conventions, Moment } from './conventions.ts';
 import {
@@ -10,12 +12,7 @@ import {
   sessionAtEnd,
   zoneInHeader,
 } from './dates.ts';
-import { meansNoValue } from './numbers.ts';
-import { quoted } from './quoted.ts';
 import { type Cells, isBlank, originOf } from './raw-row.ts';
-
-/** Numbers that mean the same whatever the decimal mark. Nearly all are, so this is the path to keep quick. */
-const PLAIN_NUMBER = /^-?(?![1-9]\d{0,2}\.\d{3}$)\d{1,20}(?:\.\d+)?$/;
 
 /** Excel, pandas, Stata and R write a time of day on the day that they count from, such as 1899-12-30. */
 const LAST_DAY_ZERO = '1970-01-01';
@@ -30,17 +27,12 @@ export interface MomentColumns<Name> {
 
 /** Each reader gives null for an empty or absent cell, and throws an InputError that names a bad one. */
 export class TableRow<Name extends string> {
-  private readonly path: string;
-  private readonly raw: Cells;
-  private readonly layout: Layout<Name>;
-  private readonly conventions: Conventions;
-
-  constructor(path: string, raw: Cells, layout: Layout<Name>, conventions: Conventions) {
-    this.path = path;
-    this.raw = raw;
-    this.layout = layout;
-    this.conventions = conventions;
-  }
+  constructor(
+    private readonly path: string,
+    private readonly raw: Cells,
+    private readonly layout: Layout<Name>,
+    private readonly conventions: Conventions,
+  ) {}
 
   get line(): number {
     return this.raw.line;

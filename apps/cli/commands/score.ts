@@ -9,7 +9,7 @@ import type { Estimated } from '../../operations/runs/estimate.ts';
 import type { Plan, RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
-import { EvaluationSettings } from '../../runtime/settings/results.ts';
+import { ControlsSettings, EvaluationSettings } from '../../runtime/settings/results.ts';
 import {
   FollowSettings,
   NameSettings,
@@ -30,6 +30,7 @@ import {
   SourceSettings,
 } from '../../runtime/settings/sources.ts';
 import { BatchSettings, RunLimitSettings, SpendingSettings } from '../../runtime/settings/spending.ts';
+import { RunTradingSettings } from '../../runtime/settings/trading.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { tell } from '../output.ts';
 import { inRecord, inSession, withProgress } from '../session.ts';
@@ -98,7 +99,10 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
-    ...optionsOf(EvaluationSettings, 'Evaluation:'),
+    ...optionsOf(
+      EvaluationSettings.extend(RunTradingSettings.shape).extend(ControlsSettings.shape),
+      'Evaluation:',
+    ),
     ...optionsOf(QuestionSettings.extend(ReplySettings.shape), 'Questions:'),
     ...modelOptions(),
     ...optionsOf(StoreSettings.extend(FollowSettings.shape), 'Record and queues:', { defaults, fallbacks }),

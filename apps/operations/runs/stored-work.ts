@@ -32,16 +32,13 @@ interface Foreseen {
 
 /** What the record already has of a run that has not begun. Its set-up is foreseen, since freezing it may cost money. */
 export class StoredWork {
-  private readonly db: Database;
-  private readonly options: Options;
-  private readonly prompts: Prompts;
   private foreseen: Promise<Panel<Foreseen>> | undefined;
 
-  constructor(db: Database, options: Options, prompts: Prompts) {
-    this.db = db;
-    this.options = options;
-    this.prompts = prompts;
-  }
+  constructor(
+    private readonly db: Database,
+    private readonly options: Options,
+    private readonly prompts: Prompts,
+  ) {}
 
   /** The agents that have answered each cleaned text or filing. A model that is not known has answered none. */
   async answered(by: 'text' | 'accession'): Promise<Map<string, Agent[]>> {

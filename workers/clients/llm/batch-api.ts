@@ -34,13 +34,10 @@ export function lineOf(key: string, body: object): string {
 
 /** OpenAI's batch API, and those that copy it. Each method throws a RequestFailure. */
 export class BatchApi {
-  private readonly server: ServerConnection;
-  private readonly signal: AbortSignal;
-
-  constructor(server: ServerConnection, signal: AbortSignal) {
-    this.server = server;
-    this.signal = signal;
-  }
+  constructor(
+    private readonly server: ServerConnection,
+    private readonly signal: AbortSignal,
+  ) {}
 
   /** Refuses a server that lacks the API. It costs nothing. */
   async require(flags: { url: string; model: string }): Promise<void> {

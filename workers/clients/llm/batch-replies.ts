@@ -22,16 +22,13 @@ export type StoredReply = { body: unknown } | { status: number; message: string 
  * have their reply give it at once, and the first that has none is left to the provider.
  */
 export class BatchReplies {
-  private readonly db: Queries;
-  private readonly model: ModelSpec;
-  private readonly question: Question;
   private readonly read: string[] = [];
 
-  constructor(db: Queries, model: ModelSpec, question: Question) {
-    this.db = db;
-    this.model = model;
-    this.question = question;
-  }
+  constructor(
+    private readonly db: Queries,
+    private readonly model: ModelSpec,
+    private readonly question: Question,
+  ) {}
 
   /** Gives what stands in for the call, or null if it is to be made the ordinary way. */
   async find(settings: Terms['settings'], isSecondTry: boolean): Promise<(() => Completed) | null> {

@@ -48,11 +48,7 @@ const QUEUE_IS_FULL = /token_limit_exceeded|enqueued token/i;
 export class BatchSender {
   /** What holds the batches up, if anything does. */
   trouble: string | null = null;
-  private readonly db: Database;
-  private readonly server: ServerConnection;
-  private readonly spec: ModelSpec;
   private readonly model: string;
-  private readonly meter: string;
   private readonly stopping = new AbortController();
   private readonly api: BatchApi;
   private readonly limits = new BatchLimits();
@@ -60,12 +56,13 @@ export class BatchSender {
   private readonly failuresInARow = new Map<number, number>();
   private tidiedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(db: Database, server: ServerConnection, spec: ModelSpec, meter: string) {
-    this.db = db;
-    this.server = server;
-    this.spec = spec;
+  constructor(
+    private readonly db: Database,
+    private readonly server: ServerConnection,
+    private readonly spec: ModelSpec,
+    private readonly meter: string,
+  ) {
     this.model = hashOfValue(spec);
-    this.meter = meter;
     this.api = new BatchApi(server, this.stopping.signal);
   }
 

@@ -45,9 +45,7 @@ export interface MeteredCall {
 
 /** Stands around every call to one model on a server: it reserves the worst case, and then records what was billed. */
 export class Meter {
-  readonly db: Database;
   readonly id: string;
-  private readonly model: string;
   private readonly closing = new AbortController();
   private readonly settling = new Set<Promise<unknown>>();
   private readonly reserve: (calls: PlannedCall[]) => Promise<Leave[]>;
@@ -55,10 +53,12 @@ export class Meter {
   /** A probe in the middle of the work is charged as this task is. */
   latestTask: number | null = null;
 
-  constructor(db: Database, model: string, probes?: ProbeAccount) {
-    this.db = db;
+  constructor(
+    readonly db: Database,
+    private readonly model: string,
+    probes?: ProbeAccount,
+  ) {
     this.id = probes?.meter ?? randomUUID();
-    this.model = model;
     const payer = { meter: this.id, model, probeLimit: probes?.limit };
     this.reserve = batched((calls) => reserveCalls(db, payer, calls));
     const waitAfter = (error: unknown): number | undefined =>

@@ -11,7 +11,7 @@ import { type Completed, chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
 import type { Meter } from './meter.ts';
 import { cannotServe, RequestFailure, untilAnswered, type Waiting } from './request-failure.ts';
-import { type Pace, ServerAgent } from './server-agent.ts';
+import { type Pace, ServerAgent, type Write } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
 import { type ServerChecks, ServerWatch } from './server-watch.ts';
 import {
@@ -48,6 +48,8 @@ export interface AgentModel {
   /** Of a model on a server, where there is a record. */
   batchSender?: BatchSender | undefined;
   ask: Ask;
+  /** Of a model on a server. */
+  write?: Write;
 }
 
 export interface ServerChoice {
@@ -119,10 +121,12 @@ export async function openServerModel(
     const tokenize = await untilAnswered(address, waiting, () =>
       serverTokenizer(server, facts as ServerFacts, signal),
     );
-    const settled = { ...spec, ...(variant > 0 && { variant }) };
+    const model = { ...spec, ...(variant > 0 && { variant }) };
+    const settled = { address, call, terms, contextTokens, watch, concurrency, sharesContext, pace };
+    const { ask, write } = new ServerAgent({ ...settled, paying: meter && { meter, model } });
     return {
-      spec: settled,
-      batchSender: meter && new BatchSender(meter.db, server, settled, meter.id),
+      spec: model,
+      batchSender: meter && new BatchSender(meter.db, server, model, meter.id),
       terms,
       contextTokens: contextTokens && contextTokens - (replyTokensOf(terms) - DECODING.maxReplyTokens),
       countTokens: tokenize && (async (text) => (await tokenize(text)).length),
@@ -130,17 +134,8 @@ export async function openServerModel(
       concurrency,
       device: address,
       silence: () => watch.silence,
-      ask: new ServerAgent({
-        address,
-        call,
-        terms,
-        contextTokens,
-        watch,
-        concurrency,
-        sharesContext,
-        pace,
-        paying: meter && { meter, model: settled },
-      }).ask,
+      ask,
+      write,
     };
   } catch (error) {
     if (!(error instanceof RequestFailure)) throw error;

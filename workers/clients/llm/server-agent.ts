@@ -37,6 +37,12 @@ interface ReadyCall {
   isPaidFor: boolean;
 }
 
+export type Write = (
+  prompt: string,
+  tokens: number,
+  signal: AbortSignal,
+) => Promise<Pick<Reply, 'content' | 'finishReason'>>;
+
 interface Attempt {
   signal: AbortSignal;
   mayBegin: MayBegin | undefined;
@@ -95,6 +101,27 @@ export class ServerAgent {
         }),
       );
     });
+
+  /** A reply in free text, with this many tokens beyond a judgment's. Its finish reason is null if it is no reply. */
+  readonly write: Write = async (prompt, tokens, signal) => {
+    const { watch, terms } = this.server;
+    const { response_format: _, logprobs: __, top_logprobs: ___, ...settings } = terms.settings;
+    const field = 'max_completion_tokens' in settings ? 'max_completion_tokens' : 'max_tokens';
+    settings[field] = replyTokensOf(terms) + tokens;
+    const attempt = { signal, mayBegin: undefined, batched: undefined };
+    const call = await this.prepare(settings, prompt, attempt);
+    return watch.guard(prompt, { signal, isPaidFor: false }, () =>
+      this.send(call, settings, (other) => this.prepare(other, prompt, attempt)).then(
+        ({ reply: { content, finishReason } }) => ({ content, finishReason: finishReason ?? 'stop' }),
+        (error) => {
+          if (!(error instanceof RequestFailure)) throw error;
+          if (error.isRefusal) return { content: error.message, finishReason: 'content_filter' };
+          if (error.status === 200) return { content: '', finishReason: null };
+          throw error;
+        },
+      ),
+    );
+  };
 
   private async answer(question: Question, signal: AbortSignal, mayBegin?: MayBegin): Promise<Answer> {
     const { paying } = this.server;
