@@ -1,0 +1,1 @@
+ALTER TABLE "tribunal"."batch_requests" DROP COLUMN "queued_tokens";
