@@ -257,7 +257,7 @@ async function matchesItsDocument(api) {
     JSON.stringify(await api.get('/api/openapi.json')).replaceAll('#/components/schemas/', '#/$defs/'),
   );
   const readable = Object.keys(paths).filter((path) => paths[path].get);
-  expect(readable).toHaveLength(6);
+  expect(readable).toHaveLength(7);
   for (const path of readable) {
     const { schema } = paths[path].get.responses[200].content['application/json'];
     const reply = await (await api.send(path.replace('{name}', 'may'))).body.json();
