@@ -19,7 +19,7 @@ const charge = () => ({
   meter: uuid().notNull(),
   /** In New York, when the calls began. */
   day: date().notNull(),
-  /** Null for probes that served no run. No foreign key, which would lock the run's row for each call. */
+  /** Null for calls that served no run, such as a worker's first probes. No foreign key, which would lock the run's row for each call. */
   run: integer(),
   model: text().notNull(),
   batched: boolean().notNull(),

@@ -42,7 +42,7 @@ export type Spent = z.infer<typeof Spent>;
 
 export const LedgerLine = z.object({
   day: z.string().describe('In New York.'),
-  run: z.string().nullable().describe('Null for probes that served no run.'),
+  run: z.string().nullable().describe('Null for calls that served no run.'),
   kind: z.string().nullable().describe("The run's."),
   model: z.string(),
   ...Spent.shape,

@@ -13,7 +13,7 @@ export interface PlannedCall extends Tokens {
   id: string;
   /** The task that it serves, if any. */
   task: number | null;
-  /** Null for a probe, which needs no claim on its task. */
+  /** Null for a call that needs no claim on a task, such as a probe. */
   worker: string | null;
   /** How long it may take. */
   seconds: number;

@@ -154,6 +154,7 @@ test('the API, the page and the metrics show the spending, and take a new limit'
   expect(await api.post('/api/runs/b/resume?max_cost=-1')).toMatchObject({ status: 400 });
   await api.post('/api/runs/b/resume?max_cost=20');
   await api.reaches('b', 'done');
+  await until(async () => (await api.get('/api/runs/b')).spending.calls === 6);
   const [line] = (await api.get('/api/spending?run=b')).lines;
   expect(line).toMatchObject({ calls: 6, dollars: expect.closeTo(billedBy(installed.server.calls), 6) });
   expect(await text('/metrics')).toContain(

@@ -7,7 +7,7 @@ import { grid } from './status.ts';
 export function readableLedger({ today, lines }: Ledger): string {
   const rows = lines.map((line) => [
     line.day,
-    line.run ?? '(probes)',
+    line.run ?? '(none)',
     line.model,
     ...[line.calls, line.estimated_calls, line.prompt_tokens, line.reply_tokens].map(count),
     line.dollars === null ? 'no prices' : exactDollars(line.dollars),

@@ -69,16 +69,18 @@ export interface Completed {
 export type ChatCall = (
   settings: Terms['settings'],
   prompt: string,
-  how: { signal: AbortSignal; seconds?: number; mayBegin?: MayBegin | undefined },
+  how: { signal: AbortSignal; seconds?: number; isProbe?: boolean; mayBegin?: MayBegin | undefined },
 ) => Promise<Completed>;
 
 /** One chat completion. Without a meter, as where there is no record, it is not counted. */
 export function chatCall(server: ServerConnection, model: string, meter: Meter | undefined): ChatCall {
-  return async (settings, prompt, { signal, seconds = server.timeoutSeconds, mayBegin }) => {
+  return async (settings, prompt, { signal, seconds = server.timeoutSeconds, isProbe = false, mayBegin }) => {
     const send = (): Promise<unknown> =>
       server.request('/chat/completions', requestBody(model, settings, prompt), signal, seconds);
     if (meter)
-      return readCompletion(await meter.spend({ settings, prompt, seconds, signal, mayBegin }, send));
+      return readCompletion(
+        await meter.spend({ settings, prompt, seconds, signal, isProbe, mayBegin }, send),
+      );
     await mayBegin?.();
     return readCompletion(await send());
   };

@@ -39,7 +39,8 @@ export interface MeteredCall {
   prompt: string;
   seconds: number;
   signal: AbortSignal;
-  /** A probe has none. */
+  isProbe: boolean;
+  /** Only a task's question has one. */
   mayBegin: MayBegin | undefined;
 }
 
@@ -70,8 +71,8 @@ export class Meter {
   }
 
   async spend(call: MeteredCall, send: () => Promise<unknown>): Promise<unknown> {
-    const { settings, prompt, seconds, signal, mayBegin } = call;
-    const most = mostTokensOf(settings, prompt, mayBegin ? 'question' : 'probe');
+    const { settings, prompt, seconds, signal, isProbe, mayBegin } = call;
+    const most = mostTokensOf(settings, prompt, isProbe ? 'probe' : 'question');
     const id = randomUUID();
     let isReserved = false;
     let billed = NOT_BILLED;
@@ -92,7 +93,7 @@ export class Meter {
     } finally {
       // No question waits for this. A probe does, so that it is in the ledger when its run opens.
       const settled = isReserved && this.settle(id, billed);
-      if (!mayBegin) await Promise.race([settled, sleep(ASK_AGAIN_MS.database, null, { ref: false })]);
+      if (isProbe) await Promise.race([settled, sleep(ASK_AGAIN_MS.database, null, { ref: false })]);
     }
   }
 

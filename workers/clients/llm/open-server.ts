@@ -87,6 +87,7 @@ export async function openServerModel(
       await choice.pace?.(prompt, replyTokensOf({ settings }), signal);
       const completed = await call(settings, prompt, {
         signal,
+        isProbe: true,
         seconds: Math.min(seconds, server.timeoutSeconds),
       });
       if (filler === SHORT_FILLERS[1])
