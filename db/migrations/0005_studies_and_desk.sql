@@ -33,7 +33,6 @@ CREATE TABLE "tribunal"."batch_requests" (
 	"request" json NOT NULL,
 	"text" text NOT NULL,
 	"bytes" integer NOT NULL,
-	"queued_tokens" integer NOT NULL,
 	"prompt_tokens" integer NOT NULL,
 	"reply_tokens" integer NOT NULL,
 	"tasks" bigint[] NOT NULL,

@@ -1,1 +1,0 @@
-ALTER TABLE "tribunal"."batch_requests" DROP COLUMN "queued_tokens";
