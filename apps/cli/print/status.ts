@@ -6,7 +6,12 @@ import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
 import { isAtRunLimit } from '../../../core/spending.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
 import { describeSpending, type LimitedSpending } from '../../operations/runs/spending.ts';
-import { type RunStatus, troublesOf, type WorkerStatus } from '../../operations/runs/status.ts';
+import {
+  describeBatches,
+  type RunStatus,
+  troublesOf,
+  type WorkerStatus,
+} from '../../operations/runs/status.ts';
 import type { Overview } from '../../operations/runs/steer.ts';
 
 export function readableStatus({ runs, rounds, workers, today }: Overview): string {
@@ -43,6 +48,7 @@ function readableRun(run: RunStatus): string {
   ]);
   const lines = [
     ...spent,
+    ...[describeBatches(run.with_provider) ?? []].flat(),
     ...troublesOf(run),
     ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
     ...(run.failures.length > 0 || (run.halted && !isAtRunLimit(run.halted))
