@@ -1,9 +1,9 @@
 import type { Problem } from '../disclosure/disclosure.ts';
 import type { Panel } from '../judgment/judgment.ts';
 import type { Terms } from '../judgment/terms.ts';
-import type { Target } from '../market/target.ts';
+import type { AbnormalModel, FactorFile } from '../market/event-windows.ts';
+import type { Target, UnlabelledReason } from '../market/target.ts';
 import type { ModelSpec, Setup } from '../setup.ts';
-import type { WindowFacts } from './window-statements.ts';
 
 export const UNSCORED_STATES = ['waiting', 'failed', 'cancelled', 'excluded'] as const;
 export type UnscoredState = (typeof UNSCORED_STATES)[number];
@@ -15,6 +15,17 @@ export interface UnscoredRow extends Problem {
 
 /** The model behind the FinBERT baseline, or why the run has none. */
 export type Finbert = { model: ModelSpec } | { missing: string };
+
+/** How a study's windows were measured, and which rows lack them. Users read this as JSON. */
+export interface WindowFacts {
+  abnormal: AbnormalModel;
+  factors: { names: string[]; files: FactorFile[]; hash: string; through: string | null } | null;
+  /** By column: each `car_A_B`, and the controls. */
+  columns: Record<
+    string,
+    { known: number; missing: number; reasons?: Partial<Record<UnlabelledReason, number>> }
+  >;
+}
 
 /** What a summary and a report say of a run, beside its scored rows. found = scored + unscored. */
 export interface RunFacts {

@@ -1,28 +1,11 @@
 import { type Drift, FITTED_SCORE, type ScoreDrift } from '../evaluation/drift.ts';
 import type { RowWindows } from '../market/abnormal-returns.ts';
-import {
-  type AbnormalModel,
-  CONTROLS,
-  type FactorFile,
-  type WindowPlan,
-  windowColumnNames,
-  windowName,
-} from '../market/event-windows.ts';
-import { UNLABELLED_REASONS, type UnlabelledReason } from '../market/target.ts';
+import { CONTROLS, type WindowPlan, windowColumnNames, windowName } from '../market/event-windows.ts';
+import { UNLABELLED_REASONS } from '../market/target.ts';
 import { entriesOf, recordOf } from '../panel/records.ts';
 import { count, counted, range, signedPercent } from './numbers.ts';
+import type { WindowFacts } from './run-facts.ts';
 import type { Table } from './tables.ts';
-
-/** How a study's windows were measured, and which rows lack them. Users read this as JSON. */
-export interface WindowFacts {
-  abnormal: AbnormalModel;
-  factors: { names: string[]; files: FactorFile[]; hash: string; through: string | null } | null;
-  /** By column: each `car_A_B`, and the controls. */
-  columns: Record<
-    string,
-    { known: number; missing: number; reasons?: Partial<Record<UnlabelledReason, number>> }
-  >;
-}
 
 /** Takes the rows one at a time, so that `inspect` need not hold them. */
 export class WindowTally {

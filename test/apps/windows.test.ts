@@ -85,6 +85,9 @@ test('a run keeps its windows and its daily returns, and other windows or prices
   expect(run.stderr).toContain('momentum as momentum_input.');
   const first = JSON.parse(run.stdout);
   expect([first.rows.overlapping, first.windows.factors.names, first.drift.n]).toEqual([8, ['Mkt-RF'], 80]);
+  expect(readFileSync(join(folder, 'first', 'report.html'), 'utf8')).toMatch(
+    /id="drift".*80 of 101 rows.*Each fifth of the score.*<svg/s,
+  );
   const judged = csv('first', 'judgments.csv');
   expect(judged[3]).toMatchObject({ return: judged[3].car_2_4, momentum_input: '3', car_9_9: 'mine' });
   expect(judged[100]).toMatchObject({ return: '', car_m5_m1: '', unlabelled_reason: 'no_prices' });

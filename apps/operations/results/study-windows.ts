@@ -7,7 +7,8 @@ import {
   windowName,
 } from '../../../core/market/event-windows.ts';
 import { isDayTarget, type Target } from '../../../core/market/target.ts';
-import { type WindowFacts, WindowTally } from '../../../core/report/window-statements.ts';
+import type { WindowFacts } from '../../../core/report/run-facts.ts';
+import { WindowTally } from '../../../core/report/window-statements.ts';
 import type { Queries } from '../../../db/database.ts';
 import { giveWindows } from '../../../db/results/row-windows.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';

@@ -1,7 +1,8 @@
 import { areaY, lineY, ruleX, ruleY } from '@observablehq/plot';
 import type { Curve, Drift, ScoreDrift } from '../../evaluation/drift.ts';
 import { count, counted } from '../numbers.ts';
-import { driftTable, modelStatement, scoreName, type WindowFacts } from '../window-statements.ts';
+import type { WindowFacts } from '../run-facts.ts';
+import { driftTable, modelStatement, scoreName } from '../window-statements.ts';
 import { note, statement, table } from './blocks.ts';
 import { CHANCE_LINE, COLOURS, chart, type Series } from './charts.ts';
 import { type Content, html, type Markup } from './html.ts';
