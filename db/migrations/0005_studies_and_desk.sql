@@ -25,6 +25,15 @@ CREATE TABLE "tribunal"."sightings" (
 	CONSTRAINT "sightings_run_position_pk" PRIMARY KEY("run","position")
 );
 --> statement-breakpoint
+CREATE TABLE "tribunal"."daily_returns" (
+	"run" integer NOT NULL,
+	"security" text NOT NULL,
+	"first_date" text NOT NULL,
+	"last_date" text NOT NULL,
+	"returns" "bytea" NOT NULL,
+	CONSTRAINT "daily_returns_run_security_pk" PRIMARY KEY("run","security")
+);
+--> statement-breakpoint
 CREATE TABLE "tribunal"."batch_requests" (
 	"key" text PRIMARY KEY NOT NULL,
 	"position" bigint GENERATED ALWAYS AS IDENTITY (sequence name "tribunal"."batch_requests_position_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
@@ -107,9 +116,11 @@ CREATE TABLE "tribunal"."run_payments" (
 --> statement-breakpoint
 ALTER TABLE "tribunal"."tasks" ADD COLUMN "batched" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "tribunal"."members" ADD COLUMN "controls" json;--> statement-breakpoint
+ALTER TABLE "tribunal"."members" ADD COLUMN "security" text;--> statement-breakpoint
 ALTER TABLE "tribunal"."runs" ADD COLUMN "controls" jsonb;--> statement-breakpoint
 ALTER TABLE "tribunal"."positions" ADD CONSTRAINT "positions_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."sightings" ADD CONSTRAINT "sightings_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tribunal"."daily_returns" ADD CONSTRAINT "daily_returns_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."batch_requests" ADD CONSTRAINT "batch_requests_text_texts_hash_fk" FOREIGN KEY ("text") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."batches" ADD CONSTRAINT "batches_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."run_payments" ADD CONSTRAINT "run_payments_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
