@@ -1,5 +1,6 @@
 import type { AggregatorMethod } from '../aggregator/aggregator.ts';
-import { methodName } from '../report/names.ts';
+import { callsOf } from '../aggregator/design.ts';
+import { direction, methodName } from '../report/names.ts';
 import { counted, figure, range } from '../report/numbers.ts';
 import type { Interval } from './bootstrap.ts';
 import { whyInconclusive } from './shortfalls.ts';
@@ -27,9 +28,14 @@ export interface Verdict {
 export function verdictOf(trial: Trial): Verdict {
   const { method, n, balanced_accuracy, interval, reason } = resultOf(trial);
   const figures = { method, n, balanced_accuracy, interval };
+  const calls = new Set(trial.fit && callsOf(trial.fit.chosen, trial.split.test));
+  const finding =
+    calls.size === 1
+      ? `said ${direction(calls.has(true))} for every test row, which is no better than guessing.`
+      : `has a balanced accuracy of ${figure(balanced_accuracy)}${interval ? ` (95% interval ${range(interval)})` : ''}. Guessing gives 0.500.`;
   const measured =
     method && balanced_accuracy !== null
-      ? `The ${methodName(method).toLowerCase()}, chosen on the development rows, has a balanced accuracy of ${figure(balanced_accuracy)}${interval ? ` (95% interval ${range(interval)})` : ''}. Guessing gives 0.500.`
+      ? `The ${methodName(method).toLowerCase()}, chosen on the development rows, ${finding}`
       : null;
   const obstacle = whyInconclusive(trial.split) ?? reason;
   if (obstacle || !interval)

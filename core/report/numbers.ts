@@ -43,6 +43,11 @@ export function range(interval: [number, number] | null, write: (value: number) 
   return interval ? `${write(interval[0])} to ${write(interval[1])}` : 'n/a';
 }
 
+/** One call for every row scores 0.5 in every resample, which would look like a very exact estimate. */
+export function accuracyRange(interval: [number, number] | null): string {
+  return interval?.every((end) => end === 0.5) ? 'none: one call for all rows' : range(interval);
+}
+
 export function signedFigure(value: number | null): string {
   return value === null ? 'n/a' : signedDecimal(value, 3);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AGGREGATORS, methodOf } from '../../../core/aggregator/aggregator.ts';
 import { MIN_TEST_ROWS } from '../../../core/evaluation/shortfalls.ts';
-import { figure, range } from '../../../core/report/numbers.ts';
+import { accuracyRange, figure } from '../../../core/report/numbers.ts';
 import { type FitRecord, OUTCOMES } from '../../../core/run.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findPromoted, listAggregators } from '../../../db/results/aggregators.ts';
@@ -62,7 +62,7 @@ export function outcomeOf({ outcome, testRows }: FitRecord): AggregatorVersion['
 
 /** A version's test figure with its interval, and what follows from them. */
 export function testResultOf(fit: AggregatorVersion): [figures: string, verdict: string] {
-  const interval = fit.test_interval ? range(fit.test_interval) : 'no interval';
+  const interval = fit.test_interval ? accuracyRange(fit.test_interval) : 'no interval';
   const verdict = fit.verdict === 'inconclusive' ? 'no verdict' : (fit.verdict ?? 'verdict unknown');
   return [
     `${figure(fit.test_balanced_accuracy)} (${interval})`,

@@ -3,7 +3,7 @@ import { hashOfValue } from '../../../core/hash.ts';
 import { isDayTarget } from '../../../core/market/target.ts';
 import { servedAs } from '../../../core/panel/agent-names.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
-import { counted, figure, range } from '../../../core/report/numbers.ts';
+import { accuracyRange, counted, figure } from '../../../core/report/numbers.ts';
 import { agentsOf, type ModelSpec } from '../../../core/setup.ts';
 import { type Database, inTransaction, type Queries } from '../../../db/database.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
@@ -111,7 +111,7 @@ function doubtAbout({ record }: StoredAggregator): string | null {
   if (outcome === null) return 'It was stored without its verdict; train it again to see that.';
   if (outcome === 'inconclusive') return `It has no verdict: its ${rows} cannot tell it from guessing.`;
   const claim = outcome === 'below_chance' ? 'worse than' : 'not distinguishable from';
-  return `It is ${claim} chance on ${rows}: ${figure(record.testBalancedAccuracy)} (${range(record.testInterval ?? null)}).`;
+  return `It is ${claim} chance on ${rows}: ${figure(record.testBalancedAccuracy)} (${accuracyRange(record.testInterval ?? null)}).`;
 }
 
 /** A worker takes only the work of the very model that it serves, down to its revision and precision. */
