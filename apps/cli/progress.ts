@@ -1,7 +1,7 @@
 import { MultiBar, Presets, type SingleBar } from 'cli-progress';
 import type { DestinationStream } from 'pino';
 import prettyBytes from 'pretty-bytes';
-import { count, duration, rate } from '../../core/report/numbers.ts';
+import { count, counted, duration, rate } from '../../core/report/numbers.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { Progress, Step } from '../runtime/progress.ts';
 
@@ -84,9 +84,12 @@ export class TerminalProgress implements Progress {
   }
 }
 
-function describe({ done, total, unit }: Step, perSecond: number): string {
+function describe({ done, total, unit, rows }: Step, perSecond: number): string {
   const amount = unit === 'bytes' ? prettyBytes : count;
-  const share = `${amount(done)} of ${amount(total)}`;
+  const read = rows ? counted(rows, 'row') : null;
+  // Bytes are counted as each file ends, so within one large table only the rows move.
+  if (read && done === 0) return `${read} so far, from ${amount(total)}`;
+  const share = `${read ? `${read}, ` : ''}${amount(done)} of ${amount(total)}`;
   if (done >= total || !(perSecond > 0 && Number.isFinite(perSecond))) return share;
   const speed = unit === 'bytes' ? `${prettyBytes(perSecond)}/s` : rate(perSecond);
   return `${share}, ${speed}, ${duration(Math.ceil((total - done) / perSecond))} left`;

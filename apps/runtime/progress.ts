@@ -4,6 +4,8 @@ export interface Step {
   done: number;
   total: number;
   unit?: 'bytes';
+  /** How many have been read, where bytes are counted. */
+  rows?: number;
 }
 
 /** How long work tells its caller what it is doing. */

@@ -14,6 +14,8 @@ import type { Progress } from '../../runtime/progress.ts';
 import { importRows } from './import.ts';
 import type { Rows } from './open-run.ts';
 
+const ROWS_PER_UPDATE = 20;
+
 /** Input files, checked and ready to be read. */
 export interface FileRows extends Pick<Rows, 'inputs' | 'earlierInputs'> {
   read(progress: Progress): AsyncIterable<Found>;
@@ -59,7 +61,7 @@ async function refuseUnreadable(files: InputFile[], options: InputSettings): Pro
   throw new InputError(`no disclosure could be read${first ? `; ${first}` : ': the input has no rows.'}`);
 }
 
-function readWithProgress(
+async function* readWithProgress(
   files: InputFile[],
   options: InputSettings,
   progress: Progress,
@@ -69,12 +71,17 @@ function readWithProgress(
     done: 0,
     total: files.reduce((sum, { bytes }) => sum + bytes, 0),
     unit: 'bytes' as const,
+    rows: 0,
   };
   progress.update(step);
-  return readDisclosures(files, options, ({ bytes }) => {
+  const rows = readDisclosures(files, options, ({ bytes }) => {
     step.done += bytes;
     progress.update(step);
   });
+  for await (const row of rows) {
+    if (++step.rows % ROWS_PER_UPDATE === 0) progress.update(step);
+    yield row;
+  }
 }
 
 /** Two passes, so that no text is held. Rows that cannot be read are all kept, to be reported. */
