@@ -69,6 +69,10 @@ export function withOptions(command: Command, ...options: (Option | Option[])[])
   return command;
 }
 
+export function tablesOption(): Option {
+  return new Option('--tables', 'print the full tables before the summary');
+}
+
 export function modelOptions(): Option[] {
   return [
     ...optionsOf(AgentSettings, 'Agents:'),

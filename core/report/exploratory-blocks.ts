@@ -8,15 +8,22 @@ import { TARGET_FORMS } from '../evaluation/targets.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
 import { entriesOf } from '../panel/records.ts';
 import { methodName } from './names.ts';
-import { count, counted, figure, range, ratio, signedFigure, signedPercent } from './numbers.ts';
+import {
+  accuracyRange,
+  count,
+  counted,
+  figure,
+  range,
+  ratio,
+  signedFigure,
+  signedPercent,
+} from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
-import { fewerRowsNotes, type Table } from './tables.ts';
+import { type Block, fewerRowsNotes, isMeasured, type Table, withoutBlanks } from './tables.ts';
 import { notTradedStatement, rulesStatement } from './trading-statements.ts';
 
-/** A table or a sentence, or null where there is nothing to show. */
-export type Block = Table | string | null;
-
 export function uncertaintyBlocks(evaluation: Evaluation, finbert?: Finbert): Block[] {
+  if (!isMeasured(evaluation)) return [];
   return [
     intervalTable(evaluation, finbert),
     differenceTable(evaluation, finbert),
@@ -24,7 +31,7 @@ export function uncertaintyBlocks(evaluation: Evaluation, finbert?: Finbert): Bl
     placeboStatement(evaluation),
     walkForwardTable(evaluation),
     releaseTable(evaluation, finbert),
-  ];
+  ].map(withoutBlanks);
 }
 
 /** All that follows the paper's tables, in the report's order. */
@@ -34,7 +41,7 @@ export function exploratoryBlocks(evaluation: Evaluation, finbert?: Finbert): Bl
     targetTable(evaluation),
     portfolioBlock(evaluation),
     liveTable(evaluation),
-  ];
+  ].map(withoutBlanks);
 }
 
 /** A row of a table of findings: its name, and any cells that come before its figures. */
@@ -53,7 +60,7 @@ function findingsTable(title: string, head: string[], findings: NamedFinding[], 
       ...cells,
       count(n),
       figure(balanced_accuracy),
-      range(interval),
+      accuracyRange(interval),
     ]),
     notes: [...notes, ...[...reasons].map(([reason, names]) => `${names.join('; ')}: ${reason}`)],
   };
@@ -63,9 +70,23 @@ export function allEstimates({ methods, baselines }: Evaluation): [Method | Base
   return [...entriesOf(methods), ...entriesOf(baselines)];
 }
 
-function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table | null {
+export function estimateCells(
+  estimates: [Method | Baseline, Estimate][],
+  { choice }: Evaluation,
+  finbert?: Finbert,
+): Pick<Table, 'head' | 'rows'> {
+  return {
+    head: ['Method', 'Balanced accuracy', '95% interval'],
+    rows: estimates.map(([method, { balanced_accuracy, interval }]) => [
+      methodName(method, finbert) + (method === choice?.method ? ' (chosen)' : ''),
+      figure(balanced_accuracy),
+      accuracyRange(interval),
+    ]),
+  };
+}
+
+function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table {
   const { split, reasons, choice } = evaluation;
-  if (split.test === 0) return null;
   const notes = [
     reasons.no_interval,
     choice &&
@@ -78,12 +99,7 @@ function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table | null 
   ];
   return {
     title: `Every method and baseline on ${counted(split.test, 'test row')}`,
-    head: ['Method', 'Balanced accuracy', '95% interval'],
-    rows: allEstimates(evaluation).map(([method, { balanced_accuracy, interval }]) => [
-      methodName(method, finbert) + (method === choice?.method ? ' (chosen)' : ''),
-      figure(balanced_accuracy),
-      range(interval),
-    ]),
+    ...estimateCells(allEstimates(evaluation), evaluation, finbert),
     notes: notes.filter((note) => note !== null),
   };
 }
@@ -128,7 +144,7 @@ function probabilityTable({ probabilities, split, reasons }: Evaluation): Table 
     rows: scored.map(({ method, auc, auc_interval, brier, brier_interval }) => [
       methodName(method),
       figure(auc),
-      range(auc_interval),
+      accuracyRange(auc_interval),
       figure(brier),
       range(brier_interval),
     ]),
@@ -140,7 +156,8 @@ function probabilityTable({ probabilities, split, reasons }: Evaluation): Table 
 }
 
 function placeboStatement({ placebo }: Evaluation): string | null {
-  if (!placebo) return null;
+  // No shuffle moves the score of one call for every row.
+  if (!placebo || placebo.range[0] === placebo.range[1]) return null;
   const { n, shuffles, mean, as_good } = placebo;
   return `Placebo: with the outcomes of the ${counted(n, 'test row')} shuffled ${count(shuffles)} times, the chosen aggregator's balanced accuracy averages ${figure(mean)} (95% of shuffles: ${range(placebo.range)}). Shuffles that did as well as the true outcomes: ${count(as_good)}.`;
 }

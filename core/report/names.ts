@@ -17,9 +17,14 @@ export function agentName(agent: string): string {
 
 export const PART_NAMES: Record<Part, string> = { train: 'Training', dev: 'Development', test: 'Test' };
 
-export function regimeNames({ length }: readonly Agent[] = PAPER_AGENTS): Record<Regime, string> {
+/** A regime is among the voters that have a view, so where `someSilent` its name counts no heads. */
+export function regimeNames(
+  { length }: readonly Agent[] = PAPER_AGENTS,
+  someSilent = false,
+): Record<Regime, string> {
+  const all = ['One agent alone', 'Both agree'][length - 1] ?? `All ${inWords(length)} agree`;
   return {
-    agreement: ['One agent alone', 'Both agree'][length - 1] ?? `All ${inWords(length)} agree`,
+    agreement: someSilent && length > 1 ? 'All with a view agree' : all,
     split: length === 3 ? '2-1 split' : 'Most agree',
     high_conflict: 'High conflict',
   };

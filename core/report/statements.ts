@@ -10,7 +10,7 @@ import { type Account, type ReasonGroup, tally } from './account.ts';
 import { SOURCE_MEANINGS, toneName } from './names.ts';
 import { count, counted } from './numbers.ts';
 import { type RunFacts, UNSCORED_STATES, type UnscoredState } from './run-facts.ts';
-import { windowsStatement } from './window-statements.ts';
+import { gapsStatement, windowsStatement } from './window-statements.ts';
 
 const REASONS_PER_STATE = 5;
 /** An agent is one-sided when it gives one label to this share of at least this many rows. */
@@ -34,21 +34,23 @@ export function noAggregatorStatement(reason: string, rows: ScoredRow[]): string
   return `No aggregator was trained, so each prediction is the confidence vote and has no probability. ${reason}`;
 }
 
-export function accountStatements(facts: RunFacts, account: Account): Statement[] {
+/** Unless it is `whole`, the account leaves out what went as planned, and why windows are missing. */
+export function accountStatements(facts: RunFacts, account: Account, whole = true): Statement[] {
   const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(account[state])} ${state}`);
   const ofAllRows = {
     text: `${counted(account.found, 'row')} found = ${terms.join(' + ')}.`,
     details: UNSCORED_STATES.flatMap((state) => unscoredDetails(account, state)),
   };
   if (account.scored === 0) return [ofAllRows];
+  const { stated, violation } = account.confidence_sources;
   const statements = [
     ofAllRows,
     returnsStatement(facts, account),
-    facts.windows ? windowsStatement(facts.windows) : null,
+    facts.windows ? (whole ? windowsStatement : gapsStatement)(facts.windows) : null,
     ...flagStatements(account),
-    judgmentsStatement(facts, account),
+    whole || stated || violation ? judgmentsStatement(facts, account) : null,
     ...viewStatements(account),
-    cutStatement(facts, account),
+    whole || account.texts_cut > 0 ? cutStatement(facts, account) : null,
     toneStatement(facts, account),
   ];
   return statements.filter((statement) => statement !== null);
@@ -61,7 +63,7 @@ export function warningsOf(
   { tokens_read, tokens_cut }: Account,
 ): string[] {
   const [readers, share] = [readersOfCut(setup), tokens_cut / (tokens_read + tokens_cut)];
-  const muchCut = `${readers} did not see ${Math.round(100 * share)}% of the text; a larger --max-input-tokens, or a model with a longer context, would show them more.`;
+  const muchCut = `${readers} did not see ${Math.round(100 * share)}% of the text; raise --max-input-tokens, if the model allows it.`;
   return [...oneSidedWarnings(rows), ...(readers && share > MUCH_CUT ? [muchCut] : [])];
 }
 
@@ -79,7 +81,7 @@ function oneSidedWarnings(rows: ScoredRow[]): string[] {
     const counts = tally(labels);
     return LABELS.filter((label) => (counts[label] ?? 0) / labels.length >= ONE_SIDED.share).map(
       (label) =>
-        `The ${agent} agent said "${label}" for ${count(counts[label] ?? 0)} of ${counted(labels.length, 'disclosure')}, so its label tells them apart poorly or not at all.`,
+        `The ${agent} agent said "${label}" for ${count(counts[label] ?? 0)} of ${counted(labels.length, 'disclosure')}, so its label says little.`,
     );
   });
 }

@@ -1,10 +1,12 @@
 import type { Estimate } from '../evaluation/estimate.ts';
 import type { Evaluation, FittedAggregator, GroupResult, MethodTable } from '../evaluation/evaluation.ts';
+import type { Regime } from '../evaluation/groups.ts';
 import { PARTS } from '../evaluation/split.ts';
 import { type Baseline, type Method, RIVALS } from '../evaluation/trial.ts';
+import { PAPER_AGENTS } from '../panel/panel.ts';
 import { entriesOf } from '../panel/records.ts';
 import { methodName, PART_NAMES, PATTERN_NAMES, regimeNames, toneName } from './names.ts';
-import { count, counted, figure, range, signedDecimal, signedFigure } from './numbers.ts';
+import { accuracyRange, count, counted, figure, range, signedDecimal, signedFigure } from './numbers.ts';
 import { printable } from './printable.ts';
 import type { Finbert } from './run-facts.ts';
 
@@ -15,6 +17,50 @@ export interface Table {
   rows: string[][];
   /** Among them, the reason for each figure that is missing. */
   notes: string[];
+}
+
+/** A table or a sentence, or null where there is nothing to show. */
+export type Block = Table | string | null;
+
+const MISSING = figure(null);
+
+/** A table without its columns of n/a. If they were all its figures, its notes say why in its place. */
+export function withoutBlanks(block: Block): Block {
+  if (block === null || typeof block === 'string' || block.rows.length === 0) return block;
+  const { title, head, rows, notes } = block;
+  const isFilled = (_: string, column: number): boolean => rows.some((row) => row[column] !== MISSING);
+  if (head.every(isFilled)) return block;
+  const kept = rows.map((row) => row.filter(isFilled));
+  if (kept.some(([, ...cells]) => cells.some((cell) => /\.\d/.test(cell))))
+    return { title, head: head.filter(isFilled), rows: kept, notes };
+  return printable([`${title}: nothing could be measured.`, ...notes].join(' '));
+}
+
+/** The tables of results as people are shown them. Test rows that all went one way measure no method. */
+export function resultBlocks(evaluation: Evaluation, finbert?: Finbert): Block[] {
+  const blocks = isMeasured(evaluation)
+    ? resultTables(evaluation, finbert)
+    : [whyUnmeasured(evaluation), ...subsampleTables(evaluation)];
+  return blocks.map(withoutBlanks);
+}
+
+export function isMeasured({ split, reasons }: Evaluation): boolean {
+  return split.test > 0 && !reasons.no_balanced_accuracy;
+}
+
+export function whyUnmeasured({ reasons }: Evaluation): string {
+  return `Nothing was measured. ${reasons.no_balanced_accuracy ?? 'There are no test rows.'}`;
+}
+
+export function regimeNamesOf({
+  agents = [...PAPER_AGENTS],
+  methods,
+  split,
+}: Evaluation): Record<Regime, string> {
+  return regimeNames(
+    agents,
+    agents.some((agent) => (methods[agent]?.n ?? 0) < split.test),
+  );
 }
 
 export function splitTable({ split, periods }: Evaluation): Table {
@@ -32,7 +78,7 @@ export function splitTable({ split, periods }: Evaluation): Table {
 /** Tables 1 to 3, of which there are none without test rows, and the groups that a user asked for. */
 export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[] {
   if (evaluation.split.test === 0) return subsampleTables(evaluation);
-  const { regimes, patterns, agents } = evaluation;
+  const { regimes, patterns } = evaluation;
   const groupTable = <Group extends string>(
     title: string,
     kind: string,
@@ -58,14 +104,14 @@ export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[]
       'Table 2. Balanced accuracy by how far the agents agree',
       'Regime',
       regimes,
-      regimeNames(agents),
+      regimeNamesOf(evaluation),
     ),
     groupTable('Table 3. Balanced accuracy by pattern of labels', 'Pattern', patterns, PATTERN_NAMES),
     ...subsampleTables(evaluation),
   ];
 }
 
-function subsampleTables({ groups }: Evaluation): Table[] {
+export function subsampleTables({ groups }: Evaluation): Table[] {
   if (!groups) return [];
   const { by, results } = groups;
   const methods = { confidence_vote: 'Vote', chosen_aggregator: 'Aggregator' };
@@ -84,7 +130,7 @@ function subsampleTables({ groups }: Evaluation): Table[] {
         ...[group.confidence_vote, group.chosen_aggregator].flatMap(({ n, balanced_accuracy, interval }) => [
           count(n),
           figure(balanced_accuracy),
-          range(interval),
+          accuracyRange(interval),
         ]),
       ]),
       notes: [

@@ -7,13 +7,13 @@ import { whyUntrainable } from '../evaluation/shortfalls.ts';
 import { splitByDate } from '../evaluation/split.ts';
 import { entriesOf } from '../panel/records.ts';
 import { accountOf } from './account.ts';
-import { type Block, exploratoryBlocks } from './exploratory-blocks.ts';
+import { exploratoryBlocks } from './exploratory-blocks.ts';
 import { methodName } from './names.ts';
 import { count, counted, figure, range, signedFigure } from './numbers.ts';
 import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
 import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from './statements.ts';
-import { resultTables, splitTable, type Table } from './tables.ts';
+import { type Block, resultBlocks, splitTable, type Table } from './tables.ts';
 import {
   choiceStatement,
   EXPLORATORY,
@@ -22,13 +22,17 @@ import {
   verdictDetails,
 } from './verdict-statements.ts';
 
-/** The verdict, the split and Tables 1 to 3. A run passes its `facts`, so that the tone baseline goes by its true name. */
+/** The verdict and what bears on it. A run passes its `facts`, which say what was tested. */
+export function renderVerdict(evaluation: Evaluation, facts?: RunFacts): string {
+  const setup = facts ? [printable(setupStatement(facts))] : [];
+  return [evaluation.verdict.headline, ...verdictDetails(evaluation), ...setup].join('\n');
+}
+
+/** The split and Tables 1 to 3. A run passes its `facts`, so that the tone baseline goes by its true name. */
 export function renderTables(evaluation: Evaluation, facts?: RunFacts): string {
   return renderBlocks([
-    [evaluation.verdict.headline, ...verdictDetails(evaluation)].join('\n'),
-    facts ? printable(setupStatement(facts)) : null,
     evaluation.rows.labelled > 0 ? splitTable(evaluation) : null,
-    ...resultTables(evaluation, facts?.finbert),
+    ...resultBlocks(evaluation, facts?.finbert),
     choiceStatement(evaluation),
   ]);
 }
@@ -119,12 +123,12 @@ export function renderTable({ title, head, rows, notes }: Table): string {
   return [title, grid.toString(), ...notes.map(printable)].join('\n');
 }
 
-/** A run's closing summary, which accounts for every row. */
-export function renderSummary(facts: RunFacts, rows: ScoredRow[]): string {
+/** A run's closing summary, which accounts for every row. Unless it is `whole`, it leaves out what went as planned. */
+export function renderSummary(facts: RunFacts, rows: ScoredRow[], whole = true): string {
   const untrainable = rows.length > 0 ? whyUntrainable(splitByDate(rows)) : null;
   const account = accountOf(facts, rows);
   const lines = [
-    ...accountStatements(facts, account).flatMap(({ text, details = [] }) => [
+    ...accountStatements(facts, account, whole).flatMap(({ text, details = [] }) => [
       text,
       ...details.map((detail) => `  ${detail}`),
     ]),

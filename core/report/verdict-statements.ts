@@ -1,14 +1,16 @@
+import type { AggregatorMethod } from '../aggregator/aggregator.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { memberOf } from '../panel/panel.ts';
+import { entriesOf } from '../panel/records.ts';
 import { agentsOf } from '../setup.ts';
 import { methodName } from './names.ts';
-import { count, counted, figure } from './numbers.ts';
+import { count, counted } from './numbers.ts';
 import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
 import { modelStatement } from './window-statements.ts';
 
 export const EXPLORATORY =
-  'The verdict is the one test that was fixed beforehand. All other figures are exploratory: among so many, some will look good by luck.';
+  'Only the verdict was planned beforehand. The other figures are exploratory: some will look good by luck.';
 
 /** What a reader needs beside the verdict's headline. */
 export function verdictDetails(evaluation: Evaluation): string[] {
@@ -44,25 +46,24 @@ export function setupStatement({ setup, target, benchmark, dictionary, windows }
   ].join(' ');
 }
 
-export function choiceStatement({ choice }: Evaluation): string | null {
+export function choiceStatement({ choice }: Pick<Evaluation, 'choice'>): string | null {
   if (!choice) return null;
-  const name =
-    choice.method === 'aggregator' ? "paper's aggregator" : methodName(choice.method).toLowerCase();
-  const {
-    aggregator = null,
-    probability_aggregator: odds = null,
-    combined_aggregator: combined,
-  } = choice.balanced_accuracy;
-  const others =
-    combined === undefined
-      ? ` and the probability aggregator ${figure(odds)}; a tie goes to the paper's`
-      : `, the probability aggregator ${figure(odds)} and the combined aggregator ${figure(combined)}; a tie goes to the earlier`;
-  return `The ${name} makes the predictions. On ${counted(choice.n, 'development row')}, the paper's aggregator had a balanced accuracy of ${figure(aggregator)}${others}. In Tables 1 to 3, "Aggregator" is the paper's.`;
+  const nameOf = (method: AggregatorMethod): string =>
+    method === 'aggregator' ? "paper's aggregator" : methodName(method).toLowerCase();
+  const scores = entriesOf(choice.balanced_accuracy);
+  const best = Math.max(...scores.map(([, score]) => score));
+  const beaten = scores.map(([, score]) => score).filter((score) => score < best);
+  // Enough decimals to show why the winner won.
+  const decimals = [3, 4, 5, 6].find((n) => beaten.every((score) => score.toFixed(n) !== best.toFixed(n)));
+  const listed = scores.map(([method, score]) => `${score.toFixed(decimals ?? 3)} for the ${nameOf(method)}`);
+  const ties = scores.length - beaten.length > 1 ? ' A tie goes to the one named first.' : '';
+  const hair = decimals === undefined ? ' It won by less than 0.000001.' : '';
+  return `The ${nameOf(choice.method)} makes the predictions. Balanced accuracy on ${counted(choice.n, 'development row')} was ${listed.join(', ')}.${ties}${hair} In Tables 1 to 3, "Aggregator" is the paper's.`;
 }
 
 function memoryStatement({ verdict: { n, model_released, predating_model } }: Evaluation): string {
   if (predating_model === null)
-    return "How many test rows predate the agents' model is unknown: give its date with --model-released.";
+    return 'The model may remember what followed these rows: give its date with --model-released to check.';
   const caution = predating_model > 0 ? ' It may have read what followed them.' : '';
   return `Test rows that predate the agents' model, released on ${model_released}: ${count(predating_model)} of ${count(n)}.${caution}`;
 }

@@ -63,6 +63,14 @@ export function windowsStatement(facts: WindowFacts): { text: string; details: s
   return { text: modelStatement(facts), details };
 }
 
+/** The short form of `windowsStatement`. Null if no row lacks anything. */
+export function gapsStatement({ columns }: WindowFacts): { text: string } | null {
+  const gaps = entriesOf(columns).flatMap(([name, { missing }]) =>
+    missing > 0 ? `${count(missing)} lack ${name}` : [],
+  );
+  return gaps.length > 0 ? { text: `Of the scored rows, ${gaps.join(', ')}.` } : null;
+}
+
 export function scoreName({ score, rows, n }: ScoreDrift): string {
   return `${score === FITTED_SCORE ? "The aggregator's probability" : score}, on ${counted(n, rows === 'test' ? 'test row' : 'row')}`;
 }

@@ -42,7 +42,7 @@ test('five agents go through the pipeline, the votes, the aggregators and the re
   expect(votes).toEqual(predictions.map((row) => ({ id: row.id, up: voteOf(row) > 0 })));
   expect(results.study.aggregator.agents).toEqual(AGENTS);
 
-  const again = await site.command('report', 'five', '--out', 'again');
+  const again = await site.command('report', 'five', '--out', 'again', '--tables');
   expect([again.code, again.stdout]).toEqual([0, expect.stringContaining('Liquidity')]);
   expect(site.csv('again', 'predictions.csv')).toEqual(predictions);
   expect((await site.status('five')).stages.map(({ stage }) => stage)).toContain('agent:esg');

@@ -176,6 +176,7 @@ test('the summary does not call a text cut that every agent read whole', async (
       'rows.jsonl',
       '--max-input-tokens',
       '200',
+      '--tables',
       ...adding('growth.txt'),
       ...drops,
     );

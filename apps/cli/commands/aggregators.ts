@@ -6,7 +6,7 @@ import { argument, Count, Switch } from '../../../core/setting.ts';
 import type { Conditions, Service } from '../../operations/models/promotion.ts';
 import type { Selection } from '../../operations/results/select-runs.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
-import { optionsOf, parseText, withOptions } from '../options.ts';
+import { optionsOf, parseText, tablesOption, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
 import { inRecord } from '../session.ts';
 import { withSelection } from './results.ts';
@@ -44,7 +44,7 @@ export function trainCommand(): Command {
         tell(`Version ${trained.version} is fitted on all the rows. The figures are of the fit before that.`);
       tellWarnings(trained.warnings);
     });
-  return withSelection(command, 'tradable, the only one that can be acted on');
+  return withSelection(command, 'tradable, the only one that can be acted on', tablesOption());
 }
 
 export function aggregatorCommands(): Command[] {

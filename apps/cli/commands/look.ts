@@ -8,7 +8,7 @@ import type { BudgetOptions } from '../../operations/inspect/budget.ts';
 import type { Budget, InspectOptions } from '../../operations/inspect/inspect.ts';
 import { AgentSettings, LocalModelSettings, QuestionSettings } from '../../runtime/settings/models.ts';
 import { ControlsSettings, EvaluationSettings, SubsampleSettings } from '../../runtime/settings/results.ts';
-import { optionsOf, withOptions } from '../options.ts';
+import { optionsOf, tablesOption, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
 import { withProgress, withSignals } from '../session.ts';
 
@@ -35,11 +35,12 @@ Examples:
 
 type EvaluateGiven = EvaluationSettings &
   SubsampleSettings &
-  ControlsSettings & { judgments?: string; out?: string; json?: boolean };
+  ControlsSettings & { judgments?: string; out?: string; json?: boolean; tables?: boolean };
 type InspectGiven = InspectOptions & BudgetOptions & { json?: boolean; full?: boolean };
 
 export function inspectCommand(): Command {
   const command = new Command('inspect')
+    .summary('show how input is read: ticker, time, cleaned text and returns')
     .description(
       'Show how input is read: ticker, time, cleaned text and returns. Needs no database or model.',
     )
@@ -88,27 +89,27 @@ async function printInspections(
 
 export function evaluateCommand(): Command {
   const command = new Command('evaluate')
+    .summary('train and test the aggregator on a file of judgments')
     .description('Train and evaluate the aggregator from a file of judgments, with no database or model.')
     .argument('[file]', "the agents' labels and confidences, and the returns; or a results folder")
-    .option('--judgments <file>', 'the same, as a flag')
+    .option('--judgments <file>', 'the file of judgments, named by a flag')
     .option('--out <dir>', 'also write report.html and evaluation.json to this folder')
-    .option('--json', 'print the evaluation as JSON instead of tables')
+    .option('--json', 'print the evaluation as JSON, and nothing else')
+    .addOption(tablesOption())
     .addHelpText('after', EVALUATE_HELP)
     .action(async (file: string | undefined, given: EvaluateGiven) => {
       const path = file ?? given.judgments;
       if (path === undefined || (file && given.judgments))
         throw new InputError('name one file of judgments, as in --judgments results/judgments.csv.');
       const { evaluateFile } = await import('../../operations/results/read-judgments.ts');
-      const { renderExploration, renderTables } = await import('../../../core/report/terminal.ts');
+      const { readableEvaluation } = await import('../print/results.ts');
       const { evaluation, remarks } = await evaluateFile(path, given);
       if (given.out !== undefined) {
         const { exportEvaluation } = await import('../../operations/results/export.ts');
         remarks.push(`Report: ${await exportEvaluation(given.out, path, { evaluation, remarks })}`);
       }
       await printLine(
-        given.json
-          ? JSON.stringify(evaluation, null, 2)
-          : `${renderTables(evaluation)}\n\n${renderExploration(evaluation)}`,
+        given.json ? JSON.stringify(evaluation, null, 2) : readableEvaluation(evaluation, given),
       );
       for (const remark of remarks) tell(printable(remark));
     });

@@ -4,8 +4,7 @@ import { counted } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
-import type { Selection } from '../../operations/results/select-runs.ts';
-import type { RunResults } from '../../operations/results/study.ts';
+import type { Selection, studySelection } from '../../operations/results/select-runs.ts';
 import {
   ControlsSettings,
   EvaluationSettings,
@@ -14,11 +13,12 @@ import {
   SubsampleSettings,
 } from '../../runtime/settings/results.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
-import { optionsOf, withOptions } from '../options.ts';
+import { optionsOf, tablesOption, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
 import { inRecord } from '../session.ts';
 
-type Given = Selection & StoreSettings & ExportSettings & { json?: boolean };
+type Given = Selection & StoreSettings & ExportSettings & { json?: boolean; tables?: boolean };
+type Studied = Awaited<ReturnType<typeof studySelection>>;
 
 const EXPORT_HELP = `
 csv, jsonl, parquet and stata hold the rows; markdown and latex the tables. bundle is a folder of texts,
@@ -73,7 +73,7 @@ export function reportCommand(): Command {
       const { studySelection } = await import('../../operations/results/select-runs.ts');
       await writeAndPrint(await inRecord(given, (db) => studySelection(db, names, given)), given);
     });
-  return withOptions(withSelection(command, "the run's own"), viewOptions());
+  return withOptions(withSelection(command, "the run's own", tablesOption()), viewOptions());
 }
 
 export function refitCommand(): Command {
@@ -90,18 +90,21 @@ export function refitCommand(): Command {
     });
   return withOptions(
     command,
+    tablesOption(),
     optionsOf(PriceSettings, 'Prices:'),
     controlsOptions(),
     optionsOf(StoreSettings, 'Record:'),
   );
 }
 
-async function writeAndPrint(results: RunResults & { folder: string }, given: Given): Promise<void> {
+async function writeAndPrint(results: Studied, given: Given): Promise<void> {
   const { writeResults } = await import('../../operations/results/write-results.ts');
   const { printResults } = await import('../print/results.ts');
   const out = given.out ?? results.folder;
   await writeResults(out, results);
-  await printResults({ results, out }, given);
+  const [{ name }, ...others] = results.runs;
+  const named = others.length > 0 ? `${name} and ${counted(others.length, 'other run')}` : name;
+  await printResults({ name: named, results, out }, given);
 }
 
 export function exportCommand(): Command {

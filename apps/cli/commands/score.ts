@@ -31,11 +31,10 @@ import {
 } from '../../runtime/settings/sources.ts';
 import { BatchSettings, RunLimitSettings, SpendingSettings } from '../../runtime/settings/spending.ts';
 import { RunTradingSettings } from '../../runtime/settings/trading.ts';
-import { modelOptions, optionsOf, withOptions } from '../options.ts';
-import { tell } from '../output.ts';
+import { modelOptions, optionsOf, tablesOption, withOptions } from '../options.ts';
 import { inRecord, inSession, withProgress } from '../session.ts';
 
-type Given = RunOptions & { dryRun?: boolean; json?: boolean };
+type Given = RunOptions & { dryRun?: boolean; json?: boolean; tables?: boolean; next?: string };
 
 // Longer than a block by EDGAR, and than Tiingo's hour.
 const BACKFILL_BLOCKED_AFTER_SECONDS = 3900;
@@ -60,13 +59,11 @@ Examples:
 With DATABASE_URL, or beside \`tribunal serve\`, it submits and returns. Otherwise it does the work itself.
 The same command again resumes, and adds what has been filed since.`;
 
-const NEXT_STEPS = `
-To read these verdicts in a browser:
-  npx tribunal serve --data-dir .tribunal/example --llm-model ${SMALL_MODEL} --no-finbert
-Next, your own filings and prices:
-  npx tribunal run FILINGS_FOLDER --prices PRICES.csv --out results/mine
-and a real model, on any OpenAI-compatible server (vLLM, llama.cpp, Ollama, OpenAI): add
-  --llm-url http://localhost:8000/v1`;
+const NEXT_STEPS = `Next, open the report, or read each prediction in a browser:
+  npx tribunal serve --data-dir .tribunal/example --no-finbert \\
+    --llm-model ${SMALL_MODEL}
+Then score your own filings with a real model, on any OpenAI-compatible server:
+  npx tribunal run FILINGS_FOLDER --prices PRICES.csv --llm-url http://localhost:8000/v1`;
 
 /** What `run`, `example` and `backfill` all do. */
 async function score(paths: string[], given: Given): Promise<void> {
@@ -99,6 +96,7 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
+    tablesOption().helpGroup('Results:'),
     ...optionsOf(WindowSettings, 'Windows:'),
     ...optionsOf(
       EvaluationSettings.extend(RunTradingSettings.shape).extend(ControlsSettings.shape),
@@ -110,9 +108,9 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   ];
 }
 
-function spendingOptions(rows: string): Option[] {
+function spendingOptions(): Option[] {
   return [
-    new Option('--dry-run', `count ${rows}, calls and tokens, and score nothing`).helpGroup(
+    new Option('--dry-run', 'count disclosures, calls and tokens, and score nothing').helpGroup(
       'Before you spend:',
     ),
     ...optionsOf(RateSettings, 'Before you spend:'),
@@ -124,7 +122,7 @@ export function runCommand(): Command {
   const command = new Command('run')
     .summary('score disclosures, train the aggregator, and write the report')
     .description(
-      'Scores each disclosure with the three agents and FinBERT, labels it from the prices, trains and evaluates the aggregator, and writes predictions.csv, judgments.csv, evaluation.json and report.html.',
+      'Has the agents and FinBERT read each disclosure, tests whether their answers predict returns, and writes report.html and predictions.csv.',
     )
     .argument(
       '<input...>',
@@ -147,7 +145,7 @@ export function runCommand(): Command {
     optionsOf(ProviderSettings.extend(PriceServerSettings.shape), 'Price provider:', {
       fallbacks: { priceProvider: 'none' },
     }),
-    spendingOptions('disclosures'),
+    spendingOptions(),
   );
 }
 
@@ -163,10 +161,10 @@ export function exampleCommand(): Command {
         ...given,
         kind: 'run',
         prices: [packageFile('examples', 'prices.csv')],
+        next: NEXT_STEPS,
         notices: [ownModel ? FICTIONAL : `${FICTIONAL} ${TOO_SMALL}`],
         ...(!ownModel && { llmModel: SMALL_MODEL }),
       });
-      tell(NEXT_STEPS);
     });
   const options = scoringOptions({ out: 'results/example', dataDir: '.tribunal/example' });
   // Settings meant for real work must not send fictional rows to a desk's record, or spend on its server.
@@ -193,7 +191,7 @@ export function backfillCommand(): Command {
     command,
     optionsOf(NameSettings.extend(WaitSettings.shape), '', { fallbacks }),
     optionsOf(FilingSettings.extend(PeriodSettings.shape), 'Filings:'),
-    spendingOptions('filings'),
+    spendingOptions(),
     optionsOf(PilotSettings, 'Before you spend:'),
     optionsOf(PriceSettings.extend(ProviderSettings.shape), 'Prices:', { fallbacks }),
     optionsOf(SourceSettings, 'EDGAR and price providers:'),

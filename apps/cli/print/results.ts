@@ -1,37 +1,36 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError } from '../../../core/errors.ts';
+import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
+import { MIN_TEST_ROWS } from '../../../core/evaluation/shortfalls.ts';
+import { leadTable } from '../../../core/report/lead.ts';
 import { count, counted, dollars, duration } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
-import { renderSummary, renderTables } from '../../../core/report/terminal.ts';
+import { subsampleTables, withoutBlanks } from '../../../core/report/tables.ts';
+import {
+  renderBlocks,
+  renderExploration,
+  renderSummary,
+  renderTables,
+  renderVerdict,
+} from '../../../core/report/terminal.ts';
 import type { Trained } from '../../operations/results/select-runs.ts';
 import type { Estimated } from '../../operations/runs/estimate.ts';
 import type { Finished, Submitted } from '../../operations/runs/run.ts';
 import { printLine, tell } from '../output.ts';
 
-type Form = { json?: boolean };
+/** The test rows are the last fifth. */
+const ROWS_FOR_A_VERDICT = 5 * MIN_TEST_ROWS;
 
-/** Prints the tables and the account of every row, and fails if the run is not whole. */
-export async function printResults(
-  finished: Omit<Finished, 'name'> & { name?: string },
-  { json }: Form,
-): Promise<void> {
-  const { facts, rows, study } = finished.results;
+/** `next` is a command's own advice on what to do after it. */
+type Form = { json?: boolean; tables?: boolean; next?: string };
+
+/** Prints the verdict, the account of every row and what to do next, and fails if the run is not whole. */
+export async function printResults(finished: Finished, form: Form): Promise<void> {
+  const { facts, rows } = finished.results;
   const out = resolve(finished.out);
-  const closing = [
-    ...facts.notices.map(printable),
-    renderSummary(facts, rows),
-    '',
-    ...(finished.name ? [`Name:        ${finished.name}`] : []),
-    `Predictions: ${join(out, 'predictions.csv')}`,
-    `Report:      ${join(out, 'report.html')}`,
-  ].join('\n');
-  if (json) {
-    await printLine((await readFile(join(out, 'evaluation.json'), 'utf8')).trimEnd());
-    tell(closing);
-  } else {
-    await printLine(`${renderTables(study.evaluation, facts)}\n\n${closing}`);
-  }
+  if (form.json) await printLine((await readFile(join(out, 'evaluation.json'), 'utf8')).trimEnd());
+  await (form.json ? tell : printLine)(closingSummary(finished, form));
   if (facts.incomplete)
     throw new InputError(
       `the results are incomplete; run the same command again once this is mended: ${facts.incomplete}`,
@@ -40,6 +39,49 @@ export async function printResults(
     throw new InputError('nothing was found to score; check the firms, dates, forms and items.');
   if (rows.length === 0)
     throw new InputError(`no disclosure could be scored; ${join(out, 'unscored.csv')} says why.`);
+}
+
+export function closingSummary({ name, out, results }: Finished, { json, tables, next }: Form): string {
+  const { facts, rows, study } = results;
+  const { evaluation } = study;
+  return renderBlocks([
+    tables && !json ? renderTables(evaluation, facts) : null,
+    renderVerdict(evaluation, facts),
+    // Whoever gave --by asked for this table.
+    ...(tables ? [] : subsampleTables(evaluation).map(withoutBlanks)),
+    [...facts.notices.map(printable), renderSummary(facts, rows, Boolean(json || tables))].join('\n'),
+    [
+      `Name:        ${name}`,
+      `Predictions: ${resolve(out, 'predictions.csv')}`,
+      `Report:      ${resolve(out, 'report.html')}`,
+      next ?? nextStep(results, Boolean(json || tables)),
+    ].join('\n'),
+  ]);
+}
+
+function nextStep({ facts, rows, study }: Finished['results'], hasDetail: boolean): string {
+  const { labelled } = study.evaluation.rows;
+  if (facts.incomplete) return 'Next, mend what is named above, and run the same command again.';
+  if (rows.length === 0) return 'Next, check your input: unscored.csv lists each row that was left out.';
+  if (labelled === 0) return 'Next, read the predictions. To test them, give prices that cover these rows.';
+  if (study.evaluation.split.test < MIN_TEST_ROWS)
+    return `Next, open the report. A verdict takes about ${count(ROWS_FOR_A_VERDICT)} rows with a return.`;
+  return `Next, open the report.${hasDetail ? '' : ' To print its tables here, add --tables.'}`;
+}
+
+/** `evaluate` may write no report, so its summary holds the main table. */
+export function readableEvaluation(evaluation: Evaluation, { tables }: Form): string {
+  const verdict = renderVerdict(evaluation);
+  return renderBlocks(
+    tables
+      ? [renderTables(evaluation), renderExploration(evaluation), verdict]
+      : [
+          verdict,
+          leadTable(evaluation),
+          ...subsampleTables(evaluation).map(withoutBlanks),
+          'Next, add --tables to print every table, or --out DIR to write the report.',
+        ],
+  );
 }
 
 export async function printSubmitted({ status, gaps }: Submitted, { json }: Form): Promise<void> {
@@ -87,11 +129,11 @@ export function printEstimate({ estimate, budget, serverBudget }: Estimated, { j
 
 export function printTrained(
   { results, version, promoted }: Trained,
-  { json, promote }: Form & { promote?: boolean },
+  { json, tables, promote }: Form & { promote?: boolean },
 ): Promise<void> {
   const { facts, rows, study } = results;
   const { target } = facts;
-  tell(renderSummary(facts, rows));
+  tell(renderSummary(facts, rows, Boolean(json || tables)));
   if (version === null)
     throw new InputError(`no aggregator was trained. ${study.evaluation.reasons.no_aggregator}`);
   if (promote && !promoted) {
@@ -103,6 +145,10 @@ export function printTrained(
   return printLine(
     json
       ? JSON.stringify({ version, target, promoted, ...study.evaluation })
-      : `${renderTables(study.evaluation, facts)}\n\nStored as version ${version}, for the ${target} return. ${next}`,
+      : renderBlocks([
+          tables ? renderTables(study.evaluation, facts) : null,
+          renderVerdict(study.evaluation, facts),
+          `Stored as version ${version}, for the ${target} return. ${next}`,
+        ]),
   );
 }

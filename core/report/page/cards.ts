@@ -14,7 +14,7 @@ import { count, counted, figure, signedFigure, signedPercent } from '../numbers.
 import { note } from './blocks.ts';
 import { type Content, html, type Markup } from './html.ts';
 
-const MAX_PREDICTIONS = 100;
+const MAX_PREDICTIONS = 10;
 
 const SAMPLE_NAMES: Record<Sample, string> = {
   train: 'training row, not a forecast',

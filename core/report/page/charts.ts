@@ -5,9 +5,9 @@ import type { AggregatorMethod } from '../../aggregator/aggregator.ts';
 import type { Estimate } from '../../evaluation/estimate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
 import { entriesOf } from '../../panel/records.ts';
-import { allEstimates } from '../exploratory-blocks.ts';
-import { methodName, regimeNames } from '../names.ts';
+import { methodName } from '../names.ts';
 import { count, counted } from '../numbers.ts';
+import { regimeNamesOf } from '../tables.ts';
 import { drawing, html, type Markup } from './html.ts';
 
 /** Near a phone's width, so that the lettering is as legible there as in half of a wide page. */
@@ -53,7 +53,7 @@ interface Mark {
 
 /** The tone baseline's true name can be of any length, so it is left to the tables. */
 export function methodsChart(evaluation: Evaluation): Markup | null {
-  const marks = allEstimates(evaluation).flatMap(([method, estimate]) =>
+  const marks = entriesOf(evaluation.methods).flatMap(([method, estimate]) =>
     markOf(estimate, method === evaluation.choice?.method ? 'other' : 'faint', {
       name: method === 'finbert' ? 'Tone baseline' : methodName(method),
     }),
@@ -78,7 +78,8 @@ export function methodsChart(evaluation: Evaluation): Markup | null {
   });
 }
 
-export function regimesChart({ methods_by_regime: regimes, aggregator, agents }: Evaluation): Markup | null {
+export function regimesChart(evaluation: Evaluation): Markup | null {
+  const { methods_by_regime: regimes, aggregator } = evaluation;
   const series = [
     ['other', 'majority_vote'],
     ...(aggregator ? [['main', 'aggregator'] as const] : []),
@@ -86,7 +87,7 @@ export function regimesChart({ methods_by_regime: regimes, aggregator, agents }:
   const marks = entriesOf(regimes).flatMap(([regime, estimates]) =>
     series.flatMap(([colour, method]) => {
       const estimate = estimates[method];
-      const group = `${regimeNames(agents)[regime]}\n${counted(estimate?.n ?? 0, 'row')}`;
+      const group = `${regimeNamesOf(evaluation)[regime]}\n${counted(estimate?.n ?? 0, 'row')}`;
       return estimate ? markOf(estimate, colour, { group, method }) : [];
     }),
   );

@@ -6,18 +6,21 @@ import type { ScoredRow } from '../../evaluation/scored-row.ts';
 import { agentsOf, agentsOfKind } from '../../setup.ts';
 import { type Account, accountOf } from '../account.ts';
 import { departuresOf } from '../departures.ts';
-import {
-  type Block,
-  liveTable,
-  portfolioBlock,
-  targetTable,
-  uncertaintyBlocks,
-} from '../exploratory-blocks.ts';
+import { liveTable, portfolioBlock, targetTable, uncertaintyBlocks } from '../exploratory-blocks.ts';
+import { leadTable } from '../lead.ts';
 import { targetMeaning } from '../names.ts';
 import { counted, inWords } from '../numbers.ts';
-import type { RunFacts } from '../run-facts.ts';
+import type { Finbert, RunFacts } from '../run-facts.ts';
 import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from '../statements.ts';
-import { coefficientTables, resultTables, splitTable } from '../tables.ts';
+import {
+  type Block,
+  coefficientTables,
+  isMeasured,
+  resultBlocks,
+  splitTable,
+  whyUnmeasured,
+  withoutBlanks,
+} from '../tables.ts';
 import { choiceStatement, EXPLORATORY, verdictDetails } from '../verdict-statements.ts';
 import { note, notice, statement, table } from './blocks.ts';
 import { latestPredictions, patternExamples } from './cards.ts';
@@ -28,7 +31,7 @@ import { setupSection } from './setup.ts';
 import { STYLE } from './style.ts';
 
 const NO_LIVE_RECORD =
-  'None of these rows was predicted before its return began, so everything above is a backtest. "tribunal report --live" adds the live runs.';
+  'None of these rows was predicted before its return began, so this report is a backtest. "tribunal report --live" adds the live runs.';
 
 export interface Section {
   id: string;
@@ -54,11 +57,11 @@ export function renderReport(results: Results): string {
   const voters = agentsOfKind(facts.setup, 'voter').length;
   const departures = departuresOf(facts, account, evaluation).map((text) => html`<li>${text}</li>\n`);
   const sections: Section[] = [
-    { id: 'rows', title: 'Every row', body: rowsSection(results, account) },
+    { id: 'rows', title: 'What became of every row', body: rowsSection(results, account) },
     { id: 'results', title: "The paper's tables", body: resultsSection(results), exploratory: true },
     {
       id: 'uncertainty',
-      title: 'Is it real?',
+      title: 'Could it be luck?',
       body: uncertaintySection(evaluation, facts),
       exploratory: true,
     },
@@ -70,19 +73,35 @@ export function renderReport(results: Results): string {
       body: block(liveTable(evaluation) ?? NO_LIVE_RECORD),
       exploratory: true,
     },
-    { id: 'aggregator', title: 'Aggregators', body: aggregatorSection(evaluation, rows) },
+    { id: 'aggregator', title: 'How the answers are combined', body: aggregatorSection(evaluation, rows) },
     { id: 'departures', title: 'Departures from the paper', body: html`<ul>${departures}</ul>` },
     { id: 'setup', title: 'Set-up', body: setupSection(facts) },
-    { id: 'predictions', title: 'Predictions', body: latestPredictions(rows, study) },
+    { id: 'predictions', title: 'The latest predictions', body: latestPredictions(rows, study) },
   ];
-  const lead = `${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}${voters < agents ? `, with ${counted(voters, 'voter')} among them` : ''}. Up means that ${targetMeaning(facts.target)} is above 0.`;
-  return renderPage(evaluation, openingNotices(results, account), lead, sections);
+  const about = `${counted(rows.length, 'disclosure')} judged by ${inWords(agents)} ${agents === 1 ? 'agent' : 'agents'}${voters < agents ? `, with ${counted(voters, 'voter')} among them` : ''}. Up means that ${targetMeaning(facts.target)} is above 0.`;
+  const brief = accountStatements(facts, account, false).map(({ text }) => text);
+  const lead = [
+    statement({ text: about, details: brief }),
+    html`<p><a href="#rows">See the details.</a></p>`,
+  ];
+  return renderPage(
+    evaluation,
+    { notices: openingNotices(results, account), lead, finbert: facts.finbert },
+    sections,
+  );
 }
 
+interface Opening {
+  notices: string[];
+  /** What was studied. */
+  lead: Content;
+  finbert?: Finbert;
+}
+
+/** The verdict, one chart and one table, and then the sections, folded. */
 export function renderPage(
   evaluation: Evaluation,
-  notices: string[],
-  lead: string,
+  { notices, lead, finbert }: Opening,
   sections: Section[],
 ): string {
   return html`<!doctype html>
@@ -99,8 +118,9 @@ export function renderPage(
 <h1>Tribunal report</h1>
 ${verdictBlock(evaluation)}
 ${notices.map(notice)}
-<p class="faint">${lead} ${EXPLORATORY}</p>
-<nav>${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
+${leadFigures(evaluation, finbert)}
+<div class="note">${lead}</div>
+${note(EXPLORATORY)}
 </header>
 <main>
 ${sections.map(section)}
@@ -117,9 +137,17 @@ function securityPolicy(): string {
   return `default-src 'none'; style-src 'sha256-${style}'; base-uri 'none'; form-action 'none'`;
 }
 
+function leadFigures(evaluation: Evaluation, finbert?: Finbert): Content {
+  const figures = leadTable(evaluation, finbert);
+  return (
+    figures !== null && html`<div class="pair">${methodsChart(evaluation)}<div>${block(figures)}</div></div>`
+  );
+}
+
+/** The id is inside the fold, because a browser unfolds what holds the target of a link. */
 function section({ id, title, body, exploratory }: Section): Content {
   const tag = exploratory === true && html` <small>exploratory</small>`;
-  return html`<section id="${id}">\n<h2>${title}${tag}</h2>\n${body}</section>\n`;
+  return html`<details class="part"><summary><h2>${title}${tag}</h2></summary>\n<section id="${id}">\n${body}</section></details>\n`;
 }
 
 function verdictBlock(evaluation: Evaluation): Content {
@@ -140,12 +168,7 @@ function rowsSection({ facts, study: { evaluation } }: Results, account: Account
 }
 
 function resultsSection({ facts, rows, study: { evaluation } }: Results): Content {
-  const tables = resultTables(evaluation, facts.finbert);
-  const lead =
-    tables.length > 0
-      ? 'Every figure comes from the test rows, which training never saw. Guessing has a balanced accuracy of 0.500.'
-      : 'There are no test rows, so nothing was measured.';
-  return [statement({ text: lead }), tables.map(table), patternExamples(evaluation, rows)];
+  return [resultBlocks(evaluation, facts.finbert).map(block), patternExamples(evaluation, rows)];
 }
 
 function aggregatorSection(evaluation: Evaluation, rows: ScoredRow[]): Content {
@@ -159,8 +182,8 @@ function aggregatorSection(evaluation: Evaluation, rows: ScoredRow[]): Content {
 }
 
 export function uncertaintySection(evaluation: Evaluation, { finbert }: Partial<RunFacts>): Content {
-  if (evaluation.split.test === 0) return block('There are no test rows.');
-  const charts = [methodsChart, regimesChart, calibrationChart, timeChart].map((draw) => draw(evaluation));
+  if (!isMeasured(evaluation)) return block(whyUnmeasured(evaluation));
+  const charts = [regimesChart, calibrationChart, timeChart].map((draw) => draw(evaluation));
   return [
     charts.some(Boolean) && html`<div class="pair">${charts}</div>\n`,
     uncertaintyBlocks(evaluation, finbert).map(block),
@@ -170,7 +193,7 @@ export function uncertaintySection(evaluation: Evaluation, { finbert }: Partial<
 function driftSections({ drift, facts, rows }: Results): Section[] {
   if (!drift || !facts.windows) return [];
   const body = driftSection(drift, facts.windows, rows.length);
-  return [{ id: 'drift', title: 'Around the event', body, exploratory: true }];
+  return [{ id: 'drift', title: 'Returns around the event', body, exploratory: true }];
 }
 
 export function tradingSection(evaluation: Evaluation): Content {
@@ -179,11 +202,12 @@ export function tradingSection(evaluation: Evaluation): Content {
     block(targetTable(evaluation)),
     typeof figures === 'string'
       ? block(figures)
-      : html`<div class="pair"><div>${table(figures)}</div>${curve}</div>`,
+      : html`<div class="pair"><div>${block(figures)}</div>${curve}</div>`,
   ];
 }
 
 export function block(content: Block): Content {
-  if (content === null) return null;
-  return typeof content === 'string' ? statement({ text: content }) : table(content);
+  const shown = withoutBlanks(content);
+  if (shown === null) return null;
+  return typeof shown === 'string' ? statement({ text: shown }) : table(shown);
 }

@@ -16,7 +16,7 @@ export const STYLE = html`
 }
 * { box-sizing: border-box; }
 body {
-  max-width: 62rem; margin: 0 auto; padding: 2.5rem 1.25rem 4rem; overflow-wrap: anywhere;
+  max-width: 62rem; margin: 0 auto; padding: 1.5rem 1.25rem 4rem; overflow-wrap: anywhere;
   background: var(--page); color: var(--ink); font: 1rem/1.55 system-ui, sans-serif;
 }
 h1, h2 { font-family: Charter, Georgia, serif; line-height: 1.2; }
@@ -41,10 +41,18 @@ thead th { color: var(--faint); font-size: .8125rem; font-weight: 600; vertical-
 tbody th { min-width: 7.25em; overflow-wrap: anywhere; font-weight: 400; }
 tbody tr { border-top: 1px solid var(--rule); }
 .card { margin: .75rem 0; padding: .85rem 1rem; break-inside: avoid; }
-#verdict { margin: 1rem 0; border-left: 4px solid var(--accent); }
-.headline { font: 600 1.4rem/1.3 Charter, Georgia, serif; }
+#verdict { margin: .75rem 0; padding: .5rem 1rem; border-left: 4px solid var(--accent); }
+#verdict p { margin: .25rem 0; }
+#verdict p + p, #verdict ~ .notice { font-size: .875rem; }
+details.part { border-top: 1px solid var(--rule); }
+.part > summary { padding: .6rem 0; }
+details.part > summary > h2 { display: inline; margin: 0; padding: 0; border: 0; font-size: 1.15rem; }
+.part > section { padding-bottom: 1.5rem; scroll-margin-top: 3.5rem; }
+.headline { font: 600 1.3rem/1.3 Charter, Georgia, serif; }
 h2 small { margin-left: .4rem; color: var(--faint); font: .8125rem system-ui, sans-serif; white-space: nowrap; }
 .pair { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 1.5rem; }
+.pair table { font-size: .8125rem; }
+.pair :is(th, td) { padding-inline: .6rem; }
 .pair figure { display: flex; flex-direction: column; justify-content: space-between; }
 .plot { display: block; width: 100%; height: auto; margin-top: .5rem; overflow: visible; font-size: 12px; }
 .legend { display: flex; flex-wrap: wrap; gap: 0 1rem; }
@@ -62,10 +70,14 @@ dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .35r
 dd { margin: 0; }
 summary { padding: .25rem 0; color: var(--accent); cursor: pointer; }
 pre { margin: .25rem 0 .75rem; padding: .85rem 1rem; white-space: pre-wrap; font-size: .8125rem; }
+@media print {
+  details::details-content { content-visibility: visible; }
+  summary { list-style: none; break-after: avoid; }
+}
 @media (max-width: 42rem) {
   body { padding: 1.5rem .85rem 3rem; }
-  table, thead th { font-size: .75rem; }
-  th, td { padding: .45rem .35rem; }
+  table, .pair table, thead th { font-size: .75rem; }
+  th, td, .pair :is(th, td) { padding: .45rem .35rem; }
   .panel, .pair, dl { grid-template-columns: minmax(0, 1fr); gap: 0; }
   dd { margin-bottom: .5rem; }
 }

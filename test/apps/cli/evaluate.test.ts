@@ -39,9 +39,9 @@ test.each([
   expect(JSON.parse(stdout)).toEqual(evaluate(rows).evaluation);
 });
 
-test('without --json it prints the tables, and says what it left out', async () => {
+test('with --tables it prints the tables, and says what it left out', async () => {
   const withoutFinbert = csv().replace(/,\w+$/gm, '');
-  const { code, stdout, stderr } = await evaluating(`${withoutFinbert}row-0,,NA,1,1,1,1,1,1\n`);
+  const { code, stdout, stderr } = await evaluating(`${withoutFinbert}row-0,,NA,1,1,1,1,1,1\n`, '--tables');
   expect(code).toBe(0);
   expect(stdout).toMatch(/Table 1\. Each method on 16 test rows.*FinBERT is left out.*Table 2.*Table 3/s);
   expect(stderr).toMatch(/want of a return: 1 row.*1 row with an earlier row's id/s);

@@ -28,7 +28,7 @@ const textOf = (results) => DomUtils.textContent(parseDocument(renderReport(resu
 
 describe('a panel with a measure, a judge and an overall agent', () => {
   const rows = withExtras(plain, (row, at) => ({
-    climate_score: at % 10 === 0 ? null : Number(row.return > 0),
+    climate_score: at % 10 === 9 ? null : Number(row.return > 0),
     '<i>size</i>': at % 7,
   })).map((row, at) => ({
     ...row,
@@ -149,6 +149,8 @@ describe('a voter without a view', () => {
       expect(contributionsOf(aggregator, rows[4].judgments).risk).toBe(0);
     const text = textOf({ facts: runFacts(), rows, study });
     expect(text).toContain('The risk agent has no view on 200 of 400 scored rows.');
+    expect(text).toContain('All with a view agree');
+    expect(text).not.toContain('All three agree');
     expect(text).toContain('RiskNo view');
     expect(text).not.toMatch(/Risk neutral\s+0\.00/);
   });

@@ -85,7 +85,7 @@ describe.each([
     expect(text).toContain(`${(200 * agents.length).toLocaleString('en-US')} judgments`);
     expect(text).toContain(`The panel is ${agents.join(', ')}.`);
     for (const name of names) expect(text).toContain(`${name}, trained`);
-    expect(text.match(/ · adds /g)).toHaveLength(100 * agents.length);
+    expect(text.match(/ · adds /g)).toHaveLength(10 * agents.length);
     expect(text).not.toMatch(/three|2-1 split|undefined|NaN/);
   });
 });

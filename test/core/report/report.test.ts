@@ -114,11 +114,12 @@ describe('the report', () => {
     expect(renderTables(evaluation)).toMatch(new RegExp(cells.join('[ │]+')));
   });
 
-  test('lists the latest hundred predictions, each with three rationales', () => {
+  test('lists the latest ten predictions, each with three rationales', () => {
     const cards = textOf(DomUtils.getElementById('predictions', reportOf(rows)), 'article');
-    expect(cards).toHaveLength(100);
+    expect(cards).toHaveLength(10);
     expect(cards[0]).toMatch(/row-149.*test row.*performance view.*guidance view.*risk view/s);
-    expect(cards[99]).toMatch(/row-50.*training row, not a forecast/s);
+    const few = textOf(reportOf(rows.slice(0, 40)), 'article');
+    expect(few.at(-1)).toMatch(/row-30.*development row, not a forecast/s);
   });
 
   test('calls only a real FinBERT by that name', () => {
@@ -154,7 +155,7 @@ describe('the report', () => {
     const hash = createHash('sha256').update(textOf(page, 'style')[0]).digest('base64');
     const policy = elements(page, 'meta').find((meta) => meta.attribs['http-equiv']).attribs.content;
     expect(policy).toContain(`default-src 'none'; style-src 'sha256-${hash}';`);
-    expect(elements(page, 'a').map((link) => link.attribs.href[0])).toEqual(Array(9).fill('#'));
+    expect(elements(page, 'a').map((link) => link.attribs.href[0])).toEqual(['#']);
   });
 });
 
