@@ -63,7 +63,7 @@ function adviceOn(name: string, known: string[], program: Command): string {
     gap <= Math.max(2, wanted.length / 3)
       ? known.filter((other) => gapTo(other) === gap)
       : known.filter((other) => `-${flagNameOf(other)}-`.includes(`-${wanted}-`));
-  if (likely.length === 0) return 'remove it, or see `tribunal COMMAND --help` for those that exist';
+  if (likely.length === 0) return 'remove it, or see docs/flags.md for those that exist';
   return `you may mean ${likely.join(' or ')}`;
 }
 

@@ -13,6 +13,7 @@ import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
 import { toneCommand } from './commands/tone.ts';
 import { tryCommand } from './commands/try.ts';
+import { withShortHelp } from './help.ts';
 import { blameLines, loadSettings } from './load-settings.ts';
 import { tell } from './output.ts';
 
@@ -40,7 +41,7 @@ export function createProgram(): Command {
     'Set up:': [initCommand(program), doctorCommand(), migrateCommand()],
   };
   for (const [heading, commands] of Object.entries(groups))
-    for (const command of commands) program.addCommand(command.helpGroup(heading));
+    for (const command of commands) program.addCommand(withShortHelp(command).helpGroup(heading));
 
   program.hook('preSubcommand', (_, command) => {
     if (command.name() !== 'init') blameLines(command, loadSettings(program, process.env));

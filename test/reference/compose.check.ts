@@ -92,7 +92,7 @@ test('the CLI knows every variable, and takes the commands of the GPU services',
     ['gpu', 'paper', 'host'].map((variant) => servicesOf(VARIANTS[variant])),
   );
   const ours = variants.flatMap(Object.entries).filter(([, { build }]) => build);
-  const { stdout: help } = await tribunal(['serve', '--help']);
+  const { stdout: help } = await tribunal(['serve', '--help-all']);
   const named = (EXAMPLE + ours.flatMap(([, { environment }]) => Object.keys(environment)).join()).match(
     /TRIBUNAL_\w+/g,
   );
