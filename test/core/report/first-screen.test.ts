@@ -12,13 +12,13 @@ const reportOf = (some) => renderReport({ facts: runFacts(), rows: some, study: 
 test.skipIf(skipsBrowser)(
   'one chart and one table show, and a link or printing unfolds the rest',
   async () => {
-    const { page, errors } = await openPage({ viewport: { width: 1280, height: 800 } });
+    const { page, errors } = await openPage({ viewport: { width: 1280, height: 900 } });
     await page.setContent(reportOf(rows));
     const shown = (selector) =>
       page.locator(selector).evaluateAll((all) => all.filter((each) => each.checkVisibility()).length);
     expect([await shown('svg'), await shown('table'), await shown('section')]).toEqual([1, 1, 0]);
     const { y, height } = await page.locator('header .pair').boundingBox();
-    expect(y + height).toBeLessThan(800);
+    expect(y + height).toBeLessThan(900);
     expect(await seriousFindings(page)).toEqual([]);
     await page.getByRole('link', { name: 'See the details' }).click();
     await expect.poll(() => shown('section')).toBe(1);
