@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { isWhole, type TimedKind } from '../../core/schedule.ts';
@@ -71,11 +72,25 @@ export async function runOnce(
 /** The embedded record has no workers but those of a resident process. */
 async function mustHoldRoles({ session, settings }: Scheduler): Promise<boolean> {
   const { db, log } = session.pipeline;
-  if ((await listLiveWorkers(db)).some(({ resident }) => resident)) return false;
+  if ((await listLiveWorkers(db)).some(({ resident, host }) => resident && !hasDied(host))) return false;
   if (settings.databaseUrl)
     log.warn('no worker is running, and nothing is scored until `tribunal worker` is');
   else log.info('no worker is running, so the scheduler does the scoring itself');
   return !settings.databaseUrl;
+}
+
+/** A killed process stays listed for some seconds, and its supervisor starts the next one sooner than that. */
+function hasDied(worker: string): boolean {
+  const [host, pid] = worker.split(':');
+  if (host !== hostname()) return false;
+  // This process has no role yet. In a container it has the number of the one before it.
+  if (Number(pid) === process.pid) return true;
+  try {
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
 }
 
 /** Waits while live work moves; with the roles here, also for FinBERT and prices, which nobody else would do. */

@@ -103,3 +103,20 @@ test('--once fails when the feed does', async () => {
     true,
   ]);
 });
+
+test('a scheduler that is killed and started again at once still does the scoring', async () => {
+  const site = await installation({ store: 'embedded' });
+  mkdirSync(join(site.folder, 'inbox'));
+  const args = ['scheduler', '--watch-folder', 'inbox', '--settle', '0.1'];
+  const killed = site.start(args);
+  await until(() => killed.output.stderr.includes('scheduler ready'));
+  killed.child.kill('SIGKILL');
+  await killed.done;
+  site.write('inbox/new.jsonl', releases(1));
+  const again = site.start(args);
+  await until(() => again.output.stderr.includes('scheduler ready'));
+  expect(again.output.stderr).toContain('does the scoring itself');
+  await until(() => again.output.stderr.includes('1 disclosure scored'));
+  again.child.kill('SIGTERM');
+  expect((await again.done).code).toBe(0);
+});
