@@ -76,7 +76,9 @@ export async function setFeedState(
   const { db, log } = session.pipeline;
   const { name, round } = await currentRound(db);
   if ((round?.feed ?? 'read') === feed && (round?.feedCause ?? null) === feedCause) return;
-  await touchPollRound(db, round?.name ?? (await freeName(db, name)), { feed, feedCause });
+  // An outage that has ended counts as a try, or the review would show nothing of it.
+  const tries = (round?.tries ?? 1) + Number(round?.feed === 'failed' && feed !== 'failed');
+  await touchPollRound(db, round?.name ?? (await freeName(db, name)), { feed, feedCause, tries });
   if (feedCause) log.error({ cause: feedCause }, 'the poll failed, and will be tried again');
   else log.info('the latest filings are read again');
 }

@@ -101,7 +101,7 @@ function failuresTable(periods: Named[]): Table {
     ],
     rows: periods.map(({ month, failures }) => [month, ...Object.values(failures).map(count)]),
     notes: [
-      'A round counts as it stands now, and is undelivered while its webhook lacks a call. A late row was predicted after its return began.',
+      'A round counts as it stands now, and is undelivered while its webhook lacks a call. One that got over an outage of the feed counts as retried. A late row was predicted after its return began.',
     ],
   };
 }

@@ -115,6 +115,7 @@ test("a week with a restart, an outage and late filings signals each once, and h
   expect(live.server.probes).toHaveLength(probes);
   expect(rounds.filter(({ status }) => !['complete', 'nothing_filed'].includes(status))).toEqual([]);
   expect(receiver.calls.filter(({ status }) => status === 'feed_failed')).toHaveLength(1);
+  expect(rounds.filter(({ tries }) => tries > 1)).toMatchObject([{ name: 'poll-2024-05-09', tries: 2 }]);
   expect(['06', '07'].map((day) => live.summary(`nightly-2024-05-${day}`).missed)).toEqual([1, 0]);
 
   const held = ['07', '08', '09', '10'].flatMap(positions);
