@@ -9,6 +9,8 @@ import { loadTexts, storeTexts } from '../runs/texts.ts';
 export interface Analysis extends WindowChoice {
   dictionary?: (Dictionary & { name: string }) | undefined;
   settings?: Partial<Settings>;
+  /** What a new run has where `settings` is silent. It changes no run that exists. */
+  settingsIfNew?: Partial<Settings>;
   /** Headers of the input's own columns, which the combined aggregator may use. */
   features?: string[] | undefined;
   /** A run without this mark has no combined aggregator and no trained dictionary, so that its numbers stand. */

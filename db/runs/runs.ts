@@ -1,5 +1,6 @@
 import { and, desc, eq, inArray, isNotNull, lt, ne, type SQL, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../../core/errors.ts';
+import { settingsFrom } from '../../core/evaluation/settings.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import { modelKey } from '../../core/market/event-windows.ts';
 import { isDayTarget } from '../../core/market/target.ts';
@@ -96,7 +97,7 @@ async function analysisFor(tx: Queries, wanted: NewRun): Promise<string | null> 
   const earlier = same ?? (analysis.features ? undefined : repeats);
   const stored: Analysis = earlier
     ? await loadAnalysis(tx, earlier.analysis)
-    : { combines: true, settings: DEFAULT_RULES };
+    : { combines: true, settings: settingsFrom(analysis.settingsIfNew ?? {}, DEFAULT_RULES) };
   return storeAnalysis(tx, withStored(stored, analysis));
 }
 

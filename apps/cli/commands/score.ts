@@ -80,6 +80,17 @@ async function score(paths: string[], given: Given): Promise<void> {
   await ('status' in outcome ? printSubmitted(outcome, options) : printResults(outcome, options));
 }
 
+/** Sets the scheduler's variables apart from the flags, since only a new run takes them. */
+function takeDeskVariables(command: Command): void {
+  const given = command.opts();
+  given.deskVariables = {};
+  for (const name of Object.keys(RunTradingSettings.shape)) {
+    if (command.getOptionValueSource(name) !== 'env') continue;
+    given.deskVariables[name] = given[name];
+    delete given[name];
+  }
+}
+
 /** It changes no limit, and makes no record for files where there is none. */
 async function dryRun({ files, prompts }: Plan, given: RunOptions): Promise<Estimated> {
   const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
@@ -137,6 +148,7 @@ export function runCommand(): Command {
           message.replace(/argument 'input'/, '$&; name it before --prices, which takes every path after it'),
         ),
     })
+    .hook('preAction', takeDeskVariables)
     .action((paths: string[], given: Given) => score(paths, { ...given, kind: 'run' }));
   return withOptions(
     command,
@@ -180,6 +192,7 @@ export function backfillCommand(): Command {
     .description('Submits a scoring job: the filings of some firms and dates from EDGAR, or your own files.')
     .argument('[input...]', 'files or folders, as for `run`')
     .addHelpText('after', BACKFILL_EXAMPLES)
+    .hook('preAction', takeDeskVariables)
     .action(async (paths: string[], given: Given) => {
       // The firms of a config file are the scheduler's universe. Files, or firms that are typed, replace them.
       const configured = FIRM_SETTINGS.filter((name) => command.getOptionValueSource(name) !== 'cli');

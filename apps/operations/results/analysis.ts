@@ -29,6 +29,8 @@ export interface AnalysisOptions extends Partial<TradingSettings>, WindowSetting
   feature?: string[] | undefined;
   costBps?: number | undefined;
   modelReleased?: ReleaseDates | undefined;
+  /** The trading settings that came from variables, and not from flags. */
+  deskVariables?: Partial<TradingSettings>;
 }
 
 export function settingsIn({
@@ -47,7 +49,14 @@ export async function readAnalysis(flags: AnalysisOptions): Promise<Analysis> {
   const dictionary =
     path === undefined ? undefined : { ...(await readDictionary(path)), name: basename(path) };
   const features = flags.feature && [...new Set(flags.feature)];
-  return { dictionary, settings: settingsIn(flags), features, ...(await readWindowChoice(flags)) };
+  const settingsIfNew = settingsIn(flags.deskVariables ?? {});
+  return {
+    dictionary,
+    settings: settingsIn(flags),
+    settingsIfNew,
+    features,
+    ...(await readWindowChoice(flags)),
+  };
 }
 
 /** Whether it would give the combined aggregator another word list or other features than the run's own. */

@@ -48,7 +48,7 @@ function assumed(variable?: null): {
   };
 }
 
-/** A run that is being scored takes the desk's variables. */
+/** A new run takes the desk's variables. One that exists is changed only by flags. */
 export const RunTradingSettings = z.object(assumed());
 /** A report takes only flags, so that a variable that is meant for the scheduler moves no finished run's numbers. */
 export const ReportTradingSettings = z.object(assumed(null));
