@@ -1,6 +1,12 @@
 /** What providers ask for a batch, as a share of their usual prices. */
 export const BATCH_SHARE = 0.5;
 
+/**
+ * A batch usually costs less than it reserves, so what is left of a limit would go in ever smaller batches, each of
+ * which may take a day. One that a run's limit cuts to less than this share of that limit is not sent.
+ */
+const LEAST_CUT_BATCH = 0.05;
+
 /** Dollars for a million tokens. */
 export interface TokenPrices {
   inputPrice: number;
@@ -57,6 +63,7 @@ export type Shortfall =
 export function affordable(
   costs: number[],
   balances: Balance[],
+  batched = false,
 ): { count: number; shortfall: Shortfall | null } {
   let taken = 0;
   for (const [count, cost] of costs.entries()) {
@@ -67,6 +74,8 @@ export function affordable(
       return [{ of, limit, awaits: over <= inFlight + taken + inBatches ? 'batches' : null }];
     });
     const shortfall = shortfalls.find(({ awaits }) => awaits === null) ?? shortfalls[0];
+    if (batched && shortfall?.of === 'run' && taken < shortfall.limit * LEAST_CUT_BATCH)
+      return { count: 0, shortfall: { ...shortfall, awaits: null } };
     if (shortfall) return { count, shortfall };
     taken += cost;
   }
@@ -79,16 +88,15 @@ export function exactDollars(value: number): string {
   return value.toLocaleString('en-US', { style: 'currency', currency: 'USD', ...digits });
 }
 
-const AT_RUN_LIMIT = 'its next call could pass its limit';
 const DAILY_LIMIT = 'the daily limit';
 
 /** Follows "The spending was stopped, because". */
-export function atRunLimit(name: string, limit: number): string {
-  return `${AT_RUN_LIMIT} of ${exactDollars(limit)}; go on with \`tribunal resume ${name} --max-cost DOLLARS\`, or give its own command a higher --max-cost.`;
+export function atRunLimit(name: string, limit: number, next: 'call' | 'batch'): string {
+  return `its next ${next} could pass its limit of ${exactDollars(limit)}; go on with \`tribunal resume ${name} --max-cost DOLLARS\`, or give its own command a higher --max-cost.`;
 }
 
 export function isAtRunLimit(halted: string | null): boolean {
-  return halted?.startsWith(AT_RUN_LIMIT) ?? false;
+  return /^its next (call|batch) could pass its limit/.test(halted ?? '');
 }
 
 /** Follows "waits on". */

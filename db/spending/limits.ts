@@ -56,12 +56,18 @@ export async function countAffordable(
   return affordable(
     calls.map((call) => costOf(call, prices, batched)),
     balances,
+    batched,
   );
 }
 
-export async function haltAtLimit(tx: Queries, run: number, limit: number): Promise<void> {
+export async function haltAtLimit(
+  tx: Queries,
+  run: number,
+  limit: number,
+  next: 'call' | 'batch' = 'call',
+): Promise<void> {
   const [row] = await tx.select({ name: runs.name }).from(runs).where(eq(runs.id, run));
-  await haltRun(tx, run, atRunLimit(row?.name as string, limit));
+  await haltRun(tx, run, atRunLimit(row?.name as string, limit, next));
 }
 
 export async function haltRun(db: Queries, run: number, cause: string): Promise<void> {

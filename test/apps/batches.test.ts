@@ -131,7 +131,7 @@ test('the limit holds at half price, and the rest can be asked the ordinary way'
   server.calls.length = 0;
   await backfill('b', releases(4), [...PRICES, '--batch', '--max-cost', '3']);
   const { spending, halted } = await reaches('b', 'paused');
-  expect(halted).toContain('--max-cost');
+  expect(halted).toMatch(/next batch could pass its limit.*--max-cost/);
   expect(spending.dollars).toBeCloseTo(costOf(server), 6);
   expect([spending.dollars <= 3, spending.dollars > 2]).toEqual([true, true]);
   await backfill('b', releases(4), ['--max-cost', 'none']);

@@ -119,7 +119,7 @@ export class BatchSender {
     else if (shortfall?.awaits === null) {
       if (shortfall.of !== 'run') return atDailyLimit(shortfall, this.spec.name);
       const isIdle = (await listBatches(db, { run })).length === 0 && !(await hasWorkInHand(db, run));
-      if (isIdle) await haltAtLimit(db, run, shortfall.limit);
+      if (isIdle) await haltAtLimit(db, run, shortfall.limit, 'batch');
     }
     return null;
   }

@@ -49,3 +49,12 @@ test("a batch fits a file and the provider's queue", () => {
     4, 3, 1, 0, 1,
   ]);
 });
+
+test("the last twentieth of a run's limit is not spent in ever smaller batches", () => {
+  const sent = (requests, spent, of = 'run') =>
+    affordable(Array(requests).fill(1), [{ of, limit: 100, spent, inFlight: 0, inBatches: 0 }], true);
+  expect(sent(50, 90).count).toBe(10);
+  expect(sent(50, 97)).toEqual({ count: 0, shortfall: { of: 'run', limit: 100, awaits: null } });
+  expect(sent(3, 97)).toEqual({ count: 3, shortfall: null });
+  expect(sent(50, 97, 'day').count).toBe(3);
+});
