@@ -1,3 +1,4 @@
+import { BEFORE_OPEN, formatNewYork } from '../market/time.ts';
 import {
   type Candidate,
   countNotTraded,
@@ -19,6 +20,8 @@ export interface Backtest extends Portfolio {
   not_traded: NotTraded;
   /** Rows with no release time, which could not be held to the schedule. */
   untimed: number;
+  /** Of the rows that are too late, those known only as before the open. Absent if there are none. */
+  before_open?: number;
 }
 
 /** Trades the test rows of the tradable return as the desk would have. */
@@ -38,9 +41,15 @@ export function backtestOf(
     ...position,
     return: (position.leans.at(-1) ?? position).row.return,
   }));
+  const leans = positions.flatMap((position) => position.leans);
+  const beforeOpen = leans.filter(
+    ({ reason, row }) =>
+      reason === 'too_late' && formatNewYork(row.releasedAt as number).includes(BEFORE_OPEN),
+  ).length;
   const portfolio = {
     n: test.length,
-    not_traded: countNotTraded(positions.flatMap(({ leans }) => leans)),
+    not_traded: countNotTraded(leans),
+    ...(beforeOpen > 0 && { before_open: beforeOpen }),
     untimed: candidates.filter(({ releasedAt }) => releasedAt === undefined).length,
     ...portfolioOf(positions, settings.cost_bps),
   };

@@ -11,7 +11,7 @@ import { methodName } from './names.ts';
 import { count, counted, figure, range, ratio, signedFigure, signedPercent } from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
 import { fewerRowsNotes, type Table } from './tables.ts';
-import { notTradedStatement, rulesStatement } from './trading-statements.ts';
+import { beforeOpenStatement, notTradedStatement, rulesStatement } from './trading-statements.ts';
 
 /** A table or a sentence, or null where there is nothing to show. */
 export type Block = Table | string | null;
@@ -211,6 +211,7 @@ export function portfolioBlock({ portfolio, settings, reasons }: Evaluation): Ta
     notes: [
       `${counted(positions, 'position')} on ${count(days_traded)} of ${counted(days, 'trading day')}, each from the open to the close. Each side has half the capital; an empty side stays in cash. Every purchase and sale costs ${counted(settings.cost_bps, 'basis point')} (--cost-bps); borrowing is free, and rows without prices are not traded.`,
       `${rulesStatement(rulesOf(settings))} ${notTradedStatement(not_traded, 'test row')}`,
+      ...(portfolio.before_open ? [beforeOpenStatement(portfolio.before_open)] : []),
       ...(settings.schedule && untimed > 0
         ? [`Taken to be in time, for want of a released_at with a time zone: ${counted(untimed, 'row')}.`]
         : []),

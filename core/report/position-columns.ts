@@ -5,7 +5,7 @@ import type { Column } from './columns.ts';
 
 /** The same in the backtest's file, the live desk's and the webhook. */
 export const POSITION_COLUMNS: Column<Position>[] = [
-  ['date', ({ date }) => date, 'text'],
+  ['date', ({ date }) => date],
   ['ticker', ({ ticker }) => ticker],
   ['position', ({ side }) => side, 'text'],
   ['reason', ({ reason }) => reason, 'text'],
@@ -13,7 +13,7 @@ export const POSITION_COLUMNS: Column<Position>[] = [
   ['threshold', ({ threshold }) => threshold],
   ['id', ({ row }) => row.id],
   ['disclosures', ({ leans }) => leans.length, 'number'],
-  ['cut_off', ({ cutOff }) => formatNewYork(cutOff), 'text'],
+  ['cut_off', ({ cutOff }) => formatNewYork(cutOff)],
 ];
 
 export const BACKTEST_COLUMNS: Column<SettledPosition>[] = [

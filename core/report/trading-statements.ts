@@ -1,3 +1,4 @@
+import { BEFORE_OPEN } from '../market/time.ts';
 import { entriesOf } from '../panel/records.ts';
 import { NO_TRADE_REASONS, type NotTraded } from '../trading/positions.ts';
 import type { TradingRules } from '../trading/rules.ts';
@@ -20,4 +21,8 @@ export function notTradedStatement(counts: NotTraded, noun: string): string {
   const total = held.reduce((sum, [, n]) => sum + n, 0);
   const parts = held.map(([reason, n]) => `${count(n)} ${NO_TRADE_REASONS[reason]}`);
   return `${counted(total, noun)} ${total === 1 ? 'was' : 'were'} not traded: ${parts.join('; ')}.`;
+}
+
+export function beforeOpenStatement(rows: number): string {
+  return `A release that is known only as "before the open" (bmo) counts as ${BEFORE_OPEN}, which is after the cut-off. That left out ${counted(rows, 'test row')}. Give their exact times, or give --poll 1 to assume that every release before the open came in time.`;
 }

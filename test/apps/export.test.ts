@@ -57,7 +57,7 @@ test('every format holds the rows of the result files, and the bundle reproduces
   expect(server.calls).toHaveLength(asked.length);
   const read = (...path) => readFileSync(join(...path), 'utf8');
 
-  for (const table of ['predictions', 'judgments', 'unscored']) {
+  for (const table of ['predictions', 'judgments', 'unscored', 'positions']) {
     expect(read(out, `${table}.csv`)).toBe(file(`${table}.csv`));
     const lines = jsonLines(read(out, `${table}.jsonl`));
     const asCell = (value) => String(value ?? '').replace(/^=/, "'=");
@@ -65,7 +65,7 @@ test('every format holds the rows of the result files, and the bundle reproduces
       csv(`${table}.csv`).map(Object.entries),
     );
     const typed = (name, value) =>
-      value && /(released_at|_date|_released)$/.test(name) ? new Date(value) : value;
+      value && /(released_at|cut_off|^date|_date|_released)$/.test(name) ? new Date(value) : value;
     expect(
       await parquetReadObjects({ file: await asyncBufferFromFile(join(out, `${table}.parquet`)) }),
     ).toEqual(

@@ -2,7 +2,7 @@ import { type ParquetWriteOptions, parquetWriteBuffer } from 'hyparquet-writer';
 import type { Column } from '../../../core/report/columns.ts';
 import { type StataKind, stataFile } from '../../../core/report/stata.ts';
 import type { RunResults } from './study.ts';
-import { csvChunks, tableFiles } from './write-results.ts';
+import { csvChunks, positionsFile, tableFiles } from './write-results.ts';
 
 type SchemaElement = NonNullable<ParquetWriteOptions['schema']>[number];
 type Storage = Pick<SchemaElement, 'type' | 'converted_type'>;
@@ -12,8 +12,8 @@ const DOUBLE: Storage = { type: 'DOUBLE' };
 /** By name and not by value, so that a column keeps its type in an export where it is empty. The first match counts. */
 const STORAGE: [name: RegExp, storage: Storage][] = [
   [/^own_return$/, TEXT],
-  [/^released_at$/, { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' }],
-  [/_(date|released)$/, { type: 'INT32', converted_type: 'DATE' }],
+  [/^(released_at|cut_off)$/, { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' }],
+  [/^date$|_(date|released)$/, { type: 'INT32', converted_type: 'DATE' }],
   [/^tokens_/, { type: 'INT32' }],
   [/(probability|return|benchmark|tone|threshold|baseline|bps)$/, DOUBLE],
 ];
@@ -22,12 +22,16 @@ const STATA_KINDS: Record<string, StataKind> = { UTF8: 'text', DATE: 'day', TIME
 
 const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet, stata };
 
-/** The three tables of rows that `run` writes, in one format. */
+/** The tables that `run` writes, in one format. */
 export function rowFiles(
   format: keyof typeof WRITERS,
   results: RunResults,
 ): Record<string, Iterable<string | Uint8Array>> {
-  return tableFiles<string | Uint8Array>(results, format === 'stata' ? 'dta' : format, WRITERS[format]);
+  const [extension, write] = [format === 'stata' ? 'dta' : format, WRITERS[format]];
+  return {
+    ...tableFiles<string | Uint8Array>(results, extension, write),
+    [`positions.${extension}`]: positionsFile<string | Uint8Array>(results, write),
+  };
 }
 
 function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {

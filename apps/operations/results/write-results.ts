@@ -45,7 +45,7 @@ export async function writeResults(outDir: string, results: Results): Promise<vo
   try {
     await writeWhole(outDir, {
       ...tableFiles(results, 'csv', csvChunks),
-      'positions.csv': csvChunks(BACKTEST_COLUMNS, inFileOrder(results.study.positions)),
+      'positions.csv': positionsFile(results, csvChunks),
       'evaluation.json': [evaluationJson(results)],
       'report.html': [renderReport(results)],
     });
@@ -58,6 +58,10 @@ export async function writeResults(outDir: string, results: Results): Promise<vo
 }
 
 type TableWriter<Chunk> = <Row>(columns: Column<Row>[], rows: Row[]) => Iterable<Chunk>;
+
+export function positionsFile<Chunk>({ study }: Results, write: TableWriter<Chunk>): Iterable<Chunk> {
+  return write(BACKTEST_COLUMNS, inFileOrder(study.positions));
+}
 
 /** The three tables of rows, by their files' names. */
 export function tableFiles<Chunk>(

@@ -1,12 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parquetReadObjects } from 'hyparquet';
 import { expect, test } from 'vitest';
 import { rowFiles } from '../../../apps/operations/results/export-rows.ts';
 import { evaluateFile } from '../../../apps/operations/results/read-judgments.ts';
 import { writeResults } from '../../../apps/operations/results/write-results.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
 import { settingsFrom } from '../../../core/evaluation/settings.ts';
-import { instantAt, NEW_YORK } from '../../../core/market/time.ts';
+import { BEFORE_OPEN, instantAt, NEW_YORK } from '../../../core/market/time.ts';
 import { portfolioBlock } from '../../../core/report/exploratory-blocks.ts';
 import { DEFAULT_RULES } from '../../../core/trading/rules.ts';
 import { scratchFolder } from '../../support/cli.ts';
@@ -41,6 +42,18 @@ test('the backtest trades only what the schedule could have scored, and says wha
   expect(studied({ dead_band: 0.5 }).evaluation.portfolio).toMatchObject({ positions: 0, days_traded: 0 });
 });
 
+test('rows that are known only as before the open are said to be left out, with the way to trade them', () => {
+  const vague = rows.map((row, at) => ({
+    ...row,
+    form: '8-K',
+    releasedAt: instantAt(day(at), BEFORE_OPEN, NEW_YORK),
+  }));
+  const notesOf = (rules) => portfolioBlock(evaluate(vague, settingsFrom(rules)).evaluation).notes.join(' ');
+  expect(notesOf(DEFAULT_RULES)).toMatch(/\(bmo\) counts as 09:29:59.* left out 10 test rows.*--poll 1/);
+  expect(notesOf({ schedule: { poll_seconds: 1 } })).not.toMatch(/bmo|too late/);
+  expect(studied(DEFAULT_RULES).evaluation.portfolio).not.toHaveProperty('before_open');
+});
+
 test('settings without the rules trade every row, and the rules move nothing but the portfolio', () => {
   const { portfolio, settings, ...rest } = studied({ cost_bps: 10 }).evaluation;
   expect([portfolio.positions, settings]).toEqual([10, { cost_bps: 10, model_released: {} }]);
@@ -60,6 +73,14 @@ test.each([
   const positions = readCsv(join(folder, 'positions.csv'));
   expect(positions.filter(({ position }) => position !== 'no_trade')).toHaveLength(traded);
   expect(positions[0]).toMatchObject({ date: day(40), id: 'row-40', position: 'short', return: '-0.02' });
+  const [{ buffer }] = rowFiles('parquet', results)['positions.parquet'];
+  const [exported] = await parquetReadObjects({ file: buffer });
+  expect(exported).toMatchObject({
+    date: new Date(day(40)),
+    cut_off: new Date(positions[0].cut_off),
+    position: 'short',
+    return: -0.02,
+  });
 });
 
 test("a file's rules may be a spreadsheet's, but not mixed or absurd, and unknown times are counted", async () => {
