@@ -20,7 +20,7 @@ import {
 } from './numbers.ts';
 import type { Finbert } from './run-facts.ts';
 import { type Block, fewerRowsNotes, isMeasured, type Table, withoutBlanks } from './tables.ts';
-import { notTradedStatement, rulesStatement } from './trading-statements.ts';
+import { beforeOpenStatement, notTradedStatement, rulesStatement } from './trading-statements.ts';
 
 export function uncertaintyBlocks(evaluation: Evaluation, finbert?: Finbert): Block[] {
   if (!isMeasured(evaluation)) return [];
@@ -228,6 +228,7 @@ export function portfolioBlock({ portfolio, settings, reasons }: Evaluation): Ta
     notes: [
       `${counted(positions, 'position')} on ${count(days_traded)} of ${counted(days, 'trading day')}, each from the open to the close. Each side has half the capital; an empty side stays in cash. Every purchase and sale costs ${counted(settings.cost_bps, 'basis point')} (--cost-bps); borrowing is free, and rows without prices are not traded.`,
       `${rulesStatement(rulesOf(settings))} ${notTradedStatement(not_traded, 'test row')}`,
+      ...(portfolio.before_open ? [beforeOpenStatement(portfolio.before_open)] : []),
       ...(settings.schedule && untimed > 0
         ? [`Taken to be in time, for want of a released_at with a time zone: ${counted(untimed, 'row')}.`]
         : []),
