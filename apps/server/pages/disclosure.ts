@@ -20,15 +20,15 @@ import { findSentenceTones } from '../../../db/results/sentence-tones.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
 import { viewsFor } from '../../../workers/stages/agent/inputs.ts';
-import { phrasePattern } from '../../operations/results/find-verdicts.ts';
+import { phrasePattern } from '../../operations/results/find-predictions.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';
 import { Ticker } from '../route.ts';
 import { sendPage } from './frame.ts';
 import { markedText } from './marked-text.ts';
 import { labelChip, moment } from './parts.ts';
-import { judgmentCards, returnsCard, verdictCard } from './verdict-cards.ts';
-import { Phrase } from './verdict-search.ts';
+import { judgmentCards, predictionCard, returnsCard } from './prediction-cards.ts';
+import { Phrase } from './prediction-search.ts';
 
 /** More than nearly any 8-K. The rest is a download away. */
 const SHOWN_CHARACTERS = 250_000;
@@ -75,9 +75,9 @@ export function disclosurePage({ db, specs }: Pipeline): Router {
       const rest = evidence.text.length - shown.length;
       sendPage(response, {
         title: `${row.ticker ?? 'No ticker'} · ${row.id}`,
-        section: 'Verdicts',
+        section: 'Predictions',
         body: html`${heading(row)}
-<div class="summary">${verdictCard(row)}${returnsCard(row)}</div>
+<div class="summary">${predictionCard(row)}${returnsCard(row)}</div>
 <h2>The judgments</h2>
 ${judgmentCards(row)}
 <h2>Prompts and replies</h2>

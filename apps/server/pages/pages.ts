@@ -17,9 +17,9 @@ import { evaluationPage } from './evaluation.ts';
 import { sendOutcome, sendPage } from './frame.ts';
 import { newBackfillPage } from './new-backfill.ts';
 import { emptyState, problem, sentence } from './parts.ts';
+import { predictionsDownload } from './prediction-search.ts';
+import { predictionsPage } from './predictions.ts';
 import { reviewPage } from './review.ts';
-import { verdictsDownload } from './verdict-search.ts';
-import { verdictsPage } from './verdicts.ts';
 
 export function pages(session: Session, intake: Intake, statuses: RecentStatuses): Router {
   const { pipeline, lifetime } = session;
@@ -32,7 +32,7 @@ export function pages(session: Session, intake: Intake, statuses: RecentStatuses
       if (request.method === 'GET') response.locals.holdups = await listHoldups(pipeline);
       next();
     })
-    .use(verdictsPage(pipeline), verdictsDownload(db), disclosurePage(pipeline))
+    .use(predictionsPage(pipeline), predictionsDownload(db), disclosurePage(pipeline))
     .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
     .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
     .use(reviewPage(db))
@@ -51,7 +51,7 @@ function showFailure(log: Logger): ErrorRequestHandler {
     response.status(status).removeHeader('Content-Disposition');
     if (request.method === 'POST') return sendOutcome(response, problem(message));
     const title = status === 404 ? 'Not found' : 'This page cannot be shown';
-    const advice = html`${sentence(message)} <a href="/">Go to the verdicts</a>`;
+    const advice = html`${sentence(message)} <a href="/">Go to the predictions</a>`;
     sendPage(response, { title, body: [html`<h1>${title}</h1>`, emptyState(advice)] });
   };
 }

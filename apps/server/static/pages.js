@@ -60,11 +60,11 @@ async function post(form, button) {
 /** Goes on with a search that ran out of time, until the page is full or the record has ended. */
 async function fill() {
   for (let link = one('[data-fill]'); link; link = one('[data-fill]')) {
-    if (all('#verdicts tbody').length >= Number(link.dataset.fill)) return;
+    if (all('#predictions tbody').length >= Number(link.dataset.fill)) return;
     link.setAttribute('aria-busy', 'true');
     const page = await load(link.getAttribute('href'));
     if (!page) return link.removeAttribute('aria-busy');
-    one('#verdicts').append(...all('#verdicts tbody', page));
+    one('#predictions').append(...all('#predictions tbody', page));
     one('#ending').replaceChildren(...one('#ending', page).childNodes);
   }
 }
@@ -91,14 +91,14 @@ one('.filters')?.addEventListener('formdata', ({ formData }) => {
   for (const [name, value] of [...formData]) if (value === '') formData.delete(name);
 });
 
-one('#verdicts')?.addEventListener('click', ({ target }) => {
+one('#predictions')?.addEventListener('click', ({ target }) => {
   if (!target.closest('a') && getSelection().isCollapsed) target.closest('tbody')?.querySelector('a').click();
 });
 
 addEventListener('keydown', (event) => {
   const { key, target, ctrlKey, metaKey, altKey } = event;
   if (ctrlKey || metaKey || altKey || target.matches('input, select')) return;
-  const rows = all('#verdicts a');
+  const rows = all('#predictions a');
   const at = rows.indexOf(target);
   const next = { '/': one('#q'), j: rows[at + 1], k: rows[at - 1] }[key];
   if (!next) return;

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { phrasePattern } from '../../../apps/operations/results/find-verdicts.ts';
+import { phrasePattern } from '../../../apps/operations/results/find-predictions.ts';
 import { workloadOfRows } from '../../../apps/operations/runs/estimate.ts';
 import { openPosted } from '../../../apps/operations/runs/posted-rows.ts';
 import { forCallers } from '../../../apps/server/advice.ts';

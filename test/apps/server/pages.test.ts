@@ -18,7 +18,7 @@ const agreeing = () => completion({ label: 'positive' });
 const button = (page, name) => page.getByRole('button', { name, exact: true });
 const link = (page, name) => page.getByRole('link', { name, exact: true });
 const shown = (page, text) => page.getByText(text).first().waitFor();
-const listed = (page) => page.locator('#verdicts tbody b bdi').allTextContents();
+const listed = (page) => page.locator('#predictions tbody b bdi').allTextContents();
 
 // The steps share a cluster and a browser, since starting those costs more than all of them.
 test.skipIf(skipsBrowser)(
@@ -151,7 +151,7 @@ async function filters(page, { database }) {
     return listed(page);
   };
   expect(await found('run=may&from=2024-05-01')).toEqual(['ZZQB', 'ZZQA']);
-  expect(await page.locator('#verdicts tbody').last().textContent()).toContain('+10.00%');
+  expect(await page.locator('#predictions tbody').last().textContent()).toContain('+10.00%');
   await checkLooks(page);
   expect(await found('run=may&item=5.02')).toEqual(['ZZQB']);
   expect(await found('ticker=zzqb,zzqc&to=2024-05-01')).toEqual(['ZZQC']);
@@ -177,7 +177,7 @@ async function filters(page, { database }) {
   await page.getByLabel('Agents').selectOption('Any disagreement');
   await button(page, 'Filter').click();
   await page.waitForURL('**/?run=own&q=revenue+FELL&agents=disagreement');
-  expect(await page.locator('#verdicts mark').allTextContents()).toEqual(['Revenue fell']);
+  expect(await page.locator('#predictions mark').allTextContents()).toEqual(['Revenue fell']);
   const [download] = await Promise.all([page.waitForEvent('download'), link(page, 'Download CSV').click()]);
   expect(parseCsv(readFileSync(await download.path(), 'utf8'))).toMatchObject([
     { id: "'=1+1<script>", risk_label: 'negative', risk_rationale: `'${RATIONALE}` },
@@ -206,12 +206,12 @@ async function readsHostileText(page, { server }) {
 
 async function evaluates(page, { command, folder }) {
   const versions = async () =>
-    parseCsv(await (await page.request.get(new URL('/verdicts.csv?run=own', page.url()).href)).text()).map(
+    parseCsv(await (await page.request.get(new URL('/predictions.csv?run=own', page.url()).href)).text()).map(
       (row) => row.aggregator,
     );
   await link(page, 'Evaluation').click();
   await page.locator('.report #verdict').waitFor();
-  // An aggregator that is trained and promoted later makes none of this run's verdicts.
+  // An aggregator that is trained and promoted later makes none of this run's predictions.
   await page.getByLabel('Target').selectOption('following');
   await button(page, 'Train on own').click();
   await button(page, 'Promote version 2').click();

@@ -12,7 +12,7 @@ import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.t
 const MOST_ROWS_PER_SCAN = 5000;
 const SCAN_GROWTH = 4;
 
-export interface VerdictSearch extends PredictionFilter {
+export interface PredictionSearch extends PredictionFilter {
   item?: string | undefined;
   /** From `phrasePattern`. */
   pattern?: string | undefined;
@@ -20,7 +20,7 @@ export interface VerdictSearch extends PredictionFilter {
   regimes?: Regime[] | undefined;
 }
 
-export interface VerdictPage {
+export interface PredictionPage {
   /** `excerpt` is the text around the pattern's match. */
   rows: (PredictedRow & { excerpt: string | undefined })[];
   /** The last row that was looked at, from which to go on. Null once there is no other. */
@@ -48,14 +48,14 @@ export function phrasePattern(phrase: string): string {
 }
 
 /**
- * The latest verdicts that fit. An index for texts or labels would slow all scoring, so rows are tested in turn,
+ * The latest predictions that fit. An index for texts or labels would slow all scoring, so rows are tested in turn,
  * until `limit` are found or the time is up.
  */
-export async function findVerdicts(
+export async function findPredictions(
   db: Queries,
-  search: VerdictSearch,
+  search: PredictionSearch,
   { limit, patienceMs }: { limit: number; patienceMs: number },
-): Promise<VerdictPage> {
+): Promise<PredictionPage> {
   const { pattern, regimes } = search;
   const fits = ({ matchAt, judgments }: Candidate): boolean =>
     matchAt > 0 && (!regimes || (judgments !== null && regimes.includes(regimeOf(judgments))));

@@ -10,7 +10,11 @@ import { periodOf } from '../../../db/results/prediction-pages.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
 import { pageOfRuns } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
-import { findVerdicts, phrasePattern, type VerdictSearch } from '../../operations/results/find-verdicts.ts';
+import {
+  findPredictions,
+  type PredictionSearch,
+  phrasePattern,
+} from '../../operations/results/find-predictions.ts';
 import { csvChunks } from '../../operations/results/write-results.ts';
 import { predictionFilter } from '../filters.ts';
 import { Day, Item, Ticker } from '../route.ts';
@@ -23,8 +27,8 @@ const BATCH = { limit: 500, patienceMs: 1000 };
 
 export const Phrase = z.string().max(200);
 
-/** The address of the verdicts, and of their download. */
-export const VerdictQuery = z
+/** The address of the predictions, and of their download. */
+export const PredictionQuery = z
   .strictObject({
     q: Phrase,
     ticker: listOf(Ticker, 500),
@@ -41,8 +45,8 @@ export const VerdictQuery = z
 /** The rows of one study: a run, or all live runs. Unless the address names one, it is that of the newest run. */
 export async function searchOf(
   db: Queries,
-  query: z.output<typeof VerdictQuery>,
-): Promise<VerdictSearch & { study: string; roster: Roster }> {
+  query: z.output<typeof PredictionQuery>,
+): Promise<PredictionSearch & { study: string; roster: Roster }> {
   const [newest] = await pageOfRuns(db, { limit: 1, ...(query.run === LIVE && { kinds: ['live'] }) });
   const study = query.run ?? (newest && newest.kind !== 'live' ? newest.name : LIVE);
   const filter = await predictionFilter(
@@ -79,10 +83,10 @@ function columnsFor(roster: Roster): Column<PredictedRow>[] {
 }
 
 /** A failure midway breaks the connection, so that a part never passes for the whole. */
-export function verdictsDownload(db: Queries): Router {
-  return Router().get('/verdicts.csv', async (request, response) => {
-    const search = await searchOf(db, VerdictQuery.parse(filled(Object.entries(request.query))));
-    response.set('Cache-Control', 'no-store').attachment('verdicts.csv');
+export function predictionsDownload(db: Queries): Router {
+  return Router().get(['/predictions.csv', '/verdicts.csv'], async (request, response) => {
+    const search = await searchOf(db, PredictionQuery.parse(filled(Object.entries(request.query))));
+    response.set('Cache-Control', 'no-store').attachment('predictions.csv');
     await pipeline(
       allMatches(db, search, () => response.destroyed),
       response,
@@ -92,13 +96,13 @@ export function verdictsDownload(db: Queries): Router {
 
 async function* allMatches(
   db: Queries,
-  search: VerdictSearch & { roster: Roster },
+  search: PredictionSearch & { roster: Roster },
   isLeft: () => boolean,
 ): AsyncGenerator<string> {
   const columns = columnsFor(search.roster);
   yield* csvChunks(columns, []);
   for (let { after } = search; !isLeft(); ) {
-    const { rows, reached } = await findVerdicts(db, { ...search, after }, BATCH);
+    const { rows, reached } = await findPredictions(db, { ...search, after }, BATCH);
     const [_header, ...chunks] = csvChunks(columns, rows);
     yield* chunks;
     if (!reached) return;

@@ -9,7 +9,7 @@ import { figure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { awaitsFit, pageOfRuns, type Run } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
-import { findVerdicts, type VerdictPage } from '../../operations/results/find-verdicts.ts';
+import { findPredictions, type PredictionPage } from '../../operations/results/find-predictions.ts';
 import { faultsIn } from '../failures.ts';
 import { cursorOf } from '../paging.ts';
 import { disclosurePath, pathWith, runPath } from '../paths.ts';
@@ -27,7 +27,7 @@ import {
   select,
   signedReturn,
 } from './parts.ts';
-import { LIVE, searchOf, VerdictQuery } from './verdict-search.ts';
+import { LIVE, PredictionQuery, searchOf } from './prediction-search.ts';
 
 const PAGE = { limit: 50, patienceMs: 80 };
 const OFFERED_RUNS = 100;
@@ -41,11 +41,11 @@ const SAMPLE_TAGS: Record<string, string> = {
 
 type Given = Record<string, string | undefined>;
 
-export function verdictsPage({ db, specs }: Pipeline): Router {
+export function predictionsPage({ db, specs }: Pipeline): Router {
   return Router().get('/', async (request, response) => {
     // Mail and chat programs add these to a link.
     const given = filled(Object.entries(request.query).filter(([name]) => !name.startsWith('utm_')));
-    const { data: query, error } = VerdictQuery.safeParse(given);
+    const { data: query, error } = PredictionQuery.safeParse(given);
     const search = await searchOf(db, query ?? { run: given.run });
     const runs = await pageOfRuns(db, { kinds: ['run', 'backfill'], limit: OFFERED_RUNS });
     // Links name the study, so that a newer run does not change what the next page lists.
@@ -54,15 +54,15 @@ export function verdictsPage({ db, specs }: Pipeline): Router {
     const isMasked = run !== undefined && (await specs.setup(db, run.setup)).mask !== undefined;
     const show = (results: Content): void =>
       sendPage(response, {
-        title: 'Verdicts',
-        section: 'Verdicts',
+        title: 'Predictions',
+        section: 'Predictions',
         body: [heading(pinned, run, isMasked, !error), filters(pinned, runs, search.roster), results],
       });
     if (error) {
       response.status(400);
       return show(problem(faultsIn(error)));
     }
-    const page = await findVerdicts(db, search, PAGE);
+    const page = await findPredictions(db, search, PAGE);
     const rows = page.rows.map((row) => listed(row, search.roster, given.q, search.pattern));
     show([list(search.roster, rows), ending(page, pinned)]);
   });
@@ -77,8 +77,8 @@ function heading(
   const scope = run
     ? html`Of <a href="${runPath(run.name)}">${run.name}</a>, for the ${run.target} return, newest first.${isMasked && ' Names, tickers and dates were masked.'}${awaitsFit(run) && ' Its aggregator is fitted when its work ends.'}`
     : 'Of the live runs, as they were served, newest first.';
-  return html`<div class="heading"><div><h1>Verdicts</h1><p class="faint">${scope}</p></div>
-${isValid && html`<a class="button" href="${pathWith('/verdicts.csv', given)}" download>Download CSV</a>`}</div>`;
+  return html`<div class="heading"><div><h1>Predictions</h1><p class="faint">${scope}</p></div>
+${isValid && html`<a class="button" href="${pathWith('/predictions.csv', given)}" download>Download CSV</a>`}</div>`;
 }
 
 function filters(given: Given & { run: string }, runs: Run[], roster: Roster): Markup {
@@ -105,15 +105,15 @@ ${field('agents', 'Agents', select('agents', agreements, given.agents))}
 }
 
 function list(roster: Roster, rows: Markup[]): Markup {
-  const head = ['Disclosure', 'Verdict', ...roster.map(({ agent }) => agentName(agent)), 'Return'];
-  return html`<table id="verdicts" class="list" aria-label="Verdicts">
+  const head = ['Disclosure', 'Prediction', ...roster.map(({ agent }) => agentName(agent)), 'Return'];
+  return html`<table id="predictions" class="list" aria-label="Predictions">
 <thead><tr>${head.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
 ${rows}</table>`;
 }
 
 /** A body of its own, to hold the line with the search's match too. */
 function listed(
-  row: VerdictPage['rows'][number],
+  row: PredictionPage['rows'][number],
   roster: Roster,
   q: string | undefined,
   pattern: string | undefined,
@@ -147,12 +147,12 @@ function opinion(panelist: Panelist | undefined, answer: Measured | undefined): 
 }
 
 /** A search that ran out of time says so, and the script follows its link until the page is full. */
-function ending({ rows, reached }: VerdictPage, given: Given): Markup {
+function ending({ rows, reached }: PredictionPage, given: Given): Markup {
   const end = (content: Content): Markup => html`<div id="ending" role="status">${content}</div>`;
   if (reached) {
     const next = pathWith('/', { ...given, cursor: cursorOf(reached) });
     if (rows.length === PAGE.limit)
-      return end(html`<a class="button" rel="next" href="${next}">Older verdicts</a>`);
+      return end(html`<a class="button" rel="next" href="${next}">Older predictions</a>`);
     return end(html`<span>Searched back to ${moment(reached[0])} so far.</span>
 <a class="button" rel="next" href="${next}" data-fill="${String(PAGE.limit)}">Search further back</a>`);
   }
@@ -166,7 +166,7 @@ function ending({ rows, reached }: VerdictPage, given: Given): Markup {
     );
   return end(
     emptyState(
-      html`Nothing has been scored here yet. <a href="/backfills/new">Start a backfill</a> from EDGAR or from your own files, and its verdicts will appear here.`,
+      html`Nothing has been scored here yet. <a href="/backfills/new">Start a backfill</a> from EDGAR or from your own files, and its predictions will appear here.`,
     ),
   );
 }

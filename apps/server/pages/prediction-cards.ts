@@ -20,7 +20,7 @@ const SAMPLE_MEANINGS: Record<string, string> = {
   later: 'It is not a live forecast.',
 };
 
-export function verdictCard({
+export function predictionCard({
   served: { aggregator, sample },
   version,
   judgments,
@@ -44,7 +44,7 @@ export function verdictCard({
   const rule = aggregator
     ? html`<a href="/evaluation#versions">Aggregator ${String(version)}</a> says up above ${figure(thresholdOf(aggregator))}.`
     : html`The vote is up when its sum is above 0. A probability needs a <a href="/evaluation#versions">trained aggregator</a>.`;
-  return html`<section class="card"><h2>Verdict</h2>
+  return html`<section class="card"><h2>Prediction</h2>
 <p class="ruling">${directionMark(up)} <span>${probability === null ? 'by the confidence vote' : `P(up) ${figure(probability)}`}</span>
 <span class="chip">${flags.includes('no_judgment') ? 'A judgment is missing' : regimeNames(agentsIn(judgments))[regimeOf(judgments)]}</span></p>
 <p class="note">${rule} ${SAMPLE_MEANINGS[sample] ?? ''}</p>
