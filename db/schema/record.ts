@@ -11,6 +11,7 @@ import {
 } from 'drizzle-orm/pg-core';
 import type { Aggregator } from '../../core/aggregator/aggregator.ts';
 import type { Disclosure, Flag, Source, TickerSource } from '../../core/disclosure/disclosure.ts';
+import type { Part } from '../../core/evaluation/split.ts';
 import type { Terms } from '../../core/judgment/terms.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import type { Join } from '../../core/report/controls.ts';
@@ -154,6 +155,10 @@ export const members = tribunal.table(
     outcomes: jsonb().$type<Outcomes>(),
     /** The ticker behind the outcomes' benchmark returns. */
     benchmark: text(),
+    /** Its part of the split, while its run has no aggregator. Null is `later`. */
+    sample: text().$type<Part>(),
+    /** Its rationales were asked for, though its run goes without. */
+    rationales: boolean().notNull().default(false),
   },
   (table) => [
     primaryKey({ columns: [table.run, table.position] }),
