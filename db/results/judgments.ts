@@ -52,7 +52,9 @@ export async function dropProvisional(tx: Queries, setup: string, disclosures: n
 export function loadNeeds(
   db: Queries,
   asked: (Subject & { key: string | null; isJudged: boolean })[],
-): Promise<{ answered: boolean; askedInVain: boolean; rationale: boolean; isLive: boolean }[]> {
+): Promise<
+  { answered: boolean; hasLabel: boolean; askedInVain: boolean; rationale: boolean; isLive: boolean }[]
+> {
   const keys = asked.map(({ key }) => key ?? '');
   const judged = asked.map(({ isJudged }) => Number(isJudged));
   return rowsOf(
@@ -61,11 +63,12 @@ export function loadNeeds(
       select wanted.rationale, wanted."isLive",
         exists (select from ${answers} a where a.key = question.key
           and (a.rationale is not null or not wanted.rationale)) as answered,
+        exists (select from ${answers} where key = question.key) as "hasLabel",
         exists (select from ${answers} where key = question.key || ${PROVISIONAL}) as "askedInVain"
       from ${subjectList(asked)}
       join unnest(${array(keys, 'text')}, ${array(judged, 'bigint')})
         with ordinality question(key, judged, position) using (position), lateral (
-        select question.judged = 1 or coalesce(bool_or(run.rationales), true) as rationale,
+        select question.judged = 1 or coalesce(bool_or(run.rationales or m.rationales), true) as rationale,
           coalesce(bool_or(run.kind = 'live'), false) as "isLive"
         from ${members} m join ${runs} run on run.id = m.run
         where m.disclosure = asked.disclosure and run.setup = asked.setup) wanted

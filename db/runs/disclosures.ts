@@ -72,8 +72,9 @@ export function loadStored(db: Queries, ids: number[], expressions: SQL[]): Prom
       select asked.disclosure::float8, asked.setup, asked.finbert, asked.live,
         json_build_array(${sql.join(expressions, sql`, `)}) as stored
       from (
-        select distinct m.disclosure, run.setup, run.finbert, run.aggregator, run.rationales, run.kind = 'live' as live
-        from (select disclosure, run from ${members} where disclosure = any(${array(ids, 'bigint')}) offset 0) m
+        select distinct m.disclosure, run.setup, run.finbert, run.aggregator,
+          run.rationales or m.rationales as rationales, run.kind = 'live' as live
+        from (select disclosure, run, rationales from ${members} where disclosure = any(${array(ids, 'bigint')}) offset 0) m
         join ${runs} run on run.id = m.run
       ) asked
       left join ${readings} r on r.disclosure = asked.disclosure and r.setup = asked.setup

@@ -62,7 +62,7 @@ export async function loadInputs(db: Queries, tasks: Task[], specs: Specs): Prom
     open.flatMap(({ blocks }) => (blocks.length > 1 ? blocks.map(({ key }) => key) : [])),
   );
   return plans.map(({ prompt, blocks, isJudged: _, ...input }, at) => {
-    const { answered, askedInVain, rationale } = needs[at] as (typeof needs)[number];
+    const { answered, hasLabel, askedInVain, rationale } = needs[at] as (typeof needs)[number];
     const { retried, tries } = input.task;
     return {
       ...input,
@@ -73,6 +73,8 @@ export async function loadInputs(db: Queries, tasks: Task[], specs: Specs): Prom
         stored: rationale && stored.get(key)?.rationale === null ? undefined : stored.get(key),
       })),
       hasFailedBefore: askedInVain || retried || tries > 0,
+      // A placeholder would leave the rationale missing, and the task would open again without end.
+      neutralIfUnanswered: input.neutralIfUnanswered && !hasLabel,
     };
   });
 }

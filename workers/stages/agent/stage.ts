@@ -44,7 +44,7 @@ export const agent: Stage<AgentInput, Answer | null, Host> = {
     missing: (judged: Agent[], { setup }) =>
       agentsOf(setup)
         .filter((name) => !judged.includes(name) && (name !== JUDGE || haveVoted(setup, judged)))
-        .map((name) => dueTasks.memo(memberOf(setup.agents, name), { context: name })),
+        .map((name) => agentTask(setup, name)),
   },
   load: loadInputs,
 
@@ -73,6 +73,10 @@ export const agent: Stage<AgentInput, Answer | null, Host> = {
     await storeJudgments(tx, judged);
   },
 };
+
+export function agentTask(setup: Setup, name: Agent): DueTask {
+  return dueTasks.memo(memberOf(setup.agents, name), { context: name });
+}
 
 function haveVoted(setup: Setup, judged: Agent[]): boolean {
   return agentsOfKind(setup, 'voter').every((voter) => judged.includes(voter));
