@@ -141,7 +141,8 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
         (r.cut -> 'tokensBefore')::int - (r.cut -> 'tokensAfter')::int as "tokensCut",
         ${storedAnswers(sql`m.disclosure`, sql`run.setup`)} as answers,
         tone.label as "finbertLabel", tone.tone as "finbertTone", tone.counts as "toneCounts", tone.parts as "finbertParts",
-        ${version} as version, case when ${SAMPLE_HOLDS} then p.sample else 'later' end as sample,
+        ${version} as version, case when ${SAMPLE_HOLDS} then p.sample
+          when m.version is null and run.fit is null then coalesce(m.sample, 'later') else 'later' end as sample,
         (extract(epoch from p.made_at) * 1000)::float8 as "madeAt",
         (select json_build_object('stage', stage, 'state', state, 'error', error) from ${tasks}
          where p.made_at is null and subject = coalesce(m.disclosure, m.position)

@@ -12,6 +12,7 @@ import type { Database } from '../../../db/database.ts';
 import { listAggregators } from '../../../db/results/aggregators.ts';
 import { type Analysis, loadAnalysis, withStored } from '../../../db/results/analyses.ts';
 import { giveServedExtras, type RunRow } from '../../../db/results/run-rows.ts';
+import { storeVoteSamples } from '../../../db/results/vote-samples.ts';
 import { findRun, type Run, setFit } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
@@ -93,6 +94,7 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
     const hasOtherInputs = await differsFromStored(db, run.analysis, analysis);
     const isDue = how.concludes || (run.fitRequests > 0 && isFinished && !hasOtherInputs);
     await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results, hasOtherInputs));
+    if (!results.study.aggregator) await storeVoteSamples(db, run.id, fittedRows, results.study.samples);
   }
   const live = new Set(runs.flatMap(({ kind, name }) => (kind === 'live' ? name : [])));
   for (const row of fittedRows) if (!live.has(row.run)) row.served = undefined;

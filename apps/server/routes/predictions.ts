@@ -99,7 +99,7 @@ export function predictionRoutes(db: Queries): Route[] {
         const scanned = own && (sample ? (own.fit ?? own.aggregator ?? 0) : 0);
         const found = await scanPredictions(
           db,
-          { ...filter, id, sample, version: asked ?? scanned },
+          { ...filter, id, sample, version: asked ?? scanned, isOwn: own !== undefined },
           limit + 1,
         );
         const { page, next_cursor } = pageOf(found, limit, ({ place }) => place);
