@@ -96,7 +96,7 @@ function oncePerRow<Row, Value>(calculate: (row: Row, at: number) => Value): typ
   };
 }
 
-/** The columns that `predictions.csv` and the download of verdicts both begin with. */
+/** The columns that `predictions.csv` and the pages' download both begin with. */
 export function leadingColumns<Row extends ScoredRow>(
   roster: Roster,
   targetOf: (row: Row) => Target,

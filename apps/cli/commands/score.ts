@@ -56,7 +56,7 @@ With DATABASE_URL, or beside \`tribunal serve\`, it submits and returns. Otherwi
 The same command again resumes, and adds what has been filed since.`;
 
 const NEXT_STEPS = `
-To read these verdicts in a browser:
+To read these predictions in a browser:
   npx tribunal serve --data-dir .tribunal/example --llm-model ${SMALL_MODEL} --no-finbert
 Next, your own filings and prices:
   npx tribunal run FILINGS_FOLDER --prices PRICES.csv --out results/mine

@@ -38,12 +38,16 @@ export type StudyInChild = (task: StudyTask) => Promise<StudyOutcome>;
  */
 export function childStudies(db: Database, { signal, defer }: Lifetime): StudyInChild {
   const inTurn = pLimit(1);
-  // In a message, since any user of the host can read a process's arguments.
-  const { connectionString, host, port, user, password, database } = db.$client.options;
-  const connection = { connectionString, host, port, user, password, database };
+  const connection = connectionOf(db);
   defer(() => inTurn(() => {}));
   return (task) =>
     inTurn(() => callOnce(PROGRAM, { ...task, connection }, 'the evaluation was stopped', signal));
+}
+
+/** It goes to a child in a message, since any user of the host can read a process's arguments. */
+export function connectionOf(db: Database): pg.PoolConfig {
+  const { connectionString, host, port, user, password, database } = db.$client.options;
+  return { connectionString, host, port, user, password, database };
 }
 
 /** For as long as the process lives, gives each run that workers finish its fit, as a waiting command would. */

@@ -60,7 +60,7 @@ export function backfillPage(db: Database, statuses: RecentStatuses): Router {
         body: html`<div class="heading"><div><h1>${name}</h1>
 <p class="faint">Submitted ${moment(createdAt.getTime())} · predicts the ${target} return</p></div>
 <div class="actions">${liveRegion('steering', status && buttons(run, status))}
-<a class="button" href="${pathWith('/', { run: name })}">Its verdicts</a>
+<a class="button" href="${pathWith('/', { run: name })}">Its predictions</a>
 <a class="button" href="${pathWith('/evaluation', { run: name })}">Its evaluation</a></div></div>
 ${OUTCOME}
 ${liveRegion('warnings', status && warnings(status).map(notice))}

@@ -11,6 +11,7 @@ import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { type RunStatus, type WorkerStatus, workerStatus } from '../../operations/runs/status.ts';
 import { pageOf, placeIn, Serial } from '../paging.ts';
 import { BOARD_PATH, pathWith, runPath } from '../paths.ts';
+import { queryOf } from './address.ts';
 import { sendPage } from './frame.ts';
 import { emptyState, listTable, liveRegion, moment } from './parts.ts';
 import { progressBar, progressWords, stateChip, statusIfQuick } from './run-parts.ts';
@@ -21,7 +22,7 @@ const Query = z.strictObject({ kind: z.literal('live').optional(), cursor: z.str
 
 export function backfillsPage(db: Queries, statuses: RecentStatuses): Router {
   return Router().get('/backfills', async (request, response) => {
-    const { kind, cursor } = Query.parse(request.query);
+    const { kind, cursor } = queryOf(request, Query);
     const [listed, rounds, workers] = await Promise.all([
       pageOfRuns(db, {
         kinds: kind ? [kind] : ['run', 'backfill'],

@@ -23,7 +23,7 @@ const AGGREGATOR_SERIES: Record<AggregatorMethod, Series> = {
   combined_aggregator: 'faint',
 };
 
-const CHANCE_LINE = { stroke: COLOURS.faint, strokeDasharray: '4 3' };
+export const CHANCE_LINE = { stroke: COLOURS.faint, strokeDasharray: '4 3' };
 const BARS = 'Bars are 95% intervals, where there are days enough for one. The dashed line is chance.';
 const ACCURACY = { label: 'Balanced accuracy', labelArrow: false, grid: true, nice: true, ticks: 5 } as const;
 const DATES = { type: 'utc', label: null, ticks: 5 } as const;
@@ -184,7 +184,7 @@ function markOf<Place>(
 }
 
 /** A chart as inline SVG. The table beside it has the same figures for those who cannot see it. */
-function chart({ title, legend = [], caption, options }: Chart): Markup {
+export function chart({ title, legend = [], caption, options }: Chart): Markup {
   const { document } = parseHTML('<html></html>');
   const svg = plot({
     document,
