@@ -1,12 +1,21 @@
 import type { ErrorRequestHandler, Request } from 'express';
 import type { Logger } from 'pino';
 import prettyBytes from 'pretty-bytes';
-import { ZodError } from 'zod';
+import { ZodError, type z } from 'zod';
 import { InputError, NotFoundError, OutageError, rootCauseOf } from '../../core/errors.ts';
+import { count, counted } from '../../core/report/numbers.ts';
 import { Interrupted } from '../runtime/lifetime.ts';
 import { forCallers } from './advice.ts';
 
 const LONGEST_MESSAGE = 1000;
+
+const TYPE_NAMES: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list',
+};
 
 type HttpFault = { status?: number; expose?: boolean; limit?: number };
 
@@ -45,12 +54,35 @@ export function failureOf(
 }
 
 export function faultsIn({ issues }: ZodError): string {
-  const faults = issues.map(({ path, message }) => {
+  const faults = issues.map((issue) => {
+    const [{ path }, message] = [issue, inPlainWords(issue)];
     // A place in a list means nothing to someone who typed it in one field.
     const field = path.filter((part) => typeof part === 'string').join('.');
     return field ? `${field}: ${message}` : message;
   });
   return [...new Set(faults)].slice(0, 3).join('; ');
+}
+
+/** A schema's own message stands. The validator's are written for programmers. */
+function inPlainWords(issue: z.core.$ZodIssue): string {
+  if (!/^(Invalid|Too (big|small))\b/.test(issue.message)) return issue.message;
+  const bound = (side: string, limit: number | bigint, origin: string): string =>
+    origin === 'string' || origin === 'array'
+      ? `must have ${side} ${counted(Number(limit), origin === 'string' ? 'character' : 'value')}`
+      : `must be ${side} ${count(Number(limit))}`;
+  switch (issue.code) {
+    case 'invalid_value':
+      return `must be ${issue.values.join(' or ')}`;
+    case 'too_big':
+      return bound(issue.inclusive === false ? 'less than' : 'at most', issue.maximum, issue.origin);
+    case 'too_small':
+      return bound(issue.inclusive === false ? 'more than' : 'at least', issue.minimum, issue.origin);
+    case 'invalid_type':
+      if (issue.message.endsWith('undefined')) return 'is missing';
+      return `must be ${TYPE_NAMES[issue.expected] ?? `of the type ${issue.expected}`}`;
+    default:
+      return 'is not written as it should be';
+  }
 }
 
 function refusalOf(error: unknown): Refusal | undefined {

@@ -6,8 +6,14 @@ import { type PredictionFilter, periodOf } from '../../db/results/prediction-pag
 import { tickersInUse } from '../../db/runs/members.ts';
 import { findRun } from '../../db/runs/runs.ts';
 import { placeIn, Serial } from './paging.ts';
+import { Ticker } from './route.ts';
 
 const Place = z.tuple([z.int().min(-6e13).max(2e14), z.int(), Serial, Serial, Serial]);
+
+/** As people write one: also `$AAPL`, `NASDAQ:AAPL` or `AAPL.O`. */
+export const TypedTicker = z
+  .string()
+  .refine((typed) => Ticker.safeParse(tickerKey(typed)).success, 'must be a ticker, such as AAPL');
 
 /** The filters that the API and the pages share. Dates are New York's, and both are included. */
 export async function predictionFilter(
@@ -17,11 +23,15 @@ export async function predictionFilter(
 ): Promise<PredictionFilter> {
   return {
     run: run === undefined ? undefined : await periodOf(db, await findRun(db, run)),
-    tickers: tickers && (await tickersInUse(db, tickers.flatMap(spellingsOf))),
+    tickers: tickers && (await storedTickers(db, tickers)),
     releasedFrom: from === undefined ? undefined : instantAt(from, '00:00:00', NEW_YORK),
     releasedBefore: to === undefined ? undefined : endOfDay(to) + 1000,
     after: placeIn(cursor, Place),
   };
+}
+
+export function storedTickers(db: Queries, typed: string[]): Promise<string[]> {
+  return tickersInUse(db, typed.flatMap(spellingsOf));
 }
 
 /** The record keeps a ticker as its source wrote it: `BRK.B` in a file, `BRK-B` from the SEC. */

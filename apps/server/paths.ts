@@ -11,6 +11,10 @@ export function runPath(name: string): string {
   return `/runs/${encodeURIComponent(name)}`;
 }
 
+export function firmPath(ticker: string): string {
+  return `/firms/${encodeURIComponent(ticker)}`;
+}
+
 export function disclosurePath({ run, position }: { run: string; position: number }): string {
   return `${runPath(run)}/${position}`;
 }

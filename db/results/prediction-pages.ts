@@ -29,6 +29,8 @@ export interface PredictionFilter {
   sample?: Sample | 'live';
   /** 0 is the vote. */
   version?: number;
+  /** The rows will show their run's own prediction, and so its own split. */
+  isOwn?: boolean;
   after?: Place;
 }
 
@@ -121,7 +123,9 @@ function conditionsOf(filter: PredictionFilter): SQL[] {
   if (tickers) conditions.push(sql`m.ticker = any(${array(tickers, 'text')})`);
   if (releasedFrom !== undefined) conditions.push(sql`p.released_at >= ${new Date(releasedFrom)}`);
   if (releasedBefore !== undefined) conditions.push(sql`p.released_at < ${new Date(releasedBefore)}`);
-  if (sample === 'later') conditions.push(sql`(p.sample = 'later' or not ${SAMPLE_HOLDS})`);
+  const hasOwnSplit = filter.isOwn && run?.run?.kind !== 'live' && run?.run?.fit === null;
+  if (sample && hasOwnSplit) conditions.push(sql`coalesce(m.sample, 'later') = ${sample}`);
+  else if (sample === 'later') conditions.push(sql`(p.sample = 'later' or not ${SAMPLE_HOLDS})`);
   else if (sample) conditions.push(sql`p.sample = ${sample} and ${SAMPLE_HOLDS}`);
   if (version !== undefined)
     conditions.push(version === 0 ? sql`p.aggregator is null` : sql`p.aggregator = ${version}`);
@@ -151,4 +155,26 @@ export async function periodOf(db: Queries, run?: Run): Promise<RunPeriod> {
       where ${run ? sql`run.id = ${run.id}` : sql`run.kind = 'live'`}`,
   );
   return { ...(period as RunPeriod), run };
+}
+
+/** The names of the runs that have any of these tickers, newest first. One null stands for all that are live. */
+export async function runsWithTickers(db: Queries, tickers: string[]): Promise<(string | null)[]> {
+  const rows = await rowsOf<{ name: string | null }>(
+    db,
+    sql`
+      select case when kind <> 'live' then name end as name from ${runs}
+      where id in (select run from ${members} where ticker = any(${array(tickers, 'text')}))
+      group by 1 order by max(id) desc`,
+  );
+  return rows.map(({ name }) => name);
+}
+
+/** It reads no more than that many. */
+export async function hasMoreLiveRows(db: Queries, than: number): Promise<boolean> {
+  const beyond = await rowsOf(
+    db,
+    sql`select from ${runs} run, lateral (select from ${members} where run = run.id offset 0) m
+        where run.kind = 'live' offset ${than} limit 1`,
+  );
+  return beyond.length > 0;
 }

@@ -11,6 +11,8 @@ import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.t
 
 const MOST_ROWS_PER_SCAN = 5000;
 const SCAN_GROWTH = 4;
+/** The hyphen is first, where a character class takes it as itself. */
+const DASHES = '-‐‑‒–—―−';
 
 export interface PredictionSearch extends PredictionFilter {
   item?: string | undefined;
@@ -28,23 +30,39 @@ export interface PredictionPage {
 }
 
 /**
- * A regular expression for a phrase in any letter case and with any quotation marks, which Postgres and
- * JavaScript read alike. It spells out the cases, since a database in the C locale knows only ASCII's.
+ * A regular expression for a phrase in any letter case, with any quotation marks and dashes, and across lines, which
+ * Postgres and JavaScript read alike. It spells out the cases, since a database in the C locale knows only ASCII's.
  */
 export function phrasePattern(phrase: string): string {
-  const patternOf = (character: string): string => {
-    const cases = [character, character.toLowerCase(), character.toUpperCase()];
-    const spellings =
-      ["'‘’", '"“”'].find((marks) => marks.includes(character)) ??
-      [...new Set(cases.filter((each) => each.length === character.length))].join('');
-    return spellings === character ? character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&') : `[${spellings}]`;
-  };
   // People put a phrase in quotes, as search engines have taught them.
   const words = phrase
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim()
     .replace(/^["“]([^"“”]+)["”]$/, '$1');
-  return [...words].map(patternOf).join('');
+  // Gaps are at the odd places.
+  const pieces = words.split(new RegExp(`([${DASHES} ]+)`));
+  return pieces
+    .map((piece, at) =>
+      at % 2
+        ? gapPattern(piece, pieces[at - 1] as string, pieces[at + 1] as string)
+        : [...piece].map(characterPattern).join(''),
+    )
+    .join('');
+}
+
+function characterPattern(character: string): string {
+  const cases = [character, character.toLowerCase(), character.toUpperCase()];
+  const spellings =
+    ["'‘’", '"“”'].find((marks) => marks.includes(character)) ??
+    [...new Set(cases.filter((each) => each.length === character.length))].join('');
+  return spellings === character ? character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&') : `[${spellings}]`;
+}
+
+/** Between letters, a dash and a space are the same. Beside a figure, a dash may be a range or a minus. */
+function gapPattern(gap: string, before: string, after: string): string {
+  if (/\p{L}$/u.test(before) && /^\p{L}/u.test(after)) return `[${DASHES} \\n]+`;
+  if (gap.trim() === '') return '[ \\n]+';
+  return before && after ? `[ \\n]*[${DASHES}]+[ \\n]*` : `[${DASHES}]`;
 }
 
 /**

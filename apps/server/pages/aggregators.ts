@@ -94,8 +94,8 @@ export function versionsTable(versions: AggregatorVersion[]): Content {
     return [
       html`<b>${String(fit.version)}</b><small>${moment(fit.created_at)}</small>`,
       html`${fit.target}<small>${methodName(fit.method)}</small>`,
-      fit.models.join(', '),
-      html`${fit.runs.join(', ')}<small>${counted(fit.train_rows, 'row')}, through ${fit.fitted_through ?? 'a date that was not stored'}</small>`,
+      html`<bdi>${fit.models.join(', ')}</bdi>`,
+      html`<bdi>${fit.runs.join(', ')}</bdi><small>${counted(fit.train_rows, 'row')}, through ${fit.fitted_through ?? 'a date that was not stored'}</small>`,
       count(fit.test_rows),
       html`${figures}<small>${verdict}</small>`,
       html`<div class="service">${fit.promoted ? html`<span class="chip positive" tabindex="-1">in service</span>` : postButton(path, 'Promote', `Promote version ${fit.version}`)}</div>`,

@@ -1,6 +1,6 @@
 import { Router } from 'express';
 import { z } from 'zod';
-import { CALL_PARTS } from '../../../core/disclosure/calls/parts.ts';
+import { type CallTurn, callTurns } from '../../../core/disclosure/calls/parts.ts';
 import { FLAGS } from '../../../core/disclosure/disclosure.ts';
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
@@ -15,30 +15,43 @@ import { type Content, html, type Markup } from '../../../core/report/page/html.
 import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { agentsOf, agentsOfKind, type Setup } from '../../../core/setup.ts';
 import { type Evidence, withEvidence } from '../../../db/results/evidence.ts';
+import { loadMissingRationales, type MissingRationales } from '../../../db/results/rationales.ts';
 import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
 import { findSentenceTones } from '../../../db/results/sentence-tones.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
 import { viewsFor } from '../../../workers/stages/agent/inputs.ts';
 import { phrasePattern } from '../../operations/results/find-predictions.ts';
+import { askRationales } from '../../operations/runs/ask-rationales.ts';
+import { TypedTicker } from '../filters.ts';
 import { Serial } from '../paging.ts';
-import { disclosurePath, pathWith, runPath } from '../paths.ts';
-import { Ticker } from '../route.ts';
-import { sendPage } from './frame.ts';
+import { disclosurePath, firmPath, pathWith, runPath } from '../paths.ts';
+import { queryOf } from './address.ts';
+import { callParts } from './call-parts.ts';
+import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
 import { markedText } from './marked-text.ts';
-import { labelChip, moment } from './parts.ts';
+import { labelChip, liveRegion, moment, runNotices } from './parts.ts';
 import { judgmentCards, predictionCard, returnsCard } from './prediction-cards.ts';
-import { Phrase } from './prediction-search.ts';
+import { LIVE, Phrase } from './prediction-search.ts';
+import { rationaleRequest } from './rationale-request.ts';
 
 /** More than nearly any 8-K. The rest is a download away. */
 const SHOWN_CHARACTERS = 250_000;
 
 const Address = z.object({ name: z.string(), position: z.coerce.number().pipe(Serial) });
 
-export function disclosurePage({ db, specs }: Pipeline): Router {
-  async function load(params: unknown): Promise<{ run: Run; row: PredictedRow; evidence: Evidence }> {
+const Query = z.object({ q: Phrase.default('') });
+
+export function disclosurePage(pipeline: Pipeline): Router {
+  const { db, specs } = pipeline;
+
+  async function load(
+    params: unknown,
+  ): Promise<{ run: Run; row: PredictedRow; evidence: Evidence; missing: MissingRationales }> {
     const { name, position } = Address.parse(params);
     const run = await findRun(db, name);
+    // Before the row, so that a page which has stopped waiting has every rationale.
+    const missing = await loadMissingRationales(db, run, position);
     const rows = await loadPredicted(db, [{ run: run.id, position }]);
     for await (const [row, evidence] of withEvidence(db, run.setup, rows, [
       'text',
@@ -46,56 +59,83 @@ export function disclosurePage({ db, specs }: Pipeline): Router {
       'cut',
       'replies',
     ]))
-      return { run, row, evidence };
+      return { run, row, evidence, missing };
     throw new NotFoundError(`no row of ${name} with that number has been scored.`);
   }
 
+  async function article(
+    run: Run,
+    row: PredictedRow,
+    { text, cut }: Evidence,
+    pattern: string,
+    turns: CallTurn[],
+  ): Promise<Markup> {
+    const from = shownFrom(text, pattern);
+    const shown = text.slice(from, from + SHOWN_CHARACTERS);
+    const tones = run.finbert ? await findSentenceTones(db, run.finbert, proseSentences(shown)) : new Map();
+    const more = (length: number, where: string): Content =>
+      length > 0 &&
+      html`<div class="notice">The <a href="${disclosurePath(row)}/text">plain text</a> has the ${counted(length, 'character')} ${where} this.</div>`;
+    return html`<article class="card document" aria-label="The cleaned text">${more(from, 'before')}${markedText(shown, { tones, removed: cut.removed, pattern, turns, from })}
+${more(text.length - from - shown.length, 'after')}</article>`;
+  }
+
   return Router()
+    .post('/runs/:name/:position/rationales', async (request, response) => {
+      const { run, row } = await load(request.params);
+      await askRationales(pipeline, run, row);
+      sendOutcome(response, null);
+    })
     .get('/runs/:name/:position/text', async (request, response) => {
       const { evidence } = await load(request.params);
       response.set('Cache-Control', 'no-store').type('text').send(evidence.text);
     })
     .get('/runs/:name/:position', async (request, response) => {
-      const { run, row, evidence } = await load(request.params);
+      const { run, row, evidence, missing } = await load(request.params);
+      const asking = await rationaleRequest(pipeline, run, row, missing);
       const setup = await specs.setup(db, run.setup);
       const finbert = run.finbert
         ? { model: await specs.finbert(db, run.finbert) }
         : { missing: run.whyNoFinbert ?? '' };
-      const shown = evidence.text.slice(0, SHOWN_CHARACTERS);
-      const text = markedText(shown, {
-        tones: run.finbert ? await findSentenceTones(db, run.finbert, proseSentences(shown)) : new Map(),
-        removed: evidence.cut.removed,
-        pattern: phrasePattern(Phrase.default('').parse(request.query.q)),
-      });
       const views = await viewsFor(
         db,
         { subject: row.disclosure, setup: run.setup },
         agentsOfKind(setup, 'voter'),
       );
-      const rest = evidence.text.length - shown.length;
+      const turns = callTurns(evidence.text);
+      const exchanges = agentsOf(setup).map((agent) => exchange(agent, setup, evidence, views ?? ''));
       sendPage(response, {
         title: `${row.ticker ?? 'No ticker'} · ${row.id}`,
         section: 'Predictions',
-        body: html`${heading(row)}
+        body: html`${heading(row, run)}${runNotices(run)}
 <div class="summary">${predictionCard(row)}${returnsCard(row)}</div>
 <h2>The judgments</h2>
-${judgmentCards(row)}
+${liveRegion('judgments', [judgmentCards(row), asking.content], asking.isWaiting)}
+${!run.rationales && OUTCOME}
+${turns && callParts(turns, row, setup)}
 <h2>Prompts and replies</h2>
-${agentsOf(setup).map((agent) => exchange(agent, setup, evidence, views ?? ''))}
+${liveRegion('exchanges', exchanges, false)}
 <h2>The text</h2>
 <div class="reading">
 <div class="key">${key(row, evidence, setup, finbert)}</div>
-<article class="card document" aria-label="The cleaned text">${text}
-${rest > 0 && html`<div class="notice">The <a href="${disclosurePath(row)}/text">plain text</a> has the other ${counted(rest, 'character')}.</div>`}</article>
+${await article(run, row, evidence, phrasePattern(queryOf(request, Query).q), turns ?? [])}
 </div>`,
       });
     });
 }
 
-function heading(row: PredictedRow): Markup {
+/** The start of the text, or of a line shortly before a first match that would else be out of sight. */
+function shownFrom(text: string, pattern: string): number {
+  const match = new RegExp(pattern, 'u').exec(text);
+  if (!match || match.index + match[0].length <= SHOWN_CHARACTERS) return 0;
+  const near = match.index - SHOWN_CHARACTERS / 10;
+  return Math.min(text.indexOf('\n', near) + 1 || near, match.index);
+}
+
+function heading(row: PredictedRow, { kind }: Run): Markup {
   const { ticker, id, form, items, releasedAt, flags, run } = row;
   const link = filingLink(row);
-  const { data: firm } = Ticker.safeParse(ticker?.replaceAll(' ', '-'));
+  const { data: firm } = TypedTicker.safeParse(ticker);
   const facts: Content[] = [
     moment(releasedAt, flags),
     items.length > 0 && `${items.length > 1 ? 'Items' : 'Item'} ${items.join(', ')}`,
@@ -104,18 +144,17 @@ function heading(row: PredictedRow): Markup {
   ];
   return html`<div class="heading"><div><h1><bdi>${ticker ?? 'No ticker'}</bdi> <span class="faint"><bdi>${form ?? ''}</bdi></span></h1>
 <p class="faint">${facts.filter(Boolean).map((fact, at) => [at > 0 && ' · ', fact])}</p></div>
-<div class="actions">${firm !== undefined && html`<a class="button" href="${pathWith('/', { run, ticker: firm })}">All of ${firm}</a>`}
+<div class="actions">${firm !== undefined && html`<a class="button" href="${pathWith(firmPath(firm), { run: kind === 'live' ? LIVE : run })}">${firm} over time</a>`}
 ${link !== null && html`<a class="button" href="${link}" rel="noreferrer">The filing on EDGAR <span aria-hidden="true">↗</span></a>`}</div></div>
 ${flags.map((flag) => html`<p class="note"><b>${flag}</b>: disclosures with this flag ${FLAGS[flag]}.</p>`)}`;
 }
 
 function key(row: PredictedRow, { cut }: Evidence, { mask }: Setup, finbert: RunFacts['finbert']): Markup {
-  const { finbertLabel, finbertTone, finbertParts, toneCounts } = row;
+  const { finbertLabel, finbertTone, toneCounts } = row;
   const baseline =
     finbertLabel && toneCounts
       ? html`<p>${labelChip(finbertLabel)} tone ${signedFigure(finbertTone ?? 0)}</p>
-<ul>${LABELS.map((label) => html`<li><span class="tone ${label}">${counted(toneCounts[label], `${label} sentence`)}</span></li>`)}</ul>
-${CALL_PARTS.map((part) => finbertParts?.[part] !== undefined && html`<p>Tone of the ${part} ${signedFigure(finbertParts[part])}</p>`)}`
+<ul>${LABELS.map((label) => html`<li><span class="tone ${label}">${counted(toneCounts[label], `${label} sentence`)}</span></li>`)}</ul>`
       : html`<p>${'missing' in finbert ? `There is no baseline: ${finbert.missing}` : 'It has not scored this text yet.'}</p>`;
   const read =
     cut.removed.length > 0
@@ -124,7 +163,7 @@ ${CALL_PARTS.map((part) => finbertParts?.[part] !== undefined && html`<p>Tone of
   return html`<h3>${toneName(finbert)}</h3>${baseline}
 <h3>What the agents read</h3>${read}
 ${mask !== undefined && html`<p>Names, tickers and dates were masked, as the prompts show.</p>`}
-<p><a href="${disclosurePath(row)}/text">Plain text</a></p>`;
+<p><a href="${disclosurePath(row)}/text">Plain text</a> · <a href="#content">Top of the page</a></p>`;
 }
 
 /** A browser drops the line break that opens a `pre`, so the text's own first one stays. */

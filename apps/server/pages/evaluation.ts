@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Router } from 'express';
 import { z } from 'zod';
 import { InputError, NotFoundError } from '../../../core/errors.ts';
+import { notice } from '../../../core/report/page/blocks.ts';
 import { type Content, drawing, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findRun, pageOfRuns, type Run } from '../../../db/runs/runs.ts';
@@ -10,9 +11,11 @@ import { aggregatorVersions } from '../../operations/models/aggregators.ts';
 import type { KeptReports, Report } from '../../operations/results/kept-reports.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { pathWith } from '../paths.ts';
+import { queryOf } from './address.ts';
 import { trainForm, versionsTable } from './aggregators.ts';
 import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
-import { emptyState, field, liveRegion, moment, postButton, problem, select } from './parts.ts';
+import { choiceForm, emptyState, liveRegion, moment, postButton, problem, underWay } from './parts.ts';
+import { runField } from './prediction-search.ts';
 import { statusIfQuick } from './run-parts.ts';
 
 const OFFERED_RUNS = 100;
@@ -27,7 +30,7 @@ const FILES = [
 /** What follows the title in the report's header, and its sections. */
 const REPORT_PARTS = /<\/h1>(.*)<\/header>\s*<main>(.*)<\/main>/s;
 
-const Chosen = z.strictObject({ run: z.string(), live: z.literal('yes').optional() });
+const Chosen = z.object({ run: z.string(), live: z.literal('yes').optional() });
 type Chosen = z.output<typeof Chosen>;
 
 export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: KeptReports): Router {
@@ -37,21 +40,23 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
       ? await reports.current(run, status, Boolean(live))
       : reports.find(run.name, Boolean(live));
     if (!report || report.writing)
-      return liveRegion(
-        'report',
-        html`<p class="empty" aria-busy="true">Evaluating ${run.name}. The report will appear here.</p>`,
-      );
-    return liveRegion('report', await reportView(report, { run: run.name, live }), false);
+      return liveRegion('report', underWay(`Evaluating ${run.name}. The report will appear here.`));
+    const hasEnded = status?.state === 'done' || status?.state === 'incomplete';
+    const partial =
+      status?.state === 'running' &&
+      notice(`${run.name} is still running. This report will be replaced when it ends.`);
+    const view = await reportView(report, { run: run.name, live });
+    return liveRegion('report', [partial, view], !hasEnded || live !== undefined);
   }
 
   return Router()
     .post('/evaluation/again', (request, response) => {
-      const { run, live } = Chosen.parse(request.query);
+      const { run, live } = queryOf(request, Chosen);
       reports.forget(run, Boolean(live));
       sendOutcome(response, null);
     })
     .get('/evaluation/:file', async (request, response) => {
-      const [{ run: name, live }, { file }] = [Chosen.parse(request.query), request.params];
+      const [{ run: name, live }, { file }] = [queryOf(request, Chosen), request.params];
       if (!FILES.includes(file)) throw new NotFoundError(`a report's files are ${FILES.join(', ')}.`);
       const run = await findRun(db, name);
       await reports.find(name, Boolean(live))?.writing;
@@ -61,7 +66,7 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
       response.set('Cache-Control', 'no-store').download(file, `${name}-${file}`, { root: report.folder });
     })
     .get('/evaluation', async (request, response) => {
-      const asked = Chosen.partial().parse(request.query);
+      const asked = queryOf(request, Chosen.partial());
       const offered = await pageOfRuns(db, { kinds: ['run', 'backfill'], limit: OFFERED_RUNS });
       const run = asked.run ? await findRun(db, asked.run) : offered[0];
       const chosen = run && { ...asked, run: run.name };
@@ -81,19 +86,11 @@ ${run && chosen ? await reportOf(run, chosen) : emptyState(none)}`,
 }
 
 function picker(offered: Run[], { run, live }: Chosen): Markup {
-  const names = [...new Set([...offered.map(({ name }) => name), run])];
-  return html`<form class="actions" action="/evaluation">
-${field(
-  'run',
-  'Run',
-  select(
-    'run',
-    names.map((name) => [name, name]),
-    run,
-  ),
-)}
-<label class="check"><input type="checkbox" name="live" value="yes"${live !== undefined && html` checked`}> with the live runs</label>
-<button>Show</button></form>`;
+  const names = offered.map(({ name }) => name);
+  return choiceForm('/evaluation', [
+    runField(names, run),
+    html`<label class="check"><input type="checkbox" name="live" value="yes"${live !== undefined && html` checked`}> with the live runs</label>`,
+  ]);
 }
 
 async function reportView({ failure, folder, startedAt }: Report, chosen: Chosen): Promise<Content> {
@@ -101,8 +98,9 @@ async function reportView({ failure, folder, startedAt }: Report, chosen: Chosen
   if (failure) return [problem(`the evaluation failed: ${failure}`), again];
   const [, opening = '', sections = ''] =
     REPORT_PARTS.exec(await readFile(join(folder, 'report.html'), 'utf8')) ?? [];
+  // With `download`, a browser would take a page that explains a failure for the file.
   const downloads = FILES.map(
-    (file) => html`<a href="${pathWith(`/evaluation/${file}`, chosen)}" download>${file}</a>`,
+    (file) => html`<a href="${pathWith(`/evaluation/${file}`, chosen)}">${file}</a>`,
   );
   return html`<div class="actions files"><span class="faint">Written ${moment(startedAt)}</span>${downloads}${again}</div>
 <div class="report">${drawing({ outerHTML: opening + sections })}</div>`;

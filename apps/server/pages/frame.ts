@@ -5,7 +5,13 @@ import type { Holdup } from '../../operations/runs/holdups.ts';
 import { API_PATH, BOARD_PATH } from '../paths.ts';
 import { liveRegion, problem } from './parts.ts';
 
-const SECTIONS = { Predictions: '/', Backfills: '/backfills', Evaluation: '/evaluation', Review: '/review' };
+const SECTIONS = {
+  Predictions: '/',
+  Today: '/today',
+  Backfills: '/backfills',
+  Evaluation: '/evaluation',
+  Review: '/review',
+};
 
 export interface Page {
   title: string;

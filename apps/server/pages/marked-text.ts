@@ -1,3 +1,4 @@
+import type { CallPart, CallTurn } from '../../../core/disclosure/calls/parts.ts';
 import type { Cut } from '../../../core/disclosure/disclosure.ts';
 import { isTableRow } from '../../../core/disclosure/line.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
@@ -8,36 +9,70 @@ import type { ScoredSentences } from '../../../db/results/sentence-tones.ts';
 /** `[start, end)` of a text, and how to mark it. */
 type Span = [start: number, end: number, mark: (content: Content) => Content];
 
+/** The id of a text's first match. */
+export const FIRST_MATCH = 'match';
+
+/** The id of a part's first turn. */
+export function partAnchor(part: CallPart): string {
+  return `part-${part}`;
+}
+
 export function withMatches(text: string, pattern: string | undefined): Content {
   return marked(text, 0, text.length, [matchesIn(text, pattern)]);
 }
 
-/** A cleaned text with the tone of its sentences, what the budget cut, and what a search matched. */
+interface Markings {
+  tones: ScoredSentences;
+  removed: Cut['removed'];
+  pattern: string | undefined;
+  turns?: CallTurn[];
+  /** Where the text begins in the one that the cuts and turns are of. */
+  from?: number;
+}
+
+/** A cleaned text with the tone of its sentences, what the budget cut, a call's parts, and what a search matched. */
 export function markedText(
   text: string,
-  {
-    tones,
-    removed,
-    pattern,
-  }: { tones: ScoredSentences; removed: Cut['removed']; pattern: string | undefined },
+  { tones, removed, pattern, turns = [], from = 0 }: Markings,
 ): Content {
-  let offset = 0;
+  const cuts = removed.map(
+    ([start, end]): Span => [
+      start - from,
+      end - from,
+      (content) => html`<i class="cut" title="The agents did not read this">${content}</i>`,
+    ],
+  );
+  const matches = matchesIn(text, pattern);
+  // A match may be marked in several pieces, so its first character alone bears the id.
+  const anchors = matches
+    .slice(0, 1)
+    .map(
+      ([first]): Span => [
+        first,
+        first + ((text.codePointAt(first) as number) > 0xffff ? 2 : 1),
+        (content) => html`<span id="${FIRST_MATCH}">${content}</span>`,
+      ],
+    );
+  const seen = new Set<CallPart>();
+  let [offset, lastPart] = [0, null as CallPart | null];
   return text.split('\n').map((line) => {
-    const start = offset;
-    offset += line.length + 1;
-    const cuts = removed
-      .filter(([from, to]) => from < start + line.length && to > start)
-      .map(
-        ([from, to]): Span => [
-          from - start,
-          to - start,
-          (content) => html`<i class="cut" title="The agents did not read this">${content}</i>`,
-        ],
+    const [start, end] = [offset, offset + line.length];
+    offset = end + 1;
+    const inLine = (spans: Span[]): Span[] =>
+      spans.flatMap(([first, last, mark]): Span[] =>
+        first < end && last > start ? [[first - start, last - start, mark]] : [],
       );
-    const unread = cuts.some(([from, to]) => from <= 0 && to >= line.length);
-    const kinds = [isTableRow(line) && 'cells', unread && 'unread'].filter(Boolean).join(' ');
-    const layers = [tonesIn(line, tones), cuts, matchesIn(line, pattern)];
-    return html`<p dir="auto" class="${kinds}">${marked(line, 0, line.length, layers)}</p>\n`;
+    const part = turns.find((turn) => turn.start <= from + start && from + start < turn.end)?.part ?? null;
+    const label =
+      part !== null &&
+      part !== lastPart &&
+      html`<h3 class="part"${!seen.has(part) && html` id="${partAnchor(part)}"`}>${part}</h3>`;
+    if (part) seen.add(part);
+    lastPart = part;
+    const unread = cuts.some(([first, last]) => first <= start && last >= end);
+    const kinds = [isTableRow(line) && 'cells', unread && 'unread', part].filter(Boolean).join(' ');
+    const layers = [tonesIn(line, tones), inLine(cuts), inLine(matches), inLine(anchors)];
+    return html`${label}<p dir="auto" class="${kinds}">${marked(line, 0, line.length, layers)}</p>\n`;
   });
 }
 

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { html } from '../../../core/report/page/html.ts';
 import { childStudies, keepFitting } from '../../operations/results/child-studies.ts';
 import { KeptReports } from '../../operations/results/kept-reports.ts';
+import { KeptReviews } from '../../operations/results/kept-reviews.ts';
 import { listHoldups } from '../../operations/runs/holdups.ts';
 import type { Intake } from '../../operations/runs/intake.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
@@ -14,12 +15,14 @@ import { backfillPage } from './backfill.ts';
 import { backfillsPage } from './backfills.ts';
 import { disclosurePage } from './disclosure.ts';
 import { evaluationPage } from './evaluation.ts';
+import { firmPage } from './firm.ts';
 import { sendOutcome, sendPage } from './frame.ts';
 import { newBackfillPage } from './new-backfill.ts';
 import { emptyState, problem, sentence } from './parts.ts';
 import { predictionsDownload } from './prediction-search.ts';
 import { predictionsPage } from './predictions.ts';
 import { reviewPage } from './review.ts';
+import { todayPage } from './today.ts';
 
 export function pages(session: Session, intake: Intake, statuses: RecentStatuses): Router {
   const { pipeline, lifetime } = session;
@@ -35,7 +38,7 @@ export function pages(session: Session, intake: Intake, statuses: RecentStatuses
     .use(predictionsPage(pipeline), predictionsDownload(db), disclosurePage(pipeline))
     .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
     .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
-    .use(reviewPage(db))
+    .use(firmPage(pipeline), todayPage(db), reviewPage(new KeptReviews(db, lifetime)))
     .use(() => {
       throw new Refusal(404, 'there is no such page.');
     })

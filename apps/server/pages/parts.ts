@@ -4,7 +4,9 @@ import { formatNewYork } from '../../../core/market/time.ts';
 import { type Panelist, shownAnswer } from '../../../core/panel/roster.ts';
 import { direction } from '../../../core/report/names.ts';
 import { signedPercent } from '../../../core/report/numbers.ts';
+import { notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
+import type { Run } from '../../../db/runs/runs.ts';
 
 const SIGNS: Record<Label, string> = { positive: '+', neutral: '○', negative: '−' };
 
@@ -64,6 +66,21 @@ export function emptyState(advice: Content): Markup {
   return html`<p class="empty">${advice}</p>`;
 }
 
+export function underWay(message: string): Markup {
+  return html`<p class="empty" aria-busy="true">${message}</p>`;
+}
+
+/** What a run's report opens with, such as that its data is fictional. */
+export function runNotices(run: Run | undefined): Content {
+  return run?.notices.map(notice) ?? null;
+}
+
+/** A form that chooses what its page shows. After Back, a browser would fill it with what was chosen for the next page. */
+export function choiceForm(path: string, fields: Content, searchButtons?: Content): Markup {
+  const kind = searchButtons ? html`class="filters" role="search"` : html`class="actions"`;
+  return html`<form ${kind} action="${path}" autocomplete="off">${fields}${searchButtons ?? html`<button>Show</button>`}</form>`;
+}
+
 /** `choices` are values with their names. */
 export function select(name: string, choices: [string, string][], chosen = ''): Markup {
   const options = choices.map(
@@ -81,12 +98,13 @@ export function postButton(path: string, text: string, name = text): Markup {
   return html`<form method="post" action="${path}"><button aria-label="${name}">${text}</button></form>`;
 }
 
-/** A heading that begins with `#` is of a column of figures. */
+/** A heading that begins with `#` is of a column of figures. On a narrow screen, each cell shows its own heading. */
 export function listTable(name: string, head: string[], rows: Content[][]): Markup {
   const kind = (at: number): Content => head[at]?.startsWith('#') === true && html` class="figure"`;
-  return html`<div class="scroll" role="region" aria-label="${name}" tabindex="0"><table class="list">
-<thead><tr>${head.map((text, at) => html`<th scope="col"${kind(at)}>${text.replace(/^#/, '')}</th>`)}</tr></thead>
-<tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td${kind(at)}>${cell}</td>`)}</tr>\n`)}</tbody>
+  const names = head.map((text) => text.replace(/^#/, ''));
+  return html`<div class="scroll" role="region" aria-label="${name}" tabindex="0"><table class="list stacks">
+<thead><tr>${names.map((text, at) => html`<th scope="col"${kind(at)}>${text}</th>`)}</tr></thead>
+<tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td${kind(at)} data-name="${names[at] ?? ''}">${cell}</td>`)}</tr>\n`)}</tbody>
 </table></div>`;
 }
 

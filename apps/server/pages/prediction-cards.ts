@@ -6,49 +6,45 @@ import type { Measured } from '../../../core/judgment/judgment.ts';
 import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
 import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
-import { agentName, regimeNames, TARGET_MEANINGS } from '../../../core/report/names.ts';
+import { agentName, direction, regimeNames, TARGET_MEANINGS } from '../../../core/report/names.ts';
 import { figure, signedFigure, signedPercent } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
 import { answerChip, directionMark, rationaleOf, signedReturn, width } from './parts.ts';
+import { sampleWords } from './row-cells.ts';
 
-const SAMPLE_MEANINGS: Record<string, string> = {
-  train: 'It is no forecast: the aggregator was trained on this row.',
-  dev: 'It is no forecast: the aggregator was chosen with this row.',
-  test: 'This is a test row, which training never saw.',
-  live: 'It was stored before its return began.',
-  later: 'It is not a live forecast.',
-};
+const FROM_PROBABILITIES =
+  "The confidence is how likely the model was to write its label, averaged over the label's tokens. The bars compare the labels at their first token, so they can differ from it. A confidence that the model wrote in its reply is not used.";
 
-export function predictionCard({
-  served: { aggregator, sample },
-  version,
-  judgments,
-  extras,
-  flags,
-}: PredictedRow): Markup {
+export function predictionCard(row: PredictedRow): Markup {
+  const { served, version, judgments, extras, flags } = row;
+  const { aggregator } = served;
   const { up, probability } = predict(aggregator, judgments, extras);
   const parts = contributionsOf(aggregator, judgments, extras);
-  const rows: [string, number][] = agentsIn(judgments).map((agent) => [
+  const rows = agentsIn(judgments).map((agent): [string, number] => [
     agentName(agent),
     memberOf(parts, agent),
   ]);
   for (const name of aggregator?.extras ?? []) rows.push([name, memberOf(parts, name)]);
-  if (aggregator) rows.push(['Baseline', parts.baseline]);
-  const largest = Math.max(...rows.map(([, part]) => Math.abs(part)));
-  const bars = rows.map(
-    ([name, part]) => html`<span>${name}</span>
+  if (aggregator) rows.unshift(['Baseline', parts.baseline]);
+  const total = rows.reduce((sum, [, part]) => sum + part, 0);
+  const largest = Math.max(Math.abs(total), ...rows.map(([, part]) => Math.abs(part)));
+  const bar = ([name, part]: [string, number]): Markup => html`<span>${name}</span>
 <span class="bar centred"><span class="${part < 0 ? 'negative' : 'positive'}" style="${width(Math.abs(part) / largest / 2)}"></span></span>
-<span class="figure">${signedFigure(part)}</span>`,
-  );
-  const rule = aggregator
-    ? html`<a href="/evaluation#versions">Aggregator ${String(version)}</a> says up above ${figure(thresholdOf(aggregator))}.`
-    : html`The vote is up when its sum is above 0. A probability needs a <a href="/evaluation#versions">trained aggregator</a>.`;
+<span class="figure">${signedFigure(part)}</span>`;
+  const [side, said] = [up ? 'above' : 'not above', direction(up)];
+  const steps = aggregator
+    ? html`The baseline is what the total would be if every agent were neutral. The total is the log-odds of up, so P(up) is
+<span class="figure">1 / (1 + e<sup>${signedFigure(-total)}</sup>) = ${figure(probability)}</span>. That is ${side} ${figure(thresholdOf(aggregator))}, the threshold of
+<a href="/evaluation#versions">Aggregator ${String(version)}</a>, so the prediction is ${said}.`
+    : html`An agent adds its confidence if its label is positive, and subtracts it if negative. The total is ${side} 0, so the prediction is ${said}.
+A probability needs a <a href="/evaluation#versions">trained aggregator</a>.`;
   return html`<section class="card"><h2>Prediction</h2>
 <p class="ruling">${directionMark(up)} <span>${probability === null ? 'by the confidence vote' : `P(up) ${figure(probability)}`}</span>
 <span class="chip">${flags.includes('no_judgment') ? 'A judgment is missing' : regimeNames(agentsIn(judgments))[regimeOf(judgments)]}</span></p>
-<p class="note">${rule} ${SAMPLE_MEANINGS[sample] ?? ''}</p>
-<h3>What each adds to ${aggregator ? 'the log-odds of up' : 'the vote'}</h3><div class="bars">${bars}</div></section>`;
+<p class="note">${sampleWords(row)[1]}</p>
+<h3>How it adds up</h3><div class="bars sum">${rows.map(bar)}<hr>${bar(['Total', total])}</div>
+<p class="note">${steps}</p></section>`;
 }
 
 export function returnsCard({ outcomes, target: predicted, ownReturn }: PredictedRow): Markup {
@@ -69,7 +65,16 @@ export function judgmentCards(row: PredictedRow): Markup {
   const cards = row.roster.map((panelist) =>
     judgmentCard(panelist, answerOf(row, panelist.agent) as Measured),
   );
-  return html`<div class="judgments">${cards}</div>`;
+  const sources = Object.values({ ...row.judgments, ...row.others }).map((answer) => answer.confidenceSource);
+  const terms = [
+    sources.includes('logprobs') && FROM_PROBABILITIES,
+    sources.includes('stated') &&
+      'A stated confidence is the number that the model wrote, since its server gives no probabilities.',
+    'The score is the probability of positive less that of negative, or else the signed confidence.',
+    row.roster.some(({ kind }) => kind === 'measure') &&
+      "A measure's score runs from 0 for its lowest label to 1 for its highest.",
+  ];
+  return html`<div class="judgments">${cards}</div><p class="note">${terms.filter(Boolean).join(' ')}</p>`;
 }
 
 function judgmentCard(panelist: Panelist, answer: Measured): Markup {

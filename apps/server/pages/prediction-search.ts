@@ -5,20 +5,25 @@ import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
 import { PAPER_ROSTER, type Roster, rosterOf } from '../../../core/panel/roster.ts';
 import { agentColumns, type Column, leadingColumns, rowColumns } from '../../../core/report/columns.ts';
+import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
 import { periodOf } from '../../../db/results/prediction-pages.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
-import { pageOfRuns } from '../../../db/runs/runs.ts';
+import { awaitsFit, pageOfRuns } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
+import type { Pipeline } from '../../../workers/queue/runner.ts';
 import {
   findPredictions,
   type PredictionSearch,
   phrasePattern,
 } from '../../operations/results/find-predictions.ts';
 import { csvChunks } from '../../operations/results/write-results.ts';
-import { predictionFilter } from '../filters.ts';
-import { Day, Item, Ticker } from '../route.ts';
-import { filled, listOf } from './form-values.ts';
+import { predictionFilter, TypedTicker } from '../filters.ts';
+import { runPath } from '../paths.ts';
+import { Day, Item } from '../route.ts';
+import { queryOf } from './address.ts';
+import { listOf } from './form-values.ts';
+import { field, select } from './parts.ts';
 
 /** Stands for all live runs together. No run can have this name. */
 export const LIVE = ':live';
@@ -29,9 +34,9 @@ export const Phrase = z.string().max(200);
 
 /** The address of the predictions, and of their download. */
 export const PredictionQuery = z
-  .strictObject({
+  .object({
     q: Phrase,
-    ticker: listOf(Ticker, 500),
+    ticker: listOf(TypedTicker, 500),
     from: Day,
     to: Day,
     item: Item,
@@ -67,6 +72,22 @@ export async function searchOf(
   };
 }
 
+export function runField(studies: string[], chosen: string): Markup {
+  const choices = [...new Set([...studies, chosen])].map((name): [string, string] => [
+    name,
+    name === LIVE ? 'The live runs' : name,
+  ]);
+  return field('run', 'Run', select('run', choices, chosen));
+}
+
+/** Says whose rows a page shows. */
+export async function scopeOf({ db, specs }: Pipeline, search: PredictionSearch): Promise<Markup> {
+  const run = search.run?.run;
+  if (!run) return html`Of the live runs, as they were served, newest first.`;
+  const isMasked = (await specs.setup(db, run.setup)).mask !== undefined;
+  return html`Of <a href="${runPath(run.name)}">${run.name}</a>, for the ${run.target} return, newest first.${isMasked && ' Names, tickers and dates were masked.'}${awaitsFit(run) && ' Its aggregator is fitted when its work ends.'}`;
+}
+
 function columnsFor(roster: Roster): Column<PredictedRow>[] {
   return [
     ...leadingColumns<PredictedRow>(
@@ -82,10 +103,10 @@ function columnsFor(roster: Roster): Column<PredictedRow>[] {
   ];
 }
 
-/** A failure midway breaks the connection, so that a part never passes for the whole. */
+/** A failure midway breaks the connection, so that a part never passes for the whole. The second address is that of 0.1.0. */
 export function predictionsDownload(db: Queries): Router {
   return Router().get(['/predictions.csv', '/verdicts.csv'], async (request, response) => {
-    const search = await searchOf(db, PredictionQuery.parse(filled(Object.entries(request.query))));
+    const search = await searchOf(db, queryOf(request, PredictionQuery));
     response.set('Cache-Control', 'no-store').attachment('predictions.csv');
     await pipeline(
       allMatches(db, search, () => response.destroyed),

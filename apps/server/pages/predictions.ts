@@ -1,90 +1,70 @@
 import { Router } from 'express';
-import { predict } from '../../../core/aggregator/predict.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
 import type { Measured } from '../../../core/judgment/judgment.ts';
-import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { answerOf, ofKind, type Panelist, type Roster, shownAnswer } from '../../../core/panel/roster.ts';
 import { agentName, regimeNames } from '../../../core/report/names.ts';
-import { figure } from '../../../core/report/numbers.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
-import { awaitsFit, pageOfRuns, type Run } from '../../../db/runs/runs.ts';
+import { pageOfRuns, type Run } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
 import { findPredictions, type PredictionPage } from '../../operations/results/find-predictions.ts';
 import { faultsIn } from '../failures.ts';
 import { cursorOf } from '../paging.ts';
-import { disclosurePath, pathWith, runPath } from '../paths.ts';
-import { filled } from './form-values.ts';
+import { disclosurePath, pathWith } from '../paths.ts';
+import { givenIn } from './address.ts';
 import { sendPage } from './frame.ts';
-import { withMatches } from './marked-text.ts';
+import { FIRST_MATCH, withMatches } from './marked-text.ts';
 import {
   answerChip,
-  directionMark,
+  choiceForm,
   emptyState,
   field,
   moment,
   problem,
   rationaleOf,
+  runNotices,
   select,
-  signedReturn,
 } from './parts.ts';
-import { LIVE, PredictionQuery, searchOf } from './prediction-search.ts';
+import { LIVE, PredictionQuery, runField, scopeOf, searchOf } from './prediction-search.ts';
+import { formAndItems, predictionCell, returnCell } from './row-cells.ts';
 
 const PAGE = { limit: 50, patienceMs: 80 };
 const OFFERED_RUNS = 100;
 
-const SAMPLE_TAGS: Record<string, string> = {
-  train: 'fitted, no forecast',
-  dev: 'fitted, no forecast',
-  test: 'test row',
-  live: 'live forecast',
-};
-
 type Given = Record<string, string | undefined>;
 
-export function predictionsPage({ db, specs }: Pipeline): Router {
+export function predictionsPage(pipeline: Pipeline): Router {
+  const { db } = pipeline;
   return Router().get('/', async (request, response) => {
-    // Mail and chat programs add these to a link.
-    const given = filled(Object.entries(request.query).filter(([name]) => !name.startsWith('utm_')));
+    const given = givenIn(request, PredictionQuery);
     const { data: query, error } = PredictionQuery.safeParse(given);
     const search = await searchOf(db, query ?? { run: given.run });
     const runs = await pageOfRuns(db, { kinds: ['run', 'backfill'], limit: OFFERED_RUNS });
     // Links name the study, so that a newer run does not change what the next page lists.
     const pinned = { ...given, run: search.study };
-    const run = search.run?.run;
-    const isMasked = run !== undefined && (await specs.setup(db, run.setup)).mask !== undefined;
+    const top = [
+      heading(pinned, await scopeOf(pipeline, search), !error),
+      runNotices(search.run?.run),
+      filters(pinned, runs, search.roster),
+    ];
     const show = (results: Content): void =>
-      sendPage(response, {
-        title: 'Predictions',
-        section: 'Predictions',
-        body: [heading(pinned, run, isMasked, !error), filters(pinned, runs, search.roster), results],
-      });
+      sendPage(response, { title: 'Predictions', section: 'Predictions', body: [top, results] });
     if (error) {
       response.status(400);
       return show(problem(faultsIn(error)));
     }
     const page = await findPredictions(db, search, PAGE);
     const rows = page.rows.map((row) => listed(row, search.roster, given.q, search.pattern));
-    show([list(search.roster, rows), ending(page, pinned)]);
+    show(html`<div id="results">${list(search.roster, rows)}${ending(page, pinned)}</div>`);
   });
 }
 
-function heading(
-  { cursor: _, ...given }: Given,
-  run: Run | undefined,
-  isMasked: boolean,
-  isValid: boolean,
-): Markup {
-  const scope = run
-    ? html`Of <a href="${runPath(run.name)}">${run.name}</a>, for the ${run.target} return, newest first.${isMasked && ' Names, tickers and dates were masked.'}${awaitsFit(run) && ' Its aggregator is fitted when its work ends.'}`
-    : 'Of the live runs, as they were served, newest first.';
+function heading({ cursor: _, ...given }: Given, scope: Markup, isValid: boolean): Markup {
   return html`<div class="heading"><div><h1>Predictions</h1><p class="faint">${scope}</p></div>
-${isValid && html`<a class="button" href="${pathWith('/predictions.csv', given)}" download>Download CSV</a>`}</div>`;
+${isValid && html`<a class="button" href="${pathWith('/predictions.csv', given)}">Download CSV</a>`}</div>`;
 }
 
 function filters(given: Given & { run: string }, runs: Run[], roster: Roster): Markup {
   const agents = ofKind(roster, 'voter').map(({ agent }) => agent);
-  const names = [...new Set([...runs.map(({ name }) => name), given.run, LIVE])];
-  const studies = names.map((name): [string, string] => [name, name === LIVE ? 'The live runs' : name]);
   const input = (name: string, label: string, attributes: Markup): Markup =>
     field(name, label, html`<input id="${name}" name="${name}" value="${given[name] ?? ''}" ${attributes}>`);
   const agreements: [string, string][] = [
@@ -92,16 +72,15 @@ function filters(given: Given & { run: string }, runs: Run[], roster: Roster): M
     ['disagreement', 'Any disagreement'],
     ...REGIMES.map((regime): [string, string] => [regime, regimeNames(agents)[regime]]),
   ];
-  return html`<form class="filters" action="/" role="search">
-${field('run', 'Run', select('run', studies, given.run))}
+  const fields = html`${runField([...runs.map(({ name }) => name), LIVE], given.run)}
 ${input('q', 'Search the text', html`type="search" maxlength="200" placeholder="A word or phrase" aria-keyshortcuts="/"`)}
 ${input('ticker', 'Tickers', html`autocapitalize="characters" spellcheck="false" placeholder="Any"`)}
 ${input('from', 'From', html`type="date"`)}
 ${input('to', 'To', html`type="date"`)}
 ${input('item', 'Item', html`inputmode="decimal" placeholder="Any" pattern="\\d\\.\\d\\d" title="An 8-K item, such as 2.02"`)}
-${field('agents', 'Agents', select('agents', agreements, given.agents))}
-<div class="actions"><button class="primary">Filter</button>${Object.keys(given).some((name) => name !== 'run') && html`<a href="${pathWith('/', { run: given.run })}">Clear</a>`}</div>
-</form>`;
+${field('agents', 'Agents', select('agents', agreements, given.agents))}`;
+  const buttons = html`<div class="actions"><button class="primary">Filter</button>${Object.keys(given).some((name) => name !== 'run') && html`<a href="${pathWith('/', { run: given.run })}">Clear</a>`}</div>`;
+  return choiceForm('/', fields, buttons);
 }
 
 function list(roster: Roster, rows: Markup[]): Markup {
@@ -118,25 +97,19 @@ function listed(
   q: string | undefined,
   pattern: string | undefined,
 ): Markup {
-  const { ticker, releasedAt, flags, form, items, served, target, excerpt } = row;
-  const { up, probability } = predict(served.aggregator, row.judgments, row.extras);
-  const { value, reason } = row.outcomes[target];
-  const isOwn = Boolean(row.ownReturn);
-  const returned =
-    value === null
-      ? html`<span class="faint" title="${UNLABELLED_REASONS[reason ?? 'no_prices']}">none</span>`
-      : html`${signedReturn(value, isOwn)}<small>${isOwn ? 'as given' : target}</small>`;
+  const { ticker, releasedAt, flags, excerpt } = row;
+  const path = pathWith(disclosurePath(row), { q }) + (pattern ? `#${FIRST_MATCH}` : '');
   return html`<tbody><tr>
-<th scope="row"><a href="${pathWith(disclosurePath(row), { q })}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
-<small>${moment(releasedAt, flags)}</small></a><small><bdi>${[form, items.join(', ')].filter(Boolean).join(' · ')}</bdi></small></th>
-<td>${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${flags.includes('no_judgment') ? 'no_judgment' : (SAMPLE_TAGS[served.sample] ?? '')}</small></td>
+<th scope="row"><a href="${path}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
+<small>${moment(releasedAt, flags)}</small></a>${formAndItems(row)}</th>
+<td>${predictionCell(row)}</td>
 ${roster.map(({ agent }) =>
   opinion(
     row.roster.find((own) => own.agent === agent),
     answerOf(row, agent),
   ),
 )}
-<td>${returned}</td>
+<td>${returnCell(row)}</td>
 </tr>${excerpt !== undefined && html`<tr><td class="excerpt" colspan="${String(roster.length + 3)}"><bdi>… ${withMatches(excerpt, pattern)} …</bdi></td></tr>`}</tbody>\n`;
 }
 

@@ -1,4 +1,6 @@
 const REFRESH_MS = 1000;
+/** A page that is slow to make is asked for less often, by this many times what it took. */
+const REST_FACTOR = 4;
 
 const one = (selector, root = document) => root.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -12,15 +14,20 @@ async function load(path) {
 }
 
 let refreshes = 0;
+/** Each live part as the server last gave it. The page's own copy differs once a section is unfolded. */
+const given = new Map(all('[data-live]').map(({ id, outerHTML }) => [id, outerHTML]));
 
-/** Replaces only the live parts that have changed, and keeps the keyboard's place and the scrolling in them. */
+/** Replaces only the live parts that have changed, and keeps the keyboard's place, the scrolling and the folds in them. */
 async function refresh() {
   const turn = ++refreshes;
   const page = await load(location.pathname + location.search);
   if (!page || turn !== refreshes) return;
   for (const part of all('[data-live]')) {
     const fresh = page.getElementById(part.id);
-    if (!fresh || fresh.isEqualNode(part)) continue;
+    if (!fresh || fresh.outerHTML === given.get(part.id)) continue;
+    given.set(part.id, fresh.outerHTML);
+    for (const [at, { open }] of all('details', part).entries())
+      all('details', fresh)[at]?.toggleAttribute('open', open);
     const stops = 'a, button, [tabindex]';
     const focused = all(stops, part).indexOf(document.activeElement);
     const scrolled = all('.scroll', part).map(({ scrollLeft }) => scrollLeft);
@@ -31,10 +38,11 @@ async function refresh() {
 }
 
 async function keepFresh() {
+  const started = performance.now();
   try {
     if (!document.hidden && one('[data-live="true"]')) await refresh();
   } finally {
-    setTimeout(keepFresh, REFRESH_MS);
+    setTimeout(keepFresh, Math.max(REFRESH_MS, REST_FACTOR * (performance.now() - started)));
   }
 }
 
@@ -80,6 +88,30 @@ addEventListener('click', (event) => {
   if (event.detail > 1 && event.target.closest('button')?.form?.method === 'post') event.preventDefault();
 });
 
+// A run may have been retried or priced while the reader was elsewhere.
+document.addEventListener('visibilitychange', () => {
+  if (!document.hidden && one('[data-live]:not(#holdups)')) refresh();
+});
+
+// A page that the browser has kept whole still holds what was chosen for the next one.
+addEventListener('pageshow', ({ persisted }) => {
+  if (persisted) for (const form of all('form:not([method=post])')) form.reset();
+});
+
+// Back must find the list as it was left. The server would give only the start of a long search, or newer rows.
+function keepResults() {
+  const results = one('#results');
+  const focused = all('a', results).indexOf(document.activeElement);
+  history.replaceState({ results: results.innerHTML, focused }, '');
+}
+
+function restoreResults() {
+  const [{ type }] = performance.getEntriesByType('navigation');
+  if (type !== 'back_forward' || !history.state?.results) return;
+  one('#results').innerHTML = history.state.results;
+  all('#results a')[history.state.focused]?.focus({ preventScroll: true });
+}
+
 // An estimate holds only for the form as it was.
 one('#order')?.addEventListener('input', () => {
   edits++;
@@ -91,9 +123,16 @@ one('.filters')?.addEventListener('formdata', ({ formData }) => {
   for (const [name, value] of [...formData]) if (value === '') formData.delete(name);
 });
 
-one('#predictions')?.addEventListener('click', ({ target }) => {
-  if (!target.closest('a') && getSelection().isCollapsed) target.closest('tbody')?.querySelector('a').click();
-});
+if (one('#results')) {
+  restoreResults();
+  one('#predictions').addEventListener('click', ({ target }) => {
+    const link = target.closest('tbody')?.querySelector('a');
+    if (target.closest('a') || !link || !getSelection().isCollapsed) return;
+    link.focus({ preventScroll: true });
+    link.click();
+  });
+  addEventListener('click', ({ target }) => target.closest('a, button') && keepResults());
+}
 
 addEventListener('keydown', (event) => {
   const { key, target, ctrlKey, metaKey, altKey } = event;
@@ -107,10 +146,14 @@ addEventListener('keydown', (event) => {
 });
 
 // A prompt ends with its question, which matters more than the text before it.
-for (const details of all('details:has(.prompt)')) {
-  const prompt = one('.prompt', details);
-  details.addEventListener('toggle', () => prompt.scrollTo(0, prompt.scrollHeight));
-}
+addEventListener(
+  'toggle',
+  ({ target }) => {
+    const prompt = one('.prompt', target);
+    prompt?.scrollTo(0, prompt.scrollHeight);
+  },
+  { capture: true },
+);
 
 setTimeout(keepFresh, REFRESH_MS);
 fill();

@@ -1,0 +1,39 @@
+import { predict } from '../../../core/aggregator/predict.ts';
+import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
+import { figure } from '../../../core/report/numbers.ts';
+import { html, type Markup } from '../../../core/report/page/html.ts';
+import type { PredictedRow } from '../../../db/results/run-rows.ts';
+import { directionMark, signedReturn } from './parts.ts';
+
+const SAMPLE_WORDS: Record<string, [tag: string, meaning: string]> = {
+  train: ['fitted, no forecast', 'It is no forecast: the aggregator was trained on this row.'],
+  dev: ['fitted, no forecast', 'It is no forecast: the aggregator was chosen with this row.'],
+  test: ['test row', 'This is a test row, which training never saw.'],
+  live: ['live forecast', 'It was stored before its return began.'],
+};
+
+/** The vote is fitted to nothing, whichever part of the split its row is in. */
+export function sampleWords({
+  served: { aggregator, sample },
+}: PredictedRow): [tag: string, meaning: string] {
+  return ((aggregator || sample === 'live') && SAMPLE_WORDS[sample]) || ['', 'It is not a live forecast.'];
+}
+
+export function formAndItems({ form, items }: PredictedRow): Markup {
+  return html`<small><bdi>${[form, items.join(', ')].filter(Boolean).join(' · ')}</bdi></small>`;
+}
+
+export function predictionCell(row: PredictedRow): Markup {
+  const { up, probability } = predict(row.served.aggregator, row.judgments, row.extras);
+  const tag = row.flags.includes('no_judgment') ? 'a judgment is missing' : sampleWords(row)[0];
+  return html`${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${tag}</small>`;
+}
+
+export function returnCell(row: PredictedRow): Markup {
+  const { target } = row;
+  const { value, reason } = row.outcomes[target];
+  const isOwn = Boolean(row.ownReturn);
+  return value === null
+    ? html`<span class="faint" title="${UNLABELLED_REASONS[reason ?? 'no_prices']}">none</span>`
+    : html`${signedReturn(value, isOwn)}<small>${isOwn ? 'as given' : target}</small>`;
+}
