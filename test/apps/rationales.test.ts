@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { desk } from '../support/desk.ts';
+import { desk, releases } from '../support/desk.ts';
 import { completion, saying } from '../support/model-server.ts';
 
 const NONE = ['--rationales', 'none'];
@@ -24,6 +24,15 @@ test('without rationales the judgments are the same, and asking for them later c
   await brief.run();
   await brief.run(...NONE);
   expect(brief.server.callCount).toBe(18);
+});
+
+test("in the paper's profile, a later reply without a label leaves the first, and is not paid for without end", async () => {
+  const { server, run, csv } = await desk({ rows: releases(1) });
+  await run('--profile', 'paper', ...NONE);
+  const first = csv('judgments.csv');
+  server.behave = () => saying('I would rather not.');
+  await run('--profile', 'paper');
+  expect([server.callCount, csv('judgments.csv')]).toEqual([9, first]);
 });
 
 test('a server without log-probabilities is asked for whole replies, and nothing becomes neutral', async () => {

@@ -55,6 +55,25 @@ const WAITING = `
     select id, 'agent:' || agent, 'w', 'w', 'agent-' || agent from made, unnest('{performance,guidance,risk}'::text[]) agent;
   analyze`;
 
+// All the disclosures again, as years of a desk: a round a day, with every row signalled, held and settled.
+const LIVE = `
+  insert into runs (name, kind, key, request, setup, target, imported, created_at)
+    select 'nightly-' || day, 'live', day::text, 'round', 's', 'tradable', true, day + 1
+    from (select distinct at::date as day from made) days order by day;
+  insert into rounds (name, kind, due_at, started_at, feed, tries, signal, written)
+    select name, 'nightly', created_at, created_at, 'read', 1, 'complete', true from runs where kind = 'live' order by id;
+  insert into members (run, position, origin, public_id, disclosure, ticker, released_at, outcomes)
+    select run.id, n, 'row ' || n, 'row-' || n, made.id, 'T' || n % 3000, at, (
+      select jsonb_object_agg(target, json_build_object('date', at::date + 1, 'value', (n % 7 - 3) / 100.0, 'benchmark', null, 'reason', null))
+      from unnest('{reaction,following,tradable}'::text[]) target)
+    from made join runs run on run.name = 'nightly-' || at::date;
+  update predictions set sample = 'live' where aggregator is null;
+  insert into sightings select run, position, released_at, released_at from members join runs on id = run where kind = 'live';
+  insert into positions select released_at::date + 1, ticker, 'long', null, run, position,
+      jsonb_build_object('id', public_id, 'disclosures', 1), 1, released_at
+    from members join runs on id = run where kind = 'live';
+  analyze`;
+
 async function time(url, paths) {
   for (const path of paths) {
     const times = [];
@@ -121,7 +140,12 @@ async function timeEverything(db, lifetime) {
   ];
   await time(url, [
     ...searches.map((search) => `/?${search}`),
+    '/?q=year-over-year',
     '/runs/old/9',
+    '/runs/old/9?q=segment',
+    '/firms/T7',
+    '/today',
+    '/review',
     '/backfills',
     '/runs/old',
     '/backfills/new',
@@ -146,4 +170,11 @@ async function timeEverything(db, lifetime) {
     '/metrics',
     '/queues/api/queues',
   ]);
+  await client.query(LIVE);
+  console.log(`and ${size} live rows, while their review is made, and then with it`);
+  await time(url, ['/review']);
+  const review = async () => (await fetch(`${url}/review`)).text();
+  while ((await review()).includes('Reading the live record')) await sleep(1000);
+  if (!(await review()).includes('As of')) throw new Error('The review was not made.');
+  await time(url, ['/review', '/today', '/today?date=2015-01-06', '/firms/T7', '/?run=:live']);
 }

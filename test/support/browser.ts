@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 
 const executablePath = process.env.PATH.split(delimiter)
   .map((folder) => join(folder, 'chromium'))
@@ -32,4 +32,24 @@ export async function seriousFindings(page) {
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
+}
+
+export const button = (page, name) => page.getByRole('button', { name, exact: true });
+export const link = (page, name) => page.getByRole('link', { name, exact: true });
+export const shown = (page, text) => page.getByText(text).first().waitFor();
+
+/** In the light on a wide screen, or in the dark on a small phone. Nothing may stick out, nor lie out of view in a list. */
+export async function checkLooks(page, looks = ['light', 'dark']) {
+  for (const colorScheme of looks) {
+    const width = colorScheme === 'dark' ? 320 : 1280;
+    await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize({ width, height: 720 })]);
+    expect(await seriousFindings(page), page.url()).toEqual([]);
+    expect(await page.evaluate('document.documentElement.scrollWidth'), page.url()).toBe(width);
+    const overflowing = await page
+      .locator('.scroll:has(.list), .list td, .list th')
+      .evaluateAll((boxes) =>
+        boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.textContent),
+      );
+    expect(overflowing, page.url()).toEqual([]);
+  }
 }

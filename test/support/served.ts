@@ -34,3 +34,12 @@ export async function serve(site, args = [], env = {}) {
     reaches: (name, state) => until(async () => (await get(`/api/runs/${name}`)).state === state),
   };
 }
+
+/** A locked table uses up a search's first stretch of time, so that its page must go on by itself. */
+export async function whileTextsAreLocked({ query }, search) {
+  const lock = query('begin; lock tribunal.texts; select pg_sleep(0.6); commit');
+  const sleepers =
+    "select from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()";
+  await until(async () => (await query(sleepers)).length > 0);
+  await Promise.all([search(), lock]);
+}

@@ -1,9 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import { phrasePattern } from '../../../apps/operations/results/find-predictions.ts';
+import { currentTradingDay } from '../../../apps/operations/results/trading-day.ts';
 import { workloadOfRows } from '../../../apps/operations/runs/estimate.ts';
 import { openPosted } from '../../../apps/operations/runs/posted-rows.ts';
 import { forCallers } from '../../../apps/server/advice.ts';
+import { faultsIn } from '../../../apps/server/failures.ts';
 import { markedText } from '../../../apps/server/pages/marked-text.ts';
 import { signedReturn } from '../../../apps/server/pages/parts.ts';
 import { html } from '../../../core/report/page/html.ts';
@@ -11,12 +14,19 @@ import { releases } from '../../support/desk.ts';
 import { freshDatabase } from '../../support/stores.ts';
 
 test('Postgres and the page find a phrase at the same place, in any case, and never as a pattern', async () => {
-  const text = 'Nestlé’s [net] sales (a+b) rose 5% in \\d “ways” ^.$ 売上';
+  const text =
+    'Nestlé’s [net] sales (a+b) rose 5% in \\d “ways” ^.$ 売上 in 2024 – 2025, year‑over\nyear, fell −3 or 4';
   const { query } = await freshDatabase();
   for (const [phrase, at] of [
     ["NESTLÉ'S", 0],
     [' [NET]\n sales (a+b)', 9],
     ['\\d "ways" ^.$ 売上', 38],
+    ['2024-2025', 58],
+    ['Year-over-year', 71],
+    ['year over year,', 71],
+    ['-3', 92],
+    ['-4', -1],
+    ['fell 3', -1],
     ['r.se', -1],
     ['5_', -1],
     ['***=', -1],
@@ -39,10 +49,43 @@ test('tones, cuts and matches that overlap are each marked where they lie', () =
   });
   expect(html`${marked}`.source.replace(/ (title|dir)="[^"]*"| class=""/g, '').split('\n')).toEqual([
     '<p>Title</p>',
-    '<p><span class="tone positive">Sales <mark>rose</mark></span><mark> </mark><span class="tone negative"><mark>but</mark> <i class="cut">costs &lt;rose&gt;.</i></span></p>',
+    '<p><span class="tone positive">Sales <mark><span id="match">r</span>ose</mark></span><mark> </mark><span class="tone negative"><mark>but</mark> <i class="cut">costs &lt;rose&gt;.</i></span></p>',
     '<p class="cells unread"><i class="cut">A | 1</i></p>',
     '',
   ]);
+});
+
+test('a match is marked across lines, and the cuts of a later stretch keep their places', () => {
+  const marked = markedText('year-over\nyear', {
+    tones: new Map(),
+    removed: [[110, 114]],
+    pattern: phrasePattern('over year'),
+    from: 100,
+  });
+  expect(html`${marked}`.source.replace(/<(\w+)[^>]*>/g, '<$1>')).toBe(
+    '<p>year-<mark><span>o</span>ver</mark></p>\n<p><i><mark>year</mark></i></p>\n',
+  );
+});
+
+test.each([
+  [z.enum(['up', 'down']), 'flat', 'must be up or down'],
+  [z.string().max(2), 'long', 'must have at most 2 characters'],
+  [z.number().positive(), 0, 'must be more than 0'],
+  [z.number(), 'much', 'must be a number'],
+  [z.string(), undefined, 'is missing'],
+  [z.string().regex(/a/), 'b', 'is not written as it should be'],
+  [z.string().regex(/a/, 'must have an a'), 'b', 'must have an a'],
+])('a fault in a field is told in plain words (%#)', (schema, field, words) => {
+  expect(faultsIn(z.object({ field: schema }).safeParse({ field }).error)).toBe(`field: ${words}`);
+});
+
+test.each([
+  ['2024-05-31T15:59:00-04:00', '2024-05-31'],
+  ['2024-05-31T16:00:00-04:00', '2024-06-03'],
+  ['2024-06-01T10:00:00-04:00', '2024-06-03'],
+  ['2024-07-03T13:30:00-04:00', '2024-07-05'],
+])('at %s the trading day is %s', (now, day) => {
+  expect(currentTradingDay(Date.parse(now))).toBe(day);
 });
 
 test('an upload is advised of no flag, keeps to its own folder, and has a limit', async () => {

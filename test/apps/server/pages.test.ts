@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openPage, seriousFindings, skipsBrowser } from '../../support/browser.ts';
+import { button, checkLooks, link, openPage, shown, skipsBrowser } from '../../support/browser.ts';
 import { parseCsv, releases, withWeeklyReturns } from '../../support/desk.ts';
 import { filing, installation, until } from '../../support/installation.ts';
 import { completion, failing } from '../../support/model-server.ts';
 import { barsFrom } from '../../support/price-server.ts';
-import { serve } from '../../support/served.ts';
+import { serve, whileTextsAreLocked } from '../../support/served.ts';
 import { writeTinyFinbert } from '../../support/tiny-models.ts';
 
 const TOKEN = 'token-of-the-test-desk';
@@ -15,9 +15,6 @@ const HOSTILE =
 const RATIONALE = '=HYPERLINK("x") <script>alert(3)</script>';
 
 const agreeing = () => completion({ label: 'positive' });
-const button = (page, name) => page.getByRole('button', { name, exact: true });
-const link = (page, name) => page.getByRole('link', { name, exact: true });
-const shown = (page, text) => page.getByText(text).first().waitFor();
 const listed = (page) => page.locator('#predictions tbody b bdi').allTextContents();
 
 // The steps share a cluster and a browser, since starting those costs more than all of them.
@@ -71,16 +68,6 @@ test.skipIf(skipsBrowser)(
     expect([(await api.done).code, leftovers()]).toEqual([0, []]);
   },
 );
-
-/** In the light on a wide screen, or in the dark on a phone, where nothing may stick out. */
-async function checkLooks(page, looks = ['light', 'dark']) {
-  for (const colorScheme of looks) {
-    const width = colorScheme === 'dark' ? 375 : 1280;
-    await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize({ width, height: 720 })]);
-    expect(await seriousFindings(page), page.url()).toEqual([]);
-    expect(await page.evaluate('document.documentElement.scrollWidth'), page.url()).toBe(width);
-  }
-}
 
 async function steersBackfill(page, { server, downloads }) {
   await page.getByLabel('Tickers').fill('zzqa, 2');
@@ -156,17 +143,7 @@ async function filters(page, { database }) {
   expect(await found('run=may&item=5.02')).toEqual(['ZZQB']);
   expect(await found('ticker=zzqb,zzqc&to=2024-05-01')).toEqual(['ZZQC']);
 
-  // A locked table uses up the first search's time, so that the page must go on by itself.
-  const lock = database.query('begin; lock tribunal.texts; select pg_sleep(0.6); commit');
-  await until(
-    async () =>
-      (
-        await database.query(
-          "select from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()",
-        )
-      ).length > 0,
-  );
-  await Promise.all([found('q=%3Cscript%3E'), lock]);
+  await whileTextsAreLocked(database, () => found('q=%3Cscript%3E'));
   await shown(page, 'That is all.');
   expect(await listed(page)).toEqual(['ZZQC']);
 
