@@ -2,15 +2,26 @@ import { FEATURES } from '../aggregator/aggregator.ts';
 import { DEFAULT_SETTINGS } from '../evaluation/settings.ts';
 import { keyOf } from '../header-key.ts';
 import type { Roster } from '../panel/roster.ts';
-import { type Column, type FullRow, INPUTS_COLUMN, judgmentColumns, leadingColumns } from './columns.ts';
+import {
+  type Column,
+  type FullRow,
+  INPUTS_COLUMN,
+  judgmentColumns,
+  leadingColumns,
+  windowColumns,
+} from './columns.ts';
 
 const SUFFIX = '_input';
 
-/** Gives an input's column its name in the result files: its own, unless that is one of ours. No two get the same. */
-export function ownNamer(roster: Roster): (header: string) => string {
+/**
+ * Gives an input's column its name in the result files: its own, unless that is one of ours. No two get the same. The
+ * names of windows and their controls are ours only where `rows` have them.
+ */
+export function ownNamer(roster: Roster, rows: FullRow[] = []): (header: string) => string {
   const agents = roster.map(({ agent }) => agent);
   const ours = [
     ...judgmentColumns('reaction', DEFAULT_SETTINGS, roster),
+    ...windowColumns(rows),
     ...leadingColumns(
       roster,
       () => 'reaction',
@@ -51,14 +62,21 @@ export function ownColumns(
   rows: (FullRow & { permno?: number | null })[],
   roster: Roster,
 ): Column<(typeof rows)[number]>[] {
-  const nameOf = ownNamer(roster);
+  const nameOf = ownNamer(roster, rows);
   const own = inputColumns(rows).map(([header, ...rest]): Column<FullRow> => [nameOf(header), ...rest]);
   const lacksPermno = rows.some(({ permno }) => permno) && !own.some(([name]) => keyOf(name) === 'permno');
   return lacksPermno ? [['permno', ({ permno }) => permno?.toString() ?? null, 'text'], ...own] : own;
 }
 
+/** An aggregator's extras are named as if there were no windows, since a fit outlasts a choice of them. */
+export function extrasColumnNames(extras: string[], rows: FullRow[], roster: Roster): string[] {
+  const [inFit, inFile] = [ownNamer(roster), ownNamer(roster, rows)];
+  const names = new Map(headersIn(rows).map((header) => [inFit(header), inFile(header)]));
+  return extras.map((name) => names.get(name) ?? name);
+}
+
 export function renamedNotices(rows: FullRow[], roster: Roster): string[] {
-  const nameOf = ownNamer(roster);
+  const nameOf = ownNamer(roster, rows);
   const renamed = headersIn(rows).filter((header) => nameOf(header) !== header);
   if (renamed.length === 0) return [];
   const changes = renamed.map((header) => `${header} as ${nameOf(header)}`).join(', ');

@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Release } from '../../core/market/returns.ts';
-import type { Target } from '../../core/market/target.ts';
+import type { DayTarget } from '../../core/market/target.ts';
 import { NEW_YORK } from '../../core/market/time.ts';
 import type { LabelCount } from '../../core/trading/drift.ts';
 import type { LiveRecord } from '../../core/trading/review.ts';
@@ -45,7 +45,7 @@ export function loadSignalledPositions(db: Queries): Promise<LiveRecord['positio
 export interface TimelyPrediction extends Release {
   id: string;
   ticker: string | null;
-  target: Target;
+  target: DayTarget;
   up: boolean;
   return: number | null;
 }

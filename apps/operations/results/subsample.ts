@@ -2,7 +2,7 @@ import type { Study } from '../../../core/evaluation/evaluate.ts';
 import { checkFeatures, featuresIn } from '../../../core/evaluation/extras.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import { groupFindings, type Subsample } from '../../../core/evaluation/subsample.ts';
-import { type Column, judgmentColumns } from '../../../core/report/columns.ts';
+import { type Column, judgmentColumns, windowColumns } from '../../../core/report/columns.ts';
 import { ownColumns } from '../../../core/report/own-columns.ts';
 import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
@@ -38,7 +38,11 @@ export function chooseRunRows(rows: RunRow[], flags: SubsampleSettings): Chosen<
   const [first] = rows;
   const columns: Column<RunRow>[] =
     first && (flags.where || flags.by !== undefined)
-      ? [...judgmentColumns(first.target, undefined, first.roster), ...ownColumns(rows, first.roster)]
+      ? [
+          ...judgmentColumns(first.target, undefined, first.roster),
+          ...windowColumns(rows),
+          ...ownColumns(rows, first.roster),
+        ]
       : [];
   return choose(flags, columns, rows);
 }

@@ -6,6 +6,7 @@ import { counted } from '../../../core/report/numbers.ts';
 import { CHANCE_LINE, chart } from '../../../core/report/page/charts.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
+import { hasOwnReturn } from './row-cells.ts';
 
 const PANEL_HEIGHT = 76;
 const DAY_MS = 86_400_000;
@@ -47,8 +48,8 @@ export function returnsChart(rows: PredictedRow[]): Markup {
   const [latest] = known;
   if (!latest)
     return html`<figure class="card"><b>Returns</b><p class="note">None of these disclosures has a return yet.</p></figure>`;
-  const { target, ownReturn } = latest;
-  const drawn = known.filter((row) => row.target === target && row.ownReturn === ownReturn);
+  const [{ target }, ownReturn] = [latest, hasOwnReturn(latest)];
+  const drawn = known.filter((row) => row.target === target && hasOwnReturn(row) === ownReturn);
   const marks = drawn.map((row) => ({
     date: dayOf(row),
     value: row.return,

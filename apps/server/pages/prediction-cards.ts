@@ -2,11 +2,18 @@ import { thresholdOf } from '../../../core/aggregator/aggregator.ts';
 import { contributionsOf } from '../../../core/aggregator/contributions.ts';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { regimeOf } from '../../../core/evaluation/groups.ts';
+import { whyUnlabelled } from '../../../core/evaluation/scored-row.ts';
 import type { Measured } from '../../../core/judgment/judgment.ts';
-import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
+import {
+  isDayTarget,
+  type Outcome,
+  TARGETS,
+  type Target,
+  UNLABELLED_REASONS,
+} from '../../../core/market/target.ts';
 import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
 import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
-import { agentName, direction, regimeNames, TARGET_MEANINGS } from '../../../core/report/names.ts';
+import { agentName, direction, regimeNames, targetMeaning } from '../../../core/report/names.ts';
 import { figure, signedFigure, signedPercent } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
@@ -47,18 +54,28 @@ A probability needs a <a href="/evaluation#versions">trained aggregator</a>.`;
 <p class="note">${steps}</p></section>`;
 }
 
-export function returnsCard({ outcomes, target: predicted, ownReturn }: PredictedRow): Markup {
-  const rows = TARGETS.map((target) => {
-    const { date, value, benchmark, reason } = outcomes[target];
+/** The three returns of one day, after the window that the run predicts, if it predicts one. */
+export function returnsCard(row: PredictedRow): Markup {
+  const line = (target: Target, { date, value, benchmark, reason }: Outcome, isOwn: boolean): Markup => {
     const returned =
       value === null
         ? html`<small>${UNLABELLED_REASONS[reason ?? 'no_prices']}</small>`
-        : signedReturn(value, Boolean(ownReturn));
-    return html`<li><div><b>${target}</b> <span class="faint">${date}</span> ${target === predicted && html`<span class="chip">predicted</span>`}
-<small>${ownReturn ? 'the return that the row brought itself' : TARGET_MEANINGS[target]}</small></div>
+        : signedReturn(value, isOwn);
+    return html`<li><div><b>${target}</b> <span class="faint">${date}</span> ${target === row.target && html`<span class="chip">predicted</span>`}
+<small>${isOwn ? 'the return that the row brought itself' : targetMeaning(target)}</small></div>
 <div>${returned}${benchmark !== null && html`<small>benchmark ${signedPercent(benchmark)}</small>`}</div></li>`;
-  });
-  return html`<section class="card"><h2>Returns</h2><ul class="returns">${rows}</ul></section>`;
+  };
+  const window = {
+    date: row.returnDate,
+    value: row.return,
+    benchmark: null,
+    reason: whyUnlabelled(row, row.target),
+  };
+  const lines = [
+    !isDayTarget(row.target) && line(row.target, window, false),
+    TARGETS.map((target) => line(target, row.outcomes[target], Boolean(row.ownReturn))),
+  ];
+  return html`<section class="card"><h2>Returns</h2><ul class="returns">${lines}</ul></section>`;
 }
 
 export function judgmentCards(row: PredictedRow): Markup {

@@ -1,4 +1,5 @@
 import { predict } from '../../../core/aggregator/predict.ts';
+import { whyUnlabelled } from '../../../core/evaluation/scored-row.ts';
 import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { figure } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
@@ -29,10 +30,14 @@ export function predictionCell(row: PredictedRow): Markup {
   return html`${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${tag}</small>`;
 }
 
+/** A window's return is measured even for a row that brought a return. */
+export function hasOwnReturn({ ownReturn, window }: PredictedRow): boolean {
+  return Boolean(ownReturn) && !window;
+}
+
 export function returnCell(row: PredictedRow): Markup {
   const { target } = row;
-  const { value, reason } = row.outcomes[target];
-  const isOwn = Boolean(row.ownReturn);
+  const [value, reason, isOwn] = [row.return, whyUnlabelled(row, target), hasOwnReturn(row)];
   return value === null
     ? html`<span class="faint" title="${UNLABELLED_REASONS[reason ?? 'no_prices']}">none</span>`
     : html`${signedReturn(value, isOwn)}<small>${isOwn ? 'as given' : target}</small>`;

@@ -14,8 +14,17 @@ import { drawing, html, type Markup } from './html.ts';
 const WIDTH = 420;
 
 /** The style sheet's colours, which follow the reader's light or dark scheme. */
-const COLOURS = { main: 'var(--accent)', other: 'var(--second)', faint: 'var(--faint)' };
-type Series = keyof typeof COLOURS;
+export const COLOURS = {
+  main: 'var(--accent)',
+  other: 'var(--second)',
+  faint: 'var(--faint)',
+  fifth1: 'var(--fifth1)',
+  fifth2: 'var(--fifth2)',
+  fifth3: 'var(--fifth3)',
+  fifth4: 'var(--fifth4)',
+  fifth5: 'var(--fifth5)',
+};
+export type Series = keyof typeof COLOURS;
 
 const AGGREGATOR_SERIES: Record<AggregatorMethod, Series> = {
   aggregator: 'main',
