@@ -3,7 +3,6 @@ import type { Logger } from 'pino';
 import prettyBytes from 'pretty-bytes';
 import { ZodError, type z } from 'zod';
 import { InputError, NotFoundError, OutageError, rootCauseOf } from '../../core/errors.ts';
-import { count, counted } from '../../core/report/numbers.ts';
 import { Interrupted } from '../runtime/lifetime.ts';
 import { forCallers } from './advice.ts';
 
@@ -68,8 +67,8 @@ function inPlainWords(issue: z.core.$ZodIssue): string {
   if (!/^(Invalid|Too (big|small))\b/.test(issue.message)) return issue.message;
   const bound = (side: string, limit: number | bigint, origin: string): string =>
     origin === 'string' || origin === 'array'
-      ? `must have ${side} ${counted(Number(limit), origin === 'string' ? 'character' : 'value')}`
-      : `must be ${side} ${count(Number(limit))}`;
+      ? `must have ${side} ${limit} ${origin === 'string' ? 'character' : 'value'}${limit === 1 ? '' : 's'}`
+      : `must be ${side} ${limit}`;
   switch (issue.code) {
     case 'invalid_value':
       return `must be ${issue.values.join(' or ')}`;

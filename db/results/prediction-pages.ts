@@ -103,17 +103,23 @@ export async function loadExcerpts(db: Queries, found: Candidate[]): Promise<Map
     position,
     at,
   }));
-  const rows = await rowsOf<{ row: string; excerpt: string }>(
+  const rows = await rowsOf<{ row: string; at: number; excerpt: string }>(
     db,
     sql`
-      select run.name || '/' || asked.position as row, (
+      select run.name || '/' || asked.position as row, asked.at, (
         select substr(t.body, asked.at - ${EXCERPT.before}::int, ${EXCERPT.length}::int)
         from ${readings} r join ${texts} t on t.hash = r.text
         where r.disclosure = asked.disclosure and r.setup = run.setup) as excerpt
       from json_to_recordset(${JSON.stringify(asked)}) asked(disclosure bigint, id int, position int, at int)
       join ${runs} run using (id)`,
   );
-  return new Map(rows.map(({ row, excerpt }) => [row, excerpt]));
+  return new Map(rows.map(({ row, at, excerpt }) => [row, inWholeWords(excerpt, at)]));
+}
+
+/** Half of a figure would read as another figure. */
+function inWholeWords(excerpt: string, at: number): string {
+  const ended = excerpt.length < EXCERPT.length ? excerpt : excerpt.replace(/\s\S{0,20}$/, '');
+  return at > EXCERPT.before + 1 ? ended.replace(/^\S{0,20}\s/, '') : ended;
 }
 
 function conditionsOf(filter: PredictionFilter): SQL[] {

@@ -47,7 +47,7 @@ const SCORED = `
 
 // All the disclosures again, under another set-up, with no work done yet.
 const WAITING = `
-  insert into setups values ('w', '{}');
+  insert into setups values ('w', '${JSON.stringify(SETUP)}');
   insert into runs (name, kind, key, setup, target, imported) values ('waiting', 'backfill', 'w', 'w', 'reaction', true);
   insert into members (run, position, origin, public_id, disclosure, released_at)
     select 3, n, 'row ' || n, 'row-' || n, id, at from made;

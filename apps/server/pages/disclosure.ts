@@ -124,8 +124,8 @@ ${await article(run, row, evidence, phrasePattern(queryOf(request, Query).q), tu
     });
 }
 
-/** The start of the text, or of a line shortly before a first match that would else be out of sight. */
-function shownFrom(text: string, pattern: string): number {
+/** The start of the text, or of a line shortly before a first match that would otherwise be out of sight. */
+export function shownFrom(text: string, pattern: string): number {
   const match = new RegExp(pattern, 'u').exec(text);
   if (!match || match.index + match[0].length <= SHOWN_CHARACTERS) return 0;
   const near = match.index - SHOWN_CHARACTERS / 10;

@@ -7,6 +7,7 @@ import { workloadOfRows } from '../../../apps/operations/runs/estimate.ts';
 import { openPosted } from '../../../apps/operations/runs/posted-rows.ts';
 import { forCallers } from '../../../apps/server/advice.ts';
 import { faultsIn } from '../../../apps/server/failures.ts';
+import { shownFrom } from '../../../apps/server/pages/disclosure.ts';
 import { markedText } from '../../../apps/server/pages/marked-text.ts';
 import { signedReturn } from '../../../apps/server/pages/parts.ts';
 import { html } from '../../../core/report/page/html.ts';
@@ -65,6 +66,13 @@ test('a match is marked across lines, and the cuts of a later stretch keep their
   expect(html`${marked}`.source.replace(/<(\w+)[^>]*>/g, '<$1>')).toBe(
     '<p>year-<mark><span>o</span>ver</mark></p>\n<p><i><mark>year</mark></i></p>\n',
   );
+});
+
+test('a text that is too long to show is shown from a line before its match', () => {
+  const text = `${'A line of filler.\n'.repeat(20_000)}Going concern.`;
+  const from = shownFrom(text, phrasePattern('going concern'));
+  expect(text.slice(from, from + 250_000)).toMatch(/^A line.*Going concern\.$/s);
+  expect([shownFrom(text, phrasePattern('filler')), shownFrom(text, '')]).toEqual([0, 0]);
 });
 
 test.each([

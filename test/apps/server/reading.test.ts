@@ -112,6 +112,7 @@ async function goesBack(page, { database }) {
   await whileTextsAreLocked(database, () => button(page, 'Filter').click());
   await shown(page, 'That is all.');
   expect(await rowsOf(page).count()).toBe(40);
+  expect(await page.locator('.excerpt').first().textContent()).toMatch(/^… town 58 was/);
 
   await rowsOf(page).nth(37).locator('td').first().click();
   await page.waitForURL('**/2?q=2024-2025#match');
