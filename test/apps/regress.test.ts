@@ -93,6 +93,15 @@ test.each([
   await expect(regress(formula, { judgments })).rejects.toThrow(message);
 });
 
+test('a file gives back what was escaped for spreadsheets, and a header that only late lines have', async () => {
+  const signs = ROWS.map((row, at) => ({ ...row, "'+up": at % 2 ? "'+1" : 0, rating: at % 3 ? "'-" : 'A' }));
+  const { models } = await regress('return ~ "+up"', { judgments: saved(csv(signs)), where: ['rating=-'] });
+  expect(models[0].n).toBe(128);
+  const lines = [...ROWS, ...ROWS, ...ROWS.map((row) => ({ ...row, late: row.score }))];
+  const judgments = saved(lines.map((row) => JSON.stringify(row)).join('\n'), 'a.jsonl');
+  expect((await regress('return ~ late', { judgments })).models[0].missing).toEqual({ late: 384 });
+});
+
 test('a file without tickers is refused', async () => {
   const judgments = saved(csv(ROWS.map(({ ticker: _, ...row }) => row)));
   await expect(regress('return ~ score', { judgments })).rejects.toThrow('there is no column "ticker"');

@@ -1,5 +1,3 @@
-import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
@@ -30,6 +28,7 @@ import {
   judgmentsTable,
   noteSettings,
 } from './judgment-cells.ts';
+import { judgmentsPath } from './read-columns.ts';
 import { chooseFileRows } from './subsample.ts';
 
 const PROBLEMS_SHOWN = 10;
@@ -42,8 +41,7 @@ export async function readJudgments(
   features: string[] = [],
 ): Promise<{ rows: JudgedRow[]; settings: Partial<Settings> }> {
   checkTableSettings(flags);
-  const isFolder = statSync(fileOrFolder, { throwIfNoEntry: false })?.isDirectory();
-  const path = isFolder ? join(fileOrFolder, 'judgments.csv') : fileOrFolder;
+  const path = judgmentsPath(fileOrFolder);
   const first = await firstRowOf(path, flags);
   const listed = inputsIn(first.get(INPUTS_COLUMN));
   if (first.size > 0)

@@ -3,16 +3,13 @@ import { type Formula, parseFormula } from '../../../core/regression/formula.ts'
 import { daysSpanned, observationsOf, withPeriods } from '../../../core/regression/observations.ts';
 import { regress } from '../../../core/regression/regress.ts';
 import type { Column } from '../../../core/report/columns.ts';
-import { joinControls, joinNotice } from '../../../core/report/controls.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { GroupModel } from '../../../core/report/regression-table.ts';
 import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
 import type { Database } from '../../../db/database.ts';
 import type { TableSettings } from '../../../workers/tables/table-settings.ts';
 import type { RegressionSettings } from '../../runtime/settings/regressions.ts';
-import { mayBeMeant } from './file-cells.ts';
 import { type Columns, readColumns } from './read-columns.ts';
-import { readControls } from './read-controls.ts';
 import type { Selection } from './select-runs.ts';
 
 export type RegressOptions = RegressionSettings & Selection & TableSettings;
@@ -24,7 +21,6 @@ export interface Regressions {
 }
 
 type InRecord = <T>(work: (db: Database) => Promise<T>) => Promise<T>;
-type Source = Columns & { notices: string[] };
 
 const OUT_OF_SAMPLE = ['test', 'live'];
 const FITTED_NOTICE = "The aggregator's probability is fitted, so only its test and live rows have one here.";
@@ -40,7 +36,10 @@ export async function runRegressions(
   const { size, notices, ...source } =
     judgments === undefined
       ? await inRecord((db) => storedColumns(db, formulas, options))
-      : await fileColumns(judgments, formulas, options);
+      : await readColumns(judgments, options, {
+          numbers: namesIn(formulas),
+          labels: ['target', ...formulas.flatMap(({ effects }) => effects)],
+        });
   const columns = withPeriods(source.columns);
   const rows = rowsWhere(where, columns, [...Array(size).keys()]);
   const groups = by === undefined ? [{ name: null, rows }] : groupsBy(by, columns, rows);
@@ -76,7 +75,7 @@ function namesIn(formulas: Formula[]): string[] {
   return formulas.flatMap(({ outcome, terms }) => [outcome, ...terms]);
 }
 
-async function storedColumns(db: Database, formulas: Formula[], options: RegressOptions): Promise<Source> {
+async function storedColumns(db: Database, formulas: Formula[], options: RegressOptions): Promise<Columns> {
   const { studySelection } = await import('./select-runs.ts');
   const { tableFiles } = await import('./write-results.ts');
   // The rows are chosen afterwards, so that the aggregator and its test rows stay those of the run.
@@ -108,18 +107,4 @@ async function storedColumns(db: Database, formulas: Formula[], options: Regress
       ...facts.notices,
     ],
   };
-}
-
-async function fileColumns(path: string, formulas: Formula[], options: RegressOptions): Promise<Source> {
-  const controls = await readControls(options);
-  const named = ['target', ...formulas.flatMap(({ effects }) => effects)];
-  const isWanted = (header: string): boolean =>
-    named.includes(header) || mayBeMeant(header, options, controls);
-  const { columns, size } = await readColumns(path, { numbers: namesIn(formulas), isWanted }, options);
-  if (!controls) return { columns, size, notices: [] };
-  const { join, cells } = joinControls(controls, columns, [...Array(size).keys()]);
-  const joined = Object.keys(cells.find(Boolean) ?? {}).map(
-    (name): Column<number> => [name, (row) => cells[row]?.[name] ?? null],
-  );
-  return { columns: [...columns, ...joined], size, notices: [joinNotice(join, cells)] };
 }

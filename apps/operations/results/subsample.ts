@@ -6,9 +6,8 @@ import { type Column, judgmentColumns, windowColumns } from '../../../core/repor
 import { ownColumns } from '../../../core/report/own-columns.ts';
 import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
-import type { TableSettings } from '../../../workers/tables/table-settings.ts';
-import type { ControlsSettings, SubsampleSettings } from '../../runtime/settings/results.ts';
-import { readFileCells } from './file-cells.ts';
+import type { SubsampleSettings } from '../../runtime/settings/results.ts';
+import { type ColumnFlags, readColumns } from './read-columns.ts';
 
 /** The rows that `--where` leaves. */
 export interface Chosen<Row> {
@@ -52,21 +51,29 @@ export function chooseRunRows(rows: RunRow[], flags: SubsampleSettings): Chosen<
  */
 export async function chooseFileRows<Read extends { rows: JudgedRow[] }>(
   path: string,
-  flags: SubsampleSettings & ControlsSettings & TableSettings & { feature?: string[] | undefined },
+  flags: ColumnFlags,
   read: (features: string[]) => Promise<Read>,
 ): Promise<Read & Chosen<JudgedRow> & { notices: string[] }> {
   const { where, by, controls, controlsKey, controlsDate, feature: features = [] } = flags;
   if ([where, by, controls, controlsKey, controlsDate].every((flag) => flag === undefined))
     return { ...(await read(features)), describe: () => ({}), notices: [] };
   const file = await read(controls ? [] : features);
-  const { columns, rows, notices } = await readFileCells(path, flags);
-  const judged = ({ position }: { position: number }): JudgedRow => file.rows[position] as JudgedRow;
+  const { columns, origins, notices } = await readColumns(path, flags);
+  const judged = (at: number): JudgedRow => file.rows[at] as JudgedRow;
   if (controls && features.length > 0) {
+    // The first row has every column, so that a feature which is none of them gets a suggestion.
+    const named = columns.filter(([name]) => features.includes(name));
+    const rows = origins.map((origin, at) => ({
+      origin,
+      columns: Object.fromEntries(
+        (at === 0 ? columns : named).map(([name, cell]) => [name, String(cell(at, at) ?? '')]),
+      ),
+    }));
     await checkFeatures(features, rows, flags.decimal);
-    for (const row of rows)
-      judged(row).extras = { ...judged(row).extras, ...featuresIn(row.columns, features) };
+    for (const [at, row] of rows.entries())
+      judged(at).extras = { ...judged(at).extras, ...featuresIn(row.columns, features) };
   }
-  const { rows: chosen, describe } = choose(flags, columns, rows);
+  const { rows: chosen, describe } = choose(flags, columns, [...origins.keys()]);
   if (where)
     notices.push('If the results played a part in choosing these rows, the verdict is exploratory too.');
   return { ...file, rows: chosen.map(judged), describe, notices };

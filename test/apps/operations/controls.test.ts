@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readFileCells } from '../../../apps/operations/results/file-cells.ts';
+import { readColumns } from '../../../apps/operations/results/read-columns.ts';
 import { fileOf, parquet, readFiles } from '../../support/input-files.ts';
 
 const JUDGMENTS = [
@@ -11,8 +11,9 @@ const JUDGMENTS = [
 
 async function joined(content, flags = {}, judgments = JUDGMENTS) {
   const controls = fileOf('firms.csv', content);
-  const { rows, notices } = await readFileCells(fileOf('judgments.csv', judgments), { controls, ...flags });
-  return { cells: (name) => rows.map(({ columns }) => columns[name] ?? null), notice: notices[0] };
+  const read = await readColumns(fileOf('judgments.csv', judgments), { controls, ...flags });
+  const cells = (name) => read.origins.map((_, at) => new Map(read.columns).get(name)(at));
+  return { cells, notice: read.notices[0] };
 }
 
 test("a row takes its firm's latest controls from a day before its release, in New York", async () => {
