@@ -63,6 +63,8 @@ export function joinControls<Row>(
   const dateName = freeName(DATE_COLUMN, taken);
   const isOtherFirm = key.name === 'id' ? otherFirmTest(controls, columns) : undefined;
 
+  // Rows that take the same line share its cells.
+  const taking = new Map<ControlRow, OwnColumns>();
   const cells = rows.map((row, at) => {
     const history = histories.get(keyIn(column, row, at)) ?? [];
     const day = dateHeader && /^\d{4}-\d\d-\d\d/.exec(String(released?.(row, at)))?.[0];
@@ -71,15 +73,18 @@ export function joinControls<Row>(
     const place = history.findLastIndex(({ date }) => day === null || (date as string) < day);
     const match = history[place];
     if (!match || isOtherFirm?.(match, row, at)) return null;
+    if (taking.has(match)) return taking.get(match) as OwnColumns;
     for (let before = place - 1; history[before]?.date === match.date; before--) {
       const other = history[before] as ControlRow;
       if (copied.some((header) => other.cells[header] !== match.cells[header]))
         throw ambiguity(other, match, key);
     }
-    return Object.fromEntries([
+    const own: OwnColumns = Object.fromEntries([
       ...copied.map((header, nth) => [names[nth], match.cells[header] ?? '']),
       ...(dateHeader ? [[dateName, match.date]] : []),
     ]);
+    taking.set(match, own);
+    return own;
   });
   if (rows.length > 0 && !cells.some(Boolean))
     throw new InputError(

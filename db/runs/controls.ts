@@ -11,6 +11,8 @@ const ROWS_PER_WRITE = 5000;
 export interface Joinable extends Pick<Disclosure, 'id' | 'ticker' | 'cik' | 'permno' | 'releasedAt'> {
   origin: string;
   columns?: OwnColumns | null | undefined;
+  /** Those of its `columns` that a file of controls added. */
+  controls?: OwnColumns | null;
 }
 
 export function loadJoinable(db: Queries, run: number): Promise<(Joinable & { position: number })[]> {
@@ -28,13 +30,15 @@ export function storeControls(
   db: Database,
   run: number,
   join: Join,
-  rows: { position: number; controls: OwnColumns | null }[],
+  rows: (Joinable & { position: number })[],
 ): Promise<void> {
   return inTransaction(db, async (tx) => {
     // First, since an import also locks the run before its members.
     await tx.update(runs).set({ controls: join, pricings: sql`pricings + 1` }).where(eq(runs.id, run));
     for (let start = 0; start < rows.length; start += ROWS_PER_WRITE) {
-      const batch = JSON.stringify(rows.slice(start, start + ROWS_PER_WRITE));
+      const batch = JSON.stringify(
+        rows.slice(start, start + ROWS_PER_WRITE).map(({ position, controls }) => ({ position, controls })),
+      );
       await tx.execute(sql`
         update ${members} m set controls = new.controls
         from json_to_recordset(${batch}) new(position int, controls json)

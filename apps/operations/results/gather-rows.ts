@@ -6,7 +6,7 @@ import type { RunState } from '../../../core/run.ts';
 import type { Database } from '../../../db/database.ts';
 import { type RunRow, returnFields, runRowPages, type UnjudgedRow } from '../../../db/results/run-rows.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
-import { controlledRows } from './run-controls.ts';
+import { controlRows } from './run-controls.ts';
 
 export interface Gathering {
   target: Target;
@@ -49,8 +49,7 @@ export async function gatherRows(
       }
     }
   }
-  const { rows, notices } = controlledRows(current, scored, gathering.controls);
-  return { scored: rows, unscored, notices };
+  return { scored, unscored, notices: controlRows(current, scored, gathering.controls) };
 }
 
 /** A row without a time, such as one that could not be read, belongs to every period. */

@@ -18,59 +18,41 @@ const KEY_COLUMNS: Column<Joinable>[] = [
   ['released_at', (row) => formatNewYork(row.releasedAt)],
 ];
 
-/** The rows with the controls among their own columns. */
-export function withControls<Row extends Joinable>(
-  controls: Controls,
-  rows: Row[],
-): { join: Join; rows: (Row & { controls: OwnColumns | null })[] } {
+/** Puts the controls among the rows' own columns, in place of any others. A copy of each row would take twice the memory. */
+export function giveControls(controls: Controls, rows: Joinable[]): Join {
+  for (const row of rows) if (row.controls) row.columns = withoutControls(row);
   const { join, cells } = joinControls(controls, [...KEY_COLUMNS, ...inputColumns(rows)], rows);
-  return {
-    join,
-    rows: rows.map((row, at) => ({
-      ...row,
-      controls: cells[at] ?? null,
-      columns: { ...row.columns, ...cells[at] },
-    })),
-  };
+  for (const [at, row] of rows.entries()) {
+    row.controls = cells[at] ?? null;
+    if (row.controls) row.columns = row.columns ? { ...row.columns, ...row.controls } : row.controls;
+  }
+  return join;
+}
+
+function withoutControls({ columns, controls }: Joinable): OwnColumns | null {
+  const own = Object.entries(columns ?? {}).filter(([name]) => !Object.hasOwn(controls ?? {}, name));
+  return own.length > 0 ? Object.fromEntries(own) : null;
 }
 
 /** Makes them the run's own, unless they lack a feature that it reads. */
 export async function keepControls(db: Database, run: Run, controls: Controls): Promise<void> {
-  const members = await loadJoinable(db, run.id);
-  if (members.length === 0) return;
-  const { join, rows } = withControls(controls, members);
+  const rows = await loadJoinable(db, run.id);
+  if (rows.length === 0) return;
+  const join = giveControls(controls, rows);
   await checkFeatures((await loadAnalysis(db, run.analysis)).features ?? [], rows);
-  await storeControls(
-    db,
-    run.id,
-    join,
-    rows.map(({ position, controls }) => ({ position, controls })),
-  );
+  await storeControls(db, run.id, join, rows);
 }
 
 /** Given `controls` stand in for those that the runs keep. The notices say how many rows have any. */
-export function controlledRows(
-  runs: Run[],
-  scored: RunRow[],
-  controls: Controls | undefined,
-): { rows: RunRow[]; notices: string[] } {
+export function controlRows(runs: Run[], scored: RunRow[], controls: Controls | undefined): string[] {
   const noticeOf = (join: Join, rows: RunRow[]): string =>
     joinNotice(
       join,
       rows.map((row) => row.controls),
     );
-  if (controls && scored.length > 0) {
-    const { join, rows } = withControls(controls, scored.map(withoutControls));
-    return { rows, notices: [noticeOf(join, rows)] };
-  }
-  const notices = runs.flatMap(({ name, controls: join }) => {
+  if (controls && scored.length > 0) return [noticeOf(giveControls(controls, scored), scored)];
+  return runs.flatMap(({ name, controls: join }) => {
     const own = scored.filter(({ run }) => run === name);
     return join ? `${runs.length > 1 ? `${name}: ` : ''}${noticeOf(join, own)}` : [];
   });
-  return { rows: scored, notices };
-}
-
-function withoutControls(row: RunRow): RunRow {
-  const own = Object.entries(row.columns ?? {}).filter(([name]) => !Object.hasOwn(row.controls ?? {}, name));
-  return { ...row, columns: Object.fromEntries(own) };
 }

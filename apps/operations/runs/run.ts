@@ -26,7 +26,7 @@ import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
 import { readAnalysis } from '../results/analysis.ts';
 import { fillReturns } from '../results/file-returns.ts';
 import { readControls } from '../results/read-controls.ts';
-import { keepControls, withControls } from '../results/run-controls.ts';
+import { giveControls, keepControls } from '../results/run-controls.ts';
 import { concludeRun, makeOutFolder, type RunResults } from '../results/study.ts';
 import { requireBatchApi } from './batches.ts';
 import { todayInNewYork } from './edgar-rows.ts';
@@ -89,7 +89,8 @@ async function columnsIn(
   if (!controls) return joinableIn(files);
   const rows: Joinable[] = [];
   for await (const row of joinableIn(files)) rows.push(structuredClone(row));
-  return withControls(controls, rows).rows;
+  giveControls(controls, rows);
+  return rows;
 }
 
 async function* joinableIn(files: FileRows): AsyncGenerator<Joinable> {
