@@ -23,8 +23,8 @@ export interface SetupComparison {
   verdict: { outcome: 'a_better' | 'b_better' | 'indistinguishable' | 'inconclusive'; headline: string };
   a: { name: string; rows: number; method: Method | null };
   b: SetupComparison['a'];
-  /** `other_return`: shared rows to which B gives a return that is not A's. */
-  rows: { shared: number; other_return: number };
+  /** `other_return`: shared rows to which B gives a return that is not A's. `overlapping` is as in an evaluation. */
+  rows: { shared: number; other_return: number; overlapping?: number };
   split: Evaluation['split'];
   /** `chosen` is the aggregator that each side's development rows chose. */
   methods: Partial<Record<Method | 'chosen', Contrast>>;
@@ -80,7 +80,11 @@ export function onSharedRows(sides: Side[]): {
   );
   return {
     split,
-    rows: { shared: shared.length, other_return: differing.length },
+    rows: {
+      shared: shared.length,
+      other_return: differing.length,
+      ...(split.overlapping && { overlapping: split.overlapping.length }),
+    },
     fits: sides.map((_, side) => measured(recordOf(PARTS, (part) => through(side, split[part])))),
   };
 }

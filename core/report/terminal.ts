@@ -49,13 +49,16 @@ export function renderComparison(comparison: (SetupComparison | ManyComparison) 
         { letter: 'A', ...comparison.a },
         { letter: 'B', ...comparison.b },
       ];
+  const { shared, overlapping = 0 } = rows;
+  const leftOut =
+    overlapping > 0 ? `${count(overlapping)} left out since their window reaches into the next part, ` : '';
   const facts = [
     ...(subsample ? [subsampleStatement(subsample, sides[0]?.rows ?? 0)] : []),
     ...sides.map(
       ({ letter, name, rows: scored, method }) =>
         `${letter} is ${printable(name)}, with ${counted(scored, 'scored row')}${method ? `; it chose the ${methodName(method).toLowerCase()}` : ''}.`,
     ),
-    `They share ${counted(rows.shared, 'row')}: ${count(split.train)} for training, ${count(split.dev)} for development, ${count(split.test)} for testing, and ${count(rows.shared - split.train - split.dev - split.test)} without a return.`,
+    `They share ${counted(shared, 'row')}: ${count(split.train)} for training, ${count(split.dev)} for development, ${count(split.test)} for testing, ${leftOut}and ${count(shared - split.train - split.dev - split.test - overlapping)} without a return.`,
     ...(rows.other_return > 0
       ? [
           `A's returns serve ${isMany ? 'all, though some side' : 'both, though B'} has another for ${counted(rows.other_return, 'row')}.`,
