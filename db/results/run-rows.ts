@@ -51,8 +51,8 @@ export interface RunRow extends FullRow, Pick<Disclosure, 'accession' | 'tickerT
   toneCounts: Tone['counts'] | null;
   /** Of the aggregator in `served`. Null is the vote. */
   version: number | null;
-  /** Where that aggregator's extras come from, if it reads any. */
-  sources: (Sources & { setup: string }) | undefined;
+  /** Where that aggregator's extras come from, if it reads any. Its `columns` have the controls that it read. */
+  sources: (Sources & { setup: string; columns: RunRow['columns'] }) | undefined;
 }
 
 export type PredictedRow = RunRow & { served: Served };
@@ -81,6 +81,7 @@ type Selected = Omit<RunRow, 'run' | 'outcomes'> &
     answers: StoredAnswers | null;
     run: number;
     outcomes: Outcomes | null;
+    replacedControls: Record<string, OwnColumns> | null;
     sample: string;
     madeAt: number | null;
   };
@@ -145,10 +146,15 @@ export async function giveServedExtras(db: Queries, rows: RunRow[]): Promise<voi
     if (!sources) continue;
     const extrasOf = extrasReader(roster, sources.features);
     const { dictionary } = await loadAnalysis(db, sources.dictionary);
-    if (!dictionary) for (const row of served) row.extras = extrasOf(row);
+    if (!dictionary)
+      for (const row of served) row.extras = extrasOf({ ...row, columns: row.sources?.columns });
     else
       for await (const [row, { text }] of withEvidence(db, sources.setup, served, ['text']))
-        row.extras = extrasOf({ ...row, ...dictionaryTones(dictionary, text) });
+        row.extras = extrasOf({
+          ...row,
+          columns: row.sources?.columns,
+          ...dictionaryTones(dictionary, text),
+        });
   }
 }
 
@@ -163,7 +169,7 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
     sql`
       select m.run, m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
-        m.security, m.columns, m.controls, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form,
+        m.security, m.columns, m.controls, m.replaced_controls as "replacedControls", d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form,
         to_json(d.items) as items,
         ${ROW_FLAGS} as flags, r.disclosure is not null and r.text is null as empty,
         (r.cut -> 'tokensAfter')::int as "tokensRead",
@@ -207,7 +213,11 @@ function rowOf(row: Selected, run: Run, roster: Roster, fit?: StoredAggregator):
   }
   const { sample, madeAt, controls } = row;
   const columns = controls ? { ...row.columns, ...controls } : row.columns;
-  const isServed = madeAt !== null && (!fit || hasInputsOf(fit, run, { columns }));
+  // New controls may give the same fit again, which then reads them.
+  const isCurrent = fit?.id === run.fit && run.fitRequests === 0;
+  const replaced = fit && !isCurrent ? row.replacedControls?.[fit.id] : undefined;
+  const read = replaced ? { ...row.columns, ...replaced } : columns;
+  const isServed = madeAt !== null && (!fit || hasInputsOf(fit, run, { columns: read }));
   const outcomes = row.outcomes ?? outcomesWithoutPrices({ ...row, ownReturn: row.givenReturn });
   const { target, returnDate, return: value } = returnFields(outcomes, fit?.target ?? run.target);
   // Named one by one: a row that is spread gets a hidden class of its own, which doubles its memory.
@@ -249,7 +259,7 @@ function rowOf(row: Selected, run: Run, roster: Roster, fit?: StoredAggregator):
     window: undefined,
     windows: undefined,
     version: row.version,
-    sources: fit?.model.extras && { ...sourcesOf(fit), setup: fit.setup },
+    sources: fit?.model.extras && { ...sourcesOf(fit), setup: fit.setup, columns: read },
     served: isServed ? { aggregator: fit?.model ?? null, sample, madeAt: new Date(madeAt) } : undefined,
   };
 }

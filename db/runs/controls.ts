@@ -2,7 +2,7 @@ import { eq, sql } from 'drizzle-orm';
 import type { Disclosure, OwnColumns } from '../../core/disclosure/disclosure.ts';
 import type { Join } from '../../core/report/controls.ts';
 import { type Database, inTransaction, type Queries, rowsOf } from '../database.ts';
-import { disclosures, members, runs } from '../schema/record.ts';
+import { aggregators, disclosures, members, runs } from '../schema/record.ts';
 import { requestFit } from './runs.ts';
 
 const ROWS_PER_WRITE = 5000;
@@ -25,7 +25,7 @@ export function loadJoinable(db: Queries, run: number): Promise<(Joinable & { po
   );
 }
 
-/** Replaces the run's controls, and has it fitted to them. */
+/** Replaces the run's controls, and has it fitted to them. Its earlier fits keep those that they read. */
 export function storeControls(
   db: Database,
   run: number,
@@ -35,14 +35,24 @@ export function storeControls(
   return inTransaction(db, async (tx) => {
     // First, since an import also locks the run before its members.
     await tx.update(runs).set({ controls: join, pricings: sql`pricings + 1` }).where(eq(runs.id, run));
+    const readers = await rowsOf<{ id: number }>(
+      tx,
+      sql`
+        select fit.id from ${aggregators} fit join ${runs} run on run.name = any(fit.runs) or run.fit = fit.id
+        where run.id = ${run} and fit.record #> '{sources,features}' <> '[]'`,
+    );
+    const versions = JSON.stringify(readers.map(({ id }) => id));
     for (let start = 0; start < rows.length; start += ROWS_PER_WRITE) {
       const batch = JSON.stringify(
         rows.slice(start, start + ROWS_PER_WRITE).map(({ position, controls }) => ({ position, controls })),
       );
       await tx.execute(sql`
-        update ${members} m set controls = new.controls
+        update ${members} m set controls = new.controls, replaced_controls = (
+          select jsonb_object_agg(version, coalesce(m.controls::jsonb, '{}'))
+          from jsonb_array_elements_text(${versions}) version) || coalesce(m.replaced_controls, '{}')
         from json_to_recordset(${batch}) new(position int, controls json)
-        where m.run = ${run} and m.position = new.position`);
+        where m.run = ${run} and m.position = new.position
+          and m.controls::text is distinct from new.controls::text`);
     }
     await requestFit(tx, run);
   });

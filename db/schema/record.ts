@@ -151,6 +151,8 @@ export const members = tribunal.table(
     columns: json().$type<Record<string, string>>(),
     /** The columns that a file of controls added. Null if none of its rows matched. */
     controls: json().$type<Record<string, string>>(),
+    /** By an aggregator's version: the controls that it read, where others have replaced them since. */
+    replacedControls: jsonb().$type<Record<string, Record<string, string>>>(),
     outcomes: jsonb().$type<Outcomes>(),
     /** The ticker behind the outcomes' benchmark returns. */
     benchmark: text(),

@@ -80,7 +80,16 @@ test('a run keeps its controls for files, exports and the API, and a view change
     const comparison = await compareNamed(names, { where: ['sic=00'] }, (work) => work(db));
     expect(comparison).toMatchObject({ rows: { shared: 17 }, subsample: { of: 60 } });
 
-    await refitRun(db, 'run-1', { controls: at('other.csv') });
+    const ofFirstFit = async () => {
+      const query = { run: 'run-1', aggregator: '1', limit: 100 };
+      return (await route.handle({ query })).predictions.map(({ probability }) => probability);
+    };
+    const before = await ofFirstFit();
+    expect(new Set(before).size).toBeGreaterThan(30);
+    for (const file of ['other.csv', 'firms.csv', 'other.csv']) {
+      await refitRun(db, 'run-1', { controls: at(file) });
+      expect(await ofFirstFit()).toEqual(before);
+    }
     expect((await studySelection(db, [], {})).rows[1].columns.surprise).toBe('-2.00');
   });
 
