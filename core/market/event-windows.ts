@@ -67,6 +67,13 @@ export function windowNamed(name: string): Window | undefined {
   return window && windowName(window) === name ? window : undefined;
 }
 
+/** The days of a column such as `car_2_20` or `vol_m5_m1`, also where a user's own was renamed for having that name. */
+export function windowOfColumn(name: string): Window | undefined {
+  const [, ...ends] = /^(?:car|vol)_(m?\d+)_(m?\d+)(?:_input|_control)*$/i.exec(name) ?? [];
+  const [from, to] = ends.map((end) => Number(end.replace(/m/i, '-')));
+  return from !== undefined && to !== undefined && from <= to ? { from, to } : undefined;
+}
+
 /** What was chosen before, wherever `given` is silent. */
 export function choiceWith(stored: WindowChoice, given: WindowChoice): WindowChoice {
   const abnormal = given.abnormal ?? (given.factors ? 'factors' : stored.abnormal);

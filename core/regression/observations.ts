@@ -1,5 +1,6 @@
 import { meansNoValue, numberIn } from '../cell-numbers.ts';
 import { InputError } from '../errors.ts';
+import { lengthOf, windowOfColumn } from '../market/event-windows.ts';
 import { tickerKey } from '../market/ticker.ts';
 import { quoted } from '../quoted.ts';
 import type { Column } from '../report/columns.ts';
@@ -67,7 +68,6 @@ function labelOf(name: string, cell: string | number): string | null {
 
 /** The trading days that a column such as `car_2_20` or `vol_m5_m1` spans. Any other spans one. */
 export function daysSpanned(name: string): number {
-  const [, from, to] = /^(?:car|vol)_(m?\d+)_(m?\d+)$/i.exec(name) ?? [];
-  const day = (text = '0'): number => Number(text.replace(/m/i, '-'));
-  return Math.max(day(to) - day(from), 0) + 1;
+  const window = windowOfColumn(name);
+  return window ? lengthOf(window) : 1;
 }

@@ -1,6 +1,7 @@
 import { closest } from 'fastest-levenshtein';
 import { meansNoValue, numberIn } from '../cell-numbers.ts';
 import { InputError } from '../errors.ts';
+import { CONTROLS, windowOfColumn } from '../market/event-windows.ts';
 import { firstFew, quoted } from '../quoted.ts';
 import type { Column } from './columns.ts';
 import { count } from './numbers.ts';
@@ -42,8 +43,16 @@ export function findColumn<Row>(columns: Column<Row>[], name: string, flag: stri
   const found = all.get(name);
   if (found) return found;
   const names = [...all.keys()];
-  const nearest = names.find((each) => each.toLowerCase() === name.toLowerCase()) ?? closest(name, names);
-  throw new InputError(`${flag} names ${quoted(name)}, which is no column; did you mean ${quoted(nearest)}?`);
+  const same = names.find((each) => each.toLowerCase() === name.toLowerCase());
+  const advice = (!same && windowAdvice(name)) || `did you mean ${quoted(same ?? closest(name, names))}?`;
+  throw new InputError(`${flag} names ${quoted(name)}, which is no column; ${advice}`);
+}
+
+/** The nearest name to a window's is that of other days, which is not what was meant. */
+function windowAdvice(name: string): string | undefined {
+  const window = windowOfColumn(name);
+  if (window) return `a stored run has it with --windows ${window.from}:${window.to}.`;
+  return CONTROLS.some((control) => control === name) ? 'a stored run has it with any --windows.' : undefined;
 }
 
 /** A cell's values: none if it is empty, and several only for a list. `NA` is a ticker. */

@@ -55,6 +55,8 @@ test("an outcome's days come from its name, the target or --overlap", async () =
   expect(await days('return ~ score', { overlap: 20 })).toEqual([20]);
   const judgments = saved(csv(ROWS.map((row) => ({ ...row, target: 'car_2_20' }))));
   expect(await days('return ~ score', { judgments })).toEqual([19]);
+  const renamed = saved(csv(ROWS.map((row) => ({ ...row, car_m2_7_input: row.return }))));
+  expect(await days('car_m2_7_input ~ score', { judgments: renamed })).toEqual([10]);
 });
 
 test('--where chooses rows, and --by gives a column even to a group that cannot be fitted', async () => {
@@ -82,6 +84,9 @@ test('--controls adds columns to a file', async () => {
 test.each([
   ['return ~ scor', {}, /"scor".*did you mean "score"/],
   ['return ~ score | Ticker', {}, /did you mean "ticker"/],
+  ['car_m5_20 ~ score', {}, /no column; a stored run has it with --windows -5:20/],
+  ['return ~ momentum', {}, /with any --windows/],
+  ['return ~ probability', {}, /name its run with --run/],
   ['return ~ constructor', {}, /no column/],
   ['return ~ risk_label', {}, /holds "neutral".*use risk_score, or put it after a \|/],
   ['return ~ car_2_61 + score', {}, /cannot be fitted: its terms give return exactly/],
@@ -131,6 +136,7 @@ test("a stored run gives what its file gives, and its aggregator's probability o
   const [formula, calls] = ['return ~ risk_score + "firm size" | year', site.server.callCount];
   const { code, stdout, stderr } = await site.command('regress', formula, 'return ~ probability', '--json');
   expect(code, stderr).toBe(0);
+  expect(JSON.parse(stdout).notices).toContain('The column return holds the reaction return.');
   const [stored, ofFit] = JSON.parse(stdout).models;
   expect((await regress(formula, { judgments: join(site.folder, 'out') })).models).toEqual([stored]);
   const tested = site.csv('out', 'predictions.csv').filter(({ sample }) => sample === 'test').length;

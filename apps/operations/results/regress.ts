@@ -1,11 +1,14 @@
 import { InputError } from '../../../core/errors.ts';
+import { windowOfColumn } from '../../../core/market/event-windows.ts';
 import { type Formula, parseFormula } from '../../../core/regression/formula.ts';
 import { daysSpanned, observationsOf, withPeriods } from '../../../core/regression/observations.ts';
 import { regress } from '../../../core/regression/regress.ts';
 import type { Column } from '../../../core/report/columns.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { GroupModel } from '../../../core/report/regression-table.ts';
+import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
+import { modelStatement } from '../../../core/report/window-statements.ts';
 import type { Database } from '../../../db/database.ts';
 import type { TableSettings } from '../../../workers/tables/table-settings.ts';
 import type { RegressionSettings } from '../../runtime/settings/regressions.ts';
@@ -41,6 +44,10 @@ export async function runRegressions(
           labels: ['target', ...formulas.flatMap(({ effects }) => effects)],
         });
   const columns = withPeriods(source.columns);
+  if (namesIn(formulas).includes('probability') && !columns.some(([name]) => name === 'probability'))
+    throw new InputError(
+      "the file has no probability; to use the aggregator's, name its run with --run in place of --judgments.",
+    );
   const rows = rowsWhere(where, columns, [...Array(size).keys()]);
   const groups = by === undefined ? [{ name: null, rows }] : groupsBy(by, columns, rows);
   const data = observationsOf(columns, size, rows);
@@ -69,6 +76,16 @@ function refusalOf({ formula, problem, missing, n, left_out }: GroupModel): Inpu
   const lacking = Object.keys(missing).filter((name) => missing[name] === left_out);
   const cause = n === 0 && lacking.length > 0 ? `no row has a value for ${lacking.join(' or ')}` : problem;
   return new InputError(printable(`'${formula}' cannot be fitted: ${cause}.`));
+}
+
+/** The columns' names do not tell these, and two tables that differ in them would look alike. */
+function returnNotices(names: string[], { target, windows }: RunFacts): string[] {
+  const hasReturn = names.includes('return');
+  const hasWindow = [...names, ...(hasReturn ? [target] : [])].some(windowOfColumn);
+  return [
+    ...(hasReturn ? [`The column return holds the ${target} return.`] : []),
+    ...(hasWindow && windows ? [modelStatement(windows)] : []),
+  ];
 }
 
 function namesIn(formulas: Formula[]): string[] {
@@ -104,6 +121,7 @@ async function storedColumns(db: Database, formulas: Formula[], options: Regress
     notices: [
       ...(namesIn(formulas).includes('probability') ? [FITTED_NOTICE] : []),
       ...(facts.incomplete ? [`The run is incomplete: ${facts.incomplete}`] : []),
+      ...returnNotices(namesIn(formulas), facts),
       ...facts.notices,
     ],
   };
