@@ -1,0 +1,1 @@
+ALTER TABLE "tribunal"."members" ADD COLUMN "replaced_controls" jsonb;
