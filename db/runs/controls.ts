@@ -48,7 +48,7 @@ export function storeControls(
       );
       await tx.execute(sql`
         update ${members} m set controls = new.controls, replaced_controls = (
-          select jsonb_object_agg(version, coalesce(m.controls::jsonb, '{}'))
+          select coalesce(jsonb_object_agg(version, coalesce(m.controls::jsonb, '{}')), '{}')
           from jsonb_array_elements_text(${versions}) version) || coalesce(m.replaced_controls, '{}')
         from json_to_recordset(${batch}) new(position int, controls json)
         where m.run = ${run} and m.position = new.position
