@@ -99,8 +99,8 @@ test.each([
 });
 
 test('a file gives back what was escaped for spreadsheets, and a header that only late lines have', async () => {
-  const signs = ROWS.map((row, at) => ({ ...row, "'+up": at % 2 ? "'+1" : 0, rating: at % 3 ? "'-" : 'A' }));
-  const { models } = await regress('return ~ "+up"', { judgments: saved(csv(signs)), where: ['rating=-'] });
+  const signs = ROWS.map((row, at) => ({ ...row, "'+up": at % 2 ? "'+1" : 0, rating: at % 3 ? "'-A" : 'A' }));
+  const { models } = await regress('return ~ "+up"', { judgments: saved(csv(signs)), where: ['rating=-A'] });
   expect(models[0].n).toBe(128);
   const lines = [...ROWS, ...ROWS, ...ROWS.map((row) => ({ ...row, late: row.score }))];
   const judgments = saved(lines.map((row) => JSON.stringify(row)).join('\n'), 'a.jsonl');

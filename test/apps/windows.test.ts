@@ -10,6 +10,7 @@ import { writeResults } from '../../apps/operations/results/write-results.ts';
 import { withRecord } from '../../apps/runtime/record.ts';
 import { windowCells } from '../../core/market/abnormal-returns.ts';
 import { parseWindow } from '../../core/market/event-windows.ts';
+import { renderComparison } from '../../core/report/terminal.ts';
 import { loadPredicted } from '../../db/results/run-rows.ts';
 import { releases } from '../support/desk.ts';
 import { fileOf } from '../support/input-files.ts';
@@ -133,6 +134,7 @@ test('a run keeps its windows and its daily returns, and other windows or prices
 
     const comparison = await compareNamed(['run-1', join(folder, 'first')], {}, (work) => work(db));
     expect([comparison.split, comparison.rows.other_return]).toEqual([first.split, 0]);
+    expect(renderComparison(comparison)).toContain(`${first.rows.overlapping} left out since their window`);
     await expect(promote(db, 1)).rejects.toThrow('predicts car_2_4, a window for research');
     expect(cells(await refitRun(db, 'run-1', { prices: revised }))).toEqual(cells(repriced));
   });
