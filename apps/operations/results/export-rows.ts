@@ -1,5 +1,6 @@
 import { type ParquetWriteOptions, parquetWriteBuffer } from 'hyparquet-writer';
 import type { Column } from '../../../core/report/columns.ts';
+import { DRIFT_COLUMNS, driftPoints } from '../../../core/report/drift-columns.ts';
 import { type StataKind, stataFile } from '../../../core/report/stata.ts';
 import type { RunResults } from './study.ts';
 import { csvChunks, tableFiles } from './write-results.ts';
@@ -22,12 +23,17 @@ const STATA_KINDS: Record<string, StataKind> = { UTF8: 'text', DATE: 'day', TIME
 
 const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet, stata };
 
-/** The three tables of rows that `run` writes, in one format. */
+/** The three tables of rows that `run` writes, and the points of the drift plot if there is one, in one format. */
 export function rowFiles(
   format: keyof typeof WRITERS,
   results: RunResults,
 ): Record<string, Iterable<string | Uint8Array>> {
-  return tableFiles<string | Uint8Array>(results, format === 'stata' ? 'dta' : format, WRITERS[format]);
+  const [extension, write] = [format === 'stata' ? 'dta' : format, WRITERS[format]];
+  const points = results.drift ? driftPoints(results.drift) : [];
+  return {
+    ...tableFiles<string | Uint8Array>(results, extension, write),
+    ...(points.length > 0 && { [`drift.${extension}`]: write(DRIFT_COLUMNS, points) }),
+  };
 }
 
 function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
