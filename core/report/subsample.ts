@@ -104,10 +104,10 @@ function testOf<Row>(
   return { column, holds: (values) => (isList || values.length > 0) && values.some(matches) === isWanted };
 }
 
-/** Letter case does not count, nor how a number is spelt: `1004` is `001004` and `1004.0`. */
+/** Letter case and the kind of space do not count, nor how a number is spelt: `1004` is `001004` and `1004.0`. */
 export function keyOfValue(text: string): string {
   const [, whole, fraction] = /^0*(\d+)(?:\.(\d*?)0*)?$/.exec(text.trim()) ?? [];
-  if (whole === undefined) return text.trim().toLowerCase();
+  if (whole === undefined) return text.trim().toLowerCase().replace(/\s+/g, ' ');
   return fraction ? `${whole}.${fraction}` : whole;
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
+import { groupsBy, keyOfValue, rowsWhere } from '../../../core/report/subsample.ts';
 
 const HEADERS = ['id', 'ticker', 'released_at', 'form', 'items', 'gvkey', 'size'];
 const columns = HEADERS.map((name, at) => [name, (row) => row[at]]);
@@ -65,4 +65,8 @@ test('too many groups are refused, and so are quantiles of words', () => {
   expect(() => grouped('size', codes)).toThrow('gives 60 groups, and the most is 50');
   expect(() => grouped('form:2')).toThrow('"8-K" is not a number');
   expect(() => grouped('size:1')).toThrow('2 to 50 quantiles');
+});
+
+test('a no-break space makes no value of its own', () => {
+  expect(keyOfValue('Oil\u00a0&  Gas')).toBe(keyOfValue('oil & gas'));
 });
