@@ -3,7 +3,7 @@ import type { Column } from '../../../core/report/columns.ts';
 import { DRIFT_COLUMNS, driftPoints } from '../../../core/report/drift-columns.ts';
 import { type StataKind, stataFile } from '../../../core/report/stata.ts';
 import type { RunResults } from './study.ts';
-import { csvChunks, tableFiles } from './write-results.ts';
+import { csvChunks, positionsFile, tableFiles } from './write-results.ts';
 
 type SchemaElement = NonNullable<ParquetWriteOptions['schema']>[number];
 type Storage = Pick<SchemaElement, 'type' | 'converted_type'>;
@@ -13,8 +13,8 @@ const DOUBLE: Storage = { type: 'DOUBLE' };
 /** By name and not by value, so that a column keeps its type in an export where it is empty. The first match counts. */
 const STORAGE: [name: RegExp, storage: Storage][] = [
   [/^own_return$/, TEXT],
-  [/^released_at$/, { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' }],
-  [/_(date|released)$/, { type: 'INT32', converted_type: 'DATE' }],
+  [/^(released_at|cut_off)$/, { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' }],
+  [/^date$|_(date|released)$/, { type: 'INT32', converted_type: 'DATE' }],
   [/^tokens_/, { type: 'INT32' }],
   [/(probability|return|benchmark|tone|threshold|baseline|bps)$/, DOUBLE],
 ];
@@ -23,7 +23,7 @@ const STATA_KINDS: Record<string, StataKind> = { UTF8: 'text', DATE: 'day', TIME
 
 const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet, stata };
 
-/** The three tables of rows that `run` writes, and the points of the drift plot if there is one, in one format. */
+/** The tables that `run` writes, and the points of the drift plot if there is one, in one format. */
 export function rowFiles(
   format: keyof typeof WRITERS,
   results: RunResults,
@@ -32,6 +32,7 @@ export function rowFiles(
   const points = results.drift ? driftPoints(results.drift) : [];
   return {
     ...tableFiles<string | Uint8Array>(results, extension, write),
+    [`positions.${extension}`]: positionsFile<string | Uint8Array>(results, write),
     ...(points.length > 0 && { [`drift.${extension}`]: write(DRIFT_COLUMNS, points) }),
   };
 }
