@@ -1,10 +1,9 @@
-import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { isWhole, type TimedKind } from '../../core/schedule.ts';
 import { findPendingDelivery } from '../../db/live/deliveries.ts';
 import { findRunOf, listOpenRounds, loadRound, type Round } from '../../db/live/rounds.ts';
-import { listLiveWorkers } from '../../db/queue/workers.ts';
+import { hasResidentWorker } from '../../db/queue/workers.ts';
 import { countPriceTasks } from '../../db/runs/missing-returns.ts';
 import { pause } from '../../workers/repeat.ts';
 import { progressOf } from '../operations/runs/status.ts';
@@ -72,25 +71,11 @@ export async function runOnce(
 /** The embedded record has no workers but those of a resident process. */
 async function mustHoldRoles({ session, settings }: Scheduler): Promise<boolean> {
   const { db, log } = session.pipeline;
-  if ((await listLiveWorkers(db)).some(({ resident, host }) => resident && !hasDied(host))) return false;
+  if (await hasResidentWorker(db)) return false;
   if (settings.databaseUrl)
     log.warn('no worker is running, and nothing is scored until `tribunal worker` is');
   else log.info('no worker is running, so the scheduler does the scoring itself');
   return !settings.databaseUrl;
-}
-
-/** A killed process stays listed for some seconds, and its supervisor starts the next one sooner than that. */
-function hasDied(worker: string): boolean {
-  const [host, pid] = worker.split(':');
-  if (host !== hostname()) return false;
-  // This process has no role yet. In a container it has the number of the one before it.
-  if (Number(pid) === process.pid) return true;
-  try {
-    process.kill(Number(pid), 0);
-    return false;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
-  }
 }
 
 /** Waits while live work moves; with the roles here, also for FinBERT and prices, which nobody else would do. */

@@ -4,7 +4,7 @@ import { InputError } from '../../../core/errors.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import type { Controls } from '../../../core/report/controls.ts';
-import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { hasResidentWorker } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import type { Joinable } from '../../../db/runs/controls.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
@@ -126,8 +126,7 @@ export async function carryOut(
   const { pipeline, progress } = session;
   const { db } = pipeline;
   if (options.batch) await requireBatchApi(agentsIn(prompts), options, session.lifetime.signal);
-  const hasWorkers =
-    Boolean(options.databaseUrl) || (await listLiveWorkers(db)).some(({ resident }) => resident);
+  const hasWorkers = Boolean(options.databaseUrl) || (await hasResidentWorker(db));
   const attended = options.kind === 'run' || (options.workers && !hasWorkers);
   // Prices and controls stay on this host, so filings that are yet to be downloaded must be waited for.
   const waits = Boolean(attended || options.wait || ((prices || controls) && !files));
