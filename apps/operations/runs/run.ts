@@ -4,7 +4,7 @@ import { InputError } from '../../../core/errors.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import type { Controls } from '../../../core/report/controls.ts';
-import { hasResidentWorker } from '../../../db/queue/workers.ts';
+import { hasResidentWorker, listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import type { Joinable } from '../../../db/runs/controls.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
