@@ -139,8 +139,8 @@ export async function cachedGraph<A extends Architecture>(
     return agreement;
   }
 
-  function keep({ folder, precision }: BuiltGraph): Promise<void> {
-    return rename(folder, join(home, precision));
+  async function keep({ folder, precision }: BuiltGraph): Promise<void> {
+    if (!existsSync(join(home, precision))) await rename(folder, join(home, precision));
   }
 
   function measure(): Promise<Measured> {

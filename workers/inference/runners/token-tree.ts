@@ -4,6 +4,8 @@ import { type Feeds, PassSize, type RunGraph } from './session.ts';
 
 /** Attention's memory grows with the tokens of a pass times all that they see, so long prompts go in parts. */
 const TOKENS_PER_PASS = { cpu: 192, gpu: 1024 };
+/** Beyond this many scores of attention, a pass on a CPU takes half as many tokens, to spare main memory. */
+const MANY_SCORES = 8e6;
 const HIDDEN = -1e30;
 /** The runtime fails on an empty past, so the cache opens with a row that no token sees. */
 const FIRST_SLOT = 1;
@@ -34,7 +36,7 @@ export class TokenTree {
   constructor(
     private readonly model: Decoder,
     private readonly run: RunGraph,
-    device: Device,
+    private readonly device: Device,
   ) {
     this.passSize = new PassSize(TOKENS_PER_PASS[device === 'cpu' ? 'cpu' : 'gpu']);
     this.rowWidth = model.keyHeads * model.headWidth;
@@ -86,7 +88,7 @@ export class TokenTree {
     const logits = new Map<TreeNode, Float32Array>();
     while (this.pending.length > 0) {
       signal.throwIfAborted();
-      const passesLeft = Math.ceil(this.pending.length / this.passSize.tokens);
+      const passesLeft = Math.ceil(this.pending.length / this.tokensForPass());
       const fresh = this.pending.slice(0, Math.ceil(this.pending.length / passesLeft));
       // The last row is always asked for, so that no GPU kernel meets an empty tensor.
       const rows = fresh.filter((node) => wanted.includes(node) || node === fresh.at(-1));
@@ -103,6 +105,12 @@ export class TokenTree {
       });
     }
     return logits;
+  }
+
+  private tokensForPass(): number {
+    const { tokens } = this.passSize;
+    const scores = this.model.heads * tokens * (this.cached + tokens);
+    return this.device === 'cpu' && scores > MANY_SCORES ? Math.ceil(tokens / 2) : tokens;
   }
 
   private feedsFor(fresh: TreeNode[], rows: TreeNode[]): Feeds {
