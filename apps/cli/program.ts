@@ -1,19 +1,17 @@
 import { Command } from 'commander';
 import { aboutPackage } from '../runtime/package-file.ts';
 import type { QuestionSettings } from '../runtime/settings/models.ts';
-import { statusCommand, steerCommands } from './commands/follow.ts';
-import { evaluateCommand, inspectCommand, toneCommand } from './commands/look.ts';
+import { aggregatorCommands, trainCommand } from './commands/aggregators.ts';
+import { spendingCommand, statusCommand, steerCommands } from './commands/follow.ts';
+import { evaluateCommand, inspectCommand } from './commands/look.ts';
 import { schedulerCommand, serveCommand, workerCommand } from './commands/operate.ts';
-import {
-  aggregatorCommands,
-  compareCommand,
-  exportCommand,
-  refitCommand,
-  reportCommand,
-  trainCommand,
-} from './commands/results.ts';
+import { regressCommand } from './commands/regress.ts';
+import { compareCommand, exportCommand, refitCommand, reportCommand } from './commands/results.ts';
+import { reviewCommand } from './commands/review.ts';
+import { robustnessCommand } from './commands/robustness.ts';
 import { backfillCommand, exampleCommand, runCommand } from './commands/score.ts';
 import { doctorCommand, initCommand, migrateCommand } from './commands/set-up.ts';
+import { toneCommand } from './commands/tone.ts';
 import { tryCommand } from './commands/try.ts';
 import { blameLines, loadSettings } from './load-settings.ts';
 import { tell } from './output.ts';
@@ -26,14 +24,17 @@ export function createProgram(): Command {
   const groups = {
     'Score:': [runCommand(), exampleCommand(), backfillCommand()],
     'Look, with no database:': [inspectCommand(), tryCommand(), toneCommand(), evaluateCommand()],
-    'Follow and steer:': [statusCommand(), ...steerCommands()],
+    'Follow and steer:': [statusCommand(), spendingCommand(), ...steerCommands()],
     'Results and aggregators:': [
       reportCommand(),
       exportCommand(),
       compareCommand(),
+      regressCommand(),
+      robustnessCommand(),
       refitCommand(),
       trainCommand(),
       ...aggregatorCommands(),
+      reviewCommand(),
     ],
     'Operate:': [serveCommand(), workerCommand(), schedulerCommand()],
     'Set up:': [initCommand(program), doctorCommand(), migrateCommand()],

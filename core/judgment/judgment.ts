@@ -60,14 +60,23 @@ export interface Question {
   before: string;
   text: string;
   after: string;
+  /** A live run wants it, so it goes ahead of those that wait for the model. */
+  isLive?: boolean | undefined;
   /** A measure's own. */
   labels?: readonly string[] | undefined;
   /** The reply may stop after its label. */
   labelOnly?: boolean;
+  /** Of a task's question: whether it may go by batch, and the hash under which the record has its text. */
+  task?: { id: number; mayBatch: boolean; textHash: string };
 }
 
-/** Awaited just before each model call. It throws if the work has been paused or is stopping. */
-export type MayBegin = () => Promise<void>;
+/**
+ * Awaited just before each model call. It throws if the work has been paused or is stopping. A caller that has more to
+ * ask the record may put the question of whether the task is still wanted itself, and so save a round trip.
+ */
+export type MayBegin = (
+  isWanted?: (claim: { task: number; worker: string }) => Promise<boolean>,
+) => Promise<void>;
 
 /** Questions put in the same tick about the same text share one reading of it. */
 export type Ask = (question: Question, signal: AbortSignal, mayBegin?: MayBegin) => Promise<Answer>;

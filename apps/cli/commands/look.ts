@@ -1,25 +1,18 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
+import { InputError } from '../../../core/errors.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
 import type { BudgetOptions } from '../../operations/inspect/budget.ts';
 import type { Budget, InspectOptions } from '../../operations/inspect/inspect.ts';
-import type { ToneOptions } from '../../operations/tone/documents.ts';
-import {
-  AgentSettings,
-  FinbertSettings,
-  LocalModelSettings,
-  QuestionSettings,
-} from '../../runtime/settings/models.ts';
-import { EvaluationSettings, ToneSettings } from '../../runtime/settings/results.ts';
+import { AgentSettings, LocalModelSettings, QuestionSettings } from '../../runtime/settings/models.ts';
+import { ControlsSettings, EvaluationSettings, SubsampleSettings } from '../../runtime/settings/results.ts';
 import { optionsOf, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
 import { withProgress, withSignals } from '../session.ts';
 
 const LONG_LISTING = 1000;
-/** Shared limits need the database, masking needs a release's date, and other agents are for `try`. */
-const NOT_FOR_TONE = /-[rt]pm$|^mask$|-agent$/;
 
 const INSPECT_HELP = `
 --as-agents takes the model flags of "run", such as --llm-url and --llm-model. It asks no agent anything.
@@ -30,18 +23,6 @@ Examples:
   tribunal inspect release.html --ticker AAPL --released-at "2024-05-02 16:30" --max-input-tokens 2048
   tribunal inspect calls.csv --column text=remarks --json > checked.jsonl`;
 
-const TONE_HELP = `
-Tone is (positive - negative sentences) / sentences, and its sign is the label. No database is used.
---agent takes the model flags of "run", such as --llm-url, --llm-model and --prompts.
-
-Examples:
-  tribunal tone filings/
-  tribunal tone release.html --sentences --dictionary master-dictionary.csv
-  tribunal tone calls.jsonl --json --finbert-model ProsusAI/finbert
-  tribunal tone filings/ --similarity
-  tribunal tone filings/ --classifier climatebert/distilroberta-base-climate-detector
-  tribunal tone Sentences_AllAgree.txt --labelled --agent performance --sample 200`;
-
 const EVALUATE_HELP = `
 The file needs the columns return_date and return, and <agent>_label and <agent>_confidence for each of
 performance, guidance and risk. A label is positive, neutral or negative, or 1, 0 or -1. The judgments.csv
@@ -49,8 +30,12 @@ that "run" writes is such a file; its other columns, which docs/results.md lists
 
 Examples:
   tribunal evaluate --judgments results/judgments.csv
-  tribunal evaluate --judgments results/judgments.csv --json > evaluation.json`;
+  tribunal evaluate --judgments results/judgments.csv --json > evaluation.json
+  tribunal evaluate results/judgments.csv --where item=2.02 --by year --out results/earnings`;
 
+type EvaluateGiven = EvaluationSettings &
+  SubsampleSettings &
+  ControlsSettings & { judgments?: string; out?: string; json?: boolean };
 type InspectGiven = InspectOptions & BudgetOptions & { json?: boolean; full?: boolean };
 
 export function inspectCommand(): Command {
@@ -100,61 +85,38 @@ async function printInspections(
   }
 }
 
-export function toneCommand(): Command {
-  const command = new Command('tone')
-    .description('score disclosures with FinBERT alone')
-    .argument('<input...>', 'files or folders: EDGAR submissions, HTML, text, CSV or JSON Lines')
-    .option('--sentences', 'list every sentence with its probabilities')
-    .option('--json', 'print a JSON line for each disclosure')
-    .addHelpText('after', TONE_HELP)
-    .action(async (inputs: string[], given: ToneOptions & { json?: boolean }) => {
-      const { measureTone } = await import('../../operations/tone/tone.ts');
-      const { readableTone } = await import('../print/tone.ts');
-      const json = given.json || given.embeddings;
-      // Nothing is stored, so Ctrl-C needs no orderly stop: the model process ends with this one.
-      await withProgress((progress) =>
-        measureTone(inputs, given, progress, (results) =>
-          printLine(
-            results.map((each) => (json ? JSON.stringify(each) : printable(readableTone(each)))).join('\n'),
-          ),
-        ),
-      );
-    });
-  return withOptions(
-    command,
-    optionsOf(FinbertSettings.omit({ finbert: true }).extend(LocalModelSettings.shape)),
-    optionsOf(ToneSettings, 'Tools:'),
-    optionsOf(InputSettings, 'Input:'),
-    optionsOf(AgentSettings.extend(QuestionSettings.shape))
-      .filter((option) => !NOT_FOR_TONE.test(option.name()))
-      .map((option) => option.hideHelp()),
-  );
-}
-
 export function evaluateCommand(): Command {
   const command = new Command('evaluate')
     .description('Train and evaluate the aggregator from a file of judgments, with no database or model.')
-    .requiredOption(
-      '--judgments <file>',
-      "the agents' labels and confidences, and the returns; or a results folder",
-    )
+    .argument('[file]', "the agents' labels and confidences, and the returns; or a results folder")
+    .option('--judgments <file>', 'the same, as a flag')
+    .option('--out <dir>', 'also write report.html and evaluation.json to this folder')
     .option('--json', 'print the evaluation as JSON instead of tables')
     .addHelpText('after', EVALUATE_HELP)
-    .action(async (given: EvaluationSettings & { judgments: string; json?: boolean }) => {
+    .action(async (file: string | undefined, given: EvaluateGiven) => {
+      const path = file ?? given.judgments;
+      if (path === undefined || (file && given.judgments))
+        throw new InputError('name one file of judgments, as in --judgments results/judgments.csv.');
       const { evaluateFile } = await import('../../operations/results/read-judgments.ts');
       const { renderExploration, renderTables } = await import('../../../core/report/terminal.ts');
-      const { evaluation, remarks } = await evaluateFile(given.judgments, given);
+      const { evaluation, remarks } = await evaluateFile(path, given);
+      if (given.out !== undefined) {
+        const { exportEvaluation } = await import('../../operations/results/export.ts');
+        remarks.push(`Report: ${await exportEvaluation(given.out, path, { evaluation, remarks })}`);
+      }
       await printLine(
         given.json
           ? JSON.stringify(evaluation, null, 2)
           : `${renderTables(evaluation)}\n\n${renderExploration(evaluation)}`,
       );
-      for (const remark of remarks) tell(remark);
+      for (const remark of remarks) tell(printable(remark));
     });
   return withOptions(
     command,
     // A file of judgments has no texts.
     optionsOf(EvaluationSettings.omit({ dictionary: true }), 'Evaluation:'),
+    optionsOf(SubsampleSettings, 'Subsamples:'),
+    optionsOf(ControlsSettings, 'Controls:'),
     optionsOf(InputSettings.pick({ dateOrder: true, decimal: true, encoding: true }), 'Input:'),
   );
 }

@@ -1,10 +1,15 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Command, Option } from 'commander';
+import type { Database } from '../../../db/database.ts';
+import { abortable } from '../../../workers/abortable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
-import type { RunOptions } from '../../operations/runs/run.ts';
+import type { Estimated } from '../../operations/runs/estimate.ts';
+import type { Plan, RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
 import { QuestionSettings } from '../../runtime/settings/models.ts';
-import { EvaluationSettings } from '../../runtime/settings/results.ts';
+import { ControlsSettings, EvaluationSettings } from '../../runtime/settings/results.ts';
 import {
   FollowSettings,
   NameSettings,
@@ -24,9 +29,11 @@ import {
   ProviderSettings,
   SourceSettings,
 } from '../../runtime/settings/sources.ts';
+import { BatchSettings, RunLimitSettings, SpendingSettings } from '../../runtime/settings/spending.ts';
+import { RunTradingSettings } from '../../runtime/settings/trading.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { tell } from '../output.ts';
-import { inSession, withProgress } from '../session.ts';
+import { inRecord, inSession, withProgress } from '../session.ts';
 
 type Given = RunOptions & { dryRun?: boolean; json?: boolean };
 
@@ -68,16 +75,20 @@ async function score(paths: string[], given: Given): Promise<void> {
   // `run` has no flags for EDGAR.
   const options = { ...SourceSettings.parse({}), ...given };
   const plan = await planRun(paths, options);
-  const { files, prompts } = plan;
-  if (options.dryRun) {
-    const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
-    const estimate = files
-      ? await withProgress((progress) => estimateFiles(files, options, prompts, progress))
-      : await inSession(options, (session) => estimateFilings(session, options, prompts));
-    return printEstimate(estimate, options);
-  }
+  if (options.dryRun) return printEstimate(await dryRun(plan, options), options);
   const outcome = await inSession(options, (session) => carryOut(session, plan, options));
   await ('status' in outcome ? printSubmitted(outcome, options) : printResults(outcome, options));
+}
+
+/** It changes no limit, and makes no record for files where there is none. */
+async function dryRun({ files, prompts }: Plan, given: RunOptions): Promise<Estimated> {
+  const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
+  const options = { ...given, maxDailyCost: undefined };
+  if (!files) return inSession(options, (session) => estimateFilings(session, options, prompts));
+  const estimate = (db: Database | null): Promise<Estimated> =>
+    withProgress((progress) => estimateFiles(files, options, prompts, progress, db));
+  if (!options.databaseUrl && !existsSync(join(options.dataDir, 'postgres'))) return estimate(null);
+  return inRecord(options, (db, { signal }) => abortable(estimate(db), signal));
 }
 
 function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?: number }): Option[] {
@@ -88,19 +99,23 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
-    ...optionsOf(EvaluationSettings, 'Evaluation:'),
+    ...optionsOf(
+      EvaluationSettings.extend(RunTradingSettings.shape).extend(ControlsSettings.shape),
+      'Evaluation:',
+    ),
     ...optionsOf(QuestionSettings.extend(ReplySettings.shape), 'Questions:'),
     ...modelOptions(),
     ...optionsOf(StoreSettings.extend(FollowSettings.shape), 'Record and queues:', { defaults, fallbacks }),
   ];
 }
 
-function dryRunOptions(rows: string): Option[] {
+function spendingOptions(rows: string): Option[] {
   return [
     new Option('--dry-run', `count ${rows}, calls and tokens, and score nothing`).helpGroup(
       'Before you spend:',
     ),
     ...optionsOf(RateSettings, 'Before you spend:'),
+    ...optionsOf(RunLimitSettings.extend(SpendingSettings.shape).extend(BatchSettings.shape), 'Spending:'),
   ];
 }
 
@@ -131,7 +146,7 @@ export function runCommand(): Command {
     optionsOf(ProviderSettings.extend(PriceServerSettings.shape), 'Price provider:', {
       fallbacks: { priceProvider: 'none' },
     }),
-    dryRunOptions('disclosures'),
+    spendingOptions('disclosures'),
   );
 }
 
@@ -177,7 +192,7 @@ export function backfillCommand(): Command {
     command,
     optionsOf(NameSettings.extend(WaitSettings.shape), '', { fallbacks }),
     optionsOf(FilingSettings.extend(PeriodSettings.shape), 'Filings:'),
-    dryRunOptions('filings'),
+    spendingOptions('filings'),
     optionsOf(PilotSettings, 'Before you spend:'),
     optionsOf(PriceSettings.extend(ProviderSettings.shape), 'Prices:', { fallbacks }),
     optionsOf(SourceSettings, 'EDGAR and price providers:'),

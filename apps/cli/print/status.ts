@@ -3,18 +3,30 @@ import { formatNewYork } from '../../../core/market/time.ts';
 import { count, duration, rate } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
+import { isAtRunLimit } from '../../../core/spending.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
-import type { AggregatorVersion } from '../../operations/models/aggregators.ts';
-import { type RunStatus, troublesOf, type WorkerStatus } from '../../operations/runs/status.ts';
+import { describeSpending, type LimitedSpending } from '../../operations/runs/spending.ts';
+import {
+  describeBatches,
+  type RunStatus,
+  troublesOf,
+  type WorkerStatus,
+} from '../../operations/runs/status.ts';
 import type { Overview } from '../../operations/runs/steer.ts';
 
-export function readableStatus({ runs, rounds, workers }: Overview): string {
+export function readableStatus({ runs, rounds, workers, today }: Overview): string {
   const blocks = [...runs.map(readableRun), ...(rounds.length > 0 ? [readableRounds(rounds)] : [])];
   if (blocks.length === 0) blocks.push('Nothing has been submitted yet: see `tribunal backfill --help`.');
+  blocks.push(...spendingLine('Today', today));
   return printable([...blocks, readableWorkers(workers)].join('\n\n'));
 }
 
-function grid(head: string[], rows: string[][]): string {
+function spendingLine(heading: string, spending: LimitedSpending): string[] {
+  const words = describeSpending(spending);
+  return words ? [`${heading}: ${words}`] : [];
+}
+
+export function grid(head: string[], rows: string[][]): string {
   const table = new Grid({ head, style: { head: [], border: [], compact: true } });
   table.push(...rows);
   return table.toString();
@@ -24,7 +36,8 @@ function readableRun(run: RunStatus): string {
   const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(run[state])} ${state}`);
   const left = run.seconds_left === null ? '' : `, about ${duration(run.seconds_left)} left`;
   const headline = `${run.name}: ${run.state}${left}. ${count(run.found)} found = ${terms.join(' + ')}.`;
-  if (run.state === 'done') return [headline, ...troublesOf(run)].join('\n');
+  const spent = spendingLine('Spent', run.spending);
+  if (run.state === 'done') return [headline, ...spent, ...troublesOf(run)].join('\n');
   const stages = run.stages.map((stage) => [
     stage.stage,
     ...[stage.done, stage.waiting, stage.running, stage.failed, stage.workers].map((n) =>
@@ -34,9 +47,11 @@ function readableRun(run: RunStatus): string {
     stage.seconds_left === null ? '' : duration(stage.seconds_left),
   ]);
   const lines = [
+    ...spent,
+    ...[describeBatches(run.with_provider) ?? []].flat(),
     ...troublesOf(run),
     ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
-    ...(run.failures.length > 0 || run.halted
+    ...(run.failures.length > 0 || (run.halted && !isAtRunLimit(run.halted))
       ? [`Once the cause is mended: tribunal retry ${run.name}`]
       : []),
     ...(run.state === 'stopped'
@@ -80,16 +95,4 @@ function readableWorkers(workers: WorkerStatus[]): string {
     ]),
   );
   return [table, ...outages].join('\n');
-}
-
-export function readableVersions(versions: AggregatorVersion[]): string {
-  if (versions.length === 0) return 'No aggregator is stored yet: see `tribunal train --help`.';
-  const rows = versions.map((each) => [
-    `${each.version}${each.promoted ? ' (in service)' : ''}`,
-    each.target,
-    each.runs.slice(0, 3).join(', ') + (each.runs.length > 3 ? ', ...' : ''),
-    each.returns_through ?? '',
-    `${each.test_balanced_accuracy?.toFixed(3) ?? 'none'} on ${each.test_rows} rows`,
-  ]);
-  return grid(['version', 'target', 'fitted on', 'returns through', 'test balanced accuracy'], rows);
 }

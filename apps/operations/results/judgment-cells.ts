@@ -1,15 +1,16 @@
 import { z } from 'zod';
+import { meansNoValue, numberIn } from '../../../core/cell-numbers.ts';
 import { InputError } from '../../../core/errors.ts';
-import { featureValue, whyNoNumber } from '../../../core/evaluation/extras.ts';
+import { whyNoNumber } from '../../../core/evaluation/extras.ts';
 import type { Extras, JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import { MAX_COST_BPS, type Reader, type Settings } from '../../../core/evaluation/settings.ts';
 import { type Agent, LABEL_SIGNS, LABELS, type Label } from '../../../core/judgment/judgment.ts';
 import { TARGETS, type Target } from '../../../core/market/target.ts';
 import { absentJudgment } from '../../../core/panel/roster.ts';
 import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
-import { meansNoValue } from '../../../workers/tables/numbers.ts';
 import type { TableSpec } from '../../../workers/tables/read-table.ts';
 import type { TableRow } from '../../../workers/tables/table-row.ts';
+import { noteRules, releaseIn, TRADING_CELLS } from './trading-cells.ts';
 
 const named = (owners: readonly string[], ...fields: string[]): string[] =>
   owners.flatMap((owner) => fields.map((field) => `${owner}_${field}`));
@@ -35,12 +36,13 @@ export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSp
     'live_prediction',
     'live_target',
     INPUTS_COLUMN,
+    ...TRADING_CELLS,
     ...named(readers, 'label'),
     ...named(agents, 'confidence_source'),
   ];
   const columns = Object.fromEntries([...numbers, ...dates, ...words].map((name) => [name, [name]]));
   const required = ['return_date', 'return', ...named(agents, 'label'), ...named(agents, 'confidence')];
-  return { columns, required, numbers, dates };
+  return { columns, required, numbers, dates, readsOthers: true };
 }
 
 /** Made once for a file: a name that is put together for every cell has to be hashed for every cell. */
@@ -92,6 +94,7 @@ export function judgedRow(row: JudgmentRow, agents: AgentColumns[], rivals: Agen
     outcomes,
     ownReturn,
     live: liveIn(row),
+    ...releaseIn(row),
   };
 }
 
@@ -107,6 +110,7 @@ export function noteSettings(
     return value ?? earlier;
   };
   settings.cost_bps = agreed('cost_bps', settings.cost_bps, numberUpTo(MAX_COST_BPS, row, 'cost_bps'));
+  noteRules(row, settings);
   for (const [reader, name] of released)
     settings.model_released[reader] = agreed(name, settings.model_released[reader], row.date(name));
 }
@@ -124,15 +128,15 @@ export function inputsIn(cell: unknown): string[] | undefined {
 /** The user chose these names, so they are matched exactly. */
 export function extrasIn(row: JudgmentRow, names: string[]): Extras {
   const cells = new Map(row.others([]).map(([header, cell]) => [unescaped(header), cell]));
-  const numberIn = (name: string): number | null => {
+  const extraIn = (name: string): number | null => {
     if (!cells.has(name))
       throw new InputError(`there is no column "${name}", which the combined aggregator reads`);
     const text = String(cells.get(name) ?? '');
     const problem = whyNoNumber(name, text);
     if (problem) throw new InputError(problem);
-    return featureValue(text);
+    return numberIn(text);
   };
-  return Object.fromEntries(names.map((name) => [name, numberIn(name)]));
+  return Object.fromEntries(names.map((name) => [name, extraIn(name)]));
 }
 
 function returnIn(
@@ -168,7 +172,7 @@ function liveIn(row: JudgmentRow): JudgedRow['live'] {
 }
 
 /** Result files put an apostrophe before text that a spreadsheet would take for a formula. */
-function unescaped(text: string | null): string | null {
+export function unescaped(text: string | null): string | null {
   return text?.replace(/^'(?=[-=+@－＝＋＠])/, '') ?? null;
 }
 

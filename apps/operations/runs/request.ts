@@ -1,8 +1,10 @@
+import type { Target } from '../../../core/market/target.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import type { Pricing } from '../../../core/run.ts';
 import type { Pilot } from '../../../core/sample.ts';
 import { PROFILES } from '../../../core/setup.ts';
 import type { Run } from '../../../db/runs/runs.ts';
+import type { ProbeAccount } from '../../../workers/clients/llm/meter.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { DEFAULT_BENCHMARK, type PriceSettings } from '../../../workers/price-files/price-settings.ts';
@@ -10,6 +12,7 @@ import type { Session } from '../../runtime/connections.ts';
 import type { QuestionSettings } from '../../runtime/settings/models.ts';
 import { PilotSettings, type RequestSettings } from '../../runtime/settings/runs.ts';
 import type { FilingSettings, ProviderSettings, SourceSettings } from '../../runtime/settings/sources.ts';
+import type { PaymentSettings } from '../../runtime/settings/spending.ts';
 import type { Frozen } from '../models/choose-models.ts';
 import { edgarRows } from './edgar-rows.ts';
 import { type FileRows, fileRows } from './file-rows.ts';
@@ -25,9 +28,11 @@ export type RequestOptions = RequestSettings &
   PriceSettings &
   ProviderSettings &
   SourceSettings &
+  PaymentSettings &
   QuestionSettings & {
     kind: 'run' | 'backfill';
     notices?: string[];
+    probes?: ProbeAccount;
   };
 
 export function pilotOf(options: RequestSettings): Pilot | undefined {
@@ -51,11 +56,16 @@ export async function requestOf(
     ...rows,
     kind,
     name,
-    target: options.target ?? PROFILES[options.profile].target,
+    target: targetOf(options),
     rationales: options.rationales !== 'none',
     pricing: pricingOf(options, files ? 'none' : 'yahoo'),
     notices: [...notices, ...sampled],
+    payment: options,
   };
+}
+
+export function targetOf({ target, profile }: RequestOptions): Target {
+  return target ?? PROFILES[profile].target;
 }
 
 /** Price files beat a provider. */

@@ -7,9 +7,10 @@ import {
 } from '../../../core/evaluation/settings.ts';
 import { TARGETS } from '../../../core/market/target.ts';
 import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
-import { argument, Count, Day, listOf, Switch, setting, Text } from '../../../core/setting.ts';
+import { argument, Day, listOf, Switch, setting, Text } from '../../../core/setting.ts';
+import { ReportTradingSettings } from './trading.ts';
 
-export const FORMATS = ['csv', 'jsonl', 'parquet', 'markdown', 'latex', 'bundle'] as const;
+export const FORMATS = ['csv', 'jsonl', 'parquet', 'stata', 'markdown', 'latex', 'bundle'] as const;
 const Format = z.preprocess(
   (name) => String(name).toLowerCase(),
   z.enum(FORMATS, `must be one or more of ${FORMATS.join(', ')}`),
@@ -36,7 +37,7 @@ export const EvaluationSettings = z.object({
   dictionary: setting('file', 'a Loughran-McDonald word list, for that baseline', Text),
   feature: argument(
     'column',
-    "one of the input's own columns, for the combined aggregator to use; repeat for each",
+    "one of the input's own columns or controls, for the combined aggregator to use; repeat for each",
     z.array(z.string().trim().min(1, 'must name a column')).optional(),
     { unsplit: true },
   ),
@@ -45,6 +46,7 @@ export const EvaluationSettings = z.object({
     `what the portfolio pays for each purchase and each sale, in basis points (default: ${DEFAULT_SETTINGS.cost_bps})`,
     z.number(`must be a number from 0 to ${MAX_COST_BPS}; 10 means 0.1%`).min(0).max(MAX_COST_BPS).optional(),
   ),
+  ...ReportTradingSettings.shape,
   modelReleased: setting(
     'dates',
     "when the agents' model came out, as 2024-09-19; or each one's, as risk=2024-09-25,finbert=2020-06-15",
@@ -52,6 +54,36 @@ export const EvaluationSettings = z.object({
   ),
 });
 export type EvaluationSettings = z.infer<typeof EvaluationSettings>;
+
+export const ControlsSettings = z.object({
+  controls: argument(
+    'file',
+    'a table of further columns, joined by id, or by firm and the latest date before the release',
+    Text,
+  ),
+  controlsKey: argument(
+    'column',
+    'its column that names the row or the firm (default: id, permno, gvkey, cik or ticker)',
+    Text,
+  ),
+  controlsDate: argument('column', 'its column of the days on which the figures became known', Text),
+});
+export type ControlsSettings = z.infer<typeof ControlsSettings>;
+
+export const SubsampleSettings = z.object({
+  where: argument(
+    'condition',
+    'only the rows that meet it, as form=8-K, item=2.02 or "year>=2020"; repeat for each',
+    z.array(z.string()).optional(),
+    { unsplit: true },
+  ),
+  by: argument(
+    'column',
+    'also measure each form, item, year or value of a column; size:3 gives thirds',
+    Text,
+  ),
+});
+export type SubsampleSettings = z.infer<typeof SubsampleSettings>;
 
 /** Which stored rows a command studies, and against which return. */
 export const SelectionSettings = z.object({
@@ -66,29 +98,3 @@ export const ExportSettings = z.object({
   out: argument('dir', 'the folder to write to (default: results/NAME/export)', Text),
 });
 export type ExportSettings = z.infer<typeof ExportSettings>;
-
-/** None has a variable, as one meant for another command must not change what `tone` prints. */
-export const ToneSettings = z.object({
-  dictionary: argument('file', "add a Loughran-McDonald word list's tone", Text),
-  classifier: argument(
-    'name',
-    'any BERT or RoBERTa classifier, under its own labels, in place of FinBERT',
-    Text,
-  ),
-  embeddings: argument('', 'add [CLS] embeddings; implies --json', Switch),
-  similarity: argument(
-    '',
-    'the cosine of each pair of disclosures, or with --sentences of sentences',
-    Switch,
-    { conflicts: ['embeddings', 'dictionary'] },
-  ),
-  labelled: argument(
-    '',
-    'measure accuracy on the inputs: tables of text and label, or sentence@label',
-    Switch,
-    { conflicts: ['sentences', 'embeddings', 'similarity'] },
-  ),
-  agent: argument('name', 'with --labelled, measure this agent too', z.enum(PAPER_AGENTS).optional()),
-  sample: argument('n', 'with --labelled, use this many rows, the same each time', Count.optional()),
-});
-export type ToneSettings = z.infer<typeof ToneSettings>;

@@ -6,10 +6,12 @@ import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import { DECODING, type ModelSpec } from '../../../core/setup.ts';
 import type { StoredTerms } from '../../../db/runs/terms.ts';
 import { agreeTerms, type KnownTerms, least, probeContext } from './agree-terms.ts';
+import { BatchSender } from './batch-sender.ts';
 import { type Completed, chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
+import type { Meter } from './meter.ts';
 import { cannotServe, RequestFailure, untilAnswered, type Waiting } from './request-failure.ts';
-import { type Pace, ServerAgent } from './server-agent.ts';
+import { type Pace, ServerAgent, type Write } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
 import { type ServerChecks, ServerWatch } from './server-watch.ts';
 import {
@@ -43,7 +45,11 @@ export interface AgentModel {
   terms?: Terms;
   /** Says so while its server seems to hang. */
   silence?(): string | null;
+  /** Of a model on a server, where there is a record. */
+  batchSender?: BatchSender | undefined;
   ask: Ask;
+  /** Of a model on a server. */
+  write?: Write;
 }
 
 export interface ServerChoice {
@@ -56,6 +62,7 @@ export interface ServerChoice {
   declaredTokens?: number | undefined;
   pace?: Pace | undefined;
   stored?: KnownTerms | undefined;
+  meterFor?: ((model: ModelSpec) => Promise<Meter>) | undefined;
 }
 
 /** Settles the terms with a server. One that cannot serve is refused here, before any question is paid for. */
@@ -72,12 +79,17 @@ export async function openServerModel(
   try {
     facts = await untilAnswered(address, waiting, describe);
     const { spec, service } = facts;
-    const call = chatCall(server, spec.name);
+    const meter = await choice.meterFor?.(spec);
+    const call = chatCall(server, spec.name, meter);
     let charactersPerToken = 0;
     const send: Send = async (settings, filler = 0, seconds = server.timeoutSeconds) => {
       const prompt = probePrompt(filler);
       await choice.pace?.(prompt, replyTokensOf({ settings }), signal);
-      const completed = await call(settings, prompt, signal, Math.min(seconds, server.timeoutSeconds));
+      const completed = await call(settings, prompt, {
+        signal,
+        isProbe: true,
+        seconds: Math.min(seconds, server.timeoutSeconds),
+      });
       if (filler === SHORT_FILLERS[1])
         charactersPerToken = prompt.length / (completed.reply.promptTokens || 1);
       return completed;
@@ -110,8 +122,12 @@ export async function openServerModel(
     const tokenize = await untilAnswered(address, waiting, () =>
       serverTokenizer(server, facts as ServerFacts, signal),
     );
+    const model = { ...spec, ...(variant > 0 && { variant }) };
+    const settled = { address, call, terms, contextTokens, watch, concurrency, sharesContext, pace };
+    const { ask, write } = new ServerAgent({ ...settled, paying: meter && { meter, model } });
     return {
-      spec: { ...spec, ...(variant > 0 && { variant }) },
+      spec: model,
+      batchSender: meter && new BatchSender(meter.db, server, model, meter.id),
       terms,
       contextTokens: contextTokens && contextTokens - (replyTokensOf(terms) - DECODING.maxReplyTokens),
       countTokens: tokenize && (async (text) => (await tokenize(text)).length),
@@ -119,8 +135,8 @@ export async function openServerModel(
       concurrency,
       device: address,
       silence: () => watch.silence,
-      ask: new ServerAgent({ address, call, terms, contextTokens, watch, concurrency, sharesContext, pace })
-        .ask,
+      ask,
+      write,
     };
   } catch (error) {
     if (!(error instanceof RequestFailure)) throw error;

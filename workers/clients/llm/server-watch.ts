@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { InputError, OutageError, UnusableReplyError } from '../../../core/errors.ts';
+import { InputError, OutageError, Postponed, UnusableReplyError } from '../../../core/errors.ts';
 import { hashOf } from '../../../core/hash.ts';
 import { abortable } from '../../abortable.ts';
 import { SharedLock } from '../../shared-lock.ts';
+import { HeldBack } from './meter.ts';
 import { RequestFailure } from './request-failure.ts';
 
 /** A server can restart unseen only while it has no request of ours, and loading a model takes longer than this. */
@@ -59,10 +60,14 @@ export class ServerWatch {
   }
 
   /** Makes a call about `text` once the server is known to be sound. What it throws says whose fault a failure is. */
-  guard<T>(text: string, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+  guard<T>(
+    text: string,
+    { signal, isPaidFor }: { signal: AbortSignal; isPaidFor: boolean },
+    call: () => Promise<T>,
+  ): Promise<T> {
     const crashes = this.crashes.size === 0 ? 0 : (this.crashes.get(hashOf(text)) ?? 0);
     return this.lock.run(crashes >= CRASHES.askAlone, async () => {
-      await abortable(this.checkIfInDoubt(), signal);
+      if (!isPaidFor) await abortable(this.checkIfInDoubt(), signal);
       const started = performance.now();
       if (this.inFlight++ === 0) this.lastHeardAt = started;
       try {
@@ -73,7 +78,7 @@ export class ServerWatch {
         if (this.refusals.size > 0) this.refusals.delete(hashOf(text));
         return result;
       } catch (error) {
-        if (error instanceof OutageError) this.wasDown = true;
+        if (error instanceof OutageError && !(error instanceof HeldBack)) this.wasDown = true;
         throw error instanceof RequestFailure ? await abortable(this.classify(error, text), signal) : error;
       }
     });
@@ -120,7 +125,8 @@ export class ServerWatch {
     }
     const isUp = await this.check('answers').then(
       () => true,
-      () => false,
+      // A probe that a limit held back says nothing of the server.
+      (error) => (error instanceof HeldBack || error instanceof Postponed ? Promise.reject(error) : false),
     );
     this.wasDown ||= !isUp;
     if (isUp && this.wave.texts >= WAVE.texts && performance.now() - this.wave.since < WAVE.mostMs)

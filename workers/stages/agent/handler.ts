@@ -41,7 +41,7 @@ export function handlerOf(ask: Ask, { halt, keep }: Recorder): Handler<Answer | 
   const askInBlocks: Handler<Answer> = async ({ blocks }, signal, mayBegin) => {
     let failure: { error: unknown } | undefined;
     let violation: Answer | undefined;
-    const mayGoOn: MayBegin = () => (failure ? Promise.reject(failure.error) : mayBegin());
+    const mayGoOn: MayBegin = (isWanted) => (failure ? Promise.reject(failure.error) : mayBegin(isWanted));
     const judge = async ({ key, question, tokens, stored }: AskedBlock): Promise<JudgedBlock> => {
       if (stored) return { tokens, answer: stored };
       const answer = await askOnce(key, question, signal, mayGoOn);
@@ -92,6 +92,8 @@ export function handlerOf(ask: Ask, { halt, keep }: Recorder): Handler<Answer | 
 function sharingAnswers(ask: Ask): (key: string, ...asked: Parameters<Ask>) => Promise<Answer> {
   const recent = new LRUCache<string, Promise<Answer>>({ max: REMEMBERED_ANSWERS });
   return async (key: string, question: Question, ...rest) => {
+    // The record shares these, and must know each task that waits.
+    if (question.task?.mayBatch) return ask(question, ...rest);
     const asked = question.labelOnly ? `${key} label` : key;
     const answering = recent.get(asked) ?? ask(question, ...rest);
     recent.set(asked, answering);

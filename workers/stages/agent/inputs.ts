@@ -52,6 +52,7 @@ export async function loadInputs(db: Queries, tasks: Task[], specs: Specs): Prom
     db,
     plans.map(({ task, key, isJudged }) => ({ ...task, key, isJudged })),
   );
+  for (const [at, { prompt }] of plans.entries()) prompt.isLive = needs[at]?.isLive;
   const open = plans.filter((_, at) => !needs[at]?.answered);
   const texts = await loadTexts(db, [
     ...new Set(open.flatMap(({ blocks }) => blocks.map(({ hash }) => hash))),
@@ -62,13 +63,18 @@ export async function loadInputs(db: Queries, tasks: Task[], specs: Specs): Prom
   );
   return plans.map(({ prompt, blocks, isJudged: _, ...input }, at) => {
     const { answered, askedInVain, rationale } = needs[at] as (typeof needs)[number];
-    const { retried, tries } = input.task;
+    const { id, retried, tries, mayBatch } = input.task;
     return {
       ...input,
       blocks: (answered ? [] : blocks).map(({ key, hash, tokens }) => ({
         key,
         tokens,
-        question: { ...prompt, text: texts.get(hash) as string, labelOnly: !rationale },
+        question: {
+          ...prompt,
+          text: texts.get(hash) as string,
+          labelOnly: !rationale,
+          task: { id, mayBatch, textHash: hash },
+        },
         stored: rationale && stored.get(key)?.rationale === null ? undefined : stored.get(key),
       })),
       hasFailedBefore: askedInVain || retried || tries > 0,
@@ -105,8 +111,11 @@ async function planOf(db: Queries, task: Task, setup: Setup, reading: ReadingHas
 
 /** A placeholder is no view, and the judge is not told of it. Null while a voter has no judgment. */
 export async function viewsFor(db: Queries, subject: Subject, voters: Agent[]): Promise<string | null> {
-  // In a fixed order, so that the order of the flags does not make a new question.
-  const added = voters.filter((voter) => !isPaperAgent(voter)).sort();
-  const judged = await loadViews(db, subject, [...voters.filter(isPaperAgent), ...added]);
+  const judged = await loadViews(db, subject, inJudgesOrder(voters));
   return judged.length < voters.length ? null : linesOf(judged.filter((view) => view !== null));
+}
+
+/** A fixed order, so that the order of the flags does not make a new question. */
+export function inJudgesOrder(voters: Agent[]): Agent[] {
+  return [...voters.filter(isPaperAgent), ...voters.filter((voter) => !isPaperAgent(voter)).sort()];
 }
