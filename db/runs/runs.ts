@@ -1,6 +1,9 @@
 import { and, desc, eq, inArray, isNotNull, lt, ne, type SQL, sql } from 'drizzle-orm';
 import { InputError, NotFoundError } from '../../core/errors.ts';
+import { settingsFrom } from '../../core/evaluation/settings.ts';
 import { hashOfValue } from '../../core/hash.ts';
+import { modelKey } from '../../core/market/event-windows.ts';
+import { isDayTarget } from '../../core/market/target.ts';
 import type { RunKind, RunState } from '../../core/run.ts';
 import { DEFAULT_RULES } from '../../core/trading/rules.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf, secondsFromNow } from '../database.ts';
@@ -94,7 +97,7 @@ async function analysisFor(tx: Queries, wanted: NewRun): Promise<string | null> 
   const earlier = same ?? (analysis.features ? undefined : repeats);
   const stored: Analysis = earlier
     ? await loadAnalysis(tx, earlier.analysis)
-    : { combines: true, settings: DEFAULT_RULES };
+    : { combines: true, settings: settingsFrom(analysis.settingsIfNew ?? {}, DEFAULT_RULES) };
   return storeAnalysis(tx, withStored(stored, analysis));
 }
 
@@ -116,8 +119,11 @@ function keysOf({
   pricing,
   aggregator,
   target,
+  analysis = {},
 }: NewRun): [string, string] {
   const parts = [kind, name, inputs, setup, finbert, pricing, aggregator];
+  // Under another model, a window is another target.
+  if (!isDayTarget(target)) parts.push(modelKey(analysis));
   return [hashOfValue([...parts, target]), hashOfValue(parts)];
 }
 

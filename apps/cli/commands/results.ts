@@ -3,7 +3,7 @@ import { InputError } from '../../../core/errors.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
-import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Selection } from '../../operations/results/select-runs.ts';
 import type { RunResults } from '../../operations/results/study.ts';
 import {
@@ -55,6 +55,7 @@ export function withSelection(command: Command, target: string, ...own: Option[]
     own,
     optionsOf(SelectionSettings, '', { fallbacks: { target } }),
     optionsOf(PriceSettings, 'Prices:'),
+    optionsOf(WindowSettings, 'Windows:'),
     optionsOf(EvaluationSettings, 'Evaluation:'),
     optionsOf(StoreSettings, 'Record:'),
   );

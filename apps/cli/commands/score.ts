@@ -4,7 +4,7 @@ import { Command, Option } from 'commander';
 import type { Database } from '../../../db/database.ts';
 import { abortable } from '../../../workers/abortable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
-import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Estimated } from '../../operations/runs/estimate.ts';
 import type { Plan, RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
@@ -80,6 +80,17 @@ async function score(paths: string[], given: Given): Promise<void> {
   await ('status' in outcome ? printSubmitted(outcome, options) : printResults(outcome, options));
 }
 
+/** Sets the scheduler's variables apart from the flags, since only a new run takes them. */
+function takeDeskVariables(command: Command): void {
+  const given = command.opts();
+  given.deskVariables = {};
+  for (const name of Object.keys(RunTradingSettings.shape)) {
+    if (command.getOptionValueSource(name) !== 'env') continue;
+    given.deskVariables[name] = given[name];
+    delete given[name];
+  }
+}
+
 /** It changes no limit, and makes no record for files where there is none. */
 async function dryRun({ files, prompts }: Plan, given: RunOptions): Promise<Estimated> {
   const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
@@ -99,6 +110,7 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
+    ...optionsOf(WindowSettings, 'Windows:'),
     ...optionsOf(
       EvaluationSettings.extend(RunTradingSettings.shape).extend(ControlsSettings.shape),
       'Evaluation:',
@@ -136,6 +148,7 @@ export function runCommand(): Command {
           message.replace(/argument 'input'/, '$&; name it before --prices, which takes every path after it'),
         ),
     })
+    .hook('preAction', takeDeskVariables)
     .action((paths: string[], given: Given) => score(paths, { ...given, kind: 'run' }));
   return withOptions(
     command,
@@ -179,6 +192,7 @@ export function backfillCommand(): Command {
     .description('Submits a scoring job: the filings of some firms and dates from EDGAR, or your own files.')
     .argument('[input...]', 'files or folders, as for `run`')
     .addHelpText('after', BACKFILL_EXAMPLES)
+    .hook('preAction', takeDeskVariables)
     .action(async (paths: string[], given: Given) => {
       // The firms of a config file are the scheduler's universe. Files, or firms that are typed, replace them.
       const configured = FIRM_SETTINGS.filter((name) => command.getOptionValueSource(name) !== 'cli');

@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { AGGREGATORS, methodOf } from '../../../core/aggregator/aggregator.ts';
 import { MIN_TEST_ROWS } from '../../../core/evaluation/shortfalls.ts';
-import { TARGETS } from '../../../core/market/target.ts';
 import { figure, range } from '../../../core/report/numbers.ts';
 import { type FitRecord, OUTCOMES } from '../../../core/run.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findPromoted, listAggregators } from '../../../db/results/aggregators.ts';
 import { Specs } from '../../../db/runs/setups.ts';
+import { TargetName } from '../../../workers/price-files/price-settings.ts';
 
 /** Users read this as JSON. */
 export const AggregatorVersion = z.object({
   version: z.int(),
   promoted: z.boolean(),
-  target: z.enum(TARGETS),
+  target: TargetName,
   method: z.enum(AGGREGATORS),
   models: z.array(z.string()).describe("The agents' models, which a worker must serve."),
   runs: z.array(z.string()),

@@ -69,7 +69,7 @@ export async function studySelection(
     ...analysis,
   });
   results.facts.notices.push(...notices);
-  return { runs, folder: folderFor(first, names, flags, results.repriced), ...results };
+  return { runs, folder: folderFor(first, names, flags, results), ...results };
 }
 
 /** Fits the run's aggregator again, after price files, if there are any, have replaced its returns. Given controls become its own. */
@@ -114,7 +114,7 @@ function folderFor(
   first: Run,
   names: string[],
   { live, from, to, target, benchmark, where, by, controls }: Selection,
-  repriced: boolean,
+  { repriced, otherWindows }: RunResults,
 ): string {
   const runs = [...new Set([first.name, ...names])].join('+').slice(0, 160);
   const choices = [
@@ -122,6 +122,7 @@ function folderFor(
     from && `from-${from}`,
     to && `to-${to}`,
     target !== first.target && target,
+    otherWindows,
     controls && `controls-${inFolderName(basename(controls))}`,
     where && `where-${inFolderName(where.join(' '))}`,
     by && `by-${inFolderName(by)}`,
