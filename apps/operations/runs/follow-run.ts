@@ -24,6 +24,7 @@ export async function followRun(
 ): Promise<string | null> {
   const adviseIfSlow = slowRunAdvice(progress);
   const { agents } = await pipeline.specs.setup(pipeline.db, run.setup);
+  const began = performance.now();
   let movedAt = Date.now();
   let before = '';
   let told = '';
@@ -68,8 +69,9 @@ export async function followRun(
       told = cause;
     }
     if (paused && stillMs >= TELL_STILLNESS_AFTER_MS) movedAt = Date.now();
-    // On a large run the count itself costs time that the workers need.
-    await pause(Math.max(LOOK_EVERY_MS, Math.min((performance.now() - started) * 20, 5000)), signal);
+    // On a large run the count itself costs time that the workers need. A short run must not outwait its work.
+    const restMs = Math.min((performance.now() - started) * 20, (performance.now() - began) / 5, 5000);
+    await pause(Math.max(LOOK_EVERY_MS, restMs), signal);
   }
 }
 
