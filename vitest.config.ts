@@ -5,10 +5,13 @@ import { LongestFirst } from './test/support/longest-first.ts';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    globalSetup: ['test/support/bundle.ts', 'test/support/global-setup.ts'],
+    globalSetup: ['test/support/bundle.ts', 'test/support/global-setup.ts', 'test/support/quick-postgres.ts'],
+    // A process for each file would load our dependencies anew each time.
+    isolate: false,
+    setupFiles: ['test/support/leave-no-trace.ts'],
     sequence: { sequencer: LongestFirst },
     // Much of their time is spent waiting for other processes.
-    maxWorkers: Math.max(4, availableParallelism() - 1),
+    maxWorkers: Math.max(6, availableParallelism() - 1),
     testTimeout: 180_000,
     hookTimeout: 300_000,
   },

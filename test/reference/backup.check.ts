@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { BACKFILL, deskToBackUp, embeddedTablesOf, FILINGS, filesIn, tablesOf } from '../support/backups.ts';
 import { until } from '../support/installation.ts';
 import { follow } from '../support/manual.ts';
-import { freshDatabase, freshRedis } from '../support/stores.ts';
+import { emptyDatabase, freshRedis } from '../support/stores.ts';
 
 const PATH = [join(process.env.REFERENCE_SCRATCH, 'postgres/bin'), process.env.PATH].join(delimiter);
 const CALLS = 3 * FILINGS;
@@ -27,7 +27,7 @@ test('a dump of a backfill half done restores whole, and finishes on an empty Re
   await lost.done;
   await manual('Back up the database', folder, database);
 
-  const restored = await freshDatabase();
+  const restored = await emptyDatabase();
   await manual('Restore the database', folder, restored);
   const tables = await tablesOf(database.url);
   expect(tables['tribunal.tasks'].length).toBeGreaterThan(0);
@@ -60,7 +60,7 @@ test('the embedded record moves to a cluster whole, and a database in use is not
   watching.child.kill('SIGINT');
   await watching.done;
 
-  const [cluster, used] = [await freshDatabase(), await freshDatabase()];
+  const [cluster, used] = [await emptyDatabase(), await emptyDatabase()];
   await manual('Restore the database', folder, cluster);
   expect(await tablesOf(cluster.url)).toEqual(await embeddedTablesOf(env.TRIBUNAL_DATA_DIR));
   expect((await start(['report', '--out', 'moved'], { DATABASE_URL: cluster.url }).done).code).toBe(0);

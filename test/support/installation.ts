@@ -5,7 +5,7 @@ import { scratchFolder, startTribunal } from './cli.ts';
 import { modelServer, readCsv } from './desk.ts';
 import { startEdgarServer } from './edgar-server.ts';
 import { startPriceServer } from './price-server.ts';
-import { freshDatabase, freshRedis } from './stores.ts';
+import { emptyDatabase, freshDatabase, freshRedis } from './stores.ts';
 
 export const until = (condition, timeout = 60_000) => vi.waitUntil(condition, { timeout, interval: 50 });
 
@@ -16,10 +16,11 @@ export function filing(cik, serial, acceptedAt, more = {}) {
 
 /**
  * A whole installation: a record, EDGAR, a price provider and a model server, with every command aimed at them.
- * `store` is `embedded`, `postgres` or `redis`.
+ * `store` is `embedded`, `postgres` or `redis`. With `empty`, the database has no tables yet.
  */
 export async function installation({
   store = 'postgres',
+  empty = false,
   edgar: edgarOptions,
   prices: priceOptions,
   server: serverOptions,
@@ -29,7 +30,7 @@ export async function installation({
   const edgar = await startEdgarServer(edgarOptions);
   const prices = await startPriceServer(priceOptions);
   onTestFinished(() => Promise.all([edgar.close(), prices.close()]));
-  const database = store === 'embedded' ? null : await freshDatabase();
+  const database = store === 'embedded' ? null : await (empty ? emptyDatabase() : freshDatabase());
   const env = {
     TRIBUNAL_DATA_DIR: join(folder, 'data'),
     TRIBUNAL_LLM_URL: server.url,

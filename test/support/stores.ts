@@ -19,11 +19,20 @@ async function query(url, text, values) {
   }
 }
 
-/** An empty database of the current test's own. */
-export async function freshDatabase() {
+/** A database of the current test's own, with no rows. Tribunal's tables may be there already. */
+export function freshDatabase() {
+  return copyOf(inject('migratedTemplate') ?? 'template1');
+}
+
+/** The same, as a user hands it over: with no tables. */
+export function emptyDatabase() {
+  return copyOf('template1');
+}
+
+async function copyOf(template) {
   const name = `test_${randomUUID().replaceAll('-', '')}`;
   const url = new URL(inject('postgresUrl'));
-  await query(url.href, `create database ${name}`);
+  await query(url.href, `create database ${name} template ${template}`);
   url.pathname = name;
   return { url: url.href, query: (text, values) => query(url.href, text, values) };
 }

@@ -44,7 +44,7 @@ export function runKey({ kind, name, setup, finbert, pricing, aggregator }, fold
 /** An installation as the released version left it, with no later migration, as if it had been run in this folder. */
 export async function releasedInstallation() {
   const record = JSON.parse(gunzipSync(readFileSync(RECORD)));
-  const site = await installation({ edgar: record.edgar });
+  const site = await installation({ edgar: record.edgar, empty: true });
   const folder = realpathSync(site.folder);
   writeFiles(folder, record.files);
   const schema = readFileSync(FIRST_MIGRATION, 'utf8');

@@ -9,7 +9,7 @@ import { startLoggingServer } from '../../support/logging-server.ts';
 import { failing, saying, startModelServer } from '../../support/model-server.ts';
 import { barsFrom, startPriceServer } from '../../support/price-server.ts';
 import { SERVICES } from '../../support/services.ts';
-import { freshDatabase, freshRedis, hasRedis } from '../../support/stores.ts';
+import { emptyDatabase, freshRedis, hasRedis } from '../../support/stores.ts';
 import { writeTinyChatModel, writeTinyFinbert } from '../../support/tiny-models.ts';
 
 const CONTACT = ['--edgar-contact', 'A Desk desk@example.com'];
@@ -24,7 +24,7 @@ async function started(starting) {
 /** Every address is a local server's, and the hub is off. */
 async function desk() {
   const folder = scratchFolder();
-  const database = await freshDatabase();
+  const database = await emptyDatabase();
   const model = await started(startModelServer(listing(32_768)));
   const edgar = await started(startEdgarServer({ firms: [{ cik: 1, ticker: 'ONE' }] }));
   const bars = { SPY: barsFrom(addDays(new Date().toISOString(), -12), [100, 101, 102]) };
