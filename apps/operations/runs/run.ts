@@ -23,6 +23,7 @@ import { fillReturns } from '../results/file-returns.ts';
 import { readControls } from '../results/read-controls.ts';
 import { keepControls, withControls } from '../results/run-controls.ts';
 import { concludeRun, makeOutFolder, type RunResults } from '../results/study.ts';
+import { requireBatchApi } from './batches.ts';
 import { todayInNewYork } from './edgar-rows.ts';
 import { type FileRows, openFiles } from './file-rows.ts';
 import { pilotOf, requestOf, YAHOO_TERMS } from './request.ts';
@@ -116,6 +117,7 @@ export async function carryOut(
 ): Promise<Finished | Submitted> {
   const { pipeline, progress } = session;
   const { db } = pipeline;
+  if (options.batch) await requireBatchApi(agentsIn(prompts), options, session.lifetime.signal);
   const hasWorkers =
     Boolean(options.databaseUrl) || (await listLiveWorkers(db)).some(({ resident }) => resident);
   const attended = options.kind === 'run' || (options.workers && !hasWorkers);

@@ -6,6 +6,7 @@ import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import { DECODING, type ModelSpec } from '../../../core/setup.ts';
 import type { StoredTerms } from '../../../db/runs/terms.ts';
 import { agreeTerms, type KnownTerms, least, probeContext } from './agree-terms.ts';
+import { BatchSender } from './batch-sender.ts';
 import { type Completed, chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
 import type { Meter } from './meter.ts';
@@ -44,6 +45,8 @@ export interface AgentModel {
   terms?: Terms;
   /** Says so while its server seems to hang. */
   silence?(): string | null;
+  /** Of a model on a server, where there is a record. */
+  batchSender?: BatchSender | undefined;
   ask: Ask;
   /** Of a model on a server. */
   write?: Write;
@@ -84,6 +87,7 @@ export async function openServerModel(
       await choice.pace?.(prompt, replyTokensOf({ settings }), signal);
       const completed = await call(settings, prompt, {
         signal,
+        isProbe: true,
         seconds: Math.min(seconds, server.timeoutSeconds),
       });
       if (filler === SHORT_FILLERS[1])
@@ -118,10 +122,12 @@ export async function openServerModel(
     const tokenize = await untilAnswered(address, waiting, () =>
       serverTokenizer(server, facts as ServerFacts, signal),
     );
+    const model = { ...spec, ...(variant > 0 && { variant }) };
     const settled = { address, call, terms, contextTokens, watch, concurrency, sharesContext, pace };
-    const { ask, write } = new ServerAgent(settled);
+    const { ask, write } = new ServerAgent({ ...settled, paying: meter && { meter, model } });
     return {
-      spec: { ...spec, ...(variant > 0 && { variant }) },
+      spec: model,
+      batchSender: meter && new BatchSender(meter.db, server, model, meter.id),
       terms,
       contextTokens: contextTokens && contextTokens - (replyTokensOf(terms) - DECODING.maxReplyTokens),
       countTokens: tokenize && (async (text) => (await tokenize(text)).length),
