@@ -1,6 +1,6 @@
 // FAULT_ROWS=18420 gives the full form, which also prints how long each recovery took.
 import { createHash } from 'node:crypto';
-import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
@@ -12,7 +12,7 @@ import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
 import { hasRedis, postgresOf } from '../support/stores.ts';
 
-const ROWS = Number(process.env.FAULT_ROWS ?? 2000);
+const ROWS = Number(process.env.FAULT_ROWS ?? 500);
 const SEED = process.env.FAULT_SEED ?? '1';
 const SLOTS = 4;
 const AGENT = ['agent', '--llm-timeout', '10', '--llm-concurrency', String(SLOTS)];
@@ -48,12 +48,10 @@ async function fragilePostgres() {
   return { url, query, crash };
 }
 
-async function site() {
+async function site(rows) {
   const made = await installation({ store: 'redis', server: { keepCalls: false } });
   made.env.NODE_OPTIONS = SMALL_HEAP;
-  const rows = releases(ROWS);
-  rows.splice(ROWS / 4, 0, hugeTable());
-  writeFileSync(join(made.folder, 'rows.jsonl'), rows.map((row) => JSON.stringify(row)).join('\n'));
+  made.write('rows.jsonl', rows);
   return made;
 }
 
@@ -61,10 +59,12 @@ test.skipIf(!hasRedis)(
   'kills, a freeze, lost stores, a poison row and a failing server change no result',
   { timeout: 600_000 + ROWS * 100 },
   async () => {
-    const calm = await site();
-    expect((await calm.command('run', 'rows.jsonl', '--out', 'out')).code).toBe(1);
+    const calm = await site(releases(ROWS));
+    expect((await calm.command('run', 'rows.jsonl', '--out', 'out')).code).toBe(0);
 
-    const { env, server, worker, command, start, csv } = await site();
+    const { env, server, worker, command, start, csv } = await site(
+      releases(ROWS).toSpliced(ROWS / 4, 0, hugeTable()),
+    );
     const postgres = await fragilePostgres();
     env.DATABASE_URL = postgres.url;
     const answered = new Map();

@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
@@ -10,17 +10,17 @@ import { writeTinyFinbert } from '../support/tiny-models.ts';
 
 async function cluster(rows, options) {
   const site = await installation({ store: 'redis', ...options });
-  const write = (name, list) =>
-    writeFileSync(join(site.folder, name), list.map((row) => JSON.stringify(row)).join('\n'));
-  write('rows.jsonl', rows);
+  site.write('rows.jsonl', rows);
   const settled = (name, state) =>
-    expect.poll(async () => (await site.status(name)).state, { timeout: 60_000 }).toBe(state);
-  return { ...site, write, settled };
+    expect.poll(async () => (await site.status(name)).state, { timeout: 60_000, interval: 200 }).toBe(state);
+  return { ...site, settled };
 }
 
 describe.skipIf(!hasRedis)('a cluster', () => {
   test('roles run apart, a missing one is called out, and the submitter needs no model', async () => {
-    const { folder, worker, start, command, status, settled, server, csv } = await cluster(releases(20));
+    const { folder, worker, start, command, status, settled, server, csv } = await cluster(releases(20), {
+      empty: true,
+    });
     await writeTinyFinbert(join(folder, 'tone'));
     const tone = ['--finbert-model', 'tone', '--cache-dir', 'cache'];
     const bare = { TRIBUNAL_LLM_URL: '', TRIBUNAL_NO_FINBERT: '' };
@@ -38,6 +38,9 @@ describe.skipIf(!hasRedis)('a cluster', () => {
       .poll(async () => (await status('backfill-1')).unserved, { timeout: 30_000 })
       .toEqual(['aggregate']);
     const { stdout } = await command('status');
+    expect(JSON.parse((await command('status', 'backfill-1', '--json')).stdout).runs).toMatchObject([
+      { name: 'backfill-1', unserved: ['aggregate'] },
+    ]);
     expect(stdout).toContain('No worker serves aggregate');
     expect(stdout).toMatch(/finbert +│ .*tone +│ cpu/);
     await worker(['aggregate'], bare);

@@ -123,7 +123,7 @@ test('tones and a feature train the combined aggregator, and files, API and live
 });
 
 test('a feature that is unknown or no number is refused before any call', async () => {
-  const site = await installation({ store: 'embedded' });
+  const site = await installation();
   site.write('rows.jsonl', ROWS.slice(0, 2));
   const [unknown, words] = await Promise.all(
     ['suprise', 'notes'].map((feature) => site.command('run', 'rows.jsonl', '--feature', feature)),

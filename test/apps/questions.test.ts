@@ -130,7 +130,7 @@ test('try measures the agreement with your labels, and refuses labels that begin
 });
 
 test("agents that read a call's questions share its blocks, masked, and the judge's page shows its real prompt", async () => {
-  const site = await installation({ store: 'embedded' });
+  const site = await installation();
   const call = [
     'Zorvane Kites, Inc. (NYSE:ZZQA) Q1 2024 Earnings Conference Call',
     'Operator: Good day, and welcome to the earnings conference call.',
@@ -166,7 +166,7 @@ test("agents that read a call's questions share its blocks, masked, and the judg
 });
 
 test('the summary does not call a text cut that every agent read whole', async () => {
-  const site = await installation({ store: 'embedded' });
+  const site = await installation();
   site.write('rows.jsonl', [row('a', 'Sales rose in every region that we serve.\n'.repeat(60))]);
   writeFileSync(join(site.folder, 'growth.txt'), '---\nreads: whole\n---\nGrowth?');
   const run = async (...dropped) => {

@@ -170,7 +170,7 @@ test("the verdicts show one named run at a time, with that run's returns", async
 });
 
 test('a command that is repeated without its cost and word list keeps them, and its aggregator', async () => {
-  const { write, command, folder } = await installation({ store: 'embedded' });
+  const { write, command, folder } = await installation();
   write('rows.jsonl', withWeeklyReturns(releases(90), '2022-01-04'));
   writeFileSync(join(folder, 'words.csv'), 'word,category\nrose,positive\nfell,negative');
   const first = await command('run', 'rows.jsonl', '--json', '--cost-bps', '25', '--dictionary', 'words.csv');

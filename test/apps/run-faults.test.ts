@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { describe, expect, test, vi } from 'vitest';
+import { withRecord } from '../../apps/runtime/record.ts';
 import { desk, modelServer, releases } from '../support/desk.ts';
 import { completion, failing, saying } from '../support/model-server.ts';
 import { freshRedis, hasRedis } from '../support/stores.ts';
@@ -160,7 +161,7 @@ test.skipIf(!hasRedis)('a wiped Redis loses nothing and repeats no call', async 
 
 test('a database from a newer Tribunal is refused', async () => {
   const { run, database } = await desk();
-  await run();
+  await withRecord({ databaseUrl: database.url }, async () => {});
   await database.query(
     "insert into tribunal_migrations.__drizzle_migrations (hash, created_at) values ('next', 9e15)",
   );

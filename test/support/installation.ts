@@ -1,13 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
+import { overviewOf } from '../../apps/operations/runs/steer.ts';
+import { openDatabase } from '../../db/database.ts';
 import { scratchFolder, startTribunal } from './cli.ts';
 import { modelServer, readCsv } from './desk.ts';
 import { startEdgarServer } from './edgar-server.ts';
 import { startPriceServer } from './price-server.ts';
-import { emptyDatabase, freshDatabase, freshRedis } from './stores.ts';
+import { briefly, emptyDatabase, freshDatabase, freshRedis } from './stores.ts';
 
-export const until = (condition, timeout = 60_000) => vi.waitUntil(condition, { timeout, interval: 50 });
+export const until = (condition, timeout = 60_000) => vi.waitUntil(condition, { timeout, interval: 100 });
 
 export function filing(cik, serial, acceptedAt, more = {}) {
   const accession = `${String(cik).padStart(10, '0')}-${acceptedAt.slice(2, 4)}-${String(serial).padStart(6, '0')}`;
@@ -49,6 +51,12 @@ export async function installation({
     return started;
   };
   const command = (...args) => start(args).done;
+  const db = database && openDatabase(briefly(database.url));
+  /** What `status --json` prints. Tests poll it, so it is read in this process where that can be done. */
+  const overview = async (name) =>
+    db
+      ? JSON.stringify(await overviewOf(db, [name], null))
+      : (await command('status', name, '--json')).stdout;
   return {
     folder,
     server,
@@ -66,7 +74,7 @@ export async function installation({
     },
     write: (name, rows) =>
       writeFileSync(join(folder, name), rows.map((row) => JSON.stringify(row)).join('\n')),
-    status: async (name) => JSON.parse((await command('status', name, '--json')).stdout).runs[0],
+    status: async (name) => JSON.parse(await overview(name)).runs[0],
     csv: (...path) => readCsv(join(folder, ...path)),
     downloads: () => edgar.requests.filter(({ path }) => path.endsWith('.txt')),
   };

@@ -1,6 +1,13 @@
 import { BaseSequencer } from 'vitest/node';
 
-const LONGEST_FIRST = [/\/test\/apps\/chaos/, /\/test\/apps\//, /\/test\/workers\/inference\//, /./];
+const LONGEST_FIRST = [
+  /\/test\/apps\/(chaos|run-faults|replies|cluster|backfill|paying-once)\./,
+  /\/test\/apps\//,
+  /\/test\/workers\/inference\//,
+  /\/test\/reference\/(local-models|llama)/,
+  /\/test\/reference\/(backup|compose)/,
+  /./,
+];
 const rankOf = ({ moduleId }) => LONGEST_FIRST.findIndex((pattern) => pattern.test(moduleId));
 
 /** A fresh clone has no past timings to go by, and a long file that starts last runs on alone. */

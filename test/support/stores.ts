@@ -3,20 +3,18 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import pg from 'pg';
 import { inject, onTestFinished } from 'vitest';
+import { openPool } from '../../db/database.ts';
 import { freePort } from './free-port.ts';
 
 export const hasRedis = Boolean(inject('redis'));
 
-async function query(url, text, values) {
-  const client = new pg.Client(url);
-  await client.connect();
-  try {
-    return (await client.query(text, values)).rows;
-  } finally {
-    await client.end();
-  }
+/** Connections outlast the gap between two polls, since a new one costs more than most queries, and then close. */
+export const briefly = (url) => ({ connectionString: url, idleTimeoutMillis: 300 });
+
+function databaseAt(url) {
+  const pool = openPool(briefly(url));
+  return { url, query: async (text, values) => (await pool.query(text, values)).rows };
 }
 
 /** A database of the current test's own, with no rows. Tribunal's tables may be there already. */
@@ -32,9 +30,9 @@ export function emptyDatabase() {
 async function copyOf(template) {
   const name = `test_${randomUUID().replaceAll('-', '')}`;
   const url = new URL(inject('postgresUrl'));
-  await query(url.href, `create database ${name} template ${template}`);
+  await databaseAt(url.href).query(`create database ${name} template ${template}`);
   url.pathname = name;
-  return { url: url.href, query: (text, values) => query(url.href, text, values) };
+  return databaseAt(url.href);
 }
 
 /** A Redis of the current test's own, which keeps nothing on disk. */
