@@ -4,8 +4,9 @@ import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../core/evaluation/part-tones.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
 import type { Tone } from '../../core/judgment/judgment.ts';
+import { planOf } from '../../core/market/event-windows.ts';
 import { outcomesWithoutPrices } from '../../core/market/returns.ts';
-import type { Outcomes, Target } from '../../core/market/target.ts';
+import { isDayTarget, type Outcomes, type Target } from '../../core/market/target.ts';
 import { flagsWhenFound } from '../../core/market/windows.ts';
 import {
   answersOf,
@@ -22,9 +23,10 @@ import { tasks } from '../schema/queues.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { predictions, readings, tones } from '../schema/results.ts';
 import { loadAggregators, type Sources, type StoredAggregator, sourcesOf } from './aggregators.ts';
-import { loadAnalysis } from './analyses.ts';
+import { type Analysis, loadAnalysis } from './analyses.ts';
 import { withEvidence } from './evidence.ts';
 import { ROW_FLAGS, storedAnswers } from './row-answers.ts';
+import { giveWindows } from './row-windows.ts';
 
 const PAGE_ROWS = 5000;
 
@@ -45,6 +47,7 @@ export interface RunRow extends FullRow, Pick<Disclosure, 'accession' | 'tickerT
   /** The return that the row brought itself. */
   givenReturn: Disclosure['ownReturn'];
   benchmark: string | null;
+  security: string | null;
   toneCounts: Tone['counts'] | null;
   /** Of the aggregator in `served`. Null is the vote. */
   version: number | null;
@@ -106,7 +109,32 @@ export async function loadPredicted(db: Queries, addresses: RowAddress[]): Promi
   );
   const predicted = rows.filter((row): row is PredictedRow => 'served' in row && row.served !== undefined);
   await giveServedExtras(db, predicted);
+  await giveOwnWindows(
+    db,
+    [...(await loadRuns(db, [...new Set(addresses.map(({ run }) => run))])).values()],
+    predicted,
+  );
   return predicted;
+}
+
+/** Gives each row the windows that its run keeps, and that of its target. */
+export async function giveOwnWindows(db: Queries, holders: Run[], rows: RunRow[]): Promise<void> {
+  const analyses = new Map<string | null, Analysis>();
+  for (const run of holders) {
+    const analysis = analyses.get(run.analysis) ?? (await loadAnalysis(db, run.analysis));
+    analyses.set(run.analysis, analysis);
+    const own = rows.filter((row) => row.run === run.name);
+    for (const target of new Set(own.map((row) => row.target))) {
+      const plan = planOf(analysis, target);
+      if (plan)
+        await giveWindows(
+          db,
+          run.id,
+          own.filter((row) => row.target === target),
+          plan,
+        );
+    }
+  }
 }
 
 /** Gives each row the extras of the aggregator in its `served`, with the word list and features of that fit. */
@@ -135,7 +163,8 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
     sql`
       select m.run, m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
-        m.columns, m.controls, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form, d.items,
+        m.security, m.columns, m.controls, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form,
+        to_json(d.items) as items,
         ${ROW_FLAGS} as flags, r.disclosure is not null and r.text is null as empty,
         (r.cut -> 'tokensAfter')::int as "tokensRead",
         (r.cut -> 'tokensBefore')::int - (r.cut -> 'tokensAfter')::int as "tokensCut",
@@ -170,23 +199,57 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
   });
 }
 
-function rowOf(selected: Selected, run: Run, roster: Roster, fit?: StoredAggregator): RunRow | UnjudgedRow {
-  const { answers: stored, sample, madeAt, ...row } = selected;
-  const answers = answersOf(roster, stored);
-  if (!answers) return row;
-  if (row.controls) row.columns = { ...row.columns, ...row.controls };
-  const isServed = madeAt !== null && (!fit || hasInputsOf(fit, run, row));
+function rowOf(row: Selected, run: Run, roster: Roster, fit?: StoredAggregator): RunRow | UnjudgedRow {
+  const answers = answersOf(roster, row.answers);
+  if (!answers) {
+    const { id, origin, releasedAt, flags, excludedReason, empty, task } = row;
+    return { id, origin, releasedAt, flags, excludedReason, empty, task };
+  }
+  const { sample, madeAt, controls } = row;
+  const columns = controls ? { ...row.columns, ...controls } : row.columns;
+  const isServed = madeAt !== null && (!fit || hasInputsOf(fit, run, { columns }));
   const outcomes = row.outcomes ?? outcomesWithoutPrices({ ...row, ownReturn: row.givenReturn });
+  const { target, returnDate, return: value } = returnFields(outcomes, fit?.target ?? run.target);
+  // Named one by one: a row that is spread gets a hidden class of its own, which doubles its memory.
   return {
-    ...row,
-    ...returnFields(outcomes, fit?.target ?? run.target),
     run: run.name,
+    position: row.position,
+    origin: row.origin,
+    id: row.id,
+    disclosure: row.disclosure,
+    accession: row.accession,
+    cik: row.cik,
+    ticker: row.ticker,
+    tickerThen: row.tickerThen,
+    permno: row.permno,
+    releasedAt: row.releasedAt,
+    form: row.form,
+    items: row.items,
     flags: flagsWhenFound(row, run.kind === 'live' ? run.createdAt.getTime() : null),
-    ...answers,
-    baselines: baselinesOf(roster, answers),
+    columns,
+    controls,
+    tokensRead: row.tokensRead,
+    tokensCut: row.tokensCut,
     roster,
-    sources: fit?.model.extras && { ...sourcesOf(fit), setup: fit.setup },
+    judgments: answers.judgments,
+    others: answers.others,
+    baselines: baselinesOf(roster, answers),
+    finbertLabel: row.finbertLabel,
+    finbertTone: row.finbertTone,
+    finbertParts: row.finbertParts,
+    toneCounts: row.toneCounts,
+    outcomes,
+    target,
+    returnDate,
+    return: value,
+    givenReturn: row.givenReturn,
     ownReturn: row.givenReturn !== null,
+    benchmark: row.benchmark,
+    security: row.security,
+    window: undefined,
+    windows: undefined,
+    version: row.version,
+    sources: fit?.model.extras && { ...sourcesOf(fit), setup: fit.setup },
     served: isServed ? { aggregator: fit?.model ?? null, sample, madeAt: new Date(madeAt) } : undefined,
   };
 }
@@ -198,9 +261,11 @@ function hasInputsOf(fit: StoredAggregator, run: Run, { columns }: Pick<RunRow, 
   return (finbert ?? run.finbert) === run.finbert && whyUnservable(features, columns) === null;
 }
 
+/** A window's return stays empty until `giveWindows`. */
 export function returnFields(
   outcomes: Outcomes,
   target: Target,
 ): Pick<RunRow, 'outcomes' | 'target' | 'returnDate' | 'return'> {
-  return { outcomes, target, returnDate: outcomes[target].date, return: outcomes[target].value };
+  const { date, value } = isDayTarget(target) ? outcomes[target] : { ...outcomes.reaction, value: null };
+  return { outcomes, target, returnDate: date, return: value };
 }

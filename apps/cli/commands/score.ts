@@ -4,7 +4,7 @@ import { Command, Option } from 'commander';
 import type { Database } from '../../../db/database.ts';
 import { abortable } from '../../../workers/abortable.ts';
 import { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
-import { PriceSettings } from '../../../workers/price-files/price-settings.ts';
+import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Estimated } from '../../operations/runs/estimate.ts';
 import type { Plan, RunOptions } from '../../operations/runs/run.ts';
 import { packageFile } from '../../runtime/package-file.ts';
@@ -99,6 +99,7 @@ function scoringOptions(defaults: { out: string; dataDir?: string; blockedAfter?
   return [
     ...optionsOf(OutSettings.extend(TargetSettings.shape), 'Results:', { defaults, fallbacks }),
     new Option('--json', 'print the evaluation as JSON, and nothing else').helpGroup('Results:'),
+    ...optionsOf(WindowSettings, 'Windows:'),
     ...optionsOf(
       EvaluationSettings.extend(RunTradingSettings.shape).extend(ControlsSettings.shape),
       'Evaluation:',

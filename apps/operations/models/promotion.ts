@@ -1,5 +1,6 @@
 import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
+import { isDayTarget } from '../../../core/market/target.ts';
 import { servedAs } from '../../../core/panel/agent-names.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { counted, figure, range } from '../../../core/report/numbers.ts';
@@ -59,6 +60,10 @@ export function promote(
   return inTransaction(db, async (tx) => {
     await lockAggregators(tx);
     const aggregator = await findAggregator(tx, version);
+    if (!isDayTarget(aggregator.target))
+      throw new InputError(
+        `aggregator ${version} predicts ${aggregator.target}, a window for research, and live signals are for one day's return; train one with --target tradable.`,
+      );
     const warnings = await warningsOf(tx, aggregator);
     const inService = (await findPromoted(tx))?.id ?? 0;
     if (inService !== version) {

@@ -9,6 +9,7 @@ import {
   setupStatement,
   verdictDetails,
 } from '../../../core/report/verdict-statements.ts';
+import { driftTable } from '../../../core/report/window-statements.ts';
 
 const LATEX_NAMES: Record<string, string> = {
   '\\': '\\textbackslash{}',
@@ -58,7 +59,7 @@ export function latexTable({ title, head, rows, notes }: Table): string {
 
 /** The verdict, then the report's tables in its order, with the sentences that stand in for missing ones. */
 function render(
-  { facts, study: { evaluation } }: Results,
+  { facts, study: { evaluation }, drift }: Results,
   sentence: (text: string) => string,
   table: (table: Table) => string,
 ): string {
@@ -73,6 +74,7 @@ function render(
     evaluation.rows.labelled > 0 ? splitTable(evaluation) : null,
     ...resultTables(evaluation, finbert),
     ...exploratoryBlocks(evaluation, finbert),
+    drift ? driftTable(drift) : null,
     choiceStatement(evaluation),
     ...coefficientTables(evaluation),
   ].filter((block) => block !== null);

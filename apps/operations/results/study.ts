@@ -1,8 +1,10 @@
 import { access, constants, mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
+import { type Drift, driftOf } from '../../../core/evaluation/drift.ts';
 import { evaluate, type Study } from '../../../core/evaluation/evaluate.ts';
 import type { Sample } from '../../../core/evaluation/split.ts';
+import { planOf } from '../../../core/market/event-windows.ts';
 import { rosterOf } from '../../../core/panel/roster.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { renamedNotices } from '../../../core/report/own-columns.ts';
@@ -22,6 +24,8 @@ import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
 import { annotateRows, differsFromStored, giveExtras, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
 import { type Gathering, gatherRows } from './gather-rows.ts';
+import { spareMemory } from './spare-memory.ts';
+import { measureWindows, windowFactsOf, windowsView } from './study-windows.ts';
 import { chooseRunRows } from './subsample.ts';
 import { writeResults } from './write-results.ts';
 
@@ -30,6 +34,9 @@ export interface RunResults extends Fitted {
   study: Study;
   /** The price files gave these rows other returns or another benchmark than the record has. */
   repriced: boolean;
+  drift: Drift | undefined;
+  /** What tells its windows from those that the run keeps. Null if they replace none. */
+  otherWindows: string | null;
 }
 
 export interface Studying extends Gathering, Analysis, SubsampleSettings {
@@ -58,7 +65,11 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
     );
   }
   const { target, from, to, prices, isView } = how;
-  const differs = prices !== undefined && !isView && !(await fillReturns(db, runs, prices));
+  const stored = await loadAnalysis(db, first.analysis);
+  const analysis = withStored(stored, how);
+  const plan = planOf(analysis, target);
+  const differs =
+    prices !== undefined && !isView && !(await fillReturns(db, runs, prices, plan !== undefined));
   const repriced = prices !== undefined && (isView || differs);
   // Read before the rows, so that rows which come meanwhile leave the run to be fitted again.
   const run = await findRun(db, first.name);
@@ -66,31 +77,42 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
 
   const { scored, unscored, notices } = await gatherRows(db, runs, how);
   const gathered = repriced ? scored.map((row) => withReturnsOf(prices, row)) : scored;
-  const analysis = withStored(await loadAnalysis(db, run.analysis), how);
+  const restoreRationales = spareMemory(gathered);
+  if (plan) await measureWindows(db, runs, gathered, plan, repriced ? prices : undefined);
   await annotateRows(db, run.setup, gathered, analysis);
   const { rows, describe } = chooseRunRows(gathered, how);
-  const facts = { ...(await factsOf(db, runs, rows, { ...how, ...analysis })), unscored };
+  const windows = plan && windowFactsOf(plan, rows);
+  const facts = { ...(await factsOf(db, runs, rows, { ...how, ...analysis })), unscored, windows };
+  const view = windowsView(stored, analysis, how);
+  facts.notices.push(...view.notices);
   if (differs) facts.notices.push(OTHER_PRICES);
   const roster = rosterOf(facts.setup);
   facts.notices.push(...notices, ...renamedNotices(rows, roster));
   // The study's own copies: a served row may need a tone that the study must leave out.
-  const fittedRows = rows.map((row) => ('missing' in facts.finbert ? { ...row, ...NO_FINBERT } : row));
+  const fittedRows = rows.map((row) =>
+    'missing' in facts.finbert && row.finbertLabel !== null ? { ...row, ...NO_FINBERT } : row,
+  );
   await giveExtras(fittedRows, roster, analysis);
   const fitted = evaluate(fittedRows, settingsFor(facts.setup, analysis), agentsOfKind(facts.setup, 'voter'));
   Object.assign(fitted.evaluation, describe(fitted, fittedRows));
   const extras = fittedRows.map((row) => row.extras);
-  const results = { facts, rows: fittedRows, fitted, study: fitted, repriced, analysis, extras };
+  const drift = plan && driftOf(fittedRows, fitted, roster, plan);
+  restoreRationales();
+  const results = {
+    facts,
+    rows: fittedRows,
+    fitted,
+    study: fitted,
+    repriced,
+    analysis,
+    extras,
+    drift,
+    otherWindows: view.name,
+  };
 
-  if (
-    runs.length === 1 &&
-    run.kind !== 'live' &&
-    target === run.target &&
-    !from &&
-    !to &&
-    !repriced &&
-    !isView
-  ) {
-    const hasOtherInputs = await differsFromStored(db, run.analysis, analysis);
+  const isOwn = target === run.target && !view.changesTarget && !from && !to && !repriced && !isView;
+  if (runs.length === 1 && run.kind !== 'live' && isOwn) {
+    const hasOtherInputs = differsFromStored(stored, analysis);
     const isDue = how.concludes || (run.fitRequests > 0 && isFinished && !hasOtherInputs);
     await (isDue ? adoptFit(db, run, results, isFinished) : showOwnFit(db, run, results, hasOtherInputs));
   }

@@ -8,7 +8,12 @@ import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import type { Joinable } from '../../../db/runs/controls.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
-import { type PriceBook, readPrices } from '../../../workers/price-files/read-prices.ts';
+import type { WindowSettings } from '../../../workers/price-files/price-settings.ts';
+import {
+  type PriceBook,
+  readPrices,
+  unusedBenchmarkNotice,
+} from '../../../workers/price-files/read-prices.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
 import type { ControlsSettings, EvaluationSettings } from '../../runtime/settings/results.ts';
@@ -36,6 +41,7 @@ const RESULTS_FOLDER = 'results';
 /** Without `out`, the results go to a folder with the run's name. */
 export type RunOptions = ScoreOptions &
   EvaluationSettings &
+  WindowSettings &
   ControlsSettings &
   RateSettings &
   StoreSettings &
@@ -59,6 +65,7 @@ export async function planRun(paths: string[], options: RunOptions): Promise<Pla
   checkRequest(paths, options);
   const skip = [...(options.prices ?? []), options.out ?? RESULTS_FOLDER, options.dataDir];
   if (options.controls) skip.push(options.controls);
+  skip.push(...(options.factors ?? []));
   const files = paths.length > 0 ? await openFiles(paths, skip, options, pilotOf(options)) : undefined;
   const controls = await readControls(options);
   await checkFeatures(options.feature ?? [], await columnsIn(files, controls), options.decimal);
@@ -129,6 +136,7 @@ export async function carryOut(
 
   for (const { origin, problem } of prices?.problems.slice(0, TOLD_PROBLEMS) ?? [])
     progress.say(`${origin}: ${problem}`);
+  if (options.benchmark && !prices && !pricing) progress.say(unusedBenchmarkNotice(options.benchmark));
   if (pricing?.provider === 'yahoo') progress.say(YAHOO_TERMS);
   // Refuses the provider's settings before the long work starts.
   if (pricing && attended && options.workers)
@@ -139,7 +147,7 @@ export async function carryOut(
     : await submit(session, options, prompts, request, waits);
   if (controls) await keepControls(db, run, controls);
   if (!waits) {
-    if (prices && !(await fillReturns(db, [run], prices)))
+    if (prices && !(await fillReturns(db, [run], prices, analysis.windows !== undefined)))
       progress.say(
         `${run.name} keeps its stored returns, which differ from these prices; \`tribunal refit\` replaces them.`,
       );
