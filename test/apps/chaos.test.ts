@@ -12,13 +12,13 @@ import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
 import { hasRedis, postgresOf } from '../support/stores.ts';
 
-const ROWS = Number(process.env.FAULT_ROWS ?? 500);
+const ROWS = Number(process.env.FAULT_ROWS ?? 800);
 const SEED = process.env.FAULT_SEED ?? '1';
 const SLOTS = 4;
 const AGENT = ['agent', '--llm-timeout', '10', '--llm-concurrency', String(SLOTS)];
 const ROLES = [AGENT, AGENT, ['preprocess', 'aggregate']];
-// The faults take about two minutes, and the work must outlast them.
-const CALL_MS = (240_000 * 2 * SLOTS) / (3 * ROWS);
+// The faults take about two minutes, and the work must outlast them on a busy machine too.
+const CALL_MS = (400_000 * 2 * SLOTS) / (3 * ROWS);
 // A reply is still in flight until its worker has stored it.
 const STORING_MS = 3000;
 
