@@ -12,7 +12,7 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     // Much of their time is spent waiting for other processes.
     maxWorkers: Math.max(6, availableParallelism() - 1),
-    testTimeout: 180_000,
+    testTimeout: 300_000,
     hookTimeout: 300_000,
   },
 });
