@@ -11,6 +11,7 @@ import {
 } from 'drizzle-orm/pg-core';
 import type { Aggregator } from '../../core/aggregator/aggregator.ts';
 import type { Disclosure, Flag, Source, TickerSource } from '../../core/disclosure/disclosure.ts';
+import type { Part } from '../../core/evaluation/split.ts';
 import type { Terms } from '../../core/judgment/terms.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import type { Join } from '../../core/report/controls.ts';
@@ -151,11 +152,17 @@ export const members = tribunal.table(
     columns: json().$type<Record<string, string>>(),
     /** The columns that a file of controls added. Null if none of its rows matched. */
     controls: json().$type<Record<string, string>>(),
+    /** By an aggregator's version: the controls that it read, where others have replaced them since. */
+    replacedControls: jsonb().$type<Record<string, Record<string, string>>>(),
     outcomes: jsonb().$type<Outcomes>(),
     /** The ticker behind the outcomes' benchmark returns. */
     benchmark: text(),
     /** Its name in `daily_returns`: a ticker's key, or `#` and a PERMNO. */
     security: text(),
+    /** Its part of the split, while its run has no aggregator. Null is `later`. */
+    sample: text().$type<Part>(),
+    /** Its rationales were asked for, though its run goes without. */
+    rationales: boolean().notNull().default(false),
   },
   (table) => [
     primaryKey({ columns: [table.run, table.position] }),

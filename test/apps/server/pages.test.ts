@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openPage, seriousFindings, skipsBrowser } from '../../support/browser.ts';
+import { button, checkLooks, link, openPage, shown, skipsBrowser } from '../../support/browser.ts';
 import { parseCsv, releases, withWeeklyReturns } from '../../support/desk.ts';
 import { filing, installation, until } from '../../support/installation.ts';
 import { completion, failing } from '../../support/model-server.ts';
 import { barsFrom } from '../../support/price-server.ts';
-import { serve } from '../../support/served.ts';
+import { serve, whileTextsAreLocked } from '../../support/served.ts';
 import { writeTinyFinbert } from '../../support/tiny-models.ts';
 
 const TOKEN = 'token-of-the-test-desk';
@@ -15,10 +15,7 @@ const HOSTILE =
 const RATIONALE = '=HYPERLINK("x") <script>alert(3)</script>';
 
 const agreeing = () => completion({ label: 'positive' });
-const button = (page, name) => page.getByRole('button', { name, exact: true });
-const link = (page, name) => page.getByRole('link', { name, exact: true });
-const shown = (page, text) => page.getByText(text).first().waitFor();
-const listed = (page) => page.locator('#verdicts tbody b bdi').allTextContents();
+const listed = (page) => page.locator('#predictions tbody b bdi').allTextContents();
 
 // The steps share a cluster and a browser, since starting those costs more than all of them.
 test.skipIf(skipsBrowser)(
@@ -71,16 +68,6 @@ test.skipIf(skipsBrowser)(
     expect([(await api.done).code, leftovers()]).toEqual([0, []]);
   },
 );
-
-/** In the light on a wide screen, or in the dark on a phone, where nothing may stick out. */
-async function checkLooks(page, looks = ['light', 'dark']) {
-  for (const colorScheme of looks) {
-    const width = colorScheme === 'dark' ? 375 : 1280;
-    await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize({ width, height: 720 })]);
-    expect(await seriousFindings(page), page.url()).toEqual([]);
-    expect(await page.evaluate('document.documentElement.scrollWidth'), page.url()).toBe(width);
-  }
-}
 
 async function steersBackfill(page, { server, downloads }) {
   await page.getByLabel('Tickers').fill('zzqa, 2');
@@ -151,22 +138,12 @@ async function filters(page, { database }) {
     return listed(page);
   };
   expect(await found('run=may&from=2024-05-01')).toEqual(['ZZQB', 'ZZQA']);
-  expect(await page.locator('#verdicts tbody').last().textContent()).toContain('+10.00%');
+  expect(await page.locator('#predictions tbody').last().textContent()).toContain('+10.00%');
   await checkLooks(page);
   expect(await found('run=may&item=5.02')).toEqual(['ZZQB']);
   expect(await found('ticker=zzqb,zzqc&to=2024-05-01')).toEqual(['ZZQC']);
 
-  // A locked table uses up the first search's time, so that the page must go on by itself.
-  const lock = database.query('begin; lock tribunal.texts; select pg_sleep(0.6); commit');
-  await until(
-    async () =>
-      (
-        await database.query(
-          "select from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()",
-        )
-      ).length > 0,
-  );
-  await Promise.all([found('q=%3Cscript%3E'), lock]);
+  await whileTextsAreLocked(database, () => found('q=%3Cscript%3E'));
   await shown(page, 'That is all.');
   expect(await listed(page)).toEqual(['ZZQC']);
 
@@ -177,7 +154,7 @@ async function filters(page, { database }) {
   await page.getByLabel('Agents').selectOption('Any disagreement');
   await button(page, 'Filter').click();
   await page.waitForURL('**/?run=own&q=revenue+FELL&agents=disagreement');
-  expect(await page.locator('#verdicts mark').allTextContents()).toEqual(['Revenue fell']);
+  expect(await page.locator('#predictions mark').allTextContents()).toEqual(['Revenue fell']);
   const [download] = await Promise.all([page.waitForEvent('download'), link(page, 'Download CSV').click()]);
   expect(parseCsv(readFileSync(await download.path(), 'utf8'))).toMatchObject([
     { id: "'=1+1<script>", risk_label: 'negative', risk_rationale: `'${RATIONALE}` },
@@ -206,12 +183,12 @@ async function readsHostileText(page, { server }) {
 
 async function evaluates(page, { command, folder }) {
   const versions = async () =>
-    parseCsv(await (await page.request.get(new URL('/verdicts.csv?run=own', page.url()).href)).text()).map(
+    parseCsv(await (await page.request.get(new URL('/predictions.csv?run=own', page.url()).href)).text()).map(
       (row) => row.aggregator,
     );
   await link(page, 'Evaluation').click();
   await page.locator('.report #verdict').waitFor();
-  // An aggregator that is trained and promoted later makes none of this run's verdicts.
+  // An aggregator that is trained and promoted later makes none of this run's predictions.
   await page.getByLabel('Target').selectOption('following');
   await button(page, 'Train on own').click();
   await button(page, 'Promote version 2').click();
