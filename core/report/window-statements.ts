@@ -66,9 +66,9 @@ export function windowsStatement(facts: WindowFacts): { text: string; details: s
 /** The short form of `windowsStatement`. Null if no row lacks anything. */
 export function gapsStatement({ columns }: WindowFacts): { text: string } | null {
   const gaps = entriesOf(columns).flatMap(([name, { missing }]) =>
-    missing > 0 ? `${count(missing)} lack ${name}` : [],
+    missing > 0 ? `${name} (${count(missing)})` : [],
   );
-  return gaps.length > 0 ? { text: `Of the scored rows, ${gaps.join(', ')}.` } : null;
+  return gaps.length > 0 ? { text: `Some rows lack a figure: ${gaps.join(', ')}.` } : null;
 }
 
 export function scoreName({ score, rows, n }: ScoreDrift): string {

@@ -15,7 +15,7 @@ test('the first study runs as the manual has it', async () => {
   const [summary, , , answers] = printed;
   const read = (name) => readFileSync(join(folder, 'results', 'study', name), 'utf8');
 
-  expect(summary).toMatch(/No verdict.*match 40 of 40.*car_2_20: 39 rows.*momentum: 39 rows/s);
+  expect(summary).toMatch(/No verdict.*match 40 of 40.*lack a figure.*car_2_20 \(1\).*momentum \(1\)/s);
   expect(server.callCount).toBe(120);
   expect(read('table.tex')).toMatch(/Rows & 39 & 39 & 39.*less the benchmark's/s);
   expect(read('table.tex')).not.toMatch(/untested|n\/a/);
