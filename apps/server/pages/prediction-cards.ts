@@ -1,6 +1,7 @@
 import { thresholdOf } from '../../../core/aggregator/aggregator.ts';
 import { contributionsOf } from '../../../core/aggregator/contributions.ts';
 import { predict } from '../../../core/aggregator/predict.ts';
+import { hasView } from '../../../core/aggregator/votes.ts';
 import { regimeOf } from '../../../core/evaluation/groups.ts';
 import { whyUnlabelled } from '../../../core/evaluation/scored-row.ts';
 import type { Measured } from '../../../core/judgment/judgment.ts';
@@ -48,7 +49,7 @@ export function predictionCard(row: PredictedRow): Markup {
 A probability needs a <a href="/evaluation#versions">trained aggregator</a>.`;
   return html`<section class="card"><h2>Prediction</h2>
 <p class="ruling">${directionMark(up)} <span>${probability === null ? 'by the confidence vote' : `P(up) ${figure(probability)}`}</span>
-<span class="chip">${flags.includes('no_judgment') ? 'A judgment is missing' : regimeNames(agentsIn(judgments))[regimeOf(judgments)]}</span></p>
+<span class="chip">${flags.includes('no_judgment') ? 'A judgment is missing' : regimeNames(agentsIn(judgments), !Object.values(judgments).every(hasView))[regimeOf(judgments)]}</span></p>
 <p class="note">${sampleWords(row)[1]}</p>
 <h3>How it adds up</h3><div class="bars sum">${rows.map(bar)}<hr>${bar(['Total', total])}</div>
 <p class="note">${steps}</p></section>`;
