@@ -227,7 +227,7 @@ export async function lockRun(tx: Queries, id: number): Promise<void> {
 export async function updateRun(
   db: Queries,
   id: number,
-  change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules'>>,
+  change: Partial<Pick<Run, 'imported' | 'gaps' | 'notices' | 'filingRules' | 'filingQuery'>>,
 ): Promise<void> {
   await db.update(runs).set(change).where(eq(runs.id, id));
 }

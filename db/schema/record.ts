@@ -10,7 +10,7 @@ import {
   text,
 } from 'drizzle-orm/pg-core';
 import type { Aggregator } from '../../core/aggregator/aggregator.ts';
-import type { Disclosure, Flag, Source, TickerSource } from '../../core/disclosure/disclosure.ts';
+import type { Disclosure, Flag, Problem, Source, TickerSource } from '../../core/disclosure/disclosure.ts';
 import type { Terms } from '../../core/judgment/terms.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import type { Join } from '../../core/report/controls.ts';
@@ -104,6 +104,8 @@ export const runs = tribunal.table('runs', {
   pricing: jsonb().$type<Pricing>(),
   /** `FilingRules` as JSON, for a run that downloads from EDGAR. */
   filingRules: textHash(),
+  /** The firms, dates and forms that it asked EDGAR for, as JSON, so that they can be listed again. */
+  filingQuery: textHash(),
   /** The evaluation's settings, word list and windows as JSON, so that a later report or export agrees with the first. */
   analysis: textHash(),
   /** How its members' controls were joined. */
@@ -135,6 +137,8 @@ export const members = tribunal.table(
     publicId: text(),
     disclosure: disclosureId(),
     excludedReason: text(),
+    /** What its file or EDGAR's list says, to name a row that has no disclosure. */
+    written: jsonb().$type<Pick<Problem, 'ticker' | 'date'>>(),
     /** The firm that EDGAR listed the filing under. */
     listedCik: bigId(),
     ticker: text(),
