@@ -52,10 +52,13 @@ export interface Disclosure {
   source: Source;
 }
 
-/** A row or file that could not be used. `origin` is `path` or `path:line`. */
+/** A row or file that could not be used. `origin` is `path` or `path:row`. */
 export interface Problem {
   origin: string;
   problem: string;
+  /** As the row has them, where it has. */
+  ticker?: string | null;
+  date?: string | null;
 }
 
 /** One row of input, usable or not: every row is accounted for. */

@@ -3,6 +3,7 @@ import type { Disclosure, Found, Source } from '../../core/disclosure/disclosure
 import { refuseErrorPage } from '../../core/disclosure/error-page.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import { EARNINGS_CALL } from '../../core/market/returns.ts';
+import { withWrittenNames } from '../tables/name-rows.ts';
 import { attempt, readTable } from '../tables/read-table.ts';
 import { textIn } from './cell-text.ts';
 import { detailsIn } from './detail-columns.ts';
@@ -21,12 +22,17 @@ export async function* disclosuresInTable(path: string, context: InputContext): 
   for await (const row of readTable(path, context.table)) {
     if ('problem' in row) yield row;
     else if (gathers && isTurn(row)) turns.count(row);
-    else yield attempt(row, () => ({ origin: row.origin, disclosure: wholeText(row, context) }));
+    else yield foundIn(row.origin, row, () => wholeText(row, context));
   }
   for await (const call of turns.calls(() => readTable(path, context.table))) {
     if ('problem' in call) yield call;
-    else yield attempt(call, () => ({ origin: call.origin, disclosure: gatheredText(call, context) }));
+    else yield foundIn(call.origin, call.row, () => gatheredText(call, context));
   }
+}
+
+function foundIn(origin: string, row: DisclosureRow, read: () => Disclosure): Found {
+  const found = attempt({ origin }, () => ({ origin, disclosure: read() }));
+  return 'problem' in found ? withWrittenNames(found, row) : found;
 }
 
 export function sourceOf(body: string): Source {

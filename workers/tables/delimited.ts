@@ -21,6 +21,7 @@ export function chooseSeparator(head: string, countNames: (cells: unknown[]) => 
   return trials[0]?.delimiter ?? ',';
 }
 
+/** Rows are numbered as a spreadsheet shows them, however many lines their cells span. */
 export async function* delimitedRows(text: AsyncIterable<string>, delimiter: string): Batches {
   let pending = '';
   let unfinished = 0;
@@ -41,7 +42,7 @@ export async function* delimitedRows(text: AsyncIterable<string>, delimiter: str
           broken = errors.length > 0;
           const end = broken ? pending.indexOf('\n', start) + 1 || pending.length : meta.cursor;
           rows.push(broken ? { line, problem: BROKEN_QUOTE } : { line, cells: data[0] ?? [] });
-          line += countLines(pending, start, end);
+          line++;
           start = end;
           if (broken) parser.abort();
         },
@@ -61,7 +62,7 @@ export async function* delimitedRows(text: AsyncIterable<string>, delimiter: str
     if (pending.length < Math.min(2 * unfinished, LIMITS.rowCharacters + 1)) continue;
     yield* takeRows(true);
     unfinished = pending.length;
-    checkRowSize(unfinished, line);
+    checkRowSize(unfinished, line, 'row');
   }
   yield* takeRows(false);
 }
@@ -72,10 +73,4 @@ function evenlySpaced(text: string, delimiter: string): string {
   const mark = delimiter[0];
   const cell = new RegExp(`(?<=^|\\n|${delimiter}|(${mark}))(?:"[^"]*(?:"|$))+(${mark}(?=[^ "]))?`, 'g');
   return text.replace(cell, (quoted, before, after) => `${before ? ' ' : ''}${quoted}${after ? ' ' : ''}`);
-}
-
-function countLines(text: string, start: number, end: number): number {
-  let count = 0;
-  for (let at = text.indexOf('\n', start); at !== -1 && at < end; at = text.indexOf('\n', at + 1)) count++;
-  return count;
 }

@@ -17,6 +17,12 @@ interface Search {
 /** A sheet with none of the known names, and no more cells than this to a row, holds notes and no data. */
 const WIDEST_NOTE = 2;
 
+/** With the ticker and the date that its row has, if the table has such columns. */
+export function withWrittenNames(problem: Problem, row: TableRow<string>): Problem {
+  const date = row.written('released_at') ?? row.written('time');
+  return { ...problem, ticker: row.written('ticker'), date };
+}
+
 /** Gives rows their columns' names: from their own keys, or from the header that it finds above them. */
 export class RowNamer<Name extends string> {
   private sheet: string | undefined;
@@ -75,9 +81,9 @@ export class RowNamer<Name extends string> {
     const filled = raw.cells.findLastIndex((cell) => !isBlank(cell)) + 1;
     if (raw.cells.length < this.width || filled > headers.length) {
       const fix = filled > headers.length ? '; put quotes around a cell that holds the separator' : '';
-      return this.problem(
-        raw,
-        `the header has ${this.width} cells and this row has ${raw.cells.length}${fix}`,
+      return withWrittenNames(
+        this.problem(raw, `the header has ${this.width} cells and this row has ${raw.cells.length}${fix}`),
+        new TableRow<string>(this.path, raw, this.header, this.conventions),
       );
     }
     return this.rowIn(this.header, raw);

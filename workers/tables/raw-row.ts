@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import { LIMITS } from './limits.ts';
 
-/** Where a row begins. Workbooks and Parquet files count rows where text files count lines. */
+/** Where a row begins. `line` is its row in a spreadsheet, and its line in JSON. */
 export interface Place {
   line: number;
   sheet?: string;
@@ -29,9 +29,10 @@ export function isBlank(cell: unknown): boolean {
   return cell === null || cell === undefined || (typeof cell === 'string' && !/\S/.test(cell));
 }
 
-export function checkRowSize(characters: number, line: number): void {
+export function checkRowSize(characters: number, line: number, counts: 'row' | 'line' = 'line'): void {
   if (characters > LIMITS.rowCharacters) {
     const limit = LIMITS.rowCharacters.toLocaleString('en-US');
-    throw new InputError(`the row on line ${line} is longer than ${limit} characters, which is the limit`);
+    const row = counts === 'row' ? `row ${line}` : `the row on line ${line}`;
+    throw new InputError(`${row} is longer than ${limit} characters, which is the limit`);
   }
 }

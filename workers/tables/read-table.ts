@@ -147,7 +147,7 @@ async function findDateOrders<Name extends string>(
 /** A bad cell says nothing about the file. It is reported when its own row is read. */
 function ordersIn<Name extends string>(row: TableRow<Name>, columns: MomentColumns<Name>): string[] | null {
   const spelling = attempt(row, () => row.spelling(columns));
-  return spelling && 'date' in spelling && typeof spelling.date !== 'string'
+  return spelling && !('problem' in spelling) && typeof spelling.date !== 'string'
     ? Object.keys(spelling.date)
     : null;
 }

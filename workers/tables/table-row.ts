@@ -88,6 +88,12 @@ export class TableRow<Name extends string> {
     return typeof cell === 'boolean' ? String(cell).toUpperCase() : String(cell);
   }
 
+  /** As it is written, however bad, and short enough for a list of problems. */
+  written(name: Name): string | null {
+    const cell = this.cell(name);
+    return isBlank(cell) || typeof cell === 'object' ? null : quoted(String(cell).trim()).slice(1, -1);
+  }
+
   /** Takes `1,234.5`, `1.234,5`, `$12`, `(0.3)` and `4%`. `NaN`, `NA` and the like are null. */
   number(name: Name): number | null {
     const cell = this.cell(name);

@@ -122,7 +122,7 @@ describe('input past a limit is refused', () => {
     await expectRead(
       { 'a.csv.gz': starting(`${HEADER}\n1,A,2024-05-02,"`), 'b.jsonl.gz': starting('{"text": "') },
       [],
-      [/line 2 is longer than 50,000,000 characters/, /line 1 is longer than 50,000,000 characters/],
+      [/row 2 is longer than 50,000,000 characters/, /line 1 is longer than 50,000,000 characters/],
     );
   });
 
