@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { explain } from '../../../core/errors.ts';
 import { firstFew } from '../../../core/quoted.ts';
-import { ListingRetries } from './listing-retries.ts';
+import { ListingRetries, type Waiting } from './listing-retries.ts';
 import type { IndexRow } from './replies.ts';
 
 /** Enough to fill ten requests a second when each takes most of one. */
@@ -13,12 +13,11 @@ export interface ListedFiling extends IndexRow {
   ticker: string | null;
 }
 
-export interface ListingOptions {
+export interface ListingOptions extends Waiting {
   /** In New York. */
   today: string;
   signal: AbortSignal;
   onProgress?(done: number, total: number): void;
-  say?(line: string): void;
 }
 
 /** One listing under way: what it has found, and what it could not read. */
@@ -30,7 +29,7 @@ export class Listing {
 
   constructor(options: ListingOptions) {
     this.options = options;
-    this.retries = new ListingRetries(options.signal, options.say);
+    this.retries = new ListingRetries(options.signal, options);
   }
 
   /** Undefined, and a gap that names `what`, if the page is missing or keeps failing. */

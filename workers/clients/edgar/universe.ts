@@ -4,7 +4,7 @@ import { firstFew } from '../../../core/quoted.ts';
 import type { TickerMap } from '../../disclosure-files/ticker-map.ts';
 import type { TableSettings } from '../../tables/table-settings.ts';
 import type { EdgarClient } from './client.ts';
-import { ListingRetries } from './listing-retries.ts';
+import { ListingRetries, type Waiting } from './listing-retries.ts';
 import { type Member, memberNamed, readUniverse } from './universe-file.ts';
 
 /** Its ticker is the one that the user asked for. */
@@ -24,14 +24,16 @@ export async function findFirms(
   { tickers = [], ciks = [], universe, map }: AskedFirms,
   settings: TableSettings,
   signal: AbortSignal,
-  say?: (line: string) => void,
+  waiting?: Waiting,
 ): Promise<{ firms: Firm[]; unknown: string[] }> {
   const members = [
     ...[...tickers, ...ciks.map(String)].map(askedMember),
     ...(universe === undefined ? [] : await readUniverse(universe, settings)),
   ];
   const needsList = members.some(({ cik, ticker }) => !cik && map.holdersOf(ticker ?? '').length === 0);
-  const list = needsList ? await new ListingRetries(signal, say).ask(() => client.tickerList(signal)) : [];
+  const list = needsList
+    ? await new ListingRetries(signal, waiting).ask((own) => client.tickerList(own))
+    : [];
   const cikByTicker = new Map(list.toReversed().map(({ cik, ticker }) => [tickerKey(ticker), cik]));
 
   const firms = new Map<string, Firm>();

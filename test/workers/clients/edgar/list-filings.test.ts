@@ -28,6 +28,13 @@ async function list(serverOptions, query, { gate = memoryGate(), pauseMs = 50, .
 }
 
 describe.concurrent('by firm', () => {
+  test('a caller who cannot wait is told of a silence, and no request is repeated', async ({ expect }) => {
+    const silent = { behave: () => new Promise(() => {}) };
+    const { gaps, paths } = await list(silent, {}, { longestWaitMs: 1000 });
+    expect(gaps).toEqual([expect.stringMatching(/ONE \(CIK 1\): EDGAR has not answered in 1 second/)]);
+    expect(paths.length).toBeLessThanOrEqual(1);
+  });
+
   const dates = ['2018-02-01', '2018-05-01', '2018-08-01', '2022-02-01', '2022-05-02', '2022-08-01'];
   const paged = { pageSize: 3, filings: dates.map((date, at) => filed(at + 1, date)) };
   const many = Array.from({ length: 30 }, (_, at) => filed(at + 1, '2024-05-02', { cik: at + 1 }));
