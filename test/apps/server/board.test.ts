@@ -66,6 +66,8 @@ test.skipIf(!hasRedis)(
       ).jobs[0];
     const retry = (path) => api.send(`/queues/api/queues/${queue}/${path}`, { method: 'PUT' });
 
+    expect((await failedJob()).name).toBe('agent:risk: rows:1 (ZZQA, 2024-05-02) in own');
+
     server.behave = ({ prompt }) =>
       prompt.includes('number 0.') ? failing(400, 'prompt is too long, still') : undefined;
     await retry(`${(await failedJob()).id}/retry`);
