@@ -43,7 +43,10 @@ export class QueueConsumer {
 
   get isTaking(): boolean {
     return (
-      this.resumeTimer === undefined && !this.closing.signal.aborted && !this.connections.stopping.aborted
+      !this.isPausedByUser &&
+      this.resumeTimer === undefined &&
+      !this.closing.signal.aborted &&
+      !this.connections.stopping.aborted
     );
   }
 
@@ -111,8 +114,9 @@ export class QueueConsumer {
    */
   async sweep(): Promise<void> {
     const { db, broker } = this.connections;
-    if (!broker.isUp || !this.isTaking) return;
+    if (!broker.isUp) return;
     this.isPausedByUser = await broker.queue(this.queue).isPaused();
+    if (!this.isTaking) return;
     const due = (urgent: boolean): ReturnType<typeof dueInQueue> =>
       dueInQueue(db, { queue: this.queue, rule: this.rule, urgent, limit: SWEEP.tasks });
     await broker.enqueue(await due(true), () => this.tasksPerJob);
