@@ -8,15 +8,15 @@ import { openTasks, type QueuedTask } from '../../../db/queue/tasks.ts';
 import { findListed } from '../../../db/runs/filings.ts';
 import { countMembers, storeMembers } from '../../../db/runs/members.ts';
 import { lockRun, type Run, updateRun } from '../../../db/runs/runs.ts';
-import { storeTexts } from '../../../db/runs/texts.ts';
+import { loadTexts, storeTexts } from '../../../db/runs/texts.ts';
 import {
   chooseFilings,
   type FilingList,
   type FilingQuery,
   listFilings,
 } from '../../../workers/clients/edgar/list-filings.ts';
-import type { ListedFiling } from '../../../workers/clients/edgar/listing.ts';
-import { ListingRetries } from '../../../workers/clients/edgar/listing-retries.ts';
+import type { ListedFiling, ListingOptions } from '../../../workers/clients/edgar/listing.ts';
+import { ListingRetries, type Waiting } from '../../../workers/clients/edgar/listing-retries.ts';
 import type { IndexRow } from '../../../workers/clients/edgar/replies.ts';
 import { describeUnknown, findFirms } from '../../../workers/clients/edgar/universe.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
@@ -31,7 +31,14 @@ import type { Rows } from './open-run.ts';
 const BATCH_FILINGS = 1000;
 
 type Period = Pick<FilingQuery, 'from' | 'to' | 'lateArrivals' | 'fromIndex'>;
-type UniverseOptions = FilingSettings & SourceSettings & InputSettings;
+type EdgarOptions = SourceSettings & Pick<Waiting, 'longestWaitMs'>;
+type UniverseOptions = FilingSettings & EdgarOptions & InputSettings;
+
+/** All that a backfill asked EDGAR for. Its run keeps this. */
+export interface AskedFilings extends FilingQuery {
+  pilot?: Pilot | undefined;
+  lacking: string[];
+}
 
 /** The firms and forms that a user asked for, ready to be listed for any dates. */
 export interface Universe {
@@ -45,32 +52,34 @@ export interface Universe {
   choose(rows: IndexRow[]): ListedFiling[];
 }
 
-export async function findUniverse(
-  { pipeline, progress, lifetime: { signal } }: Session,
-  options: UniverseOptions,
-): Promise<Universe> {
+export async function findUniverse(session: Session, options: UniverseOptions): Promise<Universe> {
+  const listing = (): ListingOptions => listingOptions(session, options);
+  const { signal } = session.lifetime;
   const { tickers, ciks, universe, forms, items = [] } = options;
-  const client = openEdgar(pipeline.db, options);
-  const say = (line: string): void => progress.say(line);
-  const onProgress = (done: number, total: number): void => progress.update({ label: 'listed', done, total });
+  const client = openEdgar(session.pipeline.db, options);
   const map = await readTickerMap(options.tickerMap, options);
   const { firms, unknown } = options.allFilers
     ? { firms: null, unknown: [] }
-    : await findFirms(client, { tickers, ciks, universe, map }, options, signal, say);
+    : await findFirms(client, { tickers, ciks, universe, map }, options, signal, listing());
   return {
     firms,
     lacking: unknown.length > 0 ? [describeUnknown(unknown)] : [],
     async rules() {
-      const secTickers = await new ListingRetries(signal, say).ask(() => client.tickerList(signal));
+      const secTickers = await new ListingRetries(signal, listing()).ask((own) => client.tickerList(own));
       return { items, listings: map.listings, secTickers };
     },
-    list: (period) =>
-      listFilings(
-        client,
-        { ...period, firms, forms, items },
-        { today: todayInNewYork(), signal, say, onProgress },
-      ),
-    choose: (rows) => chooseFilings(rows, { firms, forms, items }, { today: todayInNewYork(), signal }),
+    list: (period) => listFilings(client, { ...period, firms, forms, items }, listing()),
+    choose: (rows) => chooseFilings(rows, { firms, forms, items }, listing()),
+  };
+}
+
+function listingOptions({ progress, lifetime }: Session, { longestWaitMs }: EdgarOptions): ListingOptions {
+  return {
+    today: todayInNewYork(),
+    signal: lifetime.signal,
+    longestWaitMs,
+    say: (line) => progress.say(line),
+    onProgress: (done, total) => progress.update({ label: 'listed', done, total }),
   };
 }
 
@@ -87,15 +96,27 @@ export function todayInNewYork(): string {
 }
 
 /** Without `to`, the period runs to the latest day that can be listed, which for the daily index is yesterday. */
-export async function listPeriod(
-  universe: Universe,
-  { from, to }: PeriodSettings,
+export function askedOf(
+  { firms, lacking }: Universe,
+  { from, to, forms, items = [] }: PeriodSettings & FilingSettings,
   pilot?: Pilot,
+): AskedFilings {
+  const last = to ?? dateInNewYork(Date.now() - (firms ? 0 : 86_400_000));
+  return { firms, from: from as string, to: last, forms, items, pilot, lacking };
+}
+
+export async function listAsked(
+  session: Session,
+  options: EdgarOptions,
+  asked: AskedFilings,
 ): Promise<FilingList> {
-  const last = to ?? dateInNewYork(Date.now() - (universe.firms ? 0 : 86_400_000));
-  const list = await universe.list({ from: from as string, to: last });
-  const filings = pilot ? sampleAcross(list.filings, pilot) : list.filings;
-  return { ...list, filings, gaps: [...list.gaps, ...universe.lacking] };
+  const list = await listFilings(
+    openEdgar(session.pipeline.db, options),
+    asked,
+    listingOptions(session, options),
+  );
+  const filings = asked.pilot ? sampleAcross(list.filings, asked.pilot) : list.filings;
+  return { ...list, filings, gaps: [...list.gaps, ...asked.lacking] };
 }
 
 /** The same request again lists again, and adds what is new or was missed. A whole pilot stays as it was drawn. */
@@ -111,9 +132,28 @@ export async function edgarRows(
     inputs: hashOfValue([universe.firms, from, to, forms, rules.items, rules.listings, pilot]),
     async load(run) {
       if (pilot && run.imported && run.gaps.length === 0) return;
-      await importFilings(session.pipeline.db, run, rules, await listPeriod(universe, options, pilot));
+      const { db } = session.pipeline;
+      const asked = askedOf(universe, options, pilot);
+      const [filingQuery = null] = await storeTexts(db, [JSON.stringify(asked)]);
+      await updateRun(db, run.id, { filingQuery });
+      await importFilings(db, run, rules, await listAsked(session, options, asked));
     },
   };
+}
+
+/** Null for a run of files, a live round, or a backfill of version 0.1.0. */
+export async function loadAsked(db: Queries, { filingQuery }: Run): Promise<AskedFilings | null> {
+  return filingQuery ? JSON.parse((await loadTexts(db, [filingQuery])).get(filingQuery) as string) : null;
+}
+
+/** Lists what the run asked for once more, and adds what it missed. Gives the gaps that remain, or null if it cannot. */
+export async function listAgain(session: Session, options: EdgarOptions, run: Run): Promise<string[] | null> {
+  const { db, specs } = session.pipeline;
+  const asked = await loadAsked(db, run);
+  if (!asked || !run.filingRules) return null;
+  const list = await listAsked(session, options, asked);
+  await importFilings(db, run, await specs.filingRules(db, run.filingRules), list);
+  return list.gaps;
 }
 
 /** Makes the filings members of the run, each with a task to download it. Doing it again changes nothing. */
@@ -145,13 +185,14 @@ export async function addFilings(
   const first = await countMembers(tx, run.id);
   const members = filings
     .filter(({ accession }) => !listed.has(accession))
-    .map(({ accession, cik, ticker }, at) => {
+    .map(({ accession, cik, ticker, filedOn }, at) => {
       return {
         run: run.id,
         position: first + at,
         origin: `EDGAR ${accession}`,
         publicId: accession,
         listedCik: cik,
+        written: { date: filedOn },
         ticker,
       };
     });

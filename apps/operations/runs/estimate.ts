@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
-import type { Found } from '../../../core/disclosure/disclosure.ts';
+import type { Found, Problem } from '../../../core/disclosure/disclosure.ts';
+import { leftOut, whyEmpty, whyRepeated } from '../../../core/disclosure/left-out.ts';
 import { estimateTokens } from '../../../core/disclosure/tokens.ts';
-import { hashOf } from '../../../core/hash.ts';
+import { messageOf } from '../../../core/errors.ts';
+import { hashOf, hashOfValue } from '../../../core/hash.ts';
 import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
 import { frameTokens } from '../../../core/judgment/text-budget.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
@@ -21,7 +23,7 @@ import type { StoreSettings } from '../../runtime/settings/services.ts';
 import { givenPrices } from '../../runtime/settings/spending.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import { type Prompts, wantedBudget } from '../models/freeze-setup.ts';
-import { edgarRows, listPeriod, openUniverse } from './edgar-rows.ts';
+import { askedOf, edgarRows, listAsked, openUniverse } from './edgar-rows.ts';
 import type { FileRows } from './file-rows.ts';
 import { pilotOf, type RequestOptions } from './request.ts';
 import { StoredWork } from './stored-work.ts';
@@ -57,7 +59,7 @@ type Answered = Map<string, Agent[]>;
 /** What there is to score. */
 export interface Workload {
   rows: number;
-  excluded: number;
+  problems: Problem[];
   downloads: number;
   /** Distinct ones. */
   texts: number;
@@ -88,8 +90,8 @@ export const Estimate = z
   .meta({ id: 'Estimate' });
 export type Estimate = z.infer<typeof Estimate>;
 
-/** With the tokens of each text that it counts on, and those that a model server would read. */
-export type Estimated = { estimate: Estimate; budget: number; serverBudget: number };
+/** With the rows that cannot be scored, the tokens of each text that it counts on, and those that a model server would read. */
+export type Estimated = { estimate: Estimate; problems: Problem[]; budget: number; serverBudget: number };
 
 export async function workloadOfRows(
   rows: AsyncIterable<Found> | Iterable<Found>,
@@ -98,15 +100,16 @@ export async function workloadOfRows(
   answered: Answered = new Map(),
 ): Promise<Workload> {
   const workload = noWorkload();
-  const [seen, ids] = [new Set<string>(), new Set<string>()];
+  const [seen, ids] = [new Set<string>(), new Map<string, string>()];
   for await (const row of rows) {
     workload.rows++;
-    // As in an import, the first row with an id keeps it.
-    const isNew = 'disclosure' in row && ids.size < ids.add(hashOf(row.disclosure.id)).size;
-    const text = isNew ? cleanedOrNothing(row) : '';
+    const text = 'problem' in row ? row : textOf(row, ids);
+    if (typeof text !== 'string') {
+      workload.problems.push(structuredClone(text));
+      continue;
+    }
     const hash = hashOf(text);
-    if (text === '') workload.excluded++;
-    if (text === '' || seen.size === seen.add(hash).size) continue;
+    if (seen.size === seen.add(hash).size) continue;
     const tokens = Math.min(estimateTokens(text), budget);
     const byPart: LoadByPart = { cut: { calls: 1, tokens, mostTokens: tokens } };
     for (const [reads, part] of textsRead(text, Object.values(prompts))) {
@@ -119,7 +122,7 @@ export async function workloadOfRows(
 }
 
 function noWorkload(): Workload {
-  return { rows: 0, excluded: 0, downloads: 0, texts: 0, loads: {}, storedCalls: 0, gaps: [] };
+  return { rows: 0, problems: [], downloads: 0, texts: 0, loads: {}, storedCalls: 0, gaps: [] };
 }
 
 function addText(workload: Workload, prompts: Prompts, byPart: LoadByPart, answered: Agent[] = []): void {
@@ -136,11 +139,17 @@ function addText(workload: Workload, prompts: Prompts, byPart: LoadByPart, answe
   }
 }
 
-function cleanedOrNothing({ disclosure }: Extract<Found, { disclosure: unknown }>): string {
+/** As in an import, the first row with an id keeps it. `ids` has a hash of each such row. */
+function textOf(row: Exclude<Found, Problem>, ids: Map<string, string>): string | Problem {
+  const { id, ticker, releasedAt, source, flags } = row.disclosure;
+  const [key, content] = [hashOf(id), hashOfValue([ticker, releasedAt, hashOf(source.body)])];
+  if (ids.has(key)) return leftOut(row, whyRepeated(ids.get(key) === content));
+  ids.set(key, content);
   try {
-    return cleanSource(disclosure.source).text;
-  } catch {
-    return '';
+    const cleaned = cleanSource(source);
+    return cleaned.text || leftOut(row, whyEmpty([...flags, ...cleaned.flags]));
+  } catch (error) {
+    return leftOut(row, messageOf(error));
   }
 }
 
@@ -192,7 +201,7 @@ export async function estimateFiles(
     prompts,
     await stored?.answered('text'),
   );
-  return { estimate: estimateOf(workload, prompts, options), ...budgets };
+  return { estimate: estimateOf(workload, prompts, options), problems: workload.problems, ...budgets };
 }
 
 /** Lists the filings, and downloads none. */
@@ -206,7 +215,7 @@ export async function estimateFilings(
   const stored = new StoredWork(db, options, prompts);
   await stored.checkName(() => edgarRows(session, options, pilotOf(options)), 'yahoo');
   const universe = await openUniverse(session, options);
-  const list = await listPeriod(universe, options, pilotOf(options));
+  const list = await listAsked(session, options, askedOf(universe, options, pilotOf(options)));
   const workload = await workloadOfFilings(
     db,
     list,
@@ -214,10 +223,10 @@ export async function estimateFilings(
     prompts,
     await stored.answered('accession'),
   );
-  return { estimate: estimateOf(workload, prompts, options), ...budgets };
+  return { estimate: estimateOf(workload, prompts, options), problems: [], ...budgets };
 }
 
-function budgetsOf(options: EstimateOptions, prompts: Prompts): Omit<Estimated, 'estimate'> {
+function budgetsOf(options: EstimateOptions, prompts: Prompts): Pick<Estimated, 'budget' | 'serverBudget'> {
   const on = (where: 'server' | 'embedded'): number =>
     wantedBudget(options, where) ?? options.llmContext ?? ASSUMED_CONTEXT;
   // The workers of a shared record are taken to use a server.
@@ -227,7 +236,7 @@ function budgetsOf(options: EstimateOptions, prompts: Prompts): Omit<Estimated, 
 }
 
 function estimateOf(workload: Workload, prompts: Prompts, options: EstimateOptions): Estimate {
-  const { rows, excluded, downloads, gaps } = workload;
+  const { rows, problems, downloads, gaps } = workload;
   const { callsPerSecond, edgarRate, batch } = options;
   const loads = Object.entries(prompts).map(([agent, prompt]) => {
     const { tokens, mostTokens, ...load } = workload.loads[agent] ?? NO_LOAD;
@@ -250,7 +259,7 @@ function estimateOf(workload: Workload, prompts: Prompts, options: EstimateOptio
   const [calls, hasPrices] = [total('calls'), !Number.isNaN(total('cost'))];
   return {
     rows,
-    excluded,
+    excluded: problems.length,
     downloads,
     calls,
     stored_calls: Math.round(workload.storedCalls),

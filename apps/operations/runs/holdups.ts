@@ -19,12 +19,14 @@ export async function listHoldups({ db, broker }: Pipeline): Promise<Holdup[]> {
   const outages = new Set(
     workers.flatMap(({ outage }) => (outage === trouble || outage === LOADING ? [] : (outage ?? []))),
   );
+  const stagesOn = (cause: string): string =>
+    [...new Set(workers.flatMap(({ stage, outage }) => (outage === cause ? stage : [])))].join(', ');
   return [
     ...(trouble ? [{ kind: 'queues', cause: `All work waits on ${trouble}` } as const] : []),
     ...[...outages].map(
       (outage): Holdup => ({
         kind: isAtDailyLimit(outage) ? 'limit' : 'outage',
-        cause: `A worker waits on ${outage}`,
+        cause: `A worker of ${stagesOn(outage)} waits on ${outage}`,
       }),
     ),
     ...halted.map(

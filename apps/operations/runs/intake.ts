@@ -1,11 +1,16 @@
 import type { Found, Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
+import type { Agent } from '../../../core/judgment/judgment.ts';
+import type { WindowChoice } from '../../../core/market/event-windows.ts';
+import { isDayTarget } from '../../../core/market/target.ts';
 import { unlessInFuture } from '../../../core/market/windows.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import { LOADING, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
-import { loadSourcesOf } from '../../../db/results/aggregators.ts';
+import { listExcluded } from '../../../db/runs/left-out.ts';
 import { findImportedRun, type Run } from '../../../db/runs/runs.ts';
+import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import type { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { withScope } from '../../runtime/connections.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
@@ -16,74 +21,144 @@ import { checkPrices, type PaymentSettings } from '../../runtime/settings/spendi
 import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
+import { fillReturns } from '../results/file-returns.ts';
+import { priceNotices } from '../results/study.ts';
 import { requireBatchApi } from './batches.ts';
-import type { Estimate } from './estimate.ts';
-import { estimateFiles, estimateFilings } from './estimate.ts';
+import { listAgain } from './edgar-rows.ts';
+import { type Estimated, estimateFiles, estimateFilings } from './estimate.ts';
 import type { FileRows } from './file-rows.ts';
-import { unlessUnservable } from './import.ts';
 import type { RunRequest } from './open-run.ts';
-import { openPosted, type Posted } from './posted-rows.ts';
-import { placeRun, requestOf } from './request.ts';
+import { type OwnQuestion, withQuestion } from './own-question.ts';
+import {
+  type Coverage,
+  coverageOf,
+  type PostedPrices,
+  readPostedPrices,
+  readPostedWindows,
+} from './posted-prices.ts';
+import { type NamedFile, openPosted, type Posted, withoutNames } from './posted-rows.ts';
+import { placeRun, pricingOf, type RequestOptions, requestOf, targetOf } from './request.ts';
+
+/** A caller sees nothing while a request waits, so it is told of a longer wait in place of sitting it out. */
+const LONGEST_WAIT_MS = 15_000;
 
 /** All that a caller may choose. No path, address or model is among it. */
 export type Choices = Omit<RequestSettings & Partial<FilingSettings>, 'universe' | 'rationales'> &
-  Pick<PaymentSettings, 'maxCost' | 'batch'>;
+  Pick<PaymentSettings, 'maxCost' | 'batch'> &
+  Omit<InputSettings, 'manifest' | 'tickerMap'> &
+  Omit<PriceSettings, 'prices'> &
+  Omit<WindowSettings, 'factors'> & {
+    question?: OwnQuestion | undefined;
+    prices?: NamedFile[];
+    factors?: NamedFile[];
+  };
+
+/** What a caller should know before it starts. */
+export interface Preview extends Pick<Estimated, 'estimate' | 'problems'> {
+  agents: Agent[];
+  hasWindows: boolean;
+  prices: PostedPrices | undefined;
+  /** Who will be asked for prices, if anyone. */
+  provider: string | undefined;
+  coverage?: Coverage;
+}
+
+type Options = ServerSettings & RequestOptions & WindowSettings & { longestWaitMs: number };
+
+/** A caller's choices, read and checked, beside this process's own. */
+interface Plan {
+  options: Options & { analysis: WindowChoice };
+  prompts: Prompts;
+  prices: PostedPrices | undefined;
+}
 
 /** Takes work from callers of a long-running process, under that process's own models, prompts and sources. */
 export class Intake {
   /** False while this process still loads its models. */
   isOpen = false;
-  private readonly session: Session;
-  private readonly options: ServerSettings;
-  private readonly prompts: Prompts;
 
-  constructor(session: Session, options: ServerSettings, prompts: Prompts) {
-    this.session = session;
-    this.options = options;
-    this.prompts = prompts;
-  }
+  constructor(
+    private readonly session: Session,
+    private readonly options: ServerSettings,
+    private readonly prompts: Prompts,
+  ) {}
 
-  async estimateFilings(choices: Choices): Promise<Estimate> {
-    const options = this.optionsWith(choices);
-    return (await withScope(this.session, (scope) => estimateFilings(scope, options, this.prompts))).estimate;
-  }
-
-  async estimatePosted(
-    posted: Posted,
-    choices: Choices,
-  ): Promise<{ estimate: Estimate; problems: Problem[] }> {
-    const files = await openPosted(posted, this.options);
-    const { estimate } = await estimateFiles(
-      files,
-      this.optionsWith(choices),
-      this.prompts,
-      UNREPORTED,
-      this.session.pipeline.db,
+  async estimateFilings(choices: Choices): Promise<Preview> {
+    const plan = await this.plan(choices);
+    const estimated = await withScope(this.session, (scope) =>
+      estimateFilings(scope, plan.options, plan.prompts),
     );
-    return { estimate, problems: files.problems };
+    return previewOf(estimated, plan, 'yahoo');
+  }
+
+  async estimatePosted(posted: Posted, choices: Choices): Promise<Preview> {
+    const plan = await this.plan(choices);
+    const { options, prompts, prices } = plan;
+    const files = await openWithPrices(posted, plan);
+    const estimated = await estimateFiles(files, options, prompts, UNREPORTED, this.session.pipeline.db);
+    return {
+      ...previewOf(estimated, plan, 'none'),
+      coverage: await coverageOf(files, estimated.problems, prices, targetOf(options)),
+    };
   }
 
   /** As `tribunal backfill`: the same choices again resume the run, and add what has been filed since. */
-  submitFilings(choices: Choices): Promise<Run> {
+  async submitFilings(choices: Choices): Promise<Run> {
+    const plan = await this.plan(choices);
     return withScope(this.session, async (scope) => {
-      const frozen = await this.freeze(scope, choices);
-      return placeRun(scope, frozen, await requestOf(scope, undefined, this.optionsWith(choices)));
+      const frozen = await this.freeze(scope, plan);
+      return placeRun(scope, frozen, await plannedRequest(scope, undefined, plan));
     });
   }
 
   /** The same request again only finds its run: it resumes nothing, and a later promotion predicts nothing anew. */
-  submitPosted(posted: Posted, choices: Choices, live: boolean): Promise<{ run: Run; problems: Problem[] }> {
+  async submitPosted(
+    posted: Posted,
+    choices: Choices,
+    live: boolean,
+  ): Promise<{ run: Run; problems: Problem[] }> {
+    const plan = await this.plan(choices);
     return withScope(this.session, async (scope) => {
-      const opened = await openPosted(posted, this.options);
-      const files = live ? await withoutFutureRows(opened, scope) : opened;
-      const request = await requestOf(scope, files, this.optionsWith(choices));
-      const frozen = live ? null : await this.freeze(scope, choices);
-      const key = hashOfValue(['posted', request.inputs, choices, frozen?.setup]);
-      let run = await findImportedRun(scope.pipeline.db, [key]);
+      const { db } = scope.pipeline;
+      const opened = await openWithPrices(posted, plan);
+      const request = await plannedRequest(
+        scope,
+        live ? await withoutFutureRows(opened, scope) : opened,
+        plan,
+      );
+      const frozen = live ? null : await this.freeze(scope, plan);
+      const chosen = { ...choices, prices: undefined, factors: plan.options.analysis.factors };
+      const key = hashOfValue(['posted', request.inputs, chosen, frozen?.setup]);
+      let run = await findImportedRun(db, [key]);
       if (frozen) run ??= await placeRun(scope, frozen, { ...request, request: key });
       run ??= await this.placeLive(scope, { ...request, request: key });
-      return { run, problems: [...files.problems, ...(await unservable(scope, run, files))] };
+      if (plan.prices) await fillReturns(db, [run], plan.prices);
+      return { run, problems: await listExcluded(db, run, { limit: null, isAtImport: true }) };
     });
+  }
+
+  /** Gives the gaps that remain. */
+  listAgain(run: Run): Promise<string[] | null> {
+    return withScope(this.session, (scope) => listAgain(scope, this.optionsWith({}), run));
+  }
+
+  /** An estimate begins with this too, so that it refuses whatever the start would. */
+  private async plan({
+    question,
+    prices: priceFiles = [],
+    factors = [],
+    ...choices
+  }: Choices): Promise<Plan> {
+    const options = this.optionsWith(choices);
+    const prompts = withQuestion(this.prompts, question, options.profile);
+    checkPrices(agentsIn(prompts), options);
+    if (choices.batch) await requireBatchApi(agentsIn(prompts), this.options, this.session.lifetime.signal);
+    const analysis = await readPostedWindows(factors, options);
+    if (analysis.abnormal === 'factors' && !analysis.factors)
+      throw new InputError('abnormal returns against factors need their files; upload those as --factors.');
+    const prices = priceFiles.length > 0 ? await readPostedPrices(priceFiles, options) : undefined;
+    const notices = prices && priceNotices(prices);
+    return { options: { ...options, analysis, prices: prices?.names, notices }, prompts, prices };
   }
 
   private async placeLive(scope: Session, request: RunRequest): Promise<Run> {
@@ -93,13 +168,11 @@ export class Intake {
   }
 
   /** No request waits for FinBERT to be downloaded: it is the workers', or it is left out. */
-  private async freeze(scope: Session, choices: Choices): Promise<Frozen> {
+  private async freeze(scope: Session, { prompts }: Plan): Promise<Frozen> {
     await this.checkOpen();
-    checkPrices(agentsIn(this.prompts), this.optionsWith(choices));
-    if (choices.batch) await requireBatchApi(agentsIn(this.prompts), this.options, scope.lifetime.signal);
     const served = (await listLiveWorkers(scope.pipeline.db)).some(({ stage }) => stage === 'finbert');
-    if (served || !this.options.finbert) return freezeForWorkers(scope, this.options, this.prompts);
-    const frozen = await freezeForWorkers(scope, { ...this.options, finbert: false }, this.prompts);
+    if (served || !this.options.finbert) return freezeForWorkers(scope, this.options, prompts);
+    const frozen = await freezeForWorkers(scope, { ...this.options, finbert: false }, prompts);
     return { ...frozen, whyNoFinbert: 'no worker served it when this was submitted.' };
   }
 
@@ -110,39 +183,55 @@ export class Intake {
   }
 
   /** The firms, forms and items among the settings are the scheduler's, and never a request's. */
-  private optionsWith(choices: Choices): ServerSettings & PaymentSettings & { kind: 'backfill' } {
+  private optionsWith(choices: Omit<Choices, 'prices' | 'factors'>): Options {
     const { forms, items } = FilingSettings.parse(choices);
     const noFirms = Object.fromEntries(FIRM_SETTINGS.map((name) => [name, undefined]));
-    const target = choices.target ?? this.options.target;
-    return { ...this.options, ...noFirms, ...choices, kind: 'backfill', forms, items, target };
+    const given = Object.fromEntries(Object.entries(choices).filter(([, value]) => value !== undefined));
+    return {
+      ...this.options,
+      ...noFirms,
+      ...given,
+      kind: 'backfill',
+      forms,
+      items,
+      longestWaitMs: LONGEST_WAIT_MS,
+    };
   }
 }
 
-/** The rows that a live run has left out, since they lack a feature of its aggregator. */
-async function unservable({ pipeline, progress }: Session, run: Run, files: FileRows): Promise<Problem[]> {
-  const { features } = await loadSourcesOf(pipeline.db, run.aggregator);
-  if (features.length === 0) return [];
-  const problems: Problem[] = [];
-  for await (const row of files.read(progress)) {
-    const checked = unlessUnservable(row, features);
-    if (checked !== row) problems.push(checked as Problem);
-  }
-  return problems;
+/** Other prices make another run, which costs no call, so that the first one's returns stand. */
+async function openWithPrices(posted: Posted, { options, prices }: Plan): Promise<FileRows> {
+  const files = await openPosted(posted, options);
+  return prices ? { ...files, inputs: hashOfValue([files.inputs, prices.inputs]) } : files;
+}
+
+async function plannedRequest(
+  scope: Session,
+  files: FileRows | undefined,
+  { options }: Plan,
+): Promise<RunRequest> {
+  return { ...(await requestOf(scope, files, options)), analysis: options.analysis };
+}
+
+function previewOf(
+  { estimate, problems }: Estimated,
+  { options, prompts, prices }: Plan,
+  fallback: 'yahoo' | 'none',
+): Preview {
+  const hasWindows = options.analysis.windows !== undefined || !isDayTarget(targetOf(options));
+  const provider = pricingOf(options, fallback)?.provider;
+  return { estimate, problems, agents: agentsIn(prompts), hasWindows, prices, provider };
 }
 
 /** The refusals are part of the inputs, so the same request is a new run once their time has come. */
-async function withoutFutureRows(
-  files: FileRows,
-  { progress }: Session,
-): Promise<FileRows & { problems: Problem[] }> {
+async function withoutFutureRows(files: FileRows, { progress }: Session): Promise<FileRows> {
   const rows: Found[] = [];
   for await (const row of files.read(progress)) rows.push(unlessInFuture(row, Date.now()));
   const problems = rows.filter((row) => 'problem' in row);
   if (problems[0] && problems.length === rows.length)
     throw new InputError(`no disclosure can be scored live; ${problems[0].origin}: ${problems[0].problem}.`);
   return {
-    problems,
-    inputs: hashOfValue([files.inputs, problems]),
+    inputs: hashOfValue([files.inputs, problems.map(withoutNames)]),
     async *read() {
       yield* rows;
     },

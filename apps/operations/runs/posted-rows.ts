@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Found, Problem } from '../../../core/disclosure/disclosure.ts';
+import type { Found } from '../../../core/disclosure/disclosure.ts';
 import { isSubmission } from '../../../core/disclosure/submission.ts';
 import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
@@ -24,24 +24,27 @@ export type NamedFile = [name: string, content: string | Uint8Array];
 export type Posted = { rows: Record<string, unknown>[]; submissions: string[] } | { uploads: NamedFile[] };
 
 /** Saves them in a folder of our own and reads them back, so that they get exactly the checks of a user's files. */
-export async function openPosted(
-  posted: Posted,
-  options: InputSettings,
-): Promise<FileRows & { problems: Problem[] }> {
+export async function openPosted(posted: Posted, options: InputSettings): Promise<FileRows> {
   const found =
     'uploads' in posted
-      ? await readAsFiles(placed(posted.uploads), options, (text) => text)
-      : await readAsFiles(filesOf(posted), { ...options, encoding: 'utf-8' }, (text) =>
-          text.replaceAll(ROWS_FILE, 'rows'),
+      ? await asFiles(posted.uploads, (paths, unplaced) => foundIn(paths, options, unplaced))
+      : await asFiles(
+          filesOf(posted),
+          (paths, unplaced) => foundIn(paths, { ...options, encoding: 'utf-8' }, unplaced),
+          (text) => text.replaceAll(ROWS_FILE, 'rows'),
         );
   return {
-    problems: found.filter((row) => 'problem' in row),
-    inputs: hashOfValue(found),
+    inputs: hashOfValue(found.map(withoutNames)),
     async *read() {
       // An estimate cleans each row, and other requests must be answered meanwhile.
       for (const row of found) yield await nextTurn(row);
     },
   };
+}
+
+/** A bad row's ticker and date only help to find it, and decide nothing about its run. */
+export function withoutNames(row: Found): Found {
+  return 'problem' in row ? { origin: row.origin, problem: row.problem } : row;
 }
 
 function filesOf({ rows, submissions }: Exclude<Posted, { uploads: unknown }>): NamedFile[] {
@@ -70,11 +73,13 @@ function placed(uploads: NamedFile[]): NamedFile[] {
   });
 }
 
-async function readAsFiles(
-  files: NamedFile[],
-  options: InputSettings,
-  asCalled: (text: string) => string,
-): Promise<Found[]> {
+/** The files exist until `read` ends. `unplaced` takes their folder out of a message. */
+export async function asFiles<T>(
+  uploads: NamedFile[],
+  read: (paths: string[], unplaced: (text: string) => string) => Promise<T>,
+  asCalled = (text: string): string => text,
+): Promise<T> {
+  const files = placed(uploads);
   const folder = await mkdtemp(join(tmpdir(), 'tribunal-'));
   const unplaced = (text: string): string => asCalled(text.replaceAll(folder + sep, ''));
   try {
@@ -82,23 +87,33 @@ async function readAsFiles(
       await mkdir(dirname(join(folder, name)), { recursive: true });
       await writeFile(join(folder, name), content);
     }
-    const paths = files.map(([name]) => join(folder, name));
-    const found: Found[] = [];
-    let characters = 0;
-    for await (const row of (await openFiles(paths, [], options)).read(UNREPORTED)) {
-      const origin = unplaced(row.origin);
-      found.push('problem' in row ? { origin, problem: unplaced(row.problem) } : { ...row, origin });
-      if ('disclosure' in row) characters += row.disclosure.source.body.length;
-      if (found.length > MOST_ROWS || characters > MOST_CHARACTERS) {
-        throw new InputError(
-          `the files hold over ${count(MOST_ROWS)} rows or ${count(MOST_CHARACTERS)} characters; send them in parts, or use \`tribunal backfill\`.`,
-        );
-      }
-    }
-    return found;
+    return await read(
+      files.map(([name]) => join(folder, name)),
+      unplaced,
+    );
   } catch (error) {
     throw error instanceof InputError ? new InputError(unplaced(error.message)) : error;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+async function foundIn(
+  paths: string[],
+  options: InputSettings,
+  unplaced: (text: string) => string,
+): Promise<Found[]> {
+  const found: Found[] = [];
+  let characters = 0;
+  for await (const row of (await openFiles(paths, [], options)).read(UNREPORTED)) {
+    const origin = unplaced(row.origin);
+    found.push('problem' in row ? { ...row, origin, problem: unplaced(row.problem) } : { ...row, origin });
+    if ('disclosure' in row) characters += row.disclosure.source.body.length;
+    if (found.length > MOST_ROWS || characters > MOST_CHARACTERS) {
+      throw new InputError(
+        `the files hold over ${count(MOST_ROWS)} rows or ${count(MOST_CHARACTERS)} characters; send them in parts, or use \`tribunal backfill\`.`,
+      );
+    }
+  }
+  return found;
 }

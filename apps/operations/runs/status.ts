@@ -6,6 +6,7 @@ import { agentsOfKind, type Setup } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
 import type { LiveWorker } from '../../../db/queue/workers.ts';
 import { loadSourcesOf } from '../../../db/results/aggregators.ts';
+import { listFailed, listSharers } from '../../../db/runs/left-out.ts';
 import { loadProgress, type RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
@@ -19,7 +20,16 @@ import {
 import { agentOf, taskName } from '../../../workers/stages/agent/inputs.ts';
 import { LimitedSpending, spendingOf } from './spending.ts';
 
+const NAMED_FAILURES = 10;
+
 const Stage = z.string().describe('A role such as `preprocess`, or one agent such as `agent:risk`.');
+
+/** What its owner knows a row by. */
+export const NamedRow = z.object({
+  origin: z.string(),
+  ticker: z.string().nullish(),
+  date: z.string().nullish(),
+});
 
 const StageStatus = z.object({
   stage: Stage,
@@ -41,6 +51,9 @@ export const RunStatus = z.object({
   name: z.string(),
   kind: z.enum(RUN_KINDS),
   state: z.enum(['running', 'paused', 'cancelled', 'stopped', 'incomplete', 'done']),
+  held_up: z
+    .boolean()
+    .describe('It is running, but a stage that it needs has an outage, a paused queue or no worker.'),
   created_at: z.string(),
   found: z.int().describe('scored + waiting + failed + cancelled + excluded'),
   scored: z.int(),
@@ -52,6 +65,13 @@ export const RunStatus = z.object({
   stages: z.array(StageStatus),
   unserved: z.array(Stage).describe('Stages that have work and no worker.'),
   failures: z.array(z.object({ stage: Stage, cause: z.string(), count: z.int() })),
+  failed_rows: z
+    .array(NamedRow.extend({ stages: z.array(Stage), cause: z.string() }))
+    .describe(`The first ${NAMED_FAILURES}.`),
+  gaps: z.array(z.string()).describe('What could not be listed on EDGAR.'),
+  shared_with: z
+    .array(z.object({ name: z.string(), rows: z.int() }))
+    .describe('While it is paused, stopped or cancelled: the active runs that go on with some of its rows.'),
   halted: z.string().nullable().describe('Why a worker paused it, to stop the spending.'),
   spending: LimitedSpending,
   with_provider: z
@@ -88,13 +108,17 @@ export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Pr
   );
   const incomplete = whyIncomplete(progress);
   const state = conditionOf(progress, incomplete);
-  const busy = stages.filter((stage) => stage.waiting > 0);
   const times = stages.flatMap((stage) => stage.seconds_left ?? []);
   const unserved = progress.queues.filter((queue) => queue.waiting > 0 && queue.workers === 0);
+  const isStuck = progress.queues.some(({ waiting, healthyWorkers }) => waiting > 0 && healthyWorkers === 0);
+  const isHeldUp =
+    state === 'running' && (isStuck || stages.some(({ outage, waiting }) => outage && waiting === 0));
+  const isIdle = !progress.active && !hasNothingLeft(progress);
   return {
     name: run.name,
     kind: run.kind,
     state,
+    held_up: isHeldUp,
     created_at: run.createdAt.toISOString(),
     found,
     scored: found - excluded - unscored,
@@ -104,14 +128,18 @@ export async function statusOf(db: Queries, run: Run, workers: LiveWorker[]): Pr
     excluded,
     seconds_left:
       state === 'running' &&
-      busy.every((stage) => stage.workers > 0 && !stage.outage) &&
+      !isHeldUp &&
+      stages.every(({ outage }) => !outage) &&
       times.length > 0 &&
       progress.withProvider.tasks === 0
         ? Math.max(...times)
         : null,
-    stages,
+    stages: isHeldUp ? stages.map((stage) => ({ ...stage, seconds_left: null })) : stages,
     unserved: state === 'running' ? unserved.map((queue) => queue.stage) : [],
     failures,
+    failed_rows: failures.length > 0 ? await listFailed(db, run, { limit: NAMED_FAILURES }) : [],
+    gaps: progress.gaps,
+    shared_with: isIdle ? await listSharers(db, run) : [],
     halted: state === 'paused' ? progress.halted : null,
     with_provider: progress.withProvider,
     spending: await spendingOf(db, run),
@@ -141,6 +169,7 @@ export function troublesOf({
   to_ask_again,
   state,
   incomplete,
+  shared_with,
 }: RunStatus): string[] {
   const outages = [...new Set(stages.flatMap(({ outage }) => outage ?? []))];
   const heldBy = (cause: string): string[] =>
@@ -159,8 +188,18 @@ export function troublesOf({
           `An agent gave no usable answer for ${counted(to_ask_again, 'scored row')}; \`tribunal retry ${name}\` asks again.`,
         ]
       : []),
-    ...(state === 'incomplete' ? [`Incomplete: ${incomplete}`] : []),
+    ...shared_with.map(describeSharer),
+    ...(state === 'incomplete' && incomplete ? [`Incomplete: ${incomplete}`] : []),
   ];
+}
+
+function describeSharer({ name, rows }: RunStatus['shared_with'][number]): string {
+  return `The run ${name} goes on, and also has ${count(rows)} of these unscored rows. What it scores counts here too.`;
+}
+
+/** Its state for a reader, who takes "running" to mean that it moves. */
+export function stateInWords({ state, held_up }: RunStatus): string {
+  return held_up ? 'held up' : state;
 }
 
 /** Null where nothing is with a provider. */
@@ -232,11 +271,16 @@ function stageStatus(
   const rate = workers.reduce((sum, worker) => sum + worker.rate, 0) / sharing;
   const left = stage === taskName(JUDGE) ? rowsBeforeJudge(setup, progress) : rowsBefore(stage, progress);
   const { tasks } = stageOf(stage) as AnyStage;
-  const { waiting = 0, running = 0, failed = 0, outage = null } = queue ?? {};
+  const { waiting = 0, running = 0, failed = 0 } = queue ?? {};
+  const areRows = !('areRows' in tasks) || tasks.areRows;
+  // Rows that are still in an earlier stage will meet it too.
+  const isAhead =
+    areRows && left > 0 && !hasNothingLeft(progress) && workers.every((worker) => worker.outage);
+  const outage = waiting > 0 ? (queue?.outage ?? null) : (isAhead && workers[0]?.outage) || null;
   return {
     stage,
-    done: 'areRows' in tasks && !tasks.areRows ? null : progress.found - progress.excluded - left,
-    waiting,
+    done: areRows ? progress.found - progress.excluded - left : null,
+    waiting: progress.state === 'cancelled' ? 0 : waiting,
     running,
     failed,
     workers: new Set(workers.map((worker) => worker.host)).size,

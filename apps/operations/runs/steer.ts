@@ -4,6 +4,7 @@ import { exactDollars } from '../../../core/spending.ts';
 import type { Database } from '../../../db/database.ts';
 import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { listSharers } from '../../../db/runs/left-out.ts';
 import { openPriceTasks } from '../../../db/runs/missing-returns.ts';
 import { findRun, listRuns, type Run, setRunState } from '../../../db/runs/runs.ts';
 import { retryRun } from './open-run.ts';
@@ -24,6 +25,8 @@ interface SteeringOptions {
   maxCost?: number | 'none' | undefined;
   /** The other runs that the same command names. */
   alongside?: string[];
+  /** Lists the run's filings again, for a caller that can reach EDGAR. Gives the gaps that remain. */
+  listAgain?: (run: Run) => Promise<string[] | null>;
 }
 
 /** Users read this as JSON. */
@@ -69,7 +72,7 @@ export async function steer(
   db: Database,
   run: Run,
   action: Steering,
-  { maxCost, alongside = [] }: SteeringOptions = {},
+  { maxCost, alongside = [], listAgain }: SteeringOptions = {},
 ): Promise<string> {
   if (maxCost !== undefined && action !== 'resume') throw new InputError('only `resume` takes a new limit.');
   if (maxCost !== undefined) await limitRun(db, run, maxCost);
@@ -79,10 +82,16 @@ export async function steer(
     if (hasNothingLeft(await progressOf(db, run)))
       return `${run.name} has nothing left to do, so nothing was changed.`;
     await setRunState(db, run.id, state);
-    return `${run.name} is ${state}. No new call will begin, and those in flight will be stored.`;
+    const sharers = (await listSharers(db, run)).map(({ name }) => name);
+    const calls =
+      sharers.length > 0
+        ? `Its calls go on only for the rows that it shares with ${sharers.join(', ')}`
+        : 'No new call will begin';
+    return `${run.name} is ${state}. ${calls}, and those in flight will be stored.`;
   }
   const goesOn = action === 'resume' || run.state === 'active' || run.halted !== null;
   if (goesOn) await setRunState(db, run.id, 'active');
+  const listed = action === 'retry' && run.gaps.length > 0 ? aboutListing(await listAgain?.(run)) : '';
   const asked = await openPriceTasks(db, { run: run.id });
   if (action === 'resume') return `${run.name} is resumed.${await aboutLimit(db, run)}`;
   const { tasks, rows, unnamed } = await retryRun(db, run, alongside);
@@ -93,7 +102,15 @@ export async function steer(
     unnamed.length > 0
       ? ` Some missing judgments are shared with other runs, which would change too: \`tribunal retry ${[run.name, ...unnamed].join(' ')}\` asks for those.`
       : '';
-  return `${counted(tasks, 'failed task')} of ${run.name} will be tried again${judgments}${prices}${held}.${shared}`;
+  if (listed && tasks + rows + asked === 0) return `${listed}${shared}`.trim();
+  return `${counted(tasks, 'failed task')} of ${run.name} will be tried again${judgments}${prices}${held}.${listed}${shared}`;
+}
+
+function aboutListing(gaps: string[] | null | undefined): string {
+  if (!gaps) return ' Some filings were never listed: submit the same backfill again to list them.';
+  return gaps.length > 0
+    ? ` The list of filings is still incomplete. ${gaps[0]}`
+    : ' Every filing is now listed.';
 }
 
 async function aboutLimit(db: Database, run: Run): Promise<string> {

@@ -4,21 +4,23 @@ import { note, notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import { exactDollars, isAtRunLimit } from '../../../core/spending.ts';
 import type { Database } from '../../../db/database.ts';
-import { type Exclusion, listExclusions } from '../../../db/runs/members.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import { type LedgerLine, listSpending } from '../../../db/spending/ledger.ts';
+import type { Intake } from '../../operations/runs/intake.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { describeSpending } from '../../operations/runs/spending.ts';
-import { type Condition, type RunStatus, troublesOf } from '../../operations/runs/status.ts';
+import { type Condition, type RunStatus, stateInWords, troublesOf } from '../../operations/runs/status.ts';
 import { type Steering, steer } from '../../operations/runs/steer.ts';
 import { forCallers } from '../advice.ts';
 import { pathWith, runPath } from '../paths.ts';
 import { NewLimit, SteeringAddress } from '../routes/runs.ts';
 import { noticesOf } from '../routes/submissions.ts';
+import { causes, Places } from './backfill-causes.ts';
+import { requestFacts } from './backfill-request.ts';
 import { formBody, formOf } from './form-values.ts';
 import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
-import { done, field, listTable, liveRegion, moment, postButton } from './parts.ts';
-import { progressBar, progressWords, ROW_STATES, stateChip, statusIfQuick } from './run-parts.ts';
+import { done, field, listTable, liveRegion, moment, postButton, sentence } from './parts.ts';
+import { progressBar, progressWords, ROW_STATES, RUN_STYLE, stateChip, statusIfQuick } from './run-parts.ts';
 
 const BUTTONS: Record<Steering, string> = {
   pause: 'Pause',
@@ -35,7 +37,7 @@ const OFFERED: Record<Condition, Steering[]> = {
   done: [],
 };
 
-export function backfillPage(db: Database, statuses: RecentStatuses): Router {
+export function backfillPage(db: Database, statuses: RecentStatuses, intake: Intake): Router {
   return Router()
     .post('/runs/:name/limit', formBody(), async (request, response) => {
       const { max_cost: maxCost } = NewLimit.parse((await formOf(request)).values);
@@ -44,21 +46,22 @@ export function backfillPage(db: Database, statuses: RecentStatuses): Router {
     })
     .post('/runs/:name/:action', async (request, response) => {
       const { name, action } = SteeringAddress.parse(request.params);
-      sendOutcome(response, done(await steer(db, await findRun(db, name), action)));
+      const listAgain = (run: Run): Promise<string[] | null> => intake.listAgain(run);
+      sendOutcome(response, done(await steer(db, await findRun(db, name), action, { listAgain })));
     })
     .get('/runs/:name', async (request, response) => {
       const run = await findRun(db, request.params.name);
-      const { name, createdAt, target } = run;
-      const [status, exclusions, ledger] = await Promise.all([
+      const { name, createdAt } = run;
+      const [status, asked, ledger] = await Promise.all([
         statusIfQuick(statuses, run),
-        listExclusions(db, run.id),
+        requestFacts(db, run),
         listSpending(db, { run: run.id }),
       ]);
       sendPage(response, {
         title: name,
         section: 'Backfills',
-        body: html`<div class="heading"><div><h1>${name}</h1>
-<p class="faint">Submitted ${moment(createdAt.getTime())} · predicts the ${target} return</p></div>
+        body: html`${RUN_STYLE}<div class="heading"><div><h1>${name}</h1>
+<p class="faint">Submitted ${moment(createdAt.getTime())}</p></div>
 <div class="actions">${liveRegion('steering', status && buttons(run, status))}
 <a class="button" href="${pathWith('/', { run: name })}">Its verdicts</a>
 <a class="button" href="${pathWith('/evaluation', { run: name })}">Its evaluation</a></div></div>
@@ -66,17 +69,22 @@ ${OUTCOME}
 ${liveRegion('warnings', status && warnings(status).map(notice))}
 ${liveRegion('limit', isAtRunLimit(run.halted) && limitForm(name))}
 ${liveRegion('progress', status ? progress(status) : html`<p class="empty">Counting…</p>`)}
-${liveRegion('causes', causes(status, exclusions))}
-${liveRegion('stages', status && stages(status))}
+${liveRegion('causes', status && (await causes(db, run, status, Places.parse(request.query))))}
 ${liveRegion('spending', status && spending(status, ledger))}
+${liveRegion('stages', status && stages(status))}
+${asked}
 ${noticesOf(run).map(note)}`,
       });
     });
 }
 
 /** Retrying also asks again for prices that are missing. */
-function buttons({ name, pricing }: Run, { state, failures, halted, to_ask_again }: RunStatus): Content {
-  const hasFailed = failures.length > 0 || (halted !== null && !isAtRunLimit(halted)) || to_ask_again > 0;
+function buttons(
+  { name, pricing }: Run,
+  { state, failures, gaps, halted, to_ask_again }: RunStatus,
+): Content {
+  const hasFailed =
+    failures.length + gaps.length > 0 || (halted !== null && !isAtRunLimit(halted)) || to_ask_again > 0;
   const retries = hasFailed || (pricing !== null && state === 'done');
   return [...OFFERED[state], ...(retries ? ['retry' as const] : [])].map((action) =>
     postButton(
@@ -88,7 +96,9 @@ function buttons({ name, pricing }: Run, { state, failures, halted, to_ask_again
 
 function warnings(status: RunStatus): string[] {
   return [
-    ...troublesOf(status),
+    // The failed rows have a list of their own.
+    ...troublesOf({ ...status, incomplete: null }),
+    ...status.gaps.map((gap) => forCallers(sentence(gap))),
     ...(status.state === 'stopped'
       ? ['The command that worked on it has ended. Resume it to leave it to the workers.']
       : []),
@@ -99,28 +109,10 @@ function progress(status: RunStatus): Content {
   const counts = (['found', ...ROW_STATES] as const).map(
     (state) => html`<div><dt>${state}</dt><dd>${count(status[state])}</dd></div>`,
   );
-  return html`<div class="card"><p>${stateChip(status.state)} ${progressWords(status)}</p>${progressBar(status)}
-<dl class="figures">${counts}</dl></div>`;
-}
-
-function causes(status: RunStatus | null, exclusions: Exclusion[]): Content {
-  const failed = (status?.failures ?? []).map((failure) => [
-    failure.cause,
-    failure.stage,
-    count(failure.count),
-  ]);
-  const excluded = exclusions.map((each) => [forCallers(each.reason), each.origin, count(each.count)]);
-  return [
-    failed.length > 0 && [
-      html`<h2>Failures by cause</h2>`,
-      listTable('Failures by cause', ['Cause', 'Stage', '#Tasks'], failed),
-      note('Retry once the cause is mended. Nothing that is stored is done again.'),
-    ],
-    excluded.length > 0 && [
-      html`<h2>Rows left out</h2>`,
-      listTable('Rows left out', ['Reason', 'First at', '#Rows'], excluded),
-    ],
-  ];
+  const hasEnded = ['done', 'incomplete'].includes(status.state) && status.scored > 0;
+  const report = html`<p class="actions"><a class="button primary" href="${pathWith('/evaluation', { run: status.name })}">Read the report</a></p>`;
+  return html`<div class="card"><p>${stateChip(stateInWords(status))} ${progressWords(status)}</p>${progressBar(status)}
+<dl class="figures account">${counts}</dl>${hasEnded && report}</div>`;
 }
 
 function stages(status: RunStatus): Content {

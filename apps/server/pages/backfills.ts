@@ -8,12 +8,17 @@ import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { pageOfRuns } from '../../../db/runs/runs.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
-import { type RunStatus, type WorkerStatus, workerStatus } from '../../operations/runs/status.ts';
+import {
+  type RunStatus,
+  stateInWords,
+  type WorkerStatus,
+  workerStatus,
+} from '../../operations/runs/status.ts';
 import { pageOf, placeIn, Serial } from '../paging.ts';
 import { BOARD_PATH, pathWith, runPath } from '../paths.ts';
 import { sendPage } from './frame.ts';
 import { emptyState, listTable, liveRegion, moment } from './parts.ts';
-import { progressBar, progressWords, stateChip, statusIfQuick } from './run-parts.ts';
+import { progressBar, progressWords, RUN_STYLE, stateChip, statusIfQuick } from './run-parts.ts';
 
 const LISTED = 10;
 
@@ -38,17 +43,17 @@ export function backfillsPage(db: Queries, statuses: RecentStatuses): Router {
       ? 'There is no live run yet. The nightly rounds make them.'
       : html`Nothing has been submitted yet. <a href="/backfills/new">Start a backfill</a> from EDGAR or from your own files.`;
     const runs = [
-      rows.length > 0 ? listTable(title, ['Name', 'State', 'Progress', 'Submitted'], rows) : emptyState(none),
+      rows.length > 0 ? listTable(title, ['Name', 'Progress'], rows) : emptyState(none),
       next_cursor !== null &&
         html`<p><a href="${pathWith('/backfills', { kind, cursor: next_cursor })}">Older runs</a></p>`,
     ];
     sendPage(response, {
       title,
       section: 'Backfills',
-      body: html`<div class="heading"><div><h1>${title}</h1><p class="faint">Submitted work, and the workers that do it.</p></div>
+      body: html`${RUN_STYLE}<div class="heading"><div><h1>${title}</h1><p class="faint">Submitted work, and the workers that do it.</p></div>
 <a class="button primary" href="/backfills/new">New backfill</a></div>
 ${liveRegion('runs', runs)}
-<div class="heading"><h2>Nightly rounds</h2><a href="/backfills?kind=live">All live runs</a></div>
+<div class="heading"><h2>${rounds.length < LISTED ? 'Nightly rounds' : `The latest ${LISTED} nightly rounds`}</h2><a href="/backfills?kind=live">All live runs</a></div>
 ${liveRegion('rounds', roundsTable(rounds))}
 <div class="heading"><h2>Live workers</h2><a href="${BOARD_PATH}">Their queues in Bull Board</a></div>
 ${liveRegion('workers', workersTable(workers.map(workerStatus)))}`,
@@ -58,10 +63,8 @@ ${liveRegion('workers', workersTable(workers.map(workerStatus)))}`,
 
 function runRow({ name, createdAt }: Run, status: RunStatus | null): Content[] {
   return [
-    html`<a href="${runPath(name)}"><b>${name}</b></a>`,
-    status && stateChip(status.state),
-    html`<div class="progress">${status && progressBar(status)}<small>${status ? progressWords(status) : 'Counting…'}</small></div>`,
-    moment(createdAt.getTime()),
+    html`<a class="run-name" href="${runPath(name)}"><b>${name}</b></a><small>${moment(createdAt.getTime())}</small>`,
+    html`<div class="progress">${status && [stateChip(stateInWords(status)), progressBar(status)]}<small>${status ? progressWords(status) : 'Counting…'}</small></div>`,
   ];
 }
 
@@ -92,7 +95,7 @@ function workersTable(workers: WorkerStatus[]): Content {
     stage,
     html`${model}<small>${device}</small>`,
     outage
-      ? html`<span class="chip negative">outage</span><small>${outage}</small>`
+      ? html`<span class="chip held">held up</span><small>It waits on ${outage}</small>`
       : rate(per_second) || 'idle',
   ]);
   return listTable('Live workers', ['Worker', 'Stage', 'Model', 'Rate'], rows);

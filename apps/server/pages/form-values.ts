@@ -22,13 +22,20 @@ export function formBody(limit = USUAL_BODY_BYTES): RequestHandler {
 
 export async function formOf(
   request: Request,
-): Promise<{ values: Record<string, string>; uploads: NamedFile[] }> {
+): Promise<{ values: Record<string, string>; uploads(field: string): Promise<NamedFile[]> }> {
   const body = new Response(request.body, { headers: { 'content-type': request.get('content-type') ?? '' } });
   const sent = await body.formData().catch(() => {
     throw new InputError('the form cannot be read; send it from its page.');
   });
-  const uploads: NamedFile[] = [];
-  for (const file of sent.getAll('files'))
-    if (typeof file !== 'string') uploads.push([file.name, new Uint8Array(await file.arrayBuffer())]);
-  return { values: filled([...sent].filter(([name]) => name !== 'files')), uploads };
+  return {
+    values: filled([...sent].filter(([, value]) => typeof value === 'string')),
+    async uploads(field) {
+      const uploads: NamedFile[] = [];
+      // A field with no file chosen sends one without a name.
+      for (const file of sent.getAll(field))
+        if (typeof file !== 'string' && file.name)
+          uploads.push([file.name, new Uint8Array(await file.arrayBuffer())]);
+      return uploads;
+    },
+  };
 }

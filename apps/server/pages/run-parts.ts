@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { count, counted, duration } from '../../../core/report/numbers.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import type { DatedStatus, RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import type { RunStatus } from '../../operations/runs/status.ts';
-import { width } from './parts.ts';
+import { forCallers } from '../advice.ts';
+import { listTable, width } from './parts.ts';
 
 const PATIENCE_MS = 130;
 
@@ -14,9 +16,12 @@ const STATE_KINDS: Record<string, string> = {
   running: 'busy',
   listing: 'busy',
   scoring: 'busy',
+  'held up': 'held',
   incomplete: 'negative',
   feed_failed: 'negative',
 };
+
+export const RUN_STYLE = html`<link rel="stylesheet" href="/static/runs.css">`;
 
 export const ROW_STATES = ['scored', 'waiting', 'failed', 'cancelled', 'excluded'] as const;
 
@@ -38,7 +43,7 @@ export function progressBar(status: RunStatus): Markup {
 }
 
 export function progressWords(status: RunStatus): string {
-  const others = (['failed', 'excluded'] as const).filter((state) => status[state] > 0);
+  const others = (['failed', 'cancelled', 'excluded'] as const).filter((state) => status[state] > 0);
   return [
     `${count(status.scored)} of ${count(status.found)} scored`,
     ...others.map((state) => `${count(status[state])} ${state}`),
@@ -47,4 +52,14 @@ export function progressWords(status: RunStatus): string {
       : []),
     ...(status.seconds_left === null ? [] : [`about ${duration(status.seconds_left)} left`]),
   ].join(', ');
+}
+
+export function problemsTable(name: string, problems: Problem[]): Markup {
+  const rows = problems.map(({ origin, ticker, date, problem }) => [
+    origin,
+    ticker ?? '',
+    date ?? '',
+    forCallers(problem),
+  ]);
+  return html`<div class="causes">${listTable(name, ['Where', 'Ticker', 'Date', 'Why'], rows)}</div>`;
 }

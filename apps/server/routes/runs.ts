@@ -4,6 +4,7 @@ import type { Database } from '../../../db/database.ts';
 import { listRounds, RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import { findRun, pageOfRuns } from '../../../db/runs/runs.ts';
+import type { Intake } from '../../operations/runs/intake.ts';
 import { DatedStatus, type RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { Ledger, ledgerOf } from '../../operations/runs/spending.ts';
 import { WorkerStatus, workerStatus } from '../../operations/runs/status.ts';
@@ -21,7 +22,7 @@ export const NewLimit = z.strictObject({
   max_cost: CostLimit.describe("For `resume`: the run's new limit in dollars, or `none`."),
 });
 
-export function runRoutes(db: Database, statuses: RecentStatuses): Route[] {
+export function runRoutes(db: Database, statuses: RecentStatuses, intake: Intake): Route[] {
   return [
     route({
       name: 'listRuns',
@@ -58,7 +59,10 @@ export function runRoutes(db: Database, statuses: RecentStatuses): Route[] {
       query: NewLimit,
       reply: z.object({ message: z.string() }),
       handle: async ({ params, query }) => ({
-        message: await steer(db, await findRun(db, params.name), params.action, { maxCost: query.max_cost }),
+        message: await steer(db, await findRun(db, params.name), params.action, {
+          maxCost: query.max_cost,
+          listAgain: (run) => intake.listAgain(run),
+        }),
       }),
     }),
     route({
