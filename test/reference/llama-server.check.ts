@@ -3,9 +3,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFolder, tribunal } from '../support/cli.ts';
-import { readCsv } from '../support/desk.ts';
+import { readCsv, releases } from '../support/desk.ts';
 import { freePort } from '../support/free-port.ts';
 import { installation } from '../support/installation.ts';
+import { serve } from '../support/served.ts';
 
 /** The probe calls count too. This is less than a second reading of the text would add. */
 const PROBE_TOKENS = 200;
@@ -68,7 +69,7 @@ test('a real llama.cpp server gives judgments with log-probabilities, and reads 
   expect(Number(brief.risk_confidence)).toBeCloseTo(Number(judged.risk_confidence), 1);
 });
 
-test('ten questions take at most 1.4 times the prompt tokens of one', async () => {
+test('ten questions take at most 1.4 times the prompt tokens of one, and `serve` takes one more', async () => {
   const { url } = await startLlama(2048);
   const site = await installation();
   const text = Array.from({ length: 80 }, (_, n) => `Sales of product ${n} rose ${n + 3} percent.`).join(
@@ -95,7 +96,8 @@ test('ten questions take at most 1.4 times the prompt tokens of one', async () =
     'performance,guidance',
     ...topics.flatMap((topic) => ['--add-agent', `${topic}.txt`]),
   ];
-  await site.worker(['all', '--llm-url', `${url}/v1`]);
+  const api = await serve(site, ['--with-workers', '--llm-url', `${url}/v1`, ...panel.slice(0, 2)]);
+  await api.ready();
   const flags = ['--name', 'ten', '--rationales', 'none', '--llm-url', `${url}/v1`];
   const { code, stderr } = await site.command('backfill', 'one.jsonl', ...flags, ...panel);
   expect(code, stderr).toBe(0);
@@ -108,4 +110,11 @@ test('ten questions take at most 1.4 times the prompt tokens of one', async () =
   console.log(`One question takes ${one} prompt tokens, and ten take ${ten}.`);
   expect(ten).toBeGreaterThan(one);
   expect(ten / one).toBeLessThanOrEqual(1.4);
+
+  const question = { name: 'costs', text: 'Did costs rise or fall?', labels: ['fell', 'rose'] };
+  await api.post('/api/disclosures', { name: 'posted', rows: releases(1), question });
+  await api.reaches('posted', 'done');
+  expect((await api.get('/api/predictions?run=posted')).predictions).toHaveLength(1);
+  const shares = (await answers()).map(({ probabilities }) => probabilities).find((each) => 'rose' in each);
+  expect(shares.fell + shares.rose).toBeCloseTo(1, 6);
 });
