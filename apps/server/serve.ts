@@ -76,7 +76,7 @@ export function createApp(session: Session, intake: Intake, settings: ServerSett
   const statuses = new RecentStatuses(db);
   const routes = [
     ...submissionRoutes(intake, statuses),
-    ...runRoutes(db, statuses),
+    ...runRoutes(db, statuses, intake),
     ...predictionRoutes(db),
     ...aggregatorRoutes(db),
   ];

@@ -7,7 +7,7 @@ import type { AgentSpec, ProfileName, Reads } from '../setup.ts';
 const FRONT_MATTER = /^(\s*---[ \t]*\n(?:.*\n)*?)---[ \t]*(?:\n|$)/;
 /** A setting with no fence above it, or with one that an editor has turned into a dash. */
 const STRAY_SETTING = /^[^\p{L}\p{N}]*(?:labels *:\s*[[-]|reads *: *\w+ *(?:\n|$))/iu;
-const READS = ['cut', 'whole', 'remarks', 'questions', 'answers'];
+export const READS = ['cut', 'whole', 'remarks', 'questions', 'answers'];
 /** No server gives more alternatives for a token. */
 const MOST_LABELS = 20;
 const LABEL = /^[\p{L}\p{N}][\p{L}\p{N}_ -]{0,39}$/u;

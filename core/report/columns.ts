@@ -204,6 +204,8 @@ export const UNSCORED_COLUMNS: Column<UnscoredRow>[] = [
   ['origin', (row) => row.origin],
   ['state', (row) => row.state],
   ['reason', (row) => row.problem],
+  ['ticker', (row) => row.ticker ?? null],
+  ['date', (row) => row.date ?? null],
 ];
 
 type AgentField = 'label' | 'confidence' | 'rationale' | 'score' | 'probabilities' | 'confidence_source';

@@ -1,5 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
-import type { Disclosure, Flag, OwnColumns } from '../../core/disclosure/disclosure.ts';
+import type { Disclosure, Flag, OwnColumns, Problem } from '../../core/disclosure/disclosure.ts';
 import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
 import { dictionaryTones } from '../../core/evaluation/part-tones.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
@@ -64,6 +64,8 @@ export interface UnjudgedRow {
   releasedAt: number | null;
   flags: Flag[];
   excludedReason: string | null;
+  ticker: string | null;
+  written: Pick<Problem, 'ticker' | 'date'> | null;
   empty: boolean;
   /** The unfinished task that best explains why the row has no prediction. */
   task: { stage: string; state: 'ready' | 'failed'; error: string | null } | null;
@@ -161,7 +163,7 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
   const rows = await rowsOf<Selected>(
     db,
     sql`
-      select m.run, m.position, m.origin, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
+      select m.run, m.position, m.origin, m.written, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
         m.security, m.columns, m.controls, d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form,
         to_json(d.items) as items,
@@ -202,8 +204,8 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
 function rowOf(row: Selected, run: Run, roster: Roster, fit?: StoredAggregator): RunRow | UnjudgedRow {
   const answers = answersOf(roster, row.answers);
   if (!answers) {
-    const { id, origin, releasedAt, flags, excludedReason, empty, task } = row;
-    return { id, origin, releasedAt, flags, excludedReason, empty, task };
+    const { id, origin, ticker, written, releasedAt, flags, excludedReason, empty, task } = row;
+    return { id, origin, ticker, written, releasedAt, flags, excludedReason, empty, task };
   }
   const { sample, madeAt, controls } = row;
   const columns = controls ? { ...row.columns, ...controls } : row.columns;

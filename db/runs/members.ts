@@ -7,8 +7,6 @@ import { array, insertRows, type Queries, rowsOf } from '../database.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { mergeDailyReturns } from './daily-returns.ts';
 
-const LISTED_REASONS = 20;
-
 export type NewMember = typeof members.$inferInsert;
 type PricedMember = Pick<
   Disclosure,
@@ -144,22 +142,4 @@ export async function benchmarksOf(db: Queries, ids: number[]): Promise<string[]
 
 export async function dropMembers(db: Queries, run: number): Promise<void> {
   await db.execute(sql`delete from ${members} where run = ${run}`);
-}
-
-export interface Exclusion {
-  reason: string;
-  count: number;
-  /** Of the first such row. */
-  origin: string;
-}
-
-/** Why rows of a run were left out as they were read, the commonest reason first. */
-export function listExclusions(db: Queries, run: number): Promise<Exclusion[]> {
-  return rowsOf(
-    db,
-    sql`
-      select excluded_reason as reason, count(*)::int, (array_agg(origin order by position))[1] as origin
-      from ${members} where run = ${run} and excluded_reason is not null
-      group by 1 order by 2 desc, min(position) limit ${LISTED_REASONS}`,
-  );
 }

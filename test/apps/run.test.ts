@@ -119,6 +119,9 @@ test('without prices the predictions are the vote, and every row is accounted fo
     expect.stringMatching(/^5 .*soon/),
     '6 it has no text after cleaning',
   ]);
+  expect(csv('unscored.csv').map(({ ticker, date }) => `${ticker} ${date}`)).toEqual(
+    ['2024-05-02', '2024-05-02', 'soon', '2024-05-02'].map((date) => `ZZQA ${date}`),
+  );
 });
 
 test('the default profile puts the text before the lens, and the paper profile after it', async () => {

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { rowName } from '../../../core/disclosure/left-out.ts';
 import { InputError } from '../../../core/errors.ts';
 import { count, counted, dollars, duration } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
@@ -59,7 +60,12 @@ export async function printSubmitted({ status, gaps }: Submitted, { json }: Form
     );
 }
 
-export function printEstimate({ estimate, budget, serverBudget }: Estimated, { json }: Form): Promise<void> {
+const TOLD_PROBLEMS = 20;
+
+export function printEstimate(
+  { estimate, problems, budget, serverBudget }: Estimated,
+  { json }: Form,
+): Promise<void> {
   if (json) return printLine(JSON.stringify(estimate));
   const { rows, excluded, downloads, calls, scoring_seconds: seconds, cost, most_cost: mostCost } = estimate;
   const figures = {
@@ -76,6 +82,10 @@ export function printEstimate({ estimate, budget, serverBudget }: Estimated, { j
   };
   const lines = [
     ...Object.entries(figures).map(([name, value]) => `${`${name}:`.padEnd(15)}${value}`),
+    ...problems.slice(0, TOLD_PROBLEMS).map((row) => `${rowName(row)}: ${row.problem}`),
+    ...(problems.length > TOLD_PROBLEMS
+      ? [`These are the first ${TOLD_PROBLEMS}; the run's unscored.csv will list them all.`]
+      : []),
     ...estimate.gaps.map((gap) => `Incomplete: ${gap}`),
     ...(budget < serverBudget
       ? [`With --llm-url, up to ${count(serverBudget)} tokens of each text would be read.`]

@@ -1,4 +1,5 @@
 import Grid from 'cli-table3';
+import { rowName } from '../../../core/disclosure/left-out.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { count, duration, rate } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
@@ -9,6 +10,7 @@ import { describeSpending, type LimitedSpending } from '../../operations/runs/sp
 import {
   describeBatches,
   type RunStatus,
+  stateInWords,
   troublesOf,
   type WorkerStatus,
 } from '../../operations/runs/status.ts';
@@ -35,7 +37,7 @@ export function grid(head: string[], rows: string[][]): string {
 function readableRun(run: RunStatus): string {
   const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(run[state])} ${state}`);
   const left = run.seconds_left === null ? '' : `, about ${duration(run.seconds_left)} left`;
-  const headline = `${run.name}: ${run.state}${left}. ${count(run.found)} found = ${terms.join(' + ')}.`;
+  const headline = `${run.name}: ${stateInWords(run)}${left}. ${count(run.found)} found = ${terms.join(' + ')}.`;
   const spent = spendingLine('Spent', run.spending);
   if (run.state === 'done') return [headline, ...spent, ...troublesOf(run)].join('\n');
   const stages = run.stages.map((stage) => [
@@ -51,6 +53,9 @@ function readableRun(run: RunStatus): string {
     ...[describeBatches(run.with_provider) ?? []].flat(),
     ...troublesOf(run),
     ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
+    ...(run.failed_rows.length > 0
+      ? [`The first to fail: ${[...new Set(run.failed_rows.map(rowName))].join('; ')}`]
+      : []),
     ...(run.failures.length > 0 || (run.halted && !isAtRunLimit(run.halted))
       ? [`Once the cause is mended: tribunal retry ${run.name}`]
       : []),

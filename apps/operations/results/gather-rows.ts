@@ -1,5 +1,6 @@
+import { whyEmpty } from '../../../core/disclosure/left-out.ts';
 import type { Target } from '../../../core/market/target.ts';
-import { endOfDay, instantAt, NEW_YORK } from '../../../core/market/time.ts';
+import { dateInNewYork, endOfDay, instantAt, NEW_YORK } from '../../../core/market/time.ts';
 import type { Controls } from '../../../core/report/controls.ts';
 import type { UnscoredRow } from '../../../core/report/run-facts.ts';
 import type { RunState } from '../../../core/run.ts';
@@ -34,16 +35,15 @@ export async function gatherRows(
     current.push({ ...run, controls });
     for await (const page of runRowPages(db, run)) {
       for (const row of page.filter(withinDates(gathering))) {
-        const place = { id: row.id, origin: row.origin };
         if (!('judgments' in row)) {
-          unscored.push({ ...place, ...whyUnscored(row, state, blocked) });
+          unscored.push({ ...placeOf(row), ...whyUnscored(row, state, blocked) });
           continue;
         }
         const identity = row.accession ?? `${row.disclosure} ${row.ticker}`;
         const holder = holders.get(identity) ?? run;
         if (runs.length > 1) holders.set(identity, holder);
         if (holder !== run)
-          unscored.push({ ...place, state: 'excluded', problem: `is also in ${holder.name}` });
+          unscored.push({ ...placeOf(row), state: 'excluded', problem: `is also in ${holder.name}` });
         else if (target === row.target) scored.push(row);
         else scored.push(Object.assign(row, returnFields(row.outcomes, target), { served: undefined }));
       }
@@ -51,6 +51,13 @@ export async function gatherRows(
   }
   const { rows, notices } = controlledRows(current, scored, gathering.controls);
   return { scored: rows, unscored, notices };
+}
+
+function placeOf(row: RunRow | UnjudgedRow): Omit<UnscoredRow, 'state' | 'problem'> {
+  const { id, origin, ticker, releasedAt } = row;
+  const written = 'written' in row ? row.written : null;
+  const date = releasedAt === null ? written?.date : dateInNewYork(releasedAt);
+  return { id, origin, ticker: ticker ?? written?.ticker, date };
 }
 
 /** A row without a time, such as one that could not be read, belongs to every period. */
@@ -66,13 +73,7 @@ function whyUnscored(
   blocked: string | null | undefined,
 ): Pick<UnscoredRow, 'state' | 'problem'> {
   if (row.excludedReason !== null) return { state: 'excluded', problem: row.excludedReason };
-  if (row.empty) {
-    const onlyPdf = row.flags.includes('pdf_only_exhibit');
-    return {
-      state: 'excluded',
-      problem: onlyPdf ? 'its only text is in a PDF or an image' : 'it has no text after cleaning',
-    };
-  }
+  if (row.empty) return { state: 'excluded', problem: whyEmpty(row.flags) };
   const { stage, state, error } = row.task ?? { stage: 'preprocess', state: 'ready', error: null };
   if (state !== 'failed' && runState === 'cancelled')
     return { state: 'cancelled', problem: 'its run was cancelled' };

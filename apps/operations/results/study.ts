@@ -241,7 +241,7 @@ function runNotices(runs: Run[]): string[] {
   ];
 }
 
-function priceNotices(prices: PriceBook | undefined): string[] {
+export function priceNotices(prices: PriceBook | undefined): string[] {
   const [first] = prices?.problems ?? [];
   if (!prices || !first) return prices?.notices ?? [];
   const problems = `The price files have ${counted(prices.problems.length, 'problem')}, such as at ${first.origin}: ${first.problem}.`;

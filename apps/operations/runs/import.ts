@@ -1,4 +1,5 @@
-import type { Disclosure, Found } from '../../../core/disclosure/disclosure.ts';
+import type { Disclosure, Found, Problem } from '../../../core/disclosure/disclosure.ts';
+import { leftOut, whyRepeated } from '../../../core/disclosure/left-out.ts';
 import { whyUnservable } from '../../../core/evaluation/extras.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { Queries } from '../../../db/database.ts';
@@ -46,7 +47,7 @@ export async function importRows(
 /** A live row without a feature of its aggregator would be predicted from the training mean, so it is not paid for. */
 export function unlessUnservable(row: Found, features: string[]): Found {
   const problem = 'disclosure' in row && whyUnservable(features, row.disclosure.columns);
-  return problem ? { origin: row.origin, problem } : row;
+  return problem ? leftOut(row, problem) : row;
 }
 
 export async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {
@@ -75,13 +76,17 @@ async function importBatch(pipeline: Pipeline, run: number, start: number, rows:
     );
     const members = rows.map((row, index): NewMember => {
       const place = { run, position: start + index, origin: printable(row.origin) };
-      if ('problem' in row) return { ...place, excludedReason: printable(row.problem) };
+      if ('problem' in row) return { ...place, ...exclusionOf(row) };
       return memberOf(place, row.disclosure, ids.get(row.disclosure) as number, holders);
     });
     await storeMembers(tx, members);
     // Another run may have given up on one of these.
     await retryFailedOfDisclosures(tx, run, [...ids.values()]);
   });
+}
+
+function exclusionOf({ problem, ticker, date }: Problem): Partial<NewMember> {
+  return { excludedReason: printable(problem), written: { ticker, date } };
 }
 
 /** The first row with an id keeps it. A later one is reported, and never overwrites it. */
@@ -98,8 +103,6 @@ function memberOf(
     return { ...place, ...securityColumns(found), publicId: id, disclosure };
   }
   const same = holder.disclosure === disclosure && holder.ticker === ticker;
-  const excludedReason = same
-    ? 'repeats an earlier row'
-    : 'has the id of an earlier row, with another text, time or ticker';
-  return { ...place, publicId: id, excludedReason };
+  const repeat = leftOut({ origin: place.origin, disclosure: found }, whyRepeated(same));
+  return { ...place, publicId: id, ...exclusionOf(repeat) };
 }

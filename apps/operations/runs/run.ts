@@ -136,6 +136,8 @@ export async function carryOut(
 
   for (const { origin, problem } of prices?.problems.slice(0, TOLD_PROBLEMS) ?? [])
     progress.say(`${origin}: ${problem}`);
+  if (prices && prices.problems.length > TOLD_PROBLEMS)
+    progress.say(`These are the first ${TOLD_PROBLEMS} problems of the prices.`);
   if (options.benchmark && !prices && !pricing) progress.say(unusedBenchmarkNotice(options.benchmark));
   if (pricing?.provider === 'yahoo') progress.say(YAHOO_TERMS);
   // Refuses the provider's settings before the long work starts.

@@ -8,6 +8,7 @@ import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
 import { agentsOf, agentsOfKind, kindOf, type ModelSpec, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import type { Analysis } from '../../../db/results/analyses.ts';
 import { findRun, findSameRun, nameIsTaken } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { TermsBook } from '../../../db/runs/terms.ts';
@@ -22,7 +23,7 @@ import { pricingOf, type RequestOptions, targetOf } from './request.ts';
 
 const LOOKUP_MS = 5000;
 
-type Options = RequestOptions & ModelSettings;
+type Options = RequestOptions & ModelSettings & { analysis?: Analysis };
 
 /** What can be known of a model without calling or loading it. The spec is null where its server does not answer. */
 interface Foreseen {
@@ -82,6 +83,7 @@ export class StoredWork {
       setup: run.setup,
       finbert: options.finbert ? run.finbert : null,
       attended: false,
+      analysis: options.analysis,
     };
     const wanted = { ...facts, target: targetOf(options), pricing: pricingOf(options, fallback) };
     for (const each of hasSameSetup ? [inputs, ...earlierInputs] : [])

@@ -33,7 +33,7 @@ export function pages(session: Session, intake: Intake, statuses: RecentStatuses
       next();
     })
     .use(verdictsPage(pipeline), verdictsDownload(db), disclosurePage(pipeline))
-    .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
+    .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses, intake))
     .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
     .use(reviewPage(db))
     .use(() => {

@@ -124,9 +124,11 @@ test('a later run leaves nothing stale, and the same results give the same bytes
   const rows = simulatedRows(40);
   const unscored = [{ id: 'a', origin: 'in.csv:3', state: 'waiting', problem: 'the server is down' }];
   const first = await written(rows, runFacts({ unscored }));
-  expect(first.files['unscored.csv']).toBe('id,origin,state,reason\na,in.csv:3,waiting,the server is down\n');
+  expect(first.files['unscored.csv']).toBe(
+    'id,origin,state,reason,ticker,date\na,in.csv:3,waiting,the server is down,,\n',
+  );
   const second = await written(rows, runFacts(), first.folder);
-  expect(second.files['unscored.csv']).toBe('id,origin,state,reason\n');
+  expect(second.files['unscored.csv']).toBe('id,origin,state,reason,ticker,date\n');
   expect(second.files).toEqual((await written(rows)).files);
 });
 

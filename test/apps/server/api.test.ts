@@ -140,7 +140,7 @@ async function predictsLive(api, { command }) {
   });
   const body = { live: true, rows: [{ ...fresh, released_at: new Date().toISOString() }, stale, early] };
   const { run, problems } = await api.post('/api/disclosures', body);
-  expect(problems).toEqual([{ origin: 'rows:3', problem: refusal }]);
+  expect(problems).toMatchObject([{ origin: 'rows:3', problem: refusal }]);
   await api.reaches(run.name, 'done');
   expect((await api.get(`/api/predictions?run=${run.name}&aggregator=2`)).predictions).toMatchObject([
     {

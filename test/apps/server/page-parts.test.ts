@@ -47,7 +47,7 @@ test('tones, cuts and matches that overlap are each marked where they lie', () =
 
 test('an upload is advised of no flag, keeps to its own folder, and has a limit', async () => {
   const row = JSON.stringify(releases(1)[0]);
-  const { problems } = await openPosted(
+  const files = await openPosted(
     {
       uploads: [
         ['good.jsonl', row],
@@ -59,11 +59,12 @@ test('an upload is advised of no flag, keeps to its own folder, and has a limit'
     },
     {},
   );
+  const { problems } = await workloadOfRows(files.read(), 100);
   expect(problems.map(({ origin, problem }) => `${origin} ${forCallers(problem)}`)).toEqual([
-    expect.stringMatching(/^dates.csv:2 .*; write dates like 2024-05-02$/),
-    expect.stringMatching(/^latin.csv.*; save it as UTF-8$/),
-    expect.stringMatching(/^notes.csv.*no column "text".*; give the column that name$/),
-    expect.stringMatching(/^sec.csv:2 .*; if it is UTC, call the column released_at$/),
+    expect.stringMatching(/^dates.csv:2 .*; say which with “Date order” mdy or “Date order” dmy$/),
+    expect.stringMatching(/^latin.csv.*as in “Encoding” windows-1252$/),
+    expect.stringMatching(/^notes.csv.*no column "text".* “Column” text=HEADER/),
+    expect.stringMatching(/^sec.csv:2 .*; if it is UTC, pass “Column” released_at=acceptanceDateTime$/),
   ]);
   for (const [names, error] of [
     [['../a.jsonl'], 'plain file name'],
@@ -83,7 +84,10 @@ test('submissions of one name are all read, and an estimate leaves out a repeate
   expect(uploads.length).toBeGreaterThan(1);
   const sameId = releases(2).map((row) => JSON.stringify({ ...row, id: 'same' }));
   const files = await openPosted({ uploads: [...uploads, ['rows.jsonl', sameId.join('\n')]] }, {});
-  expect(await workloadOfRows(files.read(), 100)).toMatchObject({ excluded: 1, texts: uploads.length + 1 });
+  expect(await workloadOfRows(files.read(), 100)).toMatchObject({
+    problems: [{ origin: 'rows.jsonl:2' }],
+    texts: uploads.length + 1,
+  });
 });
 
 test("a row's own return is shown as it was given, and a phrase may be in quotes", () => {

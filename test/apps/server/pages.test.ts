@@ -104,7 +104,7 @@ async function steersBackfill(page, { server, downloads }) {
   await button(page, 'Cancel').waitFor({ state: 'detached' });
   held = false;
   await button(page, 'Resume').click();
-  await page.getByRole('region', { name: 'Failures by cause' }).getByText('prompt is too long').waitFor();
+  await page.getByRole('region', { name: 'What failed' }).getByText('prompt is too long').waitFor();
   await checkLooks(page, ['dark']);
   server.behave = agreeing;
   await button(page, 'Retry').click();
@@ -136,7 +136,9 @@ async function uploads(page, { server }) {
     { name: 'note.txt', mimeType: 'text/plain', buffer: Buffer.from('Revenue rose.') },
   ]);
   await button(page, 'Estimate').click();
-  expect(await page.getByRole('row', { name: 'note.txt' }).textContent()).toMatch(/no release time[^-]+$/);
+  expect(await page.getByRole('row', { name: 'note.txt' }).textContent()).toMatch(
+    /no release time.*“Released at”$/,
+  );
   // An estimate does not outlast a change to its form.
   await page.getByLabel('Name').fill('own');
   expect(await button(page, 'Start the backfill').count()).toBe(0);
