@@ -17,7 +17,7 @@ async function expectRead(files, ids, problems) {
   expect(read.disclosures.map(({ id }) => id)).toEqual(ids);
 }
 
-test('each bad row of a CSV is told by file, line and cause, and the good rows load', async () => {
+test('each bad row of a CSV is told by file, row and cause, and the good rows load', async () => {
   const rows = [
     HEADER,
     '1,A,2024-05-02,"Two\nlines."',
@@ -34,13 +34,13 @@ test('each bad row of a CSV is told by file, line and cause, and the good rows l
     { 'a.csv': rows },
     ['1', '7'],
     [
-      /^a.csv:4: date "someday" is not a date/,
-      /^a.csv:5: text is empty/,
-      /^a.csv:6: the header has 4 cells and this row has 5; put quotes/,
-      /^a.csv:7: the header has 4 cells and this row has 2/,
-      /^a.csv:8: a quoted cell is not closed/,
-      /^a.csv:10: ticker .* is not a ticker/,
-      /^a.csv:11: it has no release time/,
+      /^a.csv:3: date "someday" is not a date/,
+      /^a.csv:4: text is empty/,
+      /^a.csv:5: the header has 4 cells and this row has 5; put quotes/,
+      /^a.csv:6: the header has 4 cells and this row has 2/,
+      /^a.csv:7: a quoted cell is not closed/,
+      /^a.csv:9: ticker .* is not a ticker/,
+      /^a.csv:10: it has no release time/,
     ],
   );
 });
