@@ -1,18 +1,18 @@
 import { InputError } from '../../../core/errors.ts';
+import { windowOfColumn } from '../../../core/market/event-windows.ts';
 import { type Formula, parseFormula } from '../../../core/regression/formula.ts';
 import { daysSpanned, observationsOf, withPeriods } from '../../../core/regression/observations.ts';
 import { regress } from '../../../core/regression/regress.ts';
 import type { Column } from '../../../core/report/columns.ts';
-import { joinControls, joinNotice } from '../../../core/report/controls.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { GroupModel } from '../../../core/report/regression-table.ts';
+import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
+import { modelStatement } from '../../../core/report/window-statements.ts';
 import type { Database } from '../../../db/database.ts';
 import type { TableSettings } from '../../../workers/tables/table-settings.ts';
 import type { RegressionSettings } from '../../runtime/settings/regressions.ts';
-import { mayBeMeant } from './file-cells.ts';
 import { type Columns, readColumns } from './read-columns.ts';
-import { readControls } from './read-controls.ts';
 import type { Selection } from './select-runs.ts';
 
 export type RegressOptions = RegressionSettings & Selection & TableSettings;
@@ -24,7 +24,6 @@ export interface Regressions {
 }
 
 type InRecord = <T>(work: (db: Database) => Promise<T>) => Promise<T>;
-type Source = Columns & { notices: string[] };
 
 const OUT_OF_SAMPLE = ['test', 'live'];
 const FITTED_NOTICE = "The aggregator's probability is fitted, so only its test and live rows have one here.";
@@ -40,8 +39,15 @@ export async function runRegressions(
   const { size, notices, ...source } =
     judgments === undefined
       ? await inRecord((db) => storedColumns(db, formulas, options))
-      : await fileColumns(judgments, formulas, options);
+      : await readColumns(judgments, options, {
+          numbers: namesIn(formulas),
+          labels: ['target', ...formulas.flatMap(({ effects }) => effects)],
+        });
   const columns = withPeriods(source.columns);
+  if (namesIn(formulas).includes('probability') && !columns.some(([name]) => name === 'probability'))
+    throw new InputError(
+      "the file has no probability; to use the aggregator's, name its run with --run in place of --judgments.",
+    );
   const rows = rowsWhere(where, columns, [...Array(size).keys()]);
   const groups = by === undefined ? [{ name: null, rows }] : groupsBy(by, columns, rows);
   const data = observationsOf(columns, size, rows);
@@ -72,11 +78,21 @@ function refusalOf({ formula, problem, missing, n, left_out }: GroupModel): Inpu
   return new InputError(printable(`'${formula}' cannot be fitted: ${cause}.`));
 }
 
+/** The columns' names do not tell these, and two tables that differ in them would look alike. */
+function returnNotices(names: string[], { target, windows }: RunFacts): string[] {
+  const hasReturn = names.includes('return');
+  const hasWindow = [...names, ...(hasReturn ? [target] : [])].some(windowOfColumn);
+  return [
+    ...(hasReturn ? [`The column return holds the ${target} return.`] : []),
+    ...(hasWindow && windows ? [modelStatement(windows)] : []),
+  ];
+}
+
 function namesIn(formulas: Formula[]): string[] {
   return formulas.flatMap(({ outcome, terms }) => [outcome, ...terms]);
 }
 
-async function storedColumns(db: Database, formulas: Formula[], options: RegressOptions): Promise<Source> {
+async function storedColumns(db: Database, formulas: Formula[], options: RegressOptions): Promise<Columns> {
   const { studySelection } = await import('./select-runs.ts');
   const { tableFiles } = await import('./write-results.ts');
   // The rows are chosen afterwards, so that the aggregator and its test rows stay those of the run.
@@ -105,21 +121,8 @@ async function storedColumns(db: Database, formulas: Formula[], options: Regress
     notices: [
       ...(namesIn(formulas).includes('probability') ? [FITTED_NOTICE] : []),
       ...(facts.incomplete ? [`The run is incomplete: ${facts.incomplete}`] : []),
+      ...returnNotices(namesIn(formulas), facts),
       ...facts.notices,
     ],
   };
-}
-
-async function fileColumns(path: string, formulas: Formula[], options: RegressOptions): Promise<Source> {
-  const controls = await readControls(options);
-  const named = ['target', ...formulas.flatMap(({ effects }) => effects)];
-  const isWanted = (header: string): boolean =>
-    named.includes(header) || mayBeMeant(header, options, controls);
-  const { columns, size } = await readColumns(path, { numbers: namesIn(formulas), isWanted }, options);
-  if (!controls) return { columns, size, notices: [] };
-  const { join, cells } = joinControls(controls, columns, [...Array(size).keys()]);
-  const joined = Object.keys(cells.find(Boolean) ?? {}).map(
-    (name): Column<number> => [name, (row) => cells[row]?.[name] ?? null],
-  );
-  return { columns: [...columns, ...joined], size, notices: [joinNotice(join, cells)] };
 }
