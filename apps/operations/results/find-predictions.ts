@@ -11,8 +11,10 @@ import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.t
 
 const MOST_ROWS_PER_SCAN = 5000;
 const SCAN_GROWTH = 4;
+/** The hyphen is first, where a character class takes it as itself. */
+const DASHES = '-‐‑‒–—―−';
 
-export interface VerdictSearch extends PredictionFilter {
+export interface PredictionSearch extends PredictionFilter {
   item?: string | undefined;
   /** From `phrasePattern`. */
   pattern?: string | undefined;
@@ -20,7 +22,7 @@ export interface VerdictSearch extends PredictionFilter {
   regimes?: Regime[] | undefined;
 }
 
-export interface VerdictPage {
+export interface PredictionPage {
   /** `excerpt` is the text around the pattern's match. */
   rows: (PredictedRow & { excerpt: string | undefined })[];
   /** The last row that was looked at, from which to go on. Null once there is no other. */
@@ -28,34 +30,50 @@ export interface VerdictPage {
 }
 
 /**
- * A regular expression for a phrase in any letter case and with any quotation marks, which Postgres and
- * JavaScript read alike. It spells out the cases, since a database in the C locale knows only ASCII's.
+ * A regular expression for a phrase in any letter case, with any quotation marks and dashes, and across lines, which
+ * Postgres and JavaScript read alike. It spells out the cases, since a database in the C locale knows only ASCII's.
  */
 export function phrasePattern(phrase: string): string {
-  const patternOf = (character: string): string => {
-    const cases = [character, character.toLowerCase(), character.toUpperCase()];
-    const spellings =
-      ["'‘’", '"“”'].find((marks) => marks.includes(character)) ??
-      [...new Set(cases.filter((each) => each.length === character.length))].join('');
-    return spellings === character ? character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&') : `[${spellings}]`;
-  };
   // People put a phrase in quotes, as search engines have taught them.
   const words = phrase
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim()
     .replace(/^["“]([^"“”]+)["”]$/, '$1');
-  return [...words].map(patternOf).join('');
+  // Gaps are at the odd places.
+  const pieces = words.split(new RegExp(`([${DASHES} ]+)`));
+  return pieces
+    .map((piece, at) =>
+      at % 2
+        ? gapPattern(piece, pieces[at - 1] as string, pieces[at + 1] as string)
+        : [...piece].map(characterPattern).join(''),
+    )
+    .join('');
+}
+
+function characterPattern(character: string): string {
+  const cases = [character, character.toLowerCase(), character.toUpperCase()];
+  const spellings =
+    ["'‘’", '"“”'].find((marks) => marks.includes(character)) ??
+    [...new Set(cases.filter((each) => each.length === character.length))].join('');
+  return spellings === character ? character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&') : `[${spellings}]`;
+}
+
+/** Between letters, a dash and a space are the same. Beside a figure, a dash may be a range or a minus. */
+function gapPattern(gap: string, before: string, after: string): string {
+  if (/\p{L}$/u.test(before) && /^\p{L}/u.test(after)) return `[${DASHES} \\n]+`;
+  if (gap.trim() === '') return '[ \\n]+';
+  return before && after ? `[ \\n]*[${DASHES}]+[ \\n]*` : `[${DASHES}]`;
 }
 
 /**
- * The latest verdicts that fit. An index for texts or labels would slow all scoring, so rows are tested in turn,
+ * The latest predictions that fit. An index for texts or labels would slow all scoring, so rows are tested in turn,
  * until `limit` are found or the time is up.
  */
-export async function findVerdicts(
+export async function findPredictions(
   db: Queries,
-  search: VerdictSearch,
+  search: PredictionSearch,
   { limit, patienceMs }: { limit: number; patienceMs: number },
-): Promise<VerdictPage> {
+): Promise<PredictionPage> {
   const { pattern, regimes } = search;
   const fits = ({ matchAt, judgments }: Candidate): boolean =>
     matchAt > 0 && (!regimes || (judgments !== null && regimes.includes(regimeOf(judgments))));
