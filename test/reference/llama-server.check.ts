@@ -2,7 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder, tribunal } from '../support/cli.ts';
-import { readCsv } from '../support/desk.ts';
+import { readCsv, releases } from '../support/desk.ts';
+import { installation } from '../support/installation.ts';
+import { serve } from '../support/served.ts';
 import { startLlama } from './llama.ts';
 
 /** The probe calls count too. This is less than a second reading of the text would add. */
@@ -48,4 +50,20 @@ test('a real llama.cpp server gives judgments with log-probabilities, and reads 
   const [brief] = readCsv(join(folder, 'brief', 'predictions.csv'));
   expect(brief).toMatchObject({ risk_label: judged.risk_label, risk_rationale: '' });
   expect(Number(brief.risk_confidence)).toBeCloseTo(Number(judged.risk_confidence), 1);
+
+  await answersBehindServe(url);
 });
+
+async function answersBehindServe(url) {
+  const site = await installation();
+  const flags = ['--with-workers', '--llm-url', `${url}/v1`, '--drop-agent', 'performance,guidance'];
+  const api = await serve(site, flags);
+  await api.ready();
+  const question = { name: 'costs', text: 'Did costs rise or fall?', labels: ['fell', 'rose'] };
+  await api.post('/api/disclosures', { name: 'posted', rows: releases(1), question });
+  await api.reaches('posted', 'done');
+  expect((await api.get('/api/predictions?run=posted')).predictions).toHaveLength(1);
+  const answers = await site.database.query('select probabilities from tribunal.answers');
+  const { fell, rose } = answers.map(({ probabilities }) => probabilities).find((each) => 'rose' in each);
+  expect(Math.max(fell, rose)).toBeGreaterThan(0);
+}

@@ -36,7 +36,7 @@ export function pages(session: Session, intake: Intake, statuses: RecentStatuses
       next();
     })
     .use(predictionsPage(pipeline), predictionsDownload(db), disclosurePage(pipeline))
-    .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
+    .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses, intake))
     .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
     .use(firmPage(pipeline), todayPage(db), reviewPage(new KeptReviews(db, lifetime)))
     .use(() => {
