@@ -115,8 +115,13 @@ CREATE TABLE "tribunal"."run_payments" (
 );
 --> statement-breakpoint
 ALTER TABLE "tribunal"."tasks" ADD COLUMN "batched" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "tribunal"."members" ADD COLUMN "written" jsonb;--> statement-breakpoint
 ALTER TABLE "tribunal"."members" ADD COLUMN "controls" json;--> statement-breakpoint
+ALTER TABLE "tribunal"."members" ADD COLUMN "replaced_controls" jsonb;--> statement-breakpoint
 ALTER TABLE "tribunal"."members" ADD COLUMN "security" text;--> statement-breakpoint
+ALTER TABLE "tribunal"."members" ADD COLUMN "sample" text;--> statement-breakpoint
+ALTER TABLE "tribunal"."members" ADD COLUMN "rationales" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "tribunal"."runs" ADD COLUMN "filing_query" text;--> statement-breakpoint
 ALTER TABLE "tribunal"."runs" ADD COLUMN "controls" jsonb;--> statement-breakpoint
 ALTER TABLE "tribunal"."positions" ADD CONSTRAINT "positions_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tribunal"."sightings" ADD CONSTRAINT "sightings_run_runs_id_fk" FOREIGN KEY ("run") REFERENCES "tribunal"."runs"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
@@ -128,4 +133,5 @@ CREATE INDEX "batch_requests_batch" ON "tribunal"."batch_requests" USING btree (
 CREATE INDEX "batch_requests_unsent" ON "tribunal"."batch_requests" USING btree ("model","run","position") WHERE batch is null and reply is null;--> statement-breakpoint
 CREATE INDEX "batch_requests_answered" ON "tribunal"."batch_requests" USING btree ("model") WHERE reply is not null and not woken;--> statement-breakpoint
 CREATE INDEX "ledger_run" ON "tribunal"."ledger" USING btree ("run");--> statement-breakpoint
-CREATE INDEX "ledger_day" ON "tribunal"."ledger" USING btree ("day");
+CREATE INDEX "ledger_day" ON "tribunal"."ledger" USING btree ("day");--> statement-breakpoint
+ALTER TABLE "tribunal"."runs" ADD CONSTRAINT "runs_filing_query_texts_hash_fk" FOREIGN KEY ("filing_query") REFERENCES "tribunal"."texts"("hash") ON DELETE no action ON UPDATE no action;

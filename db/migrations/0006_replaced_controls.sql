@@ -1,1 +1,0 @@
-ALTER TABLE "tribunal"."members" ADD COLUMN "replaced_controls" jsonb;
