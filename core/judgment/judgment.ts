@@ -66,6 +66,8 @@ export interface Question {
   labels?: readonly string[] | undefined;
   /** The reply may stop after its label. */
   labelOnly?: boolean;
+  /** The reply may stop after the first sentence of its rationale. */
+  isBrief?: boolean;
   /** Of a task's question: whether it may go by batch, and the hash under which the record has its text. */
   task?: { id: number; mayBatch: boolean; textHash: string };
 }

@@ -20,6 +20,15 @@ export function replyTokensOf({ settings }: Pick<Terms, 'settings'>): number {
   return Number(settings.max_tokens ?? settings.max_completion_tokens ?? DECODING.maxReplyTokens);
 }
 
+/** The setting that bounds a reply, if the server takes one. */
+export function lengthFieldOf({ settings }: Pick<Terms, 'settings'>): string | undefined {
+  return ['max_tokens', 'max_completion_tokens'].find((name) => name in settings);
+}
+
+export function hasSchema({ settings }: Pick<Terms, 'settings'>): boolean {
+  return (settings.response_format as { type?: string } | undefined)?.type === 'json_schema';
+}
+
 export const TOPICS = ['settings', 'schema', 'log-probabilities'] as const;
 
 /** Each way in which the terms differ from the method, as the end of a sentence about the model. */
@@ -27,7 +36,6 @@ export function departuresOfTerms(
   { settings, confidence, reasons, countsTokens }: Terms,
   topics: readonly (typeof TOPICS)[number][] = TOPICS,
 ): string[] {
-  const format = (settings.response_format as { type?: string } | undefined)?.type;
   const effort = settings.reasoning_effort ? ` with ${settings.reasoning_effort} effort` : '';
   const departures = {
     settings: [
@@ -39,7 +47,7 @@ export function departuresOfTerms(
       reasons && `reasons${effort} before it answers, in up to ${replyTokensOf({ settings })} tokens`,
     ],
     schema: [
-      format !== 'json_schema' && "takes no schema for its reply, so only the prompt gives the reply's form",
+      !hasSchema({ settings }) && "takes no schema for its reply, so only the prompt gives the reply's form",
     ],
     'log-probabilities': [
       confidence === 'stated' && 'does not give log-probabilities reliably, so its stated confidence is used',

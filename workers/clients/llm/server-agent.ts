@@ -9,7 +9,8 @@ import {
 } from '../../../core/errors.ts';
 import type { Answer, Ask, MayBegin, Question, Reply } from '../../../core/judgment/judgment.ts';
 import { type ReadReply, readReply, replyFormat, VIOLATION } from '../../../core/judgment/reply.ts';
-import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
+import { earlyEnd, shortRationale } from '../../../core/judgment/short-reply.ts';
+import { hasSchema, lengthFieldOf, replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
 import { BatchReplies } from './batch-replies.ts';
 import type { ChatCall, Completed } from './chat-call.ts';
@@ -72,8 +73,7 @@ export class ServerAgent {
   private readonly backlog: LimitFunction;
   private readonly context: SharedContext;
   private readonly turns = new Map<string, (() => Promise<void>)[]>();
-  /** A stated confidence comes after the rationale, and a model's thoughts may hold the word that stops a reply. */
-  private stopsAfterLabel: boolean;
+  private endsEarly = true;
   private givesMoreAlternatives = true;
 
   constructor(server: SettledServer) {
@@ -83,7 +83,6 @@ export class ServerAgent {
     this.context = new SharedContext(
       (server.sharesContext && server.contextTokens) || Number.POSITIVE_INFINITY,
     );
-    this.stopsAfterLabel = server.terms.confidence === 'logprobs' && !server.terms.reasons;
   }
 
   /** Questions about one text go in turn and hold one slot: llama.cpp shares no prefix between busy slots. */
@@ -111,8 +110,7 @@ export class ServerAgent {
   readonly write: Write = async (prompt, tokens, signal) => {
     const { watch, terms } = this.server;
     const { response_format: _, logprobs: __, top_logprobs: ___, ...settings } = terms.settings;
-    const field = 'max_completion_tokens' in settings ? 'max_completion_tokens' : 'max_tokens';
-    settings[field] = replyTokensOf(terms) + tokens;
+    settings[lengthFieldOf(terms) ?? 'max_tokens'] = replyTokensOf(terms) + tokens;
     const attempt = { signal, mayBegin: undefined, batched: undefined };
     const call = await this.prepare(settings, prompt, attempt);
     return watch.guard(prompt, { signal, isPaidFor: false }, () =>
@@ -147,14 +145,18 @@ export class ServerAgent {
 
   private async askTwiceAtMost(question: Question, attempt: Attempt): Promise<Answer> {
     const { terms, address } = this.server;
-    const isStopped = Boolean(question.labelOnly) && this.stopsAfterLabel;
-    const first = await this.read(
-      question,
-      { ...this.settingsFor(question), ...(isStopped && { stop: ['rationale'] }) },
-      attempt,
-    );
-    if (first.judgment)
-      return { ...first.judgment, ...(isStopped && { rationale: null }), replies: [first.reply] };
+    // A batch would tell of a refused stop only hours later, which a shorter sentence is not worth.
+    const mayEndEarly = this.endsEarly && (question.labelOnly || !attempt.batched);
+    const end = mayEndEarly ? earlyEnd(question, terms) : null;
+    const first = await this.read(question, { ...this.settingsFor(question), ...end }, attempt);
+    if (first.judgment) {
+      const { rationale } = first.judgment;
+      return {
+        ...first.judgment,
+        rationale: end ? shortRationale(rationale, question, first.reply) : rationale,
+        replies: [first.reply],
+      };
+    }
     const lacksLogprobs = ({ label, judgment }: ReadReply): boolean =>
       Boolean(label) && !judgment && terms.confidence === 'logprobs';
     const unusable = (): Error =>
@@ -166,6 +168,8 @@ export class ServerAgent {
       { ...attempt, isSecondTry: true },
     );
     const replies = [first.reply, second.reply];
+    // The server takes a schema and ignores it, so each stopped reply would be paid for in vain.
+    if (second.judgment && end && !question.labelOnly) this.endsEarly = false;
     if (second.judgment) return { ...second.judgment, replies };
     if (lacksLogprobs(second)) throw unusable();
     if (first.label ?? second.label)
@@ -181,18 +185,17 @@ export class ServerAgent {
   private settingsFor({ labels }: Question): Terms['settings'] {
     const { settings } = this.server.terms;
     if (!labels) return settings;
-    const hasSchema = (settings.response_format as { type?: string } | undefined)?.type === 'json_schema';
     const wanted = Math.min(labels.length * ALTERNATIVES.perLabel, ALTERNATIVES.most);
     return {
       ...settings,
-      ...(hasSchema && { response_format: replyFormat(labels) }),
+      ...(hasSchema({ settings }) && { response_format: replyFormat(labels) }),
       ...(this.givesMoreAlternatives && wanted > Number(settings.top_logprobs) && { top_logprobs: wanted }),
     };
   }
 
   private roomAfter({ finishReason, promptTokens }: Reply): Terms['settings'] {
     const { terms, contextTokens } = this.server;
-    const field = ['max_tokens', 'max_completion_tokens'].find((name) => name in terms.settings);
+    const field = lengthFieldOf(terms);
     if (finishReason !== 'length' || !field) return {};
     const free = (contextTokens ?? Number.POSITIVE_INFINITY) - (promptTokens ?? 0);
     const usual = replyTokensOf(terms);
@@ -260,15 +263,18 @@ export class ServerAgent {
       if (error.isTooLarge)
         throw new InputError(`${cause}; have the service raise its limit, or lower --max-input-tokens.`);
       if (!error.isRefusal) throw error;
-      const { stop, ...unstopped } = settings;
-      if (stop && /\bstop/.test(error.message)) {
-        this.stopsAfterLabel = false;
-        return sendWith(unstopped);
-      }
       const { top_logprobs } = this.server.terms.settings;
-      if (settings.top_logprobs === top_logprobs || !/log_?prob/i.test(error.message)) throw error;
-      this.givesMoreAlternatives = false;
-      return sendWith({ ...settings, top_logprobs });
+      if (settings.top_logprobs !== top_logprobs && /log_?prob/i.test(error.message)) {
+        this.givesMoreAlternatives = false;
+        return sendWith({ ...settings, top_logprobs });
+      }
+      const { stop, ...unstopped } = settings;
+      if (!stop) throw error;
+      // A refusal that does not name the stop is known to be of it only once the call passes without.
+      if (/\bstop/.test(error.message)) this.endsEarly = false;
+      const completed = await sendWith(unstopped);
+      this.endsEarly = false;
+      return completed;
     }
   }
 }

@@ -98,13 +98,19 @@ async function planOf(db: Queries, task: Task, setup: Setup, reading: ReadingHas
   const blocks = told?.views === null ? [] : read;
   const keyOf = (hashes: string): string => hashOf(askers.memo(spec) + hashes + (told?.views ?? ''));
   const isVoter = kindOf(spec) === 'voter';
+  const isJudged = isVoter && JUDGE in setup.agents;
   return {
     task,
     told,
     key: blocks.length > 0 ? keyOf(blocks.map(({ hash }) => hash).join()) : null,
     blocks: blocks.map((block) => ({ ...block, key: keyOf(block.hash) })),
-    prompt: { ...(told ? withViews(spec.prompt, told.views ?? '') : spec.prompt), labels: spec.labels },
-    isJudged: isVoter && JUDGE in setup.agents,
+    prompt: {
+      ...(told ? withViews(spec.prompt, told.views ?? '') : spec.prompt),
+      labels: spec.labels,
+      // A shorter rationale could move the judge's label.
+      isBrief: setup.profile !== 'paper' && !isJudged,
+    },
+    isJudged,
     neutralIfUnanswered: isVoter && PROFILES[setup.profile].neutralIfUnanswered,
   };
 }
