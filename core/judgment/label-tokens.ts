@@ -82,7 +82,7 @@ function begins(piece: string, lead: string, label: string): boolean {
 
 /** A string with one character to a byte, so that string offsets are byte offsets. */
 function bytesOf({ token, bytes }: TokenLogprob): string {
-  return bytes ? Buffer.from(bytes).toString('latin1') : asBytes(token);
+  return bytes ? String.fromCharCode(...bytes) : asBytes(token);
 }
 
 function asBytes(text: string): string {

@@ -21,7 +21,7 @@ import { batched } from '../../batched.ts';
 import { retrying } from '../../repeat.ts';
 import { billedFor, billedForFailure, mostTokensOf } from './billing.ts';
 
-const GATHER_MS = 20;
+const GATHER_MS = 100;
 const ASK_AGAIN_MS = { database: 1000, calls: 100 };
 const AWAIT_BATCHES_SECONDS = 60;
 

@@ -154,10 +154,14 @@ function wholeReplies(dispatcher: Dispatcher): ClientOptions['fetch'] {
         body: body as string | undefined,
         signal,
       });
-      return new Response((await reply.body.text()) || null, {
-        status: reply.statusCode,
-        headers: { 'retry-after': String(reply.headers['retry-after'] ?? '') },
-      });
+      const [status, text] = [reply.statusCode, await reply.body.text()];
+      // All that the package reads of a response. A real one would pass the text through a web stream, which is slow.
+      return {
+        ok: status >= 200 && status < 300,
+        status,
+        headers: new Headers({ 'retry-after': String(reply.headers['retry-after'] ?? '') }),
+        text: async () => text,
+      } as Response;
     } catch (error) {
       if (!(error instanceof errors.ResponseExceededMaxSizeError)) throw error;
       throw new Error(`its reply is over the limit of ${MOST_REPLY_MEGABYTES} MB`);
