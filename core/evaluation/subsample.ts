@@ -2,7 +2,7 @@ import quantile from '@stdlib/stats-base-dists-t-quantile';
 import type { Aggregator } from '../aggregator/aggregator.ts';
 import { callsOf } from '../aggregator/design.ts';
 import { confidenceVote } from '../aggregator/votes.ts';
-import { daysOf, type Interval } from './bootstrap.ts';
+import { type Dated, daysOf, type Interval } from './bootstrap.ts';
 import { type Calls, type Finding, findingOf, noFinding } from './estimate.ts';
 import type { JudgedRow } from './scored-row.ts';
 import { type LabelledRow, labelledRows, splitByDate } from './split.ts';
@@ -30,11 +30,12 @@ export function widened(
   estimate: number | null,
   interval: Interval | null,
   among: number,
-  rows: { returnDate: string }[],
+  rows: Dated[],
   [least, most]: Interval,
 ): Interval | null {
   if (estimate === null || interval === null || among < 2) return interval;
-  const freedom = daysOf(rows).count - 1;
+  const days = daysOf(rows);
+  const freedom = (days.blocks ?? days).count - 1;
   const stretch = quantile(1 - 0.025 / among, freedom) / quantile(0.975, freedom);
   const [low, high] = interval.map((end) => estimate + stretch * (end - estimate)) as Interval;
   return [Math.max(least, low), Math.min(most, high)];

@@ -1,7 +1,8 @@
 import type { Problem } from '../disclosure/disclosure.ts';
 import type { Panel } from '../judgment/judgment.ts';
 import type { Terms } from '../judgment/terms.ts';
-import type { Target } from '../market/target.ts';
+import type { AbnormalModel, FactorFile } from '../market/event-windows.ts';
+import type { Target, UnlabelledReason } from '../market/target.ts';
 import type { ModelSpec, Setup } from '../setup.ts';
 
 export const UNSCORED_STATES = ['waiting', 'failed', 'cancelled', 'excluded'] as const;
@@ -15,6 +16,17 @@ export interface UnscoredRow extends Problem {
 /** The model behind the FinBERT baseline, or why the run has none. */
 export type Finbert = { model: ModelSpec } | { missing: string };
 
+/** How a study's windows were measured, and which rows lack them. Users read this as JSON. */
+export interface WindowFacts {
+  abnormal: AbnormalModel;
+  factors: { names: string[]; files: FactorFile[]; hash: string; through: string | null } | null;
+  /** By column: each `car_A_B`, and the controls. */
+  columns: Record<
+    string,
+    { known: number; missing: number; reasons?: Partial<Record<UnlabelledReason, number>> }
+  >;
+}
+
 /** What a summary and a report say of a run, beside its scored rows. found = scored + unscored. */
 export interface RunFacts {
   setup: Setup;
@@ -27,6 +39,7 @@ export interface RunFacts {
   /** The ticker that abnormal returns are measured against, and the word list's file name. */
   benchmark?: string | null;
   dictionary?: string | null;
+  windows?: WindowFacts | undefined;
   /** The release dates that the rows were limited to. */
   period?: { from?: string; to?: string };
   /** Why the results are partial; null when the run finished. */

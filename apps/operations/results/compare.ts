@@ -4,7 +4,8 @@ import { compareSetups, type SetupComparison, type Side } from '../../../core/ev
 import { compareMany, type ManyComparison, MOST_SIDES } from '../../../core/evaluation/compare-many.ts';
 import type { Subsample } from '../../../core/evaluation/subsample.ts';
 import { returnFor } from '../../../core/evaluation/targets.ts';
-import type { Target } from '../../../core/market/target.ts';
+import { windowName } from '../../../core/market/event-windows.ts';
+import { isDayTarget, type Target } from '../../../core/market/target.ts';
 import type { Database } from '../../../db/database.ts';
 import type { SubsampleSettings } from '../../runtime/settings/results.ts';
 import { readJudgments } from './read-judgments.ts';
@@ -39,7 +40,12 @@ export async function compareNamed(
 
 async function fileSide(name: string, { target, where }: Choice): Promise<ChosenSide> {
   const { rows, describe } = await chooseFileRows(name, { where }, () => readJudgments(name, {}, ['id']));
-  if (!target) return { name, rows, ...describe() };
+  if (!target || (rows[0]?.window && windowName(rows[0].window) === target))
+    return { name, rows, ...describe() };
+  if (!isDayTarget(target))
+    throw new InputError(
+      `${name} has another target; write one for ${target} with \`tribunal report --target ${target}\`.`,
+    );
   if (!rows[0]?.outcomes?.[target])
     throw new InputError(`${name} has no column "${target}_return"; leave out --target to use its "return".`);
   const returnOf = returnFor(target);
@@ -55,8 +61,10 @@ async function runSide(db: Database, name: string, { target, where }: Choice): P
   const { gatherRows } = await import('./gather-rows.ts');
   const { annotateRows, giveExtras } = await import('./analysis.ts');
   const { loadAnalysis } = await import('../../../db/results/analyses.ts');
+  const { giveOwnWindows } = await import('../../../db/results/run-rows.ts');
   const run = await findRun(db, name);
   const { scored } = await gatherRows(db, [run], { target: target ?? run.target });
+  await giveOwnWindows(db, [run], scored);
   const analysis = await loadAnalysis(db, run.analysis);
   if (analysis.combines || where) await annotateRows(db, run.setup, scored, analysis);
   const { rows, describe } = chooseRunRows(scored, { where });
