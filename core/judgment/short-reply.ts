@@ -21,7 +21,11 @@ export function earlyEnd({ labelOnly, isBrief }: Question, terms: Terms): Terms[
 }
 
 /** Of a reply that was ended early. A server leaves out the stop, and with it the sentence's full stop. */
-export function shortRationale(read: string, { labelOnly }: Question, { finishReason }: Reply): string | null {
+export function shortRationale(
+  read: string,
+  { labelOnly }: Question,
+  { finishReason }: Reply,
+): string | null {
   if (labelOnly) return null;
   return finishReason === 'stop' ? read.replace(/…$/, '.') : read;
 }

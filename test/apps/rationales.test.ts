@@ -26,6 +26,15 @@ test('without rationales the judgments are the same, and asking for them later c
   expect(brief.server.callCount).toBe(18);
 });
 
+test("replies are brief, but for the paper's and those that the judge reads", async () => {
+  const { server, run } = await desk();
+  const brief = () => server.calls.splice(0).map(({ body }) => 'stop' in body);
+  await run('--profile', 'paper');
+  expect(brief()).toEqual(Array(9).fill(false));
+  await run('--add-agent', 'judge');
+  expect(brief().sort()).toEqual([...Array(9).fill(false), true, true, true]);
+});
+
 test('a server without log-probabilities is asked for whole replies, and nothing becomes neutral', async () => {
   const { server, run, csv } = await desk();
   server.habit = () => saying('{"label": "negative", "rationale": "Bad.", "confidence": 0.7}');

@@ -164,6 +164,55 @@ describe('the terms', () => {
   });
 });
 
+describe('a brief reply', () => {
+  const brief = (text) => ({ ...question(text), isBrief: true });
+  /** Writes this rationale up to the first of the stops, or as far as `cutAt` characters. */
+  const writing =
+    (rationale, cutAt) =>
+    ({ body }) => {
+      const reply = completion({ label: 'negative', rationale });
+      const [{ message }] = reply.choices;
+      for (const stop of body.stop ?? []) [message.content] = message.content.split(stop);
+      if (cutAt) {
+        message.content = message.content.slice(0, cutAt);
+        reply.choices[0].finish_reason = 'length';
+      }
+      return reply;
+    };
+
+  test.each([
+    ['Acme Inc. lost 2.5% of U.S. sales.', 'Acme Inc. lost 2.5% of U.S. sales.'],
+    ['Sales fell. This is bad.', 'Sales fell.'],
+    ['It says "no confidence."', 'It says "no confidence."'],
+    ['Sales fell', 'Sales fell'],
+    ['Sales fell and fell.', 'Sales fell…', 46],
+  ])('to %j keeps the label and its probabilities', async (written, rationale, cutAt) => {
+    const { server, ask } = await open({ behave: writing(written, cutAt) });
+    const { replies: _, ...whole } = await ask(question(), signal);
+    expect(await ask(brief(), signal)).toMatchObject({ ...whole, rationale });
+    const [first, { stop, ...second }] = server.calls.map(({ body }) => body);
+    expect(stop).toHaveLength(4);
+    expect(second).toEqual({ ...first, max_tokens: 64 });
+  });
+
+  test.each(['Gemini', 'DeepSeek', 'gpt-oss'])('is not asked of %s', async (name) => {
+    const { server, ask, terms } = await open(SERVICES[name], { model: 'test-model' });
+    await ask(brief(), signal);
+    const { model: _, messages: __, ...settings } = server.calls[0].body;
+    expect(settings).toEqual(terms.settings);
+  });
+
+  test.each([
+    ['refuses a stop and names no cause', failing(400, 'Bad request')],
+    ['ignores its schema', saying('Here is my reply')],
+  ])('is given up on a server that %s', async (_, stopped) => {
+    const { server, ask } = await open({ behave: ({ body }) => body.stop && stopped });
+    for (const text of ['One.', 'Two.'])
+      expect((await ask(brief(text), signal)).rationale).toMatch(/^Reason/);
+    expect(server.calls.map(({ body }) => 'stop' in body)).toEqual([true, false, false]);
+  });
+});
+
 describe('the true context', () => {
   const refusingOver =
     (status, message) =>
