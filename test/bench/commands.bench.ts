@@ -17,12 +17,12 @@ test('--help', async () => {
 });
 
 test('the commands on an embedded record', async () => {
-  const { start, server } = await installation({ store: 'embedded', server: { keepCalls: false } });
+  const { folder, start, server } = await installation({ store: 'embedded', server: { keepCalls: false } });
   const time = async (name, ...args) => {
     const { seconds, megabytes } = await timed(args, start);
     report(name, { seconds, megabytes });
   };
-  const run = ['run', FILINGS, '--prices', PRICES, '--out', 'out'];
+  const run = ['run', FILINGS, '--prices', PRICES, '--out', 'out', '--cache-dir', join(folder, 'cache')];
   await time('run', ...run);
   const calls = server.callCount;
   await time('run again', ...run);

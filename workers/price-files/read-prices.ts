@@ -28,9 +28,32 @@ export interface PriceBook {
   dailyOf(security: string): DailySeries;
 }
 
+export interface ParsedPrices extends Pick<PriceBook, 'problems' | 'notices'> {
+  securities: Securities;
+}
+
 /** With no price files, the book still gives dates, reasons, and the returns that disclosures bring. */
-export async function readPrices(settings: PriceFileSettings): Promise<PriceBook> {
+export async function readPrices(settings: PriceFileSettings, parse = parsePrices): Promise<PriceBook> {
   checkTableSettings(settings);
+  const { securities, problems, notices } = await parse(settings);
+  if (settings.benchmark !== undefined && settings.prices?.length && !securities.has(settings.benchmark)) {
+    throw new InputError(
+      `The prices hold no ${settings.benchmark}; add its file, or name another --benchmark.`,
+    );
+  }
+  const ticker = settings.benchmark ?? DEFAULT_BENCHMARK;
+  const benchmark = securities.returnsOf({ ticker, permno: null });
+  return {
+    benchmark: securities.has(ticker) ? ticker : null,
+    problems,
+    notices,
+    outcomesOf: (disclosure) => outcomesOf(disclosure, securities.returnsOf(disclosure), benchmark),
+    securityOn: (disclosure, date) => (date === null ? null : securities.securityOn(disclosure, date)),
+    dailyOf: (security) => securities.dailyOf(security),
+  };
+}
+
+export async function parsePrices(settings: PriceFileSettings): Promise<ParsedPrices> {
   const problems: Problem[] = [];
   let problemCount = 0;
   const report = (problem: Problem): void => {
@@ -48,22 +71,9 @@ export async function readPrices(settings: PriceFileSettings): Promise<PriceBook
       problem: `${problemCount - LISTED_PROBLEMS} more problems are not listed`,
     });
   }
-
-  if (settings.benchmark !== undefined && files.length > 0 && !securities.has(settings.benchmark)) {
-    throw new InputError(
-      `The prices hold no ${settings.benchmark}; add its file, or name another --benchmark.`,
-    );
-  }
-  const ticker = settings.benchmark ?? DEFAULT_BENCHMARK;
-  const benchmark = securities.returnsOf({ ticker, permno: null });
-  return {
-    benchmark: securities.has(ticker) ? ticker : null,
-    problems,
-    notices: priceNotices(files, securities),
-    outcomesOf: (disclosure) => outcomesOf(disclosure, securities.returnsOf(disclosure), benchmark),
-    securityOn: (disclosure, date) => (date === null ? null : securities.securityOn(disclosure, date)),
-    dailyOf: (security) => securities.dailyOf(security),
-  };
+  const notices = priceNotices(files, securities);
+  securities.histories.clear();
+  return { securities, problems, notices };
 }
 
 /** A file, or a folder in which a stray file is only a problem. Either must hold some price. */

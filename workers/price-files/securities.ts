@@ -3,7 +3,7 @@ import { type DailySeries, NO_DAYS, seriesOf } from '../../core/market/daily-ser
 import type { ReturnsOn } from '../../core/market/returns.ts';
 import { tickerKey } from '../../core/market/ticker.ts';
 import type { History, SecurityKey } from './history.ts';
-import type { Series } from './series.ts';
+import { Series } from './series.ts';
 
 export type Named = Pick<Disclosure, 'ticker' | 'tickerThen' | 'permno'>;
 
@@ -20,6 +20,12 @@ export class Securities {
   private readonly holders = new Map<string, Map<number, Span>>();
   private readonly daily = new Map<string, DailySeries>();
   private hasPermnos = false;
+
+  /** Gives their methods back to those that were serialized. */
+  static revived(plain: Securities): Securities {
+    for (const [key, series] of plain.series) plain.series.set(key, Object.assign(new Series([]), series));
+    return Object.assign(new Securities(), plain);
+  }
 
   noteListing(permno: number, ticker: string | null, date: string): void {
     this.hasPermnos = true;
