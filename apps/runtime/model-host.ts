@@ -1,8 +1,7 @@
-import envPaths from 'env-paths';
 import { ModelHost } from '../../workers/inference/model-host.ts';
 import type { Lifetime } from './lifetime.ts';
 import type { Progress } from './progress.ts';
-import type { LocalModelSettings } from './settings/models.ts';
+import { cacheFolder, type LocalModelSettings } from './settings/models.ts';
 
 /** The hub's settings are the variables that its own Python client reads. */
 export function createModelHost(
@@ -12,7 +11,7 @@ export function createModelHost(
 ): ModelHost {
   const { HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE = '' } = process.env;
   const host = new ModelHost({
-    cacheDir: settings.cacheDir || envPaths('tribunal', { suffix: '' }).cache,
+    cacheDir: cacheFolder(settings),
     hub: {
       endpoint: HF_ENDPOINT || 'https://huggingface.co',
       token: HF_TOKEN?.trim() || undefined,

@@ -8,6 +8,7 @@ import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import type { Joinable } from '../../../db/runs/controls.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
+import { parsePricesOnce } from '../../../workers/price-files/price-cache.ts';
 import type { WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import {
   type PriceBook,
@@ -15,7 +16,9 @@ import {
   unusedBenchmarkNotice,
 } from '../../../workers/price-files/read-prices.ts';
 import type { Session } from '../../runtime/connections.ts';
+import { packageFile } from '../../runtime/package-file.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
+import { cacheFolder } from '../../runtime/settings/models.ts';
 import type { ControlsSettings, EvaluationSettings } from '../../runtime/settings/results.ts';
 import type { OutSettings, RateSettings, WaitSettings } from '../../runtime/settings/runs.ts';
 import type { StoreSettings } from '../../runtime/settings/services.ts';
@@ -71,11 +74,12 @@ export async function planRun(paths: string[], options: RunOptions): Promise<Pla
   await checkFeatures(options.feature ?? [], await columnsIn(files, controls), options.decimal);
   const prompts = await readPrompts(options);
   checkPrices(agentsIn(prompts), options);
+  const cache = { file: join(cacheFolder(options), 'prices'), program: packageFile('dist') };
   return {
     files,
     controls,
     prompts,
-    prices: options.prices && (await readPrices(options)),
+    prices: options.prices && (await readPrices(options, (settings) => parsePricesOnce(settings, cache))),
     analysis: await readAnalysis(options),
   };
 }

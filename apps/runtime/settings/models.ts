@@ -1,3 +1,4 @@
+import envPaths from 'env-paths';
 import { z } from 'zod';
 import { isPaperAgent } from '../../../core/panel/agent-names.ts';
 import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
@@ -142,5 +143,9 @@ export const LocalModelSettings = z.object({
   ),
 });
 export type LocalModelSettings = z.infer<typeof LocalModelSettings>;
+
+export function cacheFolder({ cacheDir }: Pick<LocalModelSettings, 'cacheDir'>): string {
+  return cacheDir || envPaths('tribunal', { suffix: '' }).cache;
+}
 
 export type ModelSettings = AgentSettings & FinbertSettings & LocalModelSettings;
