@@ -69,7 +69,7 @@ test('the ledger has bad replies and second tries, no refusal, and a shared call
   expect(totalOf(lines, 'calls')).toBe(14 + server.probes.length);
   expect(free.spending.estimated_calls).toBe(1);
   expect(free.spending.prompt_tokens).toBeGreaterThan(7000);
-  expect(free.spending.reply_tokens).toBeGreaterThan(100 + 200);
+  expect(free.spending.reply_tokens).toBeGreaterThan(100 + 64);
   expect((await reaches('limited', 'done')).spending.calls).toBe(3);
 });
 

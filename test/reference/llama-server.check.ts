@@ -68,6 +68,20 @@ test('a real llama.cpp server gives judgments with log-probabilities, and reads 
   expect(Number(brief.risk_confidence)).toBeCloseTo(Number(judged.risk_confidence), 1);
 });
 
+test('a reply that is ended early has the probabilities of the whole one', async () => {
+  const row = { id: 'one', ticker: 'ZZQA', released_at: '2024-05-02T07:00:00-04:00', text: 'Sales rose.' };
+  const judged = async (...flags) => {
+    const [{ url }, site] = [await startLlama(2048), await installation()];
+    site.write('one.jsonl', [row]);
+    const run = await site.command('run', 'one.jsonl', '--out', 'out', '--llm-url', `${url}/v1`, ...flags);
+    expect(run.code, run.stderr).toBe(0);
+    const [cells] = site.csv('out', 'judgments.csv');
+    return Object.entries(cells).filter(([name]) => /^performance_(label|confidence|p_)/.test(name));
+  };
+  // The voters' replies stay whole where a judge reads them.
+  expect(await judged()).toEqual(await judged('--add-agent', 'judge'));
+});
+
 test('ten questions take at most 1.4 times the prompt tokens of one', async () => {
   const { url } = await startLlama(2048);
   const site = await installation();

@@ -195,6 +195,15 @@ describe('a brief reply', () => {
     expect(second).toEqual({ ...first, max_tokens: 64 });
   });
 
+  test.each([{ isBrief: true }, { labelOnly: true }])(
+    'has no stop that a label may begin: %j',
+    async (how) => {
+      const { server, ask } = await open();
+      await ask({ ...question(), labels: ['minor', 'economic'], ...how }, signal);
+      expect(server.calls[0].body.stop.map((stop) => stop[0])).toEqual(['.', '.', '.', '.']);
+    },
+  );
+
   test.each(['Gemini', 'DeepSeek', 'gpt-oss'])('is not asked of %s', async (name) => {
     const { server, ask, terms } = await open(SERVICES[name], { model: 'test-model' });
     await ask(brief(), signal);
