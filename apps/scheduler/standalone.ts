@@ -3,7 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import { isWhole, type TimedKind } from '../../core/schedule.ts';
 import { findPendingDelivery } from '../../db/live/deliveries.ts';
 import { findRunOf, listOpenRounds, loadRound, type Round } from '../../db/live/rounds.ts';
-import { listLiveWorkers } from '../../db/queue/workers.ts';
+import { hasResidentWorker } from '../../db/queue/workers.ts';
 import { countPriceTasks } from '../../db/runs/missing-returns.ts';
 import { pause } from '../../workers/repeat.ts';
 import { progressOf } from '../operations/runs/status.ts';
@@ -71,7 +71,7 @@ export async function runOnce(
 /** The embedded record has no workers but those of a resident process. */
 async function mustHoldRoles({ session, settings }: Scheduler): Promise<boolean> {
   const { db, log } = session.pipeline;
-  if ((await listLiveWorkers(db)).some(({ resident }) => resident)) return false;
+  if (await hasResidentWorker(db)) return false;
   if (settings.databaseUrl)
     log.warn('no worker is running, and nothing is scored until `tribunal worker` is');
   else log.info('no worker is running, so the scheduler does the scoring itself');

@@ -88,12 +88,12 @@ test("a dead worker's calls count at their worst, and hold nothing up", async ()
 
 test('the daily limit holds a worker that was never told of it, and lets go the next day', async () => {
   const { server, worker, backfill, reaches, status, query, db } = await site();
-  await backfill('b', releases(5), [...PRICES, '--max-daily-cost', '4']);
+  await backfill('b', releases(5), [...PRICES, '--max-daily-cost', '3']);
   await worker(ROLES);
   const probes = server.probes.length;
   const outage = await until(async () => (await status('b')).stages.find((stage) => stage.outage)?.outage);
-  expect(outage).toMatch(/^the daily limit of \$4\.00.*midnight in New York/);
-  expect(billedBy([...server.probes, ...server.calls])).toBeLessThanOrEqual(4);
+  expect(outage).toMatch(/^the daily limit of \$3\.00.*midnight in New York/);
+  expect(billedBy([...server.probes, ...server.calls])).toBeLessThanOrEqual(3);
   await until(async () => {
     await query('update tribunal.ledger set day = day - 1, meter = gen_random_uuid()');
     return (await status('b')).state === 'done';

@@ -61,7 +61,7 @@ With DATABASE_URL, or beside \`tribunal serve\`, it submits and returns. Otherwi
 The same command again resumes, and adds what has been filed since.`;
 
 const NEXT_STEPS = `
-To read these verdicts in a browser:
+To read these predictions in a browser:
   npx tribunal serve --data-dir .tribunal/example --llm-model ${SMALL_MODEL} --no-finbert
 Next, your own filings and prices:
   npx tribunal run FILINGS_FOLDER --prices PRICES.csv --out results/mine
@@ -78,6 +78,17 @@ async function score(paths: string[], given: Given): Promise<void> {
   if (options.dryRun) return printEstimate(await dryRun(plan, options), options);
   const outcome = await inSession(options, (session) => carryOut(session, plan, options));
   await ('status' in outcome ? printSubmitted(outcome, options) : printResults(outcome, options));
+}
+
+/** Sets the scheduler's variables apart from the flags, since only a new run takes them. */
+function takeDeskVariables(command: Command): void {
+  const given = command.opts();
+  given.deskVariables = {};
+  for (const name of Object.keys(RunTradingSettings.shape)) {
+    if (command.getOptionValueSource(name) !== 'env') continue;
+    given.deskVariables[name] = given[name];
+    delete given[name];
+  }
 }
 
 /** It changes no limit, and makes no record for files where there is none. */
@@ -137,6 +148,7 @@ export function runCommand(): Command {
           message.replace(/argument 'input'/, '$&; name it before --prices, which takes every path after it'),
         ),
     })
+    .hook('preAction', takeDeskVariables)
     .action((paths: string[], given: Given) => score(paths, { ...given, kind: 'run' }));
   return withOptions(
     command,
@@ -180,6 +192,7 @@ export function backfillCommand(): Command {
     .description('Submits a scoring job: the filings of some firms and dates from EDGAR, or your own files.')
     .argument('[input...]', 'files or folders, as for `run`')
     .addHelpText('after', BACKFILL_EXAMPLES)
+    .hook('preAction', takeDeskVariables)
     .action(async (paths: string[], given: Given) => {
       // The firms of a config file are the scheduler's universe. Files, or firms that are typed, replace them.
       const configured = FIRM_SETTINGS.filter((name) => command.getOptionValueSource(name) !== 'cli');

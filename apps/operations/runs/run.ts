@@ -4,7 +4,7 @@ import { InputError } from '../../../core/errors.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import type { Controls } from '../../../core/report/controls.ts';
-import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { hasResidentWorker, listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import type { Joinable } from '../../../db/runs/controls.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
@@ -29,7 +29,7 @@ import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
 import { readAnalysis } from '../results/analysis.ts';
 import { fillReturns } from '../results/file-returns.ts';
 import { readControls } from '../results/read-controls.ts';
-import { keepControls, withControls } from '../results/run-controls.ts';
+import { giveControls, keepControls } from '../results/run-controls.ts';
 import { concludeRun, makeOutFolder, type RunResults } from '../results/study.ts';
 import { requireBatchApi } from './batches.ts';
 import { todayInNewYork } from './edgar-rows.ts';
@@ -93,7 +93,8 @@ async function columnsIn(
   if (!controls) return joinableIn(files);
   const rows: Joinable[] = [];
   for await (const row of joinableIn(files)) rows.push(structuredClone(row));
-  return withControls(controls, rows).rows;
+  giveControls(controls, rows);
+  return rows;
 }
 
 async function* joinableIn(files: FileRows): AsyncGenerator<Joinable> {
@@ -129,8 +130,7 @@ export async function carryOut(
   const { pipeline, progress } = session;
   const { db } = pipeline;
   if (options.batch) await requireBatchApi(agentsIn(prompts), options, session.lifetime.signal);
-  const hasWorkers =
-    Boolean(options.databaseUrl) || (await listLiveWorkers(db)).some(({ resident }) => resident);
+  const hasWorkers = Boolean(options.databaseUrl) || (await hasResidentWorker(db));
   const attended = options.kind === 'run' || (options.workers && !hasWorkers);
   // Prices and controls stay on this host, so filings that are yet to be downloaded must be waited for.
   const waits = Boolean(attended || options.wait || ((prices || controls) && !files));

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { html } from '../../../core/report/page/html.ts';
 import { childStudies, keepFitting } from '../../operations/results/child-studies.ts';
 import { KeptReports } from '../../operations/results/kept-reports.ts';
+import { KeptReviews } from '../../operations/results/kept-reviews.ts';
 import { listHoldups } from '../../operations/runs/holdups.ts';
 import type { Intake } from '../../operations/runs/intake.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
@@ -14,12 +15,14 @@ import { backfillPage } from './backfill.ts';
 import { backfillsPage } from './backfills.ts';
 import { disclosurePage } from './disclosure.ts';
 import { evaluationPage } from './evaluation.ts';
+import { firmPage } from './firm.ts';
 import { sendOutcome, sendPage } from './frame.ts';
 import { newBackfillPage } from './new-backfill.ts';
 import { emptyState, problem, sentence } from './parts.ts';
+import { predictionsDownload } from './prediction-search.ts';
+import { predictionsPage } from './predictions.ts';
 import { reviewPage } from './review.ts';
-import { verdictsDownload } from './verdict-search.ts';
-import { verdictsPage } from './verdicts.ts';
+import { todayPage } from './today.ts';
 
 export function pages(session: Session, intake: Intake, statuses: RecentStatuses): Router {
   const { pipeline, lifetime } = session;
@@ -32,10 +35,10 @@ export function pages(session: Session, intake: Intake, statuses: RecentStatuses
       if (request.method === 'GET') response.locals.holdups = await listHoldups(pipeline);
       next();
     })
-    .use(verdictsPage(pipeline), verdictsDownload(db), disclosurePage(pipeline))
+    .use(predictionsPage(pipeline), predictionsDownload(db), disclosurePage(pipeline))
     .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses))
     .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
-    .use(reviewPage(db))
+    .use(firmPage(pipeline), todayPage(db), reviewPage(new KeptReviews(db, lifetime)))
     .use(() => {
       throw new Refusal(404, 'there is no such page.');
     })
@@ -51,7 +54,7 @@ function showFailure(log: Logger): ErrorRequestHandler {
     response.status(status).removeHeader('Content-Disposition');
     if (request.method === 'POST') return sendOutcome(response, problem(message));
     const title = status === 404 ? 'Not found' : 'This page cannot be shown';
-    const advice = html`${sentence(message)} <a href="/">Go to the verdicts</a>`;
+    const advice = html`${sentence(message)} <a href="/">Go to the predictions</a>`;
     sendPage(response, { title, body: [html`<h1>${title}</h1>`, emptyState(advice)] });
   };
 }
