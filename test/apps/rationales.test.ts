@@ -26,6 +26,15 @@ test('without rationales the judgments are the same, and asking for them later c
   expect(brief.server.callCount).toBe(18);
 });
 
+test("replies are brief, but for the paper's and those that the judge reads", async () => {
+  const { server, run } = await desk();
+  const brief = () => server.calls.splice(0).map(({ body }) => 'stop' in body);
+  await run('--profile', 'paper');
+  expect(brief()).toEqual(Array(9).fill(false));
+  await run('--add-agent', 'judge');
+  expect(brief().sort()).toEqual([...Array(9).fill(false), true, true, true]);
+});
+
 test("in the paper's profile, a later reply without a label leaves the first, and is not paid for without end", async () => {
   const { server, run, csv } = await desk({ rows: releases(1) });
   await run('--profile', 'paper', ...NONE);

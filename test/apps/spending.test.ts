@@ -69,7 +69,7 @@ test('the ledger has bad replies and second tries, no refusal, and a shared call
   expect(totalOf(lines, 'calls')).toBe(14 + server.probes.length);
   expect(free.spending.estimated_calls).toBe(1);
   expect(free.spending.prompt_tokens).toBeGreaterThan(7000);
-  expect(free.spending.reply_tokens).toBeGreaterThan(100 + 200);
+  expect(free.spending.reply_tokens).toBeGreaterThan(100 + 64);
   expect((await reaches('limited', 'done')).spending.calls).toBe(3);
 });
 
@@ -88,12 +88,12 @@ test("a dead worker's calls count at their worst, and hold nothing up", async ()
 
 test('the daily limit holds a worker that was never told of it, and lets go the next day', async () => {
   const { server, worker, backfill, reaches, status, query, db } = await site();
-  await backfill('b', releases(5), [...PRICES, '--max-daily-cost', '4']);
+  await backfill('b', releases(5), [...PRICES, '--max-daily-cost', '3']);
   await worker(ROLES);
   const probes = server.probes.length;
   const outage = await until(async () => (await status('b')).stages.find((stage) => stage.outage)?.outage);
-  expect(outage).toMatch(/^the daily limit of \$4\.00.*midnight in New York/);
-  expect(billedBy([...server.probes, ...server.calls])).toBeLessThanOrEqual(4);
+  expect(outage).toMatch(/^the daily limit of \$3\.00.*midnight in New York/);
+  expect(billedBy([...server.probes, ...server.calls])).toBeLessThanOrEqual(3);
   await until(async () => {
     await query('update tribunal.ledger set day = day - 1, meter = gen_random_uuid()');
     return (await status('b')).state === 'done';

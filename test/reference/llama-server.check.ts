@@ -67,3 +67,17 @@ async function answersBehindServe(url) {
   const { fell, rose } = answers.map(({ probabilities }) => probabilities).find((each) => 'rose' in each);
   expect(Math.max(fell, rose)).toBeGreaterThan(0);
 }
+
+test('a reply that is ended early has the probabilities of the whole one', async () => {
+  const row = { id: 'one', ticker: 'ZZQA', released_at: '2024-05-02T07:00:00-04:00', text: 'Sales rose.' };
+  const judged = async (...flags) => {
+    const [{ url }, site] = [await startLlama(2048), await installation()];
+    site.write('one.jsonl', [row]);
+    const run = await site.command('run', 'one.jsonl', '--out', 'out', '--llm-url', `${url}/v1`, ...flags);
+    expect(run.code, run.stderr).toBe(0);
+    const [cells] = site.csv('out', 'judgments.csv');
+    return Object.entries(cells).filter(([name]) => /^performance_(label|confidence|p_)/.test(name));
+  };
+  // The voters' replies stay whole where a judge reads them.
+  expect(await judged()).toEqual(await judged('--add-agent', 'judge'));
+});
