@@ -14,16 +14,13 @@ interface Attempt {
 
 /** A turn is taken when it comes and never booked ahead, so a pause stops every request that is still waiting. */
 export class SharedGate implements Gate {
-  private readonly db: Queries;
-  private readonly name: string;
-  private readonly perSecond: number;
   private readonly oneAtATime = pLimit(1);
 
-  constructor(db: Queries, name: string, perSecond: number) {
-    this.db = db;
-    this.name = name;
-    this.perSecond = perSecond;
-  }
+  constructor(
+    private readonly db: Queries,
+    private readonly name: string,
+    private readonly perSecond: number,
+  ) {}
 
   /** `cost` is in the limit's own unit: one request, or a request's tokens. */
   turn(signal: AbortSignal, cost = 1): Promise<void> {

@@ -14,11 +14,7 @@ export type StoredTerms = Pick<
 
 /** The terms that each model on a server has been asked under, which all hosts share. */
 export class TermsBook {
-  private readonly db: Database;
-
-  constructor(db: Database) {
-    this.db = db;
-  }
+  constructor(private readonly db: Database) {}
 
   /** The last used first. */
   list(model: ModelSpec): Promise<StoredTerms[]> {

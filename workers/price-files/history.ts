@@ -18,16 +18,13 @@ export class History {
   /** Whether some file gives nothing by which to adjust its closes. */
   unadjusted = false;
   files = 0;
-  private readonly key: SecurityKey;
   private readonly parts: Part[] = [];
   private readonly ends: Bar[] = [];
   /** The bars that are alone in their files, in one list: a series for each would take thirty times the memory. */
   private days = new BarList();
   private readonly dayPaths: string[] = [];
 
-  constructor(key: SecurityKey) {
-    this.key = key;
-  }
+  constructor(private readonly key: SecurityKey) {}
 
   /** One file's bars, in order of date. */
   add(path: string, bars: Bar[]): void {

@@ -62,13 +62,11 @@ interface Backend {
 /** BullMQ, on Redis or on Postgres. A job holds only the ids of its tasks. */
 export class Broker {
   private readonly queues = new Map<string, Queue>();
-  private readonly backend: Backend;
-  private readonly log: Logger;
 
-  constructor(backend: Backend, log: Logger) {
-    this.backend = backend;
-    this.log = log;
-  }
+  constructor(
+    private readonly backend: Backend,
+    private readonly log: Logger,
+  ) {}
 
   get trouble(): string | null {
     return this.backend.trouble();

@@ -20,10 +20,6 @@ interface Connections {
 
 /** One process's hold on one queue: its BullMQ worker, its sweep, and its pause during an outage. */
 export class QueueConsumer {
-  readonly queue: string;
-  private readonly connections: Connections;
-  private readonly rule: StartRule;
-  private readonly tasksPerJob: number;
   private readonly closing = new AbortController();
   /** From the first failed call until the next good one. */
   private outage: string | null = null;
@@ -34,12 +30,12 @@ export class QueueConsumer {
   private finished = 0;
   private marks: { at: number; finished: number }[] = [];
 
-  constructor(connections: Connections, queue: string, rule: StartRule, tasksPerJob = 1) {
-    this.connections = connections;
-    this.queue = queue;
-    this.rule = rule;
-    this.tasksPerJob = tasksPerJob;
-  }
+  constructor(
+    private readonly connections: Connections,
+    readonly queue: string,
+    private readonly rule: StartRule,
+    private readonly tasksPerJob = 1,
+  ) {}
 
   get isTaking(): boolean {
     return (

@@ -64,8 +64,6 @@ type ServedQueue<Input, Result> = Service<Input, Result> & { consumer: QueueCons
 /** Does one stage's tasks: claims them, loads their inputs, calls the handler, and commits or hands back each. */
 export class Runner<Input, Result> {
   private readonly id = randomUUID();
-  private readonly context: RunnerContext;
-  private readonly stage: Stage<Input, Result, never>;
   private readonly rule: StartRule;
   private readonly served: ServedQueue<Input, Result>[];
   private readonly inHand = new Map<number, AbortController>();
@@ -79,13 +77,11 @@ export class Runner<Input, Result> {
   );
 
   constructor(
-    context: RunnerContext,
-    stage: Stage<Input, Result, never>,
+    private readonly context: RunnerContext,
+    private readonly stage: Stage<Input, Result, never>,
     services: Service<Input, Result>[],
   ) {
     const { tasks, tasksPerJob, gatherMs } = stage;
-    this.context = context;
-    this.stage = stage;
     this.rule = startRule('mayStart' in tasks ? tasks.mayStart : undefined);
     this.served = services.map((service) => ({
       ...service,

@@ -37,13 +37,12 @@ export class UnmetCondition extends InputError {}
 
 /** Whoever accepts the warnings asks again without `strict`, and with `inService` as the condition. */
 export class Unconfirmed extends UnmetCondition {
-  readonly warnings: string[];
-  readonly inService: number;
-
-  constructor(version: number, warnings: string[], inService: number) {
+  constructor(
+    version: number,
+    readonly warnings: string[],
+    readonly inService: number,
+  ) {
     super(`version ${version} was not promoted. ${warnings.join(' ')}`);
-    this.warnings = warnings;
-    this.inService = inService;
   }
 }
 

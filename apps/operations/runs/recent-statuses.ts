@@ -16,13 +16,10 @@ export type DatedStatus = z.infer<typeof DatedStatus>;
 
 /** Counting takes as long as a run has unfinished tasks, so those who poll a large one share the counts. */
 export class RecentStatuses {
-  private readonly db: Queries;
   private readonly latest = new LRUCache<string, DatedStatus>({ max: 500, ttl: OLDEST_MS });
   private readonly counting = new Map<string, Promise<DatedStatus>>();
 
-  constructor(db: Queries) {
-    this.db = db;
-  }
+  constructor(private readonly db: Queries) {}
 
   async fresh(run: Run): Promise<DatedStatus> {
     const as_of = new Date().toISOString();

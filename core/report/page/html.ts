@@ -10,11 +10,7 @@ const ENTITIES: Record<string, string> = {
 
 /** Only `html` and `drawing` make one, so no string can pass for markup. */
 class Markup {
-  readonly source: string;
-
-  constructor(source: string) {
-    this.source = source;
-  }
+  constructor(readonly source: string) {}
 }
 
 export type { Markup };

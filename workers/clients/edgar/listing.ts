@@ -22,13 +22,11 @@ export interface ListingOptions extends Waiting {
 
 /** One listing under way: what it has found, and what it could not read. */
 export class Listing {
-  readonly options: ListingOptions;
   private readonly retries: ListingRetries;
   private readonly found = new Map<string, ListedFiling>();
   private readonly missedByCause = new Map<string, string[]>();
 
-  constructor(options: ListingOptions) {
-    this.options = options;
+  constructor(readonly options: ListingOptions) {
     this.retries = new ListingRetries(options.signal, options);
   }
 

@@ -10,12 +10,14 @@ const NO_CREDIT = /insufficient.(?:credit|quota|balance|funds)|credit balance|ou
 /** A request that gave no usable reply. `status` is undefined when none came, and 200 when it was paid for. */
 export class RequestFailure extends Error {
   override name = 'RequestFailure';
-  readonly status: number | undefined;
   readonly retryAfterMs: number | undefined;
 
-  constructor(message: string, status?: number, retryAfter?: string | null) {
+  constructor(
+    message: string,
+    readonly status?: number,
+    retryAfter?: string | null,
+  ) {
     super(message.replace(/\.$/, ''));
-    this.status = status;
     this.retryAfterMs = retryAfterMs(retryAfter);
   }
 

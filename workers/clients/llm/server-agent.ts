@@ -67,7 +67,6 @@ export interface SettledServer {
 
 /** An agent's model on an OpenAI-compatible server, asked under terms that are already settled. */
 export class ServerAgent {
-  private readonly server: SettledServer;
   private readonly slots: LimitFunction;
   /** Other work waits here and not for the slots, so that live work gets the next that is free. */
   private readonly backlog: LimitFunction;
@@ -76,8 +75,7 @@ export class ServerAgent {
   private endsEarly = true;
   private givesMoreAlternatives = true;
 
-  constructor(server: SettledServer) {
-    this.server = server;
+  constructor(private readonly server: SettledServer) {
     this.slots = pLimit(server.concurrency);
     this.backlog = pLimit(server.concurrency);
     this.context = new SharedContext(

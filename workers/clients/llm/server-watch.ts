@@ -31,8 +31,6 @@ export interface ServerChecks {
 
 /** Stands around every call to one model, and tells a row's fault from an outage. */
 export class ServerWatch {
-  private readonly address: string;
-  private readonly checks: ServerChecks;
   private readonly lock = new SharedLock();
   /** Of each text that has failed, how often the server went down with it. */
   private readonly crashes = new LRUCache<string, number>({ max: 10_000 });
@@ -43,14 +41,13 @@ export class ServerWatch {
   private inFlight = 0;
   private lastHeardAt = performance.now();
   private slowestMs = 0;
-  /** The most that a prompt has had which was known to be whole. */
-  private charactersPerToken: number;
 
-  constructor(address: string, checks: ServerChecks, charactersPerToken: number) {
-    this.charactersPerToken = charactersPerToken;
-    this.address = address;
-    this.checks = checks;
-  }
+  constructor(
+    private readonly address: string,
+    private readonly checks: ServerChecks,
+    /** The most that a prompt has had which was known to be whole. */
+    private charactersPerToken: number,
+  ) {}
 
   /** Says so while calls have waited much longer than any took before. */
   get silence(): string | null {

@@ -3,14 +3,11 @@
  * texts as fit, in order, and always one.
  */
 export class SharedContext {
-  private capacity: number;
   private used = 0;
   private readonly waiting: { tokens: number; admit(): void }[] = [];
 
   /** Infinite until the context is known to be shared. */
-  constructor(capacity: number) {
-    this.capacity = capacity;
-  }
+  constructor(private capacity: number) {}
 
   async hold(countTokens: () => number, work: () => Promise<void>): Promise<void> {
     const tokens = this.capacity === Number.POSITIVE_INFINITY ? 0 : countTokens();
