@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isRecord } from './panel/records.ts';
+import { isRecord } from './collections.ts';
 
 /** 128 bits of SHA-256: short enough for keys and queue names, and far from any collision. */
 export function hashOf(text: string): string {

@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path';
 import type { Command, Option } from 'commander';
 import { HELP_ALL, type Meaning, meaningOf } from '../apps/cli/help.ts';
 import { BORROWED_VARIABLES } from '../apps/cli/variables.ts';
-import { groupBy } from '../core/panel/records.ts';
+import { groupBy } from '../core/collections.ts';
 
 const INTRODUCTION = `# Commands and flags
 

@@ -9,8 +9,8 @@ import { STAGES } from '../../workers/pipeline.ts';
 import { type Pipeline, Runner, type RunnerContext } from '../../workers/queue/runner.ts';
 import { SharedLock } from '../../workers/shared-lock.ts';
 import type { FetchSubmission, Host } from '../../workers/stages/host.ts';
+import type { SourceSettings } from '../runtime/settings/sources.ts';
 import type { HostModels } from './host-models.ts';
-import type { SourceOptions } from './sources.ts';
 
 /** Work that nobody pays for is cheaper to do again than to wait for. */
 const UNPAID_DRAIN_MS = 3000;
@@ -31,7 +31,7 @@ export async function startRoles(
   pipeline: Pipeline,
   roles: string[],
   { agents, tone }: HostModels,
-  options: SourceOptions,
+  options: SourceSettings,
 ): Promise<{ stop(drainMs?: number): Promise<void> }> {
   const { db } = pipeline;
   const closers: (() => Promise<void>)[] = [];
@@ -74,7 +74,7 @@ export async function startRoles(
 }
 
 /** A host without a contact address still serves its other roles, and says why it downloads nothing. */
-async function submissionFetcher(db: Queries, options: SourceOptions): Promise<FetchSubmission> {
+async function submissionFetcher(db: Queries, options: SourceSettings): Promise<FetchSubmission> {
   try {
     const edgar = (await import('./sources.ts')).openEdgar(db, options);
     return (filing, signal) => edgar.submission(filing, signal);

@@ -6,8 +6,6 @@ import { type ProviderName, REQUESTS_PER_SECOND } from '../../workers/clients/pr
 import { openProvider, type PriceProvider } from '../../workers/clients/prices/provider.ts';
 import type { SourceSettings } from '../runtime/settings/sources.ts';
 
-export type SourceOptions = SourceSettings;
-
 /** Without a record there are no workers to share a rate with. */
 function gateOf(db: Queries | undefined, name: string, perSecond: number): Gate {
   return db ? new SharedGate(db, name, perSecond) : { turn: async () => {}, pause: async () => {} };

@@ -1,9 +1,9 @@
+import { recordOf } from '../collections.ts';
 import { InputError } from '../errors.ts';
 import { type Move, metricsOf } from '../evaluation/metrics.ts';
 import { agentsOfRows, type Extras } from '../evaluation/scored-row.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { unlessPapers } from '../panel/panel.ts';
-import { recordOf } from '../panel/records.ts';
 import { type Aggregator, type AggregatorMethod, extraOf, FEATURES, methodOf } from './aggregator.ts';
 import { callsOf, designOf, inputColumns } from './design.ts';
 import { fitLogistic, logLoss, scoresOf, sigmoid } from './logistic.ts';

@@ -1,4 +1,4 @@
-import { recordOf } from '../panel/records.ts';
+import { recordOf } from '../collections.ts';
 import { counted } from '../report/numbers.ts';
 import { noVerdict, onSharedRows, type SetupComparison, type Side, whyNoVerdict } from './compare.ts';
 import { type Calls, type Difference, differencesOf } from './estimate.ts';

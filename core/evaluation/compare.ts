@@ -1,6 +1,6 @@
 import { methodOf } from '../aggregator/aggregator.ts';
+import { recordOf } from '../collections.ts';
 import { InputError } from '../errors.ts';
-import { recordOf } from '../panel/records.ts';
 import { counted, range, signedFigure } from '../report/numbers.ts';
 import { type Calls, type Difference, differencesOf, whereCalled } from './estimate.ts';
 import type { Evaluation } from './evaluation.ts';

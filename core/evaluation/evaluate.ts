@@ -3,9 +3,9 @@ import { callsOf } from '../aggregator/design.ts';
 import { predict } from '../aggregator/predict.ts';
 import type { Training } from '../aggregator/train.ts';
 import { labelOf, majorityVote, viewsIn } from '../aggregator/votes.ts';
+import { recordOf } from '../collections.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { agentsIn, memberOf, panelOf, unlessPapers } from '../panel/panel.ts';
-import { recordOf } from '../panel/records.ts';
 import type { SettledPosition } from './backtest.ts';
 import { type Calls, estimatesOf } from './estimate.ts';
 import type {

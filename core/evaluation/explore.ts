@@ -1,8 +1,8 @@
 import { type Aggregator, methodOf } from '../aggregator/aggregator.ts';
 import { callsOf, probabilitiesOf } from '../aggregator/design.ts';
 import { trainCombinedAggregator, trainProbabilityAggregator } from '../aggregator/train.ts';
+import { entriesOf, recordOf } from '../collections.ts';
 import type { Agent } from '../judgment/judgment.ts';
-import { entriesOf, recordOf } from '../panel/records.ts';
 import { backtestOf, type SettledPosition } from './backtest.ts';
 import {
   type Calls,

@@ -1,6 +1,6 @@
+import { recordOf } from '../collections.ts';
 import { InputError } from '../errors.ts';
 import type { Agent, Panel } from '../judgment/judgment.ts';
-import { recordOf } from './records.ts';
 
 /** The paper's agents. Their order breaks ties in the features, so it is part of the method. */
 export const PAPER_AGENTS = ['performance', 'guidance', 'risk'] as const;

@@ -1,3 +1,4 @@
+import { recordOf } from '../collections.ts';
 import {
   type Agent,
   type Judgment,
@@ -9,7 +10,6 @@ import {
 } from '../judgment/judgment.ts';
 import { type AgentKind, agentsOf, kindOf, type Setup } from '../setup.ts';
 import { memberOf, PAPER_AGENTS } from './panel.ts';
-import { recordOf } from './records.ts';
 
 /** What a reader of results must know of an agent. */
 export interface Panelist {

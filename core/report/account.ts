@@ -1,9 +1,9 @@
 import { hasView } from '../aggregator/votes.ts';
+import { entriesOf, groupBy, recordOf } from '../collections.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
 import { type ScoredRow, whyUnlabelled } from '../evaluation/scored-row.ts';
 import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
 import type { UnlabelledReason } from '../market/target.ts';
-import { entriesOf, recordOf } from '../panel/records.ts';
 import { agentsOfKind } from '../setup.ts';
 import { type RunFacts, UNSCORED_STATES, type UnscoredRow, type UnscoredState } from './run-facts.ts';
 
@@ -77,12 +77,10 @@ function agentsWithoutView({ judgments, baselines = {}, extras }: ScoredRow, mea
 }
 
 function groupByReason(unscored: UnscoredRow[], state: UnscoredState): ReasonGroup[] {
-  const groups = new Map<string, ReasonGroup>();
-  for (const { origin, problem: reason } of unscored.filter((row) => row.state === state)) {
-    const group = groups.get(reason) ?? { state, reason, n: 0, origins: [] };
-    groups.set(reason, group);
-    group.n += 1;
-    if (group.origins.length < ORIGINS_PER_REASON) group.origins.push(origin);
-  }
-  return [...groups.values()].sort((a, b) => b.n - a.n || (a.reason < b.reason ? -1 : 1));
+  const inState = unscored.filter((row) => row.state === state);
+  const groups = [...groupBy(inState, ({ problem }) => problem)].map(([reason, rows]) => {
+    const origins = rows.slice(0, ORIGINS_PER_REASON).map(({ origin }) => origin);
+    return { state, reason, n: rows.length, origins };
+  });
+  return groups.sort((a, b) => b.n - a.n || (a.reason < b.reason ? -1 : 1));
 }

@@ -1,4 +1,5 @@
 import { AGGREGATORS } from '../aggregator/aggregator.ts';
+import { entriesOf } from '../collections.ts';
 import { MIN_DAYS } from '../evaluation/bootstrap.ts';
 import type { Estimate, Finding } from '../evaluation/estimate.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
@@ -6,7 +7,6 @@ import type { Performance } from '../evaluation/portfolio.ts';
 import { rulesOf } from '../evaluation/settings.ts';
 import { TARGET_FORMS } from '../evaluation/targets.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
-import { entriesOf } from '../panel/records.ts';
 import { methodName } from './names.ts';
 import {
   accuracyRange,

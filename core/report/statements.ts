@@ -1,10 +1,10 @@
 import { labelOf } from '../aggregator/votes.ts';
+import { entriesOf } from '../collections.ts';
 import { FLAGS } from '../disclosure/disclosure.ts';
 import { agentsOfRows, type ScoredRow } from '../evaluation/scored-row.ts';
 import { LABELS } from '../judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../market/target.ts';
 import { memberOf } from '../panel/panel.ts';
-import { entriesOf } from '../panel/records.ts';
 import { agentsOf, agentsOfKind, type Setup } from '../setup.ts';
 import { type Account, type ReasonGroup, tally } from './account.ts';
 import { SOURCE_MEANINGS, toneName } from './names.ts';

@@ -1,10 +1,10 @@
+import { entriesOf } from '../collections.ts';
 import type { Estimate } from '../evaluation/estimate.ts';
 import type { Evaluation, FittedAggregator, GroupResult, MethodTable } from '../evaluation/evaluation.ts';
 import type { Regime } from '../evaluation/groups.ts';
 import { PARTS } from '../evaluation/split.ts';
 import { type Baseline, type Method, RIVALS } from '../evaluation/trial.ts';
 import { PAPER_AGENTS } from '../panel/panel.ts';
-import { entriesOf } from '../panel/records.ts';
 import { methodName, PART_NAMES, PATTERN_NAMES, regimeNames, toneName } from './names.ts';
 import { accuracyRange, count, counted, figure, range, signedDecimal, signedFigure } from './numbers.ts';
 import { printable } from './printable.ts';

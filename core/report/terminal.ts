@@ -1,11 +1,11 @@
 import Grid from 'cli-table3';
+import { entriesOf } from '../collections.ts';
 import type { SetupComparison } from '../evaluation/compare.ts';
 import type { ManyComparison } from '../evaluation/compare-many.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import type { ScoredRow } from '../evaluation/scored-row.ts';
 import { whyUntrainable } from '../evaluation/shortfalls.ts';
 import { splitByDate } from '../evaluation/split.ts';
-import { entriesOf } from '../panel/records.ts';
 import { accountOf } from './account.ts';
 import { exploratoryBlocks } from './exploratory-blocks.ts';
 import { methodName } from './names.ts';

@@ -1,5 +1,5 @@
+import { entriesOf } from '../collections.ts';
 import { BEFORE_OPEN } from '../market/time.ts';
-import { entriesOf } from '../panel/records.ts';
 import { NO_TRADE_REASONS, type NotTraded } from '../trading/positions.ts';
 import type { TradingRules } from '../trading/rules.ts';
 import { count, counted } from './numbers.ts';

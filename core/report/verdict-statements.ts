@@ -1,7 +1,7 @@
 import type { AggregatorMethod } from '../aggregator/aggregator.ts';
+import { entriesOf } from '../collections.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { memberOf } from '../panel/panel.ts';
-import { entriesOf } from '../panel/records.ts';
 import { agentsOf } from '../setup.ts';
 import { methodName } from './names.ts';
 import { count, counted } from './numbers.ts';

@@ -1,8 +1,8 @@
+import { entriesOf, recordOf } from '../collections.ts';
 import { type Drift, FITTED_SCORE, type ScoreDrift } from '../evaluation/drift.ts';
 import type { RowWindows } from '../market/abnormal-returns.ts';
 import { CONTROLS, type WindowPlan, windowColumnNames, windowName } from '../market/event-windows.ts';
 import { UNLABELLED_REASONS } from '../market/target.ts';
-import { entriesOf, recordOf } from '../panel/records.ts';
 import { count, counted, range, signedPercent } from './numbers.ts';
 import type { WindowFacts } from './run-facts.ts';
 import type { Table } from './tables.ts';

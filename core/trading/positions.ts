@@ -13,9 +13,9 @@
 import { type Aggregator, type Extras, thresholdOf } from '../aggregator/aggregator.ts';
 import { predict } from '../aggregator/predict.ts';
 import { type Opinions, ROUNDING_ERROR, viewsIn } from '../aggregator/votes.ts';
+import { recordOf } from '../collections.ts';
 import type { Flag } from '../disclosure/disclosure.ts';
 import { knownAt, returnDates } from '../market/returns.ts';
-import { recordOf } from '../panel/records.ts';
 import { cutOffOf, openOf, type TradingRules } from './rules.ts';
 
 /** Of several that hold for a row, the first is given. Each follows a count of rows. */

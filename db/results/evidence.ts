@@ -1,4 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
+import { chunksOf } from '../../core/collections.ts';
 import type { Cut } from '../../core/disclosure/disclosure.ts';
 import type { Panel, Reply } from '../../core/judgment/judgment.ts';
 import { array, type Queries, rowsOf } from '../database.ts';
@@ -33,8 +34,7 @@ export async function* withEvidence<Row extends { disclosure: number }, Part ext
   parts: Part[],
 ): AsyncGenerator<[Row, Pick<Evidence, Part>]> {
   const columns = parts.map((part) => PARTS[part]);
-  for (let start = 0; start < rows.length; start += PAGE_ROWS) {
-    const page = rows.slice(start, start + PAGE_ROWS);
+  for (const page of chunksOf(rows, PAGE_ROWS)) {
     const ids = page.map((row) => row.disclosure);
     const found = await rowsOf<Pick<Evidence, Part>>(
       db,

@@ -1,4 +1,5 @@
 import { and, eq, sql } from 'drizzle-orm';
+import { chunksOf } from '../../core/collections.ts';
 import { dateOfDay, dayNumber, epochDayOf } from '../../core/market/calendar.ts';
 import { type DailySeries, endOf, NO_DAYS, withGapsFilled } from '../../core/market/daily-series.ts';
 import { array, type Queries } from '../database.ts';
@@ -16,8 +17,8 @@ export async function loadDailyReturns(
   securities: string[],
 ): Promise<Map<string, DailySeries>> {
   const found = new Map<string, DailySeries>();
-  for (let start = 0; start < securities.length; start += SECURITIES_PER_QUERY) {
-    const asked = array(securities.slice(start, start + SECURITIES_PER_QUERY), 'text');
+  for (const batch of chunksOf(securities, SECURITIES_PER_QUERY)) {
+    const asked = array(batch, 'text');
     const rows = await db
       .select()
       .from(dailyReturns)
@@ -35,8 +36,7 @@ export async function mergeDailyReturns(
   replace: boolean,
 ): Promise<void> {
   const securities = [...offered.keys()];
-  for (let start = 0; start < securities.length; start += SECURITIES_PER_QUERY) {
-    const batch = securities.slice(start, start + SECURITIES_PER_QUERY);
+  for (const batch of chunksOf(securities, SECURITIES_PER_QUERY)) {
     const stored = await loadDailyReturns(tx, run, batch);
     const rows = batch.flatMap((security) => {
       const [old = NO_DAYS, fresh = NO_DAYS] = [stored.get(security), offered.get(security)];

@@ -6,8 +6,6 @@ import { causeOf } from '../tables/file-content.ts';
 import { type ListedFile, listFiles } from '../tables/list-files.ts';
 import { InputSettings } from './input-settings.ts';
 
-export type InputFile = ListedFile;
-
 /** Raise it with any change to what the same files and settings yield. */
 const READER_VERSION = 2;
 /** So that one is hashed while others are read. */
@@ -16,7 +14,7 @@ const FILES_AT_A_TIME = 8;
 const EXTRACTED_COPY = /^(?:primary-document|filing-details)\.\w+$/;
 
 /** Every file to read, in a stable order. `skip` names files and folders to leave out of folders. */
-export async function listInputs(paths: string[], skip: string[] = []): Promise<InputFile[]> {
+export async function listInputs(paths: string[], skip: string[] = []): Promise<ListedFile[]> {
   const files = await listFiles(paths, skip);
   const listed = new Set(files.map((file) => file.path));
   return files.filter(({ path }) => {
@@ -32,7 +30,7 @@ export async function listInputs(paths: string[], skip: string[] = []): Promise<
  * Changes whenever reading these files with these settings could yield something else. Other settings do not count.
  * Gives this version's fingerprint, and then that of each earlier one.
  */
-export async function fingerprintInputs(files: InputFile[], settings: InputSettings): Promise<string[]> {
+export async function fingerprintInputs(files: ListedFile[], settings: InputSettings): Promise<string[]> {
   const names = InputSettings.keyof().options;
   const ofInput = Object.fromEntries(names.map((name) => [name, settings[name]]));
   const hashes = await contentHashes(files);

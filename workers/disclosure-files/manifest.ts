@@ -3,12 +3,12 @@ import { basename, dirname, resolve, sep } from 'node:path';
 import type { Problem } from '../../core/disclosure/disclosure.ts';
 import { InputError } from '../../core/errors.ts';
 import { quoted } from '../../core/quoted.ts';
+import type { ListedFile } from '../tables/list-files.ts';
 import { attempt, readTable, unusable } from '../tables/read-table.ts';
 import { detailsIn, disclosureTable, untimedDetailsIn } from './detail-columns.ts';
 import type { Details } from './details.ts';
 import type { DisclosureRow } from './disclosure-headers.ts';
 import type { ReadSettings } from './input-settings.ts';
-import type { InputFile } from './list-inputs.ts';
 
 const MANIFEST_NAME = /^manifest\.(?:csv|tsv|xlsx|jsonl?|parquet)(?:\.gz)?$/i;
 
@@ -23,7 +23,7 @@ interface Manifests {
 }
 
 /** Reads `--manifest`, or else every input file that is called `manifest`. */
-export async function readManifests(files: InputFile[], settings: ReadSettings): Promise<Manifests> {
+export async function readManifests(files: ListedFile[], settings: ReadSettings): Promise<Manifests> {
   const paths = files.map((file) => file.path);
   const manifests: Manifests = { entries: new Map(), strays: new Map() };
   const own = settings.manifest

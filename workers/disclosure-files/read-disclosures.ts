@@ -5,6 +5,7 @@ import { refuseErrorPage } from '../../core/disclosure/error-page.ts';
 import { isSubmission, readSubmission } from '../../core/disclosure/submission.ts';
 import { InputError } from '../../core/errors.ts';
 import { causeOf, extensionOf, readBytes, readHead, readText } from '../tables/file-content.ts';
+import type { ListedFile } from '../tables/list-files.ts';
 import { refuseUnreadFormat } from '../tables/open-table.ts';
 import { readTable } from '../tables/read-table.ts';
 import { checkTableSettings } from '../tables/table-settings.ts';
@@ -12,7 +13,6 @@ import { disclosureTable } from './detail-columns.ts';
 import { type Details, datedReturn, detailsInSettings, disclosureOf, type InputContext } from './details.ts';
 import { filingOf, folderTickerOf } from './filing.ts';
 import type { ReadSettings } from './input-settings.ts';
-import type { InputFile } from './list-inputs.ts';
 import { type ManifestEntry, readManifests } from './manifest.ts';
 import { isPdf, readPdf } from './pdf.ts';
 import { disclosuresInTable, sourceOf } from './rows.ts';
@@ -31,9 +31,9 @@ interface Opened {
  * A wrong flag, manifest or map throws an InputError before the first.
  */
 export async function* readDisclosures(
-  files: InputFile[],
+  files: ListedFile[],
   settings: ReadSettings,
-  onFileDone?: (file: InputFile) => void,
+  onFileDone?: (file: ListedFile) => void,
 ): AsyncIterable<Found> {
   checkTableSettings(settings);
   const context: InputContext = {
@@ -44,14 +44,14 @@ export async function* readDisclosures(
   };
   const { entries, strays } = await readManifests(files, settings);
   for (const problems of strays.values()) yield* problems;
-  async function* rowsOf({ path, problem }: InputFile): AsyncGenerator<Found> {
+  async function* rowsOf({ path, problem }: ListedFile): AsyncGenerator<Found> {
     const absolute = resolve(path);
     if (problem) yield { origin: path, problem };
     else if (!strays.has(absolute) && absolute !== (settings.tickerMap && resolve(settings.tickerMap)))
       yield* readFile(path, entries.get(absolute), context);
   }
   // The next small files are opened while this one is used, so that the disk is not waited for.
-  const opened = new Map<InputFile, Opened>();
+  const opened = new Map<ListedFile, Opened>();
   try {
     for (const [at, file] of files.entries()) {
       const soon = files.slice(at + 1, at + FILES_AHEAD).filter(({ bytes }) => bytes < SMALL_FILE_BYTES);

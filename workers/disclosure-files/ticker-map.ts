@@ -1,5 +1,5 @@
+import { groupBy } from '../../core/collections.ts';
 import { mayBeCommonStock, sameTicker, tickerKey } from '../../core/market/ticker.ts';
-import { groupBy } from '../../core/panel/records.ts';
 import { readTable, readWholeTable } from '../tables/read-table.ts';
 import { identifierIn, TICKER_HEADERS, tickerIn } from '../tables/security-cells.ts';
 import type { TableRow } from '../tables/table-row.ts';

@@ -1,6 +1,6 @@
+import { isRecord } from '../../core/collections.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { keyOf } from '../../core/header-key.ts';
-import { isRecord } from '../../core/panel/records.ts';
 import { quoted } from '../../core/quoted.ts';
 import { LIMITS } from './limits.ts';
 import { type Batches, checkRowSize, type Place, type RawRow } from './raw-row.ts';

@@ -1,10 +1,10 @@
+import { groupBy } from '../../../core/collections.ts';
 import { explain } from '../../../core/errors.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
 import { departuresOfTerms, type Terms, TOPICS } from '../../../core/judgment/terms.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
 import { ADDED, servedAs } from '../../../core/panel/agent-names.ts';
 import { agentsIn, memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
-import { groupBy } from '../../../core/panel/records.ts';
 import { chooseDevice } from '../../../workers/inference/choose-device.ts';
 import type { HostOptions } from '../../../workers/inference/host-options.ts';
 import { ModelProcess } from '../../../workers/inference/process/model-process.ts';

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { chunksOf } from '../../../core/collections.ts';
 import { dayNumber } from '../../../core/market/calendar.ts';
 import {
   type DailySeries,
@@ -131,8 +132,7 @@ function store(db: Database, run: Run, { rows, daily, replace, refits }: Change)
     await storeOutcomes(tx, run.id, { rows: [], benchmark: null, daily }, replace);
     for (const benchmark of new Set(rows.map((row) => row.benchmark))) {
       const group = rows.filter((row) => row.benchmark === benchmark);
-      for (let start = 0; start < group.length; start += ROWS_PER_WRITE) {
-        const batch = group.slice(start, start + ROWS_PER_WRITE);
+      for (const batch of chunksOf(group, ROWS_PER_WRITE)) {
         await storeOutcomes(tx, run.id, { rows: batch, benchmark, daily: new Map() }, replace);
       }
     }

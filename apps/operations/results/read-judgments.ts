@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { recordOf } from '../../../core/collections.ts';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
@@ -9,7 +10,6 @@ import { type Settings, settingsFrom } from '../../../core/evaluation/settings.t
 import { RIVALS } from '../../../core/evaluation/trial.ts';
 import { type Agent, LABELS } from '../../../core/judgment/judgment.ts';
 import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
-import { recordOf } from '../../../core/panel/records.ts';
 import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
 import type { AgentKind } from '../../../core/setup.ts';

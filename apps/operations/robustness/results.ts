@@ -1,4 +1,4 @@
-import { recordOf } from '../../../core/panel/records.ts';
+import { recordOf } from '../../../core/collections.ts';
 import type { Column } from '../../../core/report/columns.ts';
 import {
   type CallsByVersion,

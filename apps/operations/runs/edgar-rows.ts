@@ -1,3 +1,4 @@
+import { chunksOf } from '../../../core/collections.ts';
 import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { dateInNewYork } from '../../../core/market/time.ts';
@@ -165,8 +166,8 @@ export async function importFilings(
 ): Promise<void> {
   const [filingRules = null] = await storeTexts(db, [JSON.stringify(rules)]);
   await updateRun(db, run.id, { filingRules, imported: false });
-  for (let start = 0; start < filings.length; start += BATCH_FILINGS)
-    await inTransaction(db, (tx) => addFilings(tx, run, filings.slice(start, start + BATCH_FILINGS)));
+  for (const batch of chunksOf(filings, BATCH_FILINGS))
+    await inTransaction(db, (tx) => addFilings(tx, run, batch));
   await updateRun(db, run.id, { gaps, imported: true });
 }
 

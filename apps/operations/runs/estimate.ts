@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { average } from '../../../core/aggregator/scaler.ts';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
 import type { Found, Problem } from '../../../core/disclosure/disclosure.ts';
 import { leftOut, whyEmpty, whyRepeated } from '../../../core/disclosure/left-out.ts';
@@ -169,19 +170,15 @@ async function workloadOfFilings(
     const lengths = TYPICAL_TOKENS[items?.includes('2.02') ? 'earnings' : 'other'];
     const cut = {
       calls: 1,
-      tokens: mean(lengths.map((tokens) => Math.min(tokens, budget))),
+      tokens: average(lengths.map((tokens) => Math.min(tokens, budget))),
       mostTokens: budget,
     };
-    const calls = mean(lengths.map((tokens) => Math.ceil(tokens / budget)));
+    const calls = average(lengths.map((tokens) => Math.ceil(tokens / budget)));
     // A filing has none of a call's parts.
-    const whole = { calls, tokens: mean(lengths), mostTokens: Math.max(...lengths) };
+    const whole = { calls, tokens: average(lengths), mostTokens: Math.max(...lengths) };
     addText(workload, prompts, { cut, whole }, stored.has(accession) ? answered.get(accession) : []);
   }
   return workload;
-}
-
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
 /** Reads the files. It calls no model. Without a record, nothing is stored yet. */

@@ -3,12 +3,9 @@ import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { type Pilot, sampleAcross } from '../../../core/sample.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
-import {
-  fingerprintInputs,
-  type InputFile,
-  listInputs,
-} from '../../../workers/disclosure-files/list-inputs.ts';
+import { fingerprintInputs, listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
+import type { ListedFile } from '../../../workers/tables/list-files.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import { importRows } from './import.ts';
@@ -41,10 +38,13 @@ export async function openFiles(
   };
 }
 
-export function fileRows({ pipeline, progress, lifetime }: Session, { read, ...files }: FileRows): Rows {
+export function fileRows(
+  { pipeline, progress, lifetime }: Session,
+  { read, inputs, earlierInputs }: FileRows,
+): Rows {
   return {
-    inputs: files.inputs,
-    earlierInputs: files.earlierInputs,
+    inputs,
+    earlierInputs,
     async load(run) {
       if (!run.imported) await importRows(pipeline, run.id, read(progress), lifetime.signal);
     },
@@ -52,7 +52,7 @@ export function fileRows({ pipeline, progress, lifetime }: Session, { read, ...f
 }
 
 /** Reads up to the first usable row, so that input with none is refused before a model downloads. */
-async function refuseUnreadable(files: InputFile[], options: InputSettings): Promise<void> {
+async function refuseUnreadable(files: ListedFile[], options: InputSettings): Promise<void> {
   let first: string | undefined;
   for await (const row of readDisclosures(files, options)) {
     if ('disclosure' in row) return;
@@ -62,7 +62,7 @@ async function refuseUnreadable(files: InputFile[], options: InputSettings): Pro
 }
 
 async function* readWithProgress(
-  files: InputFile[],
+  files: ListedFile[],
   options: InputSettings,
   progress: Progress,
 ): AsyncIterable<Found> {
@@ -86,7 +86,7 @@ async function* readWithProgress(
 
 /** Two passes, so that no text is held. Rows that cannot be read are all kept, to be reported. */
 async function* readSample(
-  files: InputFile[],
+  files: ListedFile[],
   options: InputSettings,
   pilot: Pilot,
   progress: Progress,

@@ -1,3 +1,4 @@
+import { chunksOf } from '../../../core/collections.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Setup } from '../../../core/setup.ts';
 import type { Database, Queries } from '../../../db/database.ts';
@@ -138,8 +139,6 @@ async function reopen(
   change: (tx: Queries, batch: number[]) => Promise<void>,
 ): Promise<void> {
   const specs = new Specs();
-  for (let start = 0; start < disclosures.length; start += ROWS_PER_COMMIT) {
-    const batch = disclosures.slice(start, start + ROWS_PER_COMMIT);
+  for (const batch of chunksOf(disclosures, ROWS_PER_COMMIT))
     await advanceInRecord({ db, specs }, batch, (tx) => change(tx, batch));
-  }
 }

@@ -1,3 +1,4 @@
+import { chunksOf } from '../../../core/collections.ts';
 import { InputError } from '../../../core/errors.ts';
 import { dictionaryTone } from '../../../core/evaluation/dictionary.ts';
 import { type Answer, LABELS } from '../../../core/judgment/judgment.ts';
@@ -124,8 +125,8 @@ export async function classifyRows(
   { progress, lifetime }: Pick<ToneTools, 'progress' | 'lifetime'>,
 ): Promise<Piece[][]> {
   const classified: Piece[][] = [];
-  for (let start = 0; start < texts.length; start += ROWS_PER_CALL) {
-    classified.push(...(await model.classify(texts.slice(start, start + ROWS_PER_CALL), lifetime.signal)));
+  for (const batch of chunksOf(texts, ROWS_PER_CALL)) {
+    classified.push(...(await model.classify(batch, lifetime.signal)));
     if (texts.length > ROWS_PER_CALL)
       progress.update({ label: 'rows', done: classified.length, total: texts.length });
   }

@@ -1,7 +1,7 @@
 import { mkdir, readdir } from 'node:fs/promises';
+import { groupBy } from '../../../core/collections.ts';
 import { InputError } from '../../../core/errors.ts';
 import { hashOf } from '../../../core/hash.ts';
-import { groupBy } from '../../../core/panel/records.ts';
 import { quoted } from '../../../core/quoted.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
 import { saveClassifier } from '../../../workers/inference/checkpoints/save-classifier.ts';

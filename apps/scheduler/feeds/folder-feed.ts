@@ -8,10 +8,11 @@ import type { Queries } from '../../../db/database.ts';
 import { findRoundMembers, loadFileStamps, type Round, storeFileStamps } from '../../../db/live/rounds.ts';
 import { findPromoted, sourcesOf } from '../../../db/results/aggregators.ts';
 import { storeDisclosures } from '../../../db/runs/disclosures.ts';
-import { type InputFile, listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
+import { listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import { pause } from '../../../workers/repeat.ts';
 import { causeOf } from '../../../workers/tables/file-content.ts';
+import type { ListedFile } from '../../../workers/tables/list-files.ts';
 import { batches, importRows, unlessUnservable } from '../../operations/runs/import.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { SchedulerSettings } from '../../runtime/settings/services.ts';
@@ -113,7 +114,7 @@ async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator
 // What browsers and transfer programs call a file until it is whole. Hidden files are never listed.
 const UNFINISHED = /\.(?:part|partial|filepart|tmp|temp|crdownload|download)$/i;
 
-export interface WatchedFile extends InputFile {
+export interface WatchedFile extends ListedFile {
   /** Changes whenever the file does. */
   stamp: string;
   settled: boolean;

@@ -105,7 +105,7 @@ function columnsFor(roster: Roster): Column<PredictedRow>[] {
 
 /** A failure midway breaks the connection, so that a part never passes for the whole. The second address is that of 0.1.0. */
 export function predictionsDownload(db: Queries): Router {
-  return Router().get(['/predictions.csv', '/verdicts.csv'], async (request, response) => {
+  return Router().get('/verdicts.csv', async (request, response) => {
     const search = await searchOf(db, queryOf(request, PredictionQuery));
     response.set('Cache-Control', 'no-store').attachment('predictions.csv');
     await pipeline(

@@ -60,7 +60,7 @@ export function predictionsPage(pipeline: Pipeline): Router {
 
 function heading({ cursor: _, ...given }: Given, scope: Markup, isValid: boolean): Markup {
   return html`<div class="heading"><div><h1>Predictions</h1><p class="faint">${scope}</p></div>
-${isValid && html`<a class="button" href="${pathWith('/predictions.csv', given)}">Download CSV</a>`}</div>`;
+${isValid && html`<a class="button" href="${pathWith('/verdicts.csv', given)}">Download CSV</a>`}</div>`;
 }
 
 function filters(given: Given & { run: string }, runs: Run[], roster: Roster): Markup {

@@ -1,12 +1,12 @@
 import { Router } from 'express';
 import { z } from 'zod';
+import { recordOf } from '../../../core/collections.ts';
 import {
   closingTime,
   isInCalendar,
   nextTradingDay,
   previousTradingDay,
 } from '../../../core/market/calendar.ts';
-import { recordOf } from '../../../core/panel/records.ts';
 import { answerOf } from '../../../core/panel/roster.ts';
 import { agentName } from '../../../core/report/names.ts';
 import { count, counted, figure } from '../../../core/report/numbers.ts';

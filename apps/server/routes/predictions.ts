@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { AGGREGATORS } from '../../../core/aggregator/aggregator.ts';
+import { recordOf } from '../../../core/collections.ts';
 import { PARTS } from '../../../core/evaluation/split.ts';
 import { windowCells } from '../../../core/market/abnormal-returns.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
-import { recordOf } from '../../../core/panel/records.ts';
 import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
 import { forecastOf } from '../../../core/report/columns.ts';
 import type { Queries } from '../../../db/database.ts';

@@ -2,9 +2,9 @@ import { dot, line, lineY, type PlotOptions, plot, ruleX, ruleY } from '@observa
 // The same library as one file, which loads in a third of the time.
 import { parseHTML } from 'linkedom/worker';
 import type { AggregatorMethod } from '../../aggregator/aggregator.ts';
+import { entriesOf } from '../../collections.ts';
 import type { Estimate } from '../../evaluation/estimate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
-import { entriesOf } from '../../panel/records.ts';
 import { methodName } from '../names.ts';
 import { count, counted } from '../numbers.ts';
 import { regimeNamesOf } from '../tables.ts';

@@ -91,7 +91,7 @@ async function takesAnyAddress(page, { url, text }) {
     '/backfills',
     '/firms/ZZQA',
     `/runs/${LONG}/0`,
-    '/predictions.csv',
+    '/verdicts.csv',
   ]) {
     const method = path.endsWith('again') ? 'POST' : 'GET';
     const reply = await fetch(`${url}${path}?run=${LONG}&fbclid=a1&utm_source=mail&ref=`, { method });

@@ -1,6 +1,7 @@
 import { fitScaler } from '../../../core/aggregator/scaler.ts';
+import { dot } from '../../../core/regression/absorb.ts';
 import { logSumExp } from '../runners/log-probabilities.ts';
-import { dot, minimise, type Objective } from './minimise.ts';
+import { minimise, type Objective } from './minimise.ts';
 
 /** Of the loss against the penalty, as scikit-learn's C. The strongest penalty comes first. */
 const GRID = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100];

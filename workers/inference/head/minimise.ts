@@ -1,3 +1,5 @@
+import { dot } from '../../../core/regression/absorb.ts';
+
 const MAX_STEPS = 500;
 /** How many of the last steps shape the next. */
 const MEMORY = 10;
@@ -46,12 +48,6 @@ function directionOf(slope: Float64Array, history: Step[], newest = history[0]):
   const share = dot(move, slope) / dot(move, change);
   const rest = directionOf(plus(slope, -share, change), older, newest);
   return plus(rest, share - dot(change, rest) / dot(move, change), move);
-}
-
-export function dot(a: Float64Array, b: Float64Array): number {
-  let sum = 0;
-  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
-  return sum;
 }
 
 function plus(base: Float64Array, factor: number, other: Float64Array): Float64Array {

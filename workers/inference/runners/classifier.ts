@@ -1,5 +1,5 @@
+import { groupBy } from '../../../core/collections.ts';
 import { wordsIn } from '../../../core/disclosure/words.ts';
-import { groupBy } from '../../../core/panel/records.ts';
 import type { Encoder } from '../architecture.ts';
 import type { BuiltGraph } from '../graphs/built-graph.ts';
 import { softmax } from './log-probabilities.ts';
