@@ -19,8 +19,7 @@ export function verdictDetails(evaluation: Evaluation): string[] {
     subsample && subsampleStatement(subsample, rows.scored),
     verdict.detail,
     verdict.n > 0 && memoryStatement(evaluation),
-    rows.scored > 0 &&
-      `Rows without a return, for want of prices: ${count(rows.unlabelled)} of ${count(rows.scored)}.`,
+    rows.scored > 0 && `Rows without a return: ${count(rows.unlabelled)} of ${count(rows.scored)}.`,
     rows.overlapping !== undefined &&
       `Rows left out of the fit, since their window reaches into the next part: ${count(rows.overlapping)}.`,
   ];

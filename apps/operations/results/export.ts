@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { InputError, rootCauseOf } from '../../../core/errors.ts';
+import { InputError } from '../../../core/errors.ts';
 import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
 import type { Database } from '../../../db/database.ts';
 import { type ExportSettings, FORMATS, type Format } from '../../runtime/settings/results.ts';
@@ -8,8 +8,8 @@ import { writeBundle } from './export-bundle.ts';
 import { rowFiles } from './export-rows.ts';
 import { latexTables, markdownTables } from './export-tables.ts';
 import { type Selection, studySelection } from './select-runs.ts';
-import { makeOutFolder, type RunResults } from './study.ts';
-import { writeWhole } from './write-results.ts';
+import type { RunResults } from './study.ts';
+import { makeOutFolder, refuseFolder, writeWhole } from './write-results.ts';
 
 /** Gives the path of everything that it wrote. An unfinished run is written too. */
 export async function exportSelection(
@@ -65,12 +65,4 @@ export async function exportEvaluation(
     'report.html': [renderFileReport(basename(resolve(source)), evaluation, remarks)],
   }).catch(refuseFolder(out));
   return resolve(out, 'report.html');
-}
-
-/** Names the system's refusal to write, and passes any other error on. */
-function refuseFolder(out: string): (error: unknown) => never {
-  return (error) => {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
-    throw new InputError(`cannot write to ${out} (${rootCauseOf(error)}); fix that or choose another --out.`);
-  };
 }

@@ -1,6 +1,4 @@
-import { access, constants, mkdir } from 'node:fs/promises';
-import { resolve } from 'node:path';
-import { InputError, rootCauseOf } from '../../../core/errors.ts';
+import { InputError } from '../../../core/errors.ts';
 import { type Drift, driftOf } from '../../../core/evaluation/drift.ts';
 import { evaluate, type Study } from '../../../core/evaluation/evaluate.ts';
 import type { Sample } from '../../../core/evaluation/split.ts';
@@ -212,17 +210,6 @@ export async function concludeRun(
   const results = await studyRuns(db, [run], { ...how, concludes: true });
   await writeResults(how.out, results);
   return results;
-}
-
-export async function makeOutFolder(folder: string): Promise<void> {
-  try {
-    await mkdir(folder, { recursive: true });
-    await access(folder, constants.W_OK);
-  } catch (error) {
-    throw new InputError(
-      `cannot write to ${resolve(folder)} (${rootCauseOf(error)}); choose another folder with --out.`,
-    );
-  }
 }
 
 async function firstShortfall(db: Database, runs: Run[]): Promise<string | null> {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { access, constants, mkdir, rename, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
 import { InputError, messageOf } from '../../../core/errors.ts';
@@ -42,19 +42,26 @@ function csvText(text: string): string | { value: string; escape_formulas: false
 export async function writeResults(outDir: string, results: Results): Promise<void> {
   // Not at the top: it brings the charting library, which most commands that import this never need.
   const { renderReport } = await import('../../../core/report/page/report.ts');
-  try {
-    await writeWhole(outDir, {
-      ...tableFiles(results, 'csv', csvChunks),
-      'positions.csv': positionsFile(results, csvChunks),
-      'evaluation.json': [evaluationJson(results)],
-      'report.html': [renderReport(results)],
-    });
-  } catch (error) {
+  await writeWhole(outDir, {
+    ...tableFiles(results, 'csv', csvChunks),
+    'positions.csv': positionsFile(results, csvChunks),
+    'evaluation.json': [evaluationJson(results)],
+    'report.html': [renderReport(results)],
+  }).catch(refuseFolder(outDir));
+}
+
+export function makeOutFolder(folder: string): Promise<void> {
+  return mkdir(folder, { recursive: true })
+    .then(() => access(folder, constants.W_OK))
+    .catch(refuseFolder(resolve(folder)));
+}
+
+/** Names the system's refusal to write, and passes any other error on. */
+export function refuseFolder(out: string): (error: unknown) => never {
+  return (error) => {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
-    throw new InputError(
-      `The results cannot be written to ${outDir} (${messageOf(error)}); fix that or choose another --out, and run again.`,
-    );
-  }
+    throw new InputError(`cannot write to ${out} (${messageOf(error)}); fix that or choose another --out.`);
+  };
 }
 
 type TableWriter<Chunk> = <Row>(columns: Column<Row>[], rows: Row[]) => Iterable<Chunk>;

@@ -36,7 +36,7 @@ import type { RobustnessSettings } from '../../runtime/settings/robustness.ts';
 import { gatherRows } from '../results/gather-rows.ts';
 import { readDictionary } from '../results/read-dictionary.ts';
 import { selectRuns } from '../results/select-runs.ts';
-import { makeOutFolder } from '../results/study.ts';
+import { makeOutFolder } from '../results/write-results.ts';
 import { patiently } from '../tone/agent.ts';
 import { keptReplies } from './kept-replies.ts';
 import { openModels } from './open-models.ts';

@@ -144,5 +144,5 @@ test('a failure while writing keeps the earlier files whole', async () => {
 test('a folder that cannot be made is named', async () => {
   const file = join(scratchFolder(), 'taken');
   writeFileSync(file, '');
-  await expect(written([], runFacts(), file)).rejects.toThrow(`cannot be written to ${file}`);
+  await expect(written([], runFacts(), file)).rejects.toThrow(`cannot write to ${file}`);
 });

@@ -199,10 +199,10 @@ async function evaluates(page, { command, folder }) {
   await checkLooks(page, ['light']);
   expect(await versions()).toEqual(Array(61).fill('1'));
 
-  await shown(page, 'for want of prices: 1 of 61');
+  await shown(page, 'without a return: 1 of 61');
   writeFileSync(join(folder, 'late.csv'), 'ticker,date,close\nZZQC,2021-05-28,100\nZZQC,2021-06-01,101');
   expect((await command('report', 'own', '--prices', 'late.csv')).code).toBe(0);
   await page.reload();
-  await shown(page, 'for want of prices: 0 of 61');
+  await shown(page, 'without a return: 0 of 61');
   expect(await versions()).toEqual(Array(61).fill('3'));
 }

@@ -217,7 +217,7 @@ async function keepsReportOpen(page, { server, write, command, text, restart }) 
   await page.goto('/evaluation?run=few');
   await shown(page, 'few is still running');
   held = false;
-  await shown(page, 'for want of prices: 0 of 10');
+  await shown(page, 'without a return: 0 of 10');
   expect(await page.getByText('still running').count()).toBe(0);
   await checkLooks(page, ['dark', 'light']);
 

@@ -83,7 +83,7 @@ describe('the report', () => {
       expect.stringMatching(/^No verdict\. 30 test rows are too few to conclude from/),
       expect.stringContaining('chosen on the development rows'),
       expect.stringContaining('--model-released'),
-      expect.stringContaining('for want of prices: 0 of 150'),
+      expect.stringContaining('without a return: 0 of 150'),
       'All is fictional.',
       'These results are incomplete: it was stopped.',
     ]);
