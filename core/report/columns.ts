@@ -205,7 +205,7 @@ export const UNSCORED_COLUMNS: Column<UnscoredRow>[] = [
   ['state', (row) => row.state],
   ['reason', (row) => row.problem],
   ['ticker', (row) => row.ticker ?? null],
-  ['date', (row) => row.date ?? null],
+  ['date', (row) => row.date ?? null, 'text'],
 ];
 
 type AgentField = 'label' | 'confidence' | 'rationale' | 'score' | 'probabilities' | 'confidence_source';

@@ -178,5 +178,6 @@ test('a new run tries again a disclosure that failed in another, and stores any 
   expect((await run()).code).toBe(0);
   const [stored] = await database.query('select rationale, replies from tribunal.answers');
   expect(stored.rationale).toBe('NUL  , half \ufffd, and a plain \\u0000.');
-  expect(JSON.parse(stored.replies[0].content).rationale).toBe(rationale);
+  // The reply was stopped at the sentence's full stop.
+  expect(JSON.parse(`${stored.replies[0].content}."}`).rationale).toBe(rationale);
 });

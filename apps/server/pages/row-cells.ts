@@ -26,7 +26,7 @@ export function formAndItems({ form, items }: PredictedRow): Markup {
 
 export function predictionCell(row: PredictedRow): Markup {
   const { up, probability } = predict(row.served.aggregator, row.judgments, row.extras);
-  const tag = row.flags.includes('no_judgment') ? 'a judgment is missing' : sampleWords(row)[0];
+  const tag = row.flags.includes('no_judgment') ? 'a judgment is missing (no_judgment)' : sampleWords(row)[0];
   return html`${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${tag}</small>`;
 }
 
