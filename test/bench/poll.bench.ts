@@ -60,7 +60,14 @@ test.each(['redis', 'embedded'])('a polled filing on %s', async (store) => {
   });
   const receiver = await startReceiver();
   const flags = ['--all-filers', '--poll', '1', '--edgar-rate', '5', '--price-provider', 'none'];
-  const { output } = site.start(['serve', '--port', '0', '--with-workers', ...flags, ...receiver.args]);
+  const { output, child, done } = site.start([
+    'serve',
+    '--port',
+    '0',
+    '--with-workers',
+    ...flags,
+    ...receiver.args,
+  ]);
   await until(() => output.stderr.includes('scheduler ready'));
   site.write('rows.jsonl', releases(ROWS));
   const submitted = await site.command('backfill', 'rows.jsonl', '--name', 'old');
@@ -78,6 +85,9 @@ test.each(['redis', 'embedded'])('a polled filing on %s', async (store) => {
     seconds.push((call.at - servedAt.get(entry.accession)) / 1000);
   }
   const { waiting } = await site.status('old');
+  // A killed server would leave its embedded Postgres writing into the folder that is then removed.
+  child.kill();
+  await done;
   seconds.sort((a, b) => a - b);
   const [median, slowest] = [seconds[seconds.length >> 1], seconds.at(-1)].map(rounded);
   report(`poll on ${store}`, { filings: seconds.length, median, slowest, backfillRowsWaiting: waiting });
