@@ -65,7 +65,9 @@ test('every format holds the rows of the result files, and the bundle reproduces
       csv(`${table}.csv`).map(Object.entries),
     );
     const typed = (name, value) =>
-      value && /(released_at|cut_off|^date|_date|_released)$/.test(name) ? new Date(value) : value;
+      value && table !== 'unscored' && /(released_at|cut_off|^date|_date|_released)$/.test(name)
+        ? new Date(value)
+        : value;
     expect(
       await parquetReadObjects({ file: await asyncBufferFromFile(join(out, `${table}.parquet`)) }),
     ).toEqual(

@@ -185,7 +185,7 @@ async function readsHostileText(page, { server }) {
 
 async function evaluates(page, { command, folder }) {
   const versions = async () =>
-    parseCsv(await (await page.request.get(new URL('/predictions.csv?run=own', page.url()).href)).text()).map(
+    parseCsv(await (await page.request.get(new URL('/verdicts.csv?run=own', page.url()).href)).text()).map(
       (row) => row.aggregator,
     );
   await link(page, 'Evaluation').click();

@@ -173,7 +173,7 @@ async function seesFirmAndCall(page, { csv }) {
 }
 
 async function asksForRationales(page, { server, text, restart, startWorkers }) {
-  const download = async () => parseCsv(await text(`/predictions.csv?run=${LONG}`));
+  const download = async () => parseCsv(await text(`/verdicts.csv?run=${LONG}`));
   const status = async () => JSON.parse(await text(`/api/runs/${LONG}`));
   const [before, { spending }, calls] = [await download(), await status(), server.callCount];
   const ask = button(page, 'Ask for the rationales');
