@@ -1,6 +1,6 @@
 import { fitScaler } from '../../../core/aggregator/scaler.ts';
 import { dot } from '../../../core/regression/absorb.ts';
-import { logSumExp } from '../runners/log-probabilities.ts';
+import { logSumExp, softmax } from '../runners/log-probabilities.ts';
 import { minimise, type Objective } from './minimise.ts';
 
 /** Of the loss against the penalty, as scikit-learn's C. The strongest penalty comes first. */
@@ -71,7 +71,7 @@ export function probabilitiesOf(head: Head, embedding: number[]): Record<string,
   const logits = head.weights.map((row, at) =>
     dot(Float64Array.of(...row, head.biases[at] as number), inputs),
   );
-  return Object.fromEntries(logSoftmax(logits).map((log, at) => [head.labels[at], Math.exp(log)]));
+  return Object.fromEntries(softmax(logits).map((probability, at) => [head.labels[at], probability]));
 }
 
 function inputsOf({ scales, shifts }: Pick<Head, 'scales' | 'shifts'>, embedding: number[]): Float64Array {
