@@ -9,7 +9,7 @@ import { exclusively } from '../file-lock.ts';
 import type { Architecture } from './architecture.ts';
 import { readNote, writeNote } from './cache-files.ts';
 import type { Checkpoint } from './checkpoints/checkpoint.ts';
-import { type BuiltGraph, GRAPH_VERSION } from './graphs/built-graph.ts';
+import { type BuiltGraph, GRAPH_VERSION, keepsCache } from './graphs/built-graph.ts';
 import { type Device, type HostOptions, isInt8, type Precision } from './host-options.ts';
 import type { GraphOrder, Measured } from './process/build-graph.ts';
 import type { ModelProcess } from './process/model-process.ts';
@@ -41,7 +41,8 @@ export async function cachedGraph<A extends Architecture>(
   options: HostOptions,
 ): Promise<BuiltGraph<A>> {
   const { checkpoint, revision, architecture, tokenizerFiles, weightFiles, device, requireRoom } = source;
-  const home = join(options.cacheDir, 'graphs', hashOfValue([GRAPH_VERSION, revision, architecture]));
+  const form = keepsCache(source) ? ['keeps its cache'] : [];
+  const home = join(options.cacheDir, 'graphs', hashOfValue([GRAPH_VERSION, revision, architecture, ...form]));
   const drafts = join(home, 'drafts');
   const trials = trialsFor(architecture, device, source.recorded);
   let measuring: Promise<Measured> | undefined;

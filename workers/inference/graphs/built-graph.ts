@@ -1,4 +1,4 @@
-import type { Architecture } from '../architecture.ts';
+import type { Architecture, Decoder } from '../architecture.ts';
 import type { Device, Precision } from '../host-options.ts';
 
 export const GRAPH_FILE = 'model.onnx';
@@ -14,4 +14,14 @@ export interface BuiltGraph<A extends Architecture = Architecture> {
   architecture: A;
   device: Device;
   precision: Precision;
+}
+
+/** Whether a decoder's key-value cache stays on its device between passes. Node's runtime offers that only for WebGPU. */
+export function keepsCache({ architecture, device }: Pick<BuiltGraph, 'architecture' | 'device'>): boolean {
+  return architecture.kind === 'decoder' && device === 'webgpu';
+}
+
+/** The outputs that make up a decoder's cache. Each has an input, with `past_` before its name. */
+export function cacheNames({ layers }: Decoder): string[] {
+  return Array.from({ length: layers }, (_, layer) => [`keys_${layer}`, `values_${layer}`]).flat();
 }

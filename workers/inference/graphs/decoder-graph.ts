@@ -1,5 +1,6 @@
 import type { Decoder } from '../architecture.ts';
 import { isInt8 } from '../host-options.ts';
+import { type BuiltGraph, keepsCache } from './built-graph.ts';
 import type { GraphWriter, Value } from './graph-writer.ts';
 import type { Layers } from './layers.ts';
 
@@ -11,23 +12,26 @@ const EXACT_LOGITS = 64;
  *
  * In: `ids`, `positions`, `mask` [tokens, past + tokens], `wanted` (the rows that need logits), and for each layer
  * `past_keys_N` and `past_values_N` [past, key heads, head width].
- * Out: `logits` [wanted, vocabulary], and the new tokens' `keys_N` and `values_N`.
+ * Out: `logits` [wanted, vocabulary], and the new tokens' `keys_N` and `values_N`. Where the device keeps the cache,
+ * these begin with the past.
  *
  * With `only`, the graph is that one layer, numbered 0. It takes `hidden` from the layer before it, if there is one,
  * and gives `next_hidden` in place of `logits` unless it is the last.
  */
 export async function writeDecoder(
   layers: Layers,
-  model: Decoder,
+  built: BuiltGraph<Decoder>,
   onLayer: () => void,
   only?: number,
 ): Promise<void> {
   const { graph } = layers;
+  const model = built.architecture;
   const { width, innerWidth, heads, keyHeads, headWidth, vocabulary } = model;
   const ids = graph.input('ids', 'INT64', ['tokens']);
   const positions = graph.reshape(graph.input('positions', 'INT64', ['tokens']), [-1, 1]);
   const wanted = graph.input('wanted', 'INT64', ['wanted']);
-  const attend = attention(graph, model, graph.input('mask', 'FLOAT', ['tokens', 'visible']));
+  const mask = graph.input('mask', 'FLOAT', ['tokens', 'visible']);
+  const attend = attention(graph, model, mask, keepsCache(built));
   const { cos, sin, shape } = rotaryTables(model);
   const angles = [await graph.weight(cos, shape), await graph.weight(sin, shape)];
 
@@ -95,39 +99,51 @@ function withExactLeaders(
 
 type Attend = (layer: number, queries: Value, keys: Value, values: Value) => Value;
 
-/** The cache is read where it lies and never joined to the new rows: copying it would cost more than a step. */
-function attention(graph: GraphWriter, { heads, keyHeads, headWidth }: Decoder, mask: Value): Attend {
+function attention(graph: GraphWriter, model: Decoder, mask: Value, isCacheKept: boolean): Attend {
+  const { heads, keyHeads, headWidth } = model;
   const group = heads / keyHeads;
+  const scale = headWidth ** -0.5;
   const groupMask = graph.op('Tile', [mask, graph.integers([group, 1])]);
-  const freshCount = graph.op('Shape', [mask], { end: 1 });
-  const pastCount = graph.op('Sub', [graph.op('Shape', [mask], { start: 1 }), freshCount]);
-  const counts = graph.op('Concat', [pastCount, freshCount], { axis: 0 });
-  const scoring = { transBatchB: 1, transB: 1, alpha: { float: headWidth ** -0.5 } };
+  const transpose = (value: Value, perm: number[]): Value => graph.op('Transpose', [value], { perm });
+  const sharesOf = (scores: Value): Value => graph.op('Softmax', [graph.op('Add', [scores, groupMask])]);
 
-  function pastAndFresh(name: string, rows: Value): Value[] {
+  /** The cache as one tensor where the device keeps it, and else as its past and fresh rows. */
+  function cacheWith(name: string, rows: Value): Value[] {
     const fresh = graph.reshape(rows, [-1, keyHeads, headWidth]);
-    graph.output(name, fresh);
-    return [graph.input(`past_${name}`, 'FLOAT', ['past', keyHeads, headWidth]), fresh];
+    const parts = [graph.input(`past_${name}`, 'FLOAT', ['past', keyHeads, headWidth]), fresh];
+    const given = isCacheKept ? graph.op('Concat', parts, { axis: 0 }) : fresh;
+    graph.output(name, given);
+    return isCacheKept ? [given] : parts;
   }
 
+  /** In plain operators. WebGPU has no FusedMatMul, and would hand each layer's attention to the CPU. */
+  function mixWhole(queries: Value, [keys]: Value[], [values]: Value[]): Value {
+    const scaled = graph.op('Mul', [queries, graph.number(scale)]);
+    const shares = sharesOf(graph.op('MatMul', [scaled, transpose(keys as Value, [1, 2, 0])]));
+    return graph.op('MatMul', [shares, transpose(values as Value, [1, 0, 2])]);
+  }
+
+  /** The past is read where it lies: in main memory, copying it would cost more than a step. */
+  function mixParts(queries: Value, keys: Value[], values: Value[]): Value {
+    const scoring = { transBatchB: 1, transB: 1, alpha: { float: scale } };
+    const scores = keys.map((part) => graph.op('com.microsoft.FusedMatMul', [queries, part], scoring));
+    const counts = keys.map((part) => graph.op('Shape', [part], { end: 1 }));
+    const whole = [sharesOf(graph.op('Concat', scores, { axis: 2 })), graph.op('Concat', counts, { axis: 0 })];
+    const shares = graph.opWithOutputs(2, 'Split', whole, { axis: 2 });
+    const sums = values.map((part, index) =>
+      graph.op('com.microsoft.FusedMatMul', [shares[index] as Value, part], { transBatchB: 1 }),
+    );
+    return graph.op('Add', sums);
+  }
+
+  const mix = isCacheKept ? mixWhole : mixParts;
   return (layer, queries, keys, values) => {
     // The heads that share a key head become rows of one product: [key heads, group x tokens, head width].
     const split = graph.reshape(queries, [-1, keyHeads, group, headWidth]);
-    const grouped = graph.reshape(graph.op('Transpose', [split], { perm: [1, 2, 0, 3] }), [
-      keyHeads,
-      -1,
-      headWidth,
-    ]);
-    const scores = pastAndFresh(`keys_${layer}`, keys).map((part) =>
-      graph.op('com.microsoft.FusedMatMul', [grouped, part], scoring),
-    );
-    const masked = graph.op('Add', [graph.op('Concat', scores, { axis: 2 }), groupMask]);
-    const shares = graph.opWithOutputs(2, 'Split', [graph.op('Softmax', [masked]), counts], { axis: 2 });
-    const sums = pastAndFresh(`values_${layer}`, values).map((part, index) =>
-      graph.op('com.microsoft.FusedMatMul', [shares[index] as Value, part], { transBatchB: 1 }),
-    );
-    const byHead = graph.reshape(graph.op('Add', sums), [heads, -1, headWidth]);
-    return graph.reshape(graph.op('Transpose', [byHead], { perm: [1, 0, 2] }), [-1, heads * headWidth]);
+    const grouped = graph.reshape(transpose(split, [1, 2, 0, 3]), [keyHeads, -1, headWidth]);
+    const mixed = mix(grouped, cacheWith(`keys_${layer}`, keys), cacheWith(`values_${layer}`, values));
+    const byHead = graph.reshape(mixed, [heads, -1, headWidth]);
+    return graph.reshape(transpose(byHead, [1, 0, 2]), [-1, heads * headWidth]);
   };
 }
 

@@ -1,7 +1,6 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ChildCall } from '../../child-process.ts';
-import type { Architecture } from '../architecture.ts';
 import { openWeights } from '../checkpoints/weights.ts';
 import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
 import { writeDecoder } from '../graphs/decoder-graph.ts';
@@ -32,11 +31,11 @@ export async function buildGraph(
   { graph, weightPaths, squares }: GraphOrder,
   call: ChildCall,
 ): Promise<void> {
-  const { folder, architecture, precision } = graph;
+  const { folder, precision } = graph;
   // A broken tokenizer fails the build, and not every later call.
   await Tokenizer.open(folder);
   const layers = new Layers(new GraphWriter(folder), await openWeights(weightPaths), precision, squares);
-  await writeLayers(layers, architecture, call);
+  await writeLayers(layers, graph, call);
   await layers.graph.save(GRAPH_FILE);
 }
 
@@ -58,7 +57,7 @@ export async function measureInFp32({ graph, weightPaths }: GraphOrder, call: Ch
   for (let index = 0; index < (isSplit ? architecture.layers : 1); index++) {
     const folder = await mkdtemp(join(graph.folder, 'part-'));
     const layers = new Layers(new GraphWriter(folder), weights, 'fp32');
-    await writeLayers(layers, architecture, call, index);
+    await writeLayers(layers, graph, call, index);
     layers.addMeters();
     await layers.graph.save(GRAPH_FILE);
     const session = await openSession(join(folder, GRAPH_FILE), 'cpu', { inPlace: true });
@@ -86,12 +85,13 @@ export async function measureInFp32({ graph, weightPaths }: GraphOrder, call: Ch
 
 function writeLayers(
   layers: Layers,
-  architecture: Architecture,
+  graph: BuiltGraph,
   { ask }: ChildCall,
   only?: number,
 ): Promise<void> {
+  const { architecture } = graph;
   const onLayer = (): void => void ask().catch(() => {});
   return architecture.kind === 'encoder'
     ? writeEncoder(layers, architecture, onLayer)
-    : writeDecoder(layers, architecture, onLayer, only);
+    : writeDecoder(layers, { ...graph, architecture }, onLayer, only);
 }

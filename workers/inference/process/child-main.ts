@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type ChildCall, serveParent } from '../../child-process.ts';
 import type { Decoder, Encoder } from '../architecture.ts';
-import { type BuiltGraph, GRAPH_FILE } from '../graphs/built-graph.ts';
+import { type BuiltGraph, cacheNames, GRAPH_FILE, keepsCache } from '../graphs/built-graph.ts';
 import type { Device } from '../host-options.ts';
 import { openChatModel } from '../runners/chat-model.ts';
 import { openClassifier } from '../runners/classifier.ts';
@@ -41,7 +41,8 @@ const operations = {
 serveParent<Request>(({ operation, input }, call) => operations[operation](input as never, call));
 
 function sessionFor({ graph, threads }: { graph: BuiltGraph; threads?: number }): Promise<RunGraph> {
-  return openSession(join(graph.folder, GRAPH_FILE), graph.device, { threads });
+  const kept = keepsCache(graph) ? cacheNames(graph.architecture as Decoder) : [];
+  return openSession(join(graph.folder, GRAPH_FILE), graph.device, { threads, kept });
 }
 
 function loadedOnce<I extends { graph: BuiltGraph }, T>(

@@ -14,6 +14,8 @@ interface SessionOptions {
   threads?: number | undefined;
   /** Reads the weights where they lie on disk: slower, but quick to open, and it needs little memory. */
   inPlace?: boolean;
+  /** Outputs that stay on the GPU. Each is the next pass's input `past_NAME`, unless that pass is given another. */
+  kept?: string[];
 }
 
 /** As the runtime's allocator, CUDA's libraries and WebGPU word it. */
@@ -24,13 +26,16 @@ const OUT_OF_MEMORY =
 export async function openSession(
   graph: string | Uint8Array,
   device: Device,
-  { threads = CORES, inPlace = false }: SessionOptions = {},
+  { threads = CORES, inPlace = false, kept = [] }: SessionOptions = {},
 ): Promise<RunGraph & { close(): Promise<void> }> {
   // The Linux build reports to its maker unless this is set before it loads.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const runtime = await import('onnxruntime-node');
   const session = await runtime.InferenceSession.create(graph as string, {
     executionProviders: [device],
+    ...(kept.length > 0 && {
+      preferredOutputLocation: Object.fromEntries(kept.map((name) => [name, 'gpu-buffer'] as const)),
+    }),
     intraOpNumThreads: threads,
     // The graphs are written as they should run, and the runtime's own fusions slow them down.
     graphOptimizationLevel: 'basic',
@@ -52,10 +57,16 @@ export async function openSession(
       ? new runtime.Tensor('int64', BigInt64Array.from(values, BigInt), shape)
       : new runtime.Tensor('float32', values, shape);
 
+  const past: Record<string, Tensor> = {};
   const run: RunGraph = async (feeds) => {
     const inputs = Object.entries(feeds).map(([name, feed]) => [name, tensorOf(feed)]);
-    const outputs = Object.entries(await session.run(Object.fromEntries(inputs)));
-    return Object.fromEntries(outputs.map(([name, tensor]) => [name, tensor.data as Float32Array]));
+    const outputs = await session.run({ ...past, ...Object.fromEntries(inputs) });
+    for (const name of kept) {
+      past[`past_${name}`]?.dispose();
+      past[`past_${name}`] = outputs[name] as Tensor;
+    }
+    const fetched = Object.entries(outputs).filter(([name]) => !kept.includes(name));
+    return Object.fromEntries(fetched.map(([name, tensor]) => [name, tensor.data as Float32Array]));
   };
   return Object.assign(run, { close: () => session.release() });
 }

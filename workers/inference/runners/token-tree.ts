@@ -1,4 +1,5 @@
 import { type Decoder, MAX_CONTEXT_TOKENS } from '../architecture.ts';
+import { cacheNames, keepsCache } from '../graphs/built-graph.ts';
 import type { Device } from '../host-options.ts';
 import { type Feeds, PassSize, type RunGraph } from './session.ts';
 
@@ -28,7 +29,9 @@ export class TokenTree {
   static readonly capacity = MAX_CONTEXT_TOKENS;
   private readonly passSize: PassSize;
   private readonly rowWidth: number;
-  private readonly cache = new Map<string, Float32Array>();
+  private readonly isKeptByDevice: boolean;
+  /** Only its opening row, if the device keeps it. */
+  private readonly cache: Map<string, Float32Array>;
   private roots: TreeNode[] = [];
   private pending: TreeNode[] = [];
   private cached = FIRST_SLOT;
@@ -40,14 +43,9 @@ export class TokenTree {
   ) {
     this.passSize = new PassSize(TOKENS_PER_PASS[device === 'cpu' ? 'cpu' : 'gpu']);
     this.rowWidth = model.keyHeads * model.headWidth;
-    for (let layer = 0; layer < model.layers; layer++) {
-      for (const part of ['keys', 'values']) {
-        this.cache.set(
-          `${part}_${layer}`,
-          new Float32Array((FIRST_SLOT + TokenTree.capacity) * this.rowWidth),
-        );
-      }
-    }
+    this.isKeptByDevice = keepsCache({ architecture: model, device });
+    const length = (FIRST_SLOT + (this.isKeptByDevice ? 0 : TokenTree.capacity)) * this.rowWidth;
+    this.cache = new Map(cacheNames(model).map((name) => [name, new Float32Array(length)]));
   }
 
   get size(): number {
@@ -97,7 +95,7 @@ export class TokenTree {
       );
       if (!outputs) continue;
       this.pending.splice(0, fresh.length);
-      for (const [name, stored] of this.cache)
+      for (const [name, stored] of this.isKeptByDevice ? [] : this.cache)
         stored.set(outputs[name] as Float32Array, this.cached * this.rowWidth);
       this.cached += fresh.length;
       rows.forEach((node, row) => {
@@ -126,6 +124,7 @@ export class TokenTree {
       wanted: { values: rows.map((node) => node.slot - this.cached), shape: [rows.length] },
       mask: { values: mask, shape: [fresh.length, visible] },
     };
+    if (this.isKeptByDevice && this.cached > FIRST_SLOT) return feeds;
     const shape = [this.cached, this.model.keyHeads, this.model.headWidth];
     for (const [name, stored] of this.cache) {
       feeds[`past_${name}`] = { values: stored.subarray(0, this.cached * this.rowWidth), shape };
