@@ -59,11 +59,15 @@ Examples:
 With DATABASE_URL, or beside \`tribunal serve\`, it submits and returns. Otherwise it does the work itself.
 The same command again resumes, and adds what has been filed since.`;
 
-const NEXT_STEPS = `Next, open the report, or read each prediction in a browser:
+/** `serve` must be given the model that the example used. */
+function nextSteps({ llmUrl, llmModel = llmUrl ? undefined : SMALL_MODEL }: Given): string {
+  const model = [llmUrl && `--llm-url ${llmUrl}`, llmModel && `--llm-model ${llmModel}`].filter(Boolean);
+  return `Next, open the report, or read each prediction in a browser:
   npx tribunal serve --data-dir .tribunal/example --no-finbert \\
-    --llm-model ${SMALL_MODEL}
+    ${model.join(' ')}
 Then score your own filings with a real model, on any OpenAI-compatible server:
   npx tribunal run FILINGS_FOLDER --prices PRICES.csv --llm-url http://localhost:8000/v1`;
+}
 
 /** What `run`, `example` and `backfill` all do. */
 async function score(paths: string[], given: Given): Promise<void> {
@@ -173,7 +177,7 @@ export function exampleCommand(): Command {
         ...given,
         kind: 'run',
         prices: [packageFile('examples', 'prices.csv')],
-        next: NEXT_STEPS,
+        next: nextSteps(given),
         notices: [ownModel ? FICTIONAL : `${FICTIONAL} ${TOO_SMALL}`],
         ...(!ownModel && { llmModel: SMALL_MODEL }),
       });
