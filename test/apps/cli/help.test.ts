@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { COMMON_FLAGS } from '../../../apps/cli/help.ts';
 import { createProgram } from '../../../apps/cli/program.ts';
-import { flagsPage } from '../../../scripts/flags-page.ts';
+import { flagsPage, pageNameOf } from '../../../scripts/flags-page.ts';
 import { tribunal } from '../../support/cli.ts';
 
 const program = createProgram();
@@ -27,8 +27,8 @@ test('--help-all needs no input, and shows the other flags with their variables'
 
 test('docs/flags.md is current (scripts/write-flags writes it), and has each flag once', async () => {
   const page = flagsPage(program);
-  const flags = new Set(program.commands.flatMap(({ options }) => options.map(({ long }) => long)));
+  const flags = new Set(program.commands.flatMap(({ options }) => options.map(pageNameOf)));
   flags.delete('--help-all');
-  expect([...page.matchAll(/^\| `(--[\w-]+)/gm)].map(([, flag]) => flag).sort()).toEqual([...flags].sort());
+  expect([...page.matchAll(/^- `(--[\w-]+)/gm)].map(([, flag]) => flag).sort()).toEqual([...flags].sort());
   await expect(page).toMatchFileSnapshot('../../../docs/flags.md');
 });
