@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { MAIN } from './cli.ts';
@@ -14,4 +14,24 @@ export function follow(page, heading, { env, ...options }) {
     env: { PATH: process.env.PATH, ...env },
     ...options,
   });
+}
+
+/**
+ * Runs a page's shell blocks in one shell, except that each `tribunal` command is only noted, with the settings that
+ * were exported by then. The test can then start them one by one, and leave some running.
+ */
+export function commandsOf(page, cwd) {
+  const blocks = [...readFileSync(page, 'utf8').matchAll(CODE_BLOCK)].filter(([, kind]) => kind === 'sh');
+  const note = String.raw`tribunal() { printf '%s\t' "$@"; echo; env | grep ^TRIBUNAL_ | tr '\n' '\t'; echo; }`;
+  const script = [note, ...blocks.map(([, , code]) => code)].join('\n');
+  const noted = execFileSync('bash', ['--norc', '-ec', script], {
+    cwd,
+    env: { PATH: process.env.PATH },
+    encoding: 'utf8',
+  });
+  const wordsOf = (line) => line.split('\t').slice(0, -1);
+  return [...noted.matchAll(/(.+)\n(.*)\n/g)].map(([, args, settings]) => [
+    wordsOf(args),
+    Object.fromEntries(wordsOf(settings).map((setting) => setting.split('='))),
+  ]);
 }
