@@ -99,4 +99,6 @@ export const polls = tribunal.table('polls', {
   readAt: moment(),
   /** The newest acceptance time that such a poll has met. */
   newestAt: moment(),
+  /** What was accepted before this was too late to trade when polling began, and is left to the timed rounds. */
+  since: moment(),
 });

@@ -109,6 +109,8 @@ export const batchRequests = tribunal.table(
     batch: uuid(),
     /** Its HTTP status and body, as JSON. */
     reply: text(),
+    /** Set once `readBy` has found the reply of no use, to the lapses that this task then had. */
+    unusableAt: integer(),
     /** Its tasks have been made due since it was answered. */
     woken: boolean().notNull().default(false),
     changedAt: moment().notNull().defaultNow(),

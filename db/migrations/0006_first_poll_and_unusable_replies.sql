@@ -1,0 +1,2 @@
+ALTER TABLE "tribunal"."polls" ADD COLUMN "since" timestamp with time zone;--> statement-breakpoint
+ALTER TABLE "tribunal"."batch_requests" ADD COLUMN "unusable_at" integer;
