@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
+import { previousTradingDay } from '../../core/market/calendar.ts';
 import { returnDates } from '../../core/market/returns.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { FilingRules } from '../../core/run.ts';
 import type { FeedState } from '../../core/schedule.ts';
+import { openOf } from '../../core/trading/rules.ts';
 import { inTransaction, type Queries } from '../../db/database.ts';
 import { findLatestRound, findRunOf, freeName, type Round, touchPollRound } from '../../db/live/rounds.ts';
 import { storeSeen } from '../../db/live/sightings.ts';
@@ -22,14 +24,23 @@ interface Finding {
   notices: string[];
 }
 
+function nextOpenDay(): string {
+  const day = returnDates({ releasedAt: Date.now(), form: null, flags: [] }).tradable;
+  if (day === null) throw new InputError("today is outside the trading calendar; check this host's clock.");
+  return day;
+}
+
+/** A filing that was accepted before it can no longer be traded at its first open. */
+export function lastOpen(): number {
+  return openOf(previousTradingDay(nextOpenDay()) as string);
+}
+
 /**
  * The polls between two opens share one round, which is named for the second. No open falls within it, so a row is
  * late just if it would have been when the round began.
  */
 async function currentRound(db: Queries): Promise<{ name: string; round: Round | undefined }> {
-  const day = returnDates({ releasedAt: Date.now(), form: null, flags: [] }).tradable;
-  if (day === null) throw new InputError("today is outside the trading calendar; check this host's clock.");
-  const [name, last] = [`poll-${day}`, await findLatestRound(db, 'poll')];
+  const [name, last] = [`poll-${nextOpenDay()}`, await findLatestRound(db, 'poll')];
   return { name, round: last?.name.startsWith(name) ? last : undefined };
 }
 

@@ -11,7 +11,7 @@ import type { Universe } from '../operations/runs/edgar-rows.ts';
 import { openEdgar } from '../worker/sources.ts';
 import { newFilings, readFirms } from './feeds/edgar-feed.ts';
 import type { Scheduler } from './open-scheduler.ts';
-import { addToRound, setFeedState } from './poll-round.ts';
+import { addToRound, lastOpen, setFeedState } from './poll-round.ts';
 
 const FIRMS_KEPT_MS = 600_000;
 const SWEEP = { everyPolls: 10, longestMs: 300_000 };
@@ -43,33 +43,41 @@ export function poller(scheduler: Scheduler, everySeconds: number): () => Promis
     });
   }
 
-  /** Each page is submitted as it comes, so the newest filings never wait for a sweep. Gives the newest time. */
-  async function read(state: PollState | undefined): Promise<number | null> {
-    const after = state?.newestAt?.getTime() ?? null;
+  /** Each page is submitted as it comes, so the newest filings never wait for a sweep. Gives what to remember. */
+  async function read(state: PollState | undefined): Promise<PollState> {
+    // A desk that starts wants all that it can still trade, and nothing older.
+    const isFirst = !state?.readAt;
+    const since = isFirst ? lastOpen() : (state.since?.getTime() ?? 0);
+    const after = isFirst ? since : (state.newestAt?.getTime() ?? null);
     const sweeps = Date.now() - sweptAt >= sweepEveryMs;
-    let [newest, unreadable] = [after, 0];
+    let [newest, unreadable] = [state?.newestAt?.getTime() ?? 0, 0];
     for (const form of settings.forms) {
-      for await (const page of latestFilings(client, { form, after, sweeps }, signal)) {
-        await takeIn(page.entries);
+      const query = { form, after, sweeps: sweeps && !isFirst };
+      for await (const page of latestFilings(client, query, signal)) {
+        await takeIn(page.entries.filter(({ acceptedAt }) => acceptedAt >= since));
         unreadable += page.unreadable;
         for (const { acceptedAt } of page.entries)
-          newest = Math.max(newest ?? 0, Math.min(acceptedAt, Date.now()));
-        if (!page.fallsShort) continue;
+          newest = Math.max(newest, Math.min(acceptedAt, Date.now()));
+        if (!page.fallsShort || isFirst) continue;
         const cause = `it no longer reaches back to ${formatNewYork(after as number)}.`;
         log.warn({ form, cause }, 'the nightly round will find what the feed has dropped');
       }
     }
     if (sweeps) sweptAt = Date.now();
     if (unreadable > 0) throw new Error("some of the entries of EDGAR's latest filings cannot be read.");
-    return newest;
+    // Whatever the feed adds at its head after the first poll is news, however old.
+    return {
+      readAt: new Date(),
+      newestAt: newest > 0 ? new Date(newest) : null,
+      since: new Date(Math.min(since, newest + 1)),
+    };
   }
 
   async function poll(): Promise<void> {
     const state = await loadPollState(db);
     let [feed, cause] = ['read' as FeedState, null as string | null];
     try {
-      const newest = await read(state);
-      await storePollState(db, { readAt: new Date(), newestAt: newest === null ? null : new Date(newest) });
+      await storePollState(db, await read(state));
     } catch (error) {
       signal.throwIfAborted();
       [feed, cause] = [error instanceof Held ? 'held' : 'failed', printable(explain(error))];
