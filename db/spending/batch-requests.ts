@@ -36,6 +36,7 @@ export async function lookUpRequest(
   task: number,
   { key, model, request, text, bytes, promptTokens, replyTokens }: NewRequest,
 ): Promise<{ reply: string | null; next: 'wait' | 'ask' | 'unwanted' }> {
+  await dropIfUnusable(db, task, key);
   const others = sql`array_remove(r.tasks, ${task}::bigint)`;
   const [found] = await rowsOf<Awaited<ReturnType<typeof lookUpRequest>>>(
     db,
@@ -61,12 +62,21 @@ export async function lookUpRequest(
   return found as NonNullable<typeof found>;
 }
 
-/** Drops replies that were of no use, so that the next try is a new request. Tasks that have not read them wait for that. */
-export async function discardReplies(db: Queries, keys: string[]): Promise<void> {
-  const chosen = sql`key = any(${array(keys, 'text')}) and batch is null and reply is not null`;
+/** The next try is to be a new request. The replies stay until then, since this try is not yet in the record. */
+export async function markUnusable(db: Queries, task: number, keys: string[]): Promise<void> {
   await db.execute(sql`
-    with awaited as (update ${batchRequests} set reply = null, woken = false where ${chosen} and tasks <> '{}')
-    delete from ${batchRequests} where ${chosen} and tasks = '{}'`);
+    update ${batchRequests} r set read_by = t.id, unusable_at = t.lapses from ${tasks} t
+    where t.id = ${task} and key = any(${array(keys, 'text')}) and ${IS_ANSWERED}`);
+}
+
+/** A task whose claim has lapsed since was cut off in that same try, and reads the reply again in place of paying. */
+async function dropIfUnusable(db: Queries, task: number, key: string): Promise<void> {
+  const chosen = sql`key = ${key} and unusable_at is not null
+    and not exists (select from ${tasks} t where t.id = ${task} and t.id = r.read_by and t.lapses > r.unusable_at)`;
+  await db.execute(sql`
+    with awaited as (
+      update ${batchRequests} r set reply = null, woken = false, unusable_at = null where ${chosen} and tasks <> '{}')
+    delete from ${batchRequests} r where ${chosen} and tasks = '{}'`);
 }
 
 /**

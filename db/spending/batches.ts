@@ -15,7 +15,7 @@ export type Batch = Omit<typeof batches.$inferSelect, 'offeredAt'> & {
   age: number | null;
   isCancelled: boolean;
 };
-export type UnsentRequest = Pick<NewRequest, 'key' | 'bytes'> & Tokens;
+export type UnsentRequest = Pick<NewRequest, 'key' | 'bytes'> & Pick<Batch, 'queuedTokens'> & Tokens;
 
 /** A run's unsent requests, with the seconds since the first and the last of them came. */
 export interface Backlog {
@@ -59,10 +59,11 @@ export function listBacklogs(db: Queries, model: string): Promise<Backlog[]> {
   );
 }
 
+/** A prompt takes about a third of its most tokens in the provider's queue. A wrong guess there costs only a refusal. */
 export function listUnsent(db: Queries, model: string, run: number, limit: number): Promise<UnsentRequest[]> {
   return rowsOf(
     db,
-    sql`select key, bytes, prompt_tokens as "promptTokens", reply_tokens as "replyTokens"
+    sql`select key, bytes, prompt_tokens as "promptTokens", reply_tokens as "replyTokens", prompt_tokens / 3 as "queuedTokens"
         from ${batchRequests} r where model = ${model} and run = ${run} and ${IS_UNSENT} and ${IS_AWAITED}
         order by position limit ${limit}`,
   );
@@ -86,7 +87,7 @@ export function openBatch(
     const movedKeys = new Set(moved.map(({ key }) => key));
     const taken = offered.filter(({ key }) => movedKeys.has(key));
     if (taken.length === 0) return { id: null, shortfall };
-    const queuedTokens = taken.reduce((sum, request) => sum + request.promptTokens, 0);
+    const queuedTokens = taken.reduce((sum, request) => sum + request.queuedTokens, 0);
     await tx.insert(batches).values({ id, run: payer.run, ...place, requests: taken.length, queuedTokens });
     await storeReservations(tx, payer, [{ id, ...sumOf(taken.map(atMost)) }]);
     return { id, shortfall };

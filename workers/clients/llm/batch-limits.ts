@@ -39,9 +39,9 @@ export class BatchLimits {
   ): UnsentRequest[] {
     let tokensLeft = Math.min(this.queueTokens, batchTokens ?? Number.POSITIVE_INFINITY) - tokensOf(open);
     let bytesLeft = FILE.bytes;
-    const over = unsent.findIndex(({ bytes, promptTokens }) => {
+    const over = unsent.findIndex(({ bytes, queuedTokens }) => {
       bytesLeft -= bytes;
-      tokensLeft -= promptTokens;
+      tokensLeft -= queuedTokens;
       return bytesLeft < 0 || tokensLeft < 0;
     });
     return over < 0 ? unsent : unsent.slice(0, Math.max(over, open.length === 0 ? 1 : 0));

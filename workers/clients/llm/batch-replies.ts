@@ -4,7 +4,7 @@ import type { Question } from '../../../core/judgment/judgment.ts';
 import type { Terms } from '../../../core/judgment/terms.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
-import { discardReplies, lookUpRequest } from '../../../db/spending/batch-requests.ts';
+import { lookUpRequest, markUnusable } from '../../../db/spending/batch-requests.ts';
 import { lineOf } from './batch-api.ts';
 import { mostTokensOf } from './billing.ts';
 import { type Completed, readCompletion, requestBody } from './chat-call.ts';
@@ -38,7 +38,7 @@ export class BatchReplies {
     const request = { settings, before, after };
     const key = hashOfValue([model, request, textHash, isSecondTry]);
     const { reply, next } = await lookUpRequest(this.db, id, {
-      ...mostTokensOf(settings, prompt, 'batch'),
+      ...mostTokensOf(settings, prompt),
       key,
       model,
       request,
@@ -52,15 +52,16 @@ export class BatchReplies {
       this.read.push(key);
       return () => readCompletion(stored.body);
     }
-    await discardReplies(this.db, [key]).catch(databaseIsDown);
+    await this.discard([key]);
     return () => {
       throw new RequestFailure(`${stored.status} ${stored.message}`, stored.status);
     };
   }
 
   /** For replies that led to no answer, so that the next try asks anew. */
-  async discard(): Promise<void> {
-    if (this.read.length > 0) await discardReplies(this.db, this.read).catch(databaseIsDown);
+  async discard(keys = this.read): Promise<void> {
+    const { id } = this.question.task as NonNullable<Question['task']>;
+    if (keys.length > 0) await markUnusable(this.db, id, keys).catch(databaseIsDown);
   }
 }
 

@@ -6,15 +6,6 @@ import { RequestFailure } from './request-failure.ts';
 
 /** For the chat template, and the reply's schema where a server puts it in the prompt. */
 const FRAME_TOKENS = 256;
-/** The most tokens that a prompt can have. */
-const TOKENS_IN = {
-  // No tokenizer makes more tokens than a text has bytes.
-  question: (prompt: string): number => Buffer.byteLength(prompt),
-  // Plain English.
-  probe: (prompt: string): number => prompt.length / 4,
-  // Closer, since what a batch reserves in vain comes free only hours later.
-  batch: (prompt: string): number => Math.max(estimateTokens(prompt), Buffer.byteLength(prompt) / 3),
-};
 /** A gateway gave up waiting, and the model may have gone on. */
 const GATEWAY_TIMEOUTS = [504, 524];
 const NEVER_SENT = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|Connect Timeout|certificate/;
@@ -24,13 +15,10 @@ const Usage = z.object({
   usage: z.object({ prompt_tokens: count, completion_tokens: count, total_tokens: count }),
 });
 
-export function mostTokensOf(
-  settings: Terms['settings'],
-  prompt: string,
-  kind: keyof typeof TOKENS_IN,
-): Tokens {
+/** No tokenizer makes more tokens than a text has bytes. A probe is our own plain English, and so needs far fewer. */
+export function mostTokensOf(settings: Terms['settings'], prompt: string, isProbe = false): Tokens {
   return {
-    promptTokens: Math.ceil(TOKENS_IN[kind](prompt)) + FRAME_TOKENS,
+    promptTokens: Math.ceil(Buffer.byteLength(prompt) / (isProbe ? 4 : 1)) + FRAME_TOKENS,
     replyTokens: replyTokensOf({ settings }),
   };
 }

@@ -72,7 +72,7 @@ export class Meter {
 
   async spend(call: MeteredCall, send: () => Promise<unknown>): Promise<unknown> {
     const { settings, prompt, seconds, signal, isProbe, mayBegin } = call;
-    const most = mostTokensOf(settings, prompt, isProbe ? 'probe' : 'question');
+    const most = mostTokensOf(settings, prompt, isProbe);
     const id = randomUUID();
     let isReserved = false;
     let billed = NOT_BILLED;

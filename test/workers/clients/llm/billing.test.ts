@@ -38,7 +38,7 @@ test('a call that does not fit waits only for what could make room', () => {
 });
 
 test("a batch fits a file and the provider's queue", () => {
-  const unsent = Array(10).fill({ bytes: 12_000_000, promptTokens: 100 });
+  const unsent = Array(10).fill({ bytes: 12_000_000, queuedTokens: 100 });
   const fitting = (batchTokens, ...open) =>
     new BatchLimits().fit(
       unsent,
