@@ -1,3 +1,4 @@
+import { basename, resolve } from 'node:path';
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import type { Agent } from '../../core/judgment/judgment.ts';
 import { PROFILES } from '../../core/setup.ts';
@@ -111,6 +112,11 @@ export function choiceOf(agent: Agent, settings: AgentSettings): Choice {
     model: ownSetting(settings, agent, 'Model') ?? settings.llmModel,
     key: ownSetting(settings, agent, 'Key') ?? sharedKey ?? openAiKey,
   };
+}
+
+/** What a spec may call the model that a user named: a folder goes by its last part, and Ollama adds a tag. */
+export function specNamesOf(model: string): string[] {
+  return [model, model.replace(/@.*/, ''), basename(resolve(model)), `${model}:latest`];
 }
 
 /** The flags that set the agent's address and model, for messages. */

@@ -1,8 +1,9 @@
+import { hostname } from 'node:os';
 import { InputError, OutageError } from '../../core/errors.ts';
 import { ADDED } from '../../core/panel/agent-names.ts';
 import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import type { Queries } from '../../db/database.ts';
-import { covers } from '../../db/queue/workers.ts';
+import { covers, listLiveWorkers } from '../../db/queue/workers.ts';
 import { commitAndAdvance } from '../../workers/advance.ts';
 import { PROVIDERS } from '../../workers/clients/prices/names.ts';
 import { STAGES } from '../../workers/pipeline.ts';
@@ -81,5 +82,24 @@ async function submissionFetcher(db: Queries, options: SourceSettings): Promise<
   } catch (error) {
     if (!(error instanceof InputError) || options.edgarContact) throw error;
     return () => Promise.reject(new OutageError(error.message));
+  }
+}
+
+/** Whether some process is there that goes on working after this command ends. */
+export async function hasResidentWorker(db: Queries): Promise<boolean> {
+  return (await listLiveWorkers(db)).some(({ resident, host }) => resident && !hasDied(host));
+}
+
+/** A killed process stays listed for some seconds, and its supervisor starts the next one sooner than that. */
+function hasDied(worker: string): boolean {
+  const [host, pid] = worker.split(':');
+  if (host !== hostname()) return false;
+  // This process has no role yet. In a container it has the number of the one before it.
+  if (Number(pid) === process.pid) return true;
+  try {
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
   }
 }

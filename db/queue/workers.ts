@@ -40,25 +40,6 @@ export function listLiveWorkers(db: Queries, { orStarting = false } = {}): Promi
     .orderBy(workers.host, workers.queue);
 }
 
-/** Whether some process is there that goes on working after this command ends. */
-export async function hasResidentWorker(db: Queries): Promise<boolean> {
-  return (await listLiveWorkers(db)).some(({ resident, host }) => resident && !hasDied(host));
-}
-
-/** A killed process stays listed for some seconds, and its supervisor starts the next one sooner than that. */
-function hasDied(worker: string): boolean {
-  const [host, pid] = worker.split(':');
-  if (host !== hostname()) return false;
-  // This process has no role yet. In a container it has the number of the one before it.
-  if (Number(pid) === process.pid) return true;
-  try {
-    process.kill(Number(pid), 0);
-    return false;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
-  }
-}
-
 /** What a worker of this stage waits on before it can start, if one does. */
 export async function whyStarting(db: Queries, stage: string): Promise<string | null> {
   const all = await listLiveWorkers(db, { orStarting: true });

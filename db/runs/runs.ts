@@ -44,7 +44,7 @@ export type NewRun = Pick<
   inputs: string;
   name?: string | undefined;
   /** The work stops when this command does. */
-  attended: boolean;
+  attended?: boolean;
   analysis?: Analysis | undefined;
   /** The finished run of an earlier version that it repeats, and whose rules of evaluation it keeps. */
   repeats?: Run | undefined;
@@ -153,11 +153,17 @@ export async function findImportedRun(
   return row;
 }
 
+export async function findRunIfAny(db: Queries, name: string): Promise<Run | undefined> {
+  return (
+    await db
+      .select()
+      .from(runs)
+      .where(eq(runs.name, name.replaceAll('\0', '')))
+  )[0];
+}
+
 export async function findRun(db: Queries, name: string): Promise<Run> {
-  const [run] = await db
-    .select()
-    .from(runs)
-    .where(eq(runs.name, name.replaceAll('\0', '')));
+  const run = await findRunIfAny(db, name);
   if (!run) throw new NotFoundError(`nothing is named "${name}"; \`tribunal status --all\` lists the names.`);
   return run;
 }

@@ -1,25 +1,29 @@
 import { Command, type Option } from 'commander';
 import { InputError } from '../../../core/errors.ts';
 import { printable } from '../../../core/report/printable.ts';
+import type { Run } from '../../../db/runs/runs.ts';
 import { pause } from '../../../workers/repeat.ts';
 import type { Steering } from '../../operations/runs/steer.ts';
 import { AgentSettings } from '../../runtime/settings/models.ts';
 import type { PeriodSettings } from '../../runtime/settings/runs.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
+import { EdgarSettings, type SourceSettings } from '../../runtime/settings/sources.ts';
 import { LedgerSettings, type PaymentSettings, RunLimitSettings } from '../../runtime/settings/spending.ts';
 import { optionsOf, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
-import { inRecord } from '../session.ts';
+import { inRecord, withProgress } from '../session.ts';
 
 const LATEST = 5;
 const WATCH_EVERY_MS = 2000;
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
+type SteeringGiven = StoreSettings & PaymentSettings & AgentSettings & SourceSettings;
+
 const STEERING: Record<Steering, string> = {
   pause: 'stop working on a backfill for now',
   resume: 'let the workers go on with a backfill',
   cancel: 'give up what is left of a backfill, and keep what is done',
-  retry: "try a backfill's failed tasks again, and ask again for missing judgments and prices",
+  retry: "try a backfill's failed tasks again, and ask again for missing filings, judgments and prices",
 };
 
 export function statusCommand(): Command {
@@ -55,21 +59,30 @@ export function steerCommands(): Command[] {
     const command = new Command(action)
       .description(STEERING[action])
       .argument('<name...>', 'as `tribunal status` shows them')
-      .action(async (names: string[], given: StoreSettings & PaymentSettings & AgentSettings) => {
-        const { steerNamed } = await import('../../operations/runs/steer.ts');
-        const { cancelBatches } = await import('../../operations/runs/batches.ts');
-        await inRecord(given, async (db, { signal }) => {
-          const { changes, lacksWorkers } = await steerNamed(db, names, action, given);
-          if (action === 'cancel') changes.push(...(await cancelBatches(db, names, given, signal)));
-          await printLine(printable(changes.join('\n')));
-          if (lacksWorkers) tell('No worker is running: start `tribunal worker all` or `tribunal serve`.');
-        });
-      });
+      .action((names: string[], given: SteeringGiven) => steerAndPrint(action, names, given));
     return withOptions(command, ownOptions(action), optionsOf(StoreSettings));
   });
 }
 
+async function steerAndPrint(action: Steering, names: string[], given: SteeringGiven): Promise<void> {
+  const { steerNamed } = await import('../../operations/runs/steer.ts');
+  const { cancelBatches } = await import('../../operations/runs/batches.ts');
+  await inRecord(given, async (db, lifetime) => {
+    const listAgain = async (run: Run): Promise<string[] | null> => {
+      const edgar = await import('../../operations/runs/edgar-rows.ts');
+      return withProgress((progress) =>
+        edgar.listAgain({ pipeline: { db }, lifetime, progress }, given, run),
+      );
+    };
+    const { changes, lacksWorkers } = await steerNamed(db, names, action, { ...given, listAgain });
+    if (action === 'cancel') changes.push(...(await cancelBatches(db, names, given, lifetime.signal)));
+    await printLine(printable(changes.join('\n')));
+    if (lacksWorkers) tell('No worker is running: start `tribunal worker all` or `tribunal serve`.');
+  });
+}
+
 function ownOptions(action: Steering): Option[] {
+  if (action === 'retry') return optionsOf(EdgarSettings, 'To list missed filings:');
   if (action === 'resume') return optionsOf(RunLimitSettings);
   if (action !== 'cancel') return [];
   return optionsOf(AgentSettings, 'To cancel batches:').filter((option) =>

@@ -89,9 +89,9 @@ function takeDeskVariables(command: Command): void {
 }
 
 /** It changes no limit, and makes no record for files where there is none. */
-async function dryRun({ files, prompts }: Plan, given: RunOptions): Promise<Estimated> {
+async function dryRun({ files, prompts, analysis }: Plan, given: RunOptions): Promise<Estimated> {
   const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
-  const options = { ...given, maxDailyCost: undefined };
+  const options = { ...given, analysis, maxDailyCost: undefined };
   if (!files) return inSession(options, (session) => estimateFilings(session, options, prompts));
   const estimate = (db: Database | null): Promise<Estimated> =>
     withProgress((progress) => estimateFiles(files, options, prompts, progress, db));

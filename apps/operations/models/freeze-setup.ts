@@ -6,7 +6,15 @@ import { REPLY_OPENING } from '../../../core/judgment/reply.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
 import { type AgentFile, requireDistinctStarts } from '../../../core/panel/agent-file.ts';
 import { agentsIn, memberOf, PAPER_AGENTS, panelOf } from '../../../core/panel/panel.ts';
-import { DECODING, kindOf, type ModelOffer, PROFILES, type Setup } from '../../../core/setup.ts';
+import {
+  type AgentSpec,
+  DECODING,
+  kindOf,
+  type ModelOffer,
+  type ModelSpec,
+  PROFILES,
+  type Setup,
+} from '../../../core/setup.ts';
 import type { AgentModel } from '../../../workers/clients/llm/open-server.ts';
 import { sharedLength } from '../../../workers/inference/runners/reply-form.ts';
 import { poolLimit } from '../../../workers/stages/host.ts';
@@ -57,6 +65,10 @@ export async function checkLabels(prompts: Prompts, models: Partial<Panel<AgentM
   }
 }
 
+export function agentSpecOf({ before, after, labelsAt: _, ...own }: AgentFile, model: ModelSpec): AgentSpec {
+  return { model, prompt: { before, after }, decoding: DECODING, ...own };
+}
+
 /** The set-up has the agents of `prompts`, in their order. */
 export function freezeSetup(options: QuestionSettings, prompts: Prompts, models: Panel<ModelOffer>): Setup {
   const agents = agentsIn(prompts);
@@ -66,10 +78,7 @@ export function freezeSetup(options: QuestionSettings, prompts: Prompts, models:
     ...textRules(options),
     tokenizers,
     budget: textBudget(contextTokens, Object.values(prompts), wantedBudget(options, where)),
-    agents: panelOf(agents, (agent) => {
-      const { before, after, labelsAt: _, ...own } = memberOf(prompts, agent);
-      return { model: memberOf(models, agent).spec, prompt: { before, after }, decoding: DECODING, ...own };
-    }),
+    agents: panelOf(agents, (agent) => agentSpecOf(memberOf(prompts, agent), memberOf(models, agent).spec)),
     ...(agents.join() !== PAPER_AGENTS.join() && { order: agents }),
   };
 }

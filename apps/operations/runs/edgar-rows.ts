@@ -9,6 +9,7 @@ import { openTasks, type QueuedTask } from '../../../db/queue/tasks.ts';
 import { findListed } from '../../../db/runs/filings.ts';
 import { countMembers, storeMembers } from '../../../db/runs/members.ts';
 import { lockRun, type Run, updateRun } from '../../../db/runs/runs.ts';
+import { Specs } from '../../../db/runs/setups.ts';
 import { loadTexts, storeTexts } from '../../../db/runs/texts.ts';
 import {
   chooseFilings,
@@ -33,6 +34,8 @@ const BATCH_FILINGS = 1000;
 
 type Period = Pick<FilingQuery, 'from' | 'to' | 'lateArrivals' | 'fromIndex'>;
 type EdgarOptions = SourceSettings & Pick<Waiting, 'longestWaitMs'>;
+/** Listing needs no queue. */
+type ListingSession = Omit<Session, 'pipeline'> & { pipeline: { db: Database } };
 type UniverseOptions = FilingSettings & EdgarOptions & InputSettings;
 
 /** All that a backfill asked EDGAR for. Its run keeps this. */
@@ -74,7 +77,10 @@ export async function findUniverse(session: Session, options: UniverseOptions): 
   };
 }
 
-function listingOptions({ progress, lifetime }: Session, { longestWaitMs }: EdgarOptions): ListingOptions {
+function listingOptions(
+  { progress, lifetime }: ListingSession,
+  { longestWaitMs }: EdgarOptions,
+): ListingOptions {
   return {
     today: todayInNewYork(),
     signal: lifetime.signal,
@@ -107,7 +113,7 @@ export function askedOf(
 }
 
 export async function listAsked(
-  session: Session,
+  session: ListingSession,
   options: EdgarOptions,
   asked: AskedFilings,
 ): Promise<FilingList> {
@@ -147,13 +153,18 @@ export async function loadAsked(db: Queries, { filingQuery }: Run): Promise<Aske
   return filingQuery ? JSON.parse((await loadTexts(db, [filingQuery])).get(filingQuery) as string) : null;
 }
 
-/** Lists what the run asked for once more, and adds what it missed. Gives the gaps that remain, or null if it cannot. */
-export async function listAgain(session: Session, options: EdgarOptions, run: Run): Promise<string[] | null> {
-  const { db, specs } = session.pipeline;
+/** Lists what the run asked for once more, and adds what it missed. Says what is still amiss; null if it kept no query. */
+export async function listAgain(
+  session: ListingSession,
+  options: EdgarOptions,
+  run: Run,
+): Promise<string[] | null> {
+  const { db } = session.pipeline;
   const asked = await loadAsked(db, run);
   if (!asked || !run.filingRules) return null;
+  if (!options.edgarContact) return ['To list them again, give --edgar-contact "NAME EMAIL".'];
   const list = await listAsked(session, options, asked);
-  await importFilings(db, run, await specs.filingRules(db, run.filingRules), list);
+  await importFilings(db, run, await new Specs().filingRules(db, run.filingRules), list);
   return list.gaps;
 }
 

@@ -24,9 +24,9 @@ import type { StoreSettings } from '../../runtime/settings/services.ts';
 import { givenPrices } from '../../runtime/settings/spending.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import { type Prompts, wantedBudget } from '../models/freeze-setup.ts';
-import { askedOf, edgarRows, listAsked, openUniverse } from './edgar-rows.ts';
+import { askedOf, listAsked, openUniverse } from './edgar-rows.ts';
 import type { FileRows } from './file-rows.ts';
-import { pilotOf, type RequestOptions } from './request.ts';
+import { factsOf, pilotOf, type RequestOptions, requestOf } from './request.ts';
 import { StoredWork } from './stored-work.ts';
 
 /** An index does not tell a text's length. These are the middles of the deciles of 807 real 8-Ks, by `estimateTokens`. */
@@ -190,7 +190,7 @@ export async function estimateFiles(
   db: Database | null,
 ): Promise<Estimated> {
   const stored = db && new StoredWork(db, options, prompts);
-  await stored?.checkName(async () => files, 'none');
+  await stored?.checkName({ ...files, ...factsOf(options, 'none') });
   const budgets = budgetsOf(options, prompts);
   const workload = await workloadOfRows(
     files.read(progress),
@@ -210,7 +210,7 @@ export async function estimateFilings(
   const budgets = budgetsOf(options, prompts);
   const { db } = session.pipeline;
   const stored = new StoredWork(db, options, prompts);
-  await stored.checkName(() => edgarRows(session, options, pilotOf(options)), 'yahoo');
+  if (options.name) await stored.checkName(await requestOf(session, undefined, options));
   const universe = await openUniverse(session, options);
   const list = await listAsked(session, options, askedOf(universe, options, pilotOf(options)));
   const workload = await workloadOfFilings(

@@ -107,7 +107,7 @@ export class Intake {
     const plan = await this.plan(choices);
     return withScope(this.session, async (scope) => {
       const frozen = await this.freeze(scope, plan);
-      return placeRun(scope, frozen, await plannedRequest(scope, undefined, plan));
+      return placeRun(scope, frozen, await requestOf(scope, undefined, plan.options));
     });
   }
 
@@ -121,11 +121,8 @@ export class Intake {
     return withScope(this.session, async (scope) => {
       const { db } = scope.pipeline;
       const opened = await openWithPrices(posted, plan);
-      const request = await plannedRequest(
-        scope,
-        live ? await withoutFutureRows(opened, scope) : opened,
-        plan,
-      );
+      const files = live ? await withoutFutureRows(opened, scope) : opened;
+      const request = await requestOf(scope, files, plan.options);
       const frozen = live ? null : await this.freeze(scope, plan);
       const chosen = { ...choices, prices: undefined, factors: plan.options.analysis.factors };
       const key = hashOfValue(['posted', request.inputs, chosen, frozen?.setup]);
@@ -203,14 +200,6 @@ export class Intake {
 async function openWithPrices(posted: Posted, { options, prices }: Plan): Promise<FileRows> {
   const files = await openPosted(posted, options);
   return prices ? { ...files, inputs: hashOfValue([files.inputs, prices.inputs]) } : files;
-}
-
-async function plannedRequest(
-  scope: Session,
-  files: FileRows | undefined,
-  { options }: Plan,
-): Promise<RunRequest> {
-  return { ...(await requestOf(scope, files, options)), analysis: options.analysis };
 }
 
 function previewOf(

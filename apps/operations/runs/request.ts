@@ -3,6 +3,7 @@ import { counted } from '../../../core/report/numbers.ts';
 import type { Pricing } from '../../../core/run.ts';
 import type { Pilot } from '../../../core/sample.ts';
 import { PROFILES } from '../../../core/setup.ts';
+import type { Analysis } from '../../../db/results/analyses.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import type { ProbeAccount } from '../../../workers/clients/llm/meter.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
@@ -16,7 +17,7 @@ import type { PaymentSettings } from '../../runtime/settings/spending.ts';
 import type { Frozen } from '../models/choose-models.ts';
 import { edgarRows } from './edgar-rows.ts';
 import { type FileRows, fileRows } from './file-rows.ts';
-import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
+import { loadRequested, openRequested, type Rows, type RunRequest } from './open-run.ts';
 
 export const YAHOO_TERMS =
   'Prices come from Yahoo Finance, which has no official API, forgets delisted firms, and whose terms bar commercial use; for a desk, use --price-provider tiingo or --prices.';
@@ -31,6 +32,7 @@ export type RequestOptions = RequestSettings &
   PaymentSettings &
   QuestionSettings & {
     kind: 'run' | 'backfill';
+    analysis?: Analysis;
     notices?: string[];
     probes?: ProbeAccount;
   };
@@ -46,19 +48,27 @@ export async function requestOf(
   files: FileRows | undefined,
   options: RequestOptions,
 ): Promise<RunRequest> {
-  const { kind, name, notices = [] } = options;
+  const rows = files ? fileRows(session, files) : await edgarRows(session, options, pilotOf(options));
+  return { ...rows, ...factsOf(options, files ? 'none' : 'yahoo') };
+}
+
+/** A request, less its rows. */
+export function factsOf(
+  options: RequestOptions,
+  fallback: ProviderName | 'none',
+): Omit<RunRequest, keyof Rows> {
+  const { kind, name, analysis, notices = [] } = options;
   const pilot = pilotOf(options);
-  const rows = files ? fileRows(session, files) : await edgarRows(session, options, pilot);
   const sampled = pilot
     ? [`The rows are a sample of at most ${counted(pilot.size, 'row')}, drawn with seed ${pilot.seed}.`]
     : [];
   return {
-    ...rows,
     kind,
     name,
+    analysis,
     target: targetOf(options),
     rationales: options.rationales !== 'none',
-    pricing: pricingOf(options, files ? 'none' : 'yahoo'),
+    pricing: pricingOf(options, fallback),
     notices: [...notices, ...sampled],
     payment: options,
   };

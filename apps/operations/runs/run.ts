@@ -4,7 +4,7 @@ import { InputError } from '../../../core/errors.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import type { Controls } from '../../../core/report/controls.ts';
-import { hasResidentWorker, listLiveWorkers } from '../../../db/queue/workers.ts';
+import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
 import type { Joinable } from '../../../db/runs/controls.ts';
 import type { ProviderName } from '../../../workers/clients/prices/names.ts';
@@ -24,6 +24,7 @@ import type { OutSettings, RateSettings, WaitSettings } from '../../runtime/sett
 import type { StoreSettings } from '../../runtime/settings/services.ts';
 import { namesFirms } from '../../runtime/settings/sources.ts';
 import { checkPrices } from '../../runtime/settings/spending.ts';
+import { hasResidentWorker } from '../../worker/roles.ts';
 import { openPriceProvider } from '../../worker/sources.ts';
 import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
 import { readAnalysis } from '../results/analysis.ts';
@@ -135,7 +136,7 @@ export async function carryOut(
   const attended = options.kind === 'run' || (options.workers && !hasWorkers);
   // Prices and controls stay on this host, so filings that are yet to be downloaded must be waited for.
   const waits = Boolean(attended || options.wait || ((prices || controls) && !files));
-  const request = { ...(await requestOf(session, files, options)), analysis };
+  const request = await requestOf(session, files, { ...options, analysis });
   const { target, pricing } = request;
   if (waits) await makeOutFolder(options.out ?? RESULTS_FOLDER);
 

@@ -13,6 +13,7 @@ import { EVERY_ROLE, startRoles } from '../../worker/roles.ts';
 import { describeSetup, type Frozen, freezeForWorkers, freezeHere } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { followRun } from './follow-run.ts';
+import { findNamedRun } from './named-run.ts';
 import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
 import { placeRun, type RequestOptions } from './request.ts';
 import { probeAccountOf } from './spending.ts';
@@ -39,10 +40,9 @@ export async function score(
   );
   const finished = await findFinished(session, [key, ...earlier], request.target);
   const { db } = session.pipeline;
-  const paying = {
-    ...options,
-    probes: await probeAccountOf(db, options, await findImportedRun(db, [key], request.target)),
-  };
+  const named = await findNamedRun(db, request, { ...options, worksHere: options.workers }, prompts);
+  const resumed = named ?? (await findImportedRun(db, [key], request.target));
+  const paying = { ...options, probes: await probeAccountOf(db, options, resumed) };
   let chosen: { frozen: Frozen; models?: HostModels };
   try {
     chosen = options.workers
@@ -68,7 +68,8 @@ export async function submit(
   follows: boolean,
 ): Promise<Scored> {
   const { pipeline, progress } = session;
-  const paying = { ...options, probes: await probeAccountOf(pipeline.db, options, undefined) };
+  const resumed = await findNamedRun(pipeline.db, request, options, prompts);
+  const paying = { ...options, probes: await probeAccountOf(pipeline.db, options, resumed) };
   const frozen = await freezeForWorkers(session, paying, prompts);
   progress.say(await describeSetup(pipeline.db, frozen.setup));
   const run = await placeRun(session, frozen, { ...request, payment: paying });

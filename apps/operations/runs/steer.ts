@@ -58,11 +58,11 @@ export async function steerNamed(
   db: Database,
   names: string[],
   action: Steering,
-  { maxCost }: SteeringOptions = {},
+  { maxCost, listAgain }: SteeringOptions = {},
 ): Promise<{ changes: string[]; lacksWorkers: boolean }> {
   const changes: string[] = [];
   for (const run of await findRuns(db, names))
-    changes.push(await steer(db, run, action, { maxCost, alongside: names }));
+    changes.push(await steer(db, run, action, { maxCost, listAgain, alongside: names }));
   const needsWorkers = action === 'resume' || action === 'retry';
   return { changes, lacksWorkers: needsWorkers && (await listLiveWorkers(db)).length === 0 };
 }

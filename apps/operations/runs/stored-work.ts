@@ -1,5 +1,4 @@
 import { CLEANER_VERSION } from '../../../core/disclosure/clean.ts';
-import { NotFoundError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
@@ -8,22 +7,21 @@ import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
 import { agentsOf, agentsOfKind, kindOf, type ModelSpec, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
-import type { Analysis } from '../../../db/results/analyses.ts';
-import { findRun, findSameRun, nameIsTaken } from '../../../db/runs/runs.ts';
+import { nameIsTaken } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { TermsBook } from '../../../db/runs/terms.ts';
 import { type EarlierAgent, findAnswered, listSetups } from '../../../db/spending/answered.ts';
 import { least } from '../../../workers/clients/llm/agree-terms.ts';
 import { ASSUMED_CONTEXT } from '../../../workers/stages/host.ts';
-import { DEFAULT_EMBEDDED_MODEL, type ModelSettings } from '../../runtime/settings/models.ts';
-import { choiceOf, flagsOf, withServer } from '../../worker/agent-models.ts';
-import { type Prompts, textRules, wantedBudget } from '../models/freeze-setup.ts';
-import type { Rows } from './open-run.ts';
-import { pricingOf, type RequestOptions, targetOf } from './request.ts';
+import { DEFAULT_EMBEDDED_MODEL } from '../../runtime/settings/models.ts';
+import type { RequestSettings } from '../../runtime/settings/runs.ts';
+import { choiceOf, flagsOf, specNamesOf, withServer } from '../../worker/agent-models.ts';
+import type { FreezeOptions } from '../models/choose-models.ts';
+import { agentSpecOf, type Prompts, textRules, wantedBudget } from '../models/freeze-setup.ts';
+import { findNamedRun } from './named-run.ts';
+import type { RunRequest } from './open-run.ts';
 
 const LOOKUP_MS = 5000;
-
-type Options = RequestOptions & ModelSettings & { analysis?: Analysis };
 
 /** What can be known of a model without calling or loading it. The spec is null where its server does not answer. */
 interface Foreseen {
@@ -37,7 +35,7 @@ export class StoredWork {
 
   constructor(
     private readonly db: Database,
-    private readonly options: Options,
+    private readonly options: FreezeOptions & RequestSettings,
     private readonly prompts: Prompts,
   ) {}
 
@@ -61,34 +59,15 @@ export class StoredWork {
     return findAnswered(this.db, earlier, { by, rationales: this.options.rationales !== 'none' });
   }
 
-  /** Refuses a name as the run itself would: one that belongs to a run which this request does not resume. */
-  async checkName(rowsOf: () => Promise<Omit<Rows, 'load'>>, fallback: 'none' | 'yahoo'): Promise<void> {
-    const { db, options } = this;
-    const { name, kind } = options;
-    if (name === undefined) return;
-    const run = await findRun(db, name).catch((error) =>
-      error instanceof NotFoundError ? null : Promise.reject(error),
-    );
+  /** Refuses a name as the run itself would, also where only the models show that it belongs to another run. */
+  async checkName(request: Omit<RunRequest, 'load'>): Promise<void> {
+    const run = await findNamedRun(this.db, request, this.options, this.prompts);
     if (!run) return;
-    const [setup, models] = [await new Specs().setup(db, run.setup), await this.models()];
-    const hasSameSetup =
-      this.hasSameRules(setup) &&
-      agentsOf(setup).join() === agentsIn(this.prompts).join() &&
+    const [setup, models] = [await new Specs().setup(this.db, run.setup), await this.models()];
+    const hasSameModels =
       agentsOf(setup).every((agent) => this.asksAlike(setup, agent, models)) &&
       (Object.values(models).some(({ spec }) => !spec) || setup.budget === (await this.budget()));
-    const { inputs, earlierInputs = [] } = await rowsOf();
-    const facts = {
-      kind,
-      name,
-      setup: run.setup,
-      finbert: options.finbert ? run.finbert : null,
-      attended: false,
-      analysis: options.analysis,
-    };
-    const wanted = { ...facts, target: targetOf(options), pricing: pricingOf(options, fallback) };
-    for (const each of hasSameSetup ? [inputs, ...earlierInputs] : [])
-      if (await findSameRun(db, { ...wanted, inputs: each })) return;
-    throw nameIsTaken(name);
+    if (!hasSameModels) throw nameIsTaken(run.name);
   }
 
   private hasSameRules({ profile, mask }: Setup): boolean {
@@ -99,14 +78,10 @@ export class StoredWork {
   private asksAlike(setup: Setup, agent: Agent, models: Panel<Foreseen>): boolean {
     const stored = setup.agents[agent];
     if (!stored) return false;
-    const { before, after, labelsAt: _, ...own } = memberOf(this.prompts, agent);
-    const { model, decoding } = stored;
-    const wanted = {
-      model: { ...model, ...models[agent]?.spec },
-      decoding,
-      prompt: { before, after },
-      ...own,
-    };
+    const { name = stored.model.name, ...rest } = models[agent]?.spec ?? {};
+    const names = stored.model.server === 'embedded' ? specNamesOf(name) : [name];
+    if (!names.includes(stored.model.name)) return false;
+    const wanted = agentSpecOf(memberOf(this.prompts, agent), { ...stored.model, ...rest });
     return hashOfValue(wanted) === hashOfValue(stored);
   }
 
