@@ -67,7 +67,7 @@ export function readSpelling(written: string): Spelling | null {
   if (written.length > 100) return null;
   const session = sessionAtEnd(written);
   const spelling = readDateAndClock(session?.before ?? written);
-  return spelling && session ? inSession(spelling, session) : spelling;
+  return spelling && session ? atSessionTime(spelling, session) : spelling;
 }
 
 function readDateAndClock(written: string): Spelling | null {
@@ -162,7 +162,7 @@ export function sessionAtEnd(written: string): (Session & { before: string }) | 
 }
 
 /** A time of day says more than a session, unless it is a placeholder. */
-export function inSession({ date, clock }: Spelling, { latest, afterClose }: Session): Spelling {
+export function atSessionTime({ date, clock }: Spelling, { latest, afterClose }: Session): Spelling {
   if (clock && !isMidnight(date, clock)) return { date, clock, afterClose };
   return { date, clock: latest ? { time: latest, zone: NEW_YORK } : null };
 }

@@ -4,7 +4,7 @@ import { quoted } from '../../core/quoted.ts';
 import type { Layout } from './columns.ts';
 import type { Conventions, Moment } from './conventions.ts';
 import {
-  inSession,
+  atSessionTime,
   isMidnight,
   readClock,
   readZone,
@@ -162,7 +162,7 @@ function spellingInCells<Name extends string>(
   // Headers such as `hour` and `session` have other uses, so any other value is passed over.
   const word = session && row.cell(session);
   const part = typeof word === 'string' && sessionAtEnd(word);
-  return part ? inSession(zoned, part) : zoned;
+  return part ? atSessionTime(zoned, part) : zoned;
 }
 
 function withTime<Name extends string>(
@@ -174,7 +174,7 @@ function withTime<Name extends string>(
   const text = row.text(name);
   if (!text || meansNoValue(text) || text === '--') return day;
   const session = sessionAtEnd(text);
-  if (session?.before === '') return inSession(day, session);
+  if (session?.before === '') return atSessionTime(day, session);
   if (day.clock && !isMidnight(day.date, day.clock)) return day;
   const clock = readClock(text);
   if (clock) return { ...day, clock };
