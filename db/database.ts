@@ -93,3 +93,8 @@ export function isRefusal(error: unknown): boolean {
   if (error instanceof pg.DatabaseError) return /^(21|22|23|42|54)/.test(error.code ?? '');
   return error instanceof Error && (error instanceof TypeError || isRefusal(error.cause));
 }
+
+/** A moment, as the number that `Date.now` would give. */
+export function milliseconds(moment: string): SQL {
+  return sql.raw(`(extract(epoch from ${moment}) * 1000)::float8`);
+}

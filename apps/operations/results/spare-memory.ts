@@ -1,7 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
 import { deflateSync, inflateSync } from 'node:zlib';
 import type { Measured } from '../../../core/judgment/judgment.ts';
 import type { FullRow } from '../../../core/report/columns.ts';
+import { collectGarbageSooner } from '../../runtime/heap.ts';
 
 const MANY_ROWS = 100_000;
 const ROWS_PER_PACK = 2000;
@@ -12,8 +12,7 @@ const ROWS_PER_PACK = 2000;
  */
 export function spareMemory(rows: FullRow[], many = MANY_ROWS): () => void {
   if (rows.length < many) return () => {};
-  // Left alone, V8 lets garbage reach four times the rows' own memory.
-  setFlagsFromString('--heap-growing-percent=10');
+  collectGarbageSooner();
   const answersIn = (pack: number): Pick<Measured, 'rationale'>[] =>
     rows
       .slice(pack * ROWS_PER_PACK, (pack + 1) * ROWS_PER_PACK)
