@@ -8,7 +8,7 @@ export const DEFAULT_CONFIG_FILE = 'tribunal.env';
 const ASSIGNMENT = /^(?:export\s+)?([\w-]+)\s*=(?:\s*"([^"]*)"|\s*'([^']*)'|(?!\s*["'“‘])(.*?))(?:\s+#.*)?$/;
 const SHELL_EXPANSION = /^\$\w|\$[({]/;
 
-export interface Assignment {
+interface Assignment {
   name: string;
   value: string;
   /** Where it was written, for messages. */

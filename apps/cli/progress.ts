@@ -1,4 +1,5 @@
 import { MultiBar, Presets, type SingleBar } from 'cli-progress';
+import { LRUCache } from 'lru-cache';
 import type { DestinationStream } from 'pino';
 import prettyBytes from 'pretty-bytes';
 import { count, counted, duration, rate } from '../../core/report/numbers.ts';
@@ -58,13 +59,13 @@ export class TerminalProgress implements Progress {
   /** On a terminal, a log entry is a short line above the bars, and a repeated one is shown only rarely. */
   logDestination(): DestinationStream {
     if (!process.stderr.isTTY) return process.stderr;
-    const shownAt = new Map<string, number>();
+    const shown = new LRUCache<string, true>({ max: 1000, ttl: REPEAT_LOG_AFTER_MS });
     return {
       write: (json) => {
         const { msg, cause } = JSON.parse(json);
         const line = cause ? `${msg}: ${cause}` : msg;
-        if (Date.now() - (shownAt.get(line) ?? 0) < REPEAT_LOG_AFTER_MS) return;
-        shownAt.set(line, Date.now());
+        if (shown.has(line)) return;
+        shown.set(line, true);
         this.say(line);
       },
     };

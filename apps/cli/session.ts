@@ -14,11 +14,11 @@ export function exitCodeOf({ cause }: Interrupted): number {
   return EXIT_CODES[cause as keyof typeof EXIT_CODES];
 }
 
-/** The first signal asks `work` to stop. A second one drops what is in flight, and loses nothing stored. */
-export async function withSignals<T>(work: (lifetime: Lifetime) => Promise<T>): Promise<T> {
+/** The first Ctrl-C or SIGTERM asks `work` to stop. A second one drops what is in flight, and loses nothing stored. */
+export async function withInterrupts<T>(work: (lifetime: Lifetime) => Promise<T>): Promise<T> {
   const [stopping, dropping] = [new AbortController(), new AbortController()];
   let askedAt = 0;
-  const onSignal = (name: keyof typeof EXIT_CODES): void => {
+  const onInterrupt = (name: keyof typeof EXIT_CODES): void => {
     if (!stopping.signal.aborted) askedAt = Date.now();
     else if (Date.now() - askedAt > SAME_KEYSTROKE_MS) {
       dropping.abort();
@@ -27,11 +27,11 @@ export async function withSignals<T>(work: (lifetime: Lifetime) => Promise<T>): 
     const message = 'Stopped. Everything finished so far is stored: run the same command to go on.';
     stopping.abort(new Interrupted(message, { cause: name }));
   };
-  for (const name of Object.keys(EXIT_CODES)) process.on(name, onSignal);
+  for (const name of Object.keys(EXIT_CODES)) process.on(name, onInterrupt);
   try {
     return await withLifetime(work, { signal: stopping.signal, dropping: dropping.signal });
   } finally {
-    for (const name of Object.keys(EXIT_CODES)) process.off(name, onSignal);
+    for (const name of Object.keys(EXIT_CODES)) process.off(name, onInterrupt);
   }
 }
 
@@ -40,13 +40,13 @@ export async function withProgress<T>(work: (progress: TerminalProgress) => Prom
   return work(progress).finally(() => progress.stop());
 }
 
-/** The record, until the work ends or a signal stops it. */
+/** The record, until the work ends or is interrupted. */
 export async function inRecord<T>(
   settings: StoreSettings,
   work: (db: Database, lifetime: Lifetime) => Promise<T>,
 ): Promise<T> {
   const { withRecord } = await import('../runtime/record.ts');
-  return withSignals((stop) => withRecord(settings, work, stop));
+  return withInterrupts((stop) => withRecord(settings, work, stop));
 }
 
 /** The same with the queues, and with progress and logs on standard error. */
@@ -56,6 +56,8 @@ export async function inSession<T>(
 ): Promise<T> {
   const { withPipeline } = await import('../runtime/connections.ts');
   return withProgress((progress) =>
-    withSignals((stop) => withPipeline(settings, work, { stop, progress, logTo: progress.logDestination() })),
+    withInterrupts((stop) =>
+      withPipeline(settings, work, { stop, progress, logTo: progress.logDestination() }),
+    ),
   );
 }

@@ -1,4 +1,5 @@
 import type { Command, Option } from 'commander';
+import { meaningOf } from './help.ts';
 
 /** The variables that keep the names which other programs gave them, and have no flag. */
 export const BORROWED_VARIABLES = {
@@ -66,9 +67,12 @@ function entryOf({ name, option, options }: Variable): string {
   const description = agreeOn('description')
     ? option.description
     : option.description.replace(/ \(default: .*\)$/, '');
-  const choices = option.argChoices ? `; one of ${option.argChoices.join(', ')}` : '';
   const fallback = agreeOn('defaultValue') ? String(option.defaultValue ?? '') : '';
-  return entry(description + choices, name, isSwitch(option) ? 'false' : fallback);
+  return entry(
+    meaningOf({ description, argChoices: option.argChoices }),
+    name,
+    isSwitch(option) ? 'false' : fallback,
+  );
 }
 
 function entry(description: string, name: string, value = ''): string {

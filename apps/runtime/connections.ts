@@ -8,7 +8,7 @@ import { type Lifetime, type Stop, withLifetime } from './lifetime.ts';
 import { type Progress, UNREPORTED } from './progress.ts';
 import { checkAddress, openRecord } from './record.ts';
 import type { StoreSettings } from './settings/services.ts';
-import { checkPrices, type SpendingSettings } from './settings/spending.ts';
+import { checkTokenPrices, type SpendingSettings } from './settings/spending.ts';
 
 /** What an operation that uses the queues works with. */
 export interface Session {
@@ -31,7 +31,7 @@ export function withPipeline<T>(
     const { redisUrl, logLevel: level } = settings;
     const log = pino({ level, timestamp: pino.stdTimeFunctions.isoTime }, logTo);
     checkAddress('REDIS_URL', redisUrl);
-    checkPrices(PAPER_AGENTS, { ...settings, maxCost: undefined });
+    checkTokenPrices(PAPER_AGENTS, { ...settings, maxCost: undefined });
     const { db, config, name } = await openRecord(settings, lifetime);
     // Only as a process starts, so that it never undoes a later change.
     if (settings.maxDailyCost !== undefined) await storeDailyLimit(db, settings.maxDailyCost);

@@ -29,14 +29,14 @@ export async function withLifetime<T>(
   const { signal = never, dropping = never, stopped = once(signal, 'abort') } = stop ?? {};
   setMaxListeners(0, signal, dropping);
   const closers: (() => unknown)[] = [];
-  const [outcome] = await Promise.allSettled([
+  const [ended] = await Promise.allSettled([
     work({ signal, dropping, stopped, defer: (close) => closers.push(close) }),
   ]);
   const closed: PromiseSettledResult<unknown>[] = [];
   for (const close of closers.reverse())
     closed.push(...(await Promise.allSettled([Promise.resolve().then(close)])));
 
-  if (outcome.status === 'rejected') throw signal.aborted ? signal.reason : outcome.reason;
+  if (ended.status === 'rejected') throw signal.aborted ? signal.reason : ended.reason;
   for (const result of closed) if (result.status === 'rejected') throw result.reason;
-  return outcome.value;
+  return ended.value;
 }

@@ -1,23 +1,34 @@
-import { explain } from '../../core/errors.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { explain, InputError } from '../../core/errors.ts';
+import { hashOfValue } from '../../core/hash.ts';
+import { previousTradingDay } from '../../core/market/calendar.ts';
+import { returnDates } from '../../core/market/returns.ts';
 import { formatNewYork } from '../../core/market/time.ts';
 import { printable } from '../../core/report/printable.ts';
 import type { FilingRules } from '../../core/run.ts';
 import type { FeedState } from '../../core/schedule.ts';
+import { openOf } from '../../core/trading/rules.ts';
+import { inTransaction, type Queries } from '../../db/database.ts';
 import { alone } from '../../db/live/lock.ts';
 import { loadPollState, type PollState, storePollState } from '../../db/live/polls.ts';
+import { findLatestRound, findRunOf, freeName, type Round, touchPollRound } from '../../db/live/rounds.ts';
+import { storeSeen } from '../../db/live/sightings.ts';
+import { type Run, updateRun } from '../../db/runs/runs.ts';
+import { storeTexts } from '../../db/runs/texts.ts';
 import { latestFilings } from '../../workers/clients/edgar/latest-filings.ts';
+import type { ListedFiling } from '../../workers/clients/edgar/listing.ts';
 import type { FeedEntry } from '../../workers/clients/edgar/replies.ts';
-import type { Universe } from '../operations/runs/edgar-rows.ts';
+import { addFilings, type Universe } from '../operations/runs/edgar-rows.ts';
 import { openEdgar } from '../worker/sources.ts';
 import { newFilings, readFirms } from './feeds/edgar-feed.ts';
 import type { Scheduler } from './open-scheduler.ts';
-import { addToRound, lastOpen, setFeedState } from './poll-round.ts';
+import { openRoundRun, planRound, type RoundPlan } from './rounds.ts';
 
 const FIRMS_KEPT_MS = 600_000;
 const SWEEP = { everyPolls: 10, longestMs: 300_000 };
 
 /** The feed answered, and what it had could not be submitted. */
-class Held extends Error {}
+class NotSubmitted extends Error {}
 
 /** Gives the function that polls EDGAR's latest filings once. It never waits for a timed round. */
 export function poller(scheduler: Scheduler, everySeconds: number): () => Promise<void> {
@@ -39,7 +50,7 @@ export function poller(scheduler: Scheduler, everySeconds: number): () => Promis
     const filings = await newFilings(db, universe.choose(entries));
     if (filings.length === 0) return;
     await addToRound(scheduler, { filings, rules, seenAt, notices: universe.lacking }).catch((error) => {
-      throw new Held(explain(error));
+      throw new NotSubmitted(explain(error));
     });
   }
 
@@ -80,10 +91,87 @@ export function poller(scheduler: Scheduler, everySeconds: number): () => Promis
       await storePollState(db, await read(state));
     } catch (error) {
       signal.throwIfAborted();
-      [feed, cause] = [error instanceof Held ? 'held' : 'failed', printable(explain(error))];
+      [feed, cause] = [error instanceof NotSubmitted ? 'held' : 'failed', printable(explain(error))];
       if (!state) await storePollState(db, { readAt: null });
     }
     await setFeedState(scheduler, feed, cause);
   }
   return () => alone(db, 'poll', poll);
+}
+
+interface PolledFilings {
+  filings: ListedFiling[];
+  rules: FilingRules;
+  seenAt: Date;
+  notices: string[];
+}
+
+function nextOpenDay(): string {
+  const day = returnDates({ releasedAt: Date.now(), form: null, flags: [] }).tradable;
+  if (day === null) throw new InputError("today is outside the trading calendar; check this host's clock.");
+  return day;
+}
+
+/** A filing that was accepted before it can no longer be traded at its first open. */
+function lastOpen(): number {
+  return openOf(previousTradingDay(nextOpenDay()) as string);
+}
+
+/**
+ * The polls between two opens share one round, which is named for the second. No open falls within it, so a row is
+ * late just if it would have been when the round began.
+ */
+async function currentRound(db: Queries): Promise<{ name: string; round: Round | undefined }> {
+  const [name, last] = [`poll-${nextOpenDay()}`, await findLatestRound(db, 'poll')];
+  return { name, round: last?.name.startsWith(name) ? last : undefined };
+}
+
+/** A round that is cancelled, or whose model is no longer the one in service, is followed by another. */
+async function addToRound(scheduler: Scheduler, polled: PolledFilings): Promise<void> {
+  const { db, broker } = scheduler.session.pipeline;
+  const plan = await planRound(scheduler, polled.notices);
+  const current = await currentRound(db);
+  const own = current.round && (await findRunOf(db, current.round));
+  const isOpen = current.round && (!own || takesMore(own, plan));
+  const name = isOpen ? (current.round as Round).name : await freeName(db, current.name);
+  const run = (isOpen && own) || (await openRoundRun(db, name, plan));
+  const [filingRules = null] = await storeTexts(db, [JSON.stringify(polled.rules)]);
+  const tasks = await inTransaction(db, async (tx) => {
+    const added = await addFilings(tx, run, polled.filings);
+    await updateRun(tx, run.id, { filingRules, imported: true });
+    await storeSeen(tx, run, added.positions, polled.seenAt);
+    await touchPollRound(tx, name, { notices: plan.notices.map(printable) });
+    return added.tasks;
+  });
+  // Not waited for: the workers' sweep makes good a lost enqueue.
+  broker.enqueue(tasks, () => 1).catch(() => {});
+}
+
+function takesMore(run: Run, { frozen, aggregator, pricing }: RoundPlan): boolean {
+  const wanted = [
+    hashOfValue(frozen.setup),
+    frozen.finbert && hashOfValue(frozen.finbert),
+    aggregator,
+    pricing,
+  ];
+  return (
+    run.state !== 'cancelled' &&
+    isDeepStrictEqual([run.setup, run.finbert, run.aggregator, run.pricing], wanted)
+  );
+}
+
+/** Only a change is recorded, so quiet polls leave nothing behind, and an outage is signalled once. */
+async function setFeedState(
+  { session }: Scheduler,
+  feed: FeedState,
+  feedCause: string | null,
+): Promise<void> {
+  const { db, log } = session.pipeline;
+  const { name, round } = await currentRound(db);
+  if ((round?.feed ?? 'read') === feed && (round?.feedCause ?? null) === feedCause) return;
+  // An outage that has ended counts as a try, or the review would show nothing of it.
+  const tries = (round?.tries ?? 1) + Number(round?.feed === 'failed' && feed !== 'failed');
+  await touchPollRound(db, round?.name ?? (await freeName(db, name)), { feed, feedCause, tries });
+  if (feedCause) log.error({ cause: feedCause }, 'the poll failed, and will be tried again');
+  else log.info('the latest filings are read again');
 }

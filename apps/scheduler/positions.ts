@@ -22,7 +22,7 @@ export const LIVE_POSITION_COLUMNS: Column<LivePosition>[] = [
 ];
 
 type FirmDay = { date: string | null; ticker: string | null };
-type Held = RunRow & { address: Pick<LivePosition, 'run' | 'position'> };
+type Candidate = RunRow & { address: Pick<LivePosition, 'run' | 'position'> };
 
 const keyOf = ({ date, ticker }: FirmDay): string => `${date} ${ticker}`;
 const firmDayOf = (row: RunRow): FirmDay => ({ date: returnDates(row).tradable, ticker: row.ticker });
@@ -52,7 +52,7 @@ export async function updatePositions(
 }
 
 /** The firms' recent rows that were signalled, or never will be for want of a judgment. */
-async function loadCandidates(tx: Queries, tickers: string[], now: number): Promise<Held[]> {
+async function loadCandidates(tx: Queries, tickers: string[], now: number): Promise<Candidate[]> {
   const seen = await loadSightings(tx, { tickers, acceptedSince: new Date(now - LOOK_BACK_MS) });
   const byAddress = new Map(seen.map((sighting) => [`${sighting.name} ${sighting.position}`, sighting]));
   return (await loadPredicted(tx, seen)).flatMap((row) => {
@@ -62,7 +62,7 @@ async function loadCandidates(tx: Queries, tickers: string[], now: number): Prom
   });
 }
 
-function liveOf(position: Position<Held>, revision: number, now: number): LivePosition {
+function liveOf(position: Position<Candidate>, revision: number, now: number): LivePosition {
   const { date, ticker, side, reason, row } = position;
   const cells = Object.fromEntries(POSITION_COLUMNS.map(([name, cell]) => [name, cell(position, 0)]));
   return {

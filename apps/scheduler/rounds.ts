@@ -20,14 +20,14 @@ import { loadSourcesOf } from '../../db/results/aggregators.ts';
 import { freeFinishedRuns, openPriceTasks, retryFailedPrices } from '../../db/runs/missing-returns.ts';
 import { type Run, setRunState } from '../../db/runs/runs.ts';
 import { chooseLiveSetup, type LiveSetup } from '../operations/models/live-setup.ts';
-import { openRequested, retryRun } from '../operations/runs/open-run.ts';
+import { askAgain, openRequested } from '../operations/runs/open-run.ts';
 import type { Scheduler } from './open-scheduler.ts';
 import { datesToList, dayOf, dueTry, latestSlot, mayRetry } from './timetable.ts';
 
 /** How far back a round asks for missing prices and retries failed work, from the round before it. */
 const RECENT_MS = 14 * 86_400_000;
 
-export type RunPlan = LiveSetup & Pick<Scheduler, 'pricing'> & { notices: string[] };
+export type RoundPlan = LiveSetup & Pick<Scheduler, 'pricing'> & { notices: string[] };
 
 type Try = Pick<Round, 'kind' | 'dueAt' | 'tries'>;
 
@@ -92,7 +92,7 @@ async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlo
     ({ gaps: causes, notices } = news);
     if (news.load) {
       if (causes.length === 0) state = 'held';
-      const plan = await planRun(scheduler, notices);
+      const plan = await planRound(scheduler, notices);
       ({ notices } = plan);
       await stillAlone();
       const run = await openRoundRun(db, round.name, plan);
@@ -116,10 +116,10 @@ async function runRound(scheduler: Scheduler, attempt: Try, stillAlone: StillAlo
 }
 
 /** How a round that began now would score its rows. */
-export async function planRun(
+export async function planRound(
   { session, settings, pricing }: Scheduler,
   notices: string[],
-): Promise<RunPlan> {
+): Promise<RoundPlan> {
   const live = await chooseLiveSetup(session, settings);
   const lacking = whyUnservable((await loadSourcesOf(session.pipeline.db, live.aggregator)).features, null);
   if (lacking && !settings.watchFolder)
@@ -130,7 +130,7 @@ export async function planRun(
 }
 
 /** The round loads its rows itself. */
-export function openRoundRun(db: Database, name: string, { frozen, ...facts }: RunPlan): Promise<Run> {
+export function openRoundRun(db: Database, name: string, { frozen, ...facts }: RoundPlan): Promise<Run> {
   const request = { ...facts, name, inputs: name, request: ROUND_REQUEST, load: async () => {} };
   return openRequested(db, frozen, { ...request, kind: 'live' }, false);
 }
@@ -148,6 +148,6 @@ async function tidyUp({ session }: Scheduler, kind: RoundKind): Promise<void> {
   for (const round of await listOpenRounds(db, { startedSince: since })) {
     const run = await findRunOf(db, round);
     if (run?.halted) await setRunState(db, run.id, 'active');
-    if (run) await retryRun(db, run);
+    if (run) await askAgain(db, run);
   }
 }

@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Request, RequestHandler } from 'express';
 import helmet from 'helmet';
 import { InputError } from '../../core/errors.ts';
-import { isLoopback } from '../../workers/clients/loopback.ts';
+import { isLoopback } from '../../workers/clients/proxy.ts';
 import { Refusal } from './failures.ts';
 
 const TOKEN = /^[\x21-\x7e]{16,}$/;

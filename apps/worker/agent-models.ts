@@ -1,17 +1,18 @@
 import { basename, resolve } from 'node:path';
 import { estimateTokens } from '../../core/disclosure/tokens.ts';
 import type { Agent } from '../../core/judgment/judgment.ts';
+import { servedAs } from '../../core/panel/agent-names.ts';
 import { PROFILES } from '../../core/setup.ts';
 import type { Database, Queries } from '../../db/database.ts';
 import { SharedGate } from '../../db/queue/gates.ts';
-import { recordedPrecisions } from '../../db/runs/precisions.ts';
-import { TermsBook } from '../../db/runs/terms.ts';
-import { storePrices } from '../../db/spending/limits.ts';
+import { recordedPrecisions } from '../../db/runs/setups.ts';
+import { storeTokenPrices } from '../../db/spending/limits.ts';
 import type { ProbeAccount } from '../../workers/clients/llm/meter.ts';
 import type { AgentModel } from '../../workers/clients/llm/open-server.ts';
 import type { Pace } from '../../workers/clients/llm/server-agent.ts';
 import type { ServerConnection } from '../../workers/clients/llm/server-connection.ts';
 import type { ModelHost } from '../../workers/inference/model-host.ts';
+import { taskName } from '../../workers/stages/agent/inputs.ts';
 import { ASSUMED_CONTEXT } from '../../workers/stages/host.ts';
 import type { Lifetime } from '../runtime/lifetime.ts';
 import {
@@ -20,7 +21,7 @@ import {
   ownSetting,
   type QuestionSettings,
 } from '../runtime/settings/models.ts';
-import { type PaymentSettings, pricesOf } from '../runtime/settings/spending.ts';
+import { type PaymentSettings, tokenPricesOf } from '../runtime/settings/spending.ts';
 
 /** Beside the text, for the prompt and the reply. */
 const FRAME_TOKENS = 1024;
@@ -101,6 +102,11 @@ function paceOf(
   };
 }
 
+/** The role under which workers serve an agent. */
+export function roleOf(agent: Agent): string {
+  return taskName(servedAs(agent));
+}
+
 /** A key goes only to the server that it was given for. */
 export function choiceOf(agent: Agent, settings: AgentSettings): Choice {
   const url = ownSetting(settings, agent, 'Url') ?? settings.llmUrl;
@@ -176,13 +182,13 @@ async function findModel(
       meterFor:
         db &&
         (async ({ name }) => {
-          const prices = pricesOf(settings, agent);
-          if (prices) await storePrices(db, name, prices);
+          const prices = tokenPricesOf(settings, agent);
+          if (prices) await storeTokenPrices(db, name, prices);
           const meter = new Meter(db, name, settings.probes);
           lifetime.defer(() => meter.close());
           return meter;
         }),
-      stored: db && { book: new TermsBook(db), use: settings.llmNewTerms ? 'replace' : use },
+      stored: db && { db, use: settings.llmNewTerms ? 'replace' : use },
     },
     {
       signal: lifetime.signal,

@@ -31,7 +31,7 @@ export async function prepareModels(
   return { agents: await prepareAgents(), tone: await prepareFinbert() };
 }
 
-export type FinbertChoice = { finbert: SentenceClassifier | null; missing?: string };
+type FinbertChoice = { finbert: SentenceClassifier | null; missing?: string };
 
 /** As `findAgentModels`. No prediction needs the baseline, so a download that fails only leaves it out. */
 export async function findFinbertModel(

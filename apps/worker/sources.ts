@@ -1,10 +1,12 @@
 import type { Queries } from '../../db/database.ts';
-import type { Gate } from '../../db/queue/gates.ts';
-import { SharedGate } from '../../db/queue/gates.ts';
+import { type Gate, SharedGate } from '../../db/queue/gates.ts';
 import { EdgarClient } from '../../workers/clients/edgar/client.ts';
-import { type ProviderName, REQUESTS_PER_SECOND } from '../../workers/clients/prices/names.ts';
+import type { ProviderName } from '../../workers/clients/prices/names.ts';
 import { openProvider, type PriceProvider } from '../../workers/clients/prices/provider.ts';
 import type { SourceSettings } from '../runtime/settings/sources.ts';
+
+/** Yahoo states no limit. Tiingo counts by the hour and by plan, so going over it pauses the work. */
+const PRICE_REQUESTS_PER_SECOND = 2;
 
 /** Without a record there are no workers to share a rate with. */
 function gateOf(db: Queries | undefined, name: string, perSecond: number): Gate {
@@ -22,6 +24,6 @@ export function openPriceProvider(
   name: ProviderName,
   settings: SourceSettings,
 ): PriceProvider {
-  const gate = gateOf(db, name, settings.priceRate ?? REQUESTS_PER_SECOND);
+  const gate = gateOf(db, name, settings.priceRate ?? PRICE_REQUESTS_PER_SECOND);
   return openProvider({ name, gate, token: settings.tiingoToken, url: settings.priceUrl });
 }

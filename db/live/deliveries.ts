@@ -2,7 +2,7 @@ import { and, eq, lte, sql } from 'drizzle-orm';
 import type { Queries } from '../database.ts';
 import { deliveries } from '../schema/live.ts';
 
-export type Delivery = typeof deliveries.$inferSelect;
+type Delivery = typeof deliveries.$inferSelect;
 
 export async function storeDeliveries(tx: Queries, round: number, bodies: string[]): Promise<void> {
   const now = new Date();

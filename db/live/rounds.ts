@@ -7,7 +7,7 @@ import { deliveries, rounds, watchedFiles } from '../schema/live.ts';
 import { members, runs } from '../schema/record.ts';
 
 export type Round = typeof rounds.$inferSelect;
-export type RoundPlan = Pick<Round, 'kind' | 'dueAt' | 'since' | 'through' | 'tries'>;
+type RoundTry = Pick<Round, 'kind' | 'dueAt' | 'since' | 'through' | 'tries'>;
 
 /** The `request` of a round's run. Other live runs, such as those posted to the API, leave no signal. */
 export const ROUND_REQUEST = 'round';
@@ -96,7 +96,7 @@ export async function loadCursor(db: Queries): Promise<Cursor> {
  * Begins a try of the round called `name`, then `name-2` and so on. It takes the place of a failed try that
  * submitted nothing, so that a long outage leaves one round and one signal.
  */
-export async function beginRound(db: Queries, name: string, plan: RoundPlan): Promise<Round> {
+export async function beginRound(db: Queries, name: string, plan: RoundTry): Promise<Round> {
   const values = {
     ...plan,
     feed: 'reading' as const,
@@ -166,13 +166,13 @@ export function findLastGoodRounds(db: Queries): Promise<{ kind: RoundKind; star
 export async function endTry(
   db: Queries,
   round: Round,
-  outcome: Pick<Round, 'feed' | 'feedCause' | 'notices'>,
+  ending: Pick<Round, 'feed' | 'feedCause' | 'notices'>,
 ): Promise<void> {
   await db
     .update(runs)
     .set({ imported: true })
     .where(and(eq(runs.name, round.name), eq(runs.request, ROUND_REQUEST)));
-  await updateRound(db, round, { ...outcome, lookAt: new Date() });
+  await updateRound(db, round, { ...ending, lookAt: new Date() });
 }
 
 /** Says whether it did: what was learnt of one try never overwrites a later one. */

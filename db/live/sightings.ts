@@ -1,45 +1,41 @@
-import { type SQL, sql } from 'drizzle-orm';
-import { array, insertRows, type Queries, rowsOf } from '../database.ts';
+import { and, sql } from 'drizzle-orm';
+import { array, insertRows, milliseconds, type Queries, rowsOf } from '../database.ts';
 import type { Run } from '../runs/runs.ts';
 import { sightings } from '../schema/live.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { ROUND_REQUEST } from './rounds.ts';
 
-/** A row of a round, with its three times. */
+/** A row of a round, with its times. */
 export interface Sighting {
   run: number;
   /** The round's, and so the run's. */
   name: string;
   position: number;
-  /** Its release time, which for a filing is when EDGAR accepted it. Null until it is downloaded. */
-  acceptedAt: number | null;
   seenAt: number;
   /** Null while it is not signalled, and for a row that version 0.1.0 signalled. */
   signalledAt: number | null;
 }
 
-const milliseconds = (moment: SQL): SQL => sql`(extract(epoch from ${moment}) * 1000)::float8`;
-
 /** The rounds' rows that were not excluded. Each field narrows the choice. */
 export function loadSightings(
   db: Queries,
-  only: { run?: number; tickers?: string[]; acceptedSince?: Date } = {},
+  only: { run?: number; tickers?: string[]; acceptedSince?: Date },
 ): Promise<Sighting[]> {
-  const conditions = [
+  const chosen = and(
     sql`run.request = ${ROUND_REQUEST} and m.excluded_reason is null`,
-    only.run !== undefined && sql`m.run = ${only.run}`,
+    only.run === undefined ? undefined : sql`m.run = ${only.run}`,
     only.tickers && sql`m.ticker = any(${array(only.tickers, 'text')})`,
     only.acceptedSince && sql`m.released_at >= ${only.acceptedSince}`,
-  ].flatMap((condition) => condition || []);
+  );
   return rowsOf(
     db,
     sql`
-      select m.run, run.name, m.position, ${milliseconds(sql`m.released_at`)} as "acceptedAt",
-        ${milliseconds(sql`coalesce(s.seen_at, run.created_at)`)} as "seenAt",
-        ${milliseconds(sql`s.signalled_at`)} as "signalledAt"
+      select m.run, run.name, m.position,
+        ${milliseconds('coalesce(s.seen_at, run.created_at)')} as "seenAt",
+        ${milliseconds('s.signalled_at')} as "signalledAt"
       from ${members} m join ${runs} run on run.id = m.run
       left join ${sightings} s on s.run = m.run and s.position = m.position
-      where ${sql.join(conditions, sql` and `)} order by m.run, m.position`,
+      where ${chosen} order by m.run, m.position`,
   );
 }
 
@@ -90,7 +86,7 @@ export async function findSeenTimes(
   const found = await rowsOf<{ seenAt: number | null }>(
     db,
     sql`
-      select ${milliseconds(sql`s.seen_at`)} as "seenAt"
+      select ${milliseconds('s.seen_at')} as "seenAt"
       from rows from (json_to_recordset(${JSON.stringify(rows)}) as (run int, position int))
         with ordinality asked(run, position, turn)
       left join ${sightings} s using (run, position) order by turn`,

@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm';
 import type { Release } from '../../core/market/returns.ts';
-import { type Queries, rowsOf } from '../database.ts';
+import { milliseconds, type Queries, rowsOf } from '../database.ts';
 import { positions, sightings } from '../schema/live.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import type { LivePosition } from './positions.ts';
@@ -18,8 +18,8 @@ export function loadRoundRows(db: Queries, from: number, before: number): Promis
   return rowsOf(
     db,
     sql`
-      select m.run, run.name as "runName", m.position, (extract(epoch from m.released_at) * 1000)::float8 as "releasedAt", d.form, m.flags,
-        (extract(epoch from s.signalled_at) * 1000)::float8 as "signalledAt"
+      select m.run, run.name as "runName", m.position, ${milliseconds('m.released_at')} as "releasedAt", d.form, m.flags,
+        ${milliseconds('s.signalled_at')} as "signalledAt"
       from ${runs} run, lateral (
         select * from ${members} where run = run.id and excluded_reason is null
           and released_at >= ${new Date(from)} and released_at < ${new Date(before)} offset 0) m
@@ -43,7 +43,7 @@ export function loadDayPositions(db: Queries, date: string): Promise<DayPosition
     db,
     sql`
       select held.ticker, side, reason, cells, held.position, run.name as "runName",
-        (extract(epoch from updated_at) * 1000)::float8 as "updatedAt",
+        ${milliseconds('updated_at')} as "updatedAt",
         case when m.own_return is null then (m.outcomes #>> '{tradable,value}')::float8 end as return
       from ${positions} held join ${members} m using (run, position) join ${runs} run on run.id = m.run
       where held.date = ${date} order by held.ticker collate "C"`,

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { inArray, or, sql } from 'drizzle-orm';
+import type { ModelOffer } from '../../core/setup.ts';
 import { type Queries, rowsOf, secondsFromNow } from '../database.ts';
 import { tasks, workers } from '../schema/queues.ts';
 import { CLAIM_SECONDS } from './tasks.ts';
@@ -15,6 +16,11 @@ export const LOADING = 'models that are still loading.';
 /** A role such as `agent` covers each of its names, such as `agent:risk`. */
 export function covers(role: string, name: string): boolean {
   return name === role || name.startsWith(`${role}:`);
+}
+
+/** The models that these workers serve in a role. */
+export function offersOf(live: LiveWorker[], role: string): ModelOffer[] {
+  return live.flatMap(({ stage, offer }) => (covers(role, stage) && offer) || []);
 }
 
 export function thisHost(): string {

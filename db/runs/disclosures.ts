@@ -1,7 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Disclosure, Source } from '../../core/disclosure/disclosure.ts';
 import { hashOfValue } from '../../core/hash.ts';
-import { array, insertRows, type Queries, rowsOf } from '../database.ts';
+import { array, insertRows, milliseconds, type Queries, rowsOf } from '../database.ts';
 import { disclosures, members, runs, sources } from '../schema/record.ts';
 import { readings } from '../schema/results.ts';
 import { storeSources } from './texts.ts';
@@ -38,7 +38,7 @@ export interface PackedSource extends Pick<Disclosure, 'releasedAt'>, Pick<Sourc
 export async function loadSources(db: Queries, ids: number[]): Promise<Map<number, PackedSource>> {
   const rows = await rowsOf<PackedSource & { id: number }>(
     db,
-    sql`select id::float8, (extract(epoch from released_at) * 1000)::float8 as "releasedAt", format,
+    sql`select id::float8, ${milliseconds('released_at')} as "releasedAt", format,
           (select body from ${sources} where hash = source) as packed
         from ${disclosures} where id = any(${array(ids, 'bigint')})`,
   );

@@ -3,7 +3,7 @@ import type { Disclosure } from '../../core/disclosure/disclosure.ts';
 import type { DailySeries } from '../../core/market/daily-series.ts';
 import { filledIn } from '../../core/market/returns.ts';
 import type { Outcomes } from '../../core/market/target.ts';
-import { array, insertRows, type Queries, rowsOf } from '../database.ts';
+import { array, insertRows, milliseconds, type Queries, rowsOf } from '../database.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { mergeDailyReturns } from './daily-returns.ts';
 
@@ -68,7 +68,7 @@ export function securityColumns(disclosure: Disclosure): Partial<NewMember> {
   };
 }
 
-export async function countMembers(db: Queries, run: number): Promise<number> {
+export async function nextPosition(db: Queries, run: number): Promise<number> {
   const [last] = await db
     .select({ position: max(members.position) })
     .from(members)
@@ -127,7 +127,7 @@ export function loadReturns(db: Queries, run: number): Promise<PricedMember[]> {
     db,
     sql`
       select m.position, m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.flags, m.own_return as "ownReturn",
-        m.outcomes, m.benchmark, m.security, d.form, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt"
+        m.outcomes, m.benchmark, m.security, d.form, ${milliseconds('d.released_at')} as "releasedAt"
       from ${members} m join ${disclosures} d on d.id = m.disclosure where m.run = ${run}`,
   );
 }

@@ -1,14 +1,14 @@
-import { type SQL, sql } from 'drizzle-orm';
+import { and, type SQL, sql } from 'drizzle-orm';
 import type { Disclosure } from '../../core/disclosure/disclosure.ts';
 import { planOf } from '../../core/market/event-windows.ts';
 import { type Outcomes, TARGETS } from '../../core/market/target.ts';
 import { tickerKey } from '../../core/market/ticker.ts';
-import { array, type Queries, rowsOf } from '../database.ts';
+import { array, milliseconds, type Queries, rowsOf } from '../database.ts';
 import { retryFailed } from '../queue/tasks.ts';
 import { loadAnalysis } from '../results/analyses.ts';
 import { tasks } from '../schema/queues.ts';
 import { dailyReturns, disclosures, members, runs } from '../schema/record.ts';
-import { loadRuns, RUN_IS_ACTIVE } from './runs.ts';
+import { hasTasks, loadRuns, RUN_IS_ACTIVE } from './runs.ts';
 
 export type UnlabelledRow = Pick<Disclosure, 'releasedAt' | 'form' | 'flags'> & {
   position: number;
@@ -48,12 +48,12 @@ async function lacksDaysIn(db: Queries, id: number | undefined): Promise<SQL> {
 }
 
 /** Which rows to ask prices for. Each field narrows the choice. */
-export interface PriceWish {
+interface PriceWish {
   run?: number;
   positions?: number[];
   ticker?: string;
   /** Leaves out the rows that a provider has been asked about before. */
-  firstTime?: boolean;
+  firstTime?: true;
   releasedSince?: Date;
 }
 
@@ -62,22 +62,22 @@ export interface PriceWish {
  * for a whole run also asks for the days that its windows lack.
  */
 export async function openPriceTasks(db: Queries, wish: PriceWish): Promise<number> {
-  const conditions: (SQL | undefined | false)[] = [
-    wish.run !== undefined && sql`m.run = ${wish.run}`,
+  const lacksDays = await lacksDaysIn(db, wish.positions || wish.firstTime ? undefined : wish.run);
+  const chosen = and(
+    needsPrices(lacksDays),
+    wish.run === undefined ? undefined : sql`m.run = ${wish.run}`,
     wish.positions && sql`m.position = any(${array(wish.positions, 'int')})`,
-    wish.ticker !== undefined && sql`m.provider_ticker = ${wish.ticker}`,
+    wish.ticker === undefined ? undefined : sql`m.provider_ticker = ${wish.ticker}`,
     wish.firstTime && sql`m.outcomes is null`,
     wish.releasedSince &&
       sql`m.disclosure in (select id from ${disclosures} where released_at >= ${wish.releasedSince})`,
-  ];
-  const lacksDays = await lacksDaysIn(db, wish.positions || wish.firstTime ? undefined : wish.run);
+  );
   const { rowCount } = await db.execute(sql`
     insert into ${tasks} (run, subject, stage, spec, setup, queue, urgent)
     select distinct run.id, 0, 'prices', m.provider_ticker, run.setup, ${PRICES_QUEUE_PREFIX} || (run.pricing ->> 'provider'),
       run.kind = 'live'
     from ${runs} run join ${members} m on m.run = run.id
-    where run.pricing is not null and run.state <> 'cancelled'
-      and ${sql.join([needsPrices(lacksDays), ...conditions.flatMap((condition) => condition || [])], sql` and `)}
+    where run.pricing is not null and run.state <> 'cancelled' and ${chosen}
     order by run.id, m.provider_ticker
     on conflict do nothing`);
   return rowCount ?? 0;
@@ -88,7 +88,7 @@ export async function loadUnlabelled(db: Queries, run: number, ticker: string): 
   return rowsOf(
     db,
     sql`
-      select m.position, m.flags, m.outcomes, d.form, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt",
+      select m.position, m.flags, m.outcomes, d.form, ${milliseconds('d.released_at')} as "releasedAt",
         ${lacksDays} as "lacksDays"
       from ${members} m join ${disclosures} d on d.id = m.disclosure join ${runs} run on run.id = m.run
       where m.run = ${run} and m.provider_ticker = ${ticker} and ${needsPrices(lacksDays)}`,
@@ -100,10 +100,7 @@ export async function freeFinishedRuns(db: Queries): Promise<void> {
   await db.execute(sql`
     update ${runs} run set attended_until = null
     where run.attended_until <= now() and run.imported and run.pricing is not null
-      and not exists (select from ${tasks} t where t.run = run.id and t.state = 'ready' and t.stage <> 'prices')
-      and not exists (
-        select from ${tasks} t join ${members} m on m.disclosure = t.subject
-        where m.run = run.id and t.run is null and t.state = 'ready' and t.spec in (run.setup, run.finbert))`);
+      and not ${hasTasks(sql`t.state = 'ready' and t.stage <> 'prices'`)}`);
 }
 
 /** A failed task stands in the way of a new one for its ticker. */

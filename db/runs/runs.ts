@@ -21,7 +21,7 @@ const LISTED_HALTS = 5;
 export const RUN_IS_ACTIVE = sql`run.state = 'active' and (run.attended_until is null or run.attended_until > now())`;
 
 /** Whether `run` has a task `t` that meets the condition. */
-function hasTasks(condition = sql`true`): SQL {
+export function hasTasks(condition = sql`true`): SQL {
   return sql`(exists (select from ${tasks} t where t.run = run.id and ${condition}) or exists (
     select from ${tasks} t join ${members} m on m.disclosure = t.subject
     where m.run = run.id and t.run is null and t.spec in (run.setup, run.finbert) and ${condition}))`;

@@ -4,7 +4,7 @@ import { hashOfValue } from '../../core/hash.ts';
 import type { FilingRules } from '../../core/run.ts';
 import type { ModelSpec, Setup } from '../../core/setup.ts';
 import { insertRows, type Queries, rowsOf } from '../database.ts';
-import { finberts, setups, texts } from '../schema/record.ts';
+import { finberts, runs, setups, texts } from '../schema/record.ts';
 
 /** Gives the hash that a set-up, or FinBERT's spec, is known by. */
 export async function storeSpec(db: Queries, spec: Setup | ModelSpec): Promise<string> {
@@ -35,4 +35,19 @@ export class Specs {
     this.known.set(hash, spec);
     return spec as Spec;
   }
+}
+
+/** The precisions in which runs have used an embedded agent's model, the earliest first. */
+export async function recordedPrecisions(
+  db: Queries,
+  { name, revision }: Pick<ModelSpec, 'name' | 'revision'>,
+): Promise<string[]> {
+  const rows = await rowsOf<{ precision: string }>(
+    db,
+    sql`select agent.value->'model'->>'precision' as precision
+      from ${runs} r join ${setups} s on s.hash = r.setup, jsonb_each(s.spec->'agents') agent
+      where agent.value->'model' @> ${JSON.stringify({ name, revision, server: 'embedded' })}::jsonb
+      group by 1 order by min(r.id)`,
+  );
+  return rows.map(({ precision }) => precision);
 }

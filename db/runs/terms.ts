@@ -12,41 +12,31 @@ export type StoredTerms = Pick<
   'terms' | 'variant' | 'contextTokens' | 'probedTokens'
 >;
 
-/** The terms that each model on a server has been asked under, which all hosts share. */
-export class TermsBook {
-  constructor(private readonly db: Database) {}
-
-  /** The last used first. */
-  list(model: ModelSpec): Promise<StoredTerms[]> {
-    return listTerms(this.db, model);
-  }
-
-  /** The kind of confidence in the answers that the model gave before it had any terms. */
-  confidenceKind(model: ModelSpec): Promise<ConfidenceKind | null> {
-    return confidenceKindOf(this.db, model);
-  }
-
-  /** Gives the terms that now hold. Unless `areNew`, a model gets terms only once: of two hosts, the first decides. */
-  store(model: ModelSpec, found: Omit<StoredTerms, 'variant'>, areNew: boolean): Promise<StoredTerms> {
-    return inTransaction(this.db, async (tx) => {
-      await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal terms'))`);
-      const known = await listTerms(tx, model);
-      const same = known.find(({ terms }) => hashOfValue(terms) === hashOfValue(found.terms));
-      const standing = same ?? (areNew ? undefined : known[0]);
-      const earlierKind = areNew && known.length === 0 ? await confidenceKindOf(tx, model) : null;
-      const first = earlierKind && earlierKind !== found.terms.confidence ? 1 : 0;
-      const variant = standing?.variant ?? Math.max(first, ...known.map((each) => each.variant + 1));
-      const row = { ...found, terms: standing?.terms ?? found.terms, variant };
-      await tx
-        .insert(modelTerms)
-        .values({ ...row, model: hashOfValue(model), settledAt: new Date() })
-        .onConflictDoUpdate({
-          target: [modelTerms.model, modelTerms.variant],
-          set: { contextTokens: row.contextTokens, probedTokens: row.probedTokens, usedAt: sql`now()` },
-        });
-      return row;
-    });
-  }
+/** Gives the terms that now hold. Unless `areNew`, a model gets terms only once: of two hosts, the first decides. */
+export function storeTerms(
+  db: Database,
+  model: ModelSpec,
+  found: Omit<StoredTerms, 'variant'>,
+  areNew: boolean,
+): Promise<StoredTerms> {
+  return inTransaction(db, async (tx) => {
+    await tx.execute(sql`select pg_advisory_xact_lock(hashtext('tribunal terms'))`);
+    const known = await listTerms(tx, model);
+    const same = known.find(({ terms }) => hashOfValue(terms) === hashOfValue(found.terms));
+    const standing = same ?? (areNew ? undefined : known[0]);
+    const earlierKind = areNew && known.length === 0 ? await confidenceKindOf(tx, model) : null;
+    const first = earlierKind && earlierKind !== found.terms.confidence ? 1 : 0;
+    const variant = standing?.variant ?? Math.max(first, ...known.map((each) => each.variant + 1));
+    const row = { ...found, terms: standing?.terms ?? found.terms, variant };
+    await tx
+      .insert(modelTerms)
+      .values({ ...row, model: hashOfValue(model), settledAt: new Date() })
+      .onConflictDoUpdate({
+        target: [modelTerms.model, modelTerms.variant],
+        set: { contextTokens: row.contextTokens, probedTokens: row.probedTokens, usedAt: sql`now()` },
+      });
+    return row;
+  });
 }
 
 /** The terms of a set-up's models. Those settled after `by` say nothing of answers that were stored by then. */
@@ -60,7 +50,8 @@ export async function loadTerms(db: Queries, setup: Setup, by?: Date): Promise<P
   return panel;
 }
 
-function listTerms(db: Queries, model: ModelSpec): Promise<(typeof modelTerms.$inferSelect)[]> {
+/** The terms that a model on a server has been asked under, which all hosts share. The last used come first. */
+export function listTerms(db: Queries, model: ModelSpec): Promise<(typeof modelTerms.$inferSelect)[]> {
   return db
     .select()
     .from(modelTerms)
@@ -68,7 +59,8 @@ function listTerms(db: Queries, model: ModelSpec): Promise<(typeof modelTerms.$i
     .orderBy(desc(modelTerms.usedAt));
 }
 
-async function confidenceKindOf(db: Queries, model: ModelSpec): Promise<ConfidenceKind | null> {
+/** The kind of confidence in the answers that the model gave before it had any terms. */
+export async function confidenceKindOf(db: Queries, model: ModelSpec): Promise<ConfidenceKind | null> {
   const [row] = await rowsOf<{ kind: ConfidenceKind | null }>(
     db,
     sql`

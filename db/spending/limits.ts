@@ -1,4 +1,4 @@
-import { eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { eq, type SQL, sql } from 'drizzle-orm';
 import {
   affordable,
   atRunLimit,
@@ -11,8 +11,6 @@ import { type Database, inTransaction, type Queries, rowsOf } from '../database.
 import { runs } from '../schema/record.ts';
 import { dailyLimit, modelPrices, runPayments } from '../schema/spending.ts';
 import { CHARGES, TODAY } from './ledger.ts';
-
-export type Payment = Omit<typeof runPayments.$inferSelect, 'run'>;
 
 /** Whom some calls are charged to. `probeLimit` bounds those of a command whose run does not exist yet. */
 export interface Payer {
@@ -51,7 +49,7 @@ export async function countAffordable(
   const daily = balance('day', sql`select dollars from ${dailyLimit}`, sql`day = ${TODAY}`);
   const balances = await rowsOf<Balance>(tx, sql`${own} union all ${daily}`);
   if (balances.length === 0) return { count: calls.length, shortfall: null };
-  const prices = (await loadPrices(tx, [model])).get(model);
+  const prices = (await loadTokenPrices(tx)).get(model);
   if (!prices) return { count: 0, shortfall: { of: 'prices', awaits: null } };
   return affordable(
     calls.map((call) => costOf(call, prices, batched)),
@@ -76,16 +74,12 @@ export async function haltRun(db: Queries, run: number, cause: string): Promise<
   );
 }
 
-/** With no names, of every model. */
-export async function loadPrices(db: Queries, models?: string[]): Promise<Map<string, TokenPrices>> {
-  const rows = await db
-    .select()
-    .from(modelPrices)
-    .where(models && inArray(modelPrices.model, models));
-  return new Map(rows.map(({ model, ...prices }) => [model, prices]));
+/** By the model's name. */
+export async function loadTokenPrices(db: Queries): Promise<Map<string, TokenPrices>> {
+  return new Map((await db.select().from(modelPrices)).map(({ model, ...prices }) => [model, prices]));
 }
 
-export async function storePrices(db: Queries, model: string, prices: TokenPrices): Promise<void> {
+export async function storeTokenPrices(db: Queries, model: string, prices: TokenPrices): Promise<void> {
   await db
     .insert(modelPrices)
     .values({ model, ...prices })
@@ -105,17 +99,21 @@ export async function storeDailyLimit(db: Queries, dollars: number | 'none'): Pr
       .onConflictDoUpdate({ target: dailyLimit.only, set: { dollars } });
 }
 
-export async function loadPayment(db: Queries, run: number): Promise<Payment> {
-  const [row] = await db.select().from(runPayments).where(eq(runPayments.run, run));
-  return row ?? { maxCost: null, batch: false, batchTokens: null };
+export async function loadRunLimit(db: Queries, run: number): Promise<number | null> {
+  return (await db.select().from(runPayments).where(eq(runPayments.run, run)))[0]?.maxCost ?? null;
 }
 
 /** What is undefined stays as it was. */
-export function storePayment(db: Database, run: number, change: Partial<Payment>): Promise<unknown> {
+export function storePayment(
+  db: Database,
+  run: number,
+  {
+    maxCost,
+    ...rest
+  }: { maxCost: number | 'none' | undefined; batch?: boolean; batchTokens?: number | null },
+): Promise<unknown> {
+  const set = { run, ...rest, maxCost: maxCost === 'none' ? null : maxCost };
   return inSpendingTurn(db, (tx) =>
-    tx
-      .insert(runPayments)
-      .values({ run, ...change })
-      .onConflictDoUpdate({ target: runPayments.run, set: { run, ...change } }),
+    tx.insert(runPayments).values(set).onConflictDoUpdate({ target: runPayments.run, set }),
   );
 }

@@ -19,7 +19,7 @@ export interface PlannedCall extends Tokens {
   seconds: number;
 }
 
-export type Leave = 'granted' | 'unwanted' | Shortfall;
+export type Permission = 'granted' | 'unwanted' | Shortfall;
 
 /**
  * A table of the one run that pays for a task's next call. Of several that want it, live work comes first, then a run
@@ -43,7 +43,7 @@ export async function reserveCalls(
   db: Database,
   payer: Omit<Payer, 'run' | 'batched'>,
   calls: PlannedCall[],
-): Promise<Leave[]> {
+): Promise<Permission[]> {
   const rows = calls.map((call) => ({ ...call, ...atMost(call) }));
   const found = await rowsOf<{ id: string; run: number | null; wanted: boolean; limited: boolean }>(
     db,
@@ -56,16 +56,18 @@ export async function reserveCalls(
       ), reserved as (${reserve({ ...payer, batched: false }, sql`(select * from asked where wanted and not limited) a`, sql`a.run`)})
       select id, run, wanted, limited, set_config('synchronous_commit', 'off', true) from asked`,
   );
-  const leave = new Map<string, Leave>(found.map(({ id, wanted }) => [id, wanted ? 'granted' : 'unwanted']));
+  const permission = new Map<string, Permission>(
+    found.map(({ id, wanted }) => [id, wanted ? 'granted' : 'unwanted']),
+  );
   const limited = new Map(
     found.flatMap(({ id, run, wanted, limited }) => (wanted && limited ? [[id, run]] : [])),
   );
   for (const run of new Set(limited.values())) {
     const own = rows.filter(({ id }) => limited.get(id) === run);
     const { count, shortfall } = await reserveWithinLimits(db, { ...payer, run, batched: false }, own);
-    for (const { id } of own.slice(count)) leave.set(id, shortfall as Shortfall);
+    for (const { id } of own.slice(count)) permission.set(id, shortfall as Shortfall);
   }
-  return calls.map(({ id }) => leave.get(id) as Leave);
+  return calls.map(({ id }) => permission.get(id) as Permission);
 }
 
 /** A run that has no room left, and nothing under way that could make some, is paused. */

@@ -43,6 +43,13 @@ test('a stored limit holds for batches at a token a byte, and through commands t
   }
 });
 
+test('two prices for one model are refused, since the lower could stand for both', async () => {
+  const { backfill } = await site();
+  await expect(backfill('b', releases(1), [...PRICES, '--risk-input-price', '1'])).rejects.toThrow(
+    /two agents ask test-model at different prices/,
+  );
+});
+
 test('a kill just after an unusable batch reply asks nothing again, and `retry` does', async () => {
   const answer = (prompt) => (prompt.includes('could go wrong') ? saying('No label.') : undefined);
   const { server, backfill, worker, steer, reaches, query } = await site({ answer });

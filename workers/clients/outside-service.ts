@@ -7,7 +7,6 @@ import type { Gate } from '../../db/queue/gates.ts';
 import { checkDocumentSize, wholeDocument } from '../tables/file-content.ts';
 import { LIMITS } from '../tables/limits.ts';
 import { outgoingDispatcher } from './proxy.ts';
-import { retryAfterMs } from './retry-after.ts';
 
 const SILENCE_MS = 60_000;
 const DOWN_MS = 10_000;
@@ -87,7 +86,9 @@ export class OutsideService {
         dispatcher: this.dispatcher,
         signal: AbortSignal.any([signal]),
       });
-      return { status: response.status, body: await bodyOf(response), retryAfterMs: retryAfterOf(response) };
+      const wait = retryAfterMs(response.headers.get('retry-after'));
+      const body = await bodyOf(response);
+      return { status: response.status, body, retryAfterMs: wait && Math.min(wait, LONGEST_PAUSE_MS) };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof InputError)
@@ -101,9 +102,9 @@ export class OutsideService {
 }
 
 /** Undefined unless the body is JSON of that shape. */
-export function jsonOf<T>(body: Buffer, shape: z.ZodType<T>): T | undefined {
+export function jsonOf<T>(body: Buffer | string, shape: z.ZodType<T>): T | undefined {
   try {
-    return shape.parse(JSON.parse(body.toString('utf8')));
+    return shape.parse(JSON.parse(body.toString()));
   } catch {
     return undefined;
   }
@@ -128,7 +129,8 @@ async function bodyOf(response: Response): Promise<Buffer> {
   return packed ? promisify(gunzip)(body, { maxOutputLength: LIMITS.documentBytes }) : body;
 }
 
-function retryAfterOf({ headers }: Response): number | undefined {
-  const wait = retryAfterMs(headers.get('retry-after'));
-  return wait && Math.min(wait, LONGEST_PAUSE_MS);
+/** The wait that a Retry-After header asks for, in seconds or as a date. */
+export function retryAfterMs(header: string | null | undefined): number | undefined {
+  const wait = Number(header) * 1000 || Date.parse(header ?? '') - Date.now();
+  return wait > 0 ? wait : undefined;
 }

@@ -1,6 +1,6 @@
+import { BlockList, isIPv6 } from 'node:net';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { InputError } from '../../core/errors.ts';
-import { isLoopback } from './loopback.ts';
 
 // Servers print this as their address, and people copy it. It too leads to this machine.
 const ANY_INTERFACE = '0.0.0.0';
@@ -32,4 +32,13 @@ function proxyIn(name: string): string {
   if (!/^(https?|socks5?):$/.test(URL.parse(address)?.protocol ?? ''))
     throw new InputError(`${name} is not a proxy's address; write it like http://proxy.example.com:3128.`);
   return address;
+}
+
+/** True for a name or an address, with or without brackets, that only this machine can reach. */
+export function isLoopback(host: string): boolean {
+  const loopback = new BlockList();
+  loopback.addSubnet('127.0.0.0', 8);
+  loopback.addAddress('::1', 'ipv6');
+  const address = host.replace(/^\[(.*)\]$/, '$1');
+  return address.toLowerCase() === 'localhost' || loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 }

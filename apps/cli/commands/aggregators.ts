@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
 import { argument, Count, Switch } from '../../../core/setting.ts';
-import type { Conditions, Service } from '../../operations/models/promotion.ts';
+import type { PromotionConditions, Serving } from '../../operations/models/promotion.ts';
 import type { Selection } from '../../operations/results/select-runs.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
 import { optionsOf, parseText, tablesOption, withOptions } from '../options.ts';
@@ -73,9 +73,9 @@ export function aggregatorCommands(): Command[] {
 }
 
 /** A script has nobody to ask, so it is warned and goes on, unless it is strict. */
-async function promoteOrAsk(version: number, given: Given): Promise<Service> {
+async function promoteOrAsk(version: number, given: Given): Promise<Serving> {
   const { promote, Unconfirmed } = await import('../../operations/models/promotion.ts');
-  const attempt = (conditions: Conditions): Promise<Service> =>
+  const attempt = (conditions: PromotionConditions): Promise<Serving> =>
     inRecord(given, (db) => promote(db, version, conditions));
   if (given.yes || given.strict || !process.stdin.isTTY || !process.stderr.isTTY) return attempt(given);
   try {
@@ -100,7 +100,7 @@ async function agrees(question: string): Promise<boolean> {
   return false;
 }
 
-async function printService(service: Service): Promise<void> {
+async function printService(service: Serving): Promise<void> {
   const { readableService, tellWarnings } = await import('../print/aggregators.ts');
   await printLine(readableService(service));
   tellWarnings(service.warnings);

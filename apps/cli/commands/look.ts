@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { InputError } from '../../../core/errors.ts';
 import { printable } from '../../../core/report/printable.ts';
@@ -6,11 +5,12 @@ import { InputSettings } from '../../../workers/disclosure-files/input-settings.
 import { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import type { BudgetOptions } from '../../operations/inspect/budget.ts';
 import type { Budget, InspectOptions } from '../../operations/inspect/inspect.ts';
+import { collectGarbageSooner } from '../../runtime/heap.ts';
 import { AgentSettings, LocalModelSettings, QuestionSettings } from '../../runtime/settings/models.ts';
 import { ControlsSettings, EvaluationSettings, SubsampleSettings } from '../../runtime/settings/results.ts';
 import { optionsOf, tablesOption, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
-import { withProgress, withSignals } from '../session.ts';
+import { withInterrupts, withProgress } from '../session.ts';
 
 const LONG_LISTING = 1000;
 
@@ -54,7 +54,7 @@ export function inspectCommand(): Command {
       if (!given.asAgents && !given.mask && given.maxInputTokens === undefined)
         return printInspections(inputs, given);
       const { budgetOf } = await import('../../operations/inspect/budget.ts');
-      await withSignals(async (lifetime) => {
+      await withInterrupts(async (lifetime) => {
         const budget = await withProgress((progress) => budgetOf(given, lifetime, progress));
         await printInspections(inputs, given, budget, lifetime.signal);
       });
@@ -81,8 +81,7 @@ async function printInspections(
   let printed = 0;
   for await (const inspection of inspect(inputs, given, tell, budget)) {
     signal?.throwIfAborted();
-    // Left alone, V8 lets garbage reach four times the live heap, so a long listing would peak above a short one.
-    if (++printed === LONG_LISTING) setFlagsFromString('--heap-growing-percent=20');
+    if (++printed === LONG_LISTING) collectGarbageSooner();
     await printLine(given.json ? JSON.stringify(inspection) : readableForm(inspection, whole));
   }
 }

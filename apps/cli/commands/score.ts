@@ -73,8 +73,8 @@ async function score(paths: string[], given: Given): Promise<void> {
   const options = { ...SourceSettings.parse({}), ...given };
   const plan = await planRun(paths, options);
   if (options.dryRun) return printEstimate(await dryRun(plan, options), options);
-  const outcome = await inSession(options, (session) => carryOut(session, plan, options));
-  await ('status' in outcome ? printSubmitted(outcome, options) : printResults(outcome, options));
+  const ended = await inSession(options, (session) => carryOut(session, plan, options));
+  await ('status' in ended ? printSubmitted(ended, options) : printResults(ended, options));
 }
 
 /** Sets the scheduler's variables apart from the flags, since only a new run takes them. */

@@ -8,7 +8,7 @@ import { ProviderSettings, SourceSettings } from '../../runtime/settings/sources
 import { DEFAULT_CONFIG_FILE } from '../config-file.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { printLine, tell } from '../output.ts';
-import { inSession, withSignals } from '../session.ts';
+import { inSession, withInterrupts } from '../session.ts';
 import { configTemplate } from '../variables.ts';
 
 const DOCTOR_HELP = `
@@ -46,7 +46,7 @@ export function doctorCommand(): Command {
     .action(async (given: DoctorSettings & { json?: boolean }) => {
       const { runChecks } = await import('../../operations/doctor/doctor.ts');
       const counts = { ok: 0, skipped: 0, warning: 0, failed: 0 };
-      await withSignals(async (lifetime) => {
+      await withInterrupts(async (lifetime) => {
         for await (const finding of runChecks(given, lifetime)) {
           counts[finding.status]++;
           const line = `${finding.status.padEnd('warning'.length)}  ${finding.check}: ${finding.detail}`;

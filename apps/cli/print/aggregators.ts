@@ -2,7 +2,7 @@ import { methodName } from '../../../core/report/names.ts';
 import { counted } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { type AggregatorVersion, testResultOf } from '../../operations/models/aggregators.ts';
-import type { Service } from '../../operations/models/promotion.ts';
+import type { Serving } from '../../operations/models/promotion.ts';
 import { tell } from '../output.ts';
 import { grid } from './status.ts';
 
@@ -22,7 +22,7 @@ export function readableVersions(versions: AggregatorVersion[]): string {
   return grid(['version', 'target', 'model', 'fitted on', 'test balanced accuracy (95%)'], rows);
 }
 
-export function readableService({ aggregator }: Service): string {
+export function readableService({ aggregator }: Serving): string {
   if (!aggregator) return 'No aggregator is in service: live runs use the confidence vote.';
   return `Version ${aggregator.id} is in service, predicting the ${aggregator.target} return.`;
 }

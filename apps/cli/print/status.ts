@@ -6,14 +6,9 @@ import { printable } from '../../../core/report/printable.ts';
 import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
 import { isAtRunLimit } from '../../../core/spending.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
+import { describeBatches, stateInWords, troublesOf } from '../../operations/runs/holdups.ts';
 import { describeSpending, type LimitedSpending } from '../../operations/runs/spending.ts';
-import {
-  describeBatches,
-  type RunStatus,
-  stateInWords,
-  troublesOf,
-  type WorkerStatus,
-} from '../../operations/runs/status.ts';
+import type { RunStatus, WorkerStatus } from '../../operations/runs/status.ts';
 import type { Overview } from '../../operations/runs/steer.ts';
 
 export function readableStatus({ runs, rounds, workers, today }: Overview): string {

@@ -3,7 +3,7 @@ import type { Lifetime } from '../../runtime/lifetime.ts';
 import type { DoctorSettings } from '../../runtime/settings/services.ts';
 
 /** After a `warning` the work goes on, with less. A `skipped` part is not in use. */
-export interface Finding {
+export interface Diagnosis {
   status: 'ok' | 'skipped' | 'warning' | 'failed';
   /** What was found and, if it is wrong, how to fix it. */
   detail: string;
@@ -23,8 +23,8 @@ export interface Check {
   name: string;
   /** The flag or variable to look at when it gives no answer. */
   setting: string;
-  /** What it throws is a failure. It may have findings about several things, each under its own name. */
-  run(surroundings: Surroundings): Findings;
+  /** What it throws is a failure. It may have diagnoses about several things, each under its own name. */
+  run(surroundings: Surroundings): Diagnoses;
 }
 
-export type Findings = AsyncGenerator<Finding & { about?: string }>;
+export type Diagnoses = AsyncGenerator<Diagnosis & { about?: string }>;

@@ -9,13 +9,13 @@ import { packageFile } from '../../runtime/package-file.ts';
 import { checkAddress, connect } from '../../runtime/record.ts';
 import type { DoctorSettings } from '../../runtime/settings/services.ts';
 import { openEdgar, openPriceProvider } from '../../worker/sources.ts';
-import type { Check, Finding, Findings, Surroundings } from './check.ts';
+import type { Check, Diagnoses, Diagnosis, Surroundings } from './check.ts';
 import { agentChecks, checkDevice, checkFinbert } from './models.ts';
 
-type NamedFindings = AsyncGenerator<Finding & { check: string }>;
+type NamedDiagnoses = AsyncGenerator<Diagnosis & { check: string }>;
 
 /** Runs every check, whatever became of the ones before it. */
-export async function* runChecks(options: DoctorSettings, lifetime: Lifetime): NamedFindings {
+export async function* runChecks(options: DoctorSettings, lifetime: Lifetime): NamedDiagnoses {
   const checks: Check[] = [
     { name: 'database', setting: options.databaseUrl ? 'DATABASE_URL' : '--data-dir', run: checkRecord },
     { name: 'redis', setting: 'REDIS_URL', run: checkRedis },
@@ -23,13 +23,16 @@ export async function* runChecks(options: DoctorSettings, lifetime: Lifetime): N
     { name: 'finbert', setting: 'HF_ENDPOINT', run: checkFinbert },
     { name: 'device', setting: '--device', run: checkDevice },
     { name: 'edgar', setting: 'the network', run: checkEdgar },
-    { name: 'prices', setting: 'the network', run: checkPrices },
+    { name: 'prices', setting: 'the network', run: checkPriceProvider },
   ];
   const shared = { options, lifetime, record: {} };
-  for (const check of checks) yield* findingsOf(check, shared);
+  for (const check of checks) yield* diagnosesOf(check, shared);
 }
 
-async function* findingsOf({ name, setting, run }: Check, shared: Omit<Surroundings, 'say'>): NamedFindings {
+async function* diagnosesOf(
+  { name, setting, run }: Check,
+  shared: Omit<Surroundings, 'say'>,
+): NamedDiagnoses {
   const { lifetime } = shared;
   const seconds = shared.options.checkTimeout;
   const deadline = new AbortController();
@@ -39,10 +42,10 @@ async function* findingsOf({ name, setting, run }: Check, shared: Omit<Surroundi
   const say = (line: string): void => {
     lastSaid = ` ${line}`;
   };
-  const findings = run({ ...shared, lifetime: { ...lifetime, signal }, say });
+  const diagnoses = run({ ...shared, lifetime: { ...lifetime, signal }, say });
   try {
     for (;;) {
-      const next = await abortable(findings.next(), signal);
+      const next = await abortable(diagnoses.next(), signal);
       if (next.done) return;
       const { about, status, detail } = next.value;
       yield { check: about ? `${name} ${about}` : name, status, detail };
@@ -61,7 +64,7 @@ const RIGHTS = `
     has_database_privilege(current_database(), 'create') as "mayCreate"`;
 
 /** It only reads: a migration would make the workers of an older Tribunal refuse the database. */
-export async function* checkRecord({ options, record, lifetime }: Surroundings): Findings {
+async function* checkRecord({ options, record, lifetime }: Surroundings): Diagnoses {
   const { db } = await connect(options, lifetime);
   const { version, tables } = await checkDatabase(db, packageFile('db', 'migrations'));
   const { readOnly, mayCreate } = (await db.$client.query(RIGHTS)).rows[0];
@@ -77,7 +80,7 @@ export async function* checkRecord({ options, record, lifetime }: Surroundings):
   yield { status: 'ok', detail: `${server}; ${record.db ? 'its tables are up to date' : pending}.` };
 }
 
-export async function* checkRedis({ options: { redisUrl }, lifetime }: Surroundings): Findings {
+async function* checkRedis({ options: { redisUrl }, lifetime }: Surroundings): Diagnoses {
   if (!redisUrl)
     return yield { status: 'skipped', detail: 'REDIS_URL is not set, so the queues are in Postgres.' };
   checkAddress('REDIS_URL', redisUrl);
@@ -102,7 +105,7 @@ const KNOWN_TICKER = 'SPY';
 const DAYS_ASKED = 14;
 
 /** It shares the workers' rate limit, since a request during a block prolongs it. */
-export async function* checkEdgar({ options, record, lifetime }: Surroundings): Findings {
+async function* checkEdgar({ options, record, lifetime }: Surroundings): Diagnoses {
   if (options.edgarContact === undefined) {
     const detail =
       'no contact is set, so no filing can be downloaded; give one with --edgar-contact "NAME EMAIL".';
@@ -112,7 +115,7 @@ export async function* checkEdgar({ options, record, lifetime }: Surroundings): 
   yield { status: 'ok', detail: `it takes the contact, and lists ${tickers.length} tickers.` };
 }
 
-export async function* checkPrices({ options, record, lifetime }: Surroundings): Findings {
+async function* checkPriceProvider({ options, record, lifetime }: Surroundings): Diagnoses {
   const name = options.priceProvider ?? (options.tiingoToken ? 'tiingo' : 'none');
   if (name === 'none')
     return yield { status: 'skipped', detail: 'name a provider to check with --price-provider.' };

@@ -17,7 +17,7 @@ import type { DoctorSettings } from '../../runtime/settings/services.ts';
 import { choiceOf, findAgentModels, type ModelSurroundings } from '../../worker/agent-models.ts';
 import { findFinbertModel } from '../../worker/host-models.ts';
 import { type Prompts, readPrompts, wantedBudget } from '../models/freeze-setup.ts';
-import type { Check, Finding, Findings, Surroundings } from './check.ts';
+import type { Check, Diagnoses, Diagnosis, Surroundings } from './check.ts';
 
 const SAMPLE = 'Revenue rose 12% in the quarter. The company raised its outlook, and sees no new risks.';
 
@@ -40,7 +40,7 @@ function withHost({ options, lifetime, say }: Surroundings): ModelSurroundings {
   return { host: createModelHost({ ...options, device: 'cpu' }, UNREPORTED, lifetime), lifetime, say };
 }
 
-async function* checkServer(agent: Agent, surroundings: Surroundings): Findings {
+async function* checkServer(agent: Agent, surroundings: Surroundings): Diagnoses {
   const { options, lifetime } = surroundings;
   const choice = choiceOf(agent, options);
   const prepare = await findAgentModels([agent], options, withHost(surroundings));
@@ -52,7 +52,7 @@ async function* checkServer(agent: Agent, surroundings: Surroundings): Findings 
     detail: `${spec.name}${kind}, at ${new URL(choice.url ?? '').origin}.`,
   };
   const prompts = await readPrompts(options);
-  yield { about: 'context', ...contextFinding(contextTokens, 'server', prompts, options) };
+  yield { about: 'context', ...diagnoseContext(contextTokens, 'server', prompts, options) };
 
   for (const about of TOPICS) {
     const departures = departuresOfTerms(terms as Terms, [about]);
@@ -76,7 +76,7 @@ async function* checkServer(agent: Agent, surroundings: Surroundings): Findings 
     : { about: 'reply', status: 'ok', detail: 'a sample disclosure got a label.' };
 }
 
-async function* checkEmbedded(agent: Agent, surroundings: Surroundings): Findings {
+async function* checkEmbedded(agent: Agent, surroundings: Surroundings): Diagnoses {
   const { options } = surroundings;
   const name = choiceOf(agent, options).model ?? DEFAULT_EMBEDDED_MODEL;
   const { contextTokens } = await findEmbeddedAgent(withHost(surroundings).host, name);
@@ -87,16 +87,16 @@ async function* checkEmbedded(agent: Agent, surroundings: Surroundings): Finding
   };
   yield {
     about: 'context',
-    ...contextFinding(contextTokens, 'embedded', await readPrompts(options), options),
+    ...diagnoseContext(contextTokens, 'embedded', await readPrompts(options), options),
   };
 }
 
-function contextFinding(
+function diagnoseContext(
   tokens: number | null,
   where: 'server' | 'embedded',
   prompts: Prompts,
   options: DoctorSettings,
-): Finding {
+): Diagnosis {
   const wanted = wantedBudget(options, where);
   if (tokens === null) {
     const detail = `the server does not tell it, and no probe found a limit, so ${ASSUMED_CONTEXT} tokens are assumed; --llm-context gives another.`;
@@ -113,7 +113,7 @@ function contextFinding(
   }
 }
 
-export async function* checkFinbert(surroundings: Surroundings): Findings {
+export async function* checkFinbert(surroundings: Surroundings): Diagnoses {
   const { options } = surroundings;
   if (!options.finbert) return yield { status: 'skipped', detail: 'it is turned off with --no-finbert.' };
   const complaints: string[] = [];
@@ -126,7 +126,7 @@ export async function* checkFinbert(surroundings: Surroundings): Findings {
       };
 }
 
-export async function* checkDevice({ options, lifetime, say }: Surroundings): Findings {
+export async function* checkDevice({ options, lifetime, say }: Surroundings): Diagnoses {
   const { device, precision } = options;
   const { signal } = lifetime;
   const trial = new ModelProcess(signal);

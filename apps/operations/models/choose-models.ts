@@ -1,12 +1,11 @@
 import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
-import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
+import type { Panel } from '../../../core/judgment/judgment.ts';
 import { describeTerms } from '../../../core/judgment/terms.ts';
-import { servedAs } from '../../../core/panel/agent-names.ts';
 import { agentsIn, memberOf, panelOf } from '../../../core/panel/panel.ts';
 import { agentsOf, type ModelOffer, type ModelSpec, type Setup } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
-import { type LiveWorker, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
+import { type LiveWorker, listLiveWorkers, offersOf, whyStarting } from '../../../db/queue/workers.ts';
 import { loadTerms } from '../../../db/runs/terms.ts';
 import { pause } from '../../../workers/repeat.ts';
 import { offerOf } from '../../../workers/stages/host.ts';
@@ -16,7 +15,7 @@ import {
   type ModelSettings,
   type QuestionSettings,
 } from '../../runtime/settings/models.ts';
-import { choiceOf } from '../../worker/agent-models.ts';
+import { choiceOf, roleOf } from '../../worker/agent-models.ts';
 import { type HostModels, prepareModels } from '../../worker/host-models.ts';
 import { checkLabels, freezeSetup, type Prompts } from './freeze-setup.ts';
 
@@ -31,15 +30,29 @@ export interface Frozen {
 
 export type FreezeOptions = ModelSettings & QuestionSettings;
 
-/** For work that this process does itself. */
-export async function freezeHere(
+/** What workers already serve, and so need not be loaded here. */
+interface Served {
+  agents: Partial<Panel<ModelOffer | undefined>>;
+  finbert?: ModelOffer | undefined;
+}
+
+/** Loads the models that are not served, and freezes the set-up of them all. */
+export async function loadAndFreeze(
   session: Session,
   options: FreezeOptions,
   prompts: Prompts,
   trustsTerms: boolean,
+  served: Served = { agents: {} },
 ): Promise<{ frozen: Frozen; models: HostModels }> {
-  const models = await prepareModels(session, options, agentsIn(prompts), { trustsTerms });
-  return { models, frozen: await frozenOf(options, prompts, models) };
+  const agents = agentsIn(prompts);
+  const rest = agents.filter((agent) => !served.agents[agent]);
+  const wanted = { ...options, finbert: options.finbert && !served.finbert };
+  const models = await prepareModels(session, wanted, rest, { trustsTerms });
+  await checkLabels(prompts, models.agents);
+  const pool = panelOf(agents, (agent) => served.agents[agent] ?? offerOf(memberOf(models.agents, agent)));
+  const finbert = (served.finbert ?? models.tone.finbert)?.spec ?? null;
+  const whyNoFinbert = finbert ? null : (models.tone.missing ?? null);
+  return { models, frozen: { setup: freezeSetup(options, prompts, pool), finbert, whyNoFinbert } };
 }
 
 /**
@@ -53,58 +66,34 @@ export async function freezeForWorkers(
 ): Promise<Frozen> {
   const agents = agentsIn(prompts);
   const unnamed = agents.filter((agent) => !choiceOf(agent, options).url && !choiceOf(agent, options).model);
-  const workers = await workersServing(session, unnamed.map(servedAs));
+  const workers = await workersServing(session, unnamed.map(roleOf));
   const offers = panelOf(agents, (agent) => {
     const { url, model } = choiceOf(agent, options);
-    return url ? undefined : offerFor(workers, `agent:${servedAs(agent)}`, model);
+    return url ? undefined : offerFor(workers, roleOf(agent), model);
   });
   const toneModel = options.finbertModel === DEFAULT_FINBERT_MODEL ? undefined : options.finbertModel;
-  const tone = options.finbert ? offerFor(workers, 'finbert', toneModel) : undefined;
-  const rest = agents.filter((agent) => !offers[agent]);
-  const models = await prepareModels(session, { ...options, finbert: options.finbert && !tone }, rest, {
-    trustsTerms: true,
-  });
-  return frozenOf(options, prompts, models, offers, tone);
+  const finbert = options.finbert ? offerFor(workers, 'finbert', toneModel) : undefined;
+  return (await loadAndFreeze(session, options, prompts, true, { agents: offers, finbert })).frozen;
 }
 
-async function frozenOf(
-  options: FreezeOptions,
-  prompts: Prompts,
-  { agents, tone }: HostModels,
-  offers: Partial<Panel<ModelOffer | undefined>> = {},
-  toneOffer?: ModelOffer,
-): Promise<Frozen> {
-  await checkLabels(prompts, agents);
-  const pool = panelOf(agentsIn(prompts), (agent) =>
-    agents[agent] ? offerOf(agents[agent]) : (offers[agent] as ModelOffer),
-  );
-  const finbert = toneOffer?.spec ?? tone.finbert?.spec ?? null;
-  return {
-    setup: freezeSetup(options, prompts, pool),
-    finbert,
-    whyNoFinbert: finbert ? null : (tone.missing ?? null),
-  };
-}
-
-async function workersServing({ pipeline, lifetime }: Session, agents: Agent[]): Promise<LiveWorker[]> {
+async function workersServing({ pipeline, lifetime }: Session, roles: string[]): Promise<LiveWorker[]> {
   for (const deadline = Date.now() + WAIT_FOR_WORKERS_MS; ; await pause(500, lifetime.signal)) {
     lifetime.signal.throwIfAborted();
     const workers = await listLiveWorkers(pipeline.db);
-    const unserved = agents.find((agent) => !workers.some(({ stage }) => stage === `agent:${agent}`));
+    const unserved = roles.find((role) => offersOf(workers, role).length === 0);
     if (!unserved) return workers;
     if (Date.now() < deadline) continue;
-    const waiting = await whyStarting(pipeline.db, `agent:${unserved}`);
-    if (waiting) throw new OutageError(`the worker of agent:${unserved} waits on ${waiting}`);
+    const waiting = await whyStarting(pipeline.db, unserved);
+    if (waiting) throw new OutageError(`the worker of ${unserved} waits on ${waiting}`);
     throw new InputError(
-      `no worker serves agent:${unserved}, so its model is unknown; start \`tribunal worker agent\`, or name the model with --llm-url or --llm-model.`,
+      `no worker serves ${unserved}, so its model is unknown; start \`tribunal worker agent\`, or name the model with --llm-url or --llm-model.`,
     );
   }
 }
 
 /** Of several workers with one model, the smallest context counts, since any of them may get the task. */
 function offerFor(workers: LiveWorker[], stage: string, name: string | undefined): ModelOffer | undefined {
-  const offers = workers
-    .flatMap((worker) => (worker.stage === stage && worker.offer) || [])
+  const offers = offersOf(workers, stage)
     .filter(({ spec }) => name === undefined || spec.name === name)
     .sort((a, b) => (a.contextTokens ?? Number.MAX_VALUE) - (b.contextTokens ?? Number.MAX_VALUE));
   const specs = [...new Map(offers.map(({ spec }) => [hashOfValue(spec), spec])).values()];

@@ -1,8 +1,7 @@
 import type { Target } from '../../../core/market/target.ts';
-import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { listLiveWorkers, offersOf } from '../../../db/queue/workers.ts';
 import { findPromoted, loadSourcesOf } from '../../../db/results/aggregators.ts';
-import type { Session } from '../../runtime/connections.ts';
-import { withScope } from '../../runtime/connections.ts';
+import { type Session, withScope } from '../../runtime/connections.ts';
 import { type FreezeOptions, type Frozen, freezeForWorkers } from './choose-models.ts';
 import { readPrompts } from './freeze-setup.ts';
 
@@ -40,8 +39,7 @@ async function freezeBriefly(session: Session, options: FreezeOptions): Promise<
 /** Where no signal needs the baseline, it is whichever a worker serves, and never a reason to fail. */
 async function servedFinbert({ pipeline }: Session, options: FreezeOptions): Promise<Omit<Frozen, 'setup'>> {
   if (!options.finbert) return { finbert: null, whyNoFinbert: 'it was turned off with --no-finbert.' };
-  const workers = await listLiveWorkers(pipeline.db);
-  const served = workers.flatMap(({ stage, offer }) => (stage === 'finbert' && offer?.spec) || []);
+  const served = offersOf(await listLiveWorkers(pipeline.db), 'finbert').map(({ spec }) => spec);
   const finbert = served.find(({ name }) => name === options.finbertModel) ?? served[0] ?? null;
   return { finbert, whyNoFinbert: finbert ? null : 'no worker served it when the round began.' };
 }

@@ -1,12 +1,11 @@
 import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { isDayTarget } from '../../../core/market/target.ts';
-import { servedAs } from '../../../core/panel/agent-names.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { accuracyRange, counted, figure } from '../../../core/report/numbers.ts';
 import { agentsOf, type ModelSpec } from '../../../core/setup.ts';
 import { type Database, inTransaction, type Queries } from '../../../db/database.ts';
-import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { listLiveWorkers, offersOf } from '../../../db/queue/workers.ts';
 import {
   findAggregator,
   findPromoted,
@@ -17,9 +16,10 @@ import {
   sourcesOf,
 } from '../../../db/results/aggregators.ts';
 import { Specs } from '../../../db/runs/setups.ts';
-import { outcomeOf } from './aggregators.ts';
+import { roleOf } from '../../worker/agent-models.ts';
+import { verdictOfFit } from './aggregators.ts';
 
-export interface Conditions {
+export interface PromotionConditions {
   /** Change nothing unless this version is in service now. 0 is the confidence vote. */
   ifInService?: number | undefined;
   /** Refuse a promotion that has warnings. */
@@ -27,7 +27,7 @@ export interface Conditions {
 }
 
 /** What serves live runs after a change, and what is amiss with it. Null is the confidence vote. */
-export interface Service {
+export interface Serving {
   aggregator: StoredAggregator | null;
   warnings: string[];
 }
@@ -54,8 +54,8 @@ export function serviceName(version: number | null | undefined): string {
 export function promote(
   db: Database,
   version: number,
-  { ifInService, strict }: Conditions = {},
-): Promise<Service> {
+  { ifInService, strict }: PromotionConditions = {},
+): Promise<Serving> {
   return inTransaction(db, async (tx) => {
     await lockAggregators(tx);
     const aggregator = await findAggregator(tx, version);
@@ -75,7 +75,7 @@ export function promote(
 }
 
 /** It is the way out of a bad promotion, so warnings never hold it up. */
-export function rollBack(db: Database, { ifInService }: Conditions = {}): Promise<Service> {
+export function rollBack(db: Database, { ifInService }: PromotionConditions = {}): Promise<Serving> {
   return inTransaction(db, async (tx) => {
     await lockAggregators(tx);
     checkInService((await findPromoted(tx))?.id ?? 0, ifInService);
@@ -105,11 +105,11 @@ async function warningsOf(db: Queries, aggregator: StoredAggregator): Promise<st
 }
 
 function doubtAbout({ record }: StoredAggregator): string | null {
-  const [outcome, rows] = [outcomeOf(record), counted(record.testRows ?? 0, 'test row')];
-  if (outcome === 'above_chance') return null;
-  if (outcome === null) return 'It was stored without its verdict; train it again to see that.';
-  if (outcome === 'inconclusive') return `It has no verdict: its ${rows} cannot tell it from guessing.`;
-  const claim = outcome === 'below_chance' ? 'worse than' : 'not distinguishable from';
+  const [verdict, rows] = [verdictOfFit(record), counted(record.testRows ?? 0, 'test row')];
+  if (verdict === 'above_chance') return null;
+  if (verdict === null) return 'It was stored without its verdict; train it again to see that.';
+  if (verdict === 'inconclusive') return `It has no verdict: its ${rows} cannot tell it from guessing.`;
+  const claim = verdict === 'below_chance' ? 'worse than' : 'not distinguishable from';
   return `It is ${claim} chance on ${rows}: ${figure(record.testBalancedAccuracy)} (${accuracyRange(record.testInterval ?? null)}).`;
 }
 
@@ -118,12 +118,13 @@ async function whyUnserved(db: Queries, aggregator: StoredAggregator): Promise<s
   const [specs, workers] = [new Specs(), await listLiveWorkers(db)];
   const [setup, { finbert }] = [await specs.setup(db, aggregator.setup), sourcesOf(aggregator)];
   const needed = agentsOf(setup).map((agent): [string, ModelSpec] => [
-    `agent:${servedAs(agent)}`,
+    roleOf(agent),
     memberOf(setup.agents, agent).model,
   ]);
   if (finbert) needed.push(['finbert', await specs.finbert(db, finbert)]);
-  const served = new Set(workers.map(({ stage, offer }) => hashOfValue([stage, offer?.spec])));
-  const lacking = needed.filter((need) => !served.has(hashOfValue(need)));
+  const lacking = needed.filter(
+    ([role, model]) => !offersOf(workers, role).some(({ spec }) => hashOfValue(spec) === hashOfValue(model)),
+  );
   if (lacking.length === 0) return null;
   const models = [...new Set(lacking.map(([, { name }]) => name))].join(' or ');
   return `No worker that is running serves ${models} as it was fitted, and live rows will wait until one does.`;

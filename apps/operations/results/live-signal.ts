@@ -15,7 +15,7 @@ import { giveServedExtras, type PredictedRow, type RunRow } from '../../../db/re
 import type { RunProgress } from '../../../db/runs/run-progress.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
-import { blockage } from '../runs/follow-run.ts';
+import { blockage } from '../runs/holdups.ts';
 import { gatherRows } from './gather-rows.ts';
 import { csvChunks, writeWhole } from './write-results.ts';
 

@@ -43,7 +43,7 @@ export async function cancelBatches(
         URL.parse(choiceOf(agent, settings).url ?? '')?.origin === new URL(address).origin;
       const agent = [ADDED, ...PAPER_AGENTS].find(isAt);
       const given = agent ? settings : { ...settings, llmUrl: address, llmKey: undefined };
-      const outcome = await withBatchApi(agent ?? ADDED, given, signal, async (api) => {
+      const sentence = await withBatchApi(agent ?? ADDED, given, signal, async (api) => {
         const found = providerId ?? (await api.find(id, inputFile));
         if (found) await api.cancelIfOpen(await api.retrieve(found));
       }).then(
@@ -52,7 +52,7 @@ export async function cancelBatches(
         (error: unknown) =>
           `A batch of ${name} could not be cancelled from here (${explain(error)}). A worker will cancel it, or run this again with --llm-url and the key.`,
       );
-      sentences.add(outcome);
+      sentences.add(sentence);
     }
   }
   return [...sentences];

@@ -7,7 +7,7 @@ import { type Pilot, sampleAcross } from '../../../core/sample.ts';
 import { type Database, inTransaction, type Queries } from '../../../db/database.ts';
 import { openTasks, type QueuedTask } from '../../../db/queue/tasks.ts';
 import { findListed } from '../../../db/runs/filings.ts';
-import { countMembers, storeMembers } from '../../../db/runs/members.ts';
+import { nextPosition, storeMembers } from '../../../db/runs/members.ts';
 import { lockRun, type Run, updateRun } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { loadTexts, storeTexts } from '../../../db/runs/texts.ts';
@@ -18,9 +18,9 @@ import {
   listFilings,
 } from '../../../workers/clients/edgar/list-filings.ts';
 import type { ListedFiling, ListingOptions } from '../../../workers/clients/edgar/listing.ts';
-import { ListingRetries, type Waiting } from '../../../workers/clients/edgar/listing-retries.ts';
+import { ListingRetries, type ListingWaits } from '../../../workers/clients/edgar/listing-retries.ts';
 import type { IndexRow } from '../../../workers/clients/edgar/replies.ts';
-import { describeUnknown, findFirms } from '../../../workers/clients/edgar/universe.ts';
+import { describeUnknown, identifyFirms } from '../../../workers/clients/edgar/universe.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { readTickerMap } from '../../../workers/disclosure-files/ticker-map.ts';
 import { INGEST } from '../../../workers/stages/ingest/stage.ts';
@@ -32,8 +32,8 @@ import type { Rows } from './open-run.ts';
 
 const BATCH_FILINGS = 1000;
 
-type Period = Pick<FilingQuery, 'from' | 'to' | 'lateArrivals' | 'fromIndex'>;
-type EdgarOptions = SourceSettings & Pick<Waiting, 'longestWaitMs'>;
+type Period = Pick<FilingQuery, 'from' | 'to' | 'nightly'>;
+type EdgarOptions = SourceSettings & Pick<ListingWaits, 'longestWaitMs'>;
 /** Listing needs no queue. */
 type ListingSession = Omit<Session, 'pipeline'> & { pipeline: { db: Database } };
 type UniverseOptions = FilingSettings & EdgarOptions & InputSettings;
@@ -64,7 +64,7 @@ export async function findUniverse(session: Session, options: UniverseOptions): 
   const map = await readTickerMap(options.tickerMap, options);
   const { firms, unknown } = options.allFilers
     ? { firms: null, unknown: [] }
-    : await findFirms(client, { tickers, ciks, universe, map }, options, signal, listing());
+    : await identifyFirms(client, { tickers, ciks, universe, map }, options, signal, listing());
   return {
     firms,
     lacking: unknown.length > 0 ? [describeUnknown(unknown)] : [],
@@ -173,7 +173,7 @@ export async function importFilings(
   db: Database,
   run: Run,
   rules: FilingRules,
-  { filings, gaps }: Pick<FilingList, 'filings' | 'gaps'>,
+  { filings, gaps }: FilingList,
 ): Promise<void> {
   const [filingRules = null] = await storeTexts(db, [JSON.stringify(rules)]);
   await updateRun(db, run.id, { filingRules, imported: false });
@@ -194,7 +194,7 @@ export async function addFilings(
     run.id,
     filings.map(({ accession }) => accession),
   );
-  const first = await countMembers(tx, run.id);
+  const first = await nextPosition(tx, run.id);
   const members = filings
     .filter(({ accession }) => !listed.has(accession))
     .map(({ accession, cik, ticker, filedOn }, at) => {

@@ -21,7 +21,7 @@ import type { Progress } from '../../runtime/progress.ts';
 import type { ModelSettings } from '../../runtime/settings/models.ts';
 import type { FollowSettings, RateSettings } from '../../runtime/settings/runs.ts';
 import type { StoreSettings } from '../../runtime/settings/services.ts';
-import { givenPrices } from '../../runtime/settings/spending.ts';
+import { givenTokenPrices } from '../../runtime/settings/spending.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import { type Prompts, wantedBudget } from '../models/freeze-setup.ts';
 import { askedOf, listAsked, openUniverse } from './edgar-rows.ts';
@@ -58,12 +58,10 @@ const NO_LOAD: Load = { calls: 0, tokens: 0, mostTokens: 0 };
 type Answered = Map<string, Agent[]>;
 
 /** What there is to score. */
-export interface Workload {
+interface Workload {
   rows: number;
   problems: Problem[];
   downloads: number;
-  /** Distinct ones. */
-  texts: number;
   loads: Panel<Load>;
   storedCalls: number;
   gaps: string[];
@@ -123,11 +121,10 @@ export async function workloadOfRows(
 }
 
 function noWorkload(): Workload {
-  return { rows: 0, problems: [], downloads: 0, texts: 0, loads: {}, storedCalls: 0, gaps: [] };
+  return { rows: 0, problems: [], downloads: 0, loads: {}, storedCalls: 0, gaps: [] };
 }
 
 function addText(workload: Workload, prompts: Prompts, byPart: LoadByPart, answered: Agent[] = []): void {
-  workload.texts++;
   for (const [agent, { reads }] of Object.entries(prompts)) {
     const [own, before] = [byPart[reads ?? 'cut'] ?? NO_LOAD, workload.loads[agent] ?? NO_LOAD];
     if (answered.includes(agent)) workload.storedCalls += own.calls;
@@ -239,7 +236,7 @@ function estimateOf(workload: Workload, prompts: Prompts, options: EstimateOptio
     const { tokens, mostTokens, ...load } = workload.loads[agent] ?? NO_LOAD;
     const calls = Math.round(load.calls);
     const frames = calls * frameTokens(prompt, Object.values(prompts));
-    const { inputPrice = Number.NaN, outputPrice = inputPrice } = givenPrices(options, agent);
+    const { inputPrice = Number.NaN, outputPrice = inputPrice } = givenTokenPrices(options, agent);
     const cost = (promptTokens: number, ofReply: number): number =>
       costOf({ promptTokens, replyTokens: calls * ofReply }, { inputPrice, outputPrice }, batch);
     const [usual, most] = [frames + Math.round(tokens), frames + mostTokens];

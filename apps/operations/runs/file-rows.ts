@@ -46,7 +46,7 @@ export function fileRows(
     inputs,
     earlierInputs,
     async load(run) {
-      if (!run.imported) await importRows(pipeline, run.id, read(progress), lifetime.signal);
+      if (!run.imported) await importRows(pipeline, run, read(progress), lifetime.signal);
     },
   };
 }

@@ -7,7 +7,8 @@ import { pause } from '../../../workers/repeat.ts';
 import { agentOf } from '../../../workers/stages/agent/inputs.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { Progress } from '../../runtime/progress.ts';
-import { describeBatches, progressOf, rowsBefore } from './status.ts';
+import { blockage, describeBatches } from './holdups.ts';
+import { progressOf, rowsBefore } from './status.ts';
 
 const BLOCKED_AFTER_SECONDS = 300;
 const LOOK_EVERY_MS = 100;
@@ -92,19 +93,6 @@ function show(now: RunProgress, run: Run, progress: Progress): void {
   update('cleaned', rowsBefore('preprocess', now));
   update('scored', now.unscored);
   if (run.finbert) update('tone', rowsBefore('finbert', now));
-}
-
-export function blockage(waiting: QueueProgress[]): string {
-  const held = waiting.find((queue) => queue.outage !== null);
-  if (held) return `${held.stage} waits on ${held.outage}`;
-  const unserved = waiting.filter((queue) => queue.workers === 0).map((queue) => queue.stage);
-  if (unserved.length > 0) return `no worker with this run's models serves ${unserved.join(', ')}.`;
-  const asking = waiting.find((queue) => queue.running > 0);
-  if (asking) return `${asking.stage} has had no reply yet from its model's server.`;
-  const resting = waiting.find((queue) => queue.lastError !== null);
-  return resting
-    ? `${resting.stage} is to be tried again after ${resting.lastError}`
-    : 'the queues do not answer.';
 }
 
 function slowRunAdvice(progress: Progress): (now: RunProgress) => void {

@@ -13,33 +13,33 @@ import {
   securityColumns,
   storeMembers,
 } from '../../../db/runs/members.ts';
-import { loadRuns, lockRun, updateRun } from '../../../db/runs/runs.ts';
+import { lockRun, type Run, updateRun } from '../../../db/runs/runs.ts';
 import { commitAndAdvance } from '../../../workers/advance.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
 
-// A batch ends at either limit, so memory does not grow with the input.
-const BATCH_ROWS = 500;
-const BATCH_CHARACTERS = 4_000_000;
+// A chunk ends at either limit, so memory does not grow with the input.
+const CHUNK_ROWS = 500;
+const CHUNK_CHARACTERS = 4_000_000;
 
 /** Makes every found row a member of the run, and opens its first tasks. Doing it again changes nothing. */
 export async function importRows(
   pipeline: Pipeline,
-  run: number,
+  { id: run, aggregator }: Run,
   rows: AsyncIterable<Found>,
   signal: AbortSignal,
 ): Promise<void> {
   const { db } = pipeline;
-  const { features } = await loadSourcesOf(db, (await loadRuns(db, [run])).get(run)?.aggregator);
+  const { features } = await loadSourcesOf(db, aggregator);
   let position = 0;
-  for await (const batch of batches(rows)) {
+  for await (const chunk of rowChunks(rows)) {
     signal.throwIfAborted();
-    await importBatch(
+    await importChunk(
       pipeline,
       run,
       position,
-      batch.map((row) => unlessUnservable(row, features)),
+      chunk.map((row) => unlessUnservable(row, features)),
     );
-    position += batch.length;
+    position += chunk.length;
   }
   await updateRun(db, run, { imported: true });
 }
@@ -50,21 +50,21 @@ export function unlessUnservable(row: Found, features: string[]): Found {
   return problem ? leftOut(row, problem) : row;
 }
 
-export async function* batches(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {
-  let batch: Found[] = [];
+export async function* rowChunks(rows: AsyncIterable<Found>): AsyncGenerator<Found[]> {
+  let chunk: Found[] = [];
   let characters = 0;
   for await (const row of rows) {
-    batch.push(row);
+    chunk.push(row);
     characters += 'disclosure' in row ? row.disclosure.source.body.length : 0;
-    if (batch.length < BATCH_ROWS && characters < BATCH_CHARACTERS) continue;
-    yield batch;
-    batch = [];
+    if (chunk.length < CHUNK_ROWS && characters < CHUNK_CHARACTERS) continue;
+    yield chunk;
+    chunk = [];
     characters = 0;
   }
-  if (batch.length > 0) yield batch;
+  if (chunk.length > 0) yield chunk;
 }
 
-async function importBatch(pipeline: Pipeline, run: number, start: number, rows: Found[]): Promise<void> {
+async function importChunk(pipeline: Pipeline, run: number, start: number, rows: Found[]): Promise<void> {
   const disclosures = rows.flatMap((row) => ('disclosure' in row ? [row.disclosure] : []));
   const ids = await storeDisclosures(pipeline.db, disclosures);
   await commitAndAdvance(pipeline, [...ids.values()], async (tx: Queries) => {
@@ -77,7 +77,7 @@ async function importBatch(pipeline: Pipeline, run: number, start: number, rows:
     const members = rows.map((row, index): NewMember => {
       const place = { run, position: start + index, origin: printable(row.origin) };
       if ('problem' in row) return { ...place, ...exclusionOf(row) };
-      return memberOf(place, row.disclosure, ids.get(row.disclosure) as number, holders);
+      return newMemberOf(place, row.disclosure, ids.get(row.disclosure) as number, holders);
     });
     await storeMembers(tx, members);
     // Another run may have given up on one of these.
@@ -90,7 +90,7 @@ function exclusionOf({ problem, ticker, date }: Problem): Partial<NewMember> {
 }
 
 /** The first row with an id keeps it. A later one is reported, and never overwrites it. */
-function memberOf(
+function newMemberOf(
   place: Pick<NewMember, 'run' | 'position' | 'origin'>,
   found: Disclosure,
   disclosure: number,

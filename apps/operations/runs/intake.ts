@@ -1,23 +1,21 @@
-import type { Found, Problem } from '../../../core/disclosure/disclosure.ts';
+import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
 import type { WindowChoice } from '../../../core/market/event-windows.ts';
 import { isDayTarget } from '../../../core/market/target.ts';
-import { unlessInFuture } from '../../../core/market/windows.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import { LOADING, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
 import { listExcluded } from '../../../db/runs/left-out.ts';
 import { findImportedRun, type Run } from '../../../db/runs/runs.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import type { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
-import type { Session } from '../../runtime/connections.ts';
-import { withScope } from '../../runtime/connections.ts';
+import { type Session, withScope } from '../../runtime/connections.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
 import type { RequestSettings } from '../../runtime/settings/runs.ts';
 import type { ServerSettings } from '../../runtime/settings/services.ts';
 import { FIRM_SETTINGS, FilingSettings } from '../../runtime/settings/sources.ts';
-import { checkPrices, type PaymentSettings } from '../../runtime/settings/spending.ts';
+import { checkTokenPrices, type PaymentSettings } from '../../runtime/settings/spending.ts';
 import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
@@ -36,7 +34,7 @@ import {
   readPostedPrices,
   readPostedWindows,
 } from './posted-prices.ts';
-import { type NamedFile, openPosted, type Posted, withoutNames } from './posted-rows.ts';
+import { type NamedFile, openPosted, type Posted, withoutFutureRows } from './posted-rows.ts';
 import { placeRun, pricingOf, type RequestOptions, requestOf, targetOf } from './request.ts';
 
 /** A caller sees nothing while a request waits, so it is told of a longer wait in place of sitting it out. */
@@ -121,7 +119,7 @@ export class Intake {
     return withScope(this.session, async (scope) => {
       const { db } = scope.pipeline;
       const opened = await openWithPrices(posted, plan);
-      const files = live ? await withoutFutureRows(opened, scope) : opened;
+      const files = live ? await withoutFutureRows(opened) : opened;
       const request = await requestOf(scope, files, plan.options);
       const frozen = live ? null : await this.freeze(scope, plan);
       const chosen = { ...choices, prices: undefined, factors: plan.options.analysis.factors };
@@ -148,7 +146,7 @@ export class Intake {
   }: Choices): Promise<Plan> {
     const options = this.optionsWith(choices);
     const prompts = withQuestion(this.prompts, question, options.profile);
-    checkPrices(agentsIn(prompts), options);
+    checkTokenPrices(agentsIn(prompts), options);
     if (choices.batch) await requireBatchApi(agentsIn(prompts), this.options, this.session.lifetime.signal);
     const analysis = await readPostedWindows(factors, options);
     if (analysis.abnormal === 'factors' && !analysis.factors)
@@ -210,19 +208,4 @@ function previewOf(
   const hasWindows = options.analysis.windows !== undefined || !isDayTarget(targetOf(options));
   const provider = pricingOf(options, fallback)?.provider;
   return { estimate, problems, agents: agentsIn(prompts), hasWindows, prices, provider };
-}
-
-/** The refusals are part of the inputs, so the same request is a new run once their time has come. */
-async function withoutFutureRows(files: FileRows, { progress }: Session): Promise<FileRows> {
-  const rows: Found[] = [];
-  for await (const row of files.read(progress)) rows.push(unlessInFuture(row, Date.now()));
-  const problems = rows.filter((row) => 'problem' in row);
-  if (problems[0] && problems.length === rows.length)
-    throw new InputError(`no disclosure can be scored live; ${problems[0].origin}: ${problems[0].problem}.`);
-  return {
-    inputs: hashOfValue([files.inputs, problems.map(withoutNames)]),
-    async *read() {
-      yield* rows;
-    },
-  };
 }

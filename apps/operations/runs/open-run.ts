@@ -9,12 +9,13 @@ import { openPriceTasks } from '../../../db/runs/missing-returns.ts';
 import { findRun, findSameRun, type NewRun, openRun, type Run, requestFit } from '../../../db/runs/runs.ts';
 import { Specs, storeSpec } from '../../../db/runs/setups.ts';
 import { chargeProbesTo } from '../../../db/spending/ledger.ts';
+import { storePayment } from '../../../db/spending/limits.ts';
 import { advanceInRecord } from '../../../workers/advance.ts';
 import type { ProbeAccount } from '../../../workers/clients/llm/meter.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
 import type { PaymentSettings } from '../../runtime/settings/spending.ts';
 import type { Frozen } from '../models/choose-models.ts';
-import { applyPayment, priceSetup } from './spending.ts';
+import { priceSetup } from './spending.ts';
 import { hasNothingLeft, progressOf } from './status.ts';
 
 const ROWS_PER_COMMIT = 500;
@@ -54,11 +55,15 @@ export async function openRequested(
     whyNoFinbert: frozen.whyNoFinbert,
   };
   const wanted = { ...current, ...(await earlierVersionOf(db, current, frozen.setup, request)) };
+  const applyPayment = async ({ id }: Run): Promise<void> => {
+    const { maxCost, batch = false, batchTokens = null } = payment ?? {};
+    if (payment) await storePayment(db, id, { maxCost, batch, batchTokens });
+  };
   // Workers take up a resumed run at once, while a new one has no task yet.
   const resumed = await findSameRun(db, wanted);
-  if (payment && resumed) await applyPayment(db, resumed, payment);
+  if (resumed) await applyPayment(resumed);
   const run = await openRun(db, wanted);
-  if (payment && !resumed) await applyPayment(db, run, payment);
+  if (!resumed) await applyPayment(run);
   if (payment?.probes) await chargeProbesTo(db, payment.probes.meter, run.id);
   await askAgain(db, run);
   return run;
@@ -102,22 +107,11 @@ export async function loadRequested(pipeline: Pipeline, run: Run, request: RunRe
   return findRun(db, run.name);
 }
 
-/** As `askAgain`, and has the run fitted to what that brings. */
-export async function retryRun(
-  db: Database,
-  run: Run,
-  alongside: string[] = [],
-): ReturnType<typeof askAgain> {
-  const asked = await askAgain(db, run, alongside);
-  await requestFit(db, run.id);
-  return asked;
-}
-
 /**
  * Gives new tries to the run's failed tasks, and asks again where a judgment is provisional. Says how many of each.
  * A judgment that another run shares would change that run too, so it stays unless that one is named `alongside`.
  */
-async function askAgain(
+export async function askAgain(
   db: Database,
   run: Run,
   alongside: string[] = [],

@@ -6,6 +6,7 @@ import type { Found } from '../../../core/disclosure/disclosure.ts';
 import { isSubmission } from '../../../core/disclosure/submission.ts';
 import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
+import { unlessInFuture } from '../../../core/market/windows.ts';
 import { count } from '../../../core/report/numbers.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
@@ -33,8 +34,22 @@ export async function openPosted(posted: Posted, options: InputSettings): Promis
           (paths, unplaced) => foundIn(paths, { ...options, encoding: 'utf-8' }, unplaced),
           (text) => text.replaceAll(ROWS_FILE, 'rows'),
         );
+  return heldRows(hashOfValue(found.map(withoutNames)), found);
+}
+
+/** For live scoring. The refusals are part of the inputs, so the same request is a new run once their time has come. */
+export async function withoutFutureRows(files: FileRows): Promise<FileRows> {
+  const rows: Found[] = [];
+  for await (const row of files.read(UNREPORTED)) rows.push(unlessInFuture(row, Date.now()));
+  const problems = rows.filter((row) => 'problem' in row);
+  if (problems[0] && problems.length === rows.length)
+    throw new InputError(`no disclosure can be scored live; ${problems[0].origin}: ${problems[0].problem}.`);
+  return heldRows(hashOfValue([files.inputs, problems.map(withoutNames)]), rows);
+}
+
+function heldRows(inputs: string, found: Found[]): FileRows {
   return {
-    inputs: hashOfValue(found.map(withoutNames)),
+    inputs,
     async *read() {
       // An estimate cleans each row, and other requests must be answered meanwhile.
       for (const row of found) yield await nextTurn(row);
@@ -43,7 +58,7 @@ export async function openPosted(posted: Posted, options: InputSettings): Promis
 }
 
 /** A bad row's ticker and date only help to find it, and decide nothing about its run. */
-export function withoutNames(row: Found): Found {
+function withoutNames(row: Found): Found {
   return 'problem' in row ? { origin: row.origin, problem: row.problem } : row;
 }
 

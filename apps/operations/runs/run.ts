@@ -23,7 +23,7 @@ import type { ControlsSettings, EvaluationSettings } from '../../runtime/setting
 import type { OutSettings, RateSettings, WaitSettings } from '../../runtime/settings/runs.ts';
 import type { StoreSettings } from '../../runtime/settings/services.ts';
 import { namesFirms } from '../../runtime/settings/sources.ts';
-import { checkPrices } from '../../runtime/settings/spending.ts';
+import { checkTokenPrices } from '../../runtime/settings/spending.ts';
 import { hasResidentWorker } from '../../worker/roles.ts';
 import { openPriceProvider } from '../../worker/sources.ts';
 import { type Prompts, readPrompts } from '../models/freeze-setup.ts';
@@ -75,7 +75,7 @@ export async function planRun(paths: string[], options: RunOptions): Promise<Pla
   const controls = await readControls(options);
   await checkFeatures(options.feature ?? [], await columnsIn(files, controls), options.decimal);
   const prompts = await readPrompts(options);
-  checkPrices(agentsIn(prompts), options);
+  checkTokenPrices(agentsIn(prompts), options);
   const cache = { file: join(cacheFolder(options), 'prices'), program: packageFile('dist') };
   return {
     files,

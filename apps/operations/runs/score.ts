@@ -10,7 +10,7 @@ import type { FollowSettings } from '../../runtime/settings/runs.ts';
 import { choiceOf } from '../../worker/agent-models.ts';
 import type { HostModels } from '../../worker/host-models.ts';
 import { EVERY_ROLE, startRoles } from '../../worker/roles.ts';
-import { describeSetup, type Frozen, freezeForWorkers, freezeHere } from '../models/choose-models.ts';
+import { describeSetup, type Frozen, freezeForWorkers, loadAndFreeze } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { followRun } from './follow-run.ts';
 import { findNamedRun } from './named-run.ts';
@@ -46,7 +46,7 @@ export async function score(
   let chosen: { frozen: Frozen; models?: HostModels };
   try {
     chosen = options.workers
-      ? await freezeHere(session, paying, prompts, finished !== undefined)
+      ? await loadAndFreeze(session, paying, prompts, finished !== undefined)
       : { frozen: await freezeForWorkers(session, paying, prompts) };
   } catch (error) {
     // A finished run needs no model, so its results can be written again after its server has gone.

@@ -1,24 +1,25 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
-import type { Setup } from '../../../core/setup.ts';
-import { atDailyLimit, exactDollars } from '../../../core/spending.ts';
+import type { ModelSpec, Setup } from '../../../core/setup.ts';
+import { atDailyLimit, exactDollars, type TokenPrices } from '../../../core/spending.ts';
 import type { Database, Queries } from '../../../db/database.ts';
-import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { listLiveWorkers, offersOf } from '../../../db/queue/workers.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { LedgerLine, listSpending, Spent, totalSpent } from '../../../db/spending/ledger.ts';
 import {
   loadDailyLimit,
-  loadPayment,
-  loadPrices,
+  loadRunLimit,
+  loadTokenPrices,
   storeDailyLimit,
   storePayment,
-  storePrices,
+  storeTokenPrices,
 } from '../../../db/spending/limits.ts';
 import type { ProbeAccount } from '../../../workers/clients/llm/meter.ts';
-import { type PaymentSettings, pricesOf } from '../../runtime/settings/spending.ts';
+import { type PaymentSettings, tokenPricesOf } from '../../runtime/settings/spending.ts';
 
 /** Users read these as JSON. */
 export const LimitedSpending = Spent.extend({ limit: z.number().nullable().describe('In dollars.') });
@@ -28,7 +29,7 @@ export const Ledger = z.object({ today: LimitedSpending, lines: z.array(LedgerLi
 export type Ledger = z.infer<typeof Ledger>;
 
 export async function spendingOf(db: Queries, run: Run): Promise<LimitedSpending> {
-  return { ...(await totalSpent(db, run.id)), limit: (await loadPayment(db, run.id)).maxCost };
+  return { ...(await totalSpent(db, run.id)), limit: await loadRunLimit(db, run.id) };
 }
 
 export async function spendingToday(db: Queries): Promise<LimitedSpending> {
@@ -74,19 +75,20 @@ export async function probeAccountOf(
 
 /** Stores the prices that a request gives, and refuses a set-up that the daily limit cannot cover. */
 export async function priceSetup(db: Queries, setup: Setup, settings: PaymentSettings): Promise<void> {
+  const given = new Map<string, TokenPrices>();
   for (const [agent, { model }] of Object.entries(setup.agents)) {
-    const prices = pricesOf(settings, agent);
-    if (prices && model.server !== 'embedded') await storePrices(db, model.name, prices);
+    const prices = tokenPricesOf(settings, agent);
+    if (!prices || model.server === 'embedded') continue;
+    if (!isDeepStrictEqual(given.get(model.name) ?? prices, prices))
+      throw new InputError(
+        `two agents ask ${model.name} at different prices, and the ledger keeps one pair for each model's name; give them the same.`,
+      );
+    given.set(model.name, prices);
   }
+  for (const [name, prices] of given) await storeTokenPrices(db, name, prices);
   const unpriced = (await loadDailyLimit(db)) !== null && (await findUnpriced(db, modelsOf(setup)));
   if (unpriced)
     throw new InputError(`the record has ${atDailyLimit({ of: 'prices', awaits: null }, unpriced)}`);
-}
-
-/** A limit that is not given stays as it was. */
-export async function applyPayment(db: Database, run: Run, settings: PaymentSettings): Promise<void> {
-  const { maxCost, batch = false, batchTokens = null } = settings;
-  await storePayment(db, run.id, { maxCost: maxCost === 'none' ? null : maxCost, batch, batchTokens });
 }
 
 export async function limitRun(db: Database, run: Run, maxCost: number | 'none'): Promise<void> {
@@ -97,15 +99,13 @@ export async function limitRun(db: Database, run: Run, maxCost: number | 'none')
         `a limit cannot be kept without the prices of ${unpriced}; give --input-price and --output-price to the run's own command, or to a worker.`,
       );
   }
-  await storePayment(db, run.id, { maxCost: maxCost === 'none' ? null : maxCost });
+  await storePayment(db, run.id, { maxCost });
 }
 
 export async function limitDay(db: Queries, dollars: number | 'none'): Promise<void> {
   if (dollars !== 'none') {
-    const served = (await listLiveWorkers(db)).flatMap(({ stage, offer }) =>
-      offer && stage.startsWith('agent:') ? offer.spec : [],
-    );
-    const unpriced = (await loadPrices(db)).size === 0 ? 'any model' : await findUnpriced(db, served);
+    const served = offersOf(await listLiveWorkers(db), 'agent').map(({ spec }) => spec);
+    const unpriced = (await loadTokenPrices(db)).size === 0 ? 'any model' : await findUnpriced(db, served);
     if (unpriced)
       throw new InputError(
         `a daily limit cannot be kept without the prices of ${unpriced}; give --input-price and --output-price to a worker or a run first.`,
@@ -114,13 +114,11 @@ export async function limitDay(db: Queries, dollars: number | 'none'): Promise<v
   await storeDailyLimit(db, dollars);
 }
 
-type Model = Setup['agents'][string]['model'];
-
-function modelsOf({ agents }: Setup): Model[] {
+function modelsOf({ agents }: Setup): ModelSpec[] {
   return Object.values(agents).map(({ model }) => model);
 }
 
-async function findUnpriced(db: Queries, models: Model[]): Promise<string | undefined> {
-  const prices = await loadPrices(db);
+async function findUnpriced(db: Queries, models: ModelSpec[]): Promise<string | undefined> {
+  const prices = await loadTokenPrices(db);
   return models.find(({ name, server }) => server !== 'embedded' && !prices.has(name))?.name;
 }

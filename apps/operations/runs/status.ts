@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { JUDGE, servedAs } from '../../../core/panel/agent-names.ts';
-import { count, counted } from '../../../core/report/numbers.ts';
+import { JUDGE } from '../../../core/panel/agent-names.ts';
+import { counted } from '../../../core/report/numbers.ts';
 import { RUN_KINDS } from '../../../core/run.ts';
 import { agentsOfKind, type Setup } from '../../../core/setup.ts';
 import type { Queries } from '../../../db/database.ts';
@@ -18,6 +18,7 @@ import {
   stageOf,
 } from '../../../workers/pipeline.ts';
 import { agentOf, taskName } from '../../../workers/stages/agent/inputs.ts';
+import { roleOf } from '../../worker/agent-models.ts';
 import { LimitedSpending, spendingOf } from './spending.ts';
 
 const NAMED_FAILURES = 10;
@@ -160,56 +161,6 @@ export function workerStatus({ host, stage, queue, offer, rate, outage }: LiveWo
   };
 }
 
-/** What holds a run up, each with what to do, for the terminal and the pages alike. */
-export function troublesOf({
-  name,
-  unserved,
-  stages,
-  halted,
-  to_ask_again,
-  state,
-  incomplete,
-  shared_with,
-}: RunStatus): string[] {
-  const outages = [...new Set(stages.flatMap(({ outage }) => outage ?? []))];
-  const heldBy = (cause: string): string[] =>
-    stages.flatMap(({ stage, outage }) => (outage === cause ? stage : []));
-  return [
-    ...unserved.map(
-      (stage) =>
-        `No worker serves ${stage} for this set-up: start \`tribunal worker ${roleFor(stage)}\` with its model.`,
-    ),
-    ...outages.map(
-      (cause) => `${heldBy(cause).join(', ')} ${heldBy(cause).length > 1 ? 'wait' : 'waits'} on ${cause}`,
-    ),
-    ...(halted ? [`The spending was stopped, because ${halted}`] : []),
-    ...(to_ask_again > 0
-      ? [
-          `An agent gave no usable answer for ${counted(to_ask_again, 'scored row')}; \`tribunal retry ${name}\` asks again.`,
-        ]
-      : []),
-    ...shared_with.map(describeSharer),
-    ...(state === 'incomplete' && incomplete ? [`Incomplete: ${incomplete}`] : []),
-  ];
-}
-
-function describeSharer({ name, rows }: RunStatus['shared_with'][number]): string {
-  return `The run ${name} goes on, and also has ${count(rows)} of these unscored rows. What it scores counts here too.`;
-}
-
-/** Its state for a reader, who takes "running" to mean that it moves. */
-export function stateInWords({ state, held_up }: RunStatus): string {
-  return held_up ? 'held up' : state;
-}
-
-/** Null where nothing is with a provider. */
-export function describeBatches({ batches, requests, tasks }: RunStatus['with_provider']): string | null {
-  const sent = `${count(batches)} ${batches === 1 ? 'batch' : 'batches'}`;
-  if (batches > 0)
-    return `With the provider: ${counted(requests, 'request')} in ${sent}, which may take up to 24 hours.`;
-  return tasks > 0 ? `Waiting to go to the provider in a batch: ${counted(tasks, 'task')}.` : null;
-}
-
 /** The rows that have yet to pass a stage. */
 export function rowsBefore(stage: string, { queues, unscored }: RunProgress): number {
   if (stage === ROLES_OF_A_PREDICTION.at(-1)) return unscored;
@@ -221,14 +172,14 @@ export function rowsBefore(stage: string, { queues, unscored }: RunProgress): nu
 
 export function whyIncomplete({ state, imported, gaps, queues, failures }: RunProgress): string | null {
   const total = (field: 'waiting' | 'failed'): number => queues.reduce((sum, queue) => sum + queue[field], 0);
-  const tasks = (n: number): string => (n === 1 ? '1 task' : `${n.toLocaleString('en-US')} tasks`);
   const more = gaps.length > 1 ? ` (${gaps.length} gaps in all)` : '';
   const reasons = [
     !imported && 'its import has not finished.',
     gaps[0] && `not every filing could be listed${more}: ${gaps[0]}`,
     total('waiting') > 0 &&
-      `${state === 'active' ? 'it has' : `it was ${state} with`} ${tasks(total('waiting'))} still to do.`,
-    failures[0] && `${tasks(total('failed'))} failed, such as in ${failures[0].stage}: ${failures[0].cause}`,
+      `${state === 'active' ? 'it has' : `it was ${state} with`} ${counted(total('waiting'), 'task')} still to do.`,
+    failures[0] &&
+      `${counted(total('failed'), 'task')} failed, such as in ${failures[0].stage}: ${failures[0].cause}`,
   ];
   return reasons.filter(Boolean).join(' Also, ') || null;
 }
@@ -244,9 +195,9 @@ function conditionOf(progress: RunProgress, incomplete: string | null): Conditio
   return active ? 'running' : 'stopped';
 }
 
-/** The name under which workers serve a task. */
-function roleFor(stage: string): string {
-  return stage.startsWith(taskName('')) ? taskName(servedAs(agentOf({ stage }))) : stage;
+/** The role under which workers serve a task. */
+export function roleFor(stage: string): string {
+  return stage.startsWith(taskName('')) ? roleOf(agentOf({ stage })) : stage;
 }
 
 /** The judge has no task for a row until its voters are done, and the slowest of them has at least this many left. */

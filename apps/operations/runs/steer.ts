@@ -6,8 +6,8 @@ import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import { listSharers } from '../../../db/runs/left-out.ts';
 import { openPriceTasks } from '../../../db/runs/missing-returns.ts';
-import { findRun, listRuns, type Run, setRunState } from '../../../db/runs/runs.ts';
-import { retryRun } from './open-run.ts';
+import { findRun, listRuns, type Run, requestFit, setRunState } from '../../../db/runs/runs.ts';
+import { askAgain } from './open-run.ts';
 import { type LimitedSpending, limitRun, spendingOf, spendingToday } from './spending.ts';
 import {
   hasNothingLeft,
@@ -94,7 +94,8 @@ export async function steer(
   const listed = action === 'retry' && run.gaps.length > 0 ? aboutListing(await listAgain?.(run)) : '';
   const asked = await openPriceTasks(db, { run: run.id });
   if (action === 'resume') return `${run.name} is resumed.${await aboutLimit(db, run)}`;
-  const { tasks, rows, unnamed } = await retryRun(db, run, alongside);
+  const { tasks, rows, unnamed } = await askAgain(db, run, alongside);
+  await requestFit(db, run.id);
   const judgments = rows > 0 ? `, the missing judgments of ${counted(rows, 'row')} asked for` : '';
   const prices = asked > 0 ? `, and the missing prices of ${counted(asked, 'ticker')} asked for` : '';
   const held = goesOn ? '' : ' once it is resumed';

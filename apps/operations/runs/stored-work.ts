@@ -2,20 +2,20 @@ import { CLEANER_VERSION } from '../../../core/disclosure/clean.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Agent, Panel } from '../../../core/judgment/judgment.ts';
 import { textBudget } from '../../../core/judgment/text-budget.ts';
-import { JUDGE, servedAs } from '../../../core/panel/agent-names.ts';
+import { JUDGE } from '../../../core/panel/agent-names.ts';
 import { agentsIn, memberOf } from '../../../core/panel/panel.ts';
 import { agentsOf, agentsOfKind, kindOf, type ModelSpec, type Setup } from '../../../core/setup.ts';
 import type { Database } from '../../../db/database.ts';
-import { listLiveWorkers } from '../../../db/queue/workers.ts';
+import { listLiveWorkers, offersOf } from '../../../db/queue/workers.ts';
 import { nameIsTaken } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
-import { TermsBook } from '../../../db/runs/terms.ts';
+import { listTerms } from '../../../db/runs/terms.ts';
 import { type EarlierAgent, findAnswered, listSetups } from '../../../db/spending/answered.ts';
 import { least } from '../../../workers/clients/llm/agree-terms.ts';
 import { ASSUMED_CONTEXT } from '../../../workers/stages/host.ts';
 import { DEFAULT_EMBEDDED_MODEL } from '../../runtime/settings/models.ts';
 import type { RequestSettings } from '../../runtime/settings/runs.ts';
-import { choiceOf, flagsOf, specNamesOf, withServer } from '../../worker/agent-models.ts';
+import { choiceOf, flagsOf, roleOf, specNamesOf, withServer } from '../../worker/agent-models.ts';
 import type { FreezeOptions } from '../models/choose-models.ts';
 import { agentSpecOf, type Prompts, textRules, wantedBudget } from '../models/freeze-setup.ts';
 import { findNamedRun } from './named-run.ts';
@@ -102,9 +102,7 @@ export class StoredWork {
     const { db, options } = this;
     const { url, model } = choiceOf(agent, options);
     if (url === undefined) {
-      const offers = (await listLiveWorkers(db)).flatMap(({ stage, offer }) =>
-        stage === `agent:${servedAs(agent)}` && offer ? offer : [],
-      );
+      const offers = offersOf(await listLiveWorkers(db), roleOf(agent));
       const local = { name: model ?? DEFAULT_EMBEDDED_MODEL, server: 'embedded' as const };
       return (
         offers.find(({ spec }) => (model ?? spec.name) === spec.name) ?? { spec: local, contextTokens: null }
@@ -115,7 +113,7 @@ export class StoredWork {
       describeServer(server, { model, flag: flagsOf(agent, options).model }, AbortSignal.timeout(LOOKUP_MS)),
     ).catch(() => null);
     if (!facts) return { spec: null, contextTokens: null };
-    const [terms] = await new TermsBook(db).list(facts.spec);
+    const [terms] = await listTerms(db, facts.spec);
     return {
       spec: { ...facts.spec, variant: terms?.variant || undefined } as ModelSpec,
       contextTokens: least(facts.contextTokens, options.llmContext, terms?.contextTokens),

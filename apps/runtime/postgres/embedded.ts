@@ -14,7 +14,7 @@ const LONGEST_TURN_MS = 120_000;
 const REJOIN_AGAIN_MS = 500;
 const HOST_MARK_EVERY_MS = 5000;
 
-export interface EmbeddedPostgres {
+interface EmbeddedPostgres {
   config: pg.PoolConfig;
   /** Stops the server, unless another command is still using it. */
   leave(): Promise<void>;

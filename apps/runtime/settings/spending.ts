@@ -59,7 +59,7 @@ export type PaymentSettings = SpendingSettings &
   z.infer<typeof BatchSettings>;
 
 /** An agent's own prices beat the shared ones. Either may be missing. */
-export function givenPrices(settings: SpendingSettings, agent: string): Partial<TokenPrices> {
+export function givenTokenPrices(settings: SpendingSettings, agent: string): Partial<TokenPrices> {
   const own = (key: string): number | undefined =>
     isPaperAgent(agent) ? settings[`${agent}${key}` as 'inputPrice'] : undefined;
   return {
@@ -69,8 +69,8 @@ export function givenPrices(settings: SpendingSettings, agent: string): Partial<
 }
 
 /** The ledger takes only a pair. A limit without one is refused. */
-export function pricesOf(settings: PaymentSettings, agent: string): TokenPrices | undefined {
-  const { inputPrice, outputPrice } = givenPrices(settings, agent);
+export function tokenPricesOf(settings: PaymentSettings, agent: string): TokenPrices | undefined {
+  const { inputPrice, outputPrice } = givenTokenPrices(settings, agent);
   if (inputPrice !== undefined && outputPrice !== undefined) return { inputPrice, outputPrice };
   const limits = { '--max-cost': settings.maxCost, '--max-daily-cost': settings.maxDailyCost };
   const [flag] = Object.entries(limits).find(([, limit]) => typeof limit === 'number') ?? [];
@@ -80,6 +80,6 @@ export function pricesOf(settings: PaymentSettings, agent: string): TokenPrices 
   );
 }
 
-export function checkPrices(agents: readonly string[], settings: PaymentSettings): void {
-  for (const agent of agents) pricesOf(settings, agent);
+export function checkTokenPrices(agents: readonly string[], settings: PaymentSettings): void {
+  for (const agent of agents) tokenPricesOf(settings, agent);
 }

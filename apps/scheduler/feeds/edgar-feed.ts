@@ -1,7 +1,6 @@
 import { InputError } from '../../../core/errors.ts';
 import type { Queries } from '../../../db/database.ts';
-import type { Round } from '../../../db/live/rounds.ts';
-import { findRoundMembers } from '../../../db/live/rounds.ts';
+import { findRoundMembers, type Round } from '../../../db/live/rounds.ts';
 import { findPromoted } from '../../../db/results/aggregators.ts';
 import { addDays } from '../../../workers/clients/edgar/business-days.ts';
 import type { ListedFiling } from '../../../workers/clients/edgar/listing.ts';
@@ -25,12 +24,9 @@ export function edgarFeed(session: Session, settings: SchedulerSettings): Feed {
     const universe = await readFirms(session, settings);
     // One firm's delisting must not stop the others' signals, so it is a notice and no gap.
     const notices = universe.lacking;
-    const fromIndex = kind === 'nightly';
-    const period = {
-      from: since as string,
-      to: addDays(through as string, fromIndex ? 0 : DAYS_DATED_AHEAD),
-    };
-    const { filings, gaps } = await universe.list({ ...period, fromIndex, lateArrivals: fromIndex });
+    const nightly = kind === 'nightly';
+    const to = addDays(through as string, nightly ? 0 : DAYS_DATED_AHEAD);
+    const { filings, gaps } = await universe.list({ from: since as string, to, nightly });
     const fresh = await newFilings(db, filings);
     if (fresh.length === 0) return { load: null, gaps, notices };
     const rules = await universe.rules();

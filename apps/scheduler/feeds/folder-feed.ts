@@ -13,7 +13,7 @@ import { readDisclosures } from '../../../workers/disclosure-files/read-disclosu
 import { pause } from '../../../workers/repeat.ts';
 import { causeOf } from '../../../workers/tables/file-content.ts';
 import type { ListedFile } from '../../../workers/tables/list-files.ts';
-import { batches, importRows, unlessUnservable } from '../../operations/runs/import.ts';
+import { importRows, rowChunks, unlessUnservable } from '../../operations/runs/import.ts';
 import type { Session } from '../../runtime/connections.ts';
 import type { SchedulerSettings } from '../../runtime/settings/services.ts';
 import type { Feed, News } from './feed.ts';
@@ -55,7 +55,7 @@ export function folderFeed({ pipeline, lifetime: { signal } }: Session, settings
       return { load: null, gaps: [], notices };
     }
     const load: News['load'] = async (run) => {
-      await importRows(pipeline, run.id, rows(), signal);
+      await importRows(pipeline, run, rows(), signal);
       await storeFileStamps(db, ready);
     };
     return { load, gaps: [], notices };
@@ -81,14 +81,14 @@ async function withRefused(db: Queries, all: WatchedFile[], ready: WatchedFile[]
 /** Users' ids need not differ between files, so only a filing is known by its id, and any other row by its content. */
 async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator<Found> {
   const { features } = sourcesOf(await findPromoted(db));
-  for await (const read of batches(rows)) {
-    const batch = read.map((row) => unlessInFuture(row, Date.now()));
-    const found = batch.flatMap((row): Disclosure[] => ('disclosure' in row ? [row.disclosure] : []));
+  for await (const read of rowChunks(rows)) {
+    const chunk = read.map((row) => unlessInFuture(row, Date.now()));
+    const found = chunk.flatMap((row): Disclosure[] => ('disclosure' in row ? [row.disclosure] : []));
     const ids = await storeDisclosures(db, found);
     const known = await findRoundMembers(db, {
       ids: found.flatMap(({ accession }) => accession ?? []),
       disclosures: [...ids.values()],
-      origins: batch.flatMap((row) =>
+      origins: chunk.flatMap((row) =>
         'problem' in unlessUnservable(row, features) ? printable(row.origin) : [],
       ),
     });
@@ -107,14 +107,14 @@ async function* newRows(db: Queries, rows: AsyncIterable<Found>): AsyncGenerator
             ...(row.disclosure.accession ? [`id ${row.disclosure.accession}`] : []),
           ];
     const isKnown = (row: Found): boolean => keysOf(row).some((key) => had.has(key));
-    yield* batch.filter((row) => !isKnown(row) && !isKnown(unlessUnservable(row, features)));
+    yield* chunk.filter((row) => !isKnown(row) && !isKnown(unlessUnservable(row, features)));
   }
 }
 
 // What browsers and transfer programs call a file until it is whole. Hidden files are never listed.
 const UNFINISHED = /\.(?:part|partial|filepart|tmp|temp|crdownload|download)$/i;
 
-export interface WatchedFile extends ListedFile {
+interface WatchedFile extends ListedFile {
   /** Changes whenever the file does. */
   stamp: string;
   settled: boolean;

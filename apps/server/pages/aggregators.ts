@@ -11,7 +11,7 @@ import { type AggregatorVersion, testResultOf } from '../../operations/models/ag
 import {
   promote,
   rollBack,
-  type Service,
+  type Serving,
   serviceName,
   Unconfirmed,
 } from '../../operations/models/promotion.ts';
@@ -55,7 +55,7 @@ export function aggregatorActions(db: Database, study: StudyInChild): Router {
     });
 }
 
-function changed({ aggregator, warnings }: Service): Content {
+function changed({ aggregator, warnings }: Serving): Content {
   return [
     done(`Live runs now use ${serviceName(aggregator?.id)}.`),
     warnings.length > 0 && notice(warnings.join(' ')),

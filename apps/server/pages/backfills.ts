@@ -7,13 +7,9 @@ import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { pageOfRuns } from '../../../db/runs/runs.ts';
+import { stateInWords } from '../../operations/runs/holdups.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
-import {
-  type RunStatus,
-  stateInWords,
-  type WorkerStatus,
-  workerStatus,
-} from '../../operations/runs/status.ts';
+import { type RunStatus, type WorkerStatus, workerStatus } from '../../operations/runs/status.ts';
 import { pageOf, placeIn, Serial } from '../paging.ts';
 import { BOARD_PATH, pathWith, runPath } from '../paths.ts';
 import { queryOf } from './address.ts';

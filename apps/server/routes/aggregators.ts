@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Database } from '../../../db/database.ts';
 import { AggregatorVersion, aggregatorVersions } from '../../operations/models/aggregators.ts';
-import { promote, rollBack, type Service, UnmetCondition } from '../../operations/models/promotion.ts';
+import { promote, rollBack, type Serving, UnmetCondition } from '../../operations/models/promotion.ts';
 import { Refusal } from '../failures.ts';
 import { type Route, route } from '../route.ts';
 
@@ -60,7 +60,7 @@ export function aggregatorRoutes(db: Database): Route[] {
   ];
 }
 
-async function replyTo(change: Promise<Service>): Promise<z.input<typeof InService>> {
+async function replyTo(change: Promise<Serving>): Promise<z.input<typeof InService>> {
   const { aggregator, warnings } = await change.catch((error) => {
     throw error instanceof UnmetCondition ? new Refusal(409, error.message) : error;
   });

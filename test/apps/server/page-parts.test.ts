@@ -137,7 +137,7 @@ test('submissions of one name are all read, and an estimate leaves out a repeate
   const files = await openPosted({ uploads: [...uploads, ['rows.jsonl', sameId.join('\n')]] }, {});
   expect(await workloadOfRows(files.read(), 100)).toMatchObject({
     problems: [{ origin: 'rows.jsonl:2' }],
-    texts: uploads.length + 1,
+    rows: uploads.length + 2,
   });
 });
 

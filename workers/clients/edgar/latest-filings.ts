@@ -14,7 +14,7 @@ const OVERLAP_ENTRIES = 10;
 const OVERLAP_MS = 900_000;
 const SECOND_TRY_MS = 250;
 
-export interface FeedQuery {
+interface FeedQuery {
   /** EDGAR takes it for a prefix. */
   form: string;
   /** The newest acceptance time that the last whole reading found. Null before the first. */

@@ -16,8 +16,8 @@ interface Days {
   keep(row: IndexRow): void;
 }
 
-/** Lists everything filed, from the daily indexes. Gives the days whose index is not published yet. */
-export async function listDays(client: EdgarClient, listing: Listing, days: Days): Promise<string[]> {
+/** Lists everything filed, from the daily indexes. */
+export async function listDays(client: EdgarClient, listing: Listing, days: Days): Promise<void> {
   const { today } = listing.options;
   const keep = (rows: IndexRow[] = []): void => {
     for (const row of rows) days.keep(row);
@@ -54,11 +54,8 @@ export async function listDays(client: EdgarClient, listing: Listing, days: Days
     if (beyond.length > 0) listing.miss(spanOf(beyond), "EDGAR's indexes stop before that.");
   }
 
-  const unpublished = [...absent.values()].flat().filter(isToCome);
-  for (const date of unpublished) {
+  for (const date of [...absent.values()].flat().filter(isToCome))
     listing.miss(date, "a day's index is not published until that night, after 22:00 in New York.");
-  }
-  return unpublished;
 }
 
 function datesByQuarter({ from, to }: Days, today: string): Map<string, string[]> {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../core/collections.ts';
 import { addDays } from './business-days.ts';
 import type { EdgarClient } from './client.ts';
 import { listDays } from './list-days.ts';
@@ -18,10 +19,8 @@ export interface FilingQuery {
   forms: string[];
   /** Any of them; empty is all. Only 8-Ks whose items the index tells are filtered. */
   items: string[];
-  /** Also take what these days' indexes hold of earlier days: filings that came out late. */
-  lateArrivals?: boolean;
-  /** Find the firms' filings in the daily index, which costs a request a day and not one a firm. */
-  fromIndex?: boolean;
+  /** Take all that these days' indexes hold, with the filings that came out late. It costs a request a day, and not one a firm. */
+  nightly?: boolean;
 }
 
 export interface FilingList {
@@ -29,8 +28,6 @@ export interface FilingList {
   filings: ListedFiling[];
   /** Sentences on what could not be listed. Empty only if the list is complete. */
   gaps: string[];
-  /** Days whose index is not out yet. One of the gaps names them too. */
-  unpublished: string[];
 }
 
 export async function listFilings(
@@ -39,14 +36,16 @@ export async function listFilings(
   options: ListingOptions,
 ): Promise<FilingList> {
   const listing = new Listing(options);
-  const { firms, from, to, lateArrivals, fromIndex } = query;
-  if (firms && !fromIndex) {
-    await listing.each(spansByCik(firms, query), (spans) => listFirm(client, listing, spans, query));
-    return { filings: listing.filings(), gaps: listing.gaps(), unpublished: [] };
+  const { firms, from, to, nightly } = query;
+  if (firms && !nightly)
+    await listing.each([...spansByCik(firms, query).values()], (spans) =>
+      listFirm(client, listing, spans, query),
+    );
+  else {
+    const keep = keeperOf(listing, { ...query, from: nightly ? '' : from });
+    await listDays(client, listing, { from, to, keep });
   }
-  const keep = keeperOf(listing, { ...query, from: lateArrivals ? '' : from });
-  const unpublished = await listDays(client, listing, { from, to, keep });
-  return { filings: listing.filings(), gaps: listing.gaps(), unpublished };
+  return { filings: listing.filings(), gaps: listing.gaps() };
 }
 
 /** The wanted filings among rows that have been read already, whatever their dates. */
@@ -61,7 +60,7 @@ export function chooseFilings(
 }
 
 function keeperOf(listing: Listing, query: FilingQuery): (row: IndexRow) => void {
-  const spans = query.firms && new Map(spansByCik(query.firms, query).map((each) => [each[0].cik, each]));
+  const spans = query.firms && spansByCik(query.firms, query);
   const anyFirm = [{ from: query.from, to: query.to, ticker: null }];
   return (row) => {
     // An index has a row for each filer, so a firm is found whoever else filed with it.
@@ -77,15 +76,13 @@ interface Span extends Firm {
 type Spans = [Span, ...Span[]];
 
 /** A firm may have two classes of stock, or leave a universe and come back. Its pages are read once. */
-function spansByCik(firms: Firm[], query: Pick<FilingQuery, 'from' | 'to'>): Spans[] {
-  const byCik = new Map<number, Spans>();
-  for (const firm of firms) {
+function spansByCik(firms: Firm[], query: Pick<FilingQuery, 'from' | 'to'>): Map<number, Spans> {
+  const spans = firms.flatMap((firm) => {
     const from = firm.from && firm.from > query.from ? firm.from : query.from;
     const to = firm.to && firm.to < query.to ? firm.to : query.to;
-    const span = { ...firm, from, to };
-    if (from <= to && !byCik.get(firm.cik)?.push(span)) byCik.set(firm.cik, [span]);
-  }
-  return [...byCik.values()];
+    return from <= to ? { ...firm, from, to } : [];
+  });
+  return groupBy(spans, ({ cik }) => cik) as Map<number, Spans>;
 }
 
 async function listFirm(

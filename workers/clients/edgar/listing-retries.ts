@@ -9,7 +9,7 @@ const MOST_FRUITLESS_PAUSES = 6;
 const MARGIN_MS = 25;
 const MINUTE_MS = 60_000;
 
-export interface Waiting {
+export interface ListingWaits {
   say?: ((line: string) => void) | undefined;
   /** For a caller who sees nothing meanwhile: a longer pause or silence is not waited out. */
   longestWaitMs?: number | undefined;
@@ -24,7 +24,7 @@ export class ListingRetries {
 
   constructor(
     private readonly signal: AbortSignal,
-    private readonly waiting: Waiting = {},
+    private readonly waiting: ListingWaits = {},
   ) {}
 
   ask<T>(request: (signal: AbortSignal) => Promise<T>): Promise<T> {

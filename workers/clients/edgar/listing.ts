@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { explain } from '../../../core/errors.ts';
 import { firstFew } from '../../../core/quoted.ts';
-import { ListingRetries, type Waiting } from './listing-retries.ts';
+import { ListingRetries, type ListingWaits } from './listing-retries.ts';
 import type { IndexRow } from './replies.ts';
 
 /** Enough to fill ten requests a second when each takes most of one. */
@@ -13,7 +13,7 @@ export interface ListedFiling extends IndexRow {
   ticker: string | null;
 }
 
-export interface ListingOptions extends Waiting {
+export interface ListingOptions extends ListingWaits {
   /** In New York. */
   today: string;
   signal: AbortSignal;

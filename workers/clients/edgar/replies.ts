@@ -12,7 +12,6 @@ export interface IndexRow {
   filedOn: string;
   /** Null where the index does not tell. */
   items: string[] | null;
-  bytes: number | null;
 }
 
 /** The latest filings have an entry for each party to a filing. Their times do have a true offset. */
@@ -41,7 +40,6 @@ const Columns = z
     filingDate: z.array(z.iso.date()),
     form: z.array(z.string()),
     items: z.array(z.string().nullable()),
-    size: z.array(z.number().nullable()),
   })
   .refine((columns) => Object.values(columns).every(({ length }) => length === columns.form.length));
 
@@ -88,7 +86,7 @@ export function parseMasterIndex(body: Buffer): IndexRow[] | undefined {
     const [, cik, form = '', year, month, day, accession] = INDEX_ROW.exec(line.trim()) ?? [];
     if (accession) {
       const filedOn = `${year}-${month}-${day}`;
-      rows.push({ accession, cik: Number(cik), form, filedOn, items: itemsOf(form, ''), bytes: null });
+      rows.push({ accession, cik: Number(cik), form, filedOn, items: itemsOf(form, '') });
     } else if (line.trim()) return undefined;
   }
   return rows;
@@ -112,7 +110,7 @@ function entryOf(entry: Parameters<typeof DomUtils.getElementsByTagName>[1]): Fe
   if (!form || !cik || !updated || !ACCESSION.test(accession)) return undefined;
   const filedOn = /Filed:\D*(\d{4}-\d\d-\d\d)/.exec(summary)?.[1] ?? updated.slice(0, 10);
   const items = itemsOf(form, summary.match(/(?<=Item )\d\.\d\d/g)?.join() ?? '');
-  return { accession, cik: Number(cik), form, filedOn, items, bytes: null, acceptedAt: Date.parse(updated) };
+  return { accession, cik: Number(cik), form, filedOn, items, acceptedAt: Date.parse(updated) };
 }
 
 function rowsOf(columns: z.infer<typeof Columns>, cik: number): IndexRow[] {
@@ -122,7 +120,6 @@ function rowsOf(columns: z.infer<typeof Columns>, cik: number): IndexRow[] {
     form,
     filedOn: columns.filingDate[at] as string,
     items: itemsOf(form, columns.items[at] ?? ''),
-    bytes: columns.size[at] || null,
   }));
 }
 

@@ -8,7 +8,7 @@ import type { TableRow } from '../../tables/table-row.ts';
 import type { TableSettings } from '../../tables/table-settings.ts';
 
 /** It has a CIK, a ticker or both. Both dates are included, and null is open-ended. */
-export interface Member {
+export interface NamedFirm {
   cik: number | null;
   ticker: string | null;
   from: string | null;
@@ -24,33 +24,33 @@ const COLUMNS = {
 const HEADERS = new Set([...COLUMNS.cik, ...COLUMNS.ticker].map(keyOf));
 const SEPARATORS = /[\s,;"'[\]]+/;
 
-export function memberNamed(name: string): Member | null {
+export function firmNamed(name: string): NamedFirm | null {
   const cik = /^\d{1,10}$/.test(name) ? Number(name) : null;
   const ticker = cik === null ? asTicker(name) : null;
   return cik || ticker ? { cik, ticker, from: null, to: null } : null;
 }
 
 /** One bad row refuses the file: nothing has been spent yet, and a study would lack a firm without it. */
-export async function readUniverse(path: string, settings: TableSettings): Promise<Member[]> {
+export async function readUniverse(path: string, settings: TableSettings): Promise<NamedFirm[]> {
   const rows = readTable(path, {
     columns: COLUMNS,
     required: [['ticker', 'cik']],
     dates: ['from', 'to'],
     flags: settings,
   });
-  const members = (await readBareList(path, settings)) ?? (await readWholeTable('universe', rows, memberIn));
-  if (members.length === 0) throw unusable('universe', { origin: path, problem: 'it names no firm' });
-  return members;
+  const named = (await readBareList(path, settings)) ?? (await readWholeTable('universe', rows, firmIn));
+  if (named.length === 0) throw unusable('universe', { origin: path, problem: 'it names no firm' });
+  return named;
 }
 
-function memberIn(row: TableRow<keyof typeof COLUMNS>): Member {
+function firmIn(row: TableRow<keyof typeof COLUMNS>): NamedFirm {
   const [cik, ticker] = [identifierIn(row, 'cik'), tickerIn(row, 'ticker')];
   if (cik === null && ticker === null) throw row.error(row.has('ticker') ? 'ticker' : 'cik', 'is empty');
   return { cik, ticker, ...periodIn(row) };
 }
 
 /** Names with no header: one to a line, or all on one line. Null if the file is anything else. */
-async function readBareList(path: string, { encoding }: TableSettings): Promise<Member[] | null> {
+async function readBareList(path: string, { encoding }: TableSettings): Promise<NamedFirm[] | null> {
   let text: string;
   try {
     if (isBinary(await readHead(path))) return null;
@@ -69,8 +69,8 @@ async function readBareList(path: string, { encoding }: TableSettings): Promise<
   if (lines.length > 1 && lines[0]?.names.length !== 1) return null;
   return lines.flatMap((line) =>
     line.names.map((name) => {
-      const member = lines.length === 1 || line.names.length === 1 ? memberNamed(name) : null;
-      if (member) return member;
+      const firm = lines.length === 1 || line.names.length === 1 ? firmNamed(name) : null;
+      if (firm) return firm;
       const problem = `${quoted(line.names.join(' '))} is not one ticker or CIK`;
       throw unusable('universe', { origin: `${path}:${line.number}`, problem });
     }),

@@ -4,7 +4,8 @@ import { hashOfValue } from '../../../core/hash.ts';
 import { readReply } from '../../../core/judgment/reply.ts';
 import { replyTokensOf, type Terms } from '../../../core/judgment/terms.ts';
 import { DECODING } from '../../../core/setup.ts';
-import type { StoredTerms, TermsBook } from '../../../db/runs/terms.ts';
+import type { Database } from '../../../db/database.ts';
+import { confidenceKindOf, listTerms, type StoredTerms, storeTerms } from '../../../db/runs/terms.ts';
 import type { ServerFacts } from './describe-server.ts';
 import { RequestFailure } from './request-failure.ts';
 import type { ServerConnection } from './server-connection.ts';
@@ -15,27 +16,27 @@ const REASONING = { tokens: 4096, share: 0.25 };
 
 /** Terms that were settled before. A process that will ask no question takes them on trust. */
 export interface KnownTerms {
-  book: TermsBook;
+  db: Database;
   use: 'trust' | 'check' | 'replace';
 }
 
 /** The stored terms stand for as long as the server keeps them, so that no stored answer is paid for again. */
 export async function agreeTerms(
   server: ServerConnection,
-  { spec, service, contextTokens: told }: ServerFacts,
+  { spec, traits, contextTokens: told }: ServerFacts,
   probe: Probe,
   stored: KnownTerms | undefined,
   probedTokens: number,
 ): Promise<StoredTerms> {
   const broken = (how: string): Error => new OutageError(`${server.address}: ${brokenTerms(how)}.`);
-  const known = (await stored?.book.list(spec)) ?? [];
+  const known = stored ? await listTerms(stored.db, spec) : [];
   const [latest] = stored?.use === 'replace' ? [] : known;
   if (latest && stored?.use === 'trust' && latest.probedTokens >= probedTokens) return latest;
   const breach = latest && (await breachOf(latest.terms, probe));
   let terms = latest?.terms as Terms;
   if (breach !== null) {
     const room = Math.floor(least(REASONING.tokens, told && told * REASONING.share) as number);
-    const settled = await settleTerms(probe, service, Math.max(room, DECODING.maxReplyTokens));
+    const settled = await settleTerms(probe, traits, Math.max(room, DECODING.maxReplyTokens));
     terms = settled.terms;
     if (!readReply(settled.last.reply, 'stated').label) {
       const said = JSON.stringify(server.safeToShow(settled.last.reply.content).slice(0, 80));
@@ -45,7 +46,8 @@ export async function agreeTerms(
     }
     const isKnown = known.some((each) => hashOfValue(each.terms) === hashOfValue(terms));
     if (breach && !isKnown) throw broken(breach);
-    const earlierKind = stored?.use === 'replace' || latest ? null : await stored?.book.confidenceKind(spec);
+    const earlierKind =
+      !stored || stored.use === 'replace' || latest ? null : await confidenceKindOf(stored.db, spec);
     if (earlierKind === 'logprobs' && terms.confidence === 'stated')
       throw broken('no longer gives log-probabilities');
     if (earlierKind) terms = { ...terms, confidence: earlierKind };
@@ -53,7 +55,7 @@ export async function agreeTerms(
   const extraRoom = probedTokens && replyTokensOf(terms) - DECODING.maxReplyTokens;
   const contextTokens = await probeContext(probe, terms, least(told, probedTokens + extraRoom) as number);
   const found = { terms, contextTokens, probedTokens };
-  return (await stored?.book.store(spec, found, stored.use === 'replace')) ?? { ...found, variant: 0 };
+  return stored ? storeTerms(stored.db, spec, found, stored.use === 'replace') : { ...found, variant: 0 };
 }
 
 /** Of those that are known. */

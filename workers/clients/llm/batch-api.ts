@@ -3,8 +3,9 @@ import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
+import { jsonOf } from '../outside-service.ts';
 import { cannotServe, RequestFailure } from './request-failure.ts';
-import { jsonOrNull, type ServerConnection } from './server-connection.ts';
+import type { ServerConnection } from './server-connection.ts';
 
 const ENDPOINT = '/v1/chat/completions';
 /** The key in a batch's metadata that holds our own id for it. */
@@ -27,6 +28,7 @@ const ProviderBatch = z.object({
     .catch(null),
 });
 export type ProviderBatch = z.infer<typeof ProviderBatch>;
+const BatchList = z.object({ data: z.array(z.unknown()) });
 
 export function lineOf(key: string, body: object): string {
   return `${JSON.stringify({ custom_id: key, method: 'POST', url: ENDPOINT, body })}\n`;
@@ -54,7 +56,7 @@ export class BatchApi {
       const isLacking = [400, 404, 405, 501].includes(error.status ?? 0);
       throw isLacking ? lacking(error.message) : cannotServe(error, address, flags);
     });
-    if (!Array.isArray(Object(jsonOrNull(list)).data)) throw lacking('its list of batches has another form');
+    if (!jsonOf(list, BatchList)) throw lacking('its list of batches has another form');
   }
 
   async upload(lines: string[]): Promise<string> {

@@ -2,11 +2,12 @@ import { z } from 'zod';
 import { atMost, type Billed, sumOf } from '../../../core/spending.ts';
 import type { Queries } from '../../../db/database.ts';
 import { listRequestsOf, storeReplies } from '../../../db/spending/batches.ts';
+import { jsonOf } from '../outside-service.ts';
 import type { BatchApi, ProviderBatch } from './batch-api.ts';
 import type { StoredReply } from './batch-replies.ts';
 import { billedFor } from './billing.ts';
 import { RequestFailure } from './request-failure.ts';
-import { complaintIn, jsonOrNull } from './server-connection.ts';
+import { complaintIn } from './server-connection.ts';
 
 const REPLIES_PER_STATEMENT = 200;
 /** Such a request was never tried, so it goes round again at no cost. */
@@ -19,7 +20,7 @@ const Line = z.object({
   error: z.object({ code: words, message: words }).nullish().catch(null),
 });
 
-export interface Collected {
+interface Collected {
   billed: Billed;
   /** Requests that the provider says it answered, and whose replies its files lack. They are billed at their worst. */
   lost: number;
@@ -42,7 +43,7 @@ export async function collectResults(
   const keep = (key: string, reply: StoredReply): number => fresh.push({ key, reply: JSON.stringify(reply) });
 
   async function take(text: string): Promise<void> {
-    const { data: line } = Line.safeParse(jsonOrNull(text));
+    const line = jsonOf(text, Line);
     const request = line && open.get(line.custom_id);
     if (!line || !request) return;
     open.delete(request.key);

@@ -4,7 +4,7 @@ import { hashOfValue } from '../../../core/hash.ts';
 import type { ModelSpec } from '../../../core/setup.ts';
 import { RequestFailure } from './request-failure.ts';
 import type { ServerConnection } from './server-connection.ts';
-import { findService, SERVICES, type Service } from './services.ts';
+import { findTraits, KNOWN_SERVERS, type ServerTraits } from './server-traits.ts';
 
 const LOOKUP_SECONDS = 20;
 
@@ -39,7 +39,7 @@ const OllamaLoaded = z.object({
 
 export interface ServerFacts {
   spec: ModelSpec;
-  service: Service;
+  traits: ServerTraits;
   /** Null where the server does not say. */
   contextTokens: number | null;
   slots: number | null;
@@ -59,27 +59,27 @@ export async function describeServer(
   });
   const found = choose(models ?? [], model);
   const owner = (found ?? models?.[0])?.owned_by;
-  const service = server.hosted ?? findService((each) => Boolean(owner) && each.owner === owner);
+  const traits = server.hosted ?? findTraits((each) => Boolean(owner) && each.owner === owner);
   const ifUnknown = found || !models ? null : noSuchModel(models, model, flag, server.address);
-  if (ifUnknown && (model === undefined || service?.answersToAnyName)) throw ifUnknown;
+  if (ifUnknown && (model === undefined || traits?.answersToAnyName)) throw ifUnknown;
   const listed = found ?? { id: model as string };
   const facts: ServerFacts = {
-    spec: { name: listed.id, revision: null, server: service?.kind ?? 'other', precision: null },
-    service: service ?? SERVICES.other,
+    spec: { name: listed.id, revision: null, server: traits?.kind ?? 'other', precision: null },
+    traits: traits ?? KNOWN_SERVERS.other,
     contextTokens: listed.max_model_len ?? listed.context_length ?? listed.context_window ?? null,
     slots: null,
     ifUnknown,
   };
-  if (!service) return (await describeOllama(server, facts, signal)) ?? facts;
-  if (service.kind === 'llama.cpp') return describeLlamaCpp(server, facts, listed, signal);
+  if (!traits) return (await describeOllama(server, facts, signal)) ?? facts;
+  if (traits.kind === 'llama.cpp') return describeLlamaCpp(server, facts, listed, signal);
   // `root` names the weights behind an alias.
-  return service.kind === 'other'
+  return traits.kind === 'other'
     ? facts
     : { ...facts, spec: { ...facts.spec, revision: listed.root ?? null } };
 }
 
 /** Undefined when the server has no such route, or answers it in another shape. */
-export async function lookUp<T>(
+async function lookUp<T>(
   server: ServerConnection,
   route: string,
   shape: z.ZodType<T>,
@@ -143,7 +143,7 @@ async function describeOllama(
   return {
     ...facts,
     spec: { ...spec, server: 'ollama', revision: model?.digest ?? null, precision },
-    service: SERVICES.ollama,
+    traits: KNOWN_SERVERS.ollama,
     contextTokens: model?.context_length ?? null,
     // It serves one request at a time by default; the second keeps it from waiting for us.
     slots: 2,
@@ -175,7 +175,7 @@ export type Tokenize = (text: string) => Promise<unknown[]>;
 /** The server's own tokenizer. Null where the server has no route for that. */
 export async function serverTokenizer(
   server: ServerConnection,
-  { spec, service: { tokenizeField } }: ServerFacts,
+  { spec, traits: { tokenizeField } }: ServerFacts,
   signal: AbortSignal,
 ): Promise<Tokenize | null> {
   if (!tokenizeField) return null;

@@ -12,7 +12,7 @@ import {
 } from '../../../core/spending.ts';
 import { type Database, isRefusal } from '../../../db/database.ts';
 import {
-  type Leave,
+  type Permission,
   type PlannedCall,
   reserveCalls,
   settleReservations,
@@ -34,7 +34,7 @@ export interface ProbeAccount {
   limit: number | undefined;
 }
 
-export interface MeteredCall {
+interface MeteredCall {
   settings: Terms['settings'];
   prompt: string;
   seconds: number;
@@ -49,7 +49,7 @@ export class Meter {
   readonly id: string;
   private readonly closing = new AbortController();
   private readonly settling = new Set<Promise<unknown>>();
-  private readonly reserve: (calls: PlannedCall[]) => Promise<Leave[]>;
+  private readonly reserve: (calls: PlannedCall[]) => Promise<Permission[]>;
   private readonly record: (rows: (Billed & { id: string })[]) => Promise<unknown>;
   /** A probe in the middle of the work is charged as this task is. */
   latestTask: number | null = null;
@@ -78,10 +78,10 @@ export class Meter {
     let billed = NOT_BILLED;
     try {
       while (!isReserved) {
-        const leave = await this.askLeave({ ...most, id, seconds }, mayBegin, () => {
+        const permission = await this.askPermission({ ...most, id, seconds }, mayBegin, () => {
           isReserved = true;
         });
-        if (typeof leave === 'object') await this.waitOrRefuse(leave, signal);
+        if (typeof permission === 'object') await this.waitOrRefuse(permission, signal);
       }
       signal.throwIfAborted();
       const reply = await send().catch((error: unknown) => {
@@ -104,23 +104,23 @@ export class Meter {
   }
 
   /** `onReserved` is told at once, since `mayBegin` may still call the work off. */
-  private async askLeave(
+  private async askPermission(
     call: Omit<PlannedCall, 'task' | 'worker'>,
     mayBegin: MayBegin | undefined,
     onReserved: () => void,
-  ): Promise<Leave> {
-    let leave = 'unwanted' as Leave;
+  ): Promise<Permission> {
+    let permission = 'unwanted' as Permission;
     const ask = async (claim: Pick<PlannedCall, 'task' | 'worker'>): Promise<boolean> => {
-      [leave] = (await this.reserve([{ ...call, ...claim }])) as [Leave];
-      if (leave === 'granted') onReserved();
-      return leave !== 'unwanted';
+      [permission] = (await this.reserve([{ ...call, ...claim }])) as [Permission];
+      if (permission === 'granted') onReserved();
+      return permission !== 'unwanted';
     };
     if (mayBegin) await mayBegin(ask);
     else
       await ask({ task: this.latestTask, worker: null }).catch((cause: unknown) => {
         throw new HeldBack('the database, which holds the ledger, does not answer.', { cause });
       });
-    return leave;
+    return permission;
   }
 
   /** Calls in flight mostly cost less than was reserved, so it is worth waiting for them. */

@@ -10,7 +10,7 @@ import { BatchSender } from './batch-sender.ts';
 import { type Completed, chatCall } from './chat-call.ts';
 import { describeServer, type ServerFacts, serverTokenizer, type Tokenize } from './describe-server.ts';
 import type { Meter } from './meter.ts';
-import { cannotServe, RequestFailure, untilAnswered, type Waiting } from './request-failure.ts';
+import { cannotServe, RequestFailure, type ServerWaits, untilAnswered } from './request-failure.ts';
 import { type Pace, ServerAgent, type Write } from './server-agent.ts';
 import type { ServerConnection } from './server-connection.ts';
 import { type ServerChecks, ServerWatch } from './server-watch.ts';
@@ -52,7 +52,7 @@ export interface AgentModel {
   write?: Write;
 }
 
-export interface ServerChoice {
+interface ServerChoice {
   model: string | undefined;
   /** The flags that set this model and address, for messages. */
   flags: { model: string; url: string };
@@ -69,7 +69,7 @@ export interface ServerChoice {
 export async function openServerModel(
   server: ServerConnection,
   choice: ServerChoice,
-  waiting: Waiting,
+  waiting: ServerWaits,
 ): Promise<AgentModel> {
   const { address } = server;
   const { signal } = waiting;
@@ -78,7 +78,7 @@ export async function openServerModel(
   let facts: ServerFacts | undefined;
   try {
     facts = await untilAnswered(address, waiting, describe);
-    const { spec, service } = facts;
+    const { spec, traits } = facts;
     const meter = await choice.meterFor?.(spec);
     const call = chatCall(server, spec.name, meter);
     let charactersPerToken = 0;
@@ -98,7 +98,7 @@ export async function openServerModel(
       untilAnswered(address, waiting, (seconds) => send(settings, filler, seconds)),
     );
     const told = least(facts.contextTokens, choice.declaredTokens);
-    const isTrue = service.tellsContext && facts.contextTokens !== null;
+    const isTrue = traits.tellsContext && facts.contextTokens !== null;
     const probedTokens = isTrue ? 0 : (least(told, choice.wantedTokens) as number);
     const agreed = await agreeTerms(
       server,
@@ -117,7 +117,7 @@ export async function openServerModel(
       charactersPerToken,
     );
     const concurrency = choice.concurrency ?? facts.slots ?? DEFAULT_CONCURRENCY;
-    const sharesContext = choice.concurrency === undefined && facts.slots === service.slotsOfOneContext;
+    const sharesContext = choice.concurrency === undefined && facts.slots === traits.slotsOfOneContext;
     const { pace } = choice;
     const tokenize = await untilAnswered(address, waiting, () =>
       serverTokenizer(server, facts as ServerFacts, signal),
@@ -147,7 +147,7 @@ export async function openServerModel(
 
 function checksOf(
   { address }: ServerConnection,
-  { spec, service }: ServerFacts,
+  { spec, traits }: ServerFacts,
   { terms, probedTokens }: StoredTerms,
   neededTokens: number,
   ask: { send: Send; describe(): Promise<ServerFacts> },
@@ -168,7 +168,7 @@ function checksOf(
     },
     async hasSameWeights() {
       // Any other model is known by its name alone, which each request gives.
-      if (spec.revision === null && !service.answersToAnyName) return;
+      if (spec.revision === null && !traits.answersToAnyName) return;
       const now = await ask
         .describe()
         .catch((error) => (error instanceof InputError ? null : Promise.reject(error)));

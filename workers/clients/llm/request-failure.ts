@@ -1,6 +1,6 @@
 import { InputError, OutageError } from '../../../core/errors.ts';
 import { retrying } from '../../repeat.ts';
-import { retryAfterMs } from '../retry-after.ts';
+import { retryAfterMs } from '../outside-service.ts';
 
 const TOO_LONG =
   /context[ _](?:length|size|window)|maximum context|too long|too many tokens|token count.*exceeds/i;
@@ -55,7 +55,7 @@ const TELL_SILENCE_AFTER_MS = 20_000;
 /** Nothing listens there, or it is not what the address says. */
 const WRONG_ADDRESS = /ECONNREFUSED|ENOTFOUND|certificate|wrong version number|packet length too long/;
 
-export interface Waiting {
+export interface ServerWaits {
   signal: AbortSignal;
   /** How long one request may be repeated, or go unanswered. */
   seconds: number;
@@ -65,7 +65,7 @@ export interface Waiting {
 /** Repeats a request while the server is loading or over its quota, and a few times after any other fault of its own. */
 export function untilAnswered<T>(
   address: string,
-  { signal, seconds, onWait }: Waiting,
+  { signal, seconds, onWait }: ServerWaits,
   send: (secondsLeft: number) => Promise<T>,
 ): Promise<T> {
   const deadline = performance.now() + seconds * 1000;

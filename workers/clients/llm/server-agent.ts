@@ -51,7 +51,7 @@ interface Attempt {
   isSecondTry?: boolean;
 }
 
-export interface SettledServer {
+interface SettledServer {
   address: string;
   call: ChatCall;
   terms: Terms;

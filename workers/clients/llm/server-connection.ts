@@ -1,14 +1,16 @@
 import { Readable } from 'node:stream';
 import { APIConnectionTimeoutError, type APIError, type ClientOptions, OpenAI } from 'openai';
 import { type Dispatcher, errors, request } from 'undici';
+import { z } from 'zod';
 import { InputError, rootCauseOf } from '../../../core/errors.ts';
+import { jsonOf } from '../outside-service.ts';
 import { outgoingDispatcher } from '../proxy.ts';
 import { RequestFailure } from './request-failure.ts';
-import { findService, type Service } from './services.ts';
+import { findTraits, type ServerTraits } from './server-traits.ts';
 
 const MOST_REPLY_MEGABYTES = 16;
 
-export interface Endpoint {
+interface Endpoint {
   url: string;
   key: string | undefined;
   timeoutSeconds: number;
@@ -42,7 +44,7 @@ export class ServerConnection {
   /** Where the server's own routes are, such as `/tokenize`: the address less its `/v1`. */
   readonly root: string;
   /** The hosted service that the address belongs to, if it is a known one. */
-  readonly hosted: Service | undefined;
+  readonly hosted: ServerTraits | undefined;
   readonly timeoutSeconds: number;
   private readonly key: string | undefined;
   private readonly client: OpenAI;
@@ -59,7 +61,7 @@ export class ServerConnection {
     const url = parseAddress(written);
     this.address = url.origin + (url.pathname.replace(/(\/chat\/completions|\/models)?\/*$/, '') || '/v1');
     this.root = this.address.replace(/\/v1$/, '');
-    this.hosted = findService(({ address }) => address?.test(this.address));
+    this.hosted = findTraits(({ address }) => address?.test(this.address));
     this.key = key;
     this.timeoutSeconds = timeoutSeconds;
     const keyHeader = this.hosted?.keyHeader;
@@ -90,7 +92,7 @@ export class ServerConnection {
     return this.attempt(signal, seconds, async (options) => {
       const reply = await this.client[body ? 'post' : 'get'](route, { ...options, body }).asResponse();
       // Not the package's parsing, which trusts the content type.
-      const json = jsonOrNull(await reply.text());
+      const json = jsonOf(await reply.text(), z.unknown()) ?? null;
       const { error } = Object(Array.isArray(json) ? json[0] : json);
       if (!error) return json;
       const status = Number(error.code) >= 400 && Number(error.code) < 600 ? Number(error.code) : 500;
@@ -204,12 +206,4 @@ function parseAddress(address: string): URL {
     throw new InputError(`"${address}" is not an HTTP address; write it like http://localhost:8000/v1.`);
   }
   return url;
-}
-
-export function jsonOrNull(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
 }

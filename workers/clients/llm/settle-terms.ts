@@ -4,7 +4,7 @@ import type { Terms } from '../../../core/judgment/terms.ts';
 import { DECODING } from '../../../core/setup.ts';
 import type { Completed } from './chat-call.ts';
 import { RequestFailure } from './request-failure.ts';
-import type { Service } from './services.ts';
+import type { ServerTraits } from './server-traits.ts';
 
 type Settings = Terms['settings'];
 
@@ -43,13 +43,13 @@ export function remembering(probe: Probe): Probe {
 /** Finds the request nearest to the method's that the server takes, and how the model answers it. */
 export async function settleTerms(
   probe: Probe,
-  service: Service,
+  traits: ServerTraits,
   reasoningTokens: number,
 ): Promise<{ terms: Terms; last: Completed }> {
   const attempt = (efforts: string[], replyTokens: number): ReturnType<typeof negotiate> =>
-    negotiate(probe, settingsToTry(service, efforts, replyTokens));
-  let agreed = await attempt(service.reasonsUnasked ? EFFORTS.slice(0, 1) : [], DECODING.maxReplyTokens);
-  if (agreed.last.reasoned && !service.reasonsUnasked)
+    negotiate(probe, settingsToTry(traits, efforts, replyTokens));
+  let agreed = await attempt(traits.reasonsUnasked ? EFFORTS.slice(0, 1) : [], DECODING.maxReplyTokens);
+  if (agreed.last.reasoned && !traits.reasonsUnasked)
     agreed = await attempt(EFFORTS.slice(0, 1), DECODING.maxReplyTokens);
   const reasons = agreed.last.reasoned;
   if (reasons) agreed = await attempt(EFFORTS.slice(1), reasoningTokens);
@@ -94,7 +94,7 @@ export function otherModelIn({ answersAs }: Completed, terms: Terms): string | n
 }
 
 /** The most needed first. Of two that a server will not take together, the later one goes. */
-function settingsToTry({ extras, kind }: Service, efforts: string[], replyTokens: number): Setting[] {
+function settingsToTry({ extras, kind }: ServerTraits, efforts: string[], replyTokens: number): Setting[] {
   const setting = (named: string, ...forms: Settings[]): Setting => ({
     named: new RegExp(named, 'i'),
     forms: [...forms, {}],

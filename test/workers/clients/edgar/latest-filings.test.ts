@@ -48,7 +48,6 @@ test('an entry gives its filer, items and time, and one that is broken hides no 
         form: '8-K',
         filedOn: '2024-05-07',
         items: ['2.02', '9.01'],
-        bytes: null,
         acceptedAt: NOON,
       },
     ],

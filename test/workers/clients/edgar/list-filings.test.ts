@@ -175,25 +175,27 @@ describe.concurrent('by day', () => {
     'a weekend and a holiday are no gap (packed: %s)',
     async (packedIndexes, { expect }) => {
       const found = await list({ filings, packedIndexes }, { ...week, items: ['8.01'] });
-      expect(found).toMatchObject({ serials: [1, 2, 3], gaps: [], unpublished: [] });
-      expect(found.filings[0]).toMatchObject({ cik: 3, items: null, bytes: null, ticker: null });
+      expect(found).toMatchObject({ serials: [1, 2, 3], gaps: [] });
+      expect(found.filings[0]).toMatchObject({ cik: 3, items: null, ticker: null });
       expect(found.server.requests.filter(({ status }) => status !== 200)).toEqual([]);
     },
   );
 
   test('an index that is not out yet is told from a holiday', async ({ expect }) => {
     const server = { filings, indexedThrough: '2024-07-03' };
-    expect(await list(server, week, { today: '2024-07-04' })).toMatchObject({ gaps: [], unpublished: [] });
+    expect(await list(server, week, { today: '2024-07-04' })).toMatchObject({ gaps: [] });
     expect(await list(server, week, { today: '2024-07-05' })).toMatchObject({
       serials: [1, 2],
       gaps: [expect.stringMatching(/2024-07-05: .*not published/)],
-      unpublished: ['2024-07-05'],
     });
   });
 
   test("a quarter's first day has no directory yet", async ({ expect }) => {
     const found = await list({ filings, indexedThrough: '2024-06-28' }, week, { today: '2024-07-01' });
-    expect(found).toMatchObject({ serials: [1], unpublished: ['2024-07-01'] });
+    expect(found).toMatchObject({
+      serials: [1],
+      gaps: [expect.stringMatching(/2024-07-01: .*not published/)],
+    });
   });
 
   test.for([
@@ -202,7 +204,7 @@ describe.concurrent('by day', () => {
   ])('a failure of %s is a gap', async ([page, serials, gap], { expect }) => {
     const behave = ({ path }) => (path.includes(page) ? { status: 500 } : undefined);
     const found = await list({ filings, behave }, week);
-    expect(found).toMatchObject({ serials, gaps: [expect.stringMatching(gap)], unpublished: [] });
+    expect(found).toMatchObject({ serials, gaps: [expect.stringMatching(gap)] });
   });
 
   test('an index that is cut short is not taken for the whole', async ({ expect }) => {
@@ -218,7 +220,7 @@ describe.concurrent('by day', () => {
 
   test('indexes that stopped long ago are a gap', async ({ expect }) => {
     const found = await list({ filings, indexedThrough: '2024-07-03' }, week);
-    expect(found).toMatchObject({ gaps: [expect.stringMatching(/2024-07-05: .*stop/)], unpublished: [] });
+    expect(found).toMatchObject({ gaps: [expect.stringMatching(/2024-07-05: .*stop/)] });
   });
 
   test('a filing that came out late is found under its date, or as a late arrival', async ({ expect }) => {
@@ -226,7 +228,7 @@ describe.concurrent('by day', () => {
     const day = (date, more) => list(server, { firms: null, from: date, to: date, ...more });
     expect((await day('2024-07-01')).serials).toEqual([1]);
     expect((await day('2024-07-02')).serials).toEqual([]);
-    expect((await day('2024-07-02', { lateArrivals: true })).serials).toEqual([1]);
+    expect((await day('2024-07-02', { nightly: true })).serials).toEqual([1]);
   });
 
   test('EDGAR keeps federal holidays, not those of the exchange', ({ expect }) => {

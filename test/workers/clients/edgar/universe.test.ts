@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, expect, test } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
 import { EdgarClient } from '../../../../workers/clients/edgar/client.ts';
-import { findFirms } from '../../../../workers/clients/edgar/universe.ts';
+import { identifyFirms } from '../../../../workers/clients/edgar/universe.ts';
 import { TickerMap } from '../../../../workers/disclosure-files/ticker-map.ts';
 import { startEdgarServer } from '../../../support/edgar-server.ts';
 import { memoryGate } from '../../../support/gate.ts';
@@ -27,7 +27,7 @@ afterAll(() => {
 const client = new EdgarClient({ contact: 'desk@example.com', gate: memoryGate(), url: server.url });
 const firm = (cik, ticker = null, from = null, to = null) => ({ cik, ticker, from, to });
 const find = (asked) =>
-  findFirms(client, { map: new TickerMap(), ...asked }, {}, new AbortController().signal);
+  identifyFirms(client, { map: new TickerMap(), ...asked }, {}, new AbortController().signal);
 function saved(content) {
   const path = join(folder, 'universe.txt');
   writeFileSync(path, content);

@@ -1,7 +1,7 @@
 import type { ServerKind } from '../../../core/setup.ts';
 
 /** What a service needs that no probe call can find out. All else about it is found by asking. */
-export interface Service {
+export interface ServerTraits {
   kind: ServerKind;
   /** Recognises a hosted service by its address. */
   address?: RegExp;
@@ -29,7 +29,7 @@ const TEMPLATE = { chat_template_kwargs: { date_string: '26 Jul 2024', enable_th
 const OPEN_MODEL = { repetition_penalty: 1, ...TEMPLATE };
 
 // biome-ignore format: one service to a line
-export const SERVICES = {
+export const KNOWN_SERVERS = {
   'llama.cpp': { kind: 'llama.cpp', owner: 'llamacpp', extras: { repeat_penalty: 1, ...TEMPLATE }, tokenizeField: 'content', tellsContext: true, answersToAnyName: true, slotsOfOneContext: 4 },
   vllm: { kind: 'vllm', owner: 'vllm', extras: OPEN_MODEL, tokenizeField: 'prompt', tellsContext: true },
   sglang: { kind: 'sglang', owner: 'sglang', extras: OPEN_MODEL, tokenizeField: 'prompt', tellsContext: true },
@@ -40,8 +40,8 @@ export const SERVICES = {
   // It picks a provider for each call, and would drop the settings that this one lacks.
   openrouter: { kind: 'other', address: /^https:\/\/openrouter\.ai\//, extras: { repetition_penalty: 1, provider: { require_parameters: true } } },
   other: { kind: 'other', extras: OPEN_MODEL },
-} satisfies Record<string, Service>;
+} satisfies Record<string, ServerTraits>;
 
-export function findService(isIt: (service: Service) => boolean | undefined): Service | undefined {
-  return Object.values<Service>(SERVICES).find(isIt);
+export function findTraits(isIt: (service: ServerTraits) => boolean | undefined): ServerTraits | undefined {
+  return Object.values<ServerTraits>(KNOWN_SERVERS).find(isIt);
 }
