@@ -49,7 +49,6 @@ describe.concurrent('by firm', () => {
       form: '8-K',
       filedOn: '2018-02-01',
       items: ['2.02', '9.01'],
-      bytes: expect.any(Number),
       ticker: 'ONE',
     });
     const recent = await list(paged, { from: '2022-02-01', to: '2022-05-02' });
