@@ -11,7 +11,7 @@ import {
   parseFirmHistory,
   parseMasterIndex,
 } from '../../workers/clients/edgar/replies.ts';
-import { findFirms } from '../../workers/clients/edgar/universe.ts';
+import { identifyFirms } from '../../workers/clients/edgar/universe.ts';
 import { openProvider } from '../../workers/clients/prices/provider.ts';
 import { TickerMap } from '../../workers/disclosure-files/ticker-map.ts';
 import { memoryGate } from '../support/gate.ts';
@@ -76,7 +76,7 @@ test("Apple's 8-Ks are listed back to the 1990s, and its results under either nu
 test("the SEC's list gives firms for tickers", async () => {
   const { client } = await serving(() => read('company_tickers.json'));
   const asked = { tickers: ['aapl', 'BRK.B', 'TWTR'], map: new TickerMap() };
-  expect(await findFirms(client, asked, {}, signal)).toMatchObject({
+  expect(await identifyFirms(client, asked, {}, signal)).toMatchObject({
     firms: [{ cik: 320193 }, { cik: 1067983 }],
     unknown: ['TWTR'],
   });
