@@ -49,14 +49,14 @@ export async function aggregatorVersions(db: Queries): Promise<AggregatorVersion
       returns_through: record.through,
       test_balanced_accuracy: record.testBalancedAccuracy,
       test_interval: record.testInterval ?? null,
-      verdict: verdictOfFit(record),
+      verdict: conclusionOf(record),
     });
   }
   return versions;
 }
 
 /** Null where it was not stored, and the count of rows does not settle it. */
-export function verdictOfFit({ outcome, testRows }: FitRecord): AggregatorVersion['verdict'] {
+export function conclusionOf({ outcome, testRows }: FitRecord): AggregatorVersion['verdict'] {
   return outcome ?? (testRows < MIN_TEST_ROWS ? 'inconclusive' : null);
 }
 

@@ -17,7 +17,7 @@ import {
 } from '../../../db/results/aggregators.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { roleOf } from '../../worker/agent-models.ts';
-import { verdictOfFit } from './aggregators.ts';
+import { conclusionOf } from './aggregators.ts';
 
 export interface PromotionConditions {
   /** Change nothing unless this version is in service now. 0 is the confidence vote. */
@@ -105,11 +105,11 @@ async function warningsOf(db: Queries, aggregator: StoredAggregator): Promise<st
 }
 
 function doubtAbout({ record }: StoredAggregator): string | null {
-  const [verdict, rows] = [verdictOfFit(record), counted(record.testRows ?? 0, 'test row')];
-  if (verdict === 'above_chance') return null;
-  if (verdict === null) return 'It was stored without its verdict; train it again to see that.';
-  if (verdict === 'inconclusive') return `It has no verdict: its ${rows} cannot tell it from guessing.`;
-  const claim = verdict === 'below_chance' ? 'worse than' : 'not distinguishable from';
+  const [conclusion, rows] = [conclusionOf(record), counted(record.testRows ?? 0, 'test row')];
+  if (conclusion === 'above_chance') return null;
+  if (conclusion === null) return 'It was stored without its verdict; train it again to see that.';
+  if (conclusion === 'inconclusive') return `It has no verdict: its ${rows} cannot tell it from guessing.`;
+  const claim = conclusion === 'below_chance' ? 'worse than' : 'not distinguishable from';
   return `It is ${claim} chance on ${rows}: ${figure(record.testBalancedAccuracy)} (${accuracyRange(record.testInterval ?? null)}).`;
 }
 
