@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { inArray, or, sql } from 'drizzle-orm';
+import type { ModelOffer } from '../../core/setup.ts';
 import { type Queries, rowsOf, secondsFromNow } from '../database.ts';
 import { tasks, workers } from '../schema/queues.ts';
 import { CLAIM_SECONDS } from './tasks.ts';
@@ -15,6 +16,11 @@ export const LOADING = 'models that are still loading.';
 /** A role such as `agent` covers each of its names, such as `agent:risk`. */
 export function covers(role: string, name: string): boolean {
   return name === role || name.startsWith(`${role}:`);
+}
+
+/** The models that these workers serve in a role. */
+export function offersOf(live: LiveWorker[], role: string): ModelOffer[] {
+  return live.flatMap(({ stage, offer }) => (covers(role, stage) && offer) || []);
 }
 
 export function thisHost(): string {
@@ -38,25 +44,6 @@ export function listLiveWorkers(db: Queries, { orStarting = false } = {}): Promi
     .from(workers)
     .where(sql`${workers.aliveUntil} > now() and (${orStarting} or ${workers.queue} <> ${STARTING})`)
     .orderBy(workers.host, workers.queue);
-}
-
-/** Whether some process is there that goes on working after this command ends. */
-export async function hasResidentWorker(db: Queries): Promise<boolean> {
-  return (await listLiveWorkers(db)).some(({ resident, host }) => resident && !hasDied(host));
-}
-
-/** A killed process stays listed for some seconds, and its supervisor starts the next one sooner than that. */
-function hasDied(worker: string): boolean {
-  const [host, pid] = worker.split(':');
-  if (host !== hostname()) return false;
-  // This process has no role yet. In a container it has the number of the one before it.
-  if (Number(pid) === process.pid) return true;
-  try {
-    process.kill(Number(pid), 0);
-    return false;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
-  }
 }
 
 /** What a worker of this stage waits on before it can start, if one does. */

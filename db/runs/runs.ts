@@ -21,7 +21,7 @@ const LISTED_HALTS = 5;
 export const RUN_IS_ACTIVE = sql`run.state = 'active' and (run.attended_until is null or run.attended_until > now())`;
 
 /** Whether `run` has a task `t` that meets the condition. */
-function hasTasks(condition = sql`true`): SQL {
+export function hasTasks(condition = sql`true`): SQL {
   return sql`(exists (select from ${tasks} t where t.run = run.id and ${condition}) or exists (
     select from ${tasks} t join ${members} m on m.disclosure = t.subject
     where m.run = run.id and t.run is null and t.spec in (run.setup, run.finbert) and ${condition}))`;
@@ -44,7 +44,7 @@ export type NewRun = Pick<
   inputs: string;
   name?: string | undefined;
   /** The work stops when this command does. */
-  attended: boolean;
+  attended?: boolean;
   analysis?: Analysis | undefined;
   /** The finished run of an earlier version that it repeats, and whose rules of evaluation it keeps. */
   repeats?: Run | undefined;
@@ -153,11 +153,17 @@ export async function findImportedRun(
   return row;
 }
 
+export async function findRunIfAny(db: Queries, name: string): Promise<Run | undefined> {
+  return (
+    await db
+      .select()
+      .from(runs)
+      .where(eq(runs.name, name.replaceAll('\0', '')))
+  )[0];
+}
+
 export async function findRun(db: Queries, name: string): Promise<Run> {
-  const [run] = await db
-    .select()
-    .from(runs)
-    .where(eq(runs.name, name.replaceAll('\0', '')));
+  const run = await findRunIfAny(db, name);
   if (!run) throw new NotFoundError(`nothing is named "${name}"; \`tribunal status --all\` lists the names.`);
   return run;
 }

@@ -77,8 +77,8 @@ async function score(paths: string[], given: Given): Promise<void> {
   const options = { ...SourceSettings.parse({}), ...given };
   const plan = await planRun(paths, options);
   if (options.dryRun) return printEstimate(await dryRun(plan, options), options);
-  const outcome = await inSession(options, (session) => carryOut(session, plan, options));
-  await ('status' in outcome ? printSubmitted(outcome, options) : printResults(outcome, options));
+  const ended = await inSession(options, (session) => carryOut(session, plan, options));
+  await ('status' in ended ? printSubmitted(ended, options) : printResults(ended, options));
 }
 
 /** Sets the scheduler's variables apart from the flags, since only a new run takes them. */
@@ -93,9 +93,9 @@ function takeDeskVariables(command: Command): void {
 }
 
 /** It changes no limit, and makes no record for files where there is none. */
-async function dryRun({ files, prompts }: Plan, given: RunOptions): Promise<Estimated> {
+async function dryRun({ files, prompts, analysis }: Plan, given: RunOptions): Promise<Estimated> {
   const { estimateFiles, estimateFilings } = await import('../../operations/runs/estimate.ts');
-  const options = { ...given, maxDailyCost: undefined };
+  const options = { ...given, analysis, maxDailyCost: undefined };
   if (!files) return inSession(options, (session) => estimateFilings(session, options, prompts));
   const estimate = (db: Database | null): Promise<Estimated> =>
     withProgress((progress) => estimateFiles(files, options, prompts, progress, db));
