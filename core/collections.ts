@@ -24,3 +24,16 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function* chunksOf<Item>(items: Item[], size: number): Generator<Item[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
+
+/** For a list in which each item is written as `condition && item`. */
+export function compact<Item>(items: (Item | false | null | undefined | '' | 0)[]): Item[] {
+  return items.filter(Boolean) as Item[];
+}
+
+/** The first place from `cut` on at which a sorted list can be cut without parting equal values. */
+export function pastEquals<Item>(sorted: Item[], cut: number, sortedBy: (item: Item) => unknown): number {
+  let at = cut;
+  while (at > 0 && at < sorted.length && sortedBy(sorted[at] as Item) === sortedBy(sorted[at - 1] as Item))
+    at++;
+  return at;
+}

@@ -1,3 +1,5 @@
+import { sumOf } from './vectors.ts';
+
 /** What providers ask for a batch, as a share of their usual prices. */
 export const BATCH_SHARE = 0.5;
 
@@ -26,8 +28,8 @@ export interface Billed extends Tokens {
 
 export const NOT_BILLED: Billed = { calls: 0, estimatedCalls: 0, promptTokens: 0, replyTokens: 0 };
 
-export function sumOf(parts: Billed[]): Billed {
-  const total = (field: keyof Billed): number => parts.reduce((sum, part) => sum + part[field], 0);
+export function totalBilled(parts: Billed[]): Billed {
+  const total = (field: keyof Billed): number => sumOf(parts.map((part) => part[field]));
   return {
     calls: total('calls'),
     estimatedCalls: total('estimatedCalls'),

@@ -1,8 +1,15 @@
 import { seededDraws } from '../evaluation/bootstrap.ts';
-import type { Extras } from '../evaluation/scored-row.ts';
 import type { Agent, Panel } from '../judgment/judgment.ts';
 import { agentsIn, memberOf, panelOf } from '../panel/panel.ts';
-import { type Aggregator, agentsReadBy, extraOf, opinionsOf, type Scorer, scorerOf } from './aggregator.ts';
+import {
+  type Aggregator,
+  agentsReadBy,
+  type Extras,
+  extraOf,
+  opinionsOf,
+  type Scorer,
+  scorerOf,
+} from './aggregator.ts';
 import { scaled } from './scaler.ts';
 import { hasView, type Opinion, type Opinions, voteOf } from './votes.ts';
 

@@ -1,7 +1,8 @@
-import { agentsOfRows, type Extras } from '../evaluation/scored-row.ts';
+import { agentsOfRows } from '../evaluation/scored-row.ts';
 import type { Agent } from '../judgment/judgment.ts';
-import { type Aggregator, extraOf, FEATURES, opinionsOf, thresholdOf } from './aggregator.ts';
-import { scoresOf, sigmoid } from './logistic.ts';
+import { weightedSums } from '../vectors.ts';
+import { type Aggregator, type Extras, extraOf, FEATURES, opinionsOf, thresholdOf } from './aggregator.ts';
+import { sigmoid } from './logistic.ts';
 import { type Scaler, scaled } from './scaler.ts';
 import type { Opinions } from './votes.ts';
 
@@ -12,7 +13,7 @@ const known = new WeakMap<Opinions, number[]>();
 const knownParts = new WeakMap<Judged[], number[][]>();
 
 /** A column for each feature. Those that are `extras` come last. An unknown input is NaN. */
-export function inputColumns(features: string[], extras: string[], rows: Judged[]): Float64Array[] {
+export function featureColumns(features: string[], extras: string[], rows: Judged[]): Float64Array[] {
   const ofPanel = panelColumns(features.slice(0, features.length - extras.length), rows);
   return ofPanel.concat(extras.map((name) => Float64Array.from(rows, (row) => extraOf(row.extras, name))));
 }
@@ -46,7 +47,9 @@ export function designOf(columns: Float64Array[], scalers: Scaler[], rows: numbe
 export function probabilitiesOf({ intercept, terms, extras = [] }: Aggregator, rows: Judged[]): Float64Array {
   const features = terms.map((term) => term.feature);
   const weights = [intercept, ...terms.map((term) => term.coefficient)];
-  return scoresOf(designOf(inputColumns(features, extras, rows), terms, rows.length), weights).map(sigmoid);
+  return weightedSums(designOf(featureColumns(features, extras, rows), terms, rows.length), weights).map(
+    sigmoid,
+  );
 }
 
 /** Whether the aggregator says up, for each row. */

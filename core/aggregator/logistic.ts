@@ -1,4 +1,5 @@
 import { CholeskyDecomposition, Matrix } from 'ml-matrix';
+import { addMultiple } from '../vectors.ts';
 
 const MAX_STEPS = 200;
 /** Once a step promises less than this share of the objective, it is the last: the error squares each step. */
@@ -66,13 +67,6 @@ function newtonPath(design: Design, grid: number[]): number[][] {
   });
 }
 
-export function scoresOf(columns: Float64Array[], weights: number[]): Float64Array {
-  const scores = new Float64Array(columns[0]?.length ?? 0);
-  for (const [at, column] of columns.entries())
-    addMultiple(scores, weights[at] as number, column, 0, scores.length);
-  return scores;
-}
-
 function pointAt({ columns, up }: Design, weights: Matrix): Point {
   const width = columns.length;
   const block = (): Float64Array => new Float64Array(BLOCK_ROWS);
@@ -103,16 +97,6 @@ function pointAt({ columns, up }: Design, weights: Matrix): Point {
   }
   const curvature = lowerHalf.map((own, i) => lowerHalf.map((other, j) => (own[j] ?? other[i]) as number));
   return { weights, loss, slope: Matrix.columnVector(slope), curvature: new Matrix(curvature) };
-}
-
-function addMultiple(
-  block: Float64Array,
-  factor: number,
-  column: Float64Array,
-  start: number,
-  rows: number,
-): void {
-  for (let row = 0; row < rows; row++) (block[row] as number) += factor * (column[start + row] as number);
 }
 
 /** Adds to each sum the block's product with its column. Four at a time, since a lone sum waits on itself. */

@@ -1,8 +1,8 @@
-import type { Extras } from '../evaluation/scored-row.ts';
 import {
   type Aggregator,
   type AggregatorMethod,
   agentsReadBy,
+  type Extras,
   methodOf,
   opinionsOf,
   scorerOf,

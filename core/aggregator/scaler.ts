@@ -25,12 +25,6 @@ export function scaled(value: number, { mean, scale }: Scaler): number {
   return Number.isNaN(value) ? 0 : (value - mean) / scale;
 }
 
-export function average(values: ArrayLike<number>): number {
-  let sum = 0;
-  for (let at = 0; at < values.length; at++) sum += values[at] as number;
-  return sum / values.length;
-}
-
 function meanOfKnown(values: Float64Array, centre: number, power: 1 | 2): number {
   let [sum, known] = [0, 0];
   for (let at = 0; at < values.length; at++) {

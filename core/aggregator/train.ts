@@ -1,13 +1,21 @@
 import { recordOf } from '../collections.ts';
 import { InputError } from '../errors.ts';
 import { type Move, metricsOf } from '../evaluation/metrics.ts';
-import { agentsOfRows, type Extras } from '../evaluation/scored-row.ts';
+import { agentsOfRows } from '../evaluation/scored-row.ts';
 import type { Agent } from '../judgment/judgment.ts';
 import { unlessPapers } from '../panel/panel.ts';
-import { type Aggregator, type AggregatorMethod, extraOf, FEATURES, methodOf } from './aggregator.ts';
-import { callsOf, designOf, inputColumns } from './design.ts';
-import { fitLogistic, logLoss, scoresOf, sigmoid } from './logistic.ts';
-import { average, fitScaler, UNSCALED } from './scaler.ts';
+import { average, weightedSums } from '../vectors.ts';
+import {
+  type Aggregator,
+  type AggregatorMethod,
+  type Extras,
+  extraOf,
+  FEATURES,
+  methodOf,
+} from './aggregator.ts';
+import { callsOf, designOf, featureColumns } from './design.ts';
+import { fitLogistic, logLoss, sigmoid } from './logistic.ts';
+import { fitScaler, UNSCALED } from './scaler.ts';
 import type { Opinions } from './votes.ts';
 
 /** Ascending, because a tie goes to the smaller. */
@@ -79,7 +87,7 @@ function fitEach(
 ): Candidate[] {
   const { names, standardised } = FEATURES[method];
   const features = names(agents).concat(extras);
-  const known = inputColumns(features, extras, rows.train);
+  const known = featureColumns(features, extras, rows.train);
   const scalers = features.map((feature, at) => ({
     feature,
     ...(standardised.test(feature) || extras.includes(feature)
@@ -87,7 +95,7 @@ function fitEach(
       : UNSCALED),
   }));
   const train = designOf(known, scalers, rows.train.length);
-  const dev = designOf(inputColumns(features, extras, rows.dev), scalers, rows.dev.length);
+  const dev = designOf(featureColumns(features, extras, rows.dev), scalers, rows.dev.length);
   const up = rows.train.map((row) => row.up);
 
   return fitLogistic({ columns: train, up }, C_GRID).map((weights, place) => {
@@ -95,8 +103,8 @@ function fitEach(
     const terms = scalers.map((scaler, at) => ({ ...scaler, coefficient: weights[at + 1] as number }));
     return {
       aggregator: { c, intercept: weights[0] as number, terms, ...unlessPapers(agents) },
-      devScores: scoresOf(dev, weights),
-      meanProbability: () => average(scoresOf(train, weights).map(sigmoid)),
+      devScores: weightedSums(dev, weights),
+      meanProbability: () => average(weightedSums(train, weights).map(sigmoid)),
     };
   });
 }

@@ -1,7 +1,8 @@
+import quantile from '@stdlib/stats-base-dists-t-quantile';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
 import { dayNumber } from '../market/calendar.ts';
 import { lengthOf, type Window } from '../market/event-windows.ts';
-import { type Blocks, blocksOf, MIN_BLOCKS, wideningOf } from './blocks.ts';
+import { dot, type Grouping, groupingOf, totalsBy } from '../vectors.ts';
 
 const SEED = 42;
 const RESAMPLES = 2000;
@@ -9,6 +10,9 @@ const RESAMPLES = 2000;
 export const MIN_DAYS = 10;
 /** A figure that has no value in more than this share of the resamples has no interval. */
 const MAX_VOID_SHARE = 0.05;
+/** With fewer blocks than this, no widening makes an interval safe. */
+export const MIN_BLOCKS = 4;
+export const NORMAL_QUANTILE = 1.959964;
 
 /** The middle 95%. */
 export type Interval = [low: number, high: number];
@@ -16,12 +20,19 @@ export type Interval = [low: number, high: number];
 /** A figure from how often each day was drawn. NaN where those days give none. */
 export type Statistic = (draws: Int32Array) => number;
 
-export interface Days {
+/** The stretches of trading days that are drawn whole, since returns that overlap move together. */
+export interface DayBlocks {
+  length: number;
+  /** How many such stretches the rows fill. */
   count: number;
-  /** Each row's day, counted from 0. */
-  ofRow: number[];
+  /** How many days have a row. */
+  days: number;
+}
+
+/** Each row's day. */
+export interface Days extends Grouping {
   /** Where returns last longer than a day. The trading days without a row then count too. */
-  blocks?: Blocks;
+  blocks?: DayBlocks;
 }
 
 export interface Dated {
@@ -30,25 +41,17 @@ export interface Dated {
 }
 
 export function daysOf(rows: Dated[]): Days {
+  const dates = rows.map(({ returnDate }) => returnDate);
   const length = rows[0]?.window ? lengthOf(rows[0].window) : 1;
-  if (length > 1) return daysInBlocks(rows, length);
-  const numbers = new Map<string, number>();
-  for (const { returnDate } of rows) if (!numbers.has(returnDate)) numbers.set(returnDate, numbers.size);
-  return { count: numbers.size, ofRow: rows.map(({ returnDate }) => numbers.get(returnDate) as number) };
-}
-
-function daysInBlocks(rows: Dated[], length: number): Days {
-  const numbers = rows.map(({ returnDate }) => dayNumber(returnDate));
+  if (length === 1) return groupingOf(dates);
+  const numbers = Int32Array.from(dates, dayNumber);
   const filled = [...new Set(numbers)].sort((a, b) => a - b);
   const [first, last] = [filled[0], filled.at(-1)] as [number, number];
-  return {
-    count: last - first + 1,
-    ofRow: numbers.map((day) => day - first),
-    blocks: blocksOf(filled, length),
-  };
+  const ofRow = numbers.map((day) => day - first);
+  return { count: last - first + 1, ofRow, blocks: blocksFilledBy(filled, length) };
 }
 
-export function areEnough({ count, days }: Blocks): boolean {
+export function areEnough({ count, days }: DayBlocks): boolean {
   return count >= MIN_BLOCKS && days >= MIN_DAYS;
 }
 
@@ -74,19 +77,14 @@ function seededNumbers(count: number): Int32Array {
   return seeded;
 }
 
-function countDraws(draws: Int32Array, numbers: Int32Array, start: number): void {
-  const days = draws.length;
-  draws.fill(0);
-  for (let at = start; at < start + days; at++) (draws[below(days, numbers[at] as number)] as number)++;
-}
-
 /** A block that passes the last day goes on from the first, so that every day is as likely to be drawn. */
-function countBlockDraws(draws: Int32Array, numbers: Int32Array, start: number, length: number): void {
+function countDraws(draws: Int32Array, numbers: Int32Array, start: number, length: number): void {
   const days = draws.length;
   draws.fill(0);
-  for (let drawn = 0, day = 0; drawn < days; drawn++, day = (day + 1) % days) {
-    if (drawn % length === 0) day = below(days, numbers[start + drawn] as number);
-    (draws[day] as number)++;
+  for (let drawn = 0; drawn < days; drawn += length) {
+    const first = below(days, numbers[start + drawn] as number);
+    const end = first + Math.min(length, days - drawn);
+    for (let day = first; day < end; day++) (draws[day < days ? day : day - days] as number)++;
   }
 }
 
@@ -94,15 +92,14 @@ function countBlockDraws(draws: Int32Array, numbers: Int32Array, start: number, 
  * Percentile intervals. Whole days are drawn, because one day's stocks move together, and all the statistics
  * see the same draws.
  */
-export function intervalsOf(days: number, statistics: Statistic[], blocks?: Blocks): (Interval | null)[] {
+export function intervalsOf(days: number, statistics: Statistic[], blocks?: DayBlocks): (Interval | null)[] {
   if (days < MIN_DAYS || (blocks && !areEnough(blocks)) || statistics.length === 0)
     return statistics.map(() => null);
   const numbers = seededNumbers(RESAMPLES * days);
   const draws = new Int32Array(days);
   const series = statistics.map((statistic) => ({ statistic, values: new Float64Array(RESAMPLES) }));
   for (let resample = 0; resample < RESAMPLES; resample++) {
-    if (blocks) countBlockDraws(draws, numbers, resample * days, blocks.length);
-    else countDraws(draws, numbers, resample * days);
+    countDraws(draws, numbers, resample * days, blocks?.length ?? 1);
     for (const { statistic, values } of series) values[resample] = statistic(draws);
   }
   return series.map(({ statistic, values }) => {
@@ -127,18 +124,45 @@ export function middleOf(values: Float64Array): Interval {
 
 /** The sum of a value over the rows of the days that were drawn. */
 export function totalOver(days: Days, valueAt: (row: number) => number): Statistic {
-  const totals = new Float64Array(days.count);
-  days.ofRow.forEach((day, row) => {
-    (totals[day] as number) += valueAt(row);
-  });
-  return (draws) => {
-    let sum = 0;
-    for (let day = 0; day < totals.length; day++) sum += (draws[day] as number) * (totals[day] as number);
-    return sum;
-  };
+  const totals = totalsBy(days, Array.from(days.ofRow.keys(), valueAt));
+  return (draws) => dot(draws, totals);
 }
 
 /** The statistic on the rows as they are: every day once. */
 export function observed(days: number, statistic: Statistic): number {
   return statistic(new Int32Array(days).fill(1));
+}
+
+/** `days` are the numbers of the trading days that have a row, rising. */
+export function blocksFilledBy(days: number[], length: number): DayBlocks {
+  let [filled, end] = [0, Number.NEGATIVE_INFINITY];
+  for (const day of days) {
+    if (day < end) continue;
+    filled++;
+    end = day + length;
+  }
+  const span = (days.at(-1) ?? 0) - (days[0] ?? 0) + 1;
+  return { length, count: Math.min(filled, span / length), days: days.length };
+}
+
+/**
+ * How much too narrow an interval from these blocks is. Windows overlap across the blocks' edges too, which hides up
+ * to a third of the variance; and a variance from few blocks is low and uncertain, as for Student's t.
+ */
+export function wideningOf({ length, count }: DayBlocks): number {
+  const overlap = (3 * length ** 2) / (2 * length ** 2 + 1);
+  const student = quantile(0.975, overlap * (count - 1)) / NORMAL_QUANTILE;
+  return student * Math.sqrt((overlap * count) / (count - 1));
+}
+
+/** The variance of a sum of deviations, one for each trading day, when it is drawn in blocks that may wrap around. */
+export function blockVariance(deviations: Float64Array, length: number): number {
+  const days = deviations.length;
+  let [block, squares] = [0, 0];
+  for (let day = 0; day < length; day++) block += deviations[day % days] as number;
+  for (let day = 0; day < days; day++) {
+    squares += block ** 2;
+    block += (deviations[(day + length) % days] as number) - (deviations[day] as number);
+  }
+  return squares / length;
 }

@@ -1,11 +1,18 @@
 import { probabilitiesOf } from '../aggregator/design.ts';
-import { average } from '../aggregator/scaler.ts';
+import { compact, pastEquals } from '../collections.ts';
 import { type Abnormal, abnormalOn } from '../market/abnormal-returns.ts';
 import { lengthOf, type Window, type WindowPlan, windowName } from '../market/event-windows.ts';
 import { answerOf, type Roster, scoreOf } from '../panel/roster.ts';
 import type { FullRow } from '../report/columns.ts';
-import { blocksOf, blockVariance, NORMAL_QUANTILE, wideningOf } from './blocks.ts';
-import { areEnough, type Interval } from './bootstrap.ts';
+import { average, sumOf } from '../vectors.ts';
+import {
+  areEnough,
+  blocksFilledBy,
+  blockVariance,
+  type Interval,
+  NORMAL_QUANTILE,
+  wideningOf,
+} from './bootstrap.ts';
 import type { Study } from './evaluate.ts';
 
 /** Every plot has the week before the event, where a leak or a late time stamp would show. */
@@ -54,7 +61,7 @@ interface Score {
 }
 
 /** The rows of one fifth, and how many of them fall on each trading day from the first row's on. */
-interface Group {
+interface Fifth {
   drift: ScoreDrift['fifths'][number];
   rows: Int32Array;
   perDay: Int32Array;
@@ -77,8 +84,8 @@ export function driftOf(rows: FullRow[], fitted: Study, roster: Roster, { window
   const isTest = fitted.samples.filter((_, at) => isWhole[at]).map((sample) => sample === 'test');
   const left_out: string[] = [];
   const sorts = scoresOf(whole, isTest, fitted, roster).flatMap((score) => {
-    const groups = groupsOf(score, dayOfRow);
-    const n = groups.reduce((sum, group) => sum + group.rows.length, 0);
+    const groups = fifthsOf(score, dayOfRow);
+    const n = sumOf(groups.map((group) => group.rows.length));
     const rows = score.name === FITTED_SCORE ? 'test' : 'all';
     if (n < MIN_ROWS || groups.length < 2) {
       const cause =
@@ -89,13 +96,8 @@ export function driftOf(rows: FullRow[], fitted: Study, roster: Roster, { window
       return [];
     }
     const fifths = groups.map((group) => group.drift);
-    const drift: ScoreDrift = {
-      score: score.name,
-      rows,
-      n,
-      fifths,
-      top_less_bottom: { path: [], windows: {} },
-    };
+    const top_less_bottom: Curve = { path: [], windows: {} };
+    const drift: ScoreDrift = { score: score.name, rows, n, fifths, top_less_bottom };
     return { groups, drift };
   });
 
@@ -142,18 +144,18 @@ function scoresOf(rows: FullRow[], isTest: boolean[], { aggregator }: Study, ros
     { name: 'finbert_tone', values: rows.map((row) => row.finbertTone) },
     { name: 'dictionary_tone', values: rows.map((row) => row.dictionaryTone ?? null) },
   ].filter(({ values }) => values.some((value) => value !== null));
-  return [...(fitted ? [fitted] : []), ...agents, ...tones];
+  return compact([fitted, ...agents, ...tones]);
 }
 
 /** Equal scores go to the fifth of their middle rank, or the order of the rows would decide what a curve shows. */
-function groupsOf({ values }: Score, dayOfRow: Int32Array): Group[] {
-  const scoreAt = (row: number | undefined): number => values[row as number] as number;
+function fifthsOf({ values }: Score, dayOfRow: Int32Array): Fifth[] {
+  const scoreAt = (row: number): number => values[row] as number;
   const ranked = [...values.keys()]
     .filter((row) => values[row] !== null)
     .sort((a, b) => scoreAt(a) - scoreAt(b));
   const members = Array.from({ length: FIFTHS }, (): number[] => []);
   for (let start = 0, end = 0; start < ranked.length; start = end) {
-    while (end < ranked.length && scoreAt(ranked[end]) === scoreAt(ranked[start])) end++;
+    end = pastEquals(ranked, start + 1, scoreAt);
     const fifth = members[Math.floor((FIFTHS * (start + end)) / 2 / ranked.length)];
     for (let at = start; at < end; at++) fifth?.push(ranked[at] as number);
   }
@@ -172,13 +174,13 @@ function groupsOf({ values }: Score, dayOfRow: Int32Array): Group[] {
 }
 
 /** Each group's mean of returns that are `length` days long, and then the last group's less the first's. */
-function meansOf(groups: Group[], returns: Float64Array, dayOfRow: Int32Array, length: number): Mean[] {
+function meansOf(groups: Fifth[], returns: Float64Array, dayOfRow: Int32Array, length: number): Mean[] {
   const parts = groups.map(({ rows, perDay, days }) => {
     const sums = new Float64Array(perDay.length);
     for (const row of rows) (sums[dayOfRow[row] as number] as number) += returns[row] as number;
-    const mean = sums.reduce((total, sum) => total + sum, 0) / rows.length;
+    const mean = sumOf(sums) / rows.length;
     const deviations = sums.map((sum, day) => (sum - mean * (perDay[day] as number)) / rows.length);
-    return { mean, deviations, blocks: blocksOf(days, length) };
+    return { mean, deviations, blocks: blocksFilledBy(days, length) };
   });
   const [bottom, top] = [parts[0], parts.at(-1)] as [(typeof parts)[number], (typeof parts)[number]];
   const difference = {

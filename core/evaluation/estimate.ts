@@ -1,5 +1,5 @@
-import { average } from '../aggregator/scaler.ts';
 import { recordOf } from '../collections.ts';
+import { average } from '../vectors.ts';
 import {
   asShares,
   type Dated,

@@ -1,4 +1,5 @@
 import { closest } from 'fastest-levenshtein';
+import type { Extras } from '../aggregator/aggregator.ts';
 import { type DecimalMark, meansNoValue, numberIn, readNumber } from '../cell-numbers.ts';
 import type { OwnColumns } from '../disclosure/disclosure.ts';
 import { InputError } from '../errors.ts';
@@ -6,7 +7,6 @@ import { ofKind, type Roster, scoreOf } from '../panel/roster.ts';
 import { quoted } from '../quoted.ts';
 import { type FullRow, TONE_COLUMNS, type Toned } from '../report/columns.ts';
 import { ownNamer } from '../report/own-columns.ts';
-import type { Extras } from './scored-row.ts';
 
 export type ExtrasOf = (row: Toned & Pick<FullRow, 'others' | 'columns'>) => Extras;
 

@@ -1,16 +1,9 @@
-import { average } from '../aggregator/scaler.ts';
 import { ROUNDING_ERROR } from '../aggregator/votes.ts';
+import { groupBy } from '../collections.ts';
 import { isInCalendar, nextTradingDay } from '../market/calendar.ts';
 import type { Side } from '../trading/positions.ts';
-import {
-  daysOf,
-  type Interval,
-  intervalsOf,
-  MIN_DAYS,
-  observed,
-  type Statistic,
-  totalOver,
-} from './bootstrap.ts';
+import { average, groupingOf } from '../vectors.ts';
+import { type Interval, intervalsOf, MIN_DAYS, observed, type Statistic, totalOver } from './bootstrap.ts';
 
 const TRADING_DAYS_A_YEAR = 252;
 
@@ -40,52 +33,36 @@ export interface Trade {
   return: number;
 }
 
-interface Book {
-  long: number[];
-  short: number[];
-}
-
 /**
  * Holds each position from the open to the close. Each side has half the capital, shared equally; an empty side stays
  * in cash. The trades are in order of date.
  */
 export function portfolioOf(trades: Trade[], costBps: number): Portfolio {
-  const books = booksOf(trades);
-  const dates = withIdleDays([...books.keys()]);
+  const byDate = groupBy(trades, ({ date }) => date);
+  const dates = withIdleDays([...byDate.keys()]);
+  const sideReturn = (date: string, side: Side, sign: number, cost: number): number => {
+    const returns = byDate.get(date)?.flatMap((trade) => (trade.side === side ? trade.return : [])) ?? [];
+    return returns.length === 0 ? 0 : (sign * average(returns) - 2 * cost) / 2;
+  };
   const daily = (cost: number): number[] =>
-    dates.map((date) => {
-      const { long = [], short = [] } = books.get(date) ?? {};
-      const side = (returns: number[], sign: number): number =>
-        returns.length === 0 ? 0 : (sign * average(returns) - 2 * cost) / 2;
-      return side(long, 1) + side(short, -1);
-    });
+    dates.map((date) => sideReturn(date, 'long', 1, cost) + sideReturn(date, 'short', -1, cost));
   const [gross, net] = [daily(0), daily(costBps / 10_000)];
   const [grossCurve, netCurve] = [compounded(gross), compounded(net)];
-  const sizes = [...books.values()].map(({ long, short }) => long.length + short.length);
-  const daysTraded = sizes.filter((size) => size > 0).length;
+  const held = trades.filter(({ side }) => side !== 'no_trade');
+  const daysTraded = new Set(held.map(({ date }) => date)).size;
   const performance = (returns: number[], curve: number[]): Performance => ({
     total_return: (curve.at(-1) ?? 1) - 1,
     ...(daysTraded < MIN_DAYS ? { sharpe: null, sharpe_interval: null } : sharpeOf(dates, returns)),
     max_drawdown: deepestFall(curve),
   });
   return {
-    positions: sizes.reduce((sum, size) => sum + size, 0),
+    positions: held.length,
     days: dates.length,
     days_traded: daysTraded,
     gross: performance(gross, grossCurve),
     net: performance(net, netCurve),
     curve: dates.map((date, at) => ({ date, gross: grossCurve[at] as number, net: netCurve[at] as number })),
   };
-}
-
-function booksOf(trades: Trade[]): Map<string, Book> {
-  const books = new Map<string, Book>();
-  for (const { date, side, return: value } of trades) {
-    const book = books.get(date) ?? { long: [], short: [] };
-    books.set(date, book);
-    if (side !== 'no_trade') book[side].push(value);
-  }
-  return books;
 }
 
 /** Leaving out the days without a position would overstate an annual Sharpe ratio. */
@@ -116,7 +93,7 @@ function deepestFall(curve: number[]): number {
 }
 
 function sharpeOf(dates: string[], returns: number[]): Pick<Performance, 'sharpe' | 'sharpe_interval'> {
-  const days = daysOf(dates.map((returnDate) => ({ returnDate })));
+  const days = groupingOf(dates);
   const sum = totalOver(days, (day) => returns[day] as number);
   const squares = totalOver(days, (day) => (returns[day] as number) ** 2);
   const ratio: Statistic = (draws) => {

@@ -1,4 +1,5 @@
-import { average } from '../aggregator/scaler.ts';
+import { pastEquals } from '../collections.ts';
+import { average } from '../vectors.ts';
 import {
   asShares,
   daysOf,
@@ -107,9 +108,8 @@ function calibrationOf(ranked: Forecast[]): CalibrationBin[] {
   const wanted = Math.max(1, Math.min(MAX_BINS, Math.floor(ranked.length / MIN_BIN_ROWS)));
   const bins: CalibrationBin[] = [];
   for (let bin = 1, start = 0; bin <= wanted; bin++) {
-    let end = Math.floor((ranked.length * bin) / wanted);
+    const end = pastEquals(ranked, Math.floor((ranked.length * bin) / wanted), (each) => each.probability);
     if (end <= start) continue;
-    while (end < ranked.length && ranked[end]?.probability === ranked[end - 1]?.probability) end++;
     const members = ranked.slice(start, end);
     bins.push({
       n: members.length,

@@ -13,8 +13,6 @@ import {
 } from '../market/target.ts';
 import { agentsIn, PAPER_AGENTS } from '../panel/panel.ts';
 
-export type { Extras };
-
 /** A prediction that was stored before its return began. */
 export interface LivePrediction {
   up: boolean;

@@ -1,6 +1,5 @@
 import { count, counted } from '../report/numbers.ts';
-import { MIN_BLOCKS } from './blocks.ts';
-import { type Dated, daysOf, MIN_DAYS } from './bootstrap.ts';
+import { type Dated, daysOf, MIN_BLOCKS, MIN_DAYS } from './bootstrap.ts';
 import { countUp, type Move } from './metrics.ts';
 import { countLabelled, type LabelledRow, type Split } from './split.ts';
 

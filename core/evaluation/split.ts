@@ -1,3 +1,4 @@
+import { pastEquals } from '../collections.ts';
 import { type Agent, LABEL_SIGNS } from '../judgment/judgment.ts';
 import { dayNumber } from '../market/calendar.ts';
 import { memberOf } from '../panel/panel.ts';
@@ -56,9 +57,7 @@ export function countLabelled({ train, dev, test, overlapping = [] }: Split): nu
 
 /** The place after so many parts of the rows, moved on to the end of its date. */
 export function cutAfter(rows: LabelledRow[], parts: number, of: number): number {
-  let cut = Math.floor((rows.length * parts) / of);
-  while (cut < rows.length && rows[cut]?.returnDate === rows[cut - 1]?.returnDate) cut++;
-  return cut;
+  return pastEquals(rows, Math.floor((rows.length * parts) / of), ({ returnDate }) => returnDate);
 }
 
 export function samplesOf(rows: JudgedRow[], split: Split): Sample[] {

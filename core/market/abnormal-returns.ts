@@ -1,4 +1,5 @@
 import { CholeskyDecomposition, Matrix } from 'ml-matrix';
+import { average, sumOf } from '../vectors.ts';
 import { type DailySeries, endOf, NO_DAYS, seriesOf, valueOn } from './daily-series.ts';
 import { lengthOf, type Window, type WindowPlan, windowColumnNames } from './event-windows.ts';
 import type { UnlabelledReason } from './target.ts';
@@ -130,13 +131,9 @@ function knownIn(series: DailySeries, day: number, { from, to }: Window): number
   return known;
 }
 
-function sumOf(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0);
-}
-
 /** Of a sample, so NaN for one value. */
 function deviationOf(values: number[]): number {
-  const mean = sumOf(values) / values.length;
+  const mean = average(values);
   return Math.sqrt(values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1));
 }
 

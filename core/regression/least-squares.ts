@@ -2,7 +2,7 @@ import { inverse, Matrix } from 'ml-matrix';
 import { InputError } from '../errors.ts';
 import { count, counted } from '../report/numbers.ts';
 import { printable } from '../report/printable.ts';
-import { absorb, dot, type Groups } from './absorb.ts';
+import { addMultiple, average, dot, type Grouping, totalsBy, weightedSums } from '../vectors.ts';
 import { type Formula, INTERCEPT } from './formula.ts';
 
 /** A column counts as explained when less than this share of its sum of squares is left. */
@@ -12,7 +12,7 @@ const ROUNDING = 1e-24;
 /** A term is part of a collinear set if its standardised weight in it is above this. */
 const TAKES_PART = 1e-4;
 
-export interface Fit {
+export interface Solution {
   /** Each estimate is the sum of the outcome times its `weights`, a weight for each row. */
   coefficients: { name: string; estimate: number; weights: Float64Array }[];
   residuals: Float64Array;
@@ -36,8 +36,8 @@ interface Variable {
 export function leastSquares(
   formula: Formula,
   valuesOf: (name: string) => Float64Array,
-  effects: Groups[],
-): Fit {
+  effects: Grouping[],
+): Solution {
   const n = valuesOf(formula.outcome).length;
   const parameters = effects.reduce((sum, groups) => sum + groups.count - 1, 1 + formula.terms.length);
   if (n <= parameters)
@@ -49,11 +49,10 @@ export function leastSquares(
   const units = terms.map(({ unit }) => unit);
   const inverted = invertedProducts(terms);
   const slopes = terms.map(({ name, length }, at) => {
-    const weights = combination(n, units, inverted.getRow(at)).map((weight) => weight / length);
+    const weights = weightedSums(units, inverted.getRow(at)).map((weight) => weight / length);
     return { name, estimate: dot(weights, y.unit) * y.length, weights };
   });
-  const residuals = combination(
-    n,
+  const residuals = weightedSums(
     [y.unit, ...units],
     [y.length, ...slopes.map(({ estimate }, at) => -estimate * (terms[at] as Variable).length)],
   );
@@ -69,8 +68,8 @@ export function leastSquares(
   };
 }
 
-function variableOf(name: string, values: Float64Array, effects: Groups[], formula: Formula): Variable {
-  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
+function variableOf(name: string, values: Float64Array, effects: Grouping[], formula: Formula): Variable {
+  const mean = average(values);
   const centred = values.map((value) => value - mean);
   const [total, shown] = [dot(centred, centred), printable(name)];
   if (!Number.isFinite(total)) throw new InputError(`${shown} holds numbers that are too large to square`);
@@ -104,20 +103,50 @@ function invertedProducts(terms: Variable[]): Matrix {
   return inverted;
 }
 
-function interceptOf(y: Variable, terms: Variable[], slopes: Fit['coefficients']): Fit['coefficients'][0] {
+function interceptOf(
+  y: Variable,
+  terms: Variable[],
+  slopes: Solution['coefficients'],
+): Solution['coefficients'][0] {
   const [n, shifts] = [y.unit.length, terms.map(({ mean }) => -mean)];
   const columns = slopes.map(({ weights }) => weights);
   return {
     name: INTERCEPT,
     estimate: slopes.reduce((sum, { estimate }, at) => sum + estimate * (shifts[at] as number), y.mean),
-    weights: combination(n, columns, shifts).map((weight) => weight + 1 / n),
+    weights: weightedSums(columns, shifts, n).map((weight) => weight + 1 / n),
   };
 }
 
-function combination(n: number, columns: Float64Array[], weights: number[]): Float64Array {
-  const sums = new Float64Array(n);
-  for (const [at, column] of columns.entries())
-    for (let row = 0; row < n; row++)
-      (sums[row] as number) += (weights[at] as number) * (column[row] as number);
-  return sums;
+const TOLERANCE = 1e-12;
+const MOST_STEPS = 10_000;
+
+/**
+ * What is left of a column after least squares on a dummy for every group of every effect. Null if that does not
+ * settle. Conjugate gradients need far fewer passes than taking out means in turn, where few firms share a date.
+ */
+function absorb(effects: Grouping[], column: Float64Array): Float64Array | null {
+  const ones = new Float64Array(column.length).fill(1);
+  const sizes = effects.map((groups) => totalsBy(groups, ones));
+  const left = column.slice();
+  const direction = new Float64Array(column.length);
+  const enough = TOLERANCE ** 2 * dot(column, column);
+  let earlier = Number.POSITIVE_INFINITY;
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const means = new Float64Array(column.length);
+    for (const [at, groups] of effects.entries()) addMeans(means, left, groups, sizes[at] as Float64Array);
+    const remaining = dot(means, left);
+    if (remaining <= enough) return left;
+    for (let row = 0; row < left.length; row++)
+      direction[row] = (means[row] as number) + (remaining / earlier) * (direction[row] as number);
+    const length = dot(direction, left) / dot(direction, direction);
+    addMultiple(left, -length, direction);
+    earlier = remaining;
+  }
+  return null;
+}
+
+function addMeans(sums: Float64Array, values: Float64Array, groups: Grouping, sizes: Float64Array): void {
+  const means = totalsBy(groups, values).map((total, group) => total / (sizes[group] as number));
+  for (let row = 0; row < sums.length; row++)
+    (sums[row] as number) += means[groups.ofRow[row] as number] as number;
 }

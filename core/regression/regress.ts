@@ -2,9 +2,9 @@ import tCdf from '@stdlib/stats-base-dists-t-cdf';
 import tQuantile from '@stdlib/stats-base-dists-t-quantile';
 import { InputError } from '../errors.ts';
 import { counted } from '../report/numbers.ts';
-import { dot, groupsOf } from './absorb.ts';
+import { dot, groupingOf } from '../vectors.ts';
 import type { Formula } from './formula.ts';
-import { type Fit, leastSquares } from './least-squares.ts';
+import { leastSquares, type Solution } from './least-squares.ts';
 import {
   type Clusters,
   clustersOf,
@@ -15,7 +15,7 @@ import {
   wavesOver,
 } from './variance.ts';
 
-export const CLUSTER_COLUMNS = ['ticker', 'return_date'] as const;
+const CLUSTER_COLUMNS = ['ticker', 'return_date'] as const;
 
 /** Below the first there is no standard error, and below the second it comes with a warning. */
 const CLUSTERS = { fewest: 10, enough: 30 };
@@ -87,9 +87,9 @@ export function regress(formula: Formula, data: Observations, rows: number[], wi
     problem: null,
     notes: [],
   };
-  let fit: Fit;
+  let fit: Solution;
   try {
-    const effects = formula.effects.map((name) => groupsOf(labelsOf(name)));
+    const effects = formula.effects.map((name) => groupingOf(labelsOf(name)));
     fit = leastSquares(formula, (name) => Float64Array.from(picked(data.numbers(name), kept)), effects);
   } catch (error) {
     if (error instanceof InputError) return { ...model, problem: error.message };
@@ -142,8 +142,8 @@ function clusterNotes({ ticker, date }: Clusters): string[] {
 
 /** Adds to `notes` why a figure is withheld. */
 function tested(
-  { name, estimate, weights }: Fit['coefficients'][0],
-  { residuals, parameters }: Fit,
+  { name, estimate, weights }: Solution['coefficients'][0],
+  { residuals, parameters }: Solution,
   { clusters, waves }: Inference,
   notes: string[],
 ): Coefficient {

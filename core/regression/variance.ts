@@ -1,4 +1,4 @@
-import { dot, type Groups, groupsOf, totalsBy } from './absorb.ts';
+import { dot, type Grouping, groupingOf, sumOf, totalsBy } from '../vectors.ts';
 
 const DAY_MS = 86_400_000;
 const CALENDAR_DAYS_PER_TRADING_DAY = 365.25 / 252;
@@ -7,15 +7,15 @@ const WINDOWS_PER_WAVE = 3;
 const MOST_WAVES = 60;
 
 export interface Clusters {
-  ticker: Groups;
-  date: Groups;
-  both: Groups;
+  ticker: Grouping;
+  date: Grouping;
+  both: Grouping;
 }
 
 export function clustersOf(tickers: string[], dates: string[]): Clusters {
-  const [ticker, date] = [groupsOf(tickers), groupsOf(dates)];
+  const [ticker, date] = [groupingOf(tickers), groupingOf(dates)];
   const pairs = Array.from(ticker.ofRow, (firm, row) => firm * date.count + (date.ofRow[row] as number));
-  return { ticker, date, both: groupsOf(pairs) };
+  return { ticker, date, both: groupingOf(pairs) };
 }
 
 /** `errors` holds what each row adds to the error of one estimate. The factor (N-1)/(N-K) is left to the caller. */
@@ -23,18 +23,18 @@ export function twoWayVariance({ ticker, date, both }: Clusters, errors: Float64
   return oneWayVariance(ticker, errors) + oneWayVariance(date, errors) - oneWayVariance(both, errors);
 }
 
-function oneWayVariance(groups: Groups, errors: Float64Array): number {
+function oneWayVariance(groups: Grouping, errors: Float64Array): number {
   const totals = totalsBy(groups, errors);
   return (dot(totals, totals) * groups.count) / (groups.count - 1);
 }
 
 /** How many equal clusters would spread an estimate's weight as these do. */
-export function effectiveCount(groups: Groups, weights: Float64Array): number {
+export function effectiveCount(groups: Grouping, weights: Float64Array): number {
   const shares = sharesBy(groups, weights);
   return 1 / dot(shares, shares);
 }
 
-function sharesBy(groups: Groups, weights: Float64Array): Float64Array {
+function sharesBy(groups: Grouping, weights: Float64Array): Float64Array {
   const whole = dot(weights, weights);
   return totalsBy(
     groups,
@@ -83,7 +83,7 @@ export function overlapVariance(
     for (let row = 0; row < along.length; row++)
       along[row] = (errors[row] as number) * (wave[date.ofRow[row] as number] as number);
     const firms = totalsBy(ticker, along);
-    across += firms.reduce((sum, total) => sum + total, 0) ** 2 - dot(firms, firms);
+    across += sumOf(firms) ** 2 - dot(firms, firms);
   }
   return oneWayVariance(ticker, errors) + across / waves.length;
 }

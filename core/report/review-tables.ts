@@ -1,12 +1,12 @@
 import { MIN_DAYS } from '../evaluation/bootstrap.ts';
 import { exactDollars } from '../spending.ts';
-import type { Drift } from '../trading/drift.ts';
-import type { Delay, Period, Review } from '../trading/review.ts';
+import type { LabelShift } from '../trading/label-shifts.ts';
+import type { Delay, Review, ReviewPeriod } from '../trading/review.ts';
 import { count, counted, duration, figure, range, ratio, signedPercent } from './numbers.ts';
 import type { Table } from './tables.ts';
 import { notTradedStatement } from './trading-statements.ts';
 
-type Named = Period & { month: string };
+type Named = ReviewPeriod & { month: string };
 
 /** A line for each month, and one for all of them where there are several. */
 export function reviewTables({ months, total, cost_bps }: Review): Table[] {
@@ -21,7 +21,7 @@ export function reviewTables({ months, total, cost_bps }: Review): Table[] {
   ].filter(({ rows }) => rows.length > 0);
 }
 
-function returnsTable(periods: Named[], total: Period, costBps: number): Table {
+function returnsTable(periods: Named[], total: ReviewPeriod, costBps: number): Table {
   const percent = (positions: number, share: number): string =>
     positions > 0 ? signedPercent(share) : 'n/a';
   return {
@@ -106,7 +106,7 @@ function failuresTable(periods: Named[]): Table {
   };
 }
 
-function spendingTable(periods: Named[], { spending: { unpriced_calls } }: Period): Table {
+function spendingTable(periods: Named[], { spending: { unpriced_calls } }: ReviewPeriod): Table {
   return {
     title: 'Spending on live work',
     head: ['Month', 'Calls', 'Prompt tokens', 'Reply tokens', 'Dollars'],
@@ -124,7 +124,7 @@ function spendingTable(periods: Named[], { spending: { unpriced_calls } }: Perio
 
 function driftTable(months: Named[]): Table {
   const percent = (share = 0): string => `${Math.round(100 * share)}%`;
-  const labelsOf = ({ shares, training_shares }: Drift): string =>
+  const labelsOf = ({ shares, training_shares }: LabelShift): string =>
     Object.entries(shares)
       .map(
         ([label, share]) =>
@@ -132,7 +132,7 @@ function driftTable(months: Named[]): Table {
       )
       .join(', ');
   return {
-    title: "Drift in the agents' labels",
+    title: "LabelShift in the agents' labels",
     head: ['Month', 'Version', 'Agent', 'Rows', 'Labels (in training)', 'Largest shift'],
     rows: months.flatMap(({ month, drift }) =>
       drift.map((each) => [

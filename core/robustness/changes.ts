@@ -1,6 +1,6 @@
+import { asShares, type Interval, NORMAL_QUANTILE } from '../evaluation/bootstrap.ts';
 import { LABEL_SIGNS } from '../judgment/judgment.ts';
 
-const Z = 1.959964;
 const SIGNS = new Map(Object.entries({ ...LABEL_SIGNS, up: 1, down: -1 }));
 
 const DIRECTIONS = ['positive', 'negative'] as const;
@@ -21,7 +21,7 @@ export interface Share {
   count: number;
   of: number;
   share: number | null;
-  interval: [low: number, high: number] | null;
+  interval: Interval | null;
 }
 
 export interface Changes {
@@ -61,15 +61,11 @@ export function changesOf(
 }
 
 /** With Wilson's 95% interval, which holds up at shares of 0 and in small samples. */
-export function shareOf(outcomes: boolean[]): Share {
-  const [count, of] = [outcomes.filter(Boolean).length, outcomes.length];
+export function shareOf(cases: boolean[]): Share {
+  const [count, of] = [cases.filter(Boolean).length, cases.length];
   if (of === 0) return { count, of, share: null, interval: null };
-  const middle = (count + Z ** 2 / 2) / (of + Z ** 2);
-  const margin = (Z * Math.sqrt((count * (of - count)) / of + Z ** 2 / 4)) / (of + Z ** 2);
-  return {
-    count,
-    of,
-    share: count / of,
-    interval: [Math.max(0, middle - margin), Math.min(1, middle + margin)],
-  };
+  const square = NORMAL_QUANTILE ** 2;
+  const middle = (count + square / 2) / (of + square);
+  const margin = (NORMAL_QUANTILE * Math.sqrt((count * (of - count)) / of + square / 4)) / (of + square);
+  return { count, of, share: count / of, interval: asShares([middle - margin, middle + margin]) };
 }

@@ -94,8 +94,8 @@ export function positionsOf<Row extends Candidate>(rows: Row[], rules: TradingRu
   return [...firms.values()].map(({ day, leans }) => positionOf(day, leans));
 }
 
-export function countNotTraded(outcomes: Pick<Position, 'reason'>[]): NotTraded {
-  return recordOf(REASONS, (each) => outcomes.filter(({ reason }) => reason === each).length);
+export function countNotTraded(leans: Pick<Position, 'reason'>[]): NotTraded {
+  return recordOf(REASONS, (each) => leans.filter(({ reason }) => reason === each).length);
 }
 
 function dateOf({ pricedOn, releasedAt, form = null, flags = [] }: Candidate): string | null {

@@ -1,7 +1,7 @@
 import { type Finding, findingOf } from '../evaluation/estimate.ts';
 import { type Portfolio, portfolioOf, type Trade } from '../evaluation/portfolio.ts';
 import { TARGETS, type Target } from '../market/target.ts';
-import { type Drift, driftOf, type LabelCount } from './drift.ts';
+import { type LabelCount, type LabelShift, labelShiftsOf } from './label-shifts.ts';
 import { countNotTraded, type NotTraded, type Position } from './positions.ts';
 
 /** Each thing of the live record has a New York date, which decides its month. */
@@ -41,7 +41,7 @@ interface Spending {
 export type Delay = { n: number; median: number; p95: number } | null;
 
 /** Users read this as JSON. */
-export interface Period {
+export interface ReviewPeriod {
   returns: Omit<Portfolio, 'curve'> & { unsettled: number; not_traded: NotTraded };
   accuracy: (Finding & { target: Target; predictions: number })[];
   delay: Record<'accepted_to_seen' | 'seen_to_signalled' | 'accepted_to_signalled', Delay>;
@@ -50,13 +50,13 @@ export interface Period {
     number
   >;
   spending: Spending;
-  drift: Drift[];
+  drift: LabelShift[];
 }
 
 export interface Review {
   cost_bps: number;
-  months: (Period & { month: string })[];
-  total: Period;
+  months: (ReviewPeriod & { month: string })[];
+  total: ReviewPeriod;
 }
 
 /** What the desk was told and what came of it. Nothing is fitted or predicted anew. */
@@ -72,7 +72,7 @@ export function reviewOf(record: LiveRecord, costBps: number): Review {
 }
 
 /** Of the dates that begin with `prefix`. */
-function periodOf(record: LiveRecord, prefix: string, costBps: number): Period {
+function periodOf(record: LiveRecord, prefix: string, costBps: number): ReviewPeriod {
   const within = <Thing>(things: Dated<Thing>[]): Dated<Thing>[] =>
     things.filter(({ date }) => date.startsWith(prefix));
   const rows = within(record.rows);
@@ -86,11 +86,11 @@ function periodOf(record: LiveRecord, prefix: string, costBps: number): Period {
     },
     failures: failuresOf(within(record.rounds), rows),
     spending: spendingOf(within(record.spending)),
-    drift: driftOf(within(record.labels), record.trainingLabels),
+    drift: labelShiftsOf(within(record.labels), record.trainingLabels),
   };
 }
 
-function returnsOf(positions: LiveRecord['positions'], costBps: number): Period['returns'] {
+function returnsOf(positions: LiveRecord['positions'], costBps: number): ReviewPeriod['returns'] {
   const trades = positions.flatMap(({ date, side, return: value }): Trade[] =>
     side === 'no_trade' || value !== null ? [{ date, side, return: value ?? 0 }] : [],
   );
@@ -98,7 +98,7 @@ function returnsOf(positions: LiveRecord['positions'], costBps: number): Period[
   return { ...portfolio, unsettled: positions.length - trades.length, not_traded: countNotTraded(positions) };
 }
 
-function accuracyOf(predictions: LiveRecord['predictions']): Period['accuracy'] {
+function accuracyOf(predictions: LiveRecord['predictions']): ReviewPeriod['accuracy'] {
   return TARGETS.flatMap((target) => {
     const made = predictions.filter((prediction) => prediction.target === target);
     if (made.length === 0) return [];
@@ -119,7 +119,7 @@ function delayOf(rows: LiveRow[], from: Moment, to: Moment): Delay {
   return known.length > 0 ? { n: known.length, median: at(0.5), p95: at(0.95) } : null;
 }
 
-function failuresOf(rounds: LiveRecord['rounds'], rows: LiveRow[]): Period['failures'] {
+function failuresOf(rounds: LiveRecord['rounds'], rows: LiveRow[]): ReviewPeriod['failures'] {
   return {
     rounds: rounds.length,
     retried: rounds.filter(({ tries }) => tries > 1).length,

@@ -2,7 +2,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Release } from '../../core/market/returns.ts';
 import type { DayTarget } from '../../core/market/target.ts';
 import { NEW_YORK } from '../../core/market/time.ts';
-import type { LabelCount } from '../../core/trading/drift.ts';
+import type { LabelCount } from '../../core/trading/label-shifts.ts';
 import type { LiveRecord } from '../../core/trading/review.ts';
 import { type Queries, rowsOf } from '../database.ts';
 import { positions, sightings } from '../schema/live.ts';

@@ -1,7 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Disclosure, Flag, OwnColumns, Problem } from '../../core/disclosure/disclosure.ts';
+import { dictionaryTones } from '../../core/evaluation/dictionary.ts';
 import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
-import { dictionaryTones } from '../../core/evaluation/part-tones.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
 import type { Tone } from '../../core/judgment/judgment.ts';
 import { planOf } from '../../core/market/event-windows.ts';

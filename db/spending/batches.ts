@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { and, eq, isNull, sql } from 'drizzle-orm';
-import { atMost, type Billed, type Shortfall, sumOf, type Tokens } from '../../core/spending.ts';
+import { atMost, type Billed, type Shortfall, type Tokens, totalBilled } from '../../core/spending.ts';
 import { array, type Database, inTransaction, type Queries, rowsOf } from '../database.ts';
 import { IS_WITH_PROVIDER, tasksOf } from '../queue/tasks.ts';
 import { loadRuns, type Run } from '../runs/runs.ts';
@@ -88,7 +88,7 @@ export function openBatch(
     if (taken.length === 0) return { id: null, shortfall };
     const queuedTokens = taken.reduce((sum, request) => sum + request.promptTokens, 0);
     await tx.insert(batches).values({ id, run: payer.run, ...place, requests: taken.length, queuedTokens });
-    await storeReservations(tx, payer, [{ id, ...sumOf(taken.map(atMost)) }]);
+    await storeReservations(tx, payer, [{ id, ...totalBilled(taken.map(atMost)) }]);
     return { id, shortfall };
   });
 }

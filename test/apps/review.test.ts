@@ -4,7 +4,7 @@ import { promote } from '../../apps/operations/models/promotion.ts';
 import { reviewLiveRecord } from '../../apps/operations/results/review.ts';
 import { createApp } from '../../apps/server/serve.ts';
 import { reviewTables } from '../../core/report/review-tables.ts';
-import { driftOf } from '../../core/trading/drift.ts';
+import { labelShiftsOf } from '../../core/trading/label-shifts.ts';
 import { storeAggregator } from '../../db/results/aggregators.ts';
 import { storePredictions } from '../../db/results/predictions.ts';
 import { findRun } from '../../db/runs/runs.ts';
@@ -81,7 +81,7 @@ test.each([
     { version: 2, agent: 'risk', label: 'negative', n: all - some },
   ];
   const others = [{ version: 1, agent: 'risk', label: 'positive', n: 9000 }];
-  expect(driftOf(counts(neutral, n), [...counts(4000, 10_000), ...others])).toMatchObject([
+  expect(labelShiftsOf(counts(neutral, n), [...counts(4000, 10_000), ...others])).toMatchObject([
     { n, shift: expect.closeTo(neutral / n - 0.4, 10), drifted },
   ]);
 });

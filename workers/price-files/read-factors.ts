@@ -1,12 +1,12 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { average } from '../../core/aggregator/scaler.ts';
 import { InputError } from '../../core/errors.ts';
 import { hashOfValue } from '../../core/hash.ts';
 import { closingTime } from '../../core/market/calendar.ts';
 import { longerPeriodOf } from '../../core/market/daily-returns.ts';
 import type { FactorFile, Factors, WindowChoice } from '../../core/market/event-windows.ts';
+import { average } from '../../core/vectors.ts';
 import { causeOf, checkDocumentSize, readBytes } from '../tables/file-content.ts';
 import type { Batches } from '../tables/raw-row.ts';
 import { readTable, readWholeTable, unusable } from '../tables/read-table.ts';

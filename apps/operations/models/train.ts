@@ -1,7 +1,7 @@
+import type { Extras } from '../../../core/aggregator/aggregator.ts';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { refitted } from '../../../core/aggregator/train.ts';
 import type { Study } from '../../../core/evaluation/evaluate.ts';
-import type { Extras } from '../../../core/evaluation/scored-row.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import { rosterOf } from '../../../core/panel/roster.ts';
 import { TONE_COLUMNS } from '../../../core/report/columns.ts';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { dictionaryTones } from '../../../core/evaluation/dictionary.ts';
 import { checkFeatures, extrasReader } from '../../../core/evaluation/extras.ts';
-import { dictionaryTones } from '../../../core/evaluation/part-tones.ts';
 import type { LivePrediction } from '../../../core/evaluation/scored-row.ts';
 import {
   knownRelease,

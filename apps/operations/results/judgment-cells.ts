@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { Extras } from '../../../core/aggregator/aggregator.ts';
 import { meansNoValue, numberIn } from '../../../core/cell-numbers.ts';
 import { InputError } from '../../../core/errors.ts';
 import { whyNoNumber } from '../../../core/evaluation/extras.ts';
-import type { Extras, JudgedRow } from '../../../core/evaluation/scored-row.ts';
+import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import { MAX_COST_BPS, type Reader, type Settings } from '../../../core/evaluation/settings.ts';
 import { type Agent, LABEL_SIGNS, LABELS, type Label } from '../../../core/judgment/judgment.ts';
 import { isInCalendar } from '../../../core/market/calendar.ts';

@@ -4,8 +4,8 @@ import { access, constants, mkdir, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
+import type { Extras } from '../../../core/aggregator/aggregator.ts';
 import { InputError, messageOf } from '../../../core/errors.ts';
-import type { Extras } from '../../../core/evaluation/scored-row.ts';
 import { rosterOf } from '../../../core/panel/roster.ts';
 import { accountOf } from '../../../core/report/account.ts';
 import {

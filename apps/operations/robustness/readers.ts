@@ -1,8 +1,7 @@
 import { predict } from '../../../core/aggregator/predict.ts';
 import { NoAnswerError } from '../../../core/errors.ts';
-import { type Dictionary, dictionaryTone } from '../../../core/evaluation/dictionary.ts';
+import { type Dictionary, dictionaryTone, dictionaryTones } from '../../../core/evaluation/dictionary.ts';
 import { extrasReader } from '../../../core/evaluation/extras.ts';
-import { dictionaryTones } from '../../../core/evaluation/part-tones.ts';
 import type { Agent, Answer, Measured, Panel } from '../../../core/judgment/judgment.ts';
 import { VIOLATION } from '../../../core/judgment/reply.ts';
 import { linesOf, withViews } from '../../../core/judgment/views.ts';

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { average } from '../../../core/aggregator/scaler.ts';
 import { cleanSource } from '../../../core/disclosure/clean.ts';
 import type { Found, Problem } from '../../../core/disclosure/disclosure.ts';
 import { leftOut, whyEmpty, whyRepeated } from '../../../core/disclosure/left-out.ts';
@@ -12,6 +11,7 @@ import { agentsIn } from '../../../core/panel/panel.ts';
 import { textsRead } from '../../../core/panel/texts-read.ts';
 import { DECODING, type Reads } from '../../../core/setup.ts';
 import { costOf } from '../../../core/spending.ts';
+import { average } from '../../../core/vectors.ts';
 import type { Database, Queries } from '../../../db/database.ts';
 import { findDownloaded } from '../../../db/runs/filings.ts';
 import type { FilingList } from '../../../workers/clients/edgar/list-filings.ts';

@@ -1,7 +1,7 @@
-import { average } from '../../../core/aggregator/scaler.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { type Dictionary, type DictionaryTone, dictionaryTone } from '../../../core/evaluation/dictionary.ts';
 import { type SentenceTone, toneOf } from '../../../core/judgment/tone.ts';
+import { average } from '../../../core/vectors.ts';
 import type { Piece } from '../../../workers/stages/finbert/classifier.ts';
 import type { ClassifiedDocument, ToneOptions } from './documents.ts';
 

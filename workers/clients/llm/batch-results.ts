@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { atMost, type Billed, sumOf } from '../../../core/spending.ts';
+import { atMost, type Billed, totalBilled } from '../../../core/spending.ts';
 import type { Queries } from '../../../db/database.ts';
 import { listRequestsOf, storeReplies } from '../../../db/spending/batches.ts';
 import type { BatchApi, ProviderBatch } from './batch-api.ts';
@@ -74,5 +74,5 @@ export async function collectResults(
   const answered = ended.request_counts?.completed ?? (ended.status === 'completed' ? requests.length : 0);
   const dearestFirst = [...open.values()].sort((a, b) => b.promptTokens - a.promptTokens);
   const lost = dearestFirst.slice(0, Math.max(answered - billed.length, 0));
-  return { billed: sumOf([...billed, ...lost.map(atMost)]), lost: lost.length, unmentioned: open.size };
+  return { billed: totalBilled([...billed, ...lost.map(atMost)]), lost: lost.length, unmentioned: open.size };
 }

@@ -1,5 +1,5 @@
 import { fitScaler } from '../../../core/aggregator/scaler.ts';
-import { dot } from '../../../core/regression/absorb.ts';
+import { dot } from '../../../core/vectors.ts';
 import { logSumExp, softmax } from '../runners/log-probabilities.ts';
 import { minimise, type Objective } from './minimise.ts';
 

@@ -1,4 +1,4 @@
-import { dot } from '../../../core/regression/absorb.ts';
+import { dot } from '../../../core/vectors.ts';
 
 const MAX_STEPS = 500;
 /** How many of the last steps shape the next. */

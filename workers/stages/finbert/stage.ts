@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { CallPart } from '../../../core/disclosure/calls/parts.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
-import { type PartTones, spokenParts } from '../../../core/evaluation/part-tones.ts';
+import { type PartTones, spokenParts } from '../../../core/evaluation/dictionary.ts';
 import type { Tone } from '../../../core/judgment/judgment.ts';
 import { type SentenceTone, toneOf } from '../../../core/judgment/tone.ts';
 import { array, insertRows, rowsOf } from '../../../db/database.ts';

@@ -1,3 +1,4 @@
+import { recordOf } from '../collections.ts';
 import type { Agent } from '../judgment/judgment.ts';
 
 /** A change is marked if it is this large, and beyond what sampling would give. */
@@ -13,7 +14,7 @@ export interface LabelCount {
 }
 
 /** One agent's live labels, against those of the rows that the version was fitted to. */
-export interface Drift {
+export interface LabelShift {
   version: number | null;
   agent: Agent;
   n: number;
@@ -25,7 +26,7 @@ export interface Drift {
   drifted: boolean;
 }
 
-export function driftOf(live: LabelCount[], training: LabelCount[]): Drift[] {
+export function labelShiftsOf(live: LabelCount[], training: LabelCount[]): LabelShift[] {
   const keyOf = ({ version, agent }: LabelCount): string => `${String(version ?? 0).padStart(9)} ${agent}`;
   return [...new Set(live.map(keyOf))].sort().map((key) => {
     const own = live.filter((count) => keyOf(count) === key);
@@ -33,7 +34,7 @@ export function driftOf(live: LabelCount[], training: LabelCount[]): Drift[] {
     const [n, trained] = [totalOf(own), totalOf(earlier)];
     const labels = [...new Set([...own, ...earlier].map(({ label }) => label))].sort();
     const sharesIn = (counts: LabelCount[]): Record<string, number> =>
-      Object.fromEntries(labels.map((label) => [label, shareOf(label, counts)]));
+      recordOf(labels, (label) => shareOf(label, counts));
     const shiftOf = (label: string): number => Math.abs(shareOf(label, own) - shareOf(label, earlier));
     const hasMoved = (label: string): boolean => {
       const pooled = shareOf(label, [...own, ...earlier]);
