@@ -64,7 +64,7 @@ async function loadCandidates(tx: Queries, tickers: string[], now: number): Prom
 
 function liveOf(position: Position<Held>, revision: number, now: number): LivePosition {
   const { date, ticker, side, reason, row } = position;
-  const cells = Object.fromEntries(POSITION_COLUMNS.map(([name, cell]) => [name, cell(position, 0)]));
+  const cells = Object.fromEntries(POSITION_COLUMNS.map(([name, cell]) => [name, cell(position)]));
   return {
     date,
     ticker: ticker as string,

@@ -135,7 +135,7 @@ function callsFor(signal: Signal, fresh: SignalRow[], moved: LivePosition[]): st
     const share = <Row>(columns: Column<Row>[], all: Row[]): object[] =>
       all
         .slice(part * ROWS_PER_CALL, (part + 1) * ROWS_PER_CALL)
-        .map((row, at) => Object.fromEntries(columns.map(([name, cell]) => [name, cell(row, at)])));
+        .map((row) => Object.fromEntries(columns.map(([name, cell]) => [name, cell(row)])));
     const rows = share(signalColumns(signal.roster), fresh);
     const positions = share(LIVE_POSITION_COLUMNS, moved);
     return JSON.stringify({ id: randomUUID(), ...summaryOf(signal), part: part + 1, parts, rows, positions });

@@ -20,7 +20,7 @@ export function extrasReader(roster: Roster, features: string[]): ExtrasOf {
   return (row) =>
     Object.fromEntries([
       ...measures.map((measure) => [`${measure.agent}_score`, scoreOf(measure, row.others?.[measure.agent])]),
-      ...TONE_COLUMNS.map(([name, cell]) => [name, cell(row, 0)]).filter(([, tone]) => tone !== null),
+      ...TONE_COLUMNS.map(([name, cell]) => [name, cell(row)]).filter(([, tone]) => tone !== null),
       ...features.map((header, at) => [names[at], numberIn(cellIn(row.columns, header))]),
     ]);
 }

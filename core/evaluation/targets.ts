@@ -1,3 +1,4 @@
+import { groupBy } from '../collections.ts';
 import { type DayTarget, TARGETS } from '../market/target.ts';
 import { type Finding, findingOf, noFinding } from './estimate.ts';
 import type { JudgedRow } from './scored-row.ts';
@@ -63,4 +64,13 @@ export function liveRecord(rows: JudgedRow[]): LiveResult[] {
       ...findingOf(settled, calls, 'settled prediction'),
     };
   });
+}
+
+/** A corrected text, or a second aggregator's view of it, is one more prediction of the same return. Only the first counts. */
+export function firstPredictions<Made extends Pick<JudgedRow, 'id' | 'ticker'>>(
+  inOrder: Made[],
+  returnDateOf: (made: Made) => string | null,
+): Made[] {
+  const ofOneReturn = groupBy(inOrder, (made) => JSON.stringify([made.id, made.ticker, returnDateOf(made)]));
+  return [...ofOneReturn.values()].map(([first]) => first as Made);
 }

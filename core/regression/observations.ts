@@ -7,43 +7,16 @@ import type { Column } from '../report/columns.ts';
 import { findColumn, keyOfValue } from '../report/subsample.ts';
 import type { Observations } from './regress.ts';
 
-const PERIODS: Record<string, (date: string) => string> = {
-  year: (date) => date.slice(0, 4),
-  quarter: (date) => `${date.slice(0, 4)}-Q${Math.ceil(Number(date.slice(5, 7)) / 3)}`,
-  month: (date) => date.slice(0, 7),
-};
-
-/** Adds the year, quarter and month of the return date, unless a column has that name. */
-export function withPeriods(columns: Column<number>[]): Column<number>[] {
-  const [, dateOf] = findColumn(columns, 'return_date', 'a regression');
-  const periods = Object.entries(PERIODS).map(
-    ([name, periodOf]): Column<number> => [
-      name,
-      (row) => {
-        const date = dateOf(row, row);
-        return date === null ? null : periodOf(String(date));
-      },
-    ],
-  );
-  return [...columns, ...periods.filter(([name]) => !columns.some(([taken]) => taken === name))];
-}
-
-/** Of columns whose rows are their places. Each is read once, and only in the `chosen` rows. */
-export function observationsOf(columns: Column<number>[], size: number, chosen: number[]): Observations {
+/** Each column is read once, when a formula first names it. */
+export function observationsOf<Row>(columns: Column<Row>[], rows: Row[]): Observations {
   const reader = <Value>(read: (name: string, cell: string | number) => Value, empty: Value) => {
     const known = new Map<string, Value[]>();
-    return (name: string): Value[] => {
-      let values = known.get(name);
-      if (values) return values;
-      const [, cellAt] = findColumn(columns, name, 'a formula');
-      values = new Array<Value>(size).fill(empty);
-      for (const row of chosen) {
-        const cell = cellAt(row, row);
-        if (cell !== null) values[row] = read(name, cell);
-      }
-      known.set(name, values);
-      return values;
+    const valuesOf = (name: string): Value[] => {
+      const [, cellOf] = findColumn(columns, name, 'a formula');
+      return rows.map(cellOf).map((cell) => (cell === null ? empty : read(name, cell)));
     };
+    return (name: string): Value[] =>
+      known.get(name) ?? (known.set(name, valuesOf(name)).get(name) as Value[]);
   };
   return { numbers: reader(numberOf, Number.NaN), labels: reader(labelOf, null) };
 }

@@ -1,6 +1,7 @@
 import tCdf from '@stdlib/stats-base-dists-t-cdf';
 import tQuantile from '@stdlib/stats-base-dists-t-quantile';
 import { InputError } from '../errors.ts';
+import type { Interval } from '../evaluation/bootstrap.ts';
 import { counted } from '../report/numbers.ts';
 import { dot, groupingOf } from '../vectors.ts';
 import type { Formula } from './formula.ts';
@@ -39,7 +40,7 @@ export interface Coefficient {
   t: number | null;
   degrees_of_freedom: number | null;
   p: number | null;
-  interval: [low: number, high: number] | null;
+  interval: Interval | null;
 }
 
 export interface Model {
@@ -66,8 +67,9 @@ interface Inference {
   waves: Float64Array[] | null;
 }
 
-/** Fits the formula to those of `rows` that have every value. The outcome spans `windowDays` trading days. */
-export function regress(formula: Formula, data: Observations, rows: number[], windowDays = 1): Model {
+/** Fits the formula to the rows that have every value. The outcome spans `windowDays` trading days. */
+export function regress(formula: Formula, data: Observations, windowDays = 1): Model {
+  const rows = [...data.labels('ticker').keys()];
   const { kept, missing } = completeRows(formula, data, rows);
   const labelsOf = (name: string): string[] => picked(data.labels(name), kept) as string[];
   const dates = labelsOf('return_date');

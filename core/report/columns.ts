@@ -24,10 +24,10 @@ import {
 import { direction } from './names.ts';
 import type { UnscoredRow } from './run-facts.ts';
 
-type Cell = string | number | null;
+export type CellValue = string | number | null;
 
-/** A result file's column: its name, and its cell for the row at an index. Where a user chose the name, its type too. */
-export type Column<Row> = [name: string, cell: (row: Row, at: number) => Cell, type?: 'text' | 'number'];
+/** A result file's column: its name, and its cell for a row. Where a user chose the name, its type too. */
+export type Column<Row> = [name: string, cell: (row: Row) => CellValue, type?: 'text' | 'number'];
 
 /** A scored row, with what only its files and pages show. */
 export interface FullRow extends ScoredRow {
@@ -54,7 +54,7 @@ export const TONE_COLUMNS = [FINBERT_TONE, DICTIONARY_TONE, ...PART_TONES];
 /** Lists, as JSON, the columns that the combined aggregator may read. It is empty for a run that has no such fit. */
 export const INPUTS_COLUMN = 'combined_inputs';
 
-type Forecast<Row> = (row: Row, at: number) => Pick<Served, 'aggregator'> & { sample: string | null };
+type Forecast<Row> = (row: Row) => Pick<Served, 'aggregator'> & { sample: string | null };
 
 /** The cells that several tables share, so that a name means one thing in all of them. */
 const CELLS = {
@@ -66,7 +66,7 @@ const CELLS = {
   flags: (row) => row.flags.join(' '),
   form: (row) => row.form,
   items: (row) => row.items.join(' '),
-} satisfies Record<string, (row: ScoredRow) => Cell>;
+} satisfies Record<string, (row: ScoredRow) => CellValue>;
 
 export function rowColumns(...names: (keyof typeof CELLS)[]): Column<ScoredRow>[] {
   return names.map((name) => [name, CELLS[name]]);
@@ -85,15 +85,15 @@ export function forecastColumns<Row extends ScoredRow>(
   forecast: Forecast<Row>,
   ...names: (keyof ReturnType<typeof forecastOf>)[]
 ): Column<Row>[] {
-  const cellsOf = oncePerRow((row: Row, at) => forecastOf(forecast(row, at).aggregator, row));
-  return names.map((name) => [name, (row, at) => cellsOf(row, at)[name]]);
+  const cellsOf = oncePerRow((row: Row) => forecastOf(forecast(row).aggregator, row));
+  return names.map((name) => [name, (row) => cellsOf(row)[name]]);
 }
 
 /** A row's cells are asked for in turn, and several share one calculation. */
-function oncePerRow<Row, Value>(calculate: (row: Row, at: number) => Value): typeof calculate {
+function oncePerRow<Row, Value>(calculate: (row: Row) => Value): typeof calculate {
   let last: { row: Row; value: Value } | undefined;
-  return (row, at) => {
-    if (last?.row !== row) last = { row, value: calculate(row, at) };
+  return (row) => {
+    if (last?.row !== row) last = { row, value: calculate(row) };
     return last.value;
   };
 }
@@ -108,7 +108,7 @@ export function leadingColumns<Row extends ScoredRow>(
     ...rowColumns('id', 'ticker', 'released_at'),
     ...forecastColumns(forecast, 'probability', 'prediction', 'method'),
     ['target', targetOf],
-    ['sample', (row, at) => forecast(row, at).sample],
+    ['sample', (row) => forecast(row).sample],
     ...agentColumns(roster, 'label', 'confidence', 'rationale'),
     ...rowColumns('return_date', 'return', 'flags'),
     ...forecastColumns(forecast, 'threshold'),
@@ -121,21 +121,18 @@ export function predictionColumns(
   roster: Roster = PAPER_ROSTER,
   rows: ScoredRow[] = [],
 ): Column<ScoredRow>[] {
-  const forecast: Forecast<ScoredRow> = (row, at) =>
-    row.served ?? { aggregator: study.aggregator, sample: study.samples[at] ?? null };
-  const partsOf = oncePerRow((row: ScoredRow, at) =>
-    contributionsOf(forecast(row, at).aggregator, row.judgments, row.extras),
+  const samples = new Map(rows.map((row, at) => [row, study.samples[at]]));
+  const forecast: Forecast<ScoredRow> = (row) =>
+    row.served ?? { aggregator: study.aggregator, sample: samples.get(row) ?? null };
+  const partsOf = oncePerRow((row: ScoredRow) =>
+    contributionsOf(forecast(row).aggregator, row.judgments, row.extras),
   );
-  const extras = new Set(rows.flatMap((row, at) => forecast(row, at).aggregator?.extras ?? []));
+  const extras = new Set(rows.flatMap((row) => forecast(row).aggregator?.extras ?? []));
   return [
     ...leadingColumns(roster, () => target, forecast),
-    ['baseline', (row, at) => partsOf(row, at).baseline],
+    ['baseline', (row) => partsOf(row).baseline],
     ...[...ofKind(roster, 'voter').map(({ agent }) => agent), ...extras].map(
-      (name): Column<ScoredRow> => [
-        `${name}_contribution`,
-        (row, at) => partsOf(row, at)[name] ?? null,
-        'number',
-      ],
+      (name): Column<ScoredRow> => [`${name}_contribution`, (row) => partsOf(row)[name] ?? null, 'number'],
     ),
     ...agentColumns(roster, 'score'),
   ];

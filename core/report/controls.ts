@@ -1,3 +1,4 @@
+import { compact, groupBy, isRecord } from '../collections.ts';
 import type { OwnColumns } from '../disclosure/disclosure.ts';
 import { InputError } from '../errors.ts';
 import { keyOf } from '../header-key.ts';
@@ -61,18 +62,22 @@ export function joinControls<Row>(
   const taken = new Set(columns.map(([name]) => name));
   const names = copied.map((header) => freeName(header, taken));
   const dateName = freeName(DATE_COLUMN, taken);
-  const isOtherFirm = key.name === 'id' ? otherFirmTest(controls, columns) : undefined;
+  const ours = columns.find(([name]) => name === 'ticker');
+  const theirs = key.name === 'id' && controls.keys.find(({ name }) => name === 'ticker');
+  // Ids such as 1, 2, 3 recur in unrelated files, so one under another ticker is no match.
+  const isOtherFirm = (match: ControlRow, row: Row): boolean =>
+    !!ours && !!theirs && new Set(compact([keyInControls(theirs, match), keyIn(ours, row)])).size > 1;
 
   // Rows that take the same line share its cells.
   const taking = new Map<ControlRow, OwnColumns>();
-  const cells = rows.map((row, at) => {
-    const history = histories.get(keyIn(column, row, at)) ?? [];
-    const day = dateHeader && /^\d{4}-\d\d-\d\d/.exec(String(released?.(row, at)))?.[0];
+  const cells = rows.map((row) => {
+    const history = histories.get(keyIn(column, row)) ?? [];
+    const day = dateHeader && /^\d{4}-\d\d-\d\d/.exec(String(released?.(row)))?.[0];
     if (day === undefined)
       throw new InputError(`${file} has dates, so each row needs a released_at that begins like 2024-05-02.`);
     const place = history.findLastIndex(({ date }) => day === null || (date as string) < day);
     const match = history[place];
-    if (!match || isOtherFirm?.(match, row, at)) return null;
+    if (!match || isOtherFirm(match, row)) return null;
     if (taking.has(match)) return taking.get(match) as OwnColumns;
     for (let before = place - 1; history[before]?.date === match.date; before--) {
       const other = history[before] as ControlRow;
@@ -103,7 +108,7 @@ function chooseKey<Row>(
   const usable = (some: Key[]): { key: Key; column: Column<Row>; filled: number }[] =>
     some.flatMap((key) => {
       const column = columns.find(([name]) => keyOf(name) === keyOf(key.name));
-      const filled = column ? rows.filter((row, at) => keyIn(column, row, at) !== '').length : 0;
+      const filled = column ? rows.filter((row) => keyIn(column, row) !== '').length : 0;
       return column && (filled > 0 || rows.length === 0) ? { key, column, filled } : [];
     });
   const [best] = usable(keys).sort((a, b) => b.filled - a.filled);
@@ -112,58 +117,35 @@ function chooseKey<Row>(
   const shared = usable(others.map((header) => ({ header, name: header })));
   if (shared[0] && shared.length === 1) return shared[0];
   const lacking = keys.length > 0 ? `no row has a ${keys.map(({ name }) => name).join(' or ')}` : null;
+  const both = shared.map(({ key }) => quoted(key.header));
   throw new InputError(
     shared.length > 1
-      ? `${file} and the rows share ${firstFew(
-          shared.map(({ key }) => quoted(key.header)),
-          8,
-        )}; say which names the firm with --controls-key.`
+      ? `${file} and the rows share ${firstFew(both, 8)}; say which names the firm with --controls-key.`
       : `${file} cannot be joined, as ${lacking ?? 'it has no id, ticker, cik or permno'}; give both a column that names the row or the firm.`,
   );
 }
 
 /** Empty where the row has none. */
-function keyIn<Row>(column: Column<Row>, row: Row, at: number): string {
-  const [value = ''] = valuesIn(column, row, at);
+function keyIn<Row>(column: Column<Row>, row: Row): string {
+  const [value = ''] = valuesIn(column, row);
   if (column[0] === 'id') return value;
   return column[0] === 'ticker' ? tickerKey(value.normalize('NFKC')) : keyOfValue(value);
 }
 
-function columnOf({ header, name }: Key): Column<ControlRow> {
-  return [name, ({ cells }) => cells[header] ?? null];
+function keyInControls({ header, name }: Key, row: ControlRow): string {
+  return keyIn([name, ({ cells }: ControlRow) => cells[header] ?? null], row);
 }
 
 /** Each key's rows, the earliest first. A row without a date cannot be known to have come before anything. */
 function historiesOf({ rows }: Controls, key: Key, isDated: boolean): Map<string, ControlRow[]> {
-  const [histories, column] = [new Map<string, ControlRow[]>(), columnOf(key)];
-  for (const row of rows) {
-    const [value, date] = [keyIn(column, row, 0), isDated ? row.date : null];
-    if (value === '' || (isDated && date === null)) continue;
-    if (date !== null && typeof date === 'object')
-      throw new InputError(`The controls cannot be used, at ${row.origin}: ${date.problem}.`);
-    const history = histories.get(value) ?? [];
-    histories.set(value, history);
-    history.push({ ...row, date });
-  }
-  for (const history of histories.values())
-    history.sort((a, b) => Number(String(a.date) > String(b.date)) - Number(String(a.date) < String(b.date)));
-  return histories;
-}
-
-/** Ids such as 1, 2, 3 recur in unrelated files, so one under another ticker is no match. */
-function otherFirmTest<Row>(
-  { keys }: Controls,
-  columns: Column<Row>[],
-): ((match: ControlRow, row: Row, at: number) => boolean) | undefined {
-  const [theirs, ours] = [
-    keys.find(({ name }) => name === 'ticker'),
-    columns.find(([name]) => name === 'ticker'),
-  ];
-  if (!theirs || !ours) return undefined;
-  return (match, row, at) => {
-    const tickers = [keyIn(columnOf(theirs), match, 0), keyIn(ours, row, at)];
-    return new Set(tickers.filter(Boolean)).size > 1;
-  };
+  const keyed = rows.filter((row) => keyInControls(key, row) !== '');
+  const usable = isDated
+    ? keyed.filter(({ date }) => date !== null)
+    : keyed.map((row) => ({ ...row, date: null }));
+  for (const { origin, date } of usable)
+    if (isRecord(date)) throw new InputError(`The controls cannot be used, at ${origin}: ${date.problem}.`);
+  usable.sort((a, b) => Number(String(a.date) > String(b.date)) - Number(String(a.date) < String(b.date)));
+  return groupBy(usable, (row) => keyInControls(key, row));
 }
 
 function freeName(header: string, taken: Set<string>): string {
@@ -185,13 +167,11 @@ function ambiguity(first: ControlRow, second: ControlRow, { header, name }: Key)
 export function joinNotice({ file, key, dateHeader, renamed }: Join, cells: (OwnColumns | null)[]): string {
   const matched = `${count(cells.filter(Boolean).length)} of ${counted(cells.length, 'row')}`;
   const when = dateHeader ? `and the latest ${dateHeader} before the day of the release` : 'alone';
-  return [
+  return compact([
     `The controls in ${file} match ${matched}, by ${key} ${when}.`,
-    ...(keyOf(dateHeader) === 'datadate'
-      ? ['A datadate ends a period, whose figures came out later; --controls-date can name the day they did.']
-      : []),
-    ...(renamed.length > 0
-      ? [`The rows already have ${renamed.join(', ')}, so the file's have ${SUFFIX} after their names.`]
-      : []),
-  ].join(' ');
+    keyOf(dateHeader) === 'datadate' &&
+      'A datadate ends a period, whose figures came out later; --controls-date can name the day they did.',
+    renamed.length > 0 &&
+      `The rows already have ${renamed.join(', ')}, so the file's have ${SUFFIX} after their names.`,
+  ]).join(' ');
 }

@@ -1,6 +1,7 @@
-import { FEATURES } from '../aggregator/aggregator.ts';
-import { DEFAULT_SETTINGS } from '../evaluation/settings.ts';
+import { type Extras, FEATURES } from '../aggregator/aggregator.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../evaluation/settings.ts';
 import { keyOf } from '../header-key.ts';
+import type { Target } from '../market/target.ts';
 import type { Roster } from '../panel/roster.ts';
 import {
   type Column,
@@ -68,17 +69,31 @@ export function ownColumns(
   return lacksPermno ? [['permno', ({ permno }) => permno?.toString() ?? null, 'text'], ...own] : own;
 }
 
-/** An aggregator's extras are named as if there were no windows, since a fit outlasts a choice of them. */
-export function extrasColumnNames(extras: string[], rows: FullRow[], roster: Roster): string[] {
+/** Those of judgments.csv. `extras` are each row's as the study's fit read them, if it has any. */
+export function allJudgmentColumns(
+  target: Target,
+  settings: Settings | undefined,
+  roster: Roster,
+  rows: FullRow[],
+  extras: (Extras | undefined)[] = [],
+): Column<FullRow>[] {
+  // An aggregator's extras are named as if there were no windows, since a fit outlasts a choice of them.
   const [inFit, inFile] = [ownNamer(roster), ownNamer(roster, rows)];
   const names = new Map(headersIn(rows).map((header) => [inFit(header), inFile(header)]));
-  return extras.map((name) => names.get(name) ?? name);
+  const read = [...new Set(extras.flatMap((each) => Object.keys(each ?? {})))];
+  const inputs = extras[0] ? JSON.stringify(read.map((name) => names.get(name) ?? name)) : null;
+  return [
+    ...judgmentColumns(target, settings, roster),
+    [INPUTS_COLUMN, () => inputs],
+    ...windowColumns(rows),
+    ...ownColumns(rows, roster),
+  ];
 }
 
-export function renamedNotices(rows: FullRow[], roster: Roster): string[] {
+export function renamedNotice(rows: FullRow[], roster: Roster): string | null {
   const nameOf = ownNamer(roster, rows);
   const renamed = headersIn(rows).filter((header) => nameOf(header) !== header);
-  if (renamed.length === 0) return [];
+  if (renamed.length === 0) return null;
   const changes = renamed.map((header) => `${header} as ${nameOf(header)}`).join(', ');
-  return [`Some of the input's columns have names that Tribunal uses, so the result files have ${changes}.`];
+  return `Some of the input's columns have names that Tribunal uses, so the result files have ${changes}.`;
 }

@@ -1,4 +1,6 @@
-import type { Column } from './columns.ts';
+import { chunksOf } from '../collections.ts';
+import { sumOf } from '../vectors.ts';
+import type { CellValue, Column } from './columns.ts';
 
 /** `day` is `YYYY-MM-DD`. Stata has no zones, so a `time` keeps the clock that its text shows. */
 export type StataKind = 'text' | 'number' | 'day' | 'time';
@@ -31,10 +33,8 @@ interface Variable<Row> {
 export function stataNames(names: string[]): string[] {
   const plain = names.map((name) => {
     const letters = name.normalize('NFKD').replace(/\p{M}/gu, '').replace(/\W+/g, '_');
-    return (/^\d|^_?$/.test(letters) || RESERVED.test(letters) ? `v_${letters}` : letters).slice(
-      0,
-      NAME_LENGTH,
-    );
+    const valid = /^\d|^_?$/.test(letters) || RESERVED.test(letters) ? `v_${letters}` : letters;
+    return valid.slice(0, NAME_LENGTH);
   });
   const taken = new Set(plain.filter((name, at) => name === names[at]));
   return plain.map((stem, at) => {
@@ -54,7 +54,7 @@ export function* stataFile<Row>(
   rows: Row[],
 ): Generator<Uint8Array> {
   const { variables, longTexts } = measured(columns, kinds, rows);
-  const width = variables.reduce((sum, { bytes }) => sum + bytes, 0);
+  const width = sumOf(variables.map(({ bytes }) => bytes));
   const names = columns.map(([name]) => name);
   const header = tagged(
     'header',
@@ -89,11 +89,10 @@ export function* stataFile<Row>(
     '<data></data>'.length + width * rows.length,
     ...ending.map(({ length }) => length),
   ];
-  const starts = sizes.map((_, at) => sizes.slice(0, at + 1).reduce((sum, size) => sum + size));
+  const starts = sizes.map((_, at) => sumOf(sizes.slice(0, at + 1)));
   yield Buffer.concat([opening, tagged('map', ...starts.map((start) => whole(start, 8))), ...descriptors]);
   yield Buffer.from('<data>');
-  for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK)
-    yield records(variables, width, rows.slice(start, start + ROWS_PER_CHUNK), start);
+  for (const chunk of chunksOf([...rows.entries()], ROWS_PER_CHUNK)) yield records(variables, width, chunk);
   yield Buffer.concat([Buffer.from('</data>'), ...ending]);
 }
 
@@ -106,14 +105,14 @@ function measured<Row>(
   const variables = columns.map(([, cell], column): Variable<Row> => {
     const kind = kinds[column] as StataKind;
     if (kind !== 'text') return { cell, kind, type: DOUBLE, bytes: 8 };
-    const bytes = rows.reduce((most, row, at) => Math.max(most, Buffer.byteLength(textOf(cell(row, at)))), 1);
+    const bytes = rows.reduce((most, row) => Math.max(most, Buffer.byteLength(textOf(cell(row)))), 1);
     return bytes > LONGEST_FIXED_TEXT
       ? { cell, kind, type: LONG_TEXT, bytes: 8 }
       : { cell, kind, type: bytes, bytes };
   });
   const longTexts = rows.flatMap((row, at) =>
     variables.flatMap(({ cell, type }, column) => {
-      const text = type === LONG_TEXT ? textOf(cell(row, at)) : '';
+      const text = type === LONG_TEXT ? textOf(cell(row)) : '';
       if (text === '') return [];
       const body = Buffer.from(`${text}\0`);
       const [place, isText] = [[whole(column + 1, 4), whole(at + 1, 8)], whole(130, 1)];
@@ -123,17 +122,17 @@ function measured<Row>(
   return { variables, longTexts };
 }
 
-function records<Row>(variables: Variable<Row>[], width: number, rows: Row[], start: number): Buffer {
+function records<Row>(variables: Variable<Row>[], width: number, rows: [at: number, row: Row][]): Buffer {
   const chunk = Buffer.alloc(width * rows.length);
   let offset = 0;
-  for (const [at, row] of rows.entries()) {
+  for (const [at, row] of rows) {
     for (const [column, { cell, kind, type, bytes }] of variables.entries()) {
-      const value = cell(row, start + at);
+      const value = cell(row);
       if (kind !== 'text') chunk.writeDoubleLE(numberOf(value, kind), offset);
       else if (type !== LONG_TEXT) chunk.write(textOf(value), offset);
       else if (textOf(value) !== '') {
         chunk.writeUInt16LE(column + 1, offset);
-        chunk.writeUIntLE(start + at + 1, offset + 2, 6);
+        chunk.writeUIntLE(at + 1, offset + 2, 6);
       }
       offset += bytes;
     }
@@ -142,11 +141,11 @@ function records<Row>(variables: Variable<Row>[], width: number, rows: Row[], st
 }
 
 /** A NUL would end the text. */
-function textOf(value: string | number | null): string {
+function textOf(value: CellValue): string {
   return String(value ?? '').replaceAll('\0', ' ');
 }
 
-function numberOf(value: string | number | null, kind: Exclude<StataKind, 'text'>): number {
+function numberOf(value: CellValue, kind: Exclude<StataKind, 'text'>): number {
   if (value === null) return MISSING;
   if (kind === 'day') return (Date.parse(String(value)) - EPOCH) / DAY_MS;
   if (kind === 'time') return Date.parse(`${String(value).slice(0, 19)}Z`) - EPOCH;

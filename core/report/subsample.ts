@@ -25,27 +25,40 @@ const ORDERS: Record<string, (sign: number) => boolean> = {
   '>=': (sign) => sign >= 0,
 };
 
+/** Of the return date, by which rows are also split and clustered. */
+const PERIODS: Record<string, (date: string) => string> = {
+  year: (date) => date.slice(0, 4),
+  quarter: (date) => `${date.slice(0, 4)}-Q${Math.ceil(Number(date.slice(5, 7)) / 3)}`,
+  month: (date) => date.slice(0, 7),
+};
+
 export interface Group<Row> {
   name: string;
   rows: Row[];
 }
 
-/** Beside the columns there are `year`, `item` and `flag`, unless a column has that name. `flag` is for the message. */
-export function findColumn<Row>(columns: Column<Row>[], name: string, flag: string): Column<Row> {
-  const all = new Map(columns.map((column) => [column[0], column]));
-  const [, date] = all.get('released_at') ?? all.get('return_date') ?? [];
-  if (date && !all.has('year'))
-    all.set('year', ['year', (row, at) => /\d{4}/.exec(String(date(row, at)))?.[0] ?? null]);
-  for (const list of LISTS) {
-    const column = all.get(list);
-    if (column && !all.has(list.slice(0, -1))) all.set(list.slice(0, -1), column);
-  }
+/** Beside the columns there are the periods, `item` and `flag`, unless a column has that name. `asker` is for the message. */
+export function findColumn<Row>(columns: Column<Row>[], name: string, asker: string): Column<Row> {
+  const all = new Map([
+    ...columns.flatMap(derivedFrom),
+    ...columns.map((column) => [column[0], column] as const),
+  ]);
   const found = all.get(name);
   if (found) return found;
   const names = [...all.keys()];
   const same = names.find((each) => each.toLowerCase() === name.toLowerCase());
   const advice = (!same && windowAdvice(name)) || `did you mean ${quoted(same ?? closest(name, names))}?`;
-  throw new InputError(`${flag} names ${quoted(name)}, which is no column; ${advice}`);
+  throw new InputError(`${asker} names ${quoted(name)}, which is no column; ${advice}`);
+}
+
+function derivedFrom<Row>(column: Column<Row>): [name: string, column: Column<Row>][] {
+  const [name, cell] = column;
+  if (LISTS.includes(name)) return [[name.slice(0, -1), column]];
+  if (name !== 'return_date') return [];
+  return Object.entries(PERIODS).map(([period, periodOf]) => [
+    period,
+    [period, (row) => cell(row) && periodOf(String(cell(row)))],
+  ]);
 }
 
 /** The nearest name to a window's is that of other days, which is not what was meant. */
@@ -56,27 +69,24 @@ function windowAdvice(name: string): string | undefined {
 }
 
 /** A cell's values: none if it is empty, and several only for a list. `NA` is a ticker. */
-export function valuesIn<Row>([name, cell]: Column<Row>, row: Row, at: number): string[] {
-  const text = String(cell(row, at) ?? '').trim();
+export function valuesIn<Row>([name, cell]: Column<Row>, row: Row): string[] {
+  const text = String(cell(row) ?? '').trim();
   if (text === '' || (name !== 'ticker' && meansNoValue(text))) return [];
   return LISTS.includes(name) ? [...new Set(text.split(/\s+/))] : [text];
 }
 
 /** The rows that meet every condition, such as `form=8-K` or `size>10`. It refuses to leave none. */
-export function rowsWhere<Row>(conditions: string[], columns: Column<Row>[], rows: Row[]): Row[] {
-  if (conditions.length === 0 || rows.length === 0) return rows;
+export function rowsWhere<Row>(conditions: string[], columns: Column<Row>[], all: Row[]): Row[] {
+  if (all.length === 0) return all;
   const tests = conditions.map((condition) => testOf(condition, columns));
-  let places = [...rows.keys()];
-  for (const [nth, { column, holds }] of tests.entries()) {
-    const values = places.map((at) => valuesIn(column, rows[at] as Row, at));
-    places = places.filter((_, at) => holds(values[at] as string[]));
-    if (places.length > 0) continue;
-    const found = firstFew([...new Set(values.flat())].sort(byValue).map(quoted), 8) || 'empty';
+  return tests.reduce((rows, { column, holds }, nth) => {
+    const kept = rows.filter((row) => holds(valuesIn(column, row)));
+    if (kept.length > 0) return kept;
+    const values = [...new Set(rows.flatMap((row) => valuesIn(column, row)))].sort(byValue);
     throw new InputError(
-      `no row meets --where ${conditions.slice(0, nth + 1).join(' and ')}; ${column[0]} is ${found}.`,
+      `no row meets --where ${conditions.slice(0, nth + 1).join(' and ')}; ${column[0]} is ${firstFew(values.map(quoted), 8) || 'empty'}.`,
     );
-  }
-  return places.map((at) => rows[at] as Row);
+  }, all);
 }
 
 function testOf<Row>(
@@ -142,7 +152,7 @@ export function groupsBy<Row>(by: string, columns: Column<Row>[], rows: Row[]): 
   if (rows.length === 0) return [];
   const [, stem = by, parts] = columns.some(([name]) => name === by) ? [] : (/^(.+):(\d+)$/.exec(by) ?? []);
   const column = findColumn(columns, stem, '--by');
-  const values = rows.map((row, at) => valuesIn(column, row, at));
+  const values = rows.map((row) => valuesIn(column, row));
   const nameOf = groupNames(by, values.flat(), parts === undefined ? undefined : Number(parts));
   const groups = new Map([...new Set(nameOf.values())].map((name): [string, Row[]] => [name, []]));
   for (const [at, row] of rows.entries())

@@ -66,3 +66,7 @@ function memoryStatement({ verdict: { n, model_released, predating_model } }: Ev
   const caution = predating_model > 0 ? ' It may have read what followed them.' : '';
   return `Test rows that predate the agents' model, released on ${model_released}: ${count(predating_model)} of ${count(n)}.${caution}`;
 }
+
+export function afterTheRun(choices: string): string {
+  return `Chosen after the run: ${choices}. If the results played a part in that, the verdict is exploratory too.`;
+}

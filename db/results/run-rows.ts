@@ -1,6 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
+import { groupBy } from '../../core/collections.ts';
 import type { Disclosure, Flag, OwnColumns, Problem } from '../../core/disclosure/disclosure.ts';
-import { dictionaryTones } from '../../core/evaluation/dictionary.ts';
+import { type DictionaryTones, dictionaryTones } from '../../core/evaluation/dictionary.ts';
 import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
 import type { Tone } from '../../core/judgment/judgment.ts';
@@ -112,51 +113,39 @@ export async function loadPredicted(db: Queries, addresses: RowAddress[]): Promi
   );
   const predicted = rows.filter((row): row is PredictedRow => 'served' in row && row.served !== undefined);
   await giveServedExtras(db, predicted);
-  await giveOwnWindows(
-    db,
-    [...(await loadRuns(db, [...new Set(addresses.map(({ run }) => run))])).values()],
-    predicted,
-  );
+  const holders = await loadRuns(db, [...new Set(addresses.map(({ run }) => run))]);
+  await giveOwnWindows(db, [...holders.values()], predicted);
   return predicted;
 }
 
 /** Gives each row the windows that its run keeps, and that of its target. */
-export async function giveOwnWindows(db: Queries, holders: Run[], rows: RunRow[]): Promise<void> {
+async function giveOwnWindows(db: Queries, holders: Run[], rows: RunRow[]): Promise<void> {
   const analyses = new Map<string | null, Analysis>();
   for (const run of holders) {
     const analysis = analyses.get(run.analysis) ?? (await loadAnalysis(db, run.analysis));
     analyses.set(run.analysis, analysis);
     const own = rows.filter((row) => row.run === run.name);
-    for (const target of new Set(own.map((row) => row.target))) {
+    for (const [target, ofTarget] of groupBy(own, (row) => row.target)) {
       const plan = planOf(analysis, target);
-      if (plan)
-        await giveWindows(
-          db,
-          run.id,
-          own.filter((row) => row.target === target),
-          plan,
-        );
+      if (plan) await giveWindows(db, run.id, ofTarget, plan);
     }
   }
 }
 
 /** Gives each row the extras of the aggregator in its `served`, with the word list and features of that fit. */
 export async function giveServedExtras(db: Queries, rows: RunRow[]): Promise<void> {
-  for (const version of new Set(rows.map((row) => row.version))) {
-    const served = rows.filter((row) => row.version === version);
+  for (const served of groupBy(rows, (row) => row.version).values()) {
     const { sources, roster } = served[0] as RunRow;
     if (!sources) continue;
     const extrasOf = extrasReader(roster, sources.features);
     const { dictionary } = await loadAnalysis(db, sources.dictionary);
-    if (!dictionary)
-      for (const row of served) row.extras = extrasOf({ ...row, columns: row.sources?.columns });
+    const give = (row: RunRow, tones?: DictionaryTones): void => {
+      row.extras = extrasOf({ ...row, columns: row.sources?.columns, ...tones });
+    };
+    if (!dictionary) for (const row of served) give(row);
     else
       for await (const [row, { text }] of withEvidence(db, sources.setup, served, ['text']))
-        row.extras = extrasOf({
-          ...row,
-          columns: row.sources?.columns,
-          ...dictionaryTones(dictionary, text),
-        });
+        give(row, dictionaryTones(dictionary, text));
   }
 }
 
@@ -261,6 +250,7 @@ function rowOf(row: Selected, run: Run, roster: Roster, fit?: StoredAggregator):
     security: row.security,
     window: undefined,
     windows: undefined,
+    live: null,
     version: row.version,
     sources: fit?.model.extras && { ...sourcesOf(fit), setup: fit.setup, columns: read },
     served: isServed ? { aggregator: fit?.model ?? null, sample, madeAt: new Date(madeAt) } : undefined,

@@ -1,4 +1,5 @@
 import { eq, sql } from 'drizzle-orm';
+import { chunksOf } from '../../core/collections.ts';
 import type { Disclosure, OwnColumns } from '../../core/disclosure/disclosure.ts';
 import type { Join } from '../../core/report/controls.ts';
 import { type Database, inTransaction, type Queries, rowsOf } from '../database.ts';
@@ -42,10 +43,8 @@ export function storeControls(
         where run.id = ${run} and fit.record #> '{sources,features}' <> '[]'`,
     );
     const versions = JSON.stringify(readers.map(({ id }) => id));
-    for (let start = 0; start < rows.length; start += ROWS_PER_WRITE) {
-      const batch = JSON.stringify(
-        rows.slice(start, start + ROWS_PER_WRITE).map(({ position, controls }) => ({ position, controls })),
-      );
+    for (const chunk of chunksOf(rows, ROWS_PER_WRITE)) {
+      const batch = JSON.stringify(chunk.map(({ position, controls }) => ({ position, controls })));
       await tx.execute(sql`
         update ${members} m set controls = new.controls, replaced_controls = (
           select coalesce(jsonb_object_agg(version, coalesce(m.controls::jsonb, '{}')), '{}')

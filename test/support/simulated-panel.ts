@@ -13,7 +13,7 @@ export function fitted(formula, rows, windowDays) {
     numbers: (name) => rows.map((row) => row[name] ?? Number.NaN),
     labels: (name) => rows.map((row) => row[name] ?? null),
   };
-  return regress(parseFormula(formula), data, [...rows.keys()], windowDays);
+  return regress(parseFormula(formula), data, windowDays);
 }
 
 /**

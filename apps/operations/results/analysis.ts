@@ -1,8 +1,5 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { dictionaryTones } from '../../../core/evaluation/dictionary.ts';
-import { checkFeatures, extrasReader } from '../../../core/evaluation/extras.ts';
-import type { LivePrediction } from '../../../core/evaluation/scored-row.ts';
 import {
   knownRelease,
   type ReleaseDates,
@@ -11,14 +8,9 @@ import {
 } from '../../../core/evaluation/settings.ts';
 import { isPaperAgent } from '../../../core/panel/agent-names.ts';
 import { memberOf, panelOf } from '../../../core/panel/panel.ts';
-import type { Roster } from '../../../core/panel/roster.ts';
 import { agentsOf, type Setup } from '../../../core/setup.ts';
 import { scheduleOf } from '../../../core/trading/rules.ts';
-import type { Database } from '../../../db/database.ts';
 import type { Analysis } from '../../../db/results/analyses.ts';
-import { withEvidence } from '../../../db/results/evidence.ts';
-import { loadLivePredictions } from '../../../db/results/live-record.ts';
-import type { RunRow } from '../../../db/results/run-rows.ts';
 import type { WindowSettings } from '../../../workers/price-files/price-settings.ts';
 import { readWindowChoice } from '../../../workers/price-files/read-factors.ts';
 import type { TradingSettings } from '../../runtime/settings/trading.ts';
@@ -80,47 +72,4 @@ export function settingsFor(setup: Setup, { settings = {}, combines }: Analysis)
     ),
     dictionary_threshold: combines,
   });
-}
-
-/** Gives each row its live prediction, if it has one, and its dictionary tones. */
-export async function annotateRows(
-  db: Database,
-  setup: string,
-  rows: RunRow[],
-  { dictionary }: Analysis,
-): Promise<void> {
-  const live = firstVersions(rows, await loadLivePredictions(db, setup));
-  for (const row of rows) row.live = live.get(row) ?? null;
-  if (!dictionary) return;
-  for await (const [row, { text }] of withEvidence(db, setup, rows, ['text']))
-    Object.assign(row, dictionaryTones(dictionary, text));
-}
-
-/** Gives each row the extras of a new fit. Call it once the rows have their tones. */
-export async function giveExtras(
-  rows: RunRow[],
-  roster: Roster,
-  { features = [], combines }: Analysis,
-): Promise<void> {
-  if (!combines) return;
-  if (rows.length > 0) await checkFeatures(features, rows);
-  const extrasOf = extrasReader(roster, features);
-  for (const row of rows) row.extras = extrasOf(row);
-}
-
-/** A corrected text under the same id is one more prediction of the same return. Only the first version counts. */
-function firstVersions(
-  rows: RunRow[],
-  byDisclosure: Map<number, LivePrediction>,
-): Map<RunRow, LivePrediction> {
-  const first = new Map<string, [RunRow, LivePrediction]>();
-  // Disclosures are numbered as they arrive.
-  for (const row of rows
-    .filter((row) => byDisclosure.has(row.disclosure))
-    .sort((a, b) => a.disclosure - b.disclosure)) {
-    const prediction = byDisclosure.get(row.disclosure) as LivePrediction;
-    const key = JSON.stringify([row.id, row.ticker, row.outcomes[prediction.target].date]);
-    if (!first.has(key)) first.set(key, [row, prediction]);
-  }
-  return new Map(first.values());
 }

@@ -9,7 +9,7 @@ import { isDayTarget, type Target } from '../../../core/market/target.ts';
 import type { Database } from '../../../db/database.ts';
 import type { SubsampleSettings } from '../../runtime/settings/results.ts';
 import { readJudgments } from './read-judgments.ts';
-import { chooseFileRows, chooseRunRows } from './subsample.ts';
+import { chooseFileRows } from './subsample.ts';
 
 type ChosenSide = Side & Pick<Subsample, 'subsample'>;
 type Choice = { target?: Target | undefined } & Pick<SubsampleSettings, 'where'>;
@@ -58,16 +58,8 @@ async function fileSide(name: string, { target, where }: Choice): Promise<Chosen
 
 async function runSide(db: Database, name: string, { target, where }: Choice): Promise<ChosenSide> {
   const { findRun } = await import('../../../db/runs/runs.ts');
-  const { gatherRows } = await import('./gather-rows.ts');
-  const { annotateRows, giveExtras } = await import('./analysis.ts');
-  const { loadAnalysis } = await import('../../../db/results/analyses.ts');
-  const { giveOwnWindows } = await import('../../../db/results/run-rows.ts');
+  const { readStudyInput } = await import('./study-input.ts');
   const run = await findRun(db, name);
-  const { scored } = await gatherRows(db, [run], { target: target ?? run.target });
-  await giveOwnWindows(db, [run], scored);
-  const analysis = await loadAnalysis(db, run.analysis);
-  if (analysis.combines || where) await annotateRows(db, run.setup, scored, analysis);
-  const { rows, describe } = chooseRunRows(scored, { where });
-  await giveExtras(rows, rows[0]?.roster ?? [], analysis);
+  const { rows, describe } = await readStudyInput(db, [run], { target: target ?? run.target, where });
   return { name, rows, ...describe() };
 }

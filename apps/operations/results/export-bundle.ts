@@ -8,7 +8,7 @@ import { type Evidence, withEvidence } from '../../../db/results/evidence.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
 import { aboutPackage } from '../../runtime/package-file.ts';
 import type { RunResults } from './study.ts';
-import { csvChunks, tableFiles, writeWhole } from './write-results.ts';
+import { csvChunks, jsonChunks, tableFiles, writeWhole } from './write-results.ts';
 
 /** Anything but `NAME` or `OWNER/NAME`. */
 const PLACE = /^[/~.]|\\|\/.*\/|\/.*\.gguf$/i;
@@ -42,10 +42,10 @@ export async function writeBundle(folder: string, results: RunResults, store: St
   const { facts, rows, study, fitted } = results;
   const { aggregator, probability_aggregator, combined_aggregator, choice } = study.evaluation;
   const { version } = aboutPackage();
-  const { 'unscored.csv': _, ...tables } = tableFiles(results, 'csv', csvChunks);
+  const { 'unscored.csv': _, 'positions.csv': __, ...tables } = tableFiles(results, 'csv', csvChunks);
   const earlier = study !== fitted && { earlier_fit_behind_predictions: study.aggregator };
   // Its rows are the subsample already, and `evaluate` is to print the same again.
-  const { subsample, groups: __, ...evaluation } = study.evaluation;
+  const { subsample, groups: _groups, ...evaluation } = study.evaluation;
   const files = {
     'texts.jsonl': lines(rows, store, ['text', 'input'], (_, read) => [read]),
     'replies.jsonl': lines(rows, store, ['replies'], (row, { replies }) =>
@@ -59,15 +59,15 @@ export async function writeBundle(folder: string, results: RunResults, store: St
       }),
     ),
     ...tables,
-    'evaluation.json': json(evaluation),
-    'coefficients.json': json({
+    'evaluation.json': jsonChunks(evaluation),
+    'coefficients.json': jsonChunks({
       chosen: choice?.method ?? null,
       aggregator,
       probability_aggregator,
       combined_aggregator,
       ...earlier,
     }),
-    'setup.json': json({ tribunal_version: version, ...describe(results), subsample }),
+    'setup.json': jsonChunks({ tribunal_version: version, ...describe(results), subsample }),
     'README.txt': [README],
   };
   await writeWhole(folder, files);
@@ -84,10 +84,6 @@ function agentFile({ prompt: { before, after }, labels, reads }: AgentSpec): str
     value ? `${key}: ${JSON.stringify(value)}\n` : [],
   );
   return `${settings.length > 0 ? `---\n${settings.join('')}---\n` : ''}${before}<DISCLOSURE>${after}\n`;
-}
-
-function json(value: unknown): string[] {
-  return [`${JSON.stringify(value, null, 2)}\n`];
 }
 
 async function* lines<Part extends keyof Evidence>(

@@ -3,7 +3,7 @@ import type { Column } from '../../../core/report/columns.ts';
 import { DRIFT_COLUMNS, driftPoints } from '../../../core/report/drift-columns.ts';
 import { type StataKind, stataFile } from '../../../core/report/stata.ts';
 import type { RunResults } from './study.ts';
-import { csvChunks, positionsFile, tableFiles } from './write-results.ts';
+import { type Chunks, csvChunks, tableFiles } from './write-results.ts';
 
 type SchemaElement = NonNullable<ParquetWriteOptions['schema']>[number];
 type Storage = Pick<SchemaElement, 'type' | 'converted_type'>;
@@ -24,22 +24,18 @@ const STATA_KINDS: Record<string, StataKind> = { UTF8: 'text', DATE: 'day', TIME
 const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet, stata };
 
 /** The tables that `run` writes, and the points of the drift plot if there is one, in one format. */
-export function rowFiles(
-  format: keyof typeof WRITERS,
-  results: RunResults,
-): Record<string, Iterable<string | Uint8Array>> {
+export function rowFiles(format: keyof typeof WRITERS, results: RunResults): Record<string, Chunks> {
   const [extension, write] = [format === 'stata' ? 'dta' : format, WRITERS[format]];
   const points = results.drift ? driftPoints(results.drift) : [];
   return {
-    ...tableFiles<string | Uint8Array>(results, extension, write),
-    [`positions.${extension}`]: positionsFile<string | Uint8Array>(results, write),
+    ...tableFiles(results, extension, write),
     ...(points.length > 0 && { [`drift.${extension}`]: write(DRIFT_COLUMNS, points) }),
   };
 }
 
 function* jsonLines<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
-  for (const [at, row] of rows.entries())
-    yield `${JSON.stringify(Object.fromEntries(columns.map(([name, cell]) => [name, cell(row, at)])))}\n`;
+  for (const row of rows)
+    yield `${JSON.stringify(Object.fromEntries(columns.map(([name, cell]) => [name, cell(row)])))}\n`;
 }
 
 function storageOf<Row>([name, , type]: Column<Row>): Storage {

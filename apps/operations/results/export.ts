@@ -7,9 +7,9 @@ import { type ExportSettings, FORMATS, type Format } from '../../runtime/setting
 import { writeBundle } from './export-bundle.ts';
 import { rowFiles } from './export-rows.ts';
 import { latexTables, markdownTables } from './export-tables.ts';
-import { type Selection, studySelection } from './select-runs.ts';
+import { requireRows, type Selection, studySelection } from './select-runs.ts';
 import type { RunResults } from './study.ts';
-import { makeOutFolder, refuseFolder, writeWhole } from './write-results.ts';
+import { type Chunks, jsonChunks, makeOutFolder, refuseFolder, writeWhole } from './write-results.ts';
 
 /** Gives the path of everything that it wrote. An unfinished run is written too. */
 export async function exportSelection(
@@ -19,14 +19,12 @@ export async function exportSelection(
   signal: AbortSignal,
 ): Promise<RunResults & { paths: string[] }> {
   const results = await studySelection(db, names, options);
-  const { rows, runs } = results;
-  if (rows.length === 0)
-    throw new InputError('these runs and dates have no scored disclosure; see `tribunal status`.');
+  requireRows(results.rows);
   const out = resolve(options.out ?? join(results.folder, 'export'));
   await makeOutFolder(out);
   const write = async (format: Format): Promise<string[]> => {
     if (format === 'bundle') {
-      await writeBundle(join(out, format), results, { db, setup: runs[0].setup, signal });
+      await writeBundle(join(out, format), results, { db, setup: results.runs[0].setup, signal });
       return [format];
     }
     const files = filesOf(format, results);
@@ -42,10 +40,7 @@ export async function exportSelection(
   return { ...results, paths };
 }
 
-function filesOf(
-  format: Exclude<Format, 'bundle'>,
-  results: RunResults,
-): Record<string, Iterable<string | Uint8Array>> {
+function filesOf(format: Exclude<Format, 'bundle'>, results: RunResults): Record<string, Chunks> {
   if (format === 'markdown') return { 'tables.md': [markdownTables(results)] };
   if (format === 'latex') return { 'tables.tex': [latexTables(results)] };
   return rowFiles(format, results);
@@ -61,7 +56,7 @@ export async function exportEvaluation(
     throw new InputError(`${out} holds a run's own report, which this would replace; choose another --out.`);
   const { renderFileReport } = await import('../../../core/report/page/file-report.ts');
   await writeWhole(out, {
-    'evaluation.json': [`${JSON.stringify(evaluation, null, 2)}\n`],
+    'evaluation.json': jsonChunks(evaluation),
     'report.html': [renderFileReport(basename(resolve(source)), evaluation, remarks)],
   }).catch(refuseFolder(out));
   return resolve(out, 'report.html');

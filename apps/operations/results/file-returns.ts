@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { chunksOf } from '../../../core/collections.ts';
+import { chunksOf, groupBy } from '../../../core/collections.ts';
 import { dayNumber } from '../../../core/market/calendar.ts';
 import {
   type DailySeries,
@@ -75,11 +75,11 @@ export async function replaceReturns(db: Database, run: Run, prices: PriceBook):
 }
 
 /** Makes the row what `replaceReturns` would leave. A copy of each row would take twice the memory. */
-export function withReturnsOf(prices: PriceBook, row: RunRow): RunRow {
+export function reprice(row: RunRow, prices: PriceBook): void {
   const fresh = prices.outcomesOf({ ...row, ownReturn: row.givenReturn });
   const { outcomes, benchmark } = filledIn({ outcomes: fresh, benchmark: prices.benchmark }, row);
   const security = prices.securityOn(row, dayZeroOf(row, fresh)) ?? row.security;
-  return Object.assign(row, returnFields(outcomes, row.target), { benchmark, security });
+  Object.assign(row, returnFields(outcomes, row.target), { benchmark, security });
 }
 
 async function pricedRows(db: Database, run: Run, prices: PriceBook): Promise<Priced[]> {
@@ -100,16 +100,15 @@ async function pricedRows(db: Database, run: Run, prices: PriceBook): Promise<Pr
 
 /** What the run should keep of each of its securities, and of the benchmark. */
 function dailyReturnsOf(rows: Priced[], prices: PriceBook): Map<string, DailySeries> {
-  const events = new Map<string, number[]>();
-  const benchmark = prices.benchmark && tickerKey(prices.benchmark);
-  for (const { security, dayZero } of rows) {
-    if (dayZero === null) continue;
-    for (const each of [security, benchmark])
-      if (each && !events.get(each)?.push(dayNumber(dayZero))) events.set(each, [dayNumber(dayZero)]);
+  const events = rows.filter(({ dayZero }) => dayZero !== null);
+  const bySecurity = groupBy(events, ({ security }) => security);
+  if (prices.benchmark && events.length > 0) bySecurity.set(tickerKey(prices.benchmark), events);
+  const daily = new Map<string, DailySeries>();
+  for (const [security, own] of bySecurity) {
+    const days = own.map(({ dayZero }) => dayNumber(dayZero as string));
+    if (security) daily.set(security, keptAround(prices.dailyOf(security), days));
   }
-  return new Map(
-    [...events].map(([security, days]) => [security, keptAround(prices.dailyOf(security), days)]),
-  );
+  return daily;
 }
 
 function contradicts({ outcomes, benchmark, stored }: Priced): boolean {
@@ -130,12 +129,9 @@ function adds(row: Priced): boolean {
 function store(db: Database, run: Run, { rows, daily, replace, refits }: Change): Promise<void> {
   return inTransaction(db, async (tx) => {
     await storeOutcomes(tx, run.id, { rows: [], benchmark: null, daily }, replace);
-    for (const benchmark of new Set(rows.map((row) => row.benchmark))) {
-      const group = rows.filter((row) => row.benchmark === benchmark);
-      for (const batch of chunksOf(group, ROWS_PER_WRITE)) {
+    for (const [benchmark, group] of groupBy(rows, (row) => row.benchmark))
+      for (const batch of chunksOf(group, ROWS_PER_WRITE))
         await storeOutcomes(tx, run.id, { rows: batch, benchmark, daily: new Map() }, replace);
-      }
-    }
     if (refits) await requestFit(tx, run.id);
   });
 }

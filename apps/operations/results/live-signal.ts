@@ -17,7 +17,7 @@ import type { Run } from '../../../db/runs/runs.ts';
 import { Specs } from '../../../db/runs/setups.ts';
 import { blockage } from '../runs/follow-run.ts';
 import { gatherRows } from './gather-rows.ts';
-import { csvChunks, writeWhole } from './write-results.ts';
+import { csvChunks, jsonChunks, writeWhole } from './write-results.ts';
 
 /** `signalledAt` is null only for a row that version 0.1.0 signalled. */
 export type SignalRow = PredictedRow & Pick<Sighting, 'seenAt' | 'signalledAt'>;
@@ -147,7 +147,7 @@ export function writeSignal(folder: string, signal: Signal): Promise<void> {
   const table = csvChunks([...signalColumns(signal.roster), ['round_status', () => status]], rows);
   return writeWhole(folder, {
     ...((rows.length > 0 || cause === null) && { [`${round.name}.csv`]: table }),
-    [`${round.name}.json`]: [`${JSON.stringify({ ...summaryOf(signal), unscored }, null, 2)}\n`],
+    [`${round.name}.json`]: jsonChunks({ ...summaryOf(signal), unscored }),
   });
 }
 

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../../core/errors.ts';
 import { keyOf } from '../../../core/header-key.ts';
-import type { Column } from '../../../core/report/columns.ts';
+import type { CellValue, Column } from '../../../core/report/columns.ts';
 import { type Controls, joinControls, joinNotice } from '../../../core/report/controls.ts';
 import { storableCells } from '../../../workers/disclosure-files/own-columns.ts';
 import { attempt, readTable, unusable } from '../../../workers/tables/read-table.ts';
@@ -13,7 +13,6 @@ import type { ControlsSettings, SubsampleSettings } from '../../runtime/settings
 import { unescaped } from './judgment-cells.ts';
 import { readControls } from './read-controls.ts';
 
-type Cell = ReturnType<Column<number>[1]>;
 type Row = TableRow<string>;
 
 export type ColumnFlags = TableSettings &
@@ -22,10 +21,10 @@ export type ColumnFlags = TableSettings &
 
 const CLUSTERS = { ticker: TICKER_HEADERS, return_date: ['return_date', 'date'] };
 
-/** A table whose rows are their places, from 0. */
-export interface Columns {
+/** A file's columns. Its rows are their places, from 0, and each has its origin. */
+interface FileColumns {
   columns: Column<number>[];
-  size: number;
+  origins: string[];
   notices: string[];
 }
 
@@ -49,21 +48,26 @@ export async function readColumns(
   fileOrFolder: string,
   flags: ColumnFlags,
   variables?: Variables,
-): Promise<Columns & { origins: string[] }> {
+): Promise<FileColumns> {
   checkTableSettings(flags);
   const controls = await readControls(flags);
   const { numbers = [], labels = [] } = variables ?? {};
-  const readers = new Map(variables && readersOf(numbers));
+  const readers = new Map<string, (row: Row) => CellValue>();
+  for (const [at, header] of numbers.entries()) readers.set(header, (row) => numberAt(row, String(at)));
+  if (variables) readers.set('ticker', (row) => tickerIn(row, 'ticker'));
+  readers.set('return_date', (row) => row.date('return_date'));
   const table = readTable<string>(judgmentsPath(fileOrFolder), {
     // A user's header could be any word, so the reader knows it by its place.
     columns: { ...CLUSTERS, ...Object.fromEntries(numbers.map((header, at) => [at, [header]])) },
     required: variables ? Object.keys(CLUSTERS) : [],
     numbers: numbers.map((_, at) => String(at)),
-    dates: variables ? ['return_date'] : [],
+    dates: ['return_date'],
     readsOthers: true,
     flags,
   });
-  const cellsOf = new Map<string, Cell[]>(variables && Object.keys(CLUSTERS).map((name) => [name, []]));
+  const cellsOf = new Map<string, CellValue[]>(
+    (variables ? Object.keys(CLUSTERS) : ['return_date']).map((name) => [name, []]),
+  );
   const isText = new Map<string, boolean>();
   // A line of JSON may leave out what it lacks, so any row can bring a new header.
   const isKept = ([written]: [string, unknown]): boolean => {
@@ -78,9 +82,9 @@ export async function readColumns(
     return isText.get(written) as boolean;
   };
   const origins: string[] = [];
-  const keep = (header: string, cell: Cell): void => {
+  const keep = (header: string, cell: CellValue): void => {
     cellsOf.set(header, cellsOf.get(header) ?? []);
-    (cellsOf.get(header) as Cell[])[origins.length] = cell;
+    (cellsOf.get(header) as CellValue[])[origins.length] = cell;
   };
   const read = (row: Row): undefined => {
     for (const [header, text] of Object.entries(storableCells(row.others([]).filter(isKept))))
@@ -95,16 +99,12 @@ export async function readColumns(
   const columns = [...cellsOf].map(
     ([header, cells]): Column<number> => [header, (row) => cells[row] ?? null],
   );
-  const own = { columns, size: origins.length, notices: [] };
-  return { ...(controls ? withJoined(own, controls) : own), origins };
-}
-
-function withJoined({ columns, size }: Columns, controls: Controls): Columns {
-  const { join, cells } = joinControls(controls, columns, [...Array(size).keys()]);
+  if (!controls) return { columns, origins, notices: [] };
+  const { join, cells } = joinControls(controls, columns, [...origins.keys()]);
   const joined = Object.keys(cells.find(Boolean) ?? {}).map(
     (name): Column<number> => [name, (row) => cells[row]?.[name] || null],
   );
-  return { columns: [...columns, ...joined], size, notices: [joinNotice(join, cells)] };
+  return { columns: [...columns, ...joined], origins, notices: [joinNotice(join, cells)] };
 }
 
 function mayBeMeant(
@@ -113,24 +113,13 @@ function mayBeMeant(
   controls?: Controls,
 ): boolean {
   const keys = controls?.keys.map(({ name }) => name) ?? [];
-  const joinable = ['released_at', 'return_date', ...keys, ...(controls?.headers ?? [])].map(keyOf);
+  const joinable = ['released_at', ...keys, ...(controls?.headers ?? [])].map(keyOf);
   // `item` and `flag` stand for `items` and `flags`.
   const stem = header.replace(/s$/, '');
   return joinable.includes(keyOf(header)) || [...where, by, ...feature].some((text) => text.includes(stem));
 }
 
-function readersOf(numbers: string[]): [header: string, cellIn: (row: Row) => Cell][] {
-  return [
-    ...numbers.map((header, at): [string, (row: Row) => Cell] => [
-      header,
-      (row) => numberAt(row, String(at)),
-    ]),
-    ['ticker', (row) => tickerIn(row, 'ticker')],
-    ['return_date', (row) => row.date('return_date')],
-  ];
-}
-
-function numberAt(row: Row, name: string): Cell {
+function numberAt(row: Row, name: string): CellValue {
   try {
     return row.number(name);
   } catch (error) {

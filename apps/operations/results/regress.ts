@@ -1,18 +1,22 @@
+import { compact } from '../../../core/collections.ts';
 import { InputError } from '../../../core/errors.ts';
+import { FITTED_SCORE } from '../../../core/evaluation/drift.ts';
 import { windowOfColumn } from '../../../core/market/event-windows.ts';
+import { rosterOf } from '../../../core/panel/roster.ts';
 import { type Formula, parseFormula } from '../../../core/regression/formula.ts';
-import { daysSpanned, observationsOf, withPeriods } from '../../../core/regression/observations.ts';
+import { daysSpanned, observationsOf } from '../../../core/regression/observations.ts';
 import { regress } from '../../../core/regression/regress.ts';
-import type { Column } from '../../../core/report/columns.ts';
+import { type CellValue, type Column, predictionColumns } from '../../../core/report/columns.ts';
+import { allJudgmentColumns } from '../../../core/report/own-columns.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { GroupModel } from '../../../core/report/regression-table.ts';
-import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
 import { modelStatement } from '../../../core/report/window-statements.ts';
 import type { Database } from '../../../db/database.ts';
+import type { RunRow } from '../../../db/results/run-rows.ts';
 import type { TableSettings } from '../../../workers/tables/table-settings.ts';
 import type { RegressionSettings } from '../../runtime/settings/regressions.ts';
-import { type Columns, readColumns } from './read-columns.ts';
+import { readColumns } from './read-columns.ts';
 import type { Selection } from './select-runs.ts';
 
 export type RegressOptions = RegressionSettings & Selection & TableSettings;
@@ -28,48 +32,51 @@ type InRecord = <T>(work: (db: Database) => Promise<T>) => Promise<T>;
 const OUT_OF_SAMPLE = ['test', 'live'];
 const FITTED_NOTICE = "The aggregator's probability is fitted, so only its test and live rows have one here.";
 
-/** No model is called. A formula that cannot be fitted is refused, unless some other group can fit it. */
+/** What the formulas can name, and what a reader should know of it. */
+interface Source<Row> {
+  columns: Column<Row>[];
+  rows: Row[];
+  notices: string[];
+}
+
+/** No model is called. */
 export async function runRegressions(
   texts: string[],
   options: RegressOptions,
   inRecord: InRecord,
 ): Promise<Regressions> {
   const formulas = texts.map(parseFormula);
-  const { judgments, where = [], by } = options;
-  const { size, notices, ...source } =
-    judgments === undefined
-      ? await inRecord((db) => storedColumns(db, formulas, options))
-      : await readColumns(judgments, options, {
-          numbers: namesIn(formulas),
-          labels: ['target', ...formulas.flatMap(({ effects }) => effects)],
-        });
-  const columns = withPeriods(source.columns);
-  if (namesIn(formulas).includes('probability') && !columns.some(([name]) => name === 'probability'))
+  const names = formulas.flatMap(({ outcome, terms }) => [outcome, ...terms]);
+  if (options.judgments === undefined)
+    return fitEach(formulas, await inRecord((db) => storedSource(db, names, options)), options);
+  const labels = ['target', ...formulas.flatMap(({ effects }) => effects)];
+  const { columns, origins, notices } = await readColumns(options.judgments, options, {
+    numbers: names,
+    labels,
+  });
+  if (names.includes(FITTED_SCORE) && !columns.some(([name]) => name === FITTED_SCORE))
     throw new InputError(
       "the file has no probability; to use the aggregator's, name its run with --run in place of --judgments.",
     );
-  const rows = rowsWhere(where, columns, [...Array(size).keys()]);
+  return fitEach(formulas, { columns, rows: [...origins.keys()], notices }, options);
+}
+
+/** A formula that cannot be fitted is refused, unless some other group can fit it. */
+function fitEach<Row>(formulas: Formula[], source: Source<Row>, options: RegressOptions): Regressions {
+  const [{ columns, notices }, { where = [], by, overlap }] = [source, options];
+  const rows = rowsWhere(where, columns, source.rows);
   const groups = by === undefined ? [{ name: null, rows }] : groupsBy(by, columns, rows);
-  const data = observationsOf(columns, size, rows);
+  const observed = groups.map((group) => ({ group: group.name, data: observationsOf(columns, group.rows) }));
   const [, targetOf] = columns.find(([name]) => name === 'target') ?? [];
-  const daysOf = (outcome: string): number => {
-    const names =
-      outcome === 'return' && targetOf ? rows.map((row) => String(targetOf(row, row))) : [outcome];
-    return options.overlap ?? Math.max(...[...new Set(names)].map(daysSpanned));
-  };
   const models = formulas.flatMap((formula) => {
-    const days = daysOf(formula.outcome);
-    const fitted = groups.map((group) => ({
-      group: group.name,
-      ...regress(formula, data, group.rows, days),
-    }));
+    const returns = formula.outcome === 'return' && targetOf ? rows.map(targetOf) : [formula.outcome];
+    const days = overlap ?? Math.max(...[...new Set(returns)].map(String).map(daysSpanned));
+    const fitted = observed.map(({ group, data }) => ({ group, ...regress(formula, data, days) }));
     if (fitted.every(({ problem }) => problem)) throw refusalOf(fitted[0] as GroupModel);
     return fitted;
   });
-  return {
-    models,
-    notices: [...(where.length > 0 ? [`Only the rows where ${where.join(' and ')}.`] : []), ...notices],
-  };
+  const chosen = where.length > 0 && `Only the rows where ${where.join(' and ')}.`;
+  return { models, notices: compact([chosen, ...notices]) };
 }
 
 function refusalOf({ formula, problem, missing, n, left_out }: GroupModel): InputError {
@@ -78,51 +85,37 @@ function refusalOf({ formula, problem, missing, n, left_out }: GroupModel): Inpu
   return new InputError(printable(`'${formula}' cannot be fitted: ${cause}.`));
 }
 
-/** The columns' names do not tell these, and two tables that differ in them would look alike. */
-function returnNotices(names: string[], { target, windows }: RunFacts): string[] {
-  const hasReturn = names.includes('return');
-  const hasWindow = [...names, ...(hasReturn ? [target] : [])].some(windowOfColumn);
-  return [
-    ...(hasReturn ? [`The column return holds the ${target} return.`] : []),
-    ...(hasWindow && windows ? [modelStatement(windows)] : []),
-  ];
-}
-
-function namesIn(formulas: Formula[]): string[] {
-  return formulas.flatMap(({ outcome, terms }) => [outcome, ...terms]);
-}
-
-async function storedColumns(db: Database, formulas: Formula[], options: RegressOptions): Promise<Columns> {
-  const { studySelection } = await import('./select-runs.ts');
-  const { tableFiles } = await import('./write-results.ts');
-  // The rows are chosen afterwards, so that the aggregator and its test rows stay those of the run.
-  const results = await studySelection(db, options.run ?? [], {
-    ...options,
-    where: undefined,
-    by: undefined,
-  });
-  const { rows, facts } = results;
-  if (rows.length === 0)
-    throw new InputError('these runs and dates have no scored disclosure; see `tribunal status`.');
-  const tables = tableFiles(results, 'csv', (columns, all) =>
-    columns.map(([name, cell]): Column<number> => [name, (at) => cell(all[at] as (typeof all)[number], at)]),
+/** The rows are chosen afterwards, so that the aggregator and its test rows stay those of the run. */
+async function storedSource(db: Database, names: string[], options: RegressOptions): Promise<Source<RunRow>> {
+  const { readSelection, requireRows } = await import('./select-runs.ts');
+  const { fitStudy } = await import('./study.ts');
+  const { where = [], by, ...whole } = options;
+  const input = await readSelection(db, options.run ?? [], whole);
+  const { rows, facts } = input;
+  requireRows(rows);
+  // The evaluation is most of a study's time, and only this column comes from it.
+  const needsFit = [...names, ...where, by].some((text) => text?.includes(FITTED_SCORE));
+  const study = needsFit ? (await fitStudy(db, input)).study : null;
+  const roster = rosterOf(facts.setup);
+  const predicted = new Map(
+    study && predictionColumns(facts.target, study, roster, rows).map(([name, cell]) => [name, cell]),
   );
-  const predicted = new Map([...(tables['predictions.csv'] ?? [])].map(([name, cell]) => [name, cell]));
-  const probability: Column<number> = [
-    'probability',
-    (at) =>
-      OUT_OF_SAMPLE.includes(String(predicted.get('sample')?.(at, at)))
-        ? (predicted.get('probability')?.(at, at) ?? null)
-        : null,
-  ];
+  const probability = (row: RunRow): CellValue =>
+    OUT_OF_SAMPLE.includes(String(predicted.get('sample')?.(row)))
+      ? (predicted.get(FITTED_SCORE)?.(row) ?? null)
+      : null;
+  const hasReturn = names.includes('return');
+  const hasWindow = compact([...names, hasReturn && facts.target]).some(windowOfColumn);
   return {
-    columns: [...(tables['judgments.csv'] ?? []), probability],
-    size: rows.length,
-    notices: [
-      ...(namesIn(formulas).includes('probability') ? [FITTED_NOTICE] : []),
-      ...(facts.incomplete ? [`The run is incomplete: ${facts.incomplete}`] : []),
-      ...returnNotices(namesIn(formulas), facts),
+    columns: [...allJudgmentColumns(facts.target, input.settings, roster, rows), [FITTED_SCORE, probability]],
+    rows,
+    notices: compact([
+      names.includes(FITTED_SCORE) && FITTED_NOTICE,
+      facts.incomplete && `The run is incomplete: ${facts.incomplete}`,
+      // The columns' names do not tell these, and two tables that differ in them would look alike.
+      hasReturn && `The column return holds the ${facts.target} return.`,
+      hasWindow && facts.windows && modelStatement(facts.windows),
       ...facts.notices,
-    ],
+    ]),
   };
 }

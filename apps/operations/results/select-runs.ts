@@ -1,8 +1,10 @@
 import { basename, join } from 'node:path';
+import { compact } from '../../../core/collections.ts';
 import { InputError } from '../../../core/errors.ts';
 import { hashOf } from '../../../core/hash.ts';
 import type { Target } from '../../../core/market/target.ts';
 import { sameTicker } from '../../../core/market/ticker.ts';
+import { afterTheRun } from '../../../core/report/verdict-statements.ts';
 import type { Database } from '../../../db/database.ts';
 import { benchmarksOf } from '../../../db/runs/members.ts';
 import { findRun, listRuns, type Run, requestFit } from '../../../db/runs/runs.ts';
@@ -15,7 +17,8 @@ import { type AnalysisOptions, readAnalysis } from './analysis.ts';
 import { replaceReturns } from './file-returns.ts';
 import { readControls } from './read-controls.ts';
 import { keepControls } from './run-controls.ts';
-import { type RunResults, studyRuns } from './study.ts';
+import { fitStudy, type RunResults } from './study.ts';
+import { readStudyInput, type StudyInput } from './study-input.ts';
 
 /** Which stored rows are studied, and against which returns. */
 export interface Selection extends PriceSettings, AnalysisOptions, SubsampleSettings, ControlsSettings {
@@ -44,32 +47,39 @@ export async function selectRuns(db: Database, names: string[], live = false): P
   return [first, ...rest, ...added.reverse()];
 }
 
+/** The chosen rows, and the folder for their results. */
+export async function readSelection(
+  db: Database,
+  names: string[],
+  flags: Selection,
+  defaultTarget?: Target,
+): Promise<StudyInput & { folder: string }> {
+  const runs = await selectRuns(db, names, flags.live);
+  const { from, to, where, by, target = defaultTarget ?? runs[0].target } = flags;
+  const controls = await readControls(flags);
+  const prices = await pricesFor(db, runs, flags);
+  const analysis = await readAnalysis(flags);
+  const choices = afterthoughts(runs[0], flags);
+  const isView = choices.length > 0 || by !== undefined || controls !== undefined;
+  const how = { target, prices, from, to, where, by, controls, isView, ...analysis };
+  const input = await readStudyInput(db, runs, how);
+  if (choices.length > 0) input.facts.notices.push(afterTheRun(choices.join('; ')));
+  return { ...input, folder: folderFor(names, flags, input) };
+}
+
 export async function studySelection(
   db: Database,
   names: string[],
   flags: Selection,
   defaultTarget?: Target,
-): Promise<RunResults & { runs: [Run, ...Run[]]; folder: string }> {
-  const runs = await selectRuns(db, names, flags.live);
-  const [first] = runs;
-  const { from, to, where, by, target = defaultTarget ?? first.target } = flags;
-  const controls = await readControls(flags);
-  const prices = await pricesFor(db, runs, flags);
-  const analysis = await readAnalysis(flags);
-  const notices = afterthoughts(first, flags);
-  const results = await studyRuns(db, runs, {
-    target,
-    prices,
-    from,
-    to,
-    where,
-    by,
-    controls,
-    isView: notices.length > 0 || by !== undefined || controls !== undefined,
-    ...analysis,
-  });
-  results.facts.notices.push(...notices);
-  return { runs, folder: folderFor(first, names, flags, results), ...results };
+): Promise<RunResults & { folder: string }> {
+  const input = await readSelection(db, names, flags, defaultTarget);
+  return { ...(await fitStudy(db, input)), folder: input.folder };
+}
+
+export function requireRows(rows: unknown[]): void {
+  if (rows.length === 0)
+    throw new InputError('these runs and dates have no scored disclosure; see `tribunal status`.');
 }
 
 /** Fits the run's aggregator again, after price files, if there are any, have replaced its returns. Given controls become its own. */
@@ -111,10 +121,9 @@ async function pricesFor(db: Database, runs: Run[], flags: PriceSettings): Promi
 
 /** Another choice of rows, target or prices has a folder of its own, so that it never replaces a run's own results. */
 function folderFor(
-  first: Run,
   names: string[],
   { live, from, to, target, benchmark, where, by, controls }: Selection,
-  { repriced, otherWindows }: RunResults,
+  { runs: [first], repriced, otherWindows }: StudyInput,
 ): string {
   const runs = [...new Set([first.name, ...names])].join('+').slice(0, 160);
   const choices = [
@@ -138,16 +147,12 @@ function inFolderName(text: string): string {
 }
 
 function afterthoughts(run: Run, { from, to, where, target = run.target }: Selection): string[] {
-  const choices = [
-    ...(from ? [`rows released from ${from}`] : []),
-    ...(to ? [`rows released up to ${to}`] : []),
-    ...(where ? [`rows where ${where.join(' and ')}`] : []),
-    ...(target === run.target ? [] : [`the ${target} return in place of the run's ${run.target}`]),
-  ];
-  if (choices.length === 0) return [];
-  return [
-    `Chosen after the run: ${choices.join('; ')}. If the results played a part in that, the verdict is exploratory too.`,
-  ];
+  return compact([
+    from && `rows released from ${from}`,
+    to && `rows released up to ${to}`,
+    where && `rows where ${where.join(' and ')}`,
+    target !== run.target && `the ${target} return in place of the run's ${run.target}`,
+  ]);
 }
 
 /** The version is null if the rows were too few to fit one. */

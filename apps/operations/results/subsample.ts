@@ -2,8 +2,8 @@ import type { Study } from '../../../core/evaluation/evaluate.ts';
 import { checkFeatures, featuresIn } from '../../../core/evaluation/extras.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import { groupFindings, type Subsample } from '../../../core/evaluation/subsample.ts';
-import { type Column, judgmentColumns, windowColumns } from '../../../core/report/columns.ts';
-import { ownColumns } from '../../../core/report/own-columns.ts';
+import type { Column } from '../../../core/report/columns.ts';
+import { allJudgmentColumns } from '../../../core/report/own-columns.ts';
 import { groupsBy, rowsWhere } from '../../../core/report/subsample.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
 import type { SubsampleSettings } from '../../runtime/settings/results.ts';
@@ -18,7 +18,7 @@ export interface Chosen<Row> {
 
 function choose<Row>({ where = [], by }: SubsampleSettings, columns: Column<Row>[], all: Row[]): Chosen<Row> {
   const rows = rowsWhere(where, columns, all);
-  const byPlace = columns.map(([name, cell]): Column<number> => [name, (at) => cell(rows[at] as Row, at)]);
+  const byPlace = columns.map(([name, cell]): Column<number> => [name, (at) => cell(rows[at] as Row)]);
   const groups = by === undefined ? undefined : { by, places: groupsBy(by, byPlace, [...rows.keys()]) };
   return {
     rows,
@@ -35,15 +35,8 @@ function choose<Row>({ where = [], by }: SubsampleSettings, columns: Column<Row>
 /** Call it once the rows have all that judgments.csv shows. */
 export function chooseRunRows(rows: RunRow[], flags: SubsampleSettings): Chosen<RunRow> {
   const [first] = rows;
-  const columns: Column<RunRow>[] =
-    first && (flags.where || flags.by !== undefined)
-      ? [
-          ...judgmentColumns(first.target, undefined, first.roster),
-          ...windowColumns(rows),
-          ...ownColumns(rows, first.roster),
-        ]
-      : [];
-  return choose(flags, columns, rows);
+  const isAsked = first && (flags.where || flags.by !== undefined);
+  return choose(flags, isAsked ? allJudgmentColumns(first.target, undefined, first.roster, rows) : [], rows);
 }
 
 /**
@@ -66,7 +59,7 @@ export async function chooseFileRows<Read extends { rows: JudgedRow[] }>(
     const rows = origins.map((origin, at) => ({
       origin,
       columns: Object.fromEntries(
-        (at === 0 ? columns : named).map(([name, cell]) => [name, String(cell(at, at) ?? '')]),
+        (at === 0 ? columns : named).map(([name, cell]) => [name, String(cell(at) ?? '')]),
       ),
     }));
     await checkFeatures(features, rows, flags.decimal);

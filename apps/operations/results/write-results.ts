@@ -5,24 +5,20 @@ import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
 import type { Extras } from '../../../core/aggregator/aggregator.ts';
+import { chunksOf } from '../../../core/collections.ts';
 import { InputError, messageOf } from '../../../core/errors.ts';
 import { rosterOf } from '../../../core/panel/roster.ts';
 import { accountOf } from '../../../core/report/account.ts';
-import {
-  type Column,
-  type FullRow,
-  INPUTS_COLUMN,
-  judgmentColumns,
-  predictionColumns,
-  UNSCORED_COLUMNS,
-  windowColumns,
-} from '../../../core/report/columns.ts';
-import { extrasColumnNames, ownColumns } from '../../../core/report/own-columns.ts';
+import { type Column, predictionColumns, UNSCORED_COLUMNS } from '../../../core/report/columns.ts';
+import { allJudgmentColumns, ownColumns } from '../../../core/report/own-columns.ts';
 import type { Results } from '../../../core/report/page/report.ts';
 import { BACKTEST_COLUMNS, inFileOrder } from '../../../core/report/position-columns.ts';
 import { printable } from '../../../core/report/printable.ts';
 
 const ROWS_PER_CHUNK = 100;
+
+/** A file's content. */
+export type Chunks = Iterable<string | Uint8Array>;
 
 const CSV = {
   escape_formulas: true,
@@ -44,8 +40,7 @@ export async function writeResults(outDir: string, results: Results): Promise<vo
   const { renderReport } = await import('../../../core/report/page/report.ts');
   await writeWhole(outDir, {
     ...tableFiles(results, 'csv', csvChunks),
-    'positions.csv': positionsFile(results, csvChunks),
-    'evaluation.json': [evaluationJson(results)],
+    'evaluation.json': jsonChunks(evaluationOf(results)),
     'report.html': [renderReport(results)],
   }).catch(refuseFolder(outDir));
 }
@@ -64,30 +59,16 @@ export function refuseFolder(out: string): (error: unknown) => never {
   };
 }
 
-type TableWriter<Chunk> = <Row>(columns: Column<Row>[], rows: Row[]) => Iterable<Chunk>;
+type TableWriter = <Row>(columns: Column<Row>[], rows: Row[]) => Chunks;
 
-export function positionsFile<Chunk>({ study }: Results, write: TableWriter<Chunk>): Iterable<Chunk> {
-  return write(BACKTEST_COLUMNS, inFileOrder(study.positions));
-}
-
-/** The three tables of rows, by their files' names. */
-export function tableFiles<Chunk>(
+/** The tables of rows, by their files' names. */
+export function tableFiles(
   { facts: { target, setup, unscored }, rows, study, extras }: Results & { extras?: (Extras | undefined)[] },
   extension: string,
-  write: TableWriter<Chunk>,
-): Record<string, Iterable<Chunk>> {
+  write: TableWriter,
+): Record<string, Chunks> {
   const roster = rosterOf(setup);
-  const inputs = extras?.[0]
-    ? JSON.stringify(
-        extrasColumnNames([...new Set(extras.flatMap((each) => Object.keys(each ?? {})))], rows, roster),
-      )
-    : null;
-  const columns: Column<FullRow>[] = [
-    ...judgmentColumns(target, study.evaluation.settings, roster),
-    [INPUTS_COLUMN, () => inputs],
-    ...windowColumns(rows),
-    ...ownColumns(rows, roster),
-  ];
+  const columns = allJudgmentColumns(target, study.evaluation.settings, roster, rows, extras);
   const travelling = [...columns.filter(([name]) => name === 'cik'), ...ownColumns(rows, roster)];
   return {
     [`predictions.${extension}`]: write(
@@ -96,13 +77,14 @@ export function tableFiles<Chunk>(
     ),
     [`judgments.${extension}`]: write(columns, rows),
     [`unscored.${extension}`]: write(UNSCORED_COLUMNS, unscored),
+    [`positions.${extension}`]: write(BACKTEST_COLUMNS, inFileOrder(study.positions)),
   };
 }
 
 /** No file is replaced until all of them have been written whole, and then in the order given. */
 export async function writeWhole(
   folder: string,
-  chunksByName: Record<string, Iterable<string | Uint8Array> | AsyncIterable<string>>,
+  chunksByName: Record<string, Chunks | AsyncIterable<string>>,
 ): Promise<void> {
   const files = Object.entries(chunksByName).map(([name, chunks]) => ({
     chunks,
@@ -121,16 +103,19 @@ export async function writeWhole(
 
 export function* csvChunks<Row>(columns: Column<Row>[], rows: Row[]): Generator<string> {
   yield stringify([columns.map(([name]) => name)], CSV);
-  for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK) {
-    const chunk = rows.slice(start, start + ROWS_PER_CHUNK);
-    const records = chunk.map((row, at) => columns.map(([, cell]) => cell(row, start + at)));
+  for (const chunk of chunksOf(rows, ROWS_PER_CHUNK)) {
+    const records = chunk.map((row) => columns.map(([, cell]) => cell(row)));
     yield stringify(records, CSV);
   }
 }
 
-function evaluationJson({ facts, rows, study, drift }: Results): string {
+export function jsonChunks(value: unknown): string[] {
+  return [`${JSON.stringify(value, null, 2)}\n`];
+}
+
+function evaluationOf({ facts, rows, study, drift }: Results): object {
   const { target, incomplete, notices, finbert, setup, benchmark = null, dictionary = null } = facts;
-  const run = {
+  return {
     target,
     masked: setup.mask !== undefined,
     benchmark,
@@ -139,6 +124,8 @@ function evaluationJson({ facts, rows, study, drift }: Results): string {
     notices,
     finbert_model: 'model' in finbert ? finbert.model.name : null,
     account: accountOf(facts, rows),
+    ...study.evaluation,
+    windows: facts.windows,
+    drift,
   };
-  return `${JSON.stringify({ ...run, ...study.evaluation, windows: facts.windows, drift }, null, 2)}\n`;
 }

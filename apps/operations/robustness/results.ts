@@ -8,7 +8,7 @@ import {
   type Version,
 } from '../../../core/robustness/changes.ts';
 import { FAULTS, type Fault, type Passage } from '../../../core/robustness/rewrite.ts';
-import { csvChunks, writeWhole } from '../results/write-results.ts';
+import { csvChunks, jsonChunks, writeWhole } from '../results/write-results.ts';
 
 /** What became of one disclosure. */
 export interface Trial {
@@ -66,6 +66,6 @@ export function writeTrials(summary: Robustness, trials: Trial[]): Promise<void>
   return writeWhole(summary.folder, {
     'rewrites.csv': csvChunks(columns('id', 'scored', 'fault', 'original', 'rewrite'), passages),
     'calls.csv': csvChunks(columns('id', 'version', ...calls), versions),
-    'robustness.json': [`${JSON.stringify(summary, null, 2)}\n`],
+    'robustness.json': jsonChunks(summary),
   });
 }

@@ -11,8 +11,7 @@ import { listExcluded } from '../../../db/runs/left-out.ts';
 import { findImportedRun, type Run } from '../../../db/runs/runs.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import type { PriceSettings, WindowSettings } from '../../../workers/price-files/price-settings.ts';
-import type { Session } from '../../runtime/connections.ts';
-import { withScope } from '../../runtime/connections.ts';
+import { type Session, withScope } from '../../runtime/connections.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';
 import type { RequestSettings } from '../../runtime/settings/runs.ts';
 import type { ServerSettings } from '../../runtime/settings/services.ts';
@@ -22,7 +21,7 @@ import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
 import { fillReturns } from '../results/file-returns.ts';
-import { priceNotices } from '../results/study.ts';
+import { noticesOfPrices } from '../results/study-facts.ts';
 import { requireBatchApi } from './batches.ts';
 import { listAgain } from './edgar-rows.ts';
 import { type Estimated, estimateFiles, estimateFilings } from './estimate.ts';
@@ -157,7 +156,7 @@ export class Intake {
     if (analysis.abnormal === 'factors' && !analysis.factors)
       throw new InputError('abnormal returns against factors need their files; upload those as --factors.');
     const prices = priceFiles.length > 0 ? await readPostedPrices(priceFiles, options) : undefined;
-    const notices = prices && priceNotices(prices);
+    const notices = prices && noticesOfPrices(prices);
     return { options: { ...options, analysis, prices: prices?.names, notices }, prompts, prices };
   }
 

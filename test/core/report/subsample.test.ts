@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { groupsBy, keyOfValue, rowsWhere } from '../../../core/report/subsample.ts';
 
-const HEADERS = ['id', 'ticker', 'released_at', 'form', 'items', 'gvkey', 'size'];
+const HEADERS = ['id', 'ticker', 'released_at', 'form', 'items', 'gvkey', 'size', 'return_date'];
 const columns = HEADERS.map((name, at) => [name, (row) => row[at]]);
 const rows = [
-  ['a', 'NA', '2019-12-31T23:30:00-05:00', '8-K', '2.02 9.01', '001004', '9.5'],
-  ['b', 'B', '2020-01-01T08:00:00-05:00', '8-K/A', '5.02', '001010', 10],
-  ['c', 'C', '2021-06-30T16:05:00-04:00', '8-k', '2.02', '012000', '100'],
-  ['d', 'D', '2021-07-01T09:00:00-04:00', null, '', '', 'NA'],
+  ['a', 'NA', '2019-12-31T23:30:00-05:00', '8-K', '2.02 9.01', '001004', '9.5', '2020-01-02'],
+  ['b', 'B', '2020-01-01T08:00:00-05:00', '8-K/A', '5.02', '001010', 10, '2020-01-02'],
+  ['c', 'C', '2021-06-30T16:05:00-04:00', '8-k', '2.02', '012000', '100', '2021-07-01'],
+  ['d', 'D', '2021-07-01T09:00:00-04:00', null, '', '', 'NA', null],
 ];
 const idsOf = (some) => some.map(([id]) => id).join('');
 
@@ -19,7 +19,8 @@ test.each([
   [['size!='], 'abc'],
   [['item=2.02'], 'ac'],
   [['item!=2.02'], 'bd'],
-  [['year>=2020'], 'bcd'],
+  [['year>=2020'], 'abc'],
+  [['quarter=2021-Q3'], 'c'],
   [['size>9.5'], 'bc'],
   [['size<=10'], 'ab'],
   [['size=10.0'], 'b'],
@@ -27,7 +28,7 @@ test.each([
   [['ticker=NA'], 'a'],
   [['released_at<=2021-06-30'], 'abc'],
   [['released_at=2020-01-01'], 'b'],
-  [['item=2.02', 'year>2019'], 'c'],
+  [['item=2.02', 'year>2020'], 'c'],
 ])('%j chooses %s', (conditions, ids) => {
   expect(idsOf(rowsWhere(conditions, columns, rows))).toBe(ids);
 });
@@ -48,7 +49,8 @@ const grouped = (by, some = rows) => groupsBy(by, columns, some).map((it) => `${
 const sized = (sizes) => sizes.map((size) => Object.assign(['x'], { 6: size }));
 
 test('rows are grouped by value, and are in a group for each of their items', () => {
-  expect(grouped('year')).toEqual(['2019 a', '2020 b', '2021 cd']);
+  expect(grouped('year')).toEqual(['2020 ab', '2021 c', '(empty) d']);
+  expect(grouped('month')).toEqual(['2020-01 ab', '2021-07 c', '(empty) d']);
   expect(grouped('item')).toEqual(['2.02 ac', '5.02 b', '9.01 a', '(empty) d']);
   expect(grouped('size')).toEqual(['9.5 a', '10 b', '100 c', '(empty) d']);
 });
