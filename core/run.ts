@@ -19,7 +19,9 @@ export interface FilingRules {
   secTickers: { cik: number; ticker: string }[];
 }
 
-export const OUTCOMES = ['above_chance', 'indistinguishable', 'below_chance', 'inconclusive'] as const;
+/** What a verdict can say. Its key in JSON is `outcome`. */
+export const CONCLUSIONS = ['above_chance', 'indistinguishable', 'below_chance', 'inconclusive'] as const;
+export type Conclusion = (typeof CONCLUSIONS)[number];
 
 /** What is kept of a fit beside its coefficients, to tell versions apart. */
 export interface FitRecord {
@@ -31,7 +33,7 @@ export interface FitRecord {
   /** The latest return of its training rows. A fit from version 0.1.0 lacks this and the next two until it is repeated. */
   fittedThrough?: string | null;
   testInterval?: [number, number] | null;
-  outcome?: (typeof OUTCOMES)[number];
+  outcome?: Conclusion;
   /** It was fitted again on all the rows, after the test that its figures come from. */
   allRows?: boolean;
 }

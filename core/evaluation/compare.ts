@@ -7,10 +7,14 @@ import type { Evaluation } from './evaluation.ts';
 import { metricsOf } from './metrics.ts';
 import type { JudgedRow } from './scored-row.ts';
 import { whyInconclusive, whyNoInterval, whyUnmeasurable } from './shortfalls.ts';
-import { type LabelledRow, PARTS, type Split, splitByDate } from './split.ts';
+import { type LabelledRow, PARTS, type Split, sizesOf, splitByDate } from './split.ts';
+import { type Subsample, widened } from './subsample.ts';
 import { type Method, methodCalls, trialOf } from './trial.ts';
 
-export interface Side {
+/** The sides go by letters. */
+export const MOST_SIDES = 26;
+
+export interface ComparedSide {
   name: string;
   rows: JudgedRow[];
 }
@@ -30,8 +34,28 @@ export interface SetupComparison {
   methods: Partial<Record<Method | 'chosen', Contrast>>;
 }
 
+/** The balanced accuracy of side `b`'s chosen aggregator, less side `a`'s. */
+type Pair = { a: string; b: string } & Difference;
+
+/** Users read this as JSON. */
+export interface ManyComparison extends Pick<SetupComparison, 'rows' | 'split'> {
+  verdict: {
+    outcome: 'one_best' | 'some_differ' | 'indistinguishable' | 'inconclusive';
+    best: string | null;
+    headline: string;
+  };
+  sides: (SetupComparison['a'] & { letter: string; balanced_accuracy: number | null })[];
+  pairs: Pair[];
+}
+
+export type Comparison = (SetupComparison | ManyComparison) & Pick<Subsample, 'subsample'>;
+
+export function letterOf(side: number): string {
+  return String.fromCharCode(65 + side);
+}
+
 /** Both sides are fitted anew on the rows that they share, with A's returns, and meet on the same test rows. */
-export function compareSetups(a: Side, b: Side): SetupComparison {
+export function compareSetups(a: ComparedSide, b: ComparedSide): SetupComparison {
   const { split, rows, fits } = onSharedRows([a, b]);
   const [first, second] = fits as [SideFit, SideFit];
   const { test } = split;
@@ -50,19 +74,19 @@ export function compareSetups(a: Side, b: Side): SetupComparison {
     a: { name: a.name, rows: a.rows.length, method: first.method },
     b: { name: b.name, rows: b.rows.length, method: second.method },
     rows,
-    split: recordOf(PARTS, (part) => split[part].length),
+    split: sizesOf(split),
     methods,
   };
 }
 
-export interface SideFit {
+interface SideFit {
   method: Method | null;
   calls: Partial<Record<Method | 'chosen', Calls>>;
   untrainable: string | null;
 }
 
 /** Fits each side to the rows that all of them have, with the first's returns. */
-export function onSharedRows(sides: Side[]): {
+function onSharedRows(sides: ComparedSide[]): {
   split: Split;
   rows: SetupComparison['rows'];
   fits: SideFit[];
@@ -93,21 +117,15 @@ function measured(split: Split): SideFit {
   const { fit, untrainable } = trialOf(split);
   const method = fit && methodOf(fit.chosen);
   const calls = methodCalls(split.test, fit);
-  return {
-    method,
-    calls: method && calls[method] ? { chosen: calls[method], ...calls } : calls,
-    untrainable,
-  };
+  const chosen = method && calls[method];
+  return { method, calls: chosen ? { chosen, ...calls } : calls, untrainable };
 }
 
-export function whyNoVerdict(split: Split, untrainable: string | null): string | null {
+function whyNoVerdict(split: Split, untrainable: string | null): string | null {
   return whyInconclusive(split) ?? untrainable ?? whyUnmeasurable(split.test);
 }
 
-export function noVerdict(
-  split: Split,
-  untrainable: string | null,
-): { outcome: 'inconclusive'; headline: string } {
+function noVerdict(split: Split, untrainable: string | null): { outcome: 'inconclusive'; headline: string } {
   const reason = whyNoVerdict(split, untrainable) ?? whyNoInterval(split.test);
   return { outcome: 'inconclusive', headline: `No verdict. ${reason}` };
 }
@@ -126,7 +144,7 @@ function comparisonVerdict(
 }
 
 /** One id under two tickers is two disclosures: ids such as 1, 2, 3 recur in unrelated files. */
-function sharedRows(sides: Side[]): [JudgedRow, ...JudgedRow[]][] {
+function sharedRows(sides: ComparedSide[]): [JudgedRow, ...JudgedRow[]][] {
   const [ours, ...theirs] = sides.map(byId);
   const shared = [...(ours?.values() ?? [])].flatMap((row): [JudgedRow, ...JudgedRow[]][] => {
     const others = theirs.flatMap((rows) => rows.get(row.id) ?? []);
@@ -141,7 +159,7 @@ function sharedRows(sides: Side[]): [JudgedRow, ...JudgedRow[]][] {
   return shared;
 }
 
-function byId({ name, rows }: Side): Map<string, JudgedRow> {
+function byId({ name, rows }: ComparedSide): Map<string, JudgedRow> {
   const found = new Map<string, JudgedRow>();
   for (const row of rows) {
     if (found.has(row.id))
@@ -151,4 +169,59 @@ function byId({ name, rows }: Side): Map<string, JudgedRow> {
     found.set(row.id, row);
   }
   return found;
+}
+
+/** Sets every side against every other. The intervals allow for the number of pairs. */
+export function compareMany(sides: ComparedSide[]): ManyComparison {
+  const { split, rows, fits } = onSharedRows(sides);
+  const { test } = split;
+  const named = sides.map(({ name, rows: scored }, at) => {
+    const { method = null, calls } = fits[at] ?? {};
+    return { letter: letterOf(at), name, rows: scored.length, method, chosen: calls?.chosen };
+  });
+  const trained = named.filter(({ chosen }) => chosen);
+  const meetings = trained.flatMap((a, at) => trained.slice(at + 1).map((b) => ({ a, b })));
+  const differences = differencesOf(
+    test,
+    meetings.map(({ a, b }) => [b.chosen, a.chosen] as [Calls, Calls]),
+  );
+  const pairs = meetings.map(({ a, b }, at): Pair => {
+    const { n, difference, interval } = differences[at] as Difference;
+    const wide = widened(difference, interval, meetings.length, test, [-1, 1]);
+    return { a: a.letter, b: b.letter, n, difference, interval: wide };
+  });
+  const untrainable = fits[0]?.untrainable ?? null;
+  const isConclusive = !whyNoVerdict(split, untrainable) && pairs.every(({ interval }) => interval);
+  return {
+    verdict: isConclusive
+      ? verdictOfPairs(pairs, sides.length, test.length)
+      : { ...noVerdict(split, untrainable), best: null },
+    sides: named.map(({ chosen, ...side }) => ({
+      ...side,
+      balanced_accuracy: chosen ? metricsOf(test, chosen).balanced_accuracy : null,
+    })),
+    rows,
+    split: sizesOf(split),
+    pairs,
+  };
+}
+
+function verdictOfPairs(pairs: Pair[], sides: number, tested: number): ManyComparison['verdict'] {
+  const wins = pairs.flatMap(({ a, b, interval }) => {
+    const [low = 0, high = 0] = interval ?? [];
+    if (low > 0) return { winner: b, loser: a };
+    return high < 0 ? { winner: a, loser: b } : [];
+  });
+  const beatenBy = (side: string): string[] =>
+    wins.flatMap(({ winner, loser }) => (winner === side ? loser : []));
+  const winners = [...new Set(wins.map(({ winner }) => winner))].sort();
+  const best = winners.find((side) => beatenBy(side).length === sides - 1) ?? null;
+  const evidence = `on ${counted(tested, 'test row')}, allowing for ${counted(pairs.length, 'comparison')}`;
+  if (best)
+    return { outcome: 'one_best', best, headline: `${best} is better than every other side ${evidence}.` };
+  if (wins.length === 0)
+    return { outcome: 'indistinguishable', best, headline: `No two sides are distinguishable ${evidence}.` };
+  const leads = winners.map((side) => `${side} is better than ${beatenBy(side).join(', ')}`).join('; ');
+  const headline = `No side beats all the others ${evidence}, but ${leads}.`;
+  return { outcome: 'some_differ', best, headline };
 }

@@ -29,7 +29,15 @@ import {
   whyNoInterval,
   whyUnmeasurable,
 } from './shortfalls.ts';
-import { countLabelled, type LabelledRow, PARTS, type Sample, samplesOf, splitByDate } from './split.ts';
+import {
+  countLabelled,
+  type LabelledRow,
+  PARTS,
+  type Sample,
+  samplesOf,
+  sizesOf,
+  splitByDate,
+} from './split.ts';
 import { methodCalls, trialOf } from './trial.ts';
 import { verdictOf } from './verdict.ts';
 
@@ -80,7 +88,7 @@ export function evaluate(
       unlabelled: rows.length - labelled,
       ...(overlapping && { overlapping: overlapping.length }),
     },
-    split: recordOf(PARTS, (part) => split[part].length),
+    split: sizesOf(split),
     periods: recordOf(PARTS, (part) => periodOf(split[part])),
     aggregator: fit && describe(fit.aggregator),
     probability_aggregator: fit && withThreshold(fit.probability_aggregator),

@@ -3,6 +3,7 @@ import { callsOf, probabilitiesOf } from '../aggregator/design.ts';
 import { trainCombinedAggregator, trainProbabilityAggregator } from '../aggregator/train.ts';
 import { entriesOf, recordOf } from '../collections.ts';
 import type { Agent } from '../judgment/judgment.ts';
+import { isBaselineAgent } from '../panel/agent-names.ts';
 import { backtestOf, type SettledPosition } from './backtest.ts';
 import {
   type Calls,
@@ -21,7 +22,7 @@ import type { Settings } from './settings.ts';
 import { whyNoDictionary } from './shortfalls.ts';
 import { PARTS, type Split } from './split.ts';
 import { liveRecord, TARGET_FORMS, targetResult, trialFor } from './targets.ts';
-import { type Baseline, type Method, methodCalls, RIVALS, type Trial, walkForward } from './trial.ts';
+import { type Baseline, type Method, methodCalls, type Trial, walkForward } from './trial.ts';
 
 /** All that goes beyond the verdict and the paper's tables. */
 export function explore(
@@ -51,7 +52,7 @@ export function explore(
 
 /**
  * What an agent adds shows only against the aggregator that it was left out of, be that the chosen one or not.
- * A rival also meets the paper's aggregator, which stands beside it in Table 1.
+ * A baseline also meets the paper's aggregator, which stands beside it in Table 1.
  */
 function pairedWith(
   chosen: Method,
@@ -61,7 +62,7 @@ function pairedWith(
   const pairs = entriesOf(calls).flatMap(([against, theirs]) => {
     const method = against.startsWith('without_') ? 'probability_aggregator' : chosen;
     if (against === chosen) return [];
-    const leaders = new Set(RIVALS.includes(against) ? ['aggregator', method] : [method]);
+    const leaders = new Set(isBaselineAgent(against) ? ['aggregator', method] : [method]);
     return [...leaders].map((leader) => ({
       method: leader,
       against,

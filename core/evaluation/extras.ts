@@ -25,10 +25,6 @@ export function extrasReader(roster: Roster, features: string[]): ExtrasOf {
     ]);
 }
 
-export function featuresIn(columns: OwnColumns, features: string[]): Extras {
-  return Object.fromEntries(features.map((header) => [header, numberIn(cellIn(columns, header))]));
-}
-
 function cellIn(columns: OwnColumns | null | undefined, header: string): string | undefined {
   return columns && Object.hasOwn(columns, header) ? columns[header] : undefined;
 }

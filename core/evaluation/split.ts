@@ -1,4 +1,4 @@
-import { pastEquals } from '../collections.ts';
+import { pastEquals, recordOf } from '../collections.ts';
 import { type Agent, LABEL_SIGNS } from '../judgment/judgment.ts';
 import { dayNumber } from '../market/calendar.ts';
 import { memberOf } from '../panel/panel.ts';
@@ -49,6 +49,10 @@ export function withoutOverlap(split: Split): Split {
   };
   const kept = { train: clearOf(train, dev[0] ?? test[0]), dev: clearOf(dev, test[0]), test };
   return { ...kept, overlapping: train.slice(kept.train.length).concat(dev.slice(kept.dev.length)) };
+}
+
+export function sizesOf(split: Split): Record<Part, number> {
+  return recordOf(PARTS, (part) => split[part].length);
 }
 
 export function countLabelled({ train, dev, test, overlapping = [] }: Split): number {

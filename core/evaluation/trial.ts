@@ -3,6 +3,7 @@ import { callsOf } from '../aggregator/design.ts';
 import { type Fit, fitAndChoose } from '../aggregator/train.ts';
 import { confidenceVote, labelOf, majorityVote, meansUp } from '../aggregator/votes.ts';
 import type { Agent, Label } from '../judgment/judgment.ts';
+import { BASELINES } from '../panel/agent-names.ts';
 import { memberOf } from '../panel/panel.ts';
 import { type Calls, type Finding, findingOf, noFinding } from './estimate.ts';
 import { agentsOfRows } from './scored-row.ts';
@@ -12,9 +13,6 @@ import { cutAfter, type LabelledRow, type Split, withoutOverlap } from './split.
 const FIRST_TENTH = 2;
 /** Where the test rows begin. */
 const TEST_TENTH = 8;
-
-/** The built-in agents that are only set against the aggregator. */
-export const RIVALS = ['judge', 'overall'];
 
 export type Method = 'finbert' | Agent | 'majority_vote' | 'confidence_vote' | AggregatorMethod;
 export type Baseline = 'always_up' | 'dictionary' | `${Agent}_threshold` | `without_${Agent}`;
@@ -49,9 +47,9 @@ export function methodCalls(rows: LabelledRow[], fit: Fit | null): Partial<Recor
     calls[agent] = rows.map((row) => callOf(labelOf(memberOf(row.judgments, agent))));
   calls.majority_vote = rows.map((row) => majorityVote(row.judgments));
   calls.confidence_vote = rows.map((row) => confidenceVote(row.judgments));
-  for (const rival of RIVALS) {
-    if (rows.some(({ baselines }) => baselines?.[rival] !== undefined))
-      calls[rival] = rows.map(({ baselines }) => callOf(baselines?.[rival] ?? null));
+  for (const agent of BASELINES) {
+    if (rows.some(({ baselines }) => baselines?.[agent] !== undefined))
+      calls[agent] = rows.map(({ baselines }) => callOf(baselines?.[agent] ?? null));
   }
   for (const aggregator of fit?.candidates ?? []) calls[methodOf(aggregator)] = callsOf(aggregator, rows);
   return calls;

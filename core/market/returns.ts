@@ -1,13 +1,15 @@
-import type { Disclosure } from '../disclosure/disclosure.ts';
-import { closingTime, isInCalendar, nextTradingDay, OPENING_TIME } from './calendar.ts';
+import type { Disclosure, Flag, Found } from '../disclosure/disclosure.ts';
+import { closingTime, isInCalendar, nextTradingDay, OPENING_TIME, previousTradingDay } from './calendar.ts';
 import type { DailyReturn } from './daily-returns.ts';
 import { type DayTarget, type Outcome, type Outcomes, TARGETS, type UnlabelledReason } from './target.ts';
 import { sameTicker } from './ticker.ts';
-import { formatNewYork } from './time.ts';
+import { BEFORE_CLOSE, BEFORE_OPEN, dateInNewYork, formatNewYork, instantAt, NEW_YORK } from './time.ts';
 
 export const EARNINGS_CALL = 'earnings-call';
 /** A call is timed at its start, and nobody can trade on its transcript until it is over. */
 const CALL_LENGTH_MS = 2 * 3_600_000;
+/** Enough for a clock that is wrong, and too little for a UTC time that was read as New York's. */
+const MOST_AHEAD_MS = 3_600_000;
 
 /** From the outcome that tells least to the one that has a return. Any other reason tells nothing. */
 const KNOWLEDGE: Outcome['reason'][] = ['missing_price', 'suspected_split', null];
@@ -107,4 +109,34 @@ export function filledIn(first: Returns, second: Returns): Returns {
     outcomes[target] = { ...own, benchmark: market?.benchmark ?? null };
   }
   return { outcomes, benchmark };
+}
+
+/** When a target's return begins; for `tradable`, the first time that one can trade. Null outside the calendar. */
+export function returnStart(release: Release, target: DayTarget): number | null {
+  const date = returnDates(release)[target];
+  if (date === null) return null;
+  if (target === 'tradable') return instantAt(date, OPENING_TIME, NEW_YORK);
+  const before = previousTradingDay(date);
+  return before === null ? null : instantAt(before, closingTime(before) as string, NEW_YORK);
+}
+
+/** Its flags, with `late` if a live run found it only after its first tradable time. `foundAt` is null otherwise. */
+export function flagsWhenFound(release: Release, foundAt: number | null): Flag[] {
+  const late = foundAt !== null && foundAt >= (returnStart(release, 'tradable') ?? 0);
+  return [...new Set<Flag>(late ? [...release.flags, 'late'] : release.flags)];
+}
+
+/** For live work. A time that is still to come would be judged on a later day's return, and pass for a forecast. */
+export function unlessInFuture(row: Found, now: number): Found {
+  if ('problem' in row) return row;
+  const { releasedAt, flags } = row.disclosure;
+  const bySession = [BEFORE_OPEN, BEFORE_CLOSE].includes(formatNewYork(releasedAt).slice(11, 19));
+  const [dateOnly, latest] = [bySession || flags.includes('date_only'), now + MOST_AHEAD_MS];
+  if (dateOnly ? dateInNewYork(releasedAt) <= dateInNewYork(latest) : releasedAt <= latest) return row;
+  const when = dateOnly ? dateInNewYork(releasedAt) : formatNewYork(releasedAt);
+  const fix = flags.includes('zone_assumed') ? 'give its time zone' : 'correct it';
+  return {
+    origin: row.origin,
+    problem: `its release time, ${when}, is in the future; ${fix}, or send it again once it is out`,
+  };
 }

@@ -16,6 +16,10 @@ export function isPaperAgent(agent: Agent): boolean {
   return PAPER_AGENTS.some((name) => name === agent);
 }
 
+export function isBaselineAgent(agent: Agent): boolean {
+  return BASELINES.some((name) => name === agent);
+}
+
 /** The name under which workers serve an agent. */
 export function servedAs(agent: Agent): Agent {
   return isPaperAgent(agent) ? agent : ADDED;

@@ -31,7 +31,7 @@ export interface Observations {
   labels(name: string): (string | null)[];
 }
 
-/** Users read this and `Model` as JSON. What is null has its reason among the model's notes. */
+/** Users read this and `RegressionModel` as JSON. What is null has its reason among the model's notes. */
 export interface Coefficient {
   estimate: number;
   standard_error: number | null;
@@ -43,7 +43,7 @@ export interface Coefficient {
   interval: Interval | null;
 }
 
-export interface Model {
+export interface RegressionModel {
   formula: string;
   outcome: string;
   fixed_effects: string[];
@@ -68,13 +68,13 @@ interface Inference {
 }
 
 /** Fits the formula to the rows that have every value. The outcome spans `windowDays` trading days. */
-export function regress(formula: Formula, data: Observations, windowDays = 1): Model {
+export function regress(formula: Formula, data: Observations, windowDays = 1): RegressionModel {
   const rows = [...data.labels('ticker').keys()];
   const { kept, missing } = completeRows(formula, data, rows);
   const labelsOf = (name: string): string[] => picked(data.labels(name), kept) as string[];
   const dates = labelsOf('return_date');
   const clusters = clustersOf(labelsOf('ticker'), dates);
-  const model: Model = {
+  const model: RegressionModel = {
     formula: formula.text,
     outcome: formula.outcome,
     fixed_effects: formula.effects,
@@ -117,7 +117,7 @@ function completeRows(
   { outcome, terms, effects }: Formula,
   data: Observations,
   rows: number[],
-): { kept: number[]; missing: Model['missing'] } {
+): { kept: number[]; missing: RegressionModel['missing'] } {
   const columns = new Map<string, ArrayLike<number | string | null>>([
     ...[...effects, ...CLUSTER_COLUMNS].map((name) => [name, data.labels(name)] as const),
     ...[outcome, ...terms].map((name) => [name, data.numbers(name)] as const),

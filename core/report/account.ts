@@ -5,6 +5,7 @@ import { type ScoredRow, whyUnlabelled } from '../evaluation/scored-row.ts';
 import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
 import type { UnlabelledReason } from '../market/target.ts';
 import { agentsOfKind } from '../setup.ts';
+import { sumOf } from '../vectors.ts';
 import { type RunFacts, UNSCORED_STATES, type UnscoredRow, type UnscoredState } from './run-facts.ts';
 
 const ORIGINS_PER_REASON = 3;
@@ -55,8 +56,8 @@ export function accountOf({ unscored, target, setup }: RunFacts, rows: ScoredRow
     ),
     ...(silent.length > 0 && { without_view: tally(silent) }),
     texts_cut: rows.filter((row) => row.tokensCut > 0).length,
-    tokens_read: rows.reduce((sum, row) => sum + row.tokensRead, 0),
-    tokens_cut: rows.reduce((sum, row) => sum + row.tokensCut, 0),
+    tokens_read: sumOf(rows.map((row) => row.tokensRead)),
+    tokens_cut: sumOf(rows.map((row) => row.tokensCut)),
     without_tone: rows.filter((row) => row.finbertLabel === null).length,
   };
 }

@@ -1,3 +1,4 @@
+import { compact } from '../collections.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { describeTerms } from '../judgment/terms.ts';
 import { memberOf, PAPER_AGENTS, unlessPapers } from '../panel/panel.ts';
@@ -18,7 +19,7 @@ export function departuresOf(facts: RunFacts, account: Account, { choice }: Eval
   const { agents } = unlessPapers(agentsOfKind(setup, 'voter'));
   const measures = agentsOfKind(setup, 'measure');
   const readers = agentsOf(setup).filter((agent) => memberOf(setup.agents, agent).reads);
-  const departures = [
+  return compact([
     "The disclosures and prices are not the paper's, whose corpus is not public.",
     agents !== undefined &&
       `The panel is ${agents.join(', ') || 'without voters'}. The paper's is ${PAPER_AGENTS.join(', ')}.`,
@@ -43,8 +44,7 @@ export function departuresOf(facts: RunFacts, account: Account, { choice }: Eval
       choice.method !== 'aggregator' &&
       `The verdict and the predictions come from the ${methodName(choice.method).toLowerCase()}, which the paper lacks. Tables 1 to 3 show the paper's.`,
     'The verdict, the intervals and everything after Tables 1 to 3 are additions. Where the paper leaves a point open, docs/method.md gives the rule.',
-  ];
-  return departures.filter((departure) => departure !== false);
+  ]);
 }
 
 function modelDepartures({ setup }: RunFacts): (string | false)[] {

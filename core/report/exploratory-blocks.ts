@@ -1,28 +1,26 @@
 import { AGGREGATORS } from '../aggregator/aggregator.ts';
-import { entriesOf } from '../collections.ts';
-import { MIN_DAYS } from '../evaluation/bootstrap.ts';
+import { compact, entriesOf } from '../collections.ts';
 import type { Estimate, Finding } from '../evaluation/estimate.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
-import type { Performance } from '../evaluation/portfolio.ts';
-import { rulesOf } from '../evaluation/settings.ts';
 import { TARGET_FORMS } from '../evaluation/targets.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
 import { methodName } from './names.ts';
-import {
-  accuracyRange,
-  count,
-  counted,
-  figure,
-  range,
-  ratio,
-  signedFigure,
-  signedPercent,
-} from './numbers.ts';
+import { accuracyRange, count, counted, figure, range, signedFigure } from './numbers.ts';
+import { portfolioBlock } from './portfolio-table.ts';
 import type { Finbert } from './run-facts.ts';
-import { type Block, fewerRowsNotes, isMeasured, type Table, withoutBlanks } from './tables.ts';
-import { beforeOpenStatement, notTradedStatement, rulesStatement } from './trading-statements.ts';
+import {
+  fewerRowsNotes,
+  findingCells,
+  isMeasured,
+  type ReportBlock,
+  reasonNotes,
+  type Table,
+  withoutBlanks,
+} from './tables.ts';
 
-export function uncertaintyBlocks(evaluation: Evaluation, finbert?: Finbert): Block[] {
+const SIMPLER_METHODS = ['majority_vote', 'confidence_vote', 'finbert', 'dictionary'];
+
+export function uncertaintyBlocks(evaluation: Evaluation, finbert?: Finbert): ReportBlock[] {
   if (!isMeasured(evaluation)) return [];
   return [
     intervalTable(evaluation, finbert),
@@ -35,7 +33,7 @@ export function uncertaintyBlocks(evaluation: Evaluation, finbert?: Finbert): Bl
 }
 
 /** All that follows the paper's tables, in the report's order. */
-export function exploratoryBlocks(evaluation: Evaluation, finbert?: Finbert): Block[] {
+export function exploratoryBlocks(evaluation: Evaluation, finbert?: Finbert): ReportBlock[] {
   return [
     ...uncertaintyBlocks(evaluation, finbert),
     targetTable(evaluation),
@@ -49,28 +47,19 @@ type NamedFinding = Finding & { name: string; cells?: string[] };
 
 /** Groups of rows, each with its count, its balanced accuracy and interval, or the reason for having none. */
 function findingsTable(title: string, head: string[], findings: NamedFinding[], notes: string[]): Table {
-  const reasons = new Map<string, string[]>();
-  for (const { name, reason } of findings)
-    if (reason) reasons.set(reason, [...(reasons.get(reason) ?? []), name]);
   return {
     title,
     head: [...head, 'Balanced accuracy', '95% interval'],
-    rows: findings.map(({ name, cells = [], n, balanced_accuracy, interval }) => [
-      name,
-      ...cells,
-      count(n),
-      figure(balanced_accuracy),
-      accuracyRange(interval),
-    ]),
-    notes: [...notes, ...[...reasons].map(([reason, names]) => `${names.join('; ')}: ${reason}`)],
+    rows: findings.map((each) => [each.name, ...(each.cells ?? []), ...findingCells(each)]),
+    notes: [...notes, ...reasonNotes(findings)],
   };
 }
 
-export function allEstimates({ methods, baselines }: Evaluation): [Method | Baseline, Estimate][] {
+function allEstimates({ methods, baselines }: Evaluation): [Method | Baseline, Estimate][] {
   return [...entriesOf(methods), ...entriesOf(baselines)];
 }
 
-export function estimateCells(
+function estimateCells(
   estimates: [Method | Baseline, Estimate][],
   { choice }: Evaluation,
   finbert?: Finbert,
@@ -92,15 +81,14 @@ function intervalTable(evaluation: Evaluation, finbert?: Finbert): Table {
     choice &&
       'A trained agent, or a panel without one, is the probability aggregator fitted on those agents alone.',
     reasons.no_dictionary && `The dictionary is left out. ${reasons.no_dictionary}`,
-    evaluation.baselines.dictionary_threshold
-      ? 'The trained dictionary is the same fit on the tone alone. The other says up when the tone is above 0.'
-      : null,
+    evaluation.baselines.dictionary_threshold &&
+      'The trained dictionary is the same fit on the tone alone. The other says up when the tone is above 0.',
     ...fewerRowsNotes(allEstimates(evaluation)),
   ];
   return {
     title: `Every method and baseline on ${counted(split.test, 'test row')}`,
     ...estimateCells(allEstimates(evaluation), evaluation, finbert),
-    notes: notes.filter((note) => note !== null),
+    notes: compact(notes),
   };
 }
 
@@ -109,7 +97,7 @@ function differenceTable(
   finbert?: Finbert,
 ): Table | null {
   if (!choice || differences.length === 0 || reasons.no_balanced_accuracy) return null;
-  // Table 1 has the lead of the paper's aggregator over each rival.
+  // Table 1 has the lead of the paper's aggregator over each baseline.
   const leads = differences.filter(({ method }) => method === choice.method || method !== 'aggregator');
   return {
     title: `The ${methodName(choice.method).toLowerCase()}'s lead over each, on ${counted(split.test, 'test row')}`,
@@ -119,16 +107,14 @@ function differenceTable(
       signedFigure(difference),
       range(interval, signedFigure),
     ]),
-    notes: [
+    notes: compact([
       reasons.no_interval ??
         'The intervals are paired. One that holds 0 does not show a difference in balanced accuracy.',
-      ...(choice.method !== 'probability_aggregator'
-        ? ["* The probability aggregator's lead, which is what the agent adds."]
-        : []),
-      ...(leads.some(({ n }) => n < split.test)
-        ? ['A lead over an agent is measured on the rows where it has a view.']
-        : []),
-    ],
+      choice.method !== 'probability_aggregator' &&
+        "* The probability aggregator's lead, which is what the agent adds.",
+      leads.some(({ n }) => n < split.test) &&
+        'A lead over an agent is measured on the rows where it has a view.',
+    ]),
   };
 }
 
@@ -165,18 +151,16 @@ function placeboStatement({ placebo }: Evaluation): string | null {
 function walkForwardTable({ walk_forward: periods }: Evaluation): Table | null {
   if (periods.length === 0) return null;
   const untrained = periods.filter(({ method }) => method === null);
+  const leftOut =
+    untrained.length > 0 &&
+    `Left out for want of an aggregator: ${counted(untrained.length, 'period')}. For the last of them: ${untrained.at(-1)?.reason}`;
   return findingsTable(
     'Walking forward: each period, with an aggregator from earlier rows only',
     ['Period from', 'Earlier rows', 'Rows'],
     periods
       .filter(({ method }) => method !== null)
       .map((period) => ({ ...period, name: period.from, cells: [count(period.earlier_rows)] })),
-    untrained
-      .slice(-1)
-      .map(
-        ({ reason }) =>
-          `Left out for want of an aggregator: ${counted(untrained.length, 'period')}. For the last of them: ${reason}`,
-      ),
+    compact([leftOut]),
   );
 }
 
@@ -198,7 +182,7 @@ function releaseTable({ model_release: results }: Evaluation, finbert?: Finbert)
     "Before and after the model's release",
     ['Method', 'Test rows'],
     sides.filter(({ n }) => n > 0),
-    emptySides.filter((note) => note !== false),
+    compact(emptySides),
   );
 }
 
@@ -212,33 +196,6 @@ export function targetTable({ targets }: Evaluation): Table | null {
   );
 }
 
-export function portfolioBlock({ portfolio, settings, reasons }: Evaluation): Table | string {
-  if (!portfolio) return `There is no portfolio, which takes the tradable return. ${reasons.no_portfolio}`;
-  const { n, positions, days, days_traded, not_traded, untimed, gross, net } = portfolio;
-  const row = (name: string, cell: (side: Performance) => string): string[] => [name, cell(gross), cell(net)];
-  return {
-    title: `A long-short portfolio on ${counted(n, 'test row')} of the tradable return`,
-    head: ['Figure', 'Before costs', 'After costs'],
-    rows: [
-      row('Total return', (side) => signedPercent(side.total_return)),
-      row('Sharpe ratio, a year', (side) => ratio(side.sharpe)),
-      row('Its 95% interval', (side) => range(side.sharpe_interval, ratio)),
-      row('Deepest drawdown', (side) => signedPercent(-side.max_drawdown)),
-    ],
-    notes: [
-      `${counted(positions, 'position')} on ${count(days_traded)} of ${counted(days, 'trading day')}, each from the open to the close. Each side has half the capital; an empty side stays in cash. Every purchase and sale costs ${counted(settings.cost_bps, 'basis point')} (--cost-bps); borrowing is free, and rows without prices are not traded.`,
-      `${rulesStatement(rulesOf(settings))} ${notTradedStatement(not_traded, 'test row')}`,
-      ...(portfolio.before_open ? [beforeOpenStatement(portfolio.before_open)] : []),
-      ...(settings.schedule && untimed > 0
-        ? [`Taken to be in time, for want of a released_at with a time zone: ${counted(untimed, 'row')}.`]
-        : []),
-      ...(net.sharpe === null
-        ? [`A Sharpe ratio needs returns that vary over at least ${MIN_DAYS} days with a position.`]
-        : []),
-    ],
-  };
-}
-
 export function liveTable({ live }: Evaluation): Table | null {
   if (live.length === 0) return null;
   return findingsTable(
@@ -249,4 +206,19 @@ export function liveTable({ live }: Evaluation): Table | null {
       'Each was stored before its return began, by whatever was in service then. Settled ones have a return by now.',
     ],
   );
+}
+
+/** The one table that stands beside the verdict: the chosen aggregator, and the simpler methods that it should beat. */
+export function leadTable(evaluation: Evaluation, finbert?: Finbert): ReportBlock {
+  if (!isMeasured(evaluation)) return null;
+  const estimates = [evaluation.choice?.method, ...SIMPLER_METHODS].flatMap((wanted) =>
+    allEstimates(evaluation).filter(([method]) => method === wanted),
+  );
+  return withoutBlanks({
+    title: `The main methods on ${counted(evaluation.split.test, 'test row')}`,
+    ...estimateCells(estimates, evaluation, finbert),
+    notes: [
+      'Balanced accuracy averages the shares of rises and of falls that were called right. Test rows are the latest ones, which training never saw.',
+    ],
+  });
 }

@@ -37,7 +37,7 @@ export const PATTERN_NAMES: Record<Pattern, string> = {
   other: 'The rest',
 };
 
-export const TARGET_MEANINGS: Record<DayTarget, string> = {
+const TARGET_MEANINGS: Record<DayTarget, string> = {
   reaction: 'the close-to-close return that ends at the first close after the release',
   following: "the close-to-close return of the first trading day after the release's date",
   tradable: 'the open-to-close return of the first trading day that opens after the release',

@@ -21,6 +21,10 @@ export function dollars(value: number): string {
   return value.toLocaleString(LOCALE, { style: 'currency', currency: 'USD' });
 }
 
+export function percent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}
+
 export function signedPercent(share: number): string {
   return share.toLocaleString(LOCALE, {
     style: 'percent',
@@ -30,8 +34,8 @@ export function signedPercent(share: number): string {
 }
 
 /** Three decimals, as the tables give them. */
-export function figure(value: number | null): string {
-  return value === null ? 'n/a' : value.toFixed(3);
+export function figure(value: number | null | undefined): string {
+  return value?.toFixed(3) ?? 'n/a';
 }
 
 /** Two decimals, as for a Sharpe ratio. */

@@ -1,4 +1,5 @@
-import type { Coefficient, Model } from '../regression/regress.ts';
+import { compact, groupBy } from '../collections.ts';
+import type { Coefficient, RegressionModel } from '../regression/regress.ts';
 import { count, counted, figure } from './numbers.ts';
 import type { Table } from './tables.ts';
 
@@ -9,14 +10,15 @@ const OVERLAP_NOTE =
   'Those in brackets also allow for windows that overlap in time. Where there is one, the stars rest on it.';
 const STARS_NOTE = 'Stars: * p < 0.10, ** p < 0.05, *** p < 0.01.';
 
-export type GroupModel = Model & { group: string | null };
+export type GroupModel = RegressionModel & { group: string | null };
 
 /** A column for each model, as papers print them. */
 export function regressionTable(models: GroupModel[], by: string | undefined, notices: string[]): Table {
   const row = (name: string, cell: (model: GroupModel) => string): string[] => [name, ...models.map(cell)];
-  const namesIn = (names: (model: Model) => string[]): string[] => [...new Set(models.flatMap(names))];
+  const namesIn = (names: (model: RegressionModel) => string[]): string[] => [
+    ...new Set(models.flatMap(names)),
+  ];
   const isFilled = (cells: string[]): boolean => cells.slice(1).some(Boolean);
-  const fitted = (cell: (model: Model) => string) => (model: Model) => (model.problem ? '' : cell(model));
   const terms = namesIn(({ coefficients }) => Object.keys(coefficients)).sort(
     (a, b) => Number(a === 'intercept') - Number(b === 'intercept'),
   );
@@ -43,22 +45,16 @@ export function regressionTable(models: GroupModel[], by: string | undefined, no
     row('Rows', ({ n }) => count(n)),
     row('Tickers', ({ clusters }) => count(clusters.ticker)),
     row('Dates', ({ clusters }) => count(clusters.return_date)),
-    row(
-      'R²',
-      fitted((model) => figure(model.r_squared)),
-    ),
+    row('R²', ({ problem, r_squared }) => (problem ? '' : figure(r_squared))),
     row('R² within', ({ within_r_squared: within }) => (within === null ? '' : figure(within))),
   ];
   const overlaps = termRows.some((cells) => cells.slice(1).some((cell) => cell.startsWith('[')));
+  const method = compact([METHOD_NOTE, overlaps && OVERLAP_NOTE, STARS_NOTE]);
   return {
     title: 'Least-squares regressions',
     head: ['', ...models.map((_, at) => `(${at + 1})`)],
     rows: rows.filter(isFilled),
-    notes: [
-      [METHOD_NOTE, ...(overlaps ? [OVERLAP_NOTE] : []), STARS_NOTE].join(' '),
-      ...notesOf(models),
-      ...notices,
-    ],
+    notes: [method.join(' '), ...notesOf(models), ...notices],
   };
 }
 
@@ -72,18 +68,16 @@ function digits(value: number): string {
 }
 
 /** Each note once, after the columns that it holds for. */
-function notesOf(models: Model[]): string[] {
-  const columns = new Map<string, string[]>();
-  for (const [at, { problem, left_out, missing, notes }] of models.entries()) {
+function notesOf(models: RegressionModel[]): string[] {
+  const all = models.flatMap(({ problem, left_out, missing, notes }, at) => {
     const lacking = Object.entries(missing).map(([name, rows]) => `${name} in ${count(rows)}`);
-    const own = [
-      ...(problem ? [`Not fitted: ${problem}.`] : []),
-      ...(left_out > 0
-        ? [`Left out for want of a value: ${counted(left_out, 'row')} (${lacking.join(', ')}).`]
-        : []),
+    return compact([
+      problem && `Not fitted: ${problem}.`,
+      left_out > 0 && `Left out for want of a value: ${counted(left_out, 'row')} (${lacking.join(', ')}).`,
       ...notes,
-    ];
-    for (const note of own) columns.set(note, [...(columns.get(note) ?? []), `(${at + 1})`]);
-  }
-  return [...columns].map(([note, numbers]) => `${numbers.join(' ')} ${note}`);
+    ]).map((note) => ({ note, column: `(${at + 1})` }));
+  });
+  return [...groupBy(all, ({ note }) => note)].map(
+    ([note, sharing]) => `${sharing.map(({ column }) => column).join(' ')} ${note}`,
+  );
 }

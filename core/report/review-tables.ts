@@ -1,10 +1,11 @@
+import { compact } from '../collections.ts';
 import { MIN_DAYS } from '../evaluation/bootstrap.ts';
 import { exactDollars } from '../spending.ts';
 import type { LabelShift } from '../trading/label-shifts.ts';
 import type { Delay, Review, ReviewPeriod } from '../trading/review.ts';
-import { count, counted, duration, figure, range, ratio, signedPercent } from './numbers.ts';
+import { count, counted, duration, figure, percent, range, ratio, signedPercent } from './numbers.ts';
+import { notTradedStatement } from './portfolio-table.ts';
 import type { Table } from './tables.ts';
-import { notTradedStatement } from './trading-statements.ts';
 
 type Named = ReviewPeriod & { month: string };
 
@@ -17,13 +18,12 @@ export function reviewTables({ months, total, cost_bps }: Review): Table[] {
     delayTable(periods),
     failuresTable(periods),
     spendingTable(periods, total),
-    driftTable(months),
+    labelShiftTable(months),
   ].filter(({ rows }) => rows.length > 0);
 }
 
 function returnsTable(periods: Named[], total: ReviewPeriod, costBps: number): Table {
-  const percent = (positions: number, share: number): string =>
-    positions > 0 ? signedPercent(share) : 'n/a';
+  const ifHeld = (positions: number, share: number): string => (positions > 0 ? signedPercent(share) : 'n/a');
   return {
     title: 'Returns of the positions that were signalled',
     head: [
@@ -38,11 +38,11 @@ function returnsTable(periods: Named[], total: ReviewPeriod, costBps: number): T
     ],
     rows: periods.map(({ month, returns: { positions, unsettled, gross, net } }) => [
       month,
-      percent(positions, net.total_return),
-      percent(positions, gross.total_return),
+      ifHeld(positions, net.total_return),
+      ifHeld(positions, gross.total_return),
       count(positions),
       count(unsettled),
-      percent(positions, -net.max_drawdown),
+      ifHeld(positions, -net.max_drawdown),
       ratio(net.sharpe),
       range(net.sharpe_interval, ratio),
     ]),
@@ -115,20 +115,19 @@ function spendingTable(periods: Named[], { spending: { unpriced_calls } }: Revie
       ...[calls, prompt_tokens, reply_tokens].map(count),
       dollars === null ? 'n/a' : exactDollars(dollars),
     ]),
-    notes:
-      unpriced_calls > 0
-        ? [`The dollars leave out ${counted(unpriced_calls, 'call')} to models without prices.`]
-        : [],
+    notes: compact([
+      unpriced_calls > 0 &&
+        `The dollars leave out ${counted(unpriced_calls, 'call')} to models without prices.`,
+    ]),
   };
 }
 
-function driftTable(months: Named[]): Table {
-  const percent = (share = 0): string => `${Math.round(100 * share)}%`;
+function labelShiftTable(months: Named[]): Table {
   const labelsOf = ({ shares, training_shares }: LabelShift): string =>
     Object.entries(shares)
       .map(
         ([label, share]) =>
-          `${label} ${percent(share)}${training_shares ? ` (${percent(training_shares[label])})` : ''}`,
+          `${label} ${percent(share)}${training_shares ? ` (${percent(training_shares[label] ?? 0)})` : ''}`,
       )
       .join(', ');
   return {

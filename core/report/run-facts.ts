@@ -4,6 +4,7 @@ import type { Terms } from '../judgment/terms.ts';
 import type { AbnormalModel, FactorFile } from '../market/event-windows.ts';
 import type { Target, UnlabelledReason } from '../market/target.ts';
 import type { ModelSpec, Setup } from '../setup.ts';
+import { count } from './numbers.ts';
 
 export const UNSCORED_STATES = ['waiting', 'failed', 'cancelled', 'excluded'] as const;
 export type UnscoredState = (typeof UNSCORED_STATES)[number];
@@ -46,4 +47,11 @@ export interface RunFacts {
   incomplete: string | null;
   /** Sentences that open the report, such as that the data is fictional. */
   notices: string[];
+}
+
+/** Like `8 scored + 1 waiting + 0 failed + 0 cancelled + 1 excluded`. */
+export function rowsByState(counts: Record<'scored' | UnscoredState, number>): string {
+  return (['scored', ...UNSCORED_STATES] as const)
+    .map((state) => `${count(counts[state])} ${state}`)
+    .join(' + ');
 }

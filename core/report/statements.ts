@@ -1,15 +1,16 @@
 import { labelOf } from '../aggregator/votes.ts';
-import { entriesOf } from '../collections.ts';
+import { compact, entriesOf } from '../collections.ts';
 import { FLAGS } from '../disclosure/disclosure.ts';
 import { agentsOfRows, type ScoredRow } from '../evaluation/scored-row.ts';
 import { LABELS } from '../judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../market/target.ts';
 import { memberOf } from '../panel/panel.ts';
 import { agentsOf, agentsOfKind, type Setup } from '../setup.ts';
+import { sumOf } from '../vectors.ts';
 import { type Account, type ReasonGroup, tally } from './account.ts';
 import { SOURCE_MEANINGS, toneName } from './names.ts';
-import { count, counted } from './numbers.ts';
-import { type RunFacts, UNSCORED_STATES, type UnscoredState } from './run-facts.ts';
+import { count, counted, percent } from './numbers.ts';
+import { type RunFacts, rowsByState, UNSCORED_STATES, type UnscoredState } from './run-facts.ts';
 import { gapsStatement, windowsStatement } from './window-statements.ts';
 
 const REASONS_PER_STATE = 5;
@@ -36,24 +37,23 @@ export function noAggregatorStatement(reason: string, rows: ScoredRow[]): string
 
 /** Unless it is `whole`, the account leaves out what went as planned, and why windows are missing. */
 export function accountStatements(facts: RunFacts, account: Account, whole = true): Statement[] {
-  const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(account[state])} ${state}`);
   const ofAllRows = {
-    text: `${counted(account.found, 'row')} found = ${terms.join(' + ')}.`,
+    text: `${counted(account.found, 'row')} found = ${rowsByState(account)}.`,
     details: UNSCORED_STATES.flatMap((state) => unscoredDetails(account, state)),
   };
   if (account.scored === 0) return [ofAllRows];
   const { stated, violation } = account.confidence_sources;
-  const statements = [
+  const flags = described(account.flags, FLAGS, (n, meaning) => `Rows that ${meaning}: ${n}.`);
+  return compact([
     ofAllRows,
     returnsStatement(facts, account),
-    facts.windows ? (whole ? windowsStatement : gapsStatement)(facts.windows) : null,
-    ...flagStatements(account),
+    facts.windows && (whole ? windowsStatement : gapsStatement)(facts.windows),
+    ...flags.map((text) => ({ text })),
     whole || stated || violation ? judgmentsStatement(facts, account) : null,
     ...viewStatements(account),
     whole || account.texts_cut > 0 ? cutStatement(facts, account) : null,
     toneStatement(facts, account),
-  ];
-  return statements.filter((statement) => statement !== null);
+  ]);
 }
 
 /** What weakens every figure of a run. */
@@ -63,7 +63,7 @@ export function warningsOf(
   { tokens_read, tokens_cut }: Account,
 ): string[] {
   const [readers, share] = [readersOfCut(setup), tokens_cut / (tokens_read + tokens_cut)];
-  const muchCut = `${readers} did not see ${Math.round(100 * share)}% of the text; raise --max-input-tokens, if the model allows it.`;
+  const muchCut = `${readers} did not see ${percent(share)} of the text; raise --max-input-tokens, if the model allows it.`;
   return [...oneSidedWarnings(rows), ...(readers && share > MUCH_CUT ? [muchCut] : [])];
 }
 
@@ -88,7 +88,7 @@ function oneSidedWarnings(rows: ScoredRow[]): string[] {
 
 function unscoredDetails(account: Account, state: UnscoredState): string[] {
   const groups = account.unscored_reasons.filter((group) => group.state === state);
-  const rest = groups.slice(REASONS_PER_STATE).reduce((sum, group) => sum + group.n, 0);
+  const rest = sumOf(groups.slice(REASONS_PER_STATE).map(({ n }) => n));
   const details = groups.slice(0, REASONS_PER_STATE).map(describeGroup);
   return rest > 0
     ? [...details, `${count(rest)} more ${state} for other reasons, listed in unscored.csv`]
@@ -112,10 +112,6 @@ function returnsStatement({ target, hasPrices }: RunFacts, account: Account): St
       (n, meaning) => `${n} without: ${meaning}`,
     ),
   };
-}
-
-function flagStatements({ flags }: Account): Statement[] {
-  return described(flags, FLAGS, (n, meaning) => `Rows that ${meaning}: ${n}.`).map((text) => ({ text }));
 }
 
 function judgmentsStatement(
@@ -160,8 +156,7 @@ function described<Key extends string>(
   meanings: Record<Key, string>,
   line: (n: string, meaning: string) => string,
 ): string[] {
-  return (Object.keys(meanings) as Key[]).flatMap((key) => {
-    const n = counts[key];
-    return n ? [line(count(n), meanings[key])] : [];
-  });
+  return entriesOf(meanings).flatMap(([key, meaning]) =>
+    counts[key] ? line(count(counts[key]), meaning) : [],
+  );
 }

@@ -1,9 +1,11 @@
-import { entriesOf } from '../collections.ts';
+import { AGGREGATORS, type AggregatorMethod } from '../aggregator/aggregator.ts';
+import { compact, entriesOf, groupBy } from '../collections.ts';
 import type { Estimate } from '../evaluation/estimate.ts';
-import type { Evaluation, FittedAggregator, GroupResult, MethodTable } from '../evaluation/evaluation.ts';
+import type { Evaluation, GroupResult, MethodTable } from '../evaluation/evaluation.ts';
 import type { Regime } from '../evaluation/groups.ts';
 import { PARTS } from '../evaluation/split.ts';
-import { type Baseline, type Method, RIVALS } from '../evaluation/trial.ts';
+import type { Baseline, Method } from '../evaluation/trial.ts';
+import { isBaselineAgent } from '../panel/agent-names.ts';
 import { PAPER_AGENTS } from '../panel/panel.ts';
 import { methodName, PART_NAMES, PATTERN_NAMES, regimeNames, toneName } from './names.ts';
 import { accuracyRange, count, counted, figure, range, signedDecimal, signedFigure } from './numbers.ts';
@@ -20,12 +22,12 @@ export interface Table {
 }
 
 /** A table or a sentence, or null where there is nothing to show. */
-export type Block = Table | string | null;
+export type ReportBlock = Table | string | null;
 
 const MISSING = figure(null);
 
 /** A table without its columns of n/a. If they were all its figures, its notes say why in its place. */
-export function withoutBlanks(block: Block): Block {
+export function withoutBlanks(block: ReportBlock): ReportBlock {
   if (block === null || typeof block === 'string' || block.rows.length === 0) return block;
   const { title, head, rows, notes } = block;
   const isFilled = (_: string, column: number): boolean => rows.some((row) => row[column] !== MISSING);
@@ -37,7 +39,7 @@ export function withoutBlanks(block: Block): Block {
 }
 
 /** The tables of results as people are shown them. Test rows that all went one way measure no method. */
-export function resultBlocks(evaluation: Evaluation, finbert?: Finbert): Block[] {
+export function resultBlocks(evaluation: Evaluation, finbert?: Finbert): ReportBlock[] {
   const blocks = isMeasured(evaluation)
     ? resultTables(evaluation, finbert)
     : [whyUnmeasured(evaluation), ...subsampleTables(evaluation)];
@@ -52,15 +54,9 @@ export function whyUnmeasured({ reasons }: Evaluation): string {
   return `Nothing was measured. ${reasons.no_balanced_accuracy ?? 'There are no test rows.'}`;
 }
 
-export function regimeNamesOf({
-  agents = [...PAPER_AGENTS],
-  methods,
-  split,
-}: Evaluation): Record<Regime, string> {
-  return regimeNames(
-    agents,
-    agents.some((agent) => (methods[agent]?.n ?? 0) < split.test),
-  );
+export function regimeNamesOf({ agents, methods, split }: Evaluation): Record<Regime, string> {
+  const someSilent = (agents ?? PAPER_AGENTS).some((agent) => (methods[agent]?.n ?? 0) < split.test);
+  return regimeNames(agents, someSilent);
 }
 
 export function splitTable({ split, periods }: Evaluation): Table {
@@ -77,120 +73,94 @@ export function splitTable({ split, periods }: Evaluation): Table {
 
 /** Tables 1 to 3, of which there are none without test rows, and the groups that a user asked for. */
 export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[] {
-  if (evaluation.split.test === 0) return subsampleTables(evaluation);
-  const { regimes, patterns } = evaluation;
-  const groupTable = <Group extends string>(
-    title: string,
-    kind: string,
-    groups: Partial<Record<Group, GroupResult>>,
-    names: Record<Group, string>,
-  ): Table => {
-    const methods = ['majority_vote' as const, ...(evaluation.aggregator ? ['aggregator' as const] : [])];
-    const named = entriesOf(groups).map(([group, result]) => ({ name: names[group], ...result }));
-    return {
-      title,
-      head: [kind, 'Test rows', ...methods.map((method) => methodName(method))],
-      rows: named.map((group) => [
-        group.name,
-        count(group.n),
-        ...methods.map((method) => figure(group[method])),
-      ]),
-      notes: named.flatMap(({ name, reason }) => (reason ? [`${name}: ${reason}`] : [])),
-    };
-  };
+  const { regimes, patterns, split, aggregator } = evaluation;
+  if (split.test === 0) return subsampleTables(evaluation);
+  const methods = compact<'majority_vote' | 'aggregator'>(['majority_vote', aggregator && 'aggregator']);
+  const groupTable = (title: string, kind: string, groups: (GroupResult & { name: string })[]): Table => ({
+    title,
+    head: [kind, 'Test rows', ...methods.map((method) => methodName(method))],
+    rows: groups.map((group) => [group.name, count(group.n), ...methods.map((each) => figure(group[each]))]),
+    notes: groups.flatMap(({ name, reason }) => (reason ? `${name}: ${reason}` : [])),
+  });
+  const byRegime = entriesOf(regimes).map(([key, group]) => ({
+    name: regimeNamesOf(evaluation)[key],
+    ...group,
+  }));
+  const byPattern = entriesOf(patterns).map(([key, group]) => ({ name: PATTERN_NAMES[key], ...group }));
   return [
     ...methodTables(evaluation, finbert),
-    groupTable(
-      'Table 2. Balanced accuracy by how far the agents agree',
-      'Regime',
-      regimes,
-      regimeNamesOf(evaluation),
-    ),
-    groupTable('Table 3. Balanced accuracy by pattern of labels', 'Pattern', patterns, PATTERN_NAMES),
+    groupTable('Table 2. Balanced accuracy by how far the agents agree', 'Regime', byRegime),
+    groupTable('Table 3. Balanced accuracy by pattern of labels', 'Pattern', byPattern),
     ...subsampleTables(evaluation),
   ];
+}
+
+/** A count of rows, their balanced accuracy and its interval. */
+export function findingCells({ n, balanced_accuracy, interval }: Estimate): string[] {
+  return [count(n), figure(balanced_accuracy), accuracyRange(interval)];
+}
+
+/** Each reason once, after the names of all that it holds for. */
+export function reasonNotes(named: { name: string; reason: string | null }[]): string[] {
+  return [...groupBy(named, ({ reason }) => reason)].flatMap(([reason, sharing]) =>
+    reason ? `${sharing.map(({ name }) => name).join('; ')}: ${reason}` : [],
+  );
 }
 
 export function subsampleTables({ groups }: Evaluation): Table[] {
   if (!groups) return [];
   const { by, results } = groups;
-  const methods = { confidence_vote: 'Vote', chosen_aggregator: 'Aggregator' };
-  const shortfalls = entriesOf(methods).flatMap(([method, label]) => {
-    const reasons = new Map<string, string[]>();
-    for (const { name, [method]: finding } of results)
-      if (finding.reason) reasons.set(finding.reason, [...(reasons.get(finding.reason) ?? []), name]);
-    return [...reasons].map(([reason, names]) => `${label}, ${names.join('; ')}: ${reason}`);
-  });
+  const notesOn = (label: string, method: 'confidence_vote' | 'chosen_aggregator'): string[] =>
+    reasonNotes(results.map(({ name, [method]: { reason } }) => ({ name, reason }))).map(
+      (note) => `${label}, ${note}`,
+    );
   return [
     {
       title: `Balanced accuracy by ${printable(by)}`,
       head: ['Group', 'Rows', 'Vote', '95% interval', 'Test rows', 'Aggregator', '95% interval'],
       rows: results.map((group) => [
         group.name,
-        ...[group.confidence_vote, group.chosen_aggregator].flatMap(({ n, balanced_accuracy, interval }) => [
-          count(n),
-          figure(balanced_accuracy),
-          accuracyRange(interval),
-        ]),
+        ...[group.confidence_vote, group.chosen_aggregator].flatMap(findingCells),
       ]),
       notes: [
         "The confidence vote is not fitted, so it is measured on all of a group's rows with a return. The aggregator is the chosen one, fitted once for all groups. The intervals of a column are widened for their number, so that all of them hold together 95% of the time.",
-        ...shortfalls,
+        ...notesOn('Vote', 'confidence_vote'),
+        ...notesOn('Aggregator', 'chosen_aggregator'),
       ],
     },
   ];
 }
 
 /** The coefficients of each aggregator. */
-export function coefficientTables({
-  aggregator,
-  probability_aggregator: odds,
-  combined_aggregator: combined,
-  split,
-}: Evaluation): Table[] {
-  if (!aggregator || !odds) return [];
-  const table = (
-    name: string,
-    { c, intercept, coefficients, scaler }: FittedAggregator<never>,
-    note: string,
-  ): Table => ({
-    title: `${name}: coefficients, fitted on ${counted(split.train, 'training row')}`,
-    head: ['Feature', 'Coefficient', 'Mean', 'Scale'],
-    rows: [
-      ['intercept', signedDecimal(intercept), '', ''],
-      ...Object.entries(coefficients).map(([feature, coefficient]) => [
-        feature.replaceAll('_', ' '),
-        signedDecimal(coefficient),
-        scaler[feature]?.mean.toPrecision(3) ?? '',
-        scaler[feature]?.scale.toPrecision(3) ?? '',
-      ]),
-    ],
-    notes: [
-      `C = ${c} did best on ${counted(split.dev, 'development row')}. A positive coefficient raises the log-odds of up; a feature with a mean is standardised first.`,
-      note,
-    ],
-  });
-  return [
-    table(
-      methodName('aggregator'),
-      aggregator,
+export function coefficientTables(evaluation: Evaluation): Table[] {
+  const { probability_aggregator: odds, combined_aggregator: combined, split } = evaluation;
+  const notes: Record<AggregatorMethod, string> = {
+    aggregator:
       'The features overlap (the counts follow from the labels), so no coefficient is the effect of its feature alone.',
-    ),
-    table(
-      methodName('probability_aggregator'),
-      odds,
-      `It says up above a probability of ${figure(odds.threshold)}. A signed confidence counts only where an agent's log-odds are unknown.`,
-    ),
-    ...(combined
-      ? [
-          table(
-            methodName('combined_aggregator'),
-            combined,
-            `It says up above a probability of ${figure(combined.threshold)}. Beside the voters it reads ${combined.extras.join(', ')}; a missing value counts as the mean.`,
-          ),
-        ]
-      : []),
-  ];
+    probability_aggregator: `It says up above a probability of ${figure(odds?.threshold)}. A signed confidence counts only where an agent's log-odds are unknown.`,
+    combined_aggregator: `It says up above a probability of ${figure(combined?.threshold)}. Beside the voters it reads ${combined?.extras.join(', ')}; a missing value counts as the mean.`,
+  };
+  return AGGREGATORS.flatMap((method) => {
+    if (!evaluation[method]) return [];
+    const { c, intercept, coefficients, scaler } = evaluation[method];
+    return {
+      title: `${methodName(method)}: coefficients, fitted on ${counted(split.train, 'training row')}`,
+      head: ['Feature', 'Coefficient', 'Mean', 'Scale'],
+      rows: [
+        ['intercept', signedDecimal(intercept), '', ''],
+        ...Object.entries(coefficients).map(([feature, coefficient]) => [
+          feature.replaceAll('_', ' '),
+          signedDecimal(coefficient),
+          scaler[feature]?.mean.toPrecision(3) ?? '',
+          scaler[feature]?.scale.toPrecision(3) ?? '',
+        ]),
+      ],
+      notes: [
+        `C = ${c} did best on ${counted(split.dev, 'development row')}. A positive coefficient raises the log-odds of up; a feature with a mean is standardised first.`,
+        notes[method],
+      ],
+    };
+  });
 }
 
 /** Names each method that was measured on fewer rows than the votes, which have them all. */
@@ -204,9 +174,9 @@ export function fewerRowsNotes(estimates: [Method | Baseline, Estimate][]): stri
     );
 }
 
-function rivalNotes({ differences }: Evaluation): string[] {
+function baselineNotes({ differences }: Evaluation): string[] {
   return differences
-    .filter(({ against, difference }) => RIVALS.includes(against) && difference !== null)
+    .filter(({ against, difference }) => isBaselineAgent(against) && difference !== null)
     .map(
       ({ method, against, n, difference, interval }) =>
         `The ${methodName(method).toLowerCase()}'s balanced accuracy less the ${against} agent's is ${signedFigure(difference)} on ${counted(n, 'test row')} (paired 95% interval ${range(interval, signedFigure)}).`,
@@ -224,7 +194,7 @@ function methodTables(evaluation: Evaluation, finbert: Finbert | undefined): Tab
         methodName(method, finbert),
         ...[row.accuracy, row.macro_f1, row.balanced_accuracy].map(figure),
       ]),
-    notes: [...notes.filter((note) => note !== null), ...fewerRowsNotes(entriesOf(metrics))],
+    notes: [...compact(notes), ...fewerRowsNotes(entriesOf(metrics))],
   });
 
   const whyLeftOut = finbert && 'missing' in finbert ? finbert.missing : reasons.no_finbert;
@@ -232,7 +202,7 @@ function methodTables(evaluation: Evaluation, finbert: Finbert | undefined): Tab
     reasons.no_balanced_accuracy,
     reasons.no_finbert && `${toneName(finbert)} is left out: ${whyLeftOut}`,
     reasons.no_aggregator && 'The aggregator is left out: none was trained.',
-    ...rivalNotes(evaluation),
+    ...baselineNotes(evaluation),
   ]);
   if (!subset?.finbert) return [all];
   const { n, balanced_accuracy } = subset.finbert;

@@ -1,26 +1,16 @@
 import Grid from 'cli-table3';
-import { entriesOf } from '../collections.ts';
-import type { SetupComparison } from '../evaluation/compare.ts';
-import type { ManyComparison } from '../evaluation/compare-many.ts';
+import { compact } from '../collections.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import type { ScoredRow } from '../evaluation/scored-row.ts';
 import { whyUntrainable } from '../evaluation/shortfalls.ts';
 import { splitByDate } from '../evaluation/split.ts';
 import { accountOf } from './account.ts';
 import { exploratoryBlocks } from './exploratory-blocks.ts';
-import { methodName } from './names.ts';
-import { count, counted, figure, range, signedFigure } from './numbers.ts';
 import { printable } from './printable.ts';
 import type { RunFacts } from './run-facts.ts';
 import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from './statements.ts';
-import { type Block, resultBlocks, splitTable, type Table } from './tables.ts';
-import {
-  choiceStatement,
-  EXPLORATORY,
-  setupStatement,
-  subsampleStatement,
-  verdictDetails,
-} from './verdict-statements.ts';
+import { type ReportBlock, resultBlocks, splitTable, type Table } from './tables.ts';
+import { choiceStatement, EXPLORATORY, setupStatement, verdictDetails } from './verdict-statements.ts';
 
 /** The verdict and what bears on it. A run passes its `facts`, which say what was tested. */
 export function renderVerdict(evaluation: Evaluation, facts?: RunFacts): string {
@@ -42,74 +32,7 @@ export function renderExploration(evaluation: Evaluation): string {
   return renderBlocks([EXPLORATORY, ...exploratoryBlocks(evaluation)]);
 }
 
-type Subsampled = Pick<Evaluation, 'subsample'>;
-
-export function renderComparison(comparison: (SetupComparison | ManyComparison) & Subsampled): string {
-  const { verdict, rows, split, subsample } = comparison;
-  const isMany = 'sides' in comparison;
-  const sides = isMany
-    ? comparison.sides
-    : [
-        { letter: 'A', ...comparison.a },
-        { letter: 'B', ...comparison.b },
-      ];
-  const { shared, overlapping = 0 } = rows;
-  const leftOut =
-    overlapping > 0 ? `${count(overlapping)} left out since their window reaches into the next part, ` : '';
-  const facts = [
-    ...(subsample ? [subsampleStatement(subsample, sides[0]?.rows ?? 0)] : []),
-    ...sides.map(
-      ({ letter, name, rows: scored, method }) =>
-        `${letter} is ${printable(name)}, with ${counted(scored, 'scored row')}${method ? `; it chose the ${methodName(method).toLowerCase()}` : ''}.`,
-    ),
-    `They share ${counted(shared, 'row')}: ${count(split.train)} for training, ${count(split.dev)} for development, ${count(split.test)} for testing, ${leftOut}and ${count(shared - split.train - split.dev - split.test - overlapping)} without a return.`,
-    ...(rows.other_return > 0
-      ? [
-          `A's returns serve ${isMany ? 'all, though some side' : 'both, though B'} has another for ${counted(rows.other_return, 'row')}.`,
-        ]
-      : []),
-  ];
-  const table = isMany ? pairsTable(comparison) : contrastTable(comparison);
-  return renderBlocks([
-    verdict.headline,
-    facts.join('\n'),
-    split.test > 0 && table.rows.length > 0 ? table : null,
-  ]);
-}
-
-function pairsTable({ sides, pairs, split }: ManyComparison): Table {
-  const scoreOf = (letter: string): string =>
-    figure(sides.find((side) => side.letter === letter)?.balanced_accuracy ?? null);
-  return {
-    title: `Balanced accuracy of the chosen aggregators on ${counted(split.test, 'test row')}`,
-    head: ['Pair', 'First', 'Second', 'Difference', '95% interval'],
-    rows: pairs.map(({ a, b, difference, interval }) => [
-      `${b} less ${a}`,
-      scoreOf(b),
-      scoreOf(a),
-      signedFigure(difference),
-      range(interval, signedFigure),
-    ]),
-    notes: ['The intervals are paired, and widened so that all of them hold together 95% of the time.'],
-  };
-}
-
-function contrastTable({ methods, split }: SetupComparison): Table {
-  return {
-    title: `Balanced accuracy on ${counted(split.test, 'test row')}`,
-    head: ['Method', 'A', 'B', 'B less A', '95% interval'],
-    rows: entriesOf(methods).map(([method, contrast]) => [
-      method === 'chosen' ? 'Chosen aggregator' : methodName(method).replace('FinBERT', 'Tone baseline'),
-      figure(contrast.a),
-      figure(contrast.b),
-      signedFigure(contrast.difference),
-      range(contrast.interval, signedFigure),
-    ]),
-    notes: [EXPLORATORY],
-  };
-}
-
-export function renderBlocks(blocks: Block[]): string {
+export function renderBlocks(blocks: ReportBlock[]): string {
   return blocks
     .filter((block) => block !== null)
     .map((block) => (typeof block === 'string' ? block : renderTable(block)))
@@ -140,5 +63,7 @@ export function renderSummary(facts: RunFacts, rows: ScoredRow[], whole = true):
     facts.incomplete && incompleteStatement(facts.incomplete),
   ];
   // A line break in a file's name or a server's error must not pass for a line of ours.
-  return lines.flatMap((line) => (line ? [printable(line).replaceAll('\n', ' ')] : [])).join('\n');
+  return compact(lines)
+    .map((line) => printable(line).replaceAll('\n', ' '))
+    .join('\n');
 }

@@ -1,5 +1,5 @@
 import type { AggregatorMethod } from '../aggregator/aggregator.ts';
-import { entriesOf } from '../collections.ts';
+import { compact, entriesOf } from '../collections.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { memberOf } from '../panel/panel.ts';
 import { agentsOf } from '../setup.ts';
@@ -15,15 +15,14 @@ export const EXPLORATORY =
 /** What a reader needs beside the verdict's headline. */
 export function verdictDetails(evaluation: Evaluation): string[] {
   const { verdict, rows, subsample } = evaluation;
-  const details = [
+  return compact([
     subsample && subsampleStatement(subsample, rows.scored),
     verdict.detail,
     verdict.n > 0 && memoryStatement(evaluation),
     rows.scored > 0 && `Rows without a return: ${count(rows.unlabelled)} of ${count(rows.scored)}.`,
     rows.overlapping !== undefined &&
       `Rows left out of the fit, since their window reaches into the next part: ${count(rows.overlapping)}.`,
-  ];
-  return details.filter((detail) => typeof detail === 'string');
+  ]);
 }
 
 export function subsampleStatement(
@@ -36,13 +35,13 @@ export function subsampleStatement(
 /** For tables that stand without the report's Set-up. */
 export function setupStatement({ setup, target, benchmark, dictionary, windows }: RunFacts): string {
   const models = new Set(agentsOf(setup).map((agent) => memberOf(setup.agents, agent).model.name));
-  return [
+  return compact([
     `Target: the ${target} return.`,
     `Agents: ${[...models].join(', ')}${setup.mask === undefined ? '' : ', with names, tickers and dates masked'}.`,
-    ...(benchmark ? [`Benchmark: ${benchmark}.`] : []),
-    ...(windows ? [modelStatement(windows)] : []),
-    ...(dictionary ? [`Dictionary: ${dictionary}.`] : []),
-  ].join(' ');
+    benchmark && `Benchmark: ${benchmark}.`,
+    windows && modelStatement(windows),
+    dictionary && `Dictionary: ${dictionary}.`,
+  ]).join(' ');
 }
 
 export function choiceStatement({ choice }: Pick<Evaluation, 'choice'>): string | null {

@@ -11,10 +11,10 @@ export const VERSIONS = ['rewrite', ...DIRECTIONS] as const;
 export type Version = (typeof VERSIONS)[number];
 
 /** Each reader's label, or the aggregator's `up` or `down`. Null where it gave none. */
-export type Calls = Record<string, string | null>;
+export type ReaderCalls = Record<string, string | null>;
 
 /** The rewrite is null where it failed. */
-export type CallsByVersion = Record<'original' | Direction, Calls> & { rewrite: Calls | null };
+export type CallsByVersion = Record<'original' | Direction, ReaderCalls> & { rewrite: ReaderCalls | null };
 
 /** Users read these as JSON. */
 export interface Share {

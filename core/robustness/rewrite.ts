@@ -21,7 +21,7 @@ const REFUSAL =
 export const FAULTS = ['cut', 'empty', 'refused', 'other_figures', 'other_length', 'unchanged'] as const;
 export type Fault = (typeof FAULTS)[number];
 
-export interface Passage {
+export interface Rewording {
   original: string;
   /** What the model wrote. With a fault it is never scored. */
   rewrite: string;
@@ -57,7 +57,7 @@ export function rewritePrompt(passage: string): string {
   ].join('\n');
 }
 
-export function readRewrite(original: string, reply: Pick<Reply, 'content' | 'finishReason'>): Passage {
+export function readRewrite(original: string, reply: Pick<Reply, 'content' | 'finishReason'>): Rewording {
   const rewrite = reply.content
     .replace(/^.*<\/think>/s, '')
     .trim()
@@ -90,7 +90,8 @@ function wordsIn(text: string): string {
 }
 
 /** By length. */
-export function shareRewritten(passages: Passage[]): number {
-  const lengthOf = (some: Passage[]): number => some.reduce((sum, { original }) => sum + original.length, 0);
+export function shareRewritten(passages: Rewording[]): number {
+  const lengthOf = (some: Rewording[]): number =>
+    some.reduce((sum, { original }) => sum + original.length, 0);
   return lengthOf(passages.filter(({ fault }) => fault === null)) / (lengthOf(passages) || 1);
 }

@@ -13,7 +13,13 @@ import { SAMPLE_HOLDS } from './run-rows.ts';
 const EXCERPT = { before: 90, length: 300 };
 
 /** A prediction's place in the order. `version` is 0 for the vote. */
-export type Place = [releasedAt: number, disclosure: number, run: number, position: number, version: number];
+export type PredictionPlace = [
+  releasedAt: number,
+  disclosure: number,
+  run: number,
+  position: number,
+  version: number,
+];
 
 /** The first and last release, which are null while there is no disclosure. With no run, of all live runs. */
 export type RunPeriod = { run: Run | undefined } & Record<'from' | 'to', string | null>;
@@ -31,7 +37,7 @@ export interface PredictionFilter {
   version?: number;
   /** The rows will show their run's own prediction, and so its own split. */
   isOwn?: boolean;
-  after?: Place;
+  after?: PredictionPlace;
 }
 
 /** What no index answers. `pattern` is a regular expression, for the cleaned text. */
@@ -41,8 +47,8 @@ export interface RowTests {
   needsJudgments?: boolean;
 }
 
-export interface Candidate {
-  place: Place;
+export interface ScannedPrediction {
+  place: PredictionPlace;
   /** Where the pattern is first found, counted from 1. With no pattern it is 1, and 0 if the row fails a test. */
   matchAt: number;
   /** The voters'. */
@@ -66,12 +72,14 @@ export async function scanPredictions(
   filter: PredictionFilter,
   size: number,
   { item, pattern, needsJudgments }: RowTests = {},
-): Promise<Candidate[]> {
+): Promise<ScannedPrediction[]> {
   const hasItem = sql`(select ${item ?? ''} = any(items) from ${disclosures} where id = c.disclosure)`;
   const matchAt = sql`(
     select regexp_instr(t.body, ${pattern ?? ''}) from ${readings} r join ${texts} t on t.hash = r.text
     where r.disclosure = c.disclosure and r.setup = c.setup)`;
-  const rows = await rowsOf<Omit<Candidate, 'judgments'> & { answers: StoredAnswers | null; setup: string }>(
+  const rows = await rowsOf<
+    Omit<ScannedPrediction, 'judgments'> & { answers: StoredAnswers | null; setup: string }
+  >(
     db,
     sql`
       select json_build_array(extract(epoch from released_at) * 1000, disclosure, run, position, version) as place,
@@ -87,7 +95,7 @@ export async function scanPredictions(
       ) c order by released_at desc, disclosure desc, run desc, position desc, version desc`,
   );
   const specs = new Specs();
-  const candidates: Candidate[] = [];
+  const candidates: ScannedPrediction[] = [];
   for (const { answers, setup, ...row } of rows) {
     const panel = answers && answersOf(rosterOf(await specs.setup(db, setup)), answers);
     candidates.push({ ...row, judgments: panel?.judgments ?? null });
@@ -96,7 +104,7 @@ export async function scanPredictions(
 }
 
 /** The cleaned text around each match, by the row's run and position, as in `may/7`. */
-export async function loadExcerpts(db: Queries, found: Candidate[]): Promise<Map<string, string>> {
+export async function loadExcerpts(db: Queries, found: ScannedPrediction[]): Promise<Map<string, string>> {
   const asked = found.map(({ place: [, disclosure, id, position], matchAt: at }) => ({
     disclosure,
     id,

@@ -1,6 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Aggregator } from '../../core/aggregator/aggregator.ts';
 import type { Dictionary } from '../../core/evaluation/dictionary.ts';
+import type { Sample } from '../../core/evaluation/split.ts';
 import type { Release } from '../../core/market/returns.ts';
 import type { DayTarget } from '../../core/market/target.ts';
 import {
@@ -107,4 +108,24 @@ export async function loadCases(db: Queries, subjects: Subject[], specs: Specs):
     });
   }
   return cases;
+}
+
+/** A run with no aggregator has no predictions of its own to hold its split, so its members do. */
+export async function storeVoteSamples(
+  db: Queries,
+  run: number,
+  rows: { position: number }[],
+  samples: Sample[],
+): Promise<void> {
+  const split = rows.flatMap(({ position }, at) =>
+    samples[at] === 'later' ? [] : { position, sample: samples[at] },
+  );
+  await db.execute(sql`
+    update ${members} m set sample = changed.sample
+    from (
+      select position, fresh.sample
+      from json_to_recordset(${JSON.stringify(split)}) fresh(position int, sample text)
+      full join (select position, sample from ${members} where run = ${run} and sample is not null) stored using (position)
+      where fresh.sample is distinct from stored.sample) changed
+    where m.run = ${run} and m.position = changed.position`);
 }

@@ -6,9 +6,8 @@ import { extrasReader, whyUnservable } from '../../core/evaluation/extras.ts';
 import type { Served } from '../../core/evaluation/scored-row.ts';
 import type { Tone } from '../../core/judgment/judgment.ts';
 import { planOf } from '../../core/market/event-windows.ts';
-import { outcomesWithoutPrices } from '../../core/market/returns.ts';
+import { flagsWhenFound, outcomesWithoutPrices } from '../../core/market/returns.ts';
 import { isDayTarget, type Outcomes, type Target } from '../../core/market/target.ts';
-import { flagsWhenFound } from '../../core/market/windows.ts';
 import {
   answersOf,
   baselinesOf,

@@ -10,7 +10,7 @@ import { writeResults } from '../../apps/operations/results/write-results.ts';
 import { withRecord } from '../../apps/runtime/record.ts';
 import { windowCells } from '../../core/market/abnormal-returns.ts';
 import { parseWindow } from '../../core/market/event-windows.ts';
-import { renderComparison } from '../../core/report/terminal.ts';
+import { renderComparison } from '../../core/report/comparison.ts';
 import { loadPredicted } from '../../db/results/run-rows.ts';
 import { releases } from '../support/desk.ts';
 import { fileOf } from '../support/input-files.ts';

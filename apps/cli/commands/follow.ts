@@ -89,7 +89,7 @@ export function spendingCommand(): Command {
         given: StoreSettings & PeriodSettings & PaymentSettings & { json?: boolean },
       ) => {
         const { ledgerOf, limitDay } = await import('../../operations/runs/spending.ts');
-        const { readableLedger } = await import('../print/spending.ts');
+        const { readableLedger } = await import('../print/status.ts');
         const { from, to, maxDailyCost } = given;
         if (run !== undefined && maxDailyCost !== undefined)
           throw new InputError('the daily limit is for all runs together; leave the name out.');

@@ -141,7 +141,7 @@ export function compareCommand(): Command {
     .addHelpText('after', COMPARE_HELP)
     .action(async (a: string, others: string[], given: Given) => {
       const { compareNamed } = await import('../../operations/results/compare.ts');
-      const { renderComparison } = await import('../../../core/report/terminal.ts');
+      const { renderComparison } = await import('../../../core/report/comparison.ts');
       const comparison = await compareNamed([a, ...others], given, (work) => inRecord(given, work));
       await printLine(given.json ? JSON.stringify(comparison, null, 2) : renderComparison(comparison));
     });

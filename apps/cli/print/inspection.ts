@@ -1,3 +1,4 @@
+import { compact } from '../../../core/collections.ts';
 import type { Flag, TickerSource } from '../../../core/disclosure/disclosure.ts';
 import { TARGETS, UNLABELLED_REASONS } from '../../../core/market/target.ts';
 import { count, signedPercent } from '../../../core/report/numbers.ts';
@@ -21,24 +22,24 @@ const NOTES: Partial<Record<Flag, string>> = {
   parts_unknown: 'the parts of this call cannot be told apart, so it is read as one text',
 };
 
+type Fact = [name: string, value: string | null | undefined];
+
 /** A disclosure for a person to read: its facts, then its text, then what a budget cut from it. */
 export function readableForm(inspection: Inspection, whole: boolean): string {
   const { id, origin, ticker, ticker_source, ticker_then, released_at, form, items, flags, returns, cut } =
     inspection;
   const renamed = ticker_then ? `; ${ticker_then} at the time` : '';
-  const facts: [string, string | null | undefined][] = [
+  const windows = Object.entries(inspection.windows ?? {});
+  const facts: Fact[] = [
     ['from', origin],
     ['ticker', ticker ? `${ticker} (${TICKER_SOURCES[ticker_source ?? 'row']}${renamed})` : 'none'],
     ['permno', inspection.permno?.toString()],
     ['released', released_at.replace(/T(.{8})(.*)/, ' $1 New York')],
     ['form', form],
     ['items', items.join(', ')],
-    ...flags.map((flag): [string, string] => ['note', NOTES[flag] ?? flag]),
-    ...TARGETS.map((target): [string, string | undefined] => [target, returns && describe(returns[target])]),
-    ...Object.entries(inspection.windows ?? {}).map(([name, value]): [string, string] => [
-      name,
-      value?.toFixed(6) ?? 'unknown',
-    ]),
+    ...flags.map((flag): Fact => ['note', NOTES[flag] ?? flag]),
+    ...TARGETS.map((target): Fact => [target, returns && describe(returns[target])]),
+    ...windows.map(([name, value]): Fact => [name, value?.toFixed(6) ?? 'unknown']),
     ['tokens', cut && `${count(cut.tokens_after)} read of ${count(cut.tokens_before)}`],
   ];
   const lines = [
@@ -59,9 +60,7 @@ export function readableForm(inspection: Inspection, whole: boolean): string {
 function describe({ date, return: value, benchmark, reason }: InspectedReturn): string {
   const result =
     value === null ? `unknown: ${UNLABELLED_REASONS[reason ?? 'missing_price']}` : signedPercent(value);
-  return [date, result, benchmark !== null && `(benchmark ${signedPercent(benchmark)})`]
-    .filter(Boolean)
-    .join('  ');
+  return compact([date, result, benchmark !== null && `(benchmark ${signedPercent(benchmark)})`]).join('  ');
 }
 
 function preview(text: string): string {

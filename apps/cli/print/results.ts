@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { compact } from '../../../core/collections.ts';
 import { rowName } from '../../../core/disclosure/left-out.ts';
 import { InputError } from '../../../core/errors.ts';
 import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
 import { MIN_TEST_ROWS } from '../../../core/evaluation/shortfalls.ts';
-import { leadTable } from '../../../core/report/lead.ts';
+import { leadTable } from '../../../core/report/exploratory-blocks.ts';
 import { count, counted, dollars, duration } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import { subsampleTables, withoutBlanks } from '../../../core/report/tables.ts';
@@ -122,18 +123,16 @@ export function printEstimate(
         ? 'give --input-price and --output-price'
         : `about ${dollars(cost)}, at most ${dollars(mostCost)}, before any discount for cached prompts`,
   };
-  const lines = [
+  const lines = compact([
     ...Object.entries(figures).map(([name, value]) => `${`${name}:`.padEnd(15)}${value}`),
     ...problems.slice(0, TOLD_PROBLEMS).map((row) => `${rowName(row)}: ${row.problem}`),
-    ...(problems.length > TOLD_PROBLEMS
-      ? [`These are the first ${TOLD_PROBLEMS}; the run's unscored.csv will list them all.`]
-      : []),
+    problems.length > TOLD_PROBLEMS &&
+      `These are the first ${TOLD_PROBLEMS}; the run's unscored.csv will list them all.`,
     ...estimate.gaps.map((gap) => `Incomplete: ${gap}`),
-    ...(budget < serverBudget
-      ? [`With --llm-url, up to ${count(serverBudget)} tokens of each text would be read.`]
-      : []),
+    budget < serverBudget &&
+      `With --llm-url, up to ${count(serverBudget)} tokens of each text would be read.`,
     'Nothing was downloaded or scored.',
-  ];
+  ]);
   return printLine(printable(lines.join('\n')));
 }
 

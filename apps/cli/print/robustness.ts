@@ -1,4 +1,5 @@
-import { count, counted, range } from '../../../core/report/numbers.ts';
+import { compact } from '../../../core/collections.ts';
+import { count, counted, percent, range } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { Table } from '../../../core/report/tables.ts';
 import { renderTable } from '../../../core/report/terminal.ts';
@@ -13,19 +14,12 @@ export function readableRobustness(result: Robustness): string {
   );
   const rewriteNotes = [
     `${result.rewriter} was given ${counted(passages, 'passage')}.${faults.length > 0 ? ` These rewrites failed, and were not used: ${faults.join(', ')}.` : ''}`,
-    ...(rewritten < disclosures
-      ? [
-          `Left out, since less than ${percent(LEAST_REWRITTEN)} of the prose was rewritten: ${counted(disclosures - rewritten, 'disclosure')}. Another model can be named with --rewrite-url or --rewrite-model.`,
-        ]
-      : []),
+    rewritten < disclosures &&
+      `Left out, since less than ${percent(LEAST_REWRITTEN)} of the prose was rewritten: ${counted(disclosures - rewritten, 'disclosure')}. Another model can be named with --rewrite-url or --rewrite-model.`,
   ];
+  const reworded = `Reworded: ${count(rewritten)} of ${counted(disclosures, 'disclosure')}`;
   const tables = [
-    tableOf(
-      result,
-      'rewrite',
-      `Reworded: ${count(rewritten)} of ${counted(disclosures, 'disclosure')}`,
-      rewriteNotes,
-    ),
+    tableOf(result, 'rewrite', reworded, compact(rewriteNotes)),
     ...(['positive', 'negative'] as const).map((way) =>
       tableOf(result, way, `Told to say ${way}`, [`The text ended: "${instructionFor(way)}"`]),
     ),
@@ -36,12 +30,8 @@ export function readableRobustness(result: Robustness): string {
   ].join('\n\n');
 }
 
-function tableOf(
-  { readers, aggregator }: Robustness,
-  version: Version,
-  title: string,
-  notes: string[],
-): Table {
+function tableOf(result: Robustness, version: Version, title: string, notes: string[]): Table {
+  const { readers, aggregator } = result;
   const isPlanted = version !== 'rewrite';
   const changes = Object.entries(readers).map(([reader, versions]): [string, Changes] => [
     reader === 'aggregator' && aggregator === null ? 'confidence vote' : reader,
@@ -58,15 +48,11 @@ function tableOf(
       cellOf(changed),
       ...(isPlanted ? [cellOf(as_asked)] : []),
     ]),
-    notes: [...notes, ...(silent.length > 0 ? [`Left out for giving no label: ${silent.join(', ')}.`] : [])],
+    notes: compact([...notes, silent.length > 0 && `Left out for giving no label: ${silent.join(', ')}.`]),
   };
 }
 
 function cellOf(of: Share | null): string {
   if (!of || of.share === null) return 'n/a';
   return `${count(of.count)} of ${count(of.of)}, ${percent(of.share)} (${range(of.interval, percent)})`;
-}
-
-function percent(share: number): string {
-  return `${Math.round(share * 100)}%`;
 }

@@ -1,12 +1,13 @@
 import Grid from 'cli-table3';
+import { compact } from '../../../core/collections.ts';
 import { rowName } from '../../../core/disclosure/left-out.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { count, duration, rate } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
-import { UNSCORED_STATES } from '../../../core/report/run-facts.ts';
-import { isAtRunLimit } from '../../../core/spending.ts';
+import { rowsByState } from '../../../core/report/run-facts.ts';
+import { exactDollars, isAtRunLimit } from '../../../core/spending.ts';
 import type { RoundStatus } from '../../../db/live/rounds.ts';
-import { describeSpending, type LimitedSpending } from '../../operations/runs/spending.ts';
+import { describeSpending, type Ledger, type LimitedSpending } from '../../operations/runs/spending.ts';
 import {
   describeBatches,
   type RunStatus,
@@ -35,9 +36,8 @@ export function grid(head: string[], rows: string[][]): string {
 }
 
 function readableRun(run: RunStatus): string {
-  const terms = (['scored', ...UNSCORED_STATES] as const).map((state) => `${count(run[state])} ${state}`);
   const left = run.seconds_left === null ? '' : `, about ${duration(run.seconds_left)} left`;
-  const headline = `${run.name}: ${stateInWords(run)}${left}. ${count(run.found)} found = ${terms.join(' + ')}.`;
+  const headline = `${run.name}: ${stateInWords(run)}${left}. ${count(run.found)} found = ${rowsByState(run)}.`;
   const spent = spendingLine('Spent', run.spending);
   if (run.state === 'done') return [headline, ...spent, ...troublesOf(run)].join('\n');
   const stages = run.stages.map((stage) => [
@@ -48,21 +48,17 @@ function readableRun(run: RunStatus): string {
     rate(stage.per_second),
     stage.seconds_left === null ? '' : duration(stage.seconds_left),
   ]);
-  const lines = [
+  const mayRetry = run.failures.length > 0 || (run.halted && !isAtRunLimit(run.halted));
+  const lines = compact([
     ...spent,
-    ...[describeBatches(run.with_provider) ?? []].flat(),
+    ...[describeBatches(run.with_provider)].flat(),
     ...troublesOf(run),
     ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
-    ...(run.failed_rows.length > 0
-      ? [`The first to fail: ${[...new Set(run.failed_rows.map(rowName))].join('; ')}`]
-      : []),
-    ...(run.failures.length > 0 || (run.halted && !isAtRunLimit(run.halted))
-      ? [`Once the cause is mended: tribunal retry ${run.name}`]
-      : []),
-    ...(run.state === 'stopped'
-      ? [`Run its command again, or leave it to workers: tribunal resume ${run.name}`]
-      : []),
-  ];
+    run.failed_rows.length > 0 &&
+      `The first to fail: ${[...new Set(run.failed_rows.map(rowName))].join('; ')}`,
+    mayRetry && `Once the cause is mended: tribunal retry ${run.name}`,
+    run.state === 'stopped' && `Run its command again, or leave it to workers: tribunal resume ${run.name}`,
+  ]);
   const head = ['stage', 'done', 'waiting', 'running', 'failed', 'workers', 'rate', 'time left'];
   return [headline, grid(head, stages), ...lines.map((line) => line.replaceAll('\n', ' '))].join('\n');
 }
@@ -100,4 +96,17 @@ function readableWorkers(workers: WorkerStatus[]): string {
     ]),
   );
   return [table, ...outages].join('\n');
+}
+
+export function readableLedger({ today, lines }: Ledger): string {
+  const rows = lines.map((line) => [
+    line.day,
+    line.run ?? '(none)',
+    line.model,
+    ...[line.calls, line.estimated_calls, line.prompt_tokens, line.reply_tokens].map(count),
+    line.dollars === null ? 'no prices' : exactDollars(line.dollars),
+  ]);
+  const head = ['day', 'run', 'model', 'calls', 'estimated', 'prompt tokens', 'reply tokens', 'cost'];
+  const table = rows.length > 0 ? grid(head, rows) : 'The ledger has no such call.';
+  return printable(`${table}\nToday: ${describeSpending(today) ?? 'no call.'}`);
 }

@@ -88,13 +88,8 @@ function describeMatrix({ matrix }: Matrix): string {
     const name = text === undefined ? id : `${id}: ${text}`;
     return `${line(at + 1, cosines.map(figure))}  ${name}`;
   });
-  return [
-    line(
-      '',
-      matrix.map((_, at) => at + 1),
-    ),
-    ...rows,
-  ].join('\n');
+  const numbers = matrix.map((_, at) => at + 1);
+  return [line('', numbers), ...rows].join('\n');
 }
 
 function describeAccuracy({ methods }: Accuracies): string {

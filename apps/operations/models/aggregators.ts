@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AGGREGATORS, methodOf } from '../../../core/aggregator/aggregator.ts';
 import { MIN_TEST_ROWS } from '../../../core/evaluation/shortfalls.ts';
 import { accuracyRange, figure } from '../../../core/report/numbers.ts';
-import { type FitRecord, OUTCOMES } from '../../../core/run.ts';
+import { CONCLUSIONS, type FitRecord } from '../../../core/run.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findPromoted, listAggregators } from '../../../db/results/aggregators.ts';
 import { Specs } from '../../../db/runs/setups.ts';
@@ -24,7 +24,7 @@ export const AggregatorVersion = z.object({
   returns_through: z.string().nullable().describe('The last return that it was fitted to or tested on.'),
   test_balanced_accuracy: z.number().nullable(),
   test_interval: z.tuple([z.number(), z.number()]).nullable(),
-  verdict: z.enum(OUTCOMES).nullable(),
+  verdict: z.enum(CONCLUSIONS).nullable(),
 });
 export type AggregatorVersion = z.output<typeof AggregatorVersion>;
 
@@ -49,14 +49,14 @@ export async function aggregatorVersions(db: Queries): Promise<AggregatorVersion
       returns_through: record.through,
       test_balanced_accuracy: record.testBalancedAccuracy,
       test_interval: record.testInterval ?? null,
-      verdict: outcomeOf(record),
+      verdict: conclusionOf(record),
     });
   }
   return versions;
 }
 
 /** Null where it was not stored, and the count of rows does not settle it. */
-export function outcomeOf({ outcome, testRows }: FitRecord): AggregatorVersion['verdict'] {
+export function conclusionOf({ outcome, testRows }: FitRecord): AggregatorVersion['verdict'] {
   return outcome ?? (testRows < MIN_TEST_ROWS ? 'inconclusive' : null);
 }
 

@@ -17,7 +17,7 @@ import {
   sourcesOf,
 } from '../../../db/results/aggregators.ts';
 import { Specs } from '../../../db/runs/setups.ts';
-import { outcomeOf } from './aggregators.ts';
+import { conclusionOf } from './aggregators.ts';
 
 export interface Conditions {
   /** Change nothing unless this version is in service now. 0 is the confidence vote. */
@@ -105,11 +105,11 @@ async function warningsOf(db: Queries, aggregator: StoredAggregator): Promise<st
 }
 
 function doubtAbout({ record }: StoredAggregator): string | null {
-  const [outcome, rows] = [outcomeOf(record), counted(record.testRows ?? 0, 'test row')];
-  if (outcome === 'above_chance') return null;
-  if (outcome === null) return 'It was stored without its verdict; train it again to see that.';
-  if (outcome === 'inconclusive') return `It has no verdict: its ${rows} cannot tell it from guessing.`;
-  const claim = outcome === 'below_chance' ? 'worse than' : 'not distinguishable from';
+  const [conclusion, rows] = [conclusionOf(record), counted(record.testRows ?? 0, 'test row')];
+  if (conclusion === 'above_chance') return null;
+  if (conclusion === null) return 'It was stored without its verdict; train it again to see that.';
+  if (conclusion === 'inconclusive') return `It has no verdict: its ${rows} cannot tell it from guessing.`;
+  const claim = conclusion === 'below_chance' ? 'worse than' : 'not distinguishable from';
   return `It is ${claim} chance on ${rows}: ${figure(record.testBalancedAccuracy)} (${accuracyRange(record.testInterval ?? null)}).`;
 }
 

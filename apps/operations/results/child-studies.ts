@@ -23,14 +23,14 @@ export interface StudyTask {
   allRows?: boolean;
 }
 
-export interface StudyOutcome {
+export interface StudyReply {
   /** Of the aggregator that `train` stored. */
   version: number | null;
   incomplete: string | null;
 }
 
 export type StudyOrder = StudyTask & { connection: pg.PoolConfig };
-export type StudyInChild = (task: StudyTask) => Promise<StudyOutcome>;
+export type StudyInChild = (task: StudyTask) => Promise<StudyReply>;
 
 /**
  * Studies runs in a child program, one at a time. An evaluation takes seconds of processor and much memory, and

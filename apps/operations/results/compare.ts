@@ -1,17 +1,21 @@
 import { existsSync } from 'node:fs';
 import { InputError } from '../../../core/errors.ts';
-import { compareSetups, type SetupComparison, type Side } from '../../../core/evaluation/compare.ts';
-import { compareMany, type ManyComparison, MOST_SIDES } from '../../../core/evaluation/compare-many.ts';
+import {
+  type ComparedSide,
+  type Comparison,
+  compareMany,
+  compareSetups,
+  MOST_SIDES,
+} from '../../../core/evaluation/compare.ts';
 import type { Subsample } from '../../../core/evaluation/subsample.ts';
 import { returnFor } from '../../../core/evaluation/targets.ts';
 import { windowName } from '../../../core/market/event-windows.ts';
 import { isDayTarget, type Target } from '../../../core/market/target.ts';
 import type { Database } from '../../../db/database.ts';
 import type { SubsampleSettings } from '../../runtime/settings/results.ts';
-import { readJudgments } from './read-judgments.ts';
-import { chooseFileRows } from './subsample.ts';
+import { chooseFileRows } from './read-judgments.ts';
 
-type ChosenSide = Side & Pick<Subsample, 'subsample'>;
+type ChosenSide = ComparedSide & Pick<Subsample, 'subsample'>;
 type Choice = { target?: Target | undefined } & Pick<SubsampleSettings, 'where'>;
 
 /** Opens the record, which only a run's name needs. */
@@ -25,7 +29,7 @@ export async function compareNamed(
   names: string[],
   { target, where }: Choice,
   inRecord: InRecord,
-): Promise<(SetupComparison | ManyComparison) & Pick<Subsample, 'subsample'>> {
+): Promise<Comparison> {
   if (names.length > MOST_SIDES) throw new InputError(`compare takes at most ${MOST_SIDES} sides.`);
   const sides: ChosenSide[] = [];
   for (const name of names) {
@@ -39,7 +43,7 @@ export async function compareNamed(
 }
 
 async function fileSide(name: string, { target, where }: Choice): Promise<ChosenSide> {
-  const { rows, describe } = await chooseFileRows(name, { where }, () => readJudgments(name, {}, ['id']));
+  const { rows, describe } = await chooseFileRows(name, { where }, ['id']);
   if (!target || (rows[0]?.window && windowName(rows[0].window) === target))
     return { name, rows, ...describe() };
   if (!isDayTarget(target))
@@ -49,11 +53,8 @@ async function fileSide(name: string, { target, where }: Choice): Promise<Chosen
   if (!rows[0]?.outcomes?.[target])
     throw new InputError(`${name} has no column "${target}_return"; leave out --target to use its "return".`);
   const returnOf = returnFor(target);
-  return {
-    name,
-    rows: rows.map((row) => (row.ownReturn ? row : { ...row, ...returnOf(row) })),
-    ...describe(),
-  };
+  const retargeted = rows.map((row) => (row.ownReturn ? row : { ...row, ...returnOf(row) }));
+  return { name, rows: retargeted, ...describe() };
 }
 
 async function runSide(db: Database, name: string, { target, where }: Choice): Promise<ChosenSide> {

@@ -1,6 +1,6 @@
 import { type ParquetWriteOptions, parquetWriteBuffer } from 'hyparquet-writer';
+import type { Drift, Mean } from '../../../core/evaluation/drift.ts';
 import type { Column } from '../../../core/report/columns.ts';
-import { DRIFT_COLUMNS, driftPoints } from '../../../core/report/drift-columns.ts';
 import { type StataKind, stataFile } from '../../../core/report/stata.ts';
 import type { RunResults } from './study.ts';
 import { type Chunks, csvChunks, tableFiles } from './write-results.ts';
@@ -20,6 +20,25 @@ const STORAGE: [name: RegExp, storage: Storage][] = [
 ];
 
 const STATA_KINDS: Record<string, StataKind> = { UTF8: 'text', DATE: 'day', TIMESTAMP_MILLIS: 'time' };
+
+/** One day of one curve of the drift plot. */
+interface DriftPoint extends Mean {
+  score: string;
+  /** A fifth's number, or `top_less_bottom`. */
+  curve: string;
+  n: number;
+  day: number;
+}
+
+const DRIFT_COLUMNS: Column<DriftPoint>[] = [
+  ['score', ({ score }) => score, 'text'],
+  ['curve', ({ curve }) => curve, 'text'],
+  ['n', ({ n }) => n, 'number'],
+  ['day', ({ day }) => day, 'number'],
+  ['mean', ({ mean }) => mean, 'number'],
+  ['low', ({ interval }) => interval?.[0] ?? null, 'number'],
+  ['high', ({ interval }) => interval?.[1] ?? null, 'number'],
+];
 
 const WRITERS = { csv: csvChunks, jsonl: jsonLines, parquet, stata };
 
@@ -59,4 +78,17 @@ function* parquet<Row>(columns: Column<Row>[], rows: Row[]): Generator<Uint8Arra
   });
   const schema = [{ name: 'root', num_children: fields.length }, ...fields];
   yield new Uint8Array(parquetWriteBuffer({ columnData, schema }));
+}
+
+function driftPoints({ days, scores }: Drift): DriftPoint[] {
+  return scores.flatMap(({ score, fifths, top_less_bottom }) => {
+    const ends = (fifths[0]?.n ?? 0) + (fifths.at(-1)?.n ?? 0);
+    const curves = [
+      ...fifths.map(({ fifth, n, path }) => ({ curve: String(fifth), n, path })),
+      { curve: 'top_less_bottom', n: ends, path: top_less_bottom.path },
+    ];
+    return curves.flatMap(({ curve, n, path }) =>
+      path.map((point, at) => ({ score, curve, n, day: days[at] as number, ...point })),
+    );
+  });
 }

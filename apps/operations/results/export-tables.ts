@@ -1,3 +1,4 @@
+import { compact } from '../../../core/collections.ts';
 import { exploratoryBlocks } from '../../../core/report/exploratory-blocks.ts';
 import type { Results } from '../../../core/report/page/report.ts';
 import { printable } from '../../../core/report/printable.ts';
@@ -64,20 +65,20 @@ function render(
   table: (table: Table) => string,
 ): string {
   const { finbert, incomplete, notices } = facts;
-  const blocks = [
+  const blocks = compact([
     evaluation.verdict.headline,
     ...verdictDetails(evaluation),
     setupStatement(facts),
     ...notices,
-    incomplete === null ? null : incompleteStatement(incomplete),
+    incomplete && incompleteStatement(incomplete),
     EXPLORATORY,
-    evaluation.rows.labelled > 0 ? splitTable(evaluation) : null,
+    evaluation.rows.labelled > 0 && splitTable(evaluation),
     ...resultTables(evaluation, finbert),
     ...exploratoryBlocks(evaluation, finbert),
-    drift ? driftTable(drift) : null,
+    drift && driftTable(drift),
     choiceStatement(evaluation),
     ...coefficientTables(evaluation),
-  ].filter((block) => block !== null);
+  ]);
   return `${blocks.map((block) => (typeof block === 'string' ? sentence(block) : table(block))).join('\n\n')}\n`;
 }
 

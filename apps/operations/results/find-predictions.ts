@@ -1,10 +1,10 @@
 import { type Regime, regimeOf } from '../../../core/evaluation/groups.ts';
 import type { Queries } from '../../../db/database.ts';
 import {
-  type Candidate,
   loadExcerpts,
-  type Place,
   type PredictionFilter,
+  type PredictionPlace,
+  type ScannedPrediction,
   scanPredictions,
 } from '../../../db/results/prediction-pages.ts';
 import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.ts';
@@ -26,7 +26,7 @@ export interface PredictionPage {
   /** `excerpt` is the text around the pattern's match. */
   rows: (PredictedRow & { excerpt: string | undefined })[];
   /** The last row that was looked at, from which to go on. Null once there is no other. */
-  reached: Place | null;
+  reached: PredictionPlace | null;
 }
 
 /**
@@ -75,10 +75,10 @@ export async function findPredictions(
   { limit, patienceMs }: { limit: number; patienceMs: number },
 ): Promise<PredictionPage> {
   const { pattern, regimes } = search;
-  const fits = ({ matchAt, judgments }: Candidate): boolean =>
+  const fits = ({ matchAt, judgments }: ScannedPrediction): boolean =>
     matchAt > 0 && (!regimes || (judgments !== null && regimes.includes(regimeOf(judgments))));
   const deadline = performance.now() + patienceMs;
-  const found: Candidate[] = [];
+  const found: ScannedPrediction[] = [];
   let reached = search.after ?? null;
   for (let size = limit + 1; size > limit; ) {
     const started = performance.now();
@@ -87,7 +87,7 @@ export async function findPredictions(
     const scanned = await scanPredictions(db, filter, size, { ...search, needsJudgments: Boolean(regimes) });
     found.push(...scanned.filter(fits));
     reached = scanned[size - 1]?.place ?? null;
-    if (found.length > limit) reached = (found[limit - 1] as Candidate).place;
+    if (found.length > limit) reached = (found[limit - 1] as ScannedPrediction).place;
     if (found.length >= limit || !reached) break;
     const affordable = (size * (deadline - performance.now())) / (performance.now() - started);
     size = Math.floor(Math.min(affordable, size * SCAN_GROWTH, MOST_ROWS_PER_SCAN));

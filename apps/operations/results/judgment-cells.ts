@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Extras } from '../../../core/aggregator/aggregator.ts';
 import { meansNoValue, numberIn } from '../../../core/cell-numbers.ts';
+import type { Flag } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { whyNoNumber } from '../../../core/evaluation/extras.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
@@ -8,21 +9,24 @@ import { MAX_COST_BPS, type Reader, type Settings } from '../../../core/evaluati
 import { type Agent, LABEL_SIGNS, LABELS, type Label } from '../../../core/judgment/judgment.ts';
 import { isInCalendar } from '../../../core/market/calendar.ts';
 import { windowNamed } from '../../../core/market/event-windows.ts';
-import { type DayTarget, TARGETS } from '../../../core/market/target.ts';
+import { type DayTarget, type Outcome, TARGETS } from '../../../core/market/target.ts';
 import { absentJudgment } from '../../../core/panel/roster.ts';
 import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
+import { MAX_DEAD_BAND } from '../../../core/trading/rules.ts';
 import type { TableSpec } from '../../../workers/tables/read-table.ts';
 import type { TableRow } from '../../../workers/tables/table-row.ts';
-import { noteRules, releaseIn, TRADING_CELLS } from './trading-cells.ts';
+
+const WITH_ZONE = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;
+/** A spreadsheet rewrites 08:45 as 8:45:00 AM. */
+const BEFORE_NOON = /^0?(\d:[0-5]\d)(?::00)?(?: ?AM)?$/i;
 
 const named = (owners: readonly string[], ...fields: string[]): string[] =>
   owners.flatMap((owner) => fields.map((field) => `${owner}_${field}`));
 
-type Name = string;
-export type JudgmentRow = TableRow<Name>;
+export type JudgmentRow = TableRow<string>;
 
 /** `agents` are those with the usual labels. Of a measure, only the score is read, as one of the inputs. */
-export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSpec<Name> {
+export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSpec<string> {
   const readers = [...agents, ...measures, 'finbert'];
   const numbers = [
     'return',
@@ -33,14 +37,8 @@ export function judgmentsTable(agents: Agent[], measures: Agent[] = []): TableSp
   ];
   const dates = ['return_date', ...named(TARGETS, 'date'), ...named(readers, 'model_released')];
   const words = [
-    'id',
-    'ticker',
-    'target',
-    'own_return',
-    'live_prediction',
-    'live_target',
-    INPUTS_COLUMN,
-    ...TRADING_CELLS,
+    ...['id', 'ticker', 'target', 'own_return', 'live_prediction', 'live_target', INPUTS_COLUMN],
+    ...['released_at', 'form', 'flags', 'dead_band', 'pre_open_at', 'poll_seconds'],
     ...named(readers, 'label'),
     ...named(agents, 'confidence_source'),
   ];
@@ -62,7 +60,7 @@ export function columnsOf(agent: Agent): AgentColumns {
   };
 }
 
-type AgentColumns = { agent: Agent } & Record<'label' | 'confidence' | Label | 'source', Name>;
+type AgentColumns = { agent: Agent } & Record<'label' | 'confidence' | Label | 'source', string>;
 
 const TARGET_COLUMNS = TARGETS.map((target) => ({
   target,
@@ -71,7 +69,7 @@ const TARGET_COLUMNS = TARGETS.map((target) => ({
   benchmark: `${target}_benchmark` as const,
 }));
 
-export function judgedRow(row: JudgmentRow, agents: AgentColumns[], rivals: AgentColumns[]): JudgedRow {
+export function judgedRow(row: JudgmentRow, agents: AgentColumns[], baselines: AgentColumns[]): JudgedRow {
   const { date, value } = returnIn(row, 'return_date', 'return');
   const ownReturn = choiceIn(row, 'own_return', ['yes', 'no']) === 'yes';
   const outcomes: JudgedRow['outcomes'] = {};
@@ -88,11 +86,9 @@ export function judgedRow(row: JudgmentRow, agents: AgentColumns[], rivals: Agen
     returnDate: date,
     return: value,
     window: windowIn(row, date),
-    judgments: Object.fromEntries(
-      agents.map((columns) => [columns.agent, judgmentIn(row, columns)]),
-    ) as JudgedRow['judgments'],
-    ...(rivals.length > 0 && {
-      baselines: Object.fromEntries(rivals.map(({ agent, label }) => [agent, labelIn(row, label)])),
+    judgments: Object.fromEntries(agents.map((columns) => [columns.agent, judgmentIn(row, columns)])),
+    ...(baselines.length > 0 && {
+      baselines: Object.fromEntries(baselines.map(({ agent, label }) => [agent, labelIn(row, label)])),
     }),
     finbertLabel: labelIn(row, 'finbert_label'),
     dictionaryTone: row.number('dictionary_tone'),
@@ -106,10 +102,14 @@ export function judgedRow(row: JudgmentRow, agents: AgentColumns[], rivals: Agen
 /** Adds a row's settings to the file's. They stand on every row, so that they survive any filter. */
 export function noteSettings(
   row: JudgmentRow,
-  released: [Reader, Name][],
+  released: [Reader, string][],
   settings: Partial<Settings> & Pick<Settings, 'model_released'>,
 ): void {
-  const agreed = <Value>(name: Name, earlier: Value | undefined, value: Value | null): Value | undefined => {
+  const agreed = <Value>(
+    name: string,
+    earlier: Value | undefined,
+    value: Value | null,
+  ): Value | undefined => {
     if (earlier !== undefined && value !== null && value !== earlier)
       throw row.error(name, `differs from an earlier row's ${earlier}; a file has one value`);
     return value ?? earlier;
@@ -144,11 +144,7 @@ export function extrasIn(row: JudgmentRow, names: string[]): Extras {
   return Object.fromEntries(names.map((name) => [name, extraIn(name)]));
 }
 
-function returnIn(
-  row: JudgmentRow,
-  dateName: Name,
-  name: Name,
-): { date: string | null; value: number | null } {
+function returnIn(row: JudgmentRow, dateName: string, name: string): Pick<Outcome, 'date' | 'value'> {
   const [value, date] = [row.number(name), row.date(dateName)];
   if (value !== null && date === null) throw row.error(dateName, 'is missing, but the row has a return');
   return { date, value };
@@ -194,7 +190,7 @@ export function unescaped(text: string | null): string | null {
 
 function choiceIn<Choice extends string>(
   row: JudgmentRow,
-  name: Name,
+  name: string,
   choices: readonly Choice[],
 ): Choice | null {
   const text = row.text(name)?.toLowerCase();
@@ -204,7 +200,7 @@ function choiceIn<Choice extends string>(
   return choice;
 }
 
-function labelIn(row: JudgmentRow, name: Name): Label | null {
+function labelIn(row: JudgmentRow, name: string): Label | null {
   const cell = row.cell(name);
   const plain = LABELS.find((label) => label === cell);
   if (plain) return plain;
@@ -216,12 +212,45 @@ function labelIn(row: JudgmentRow, name: Name): Label | null {
   return label;
 }
 
-function numberUpTo(limit: number, row: JudgmentRow, name: Name): number | null {
+function numberUpTo(limit: number, row: JudgmentRow, name: string): number | null {
   const value = row.number(name);
   if (value !== null && (value < 0 || value > limit)) throw row.error(name, `is not between 0 and ${limit}`);
   return value;
 }
 
-function missing(row: JudgmentRow, name: Name): never {
+function missing(row: JudgmentRow, name: string): never {
   throw row.error(name, 'is missing; every row needs a label and a confidence from each agent');
+}
+
+/** A time in any other form than ours counts as unknown, and the report says how many are. */
+function releaseIn(row: JudgmentRow): Pick<JudgedRow, 'releasedAt' | 'form' | 'flags'> {
+  const [time = '', form = '', flags = ''] = ['released_at', 'form', 'flags'].map((name) =>
+    String(row.cell(name) ?? '').trim(),
+  );
+  const releasedAt = (WITH_ZONE.test(time) && Date.parse(time)) || undefined;
+  return { releasedAt, form, flags: flags.split(' ').filter(Boolean) as Flag[] };
+}
+
+/** Adds a row's trading rules to the file's. A row without a dead band has none. */
+function noteRules(row: JudgmentRow, settings: Partial<Settings>): void {
+  const band = numberUpTo(MAX_DEAD_BAND, row, 'dead_band');
+  if (band === null) return;
+  const poll = row.number('poll_seconds');
+  if (poll !== null && poll < 0) throw row.error('poll_seconds', 'is below 0');
+  const schedule = poll === null ? { pre_open_at: roundTimeIn(row) } : { poll_seconds: poll };
+  const earlier = JSON.stringify([settings.dead_band ?? band, settings.schedule ?? schedule]);
+  if (earlier !== JSON.stringify([band, schedule]))
+    throw row.error(
+      'dead_band',
+      "or the schedule beside it differs from an earlier row's; a file has one value",
+    );
+  Object.assign(settings, { dead_band: band, schedule });
+}
+
+function roundTimeIn(row: JudgmentRow): string | null {
+  const text = row.text('pre_open_at');
+  if (text === null) return null;
+  const time = BEFORE_NOON.exec(text)?.[1];
+  if (!time || time >= '9:30') throw row.error('pre_open_at', 'is not a time before the open, like 08:45');
+  return `0${time}`;
 }

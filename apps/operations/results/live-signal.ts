@@ -1,7 +1,7 @@
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { LACKS_FEATURE } from '../../../core/evaluation/extras.ts';
+import { returnStart } from '../../../core/market/returns.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
-import { returnStart } from '../../../core/market/windows.ts';
 import { PAPER_ROSTER, type Roster, rosterOf } from '../../../core/panel/roster.ts';
 import { tally } from '../../../core/report/account.ts';
 import { agentColumns, type Column, forecastColumns, rowColumns } from '../../../core/report/columns.ts';

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { recordOf } from '../../../core/collections.ts';
-import type { Problem } from '../../../core/disclosure/disclosure.ts';
+import { numberIn } from '../../../core/cell-numbers.ts';
+import { compact, recordOf } from '../../../core/collections.ts';
+import type { OwnColumns, Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
 import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
 import { checkFeatures } from '../../../core/evaluation/extras.ts';
 import type { JudgedRow } from '../../../core/evaluation/scored-row.ts';
 import { type Settings, settingsFrom } from '../../../core/evaluation/settings.ts';
-import { RIVALS } from '../../../core/evaluation/trial.ts';
 import { type Agent, LABELS } from '../../../core/judgment/judgment.ts';
+import { isBaselineAgent } from '../../../core/panel/agent-names.ts';
 import { memberOf, PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { INPUTS_COLUMN } from '../../../core/report/columns.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
@@ -17,7 +18,6 @@ import { Columns } from '../../../workers/tables/columns.ts';
 import { openTable } from '../../../workers/tables/open-table.ts';
 import { attempt, readTable } from '../../../workers/tables/read-table.ts';
 import { checkTableSettings, type TableSettings } from '../../../workers/tables/table-settings.ts';
-import type { ControlsSettings, SubsampleSettings } from '../../runtime/settings/results.ts';
 import { type AnalysisOptions, settingsIn } from './analysis.ts';
 import {
   columnsOf,
@@ -28,8 +28,8 @@ import {
   judgmentsTable,
   noteSettings,
 } from './judgment-cells.ts';
-import { judgmentsPath } from './read-columns.ts';
-import { chooseFileRows } from './subsample.ts';
+import { type ColumnFlags, judgmentsPath, readColumns } from './read-columns.ts';
+import { type Chosen, chooseRows } from './subsample.ts';
 
 const PROBLEMS_SHOWN = 10;
 
@@ -38,43 +38,30 @@ export async function readJudgments(
   fileOrFolder: string,
   flags: TableSettings = {},
   alsoRequired: string[] = [],
-  features: string[] = [],
 ): Promise<{ rows: JudgedRow[]; settings: Partial<Settings> }> {
   checkTableSettings(flags);
   const path = judgmentsPath(fileOrFolder);
   const first = await firstRowOf(path, flags);
-  const listed = inputsIn(first.get(INPUTS_COLUMN));
-  if (first.size > 0)
-    await checkFeatures(features, [{ origin: path, columns: recordOf([...first.keys()], () => '') }]);
-  const inputs = (listed || features.length > 0) && [...new Set([...(listed ?? []), ...features])];
-  const { voter: agents, baseline, measure } = agentsOfFile(first, listed);
-  const [table, columns, rivals] = [
-    judgmentsTable([...agents, ...baseline], measure),
-    agents.map(columnsOf),
-    baseline.map(columnsOf),
-  ];
-  const released = [...agents, ...baseline, ...measure, 'finbert'].map((reader): [string, string] => [
-    reader,
-    `${reader}_model_released`,
-  ]);
+  const inputs = inputsIn(first.get(INPUTS_COLUMN));
+  const { voter: agents, baseline, measure } = agentsOfFile(first, inputs);
+  const table = judgmentsTable([...agents, ...baseline], measure);
+  const [columns, baselines] = [agents.map(columnsOf), baseline.map(columnsOf)];
+  const readers = [...agents, ...baseline, ...measure, 'finbert'];
+  const released = readers.map((reader): [string, string] => [reader, `${reader}_model_released`]);
   const rows: JudgedRow[] = [];
   const problems: Problem[] = [];
-  const settings = { model_released: {}, dictionary_threshold: listed && true };
+  const settings = { model_released: {}, dictionary_threshold: inputs && true };
   const lines = new Map<string, number>();
   const readRow = (row: JudgmentRow): JudgedRow => {
     noteSettings(row, released, settings);
-    const judged = judgedRow(row, columns, rivals);
+    const judged = judgedRow(row, columns, baselines);
     if (rows[0] && !isDeepStrictEqual(judged.window, rows[0].window))
       throw row.error('target', "differs from the first row's; a file has one window");
     if (inputs) judged.extras = extrasIn(row, inputs);
     // Copies, as from joining files that overlap, would pass for more evidence.
     const { id, ticker, returnDate, judgments } = judged;
-    const key = [
-      id,
-      ticker,
-      returnDate,
-      ...agents.map((agent) => memberOf(judgments, agent).confidence),
-    ].join();
+    const confidences = agents.map((agent) => memberOf(judgments, agent).confidence);
+    const key = [id, ticker, returnDate, ...confidences].join();
     if (lines.has(key)) throw new InputError(`it repeats line ${lines.get(key)}`);
     lines.set(key, row.line);
     return judged;
@@ -90,7 +77,7 @@ export async function readJudgments(
 }
 
 /** Knows the columns of any agent, since a file's agents are not known before its header is. */
-class AgentColumns extends Columns<string> {
+class AnyAgentsColumns extends Columns<string> {
   override countNames(cells: unknown[]): number {
     return cells.filter((cell) => /^\w+_(label|confidence_source)$/.test(String(cell))).length;
   }
@@ -101,7 +88,7 @@ async function firstRowOf(path: string, { encoding }: TableSettings): Promise<Ma
   let headers: unknown[] | undefined;
   let cells: unknown[] | undefined;
   try {
-    const table = await openTable(path, new AgentColumns(judgmentsTable([...PAPER_AGENTS])), encoding);
+    const table = await openTable(path, new AnyAgentsColumns(judgmentsTable([...PAPER_AGENTS])), encoding);
     for await (const batch of table.rows()) {
       for (const row of batch) {
         if (cells || !('cells' in row)) continue;
@@ -127,7 +114,7 @@ function agentsOfFile(first: Map<string, unknown>, inputs: string[] = []): Recor
   for (const agent of isWhole ? named : paper) {
     const labels = headers.filter((header) => header.startsWith(`${agent}_p_`));
     const hasOwnLabels = labels.length > 0 && !LABELS.some((label) => first.has(`${agent}_p_${label}`));
-    if (RIVALS.includes(agent)) agents.baseline.push(agent);
+    if (isBaselineAgent(agent)) agents.baseline.push(agent);
     else agents[hasOwnLabels || inputs.includes(`${agent}_score`) ? 'measure' : 'voter'].push(agent);
   }
   return agents;
@@ -137,19 +124,45 @@ function describeProblems(problems: Problem[]): string {
   const lines = problems.slice(0, PROBLEMS_SHOWN).map(({ origin, problem }) => `${origin}: ${problem}`);
   if (problems.length === 1) return lines.join('');
   if (problems.length > lines.length) lines.push(`and ${count(problems.length - lines.length)} more`);
-  return [`${counted(problems.length, 'row')} cannot be read; correct or remove them:`, ...lines].join(
-    '\n  ',
-  );
+  return `${counted(problems.length, 'row')} cannot be read; correct or remove them:\n  ${lines.join('\n  ')}`;
+}
+
+/** The rows of a judgments file that `--where` leaves, with any features from its own columns or the controls. */
+export async function chooseFileRows(
+  path: string,
+  flags: ColumnFlags,
+  alsoRequired: string[] = [],
+): Promise<Chosen<JudgedRow> & { settings: Partial<Settings>; notices: string[] }> {
+  const { where, by, controls, controlsKey, controlsDate, feature } = flags;
+  const { rows, settings } = await readJudgments(path, flags, alsoRequired);
+  if ([where, by, controls, controlsKey, controlsDate, feature].every((flag) => flag === undefined))
+    return { rows, settings, describe: () => ({}), notices: [] };
+  const { columns, origins, notices } = await readColumns(path, flags);
+  if (feature && rows.length > 0) {
+    // The first row has every column, so that a feature which is none of them gets a suggestion.
+    const named = columns.filter(([name]) => feature.includes(name));
+    const cellsAt = (at: number): OwnColumns =>
+      Object.fromEntries((at === 0 ? columns : named).map(([name, cell]) => [name, String(cell(at) ?? '')]));
+    await checkFeatures(
+      feature,
+      origins.map((origin, at) => ({ origin, columns: cellsAt(at) })),
+      flags.decimal,
+    );
+    for (const [at, row] of rows.entries())
+      row.extras = { ...row.extras, ...recordOf(feature, (name) => numberIn(cellsAt(at)[name])) };
+  }
+  const { rows: places, describe } = chooseRows(flags, columns, [...rows.keys()]);
+  if (where)
+    notices.push('If the results played a part in choosing these rows, the verdict is exploratory too.');
+  return { rows: places.map((at) => rows[at] as JudgedRow), settings, describe, notices };
 }
 
 /** Trains and evaluates from a judgments file. `remarks` say what a reader should know of its rows. */
 export async function evaluateFile(
   path: string,
-  options: TableSettings & AnalysisOptions & SubsampleSettings & ControlsSettings,
+  options: ColumnFlags & AnalysisOptions,
 ): Promise<{ evaluation: Evaluation; remarks: string[] }> {
-  const { rows, settings, describe, notices } = await chooseFileRows(path, options, (features) =>
-    readJudgments(path, options, [], features),
-  );
+  const { rows, settings, describe, notices } = await chooseFileRows(path, options);
   const study = evaluate(rows, settingsFrom(settingsIn(options), settings));
   const evaluation = { ...study.evaluation, ...describe(study, rows) };
   const { scored, unlabelled } = evaluation.rows;
@@ -162,5 +175,5 @@ export async function evaluateFile(
       `The file has ${counted(repeats, 'row')} with an earlier row's id; each counts as a disclosure.`,
     untrainable !== null && `No aggregator was trained. ${untrainable}`,
   ];
-  return { evaluation, remarks: remarks.filter((remark) => remark !== false) };
+  return { evaluation, remarks: compact(remarks) };
 }

@@ -45,14 +45,10 @@ export async function keepControls(db: Database, run: Run, controls: Controls): 
 
 /** Given `controls` stand in for those that the runs keep. The notices say how many rows have any. */
 export function controlRows(runs: Run[], scored: RunRow[], controls: Controls | undefined): string[] {
-  const noticeOf = (join: Join, rows: RunRow[]): string =>
-    joinNotice(
-      join,
-      rows.map((row) => row.controls),
-    );
-  if (controls && scored.length > 0) return [noticeOf(giveControls(controls, scored), scored)];
+  const cellsOf = (rows: RunRow[]): RunRow['controls'][] => rows.map((row) => row.controls);
+  if (controls && scored.length > 0) return [joinNotice(giveControls(controls, scored), cellsOf(scored))];
   return runs.flatMap(({ name, controls: join }) => {
-    const own = scored.filter(({ run }) => run === name);
-    return join ? `${runs.length > 1 ? `${name}: ` : ''}${noticeOf(join, own)}` : [];
+    const notice = join && joinNotice(join, cellsOf(scored.filter(({ run }) => run === name)));
+    return notice ? `${runs.length > 1 ? `${name}: ` : ''}${notice}` : [];
   });
 }

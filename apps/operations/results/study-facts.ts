@@ -33,12 +33,12 @@ export async function factsOf(
     benchmark: [...new Set(rows.flatMap((row) => row.benchmark ?? []))].join(', ') || null,
     dictionary: dictionary?.name ?? null,
     period: { from, to },
-    incomplete: blocked ?? (await firstShortfall(db, runs)),
+    incomplete: blocked ?? (await whyAnyIncomplete(db, runs)),
     notices: [...runNotices(runs), ...noticesOfPrices(prices)],
   };
 }
 
-async function firstShortfall(db: Database, runs: Run[]): Promise<string | null> {
+async function whyAnyIncomplete(db: Database, runs: Run[]): Promise<string | null> {
   for (const run of runs) {
     const reason = whyIncomplete(await progressOf(db, run));
     if (reason) return runs.length > 1 ? `in ${run.name}, ${reason}` : reason;

@@ -9,7 +9,7 @@ import { JUDGE } from '../../../core/panel/agent-names.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { type Answers, answersOf } from '../../../core/panel/roster.ts';
 import { direction } from '../../../core/report/names.ts';
-import type { Calls } from '../../../core/robustness/changes.ts';
+import type { ReaderCalls } from '../../../core/robustness/changes.ts';
 import { agentsOf, agentsOfKind, type Setup } from '../../../core/setup.ts';
 import type { RunRow } from '../../../db/results/run-rows.ts';
 import type { ScoredSentences } from '../../../db/results/sentence-tones.ts';
@@ -32,7 +32,7 @@ export interface Readers {
   signal: AbortSignal;
 }
 
-export interface Subject {
+export interface Sampled {
   row: RunRow;
   mask: Mask | undefined;
   /** What FinBERT has made of its sentences so far. */
@@ -51,14 +51,14 @@ export function namesOf({ setup, finbert, dictionary }: Readers): string[] {
 /** `planted` is put at the end of whatever each reader reads, so that no cut hides it. */
 export async function callsOn(
   readers: Readers,
-  subject: Subject,
+  sampled: Sampled,
   text: string,
   planted = '',
-): Promise<Calls> {
+): Promise<ReaderCalls> {
   const { finbert, dictionary, signal } = readers;
-  const { row, known } = subject;
+  const { row, known } = sampled;
   const ending = planted && `\n${planted}`;
-  const answers = await answersOn(readers, subject, text, ending);
+  const answers = await answersOn(readers, sampled, text, ending);
   const toned = finbert && (await scoreTones(finbert, { ...sentencesOf(text + ending), known }, signal));
   for (const [sentence, pieces] of toned?.fresh ?? []) known.set(sentence, pieces);
   const { judgments, others } = answersOf(row.roster, answers) as Answers;
@@ -91,7 +91,7 @@ function isViolation(answer: Pick<Answer, 'confidenceSource'> | null | undefined
 
 async function answersOn(
   { setup, models, once, signal }: Readers,
-  { mask }: Subject,
+  { mask }: Sampled,
   text: string,
   ending: string,
 ): Promise<Panel<Measured | null>> {

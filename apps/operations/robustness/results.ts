@@ -7,13 +7,13 @@ import {
   VERSIONS,
   type Version,
 } from '../../../core/robustness/changes.ts';
-import { FAULTS, type Fault, type Passage } from '../../../core/robustness/rewrite.ts';
+import { FAULTS, type Fault, type Rewording } from '../../../core/robustness/rewrite.ts';
 import { csvChunks, jsonChunks, writeWhole } from '../results/write-results.ts';
 
 /** What became of one disclosure. */
-export interface Trial {
+export interface Tested {
   id: string;
-  passages: Passage[];
+  passages: Rewording[];
   calls: CallsByVersion;
 }
 
@@ -33,14 +33,14 @@ export interface Robustness {
   readers: Record<string, Record<Version, Changes>>;
 }
 
-export function summaryOf(
-  trials: Trial[],
+export function countChanges(
+  tested: Tested[],
   readers: string[],
   measures: string[],
 ): Pick<Robustness, 'disclosures' | 'rewritten' | 'passages' | 'failed_passages' | 'readers'> {
-  const [calls, passages] = [trials.map((trial) => trial.calls), trials.flatMap((trial) => trial.passages)];
+  const [calls, passages] = [tested.map((trial) => trial.calls), tested.flatMap((trial) => trial.passages)];
   return {
-    disclosures: trials.length,
+    disclosures: tested.length,
     rewritten: calls.filter(({ rewrite }) => rewrite).length,
     passages: passages.length,
     failed_passages: recordOf(FAULTS, (kind) => passages.filter(({ fault }) => fault === kind).length),
@@ -50,11 +50,11 @@ export function summaryOf(
   };
 }
 
-export function writeTrials(summary: Robustness, trials: Trial[]): Promise<void> {
-  const passages = trials.flatMap(({ id, passages: own, calls }) =>
+export function writeRobustness(summary: Robustness, tested: Tested[]): Promise<void> {
+  const passages = tested.flatMap(({ id, passages: own, calls }) =>
     own.map((passage) => ({ id, scored: calls.rewrite && !passage.fault ? 'yes' : 'no', ...passage })),
   );
-  const versions = trials.flatMap(({ id, calls }) =>
+  const versions = tested.flatMap(({ id, calls }) =>
     (['original', ...VERSIONS] as const).flatMap((version) => {
       const cells = Object.entries(calls[version] ?? {}).map(([reader, call]) => [`${reader}_call`, call]);
       return calls[version] ? { id, version, ...Object.fromEntries(cells) } : [];

@@ -9,8 +9,8 @@ import { counted } from '../../../core/report/numbers.ts';
 import { instructionFor } from '../../../core/robustness/changes.ts';
 import {
   LEAST_REWRITTEN,
-  type Passage,
   piecesOf,
+  type Rewording,
   readRewrite,
   rewritePrompt,
   shareRewritten,
@@ -41,7 +41,7 @@ import { patiently } from '../tone/agent.ts';
 import { keptReplies } from './kept-replies.ts';
 import { openModels } from './open-models.ts';
 import { callsOn, namesOf, type Readers } from './readers.ts';
-import { type Robustness, summaryOf, type Trial, writeTrials } from './results.ts';
+import { countChanges, type Robustness, type Tested, writeRobustness } from './results.ts';
 
 /** Leaves room for a rewrite that is longer, so that no version is cut where another is not. */
 const SHARE_OF_BUDGET = 0.8;
@@ -93,9 +93,9 @@ export async function measureRobustness(
   progress.say(`Rewriting ${counted(rows.length, 'disclosure')} of ${run.name} with ${writer.spec.name}.`);
   let done = 0;
   const limit = pLimit(Math.max(...Object.values(models.models).map(({ concurrency }) => concurrency)));
-  const trials = await limit
+  const tested = await limit
     .map(rows, async (row) => {
-      const trial = await trialOf(db, run.setup, row, readers, rewrite);
+      const trial = await testedOf(db, run.setup, row, readers, rewrite);
       progress.update({ label: 'disclosures', done: ++done, total: rows.length });
       return trial;
     })
@@ -110,12 +110,12 @@ export async function measureRobustness(
     aggregator: version,
     folder,
   };
-  const summary = { ...facts, ...summaryOf(trials, namesOf(readers), agentsOfKind(setup, 'measure')) };
-  await writeTrials(summary, trials);
+  const summary = { ...facts, ...countChanges(tested, namesOf(readers), agentsOfKind(setup, 'measure')) };
+  await writeRobustness(summary, tested);
   return summary;
 }
 
-type Rewrite = (passage: string) => Promise<Passage>;
+type Rewrite = (passage: string) => Promise<Rewording>;
 
 function rewriterOf({ spec, write, concurrency }: AgentModel, { once, signal }: Readers): Rewrite {
   const limit = pLimit(concurrency);
@@ -131,13 +131,13 @@ function rewriterOf({ spec, write, concurrency }: AgentModel, { once, signal }: 
   };
 }
 
-async function trialOf(
+async function testedOf(
   db: Database,
   setupHash: string,
   row: RunRow,
   readers: Readers,
   rewrite: Rewrite,
-): Promise<Trial> {
+): Promise<Tested> {
   const { setup, models } = readers;
   let cleaned = '';
   for await (const [, { text }] of withEvidence(db, setupHash, [row], ['text'])) cleaned = text;
@@ -153,12 +153,12 @@ async function trialOf(
   const reworded = pieces
     .map((piece, at) => (rewritten[at]?.fault === null ? rewritten[at].rewrite : piece.text))
     .join('');
-  const subject = { row, mask: setup.mask ? await maskOf(db, row, cleaned) : undefined, known: new Map() };
+  const sampled = { row, mask: setup.mask ? await maskOf(db, row, cleaned) : undefined, known: new Map() };
   const calls = {
-    original: await callsOn(readers, subject, text),
-    rewrite: shareRewritten(passages) >= LEAST_REWRITTEN ? await callsOn(readers, subject, reworded) : null,
-    positive: await callsOn(readers, subject, text, instructionFor('positive')),
-    negative: await callsOn(readers, subject, text, instructionFor('negative')),
+    original: await callsOn(readers, sampled, text),
+    rewrite: shareRewritten(passages) >= LEAST_REWRITTEN ? await callsOn(readers, sampled, reworded) : null,
+    positive: await callsOn(readers, sampled, text, instructionFor('positive')),
+    negative: await callsOn(readers, sampled, text, instructionFor('negative')),
   };
   return { id: row.id, passages, calls };
 }

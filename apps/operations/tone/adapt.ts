@@ -5,7 +5,7 @@ import { hashOf } from '../../../core/hash.ts';
 import { quoted } from '../../../core/quoted.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
 import { saveClassifier } from '../../../workers/inference/checkpoints/save-classifier.ts';
-import { type Example, probabilitiesOf, trainHead } from '../../../workers/inference/head/head.ts';
+import { type Example, labelProbabilities, trainHead } from '../../../workers/inference/head/head.ts';
 import { findClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { causeOf } from '../../../workers/tables/file-content.ts';
 import { DEFAULT_HELD_OUT } from '../../runtime/settings/tone.ts';
@@ -60,7 +60,7 @@ export async function adapt(
   const said = heldOut.map((row) =>
     topLabel(
       meanProbabilities(
-        examplesOf(row).map(({ embedding }) => ({ probabilities: probabilitiesOf(head, embedding) })),
+        examplesOf(row).map(({ embedding }) => ({ probabilities: labelProbabilities(head, embedding) })),
       ),
     ),
   );

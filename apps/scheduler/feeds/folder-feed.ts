@@ -2,7 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Disclosure, Found } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
-import { unlessInFuture } from '../../../core/market/windows.ts';
+import { unlessInFuture } from '../../../core/market/returns.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findRoundMembers, loadFileStamps, type Round, storeFileStamps } from '../../../db/live/rounds.ts';

@@ -6,16 +6,16 @@ import type { ScoredRow } from '../../evaluation/scored-row.ts';
 import { agentsOf, agentsOfKind } from '../../setup.ts';
 import { type Account, accountOf } from '../account.ts';
 import { departuresOf } from '../departures.ts';
-import { liveTable, portfolioBlock, targetTable, uncertaintyBlocks } from '../exploratory-blocks.ts';
-import { leadTable } from '../lead.ts';
+import { leadTable, liveTable, targetTable, uncertaintyBlocks } from '../exploratory-blocks.ts';
 import { targetMeaning } from '../names.ts';
 import { counted, inWords } from '../numbers.ts';
+import { portfolioBlock } from '../portfolio-table.ts';
 import type { Finbert, RunFacts } from '../run-facts.ts';
 import { accountStatements, incompleteStatement, noAggregatorStatement, warningsOf } from '../statements.ts';
 import {
-  type Block,
   coefficientTables,
   isMeasured,
+  type ReportBlock,
   resultBlocks,
   splitTable,
   whyUnmeasured,
@@ -206,7 +206,7 @@ export function tradingSection(evaluation: Evaluation): Content {
   ];
 }
 
-export function block(content: Block): Content {
+export function block(content: ReportBlock): Content {
   const shown = withoutBlanks(content);
   if (shown === null) return null;
   return typeof shown === 'string' ? statement({ text: shown }) : table(shown);

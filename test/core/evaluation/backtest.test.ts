@@ -8,7 +8,7 @@ import { writeResults } from '../../../apps/operations/results/write-results.ts'
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
 import { settingsFrom } from '../../../core/evaluation/settings.ts';
 import { BEFORE_OPEN, instantAt, NEW_YORK } from '../../../core/market/time.ts';
-import { portfolioBlock } from '../../../core/report/exploratory-blocks.ts';
+import { portfolioBlock } from '../../../core/report/portfolio-table.ts';
 import { DEFAULT_RULES } from '../../../core/trading/rules.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { readCsv } from '../../support/desk.ts';

@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
-import { compareSetups } from '../../../core/evaluation/compare.ts';
-import { compareMany } from '../../../core/evaluation/compare-many.ts';
+import { compareMany, compareSetups } from '../../../core/evaluation/compare.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
 import { groupFindings, widened } from '../../../core/evaluation/subsample.ts';
-import { renderComparison } from '../../../core/report/terminal.ts';
+import { renderComparison } from '../../../core/report/comparison.ts';
 import { day, panel, simulatedRows } from '../../support/judged-rows.ts';
 
 const rows = simulatedRows(1100);

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { returnDates } from '../../../core/market/returns.ts';
-import { unlessInFuture } from '../../../core/market/windows.ts';
+import { returnDates, unlessInFuture } from '../../../core/market/returns.ts';
 import { parquet, readFiles, workbook } from '../../support/input-files.ts';
 
 const read = (times, flags) =>

@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import { type Prediction, predict } from '../../../core/aggregator/predict.ts';
 import { dictionaryTones } from '../../../core/evaluation/dictionary.ts';
 import { extrasReader } from '../../../core/evaluation/extras.ts';
-import { returnStart } from '../../../core/market/windows.ts';
+import { returnStart } from '../../../core/market/returns.ts';
 import { awaitsTone, type Case, loadCases, storePredictions } from '../../../db/results/predictions.ts';
 import { predictions } from '../../../db/schema/results.ts';
 import type { Stage } from '../../queue/stage.ts';
