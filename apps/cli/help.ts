@@ -19,7 +19,7 @@ export const COMMON_FLAGS: Record<string, string> = {
   report: 'out prices target windows from to where by controls live tables json',
   export: 'format out prices target windows from to where controls live',
   regress: 'run judgments controls where by prices windows latex json',
-  robustness: 'llm-url llm-model sample rewrite-url rewrite-model dictionary out json',
+  robustness: 'llm-url llm-model sample rewrite-url rewrite-model max-cost dictionary out json',
   refit: 'prices benchmark controls out tables',
   train: 'target promote all-rows from to prices feature tables json',
   serve: 'host port token llm-url llm-model edgar-contact tickers universe max-daily-cost data-dir',

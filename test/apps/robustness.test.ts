@@ -143,5 +143,15 @@ test('robustness counts the calls that change, leaves out failed rewrites, pays 
   expect(JSON.stringify(echo.calls)).not.toContain('secret');
   await expect(measure({ llmUrl: echo.url })).rejects.toThrow('scored by test-model, and this is echo');
   await expect(measure({ llmUrl: undefined })).rejects.toThrow('give its address with --llm-url');
+
+  const priced = { inputPrice: 100, outputPrice: 100, maxCost: 1, out: at('limited') };
+  await expect(measure({ maxCost: 1 })).rejects.toThrow('give --input-price and --output-price');
+  await expect(measure({ ...priced, rewriteUrl: echo.url })).rejects.toThrow('give --rewrite-input-price');
+  await expect(measure(priced)).rejects.toThrow('more than the $1.00 that the limit leaves');
+  const [{ dollars }] = await site.database.query(
+    'select sum(prompt_tokens * input_price + reply_tokens * output_price) / 1e6 as dollars from tribunal.ledger',
+  );
+  expect(dollars).toBeGreaterThan(0.5);
+  expect(dollars).toBeLessThanOrEqual(1);
   expect(await record()).toEqual(before);
 });

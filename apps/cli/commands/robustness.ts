@@ -3,6 +3,7 @@ import type { RobustnessOptions } from '../../operations/robustness/robustness.t
 import { EvaluationSettings } from '../../runtime/settings/results.ts';
 import { RobustnessSettings } from '../../runtime/settings/robustness.ts';
 import { StoreSettings } from '../../runtime/settings/services.ts';
+import { SpendingSettings } from '../../runtime/settings/spending.ts';
 import { modelOptions, optionsOf, withOptions } from '../options.ts';
 import { printLine } from '../output.ts';
 import { inRecord, withProgress } from '../session.ts';
@@ -39,6 +40,7 @@ export function robustnessCommand(): Command {
     optionsOf(EvaluationSettings.pick({ dictionary: true }), '', {
       fallbacks: { dictionary: "the run's own" },
     }),
+    optionsOf(SpendingSettings.omit({ maxDailyCost: true }), 'Spending:'),
     // New terms would leave the run's set-up without its server.
     modelOptions().filter((option) => option.name() !== 'llm-new-terms'),
     optionsOf(StoreSettings, 'Record:'),

@@ -2,10 +2,12 @@ import { InputError } from '../../../core/errors.ts';
 import type { Panel } from '../../../core/judgment/judgment.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { agentsOf, type ModelSpec, type Setup } from '../../../core/setup.ts';
+import type { ProbeAccount } from '../../../workers/clients/llm/meter.ts';
 import type { AgentModel } from '../../../workers/clients/llm/open-server.ts';
 import type { SentenceClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import type { ModelSettings } from '../../runtime/settings/models.ts';
 import type { RobustnessSettings } from '../../runtime/settings/robustness.ts';
+import type { SpendingSettings } from '../../runtime/settings/spending.ts';
 import { choiceOf, findAgentModels, type ModelSurroundings } from '../../worker/agent-models.ts';
 import { findFinbertModel } from '../../worker/host-models.ts';
 
@@ -21,7 +23,7 @@ export interface OpenModels {
 export async function openModels(
   setup: Setup,
   tone: ModelSpec | null,
-  options: ModelSettings & RobustnessSettings,
+  options: ModelSettings & RobustnessSettings & SpendingSettings & { probes: ProbeAccount },
   surroundings: ModelSurroundings,
 ): Promise<OpenModels> {
   const agents = agentsOf(setup);
@@ -37,6 +39,12 @@ export async function openModels(
     throw new InputError(
       'a model that runs in this process gives labels and cannot rewrite a text; name a server for that with --rewrite-url.',
     );
+  const hasOwnWriter = url !== own.url || rewriteModel !== undefined;
+  const prices = { inputPrice: options.rewriteInputPrice, outputPrice: options.rewriteOutputPrice };
+  if (hasOwnWriter && typeof options.maxCost === 'number' && Object.values(prices).includes(undefined))
+    throw new InputError(
+      "--max-cost cannot be kept without the rewriting model's prices; give --rewrite-input-price and --rewrite-output-price.",
+    );
   const asked = { ...options, profile: setup.profile, maxInputTokens: setup.budget };
   const models = await (await findAgentModels(agents, asked, surroundings))();
   for (const agent of agents)
@@ -46,9 +54,9 @@ export async function openModels(
       '--llm-url and --llm-model',
     );
   let writer = memberOf(models, first);
-  if (url !== own.url || rewriteModel !== undefined) {
+  if (hasOwnWriter) {
     const llmKey = rewriteKey ?? (url === own.url ? own.key : undefined);
-    const settings = { ...options, llmUrl: url, llmModel: rewriteModel, llmKey };
+    const settings = { ...options, ...prices, llmUrl: url, llmModel: rewriteModel, llmKey };
     writer = (await (await findAgentModels([WRITER], settings, surroundings))())[WRITER];
   }
   const { finbert } = tone ? await (await findFinbertModel(options, surroundings))() : { finbert: null };

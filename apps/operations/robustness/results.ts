@@ -11,7 +11,7 @@ import { FAULTS, type Fault, type Rewording } from '../../../core/robustness/rew
 import { csvChunks, jsonChunks, writeWhole } from '../results/write-results.ts';
 
 /** What became of one disclosure. */
-export interface Tested {
+export interface TestedDisclosure {
   id: string;
   passages: Rewording[];
   calls: CallsByVersion;
@@ -34,11 +34,11 @@ export interface Robustness {
 }
 
 export function countChanges(
-  tested: Tested[],
+  tested: TestedDisclosure[],
   readers: string[],
   measures: string[],
 ): Pick<Robustness, 'disclosures' | 'rewritten' | 'passages' | 'failed_passages' | 'readers'> {
-  const [calls, passages] = [tested.map((trial) => trial.calls), tested.flatMap((trial) => trial.passages)];
+  const [calls, passages] = [tested.map((each) => each.calls), tested.flatMap((each) => each.passages)];
   return {
     disclosures: tested.length,
     rewritten: calls.filter(({ rewrite }) => rewrite).length,
@@ -50,7 +50,7 @@ export function countChanges(
   };
 }
 
-export function writeRobustness(summary: Robustness, tested: Tested[]): Promise<void> {
+export function writeRobustness(summary: Robustness, tested: TestedDisclosure[]): Promise<void> {
   const passages = tested.flatMap(({ id, passages: own, calls }) =>
     own.map((passage) => ({ id, scored: calls.rewrite && !passage.fault ? 'yes' : 'no', ...passage })),
   );

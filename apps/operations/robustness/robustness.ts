@@ -33,20 +33,24 @@ import { createModelHost } from '../../runtime/model-host.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import type { ModelSettings } from '../../runtime/settings/models.ts';
 import type { RobustnessSettings } from '../../runtime/settings/robustness.ts';
+import type { SpendingSettings } from '../../runtime/settings/spending.ts';
 import { gatherRows } from '../results/gather-rows.ts';
 import { readDictionary } from '../results/read-dictionary.ts';
 import { selectRuns } from '../results/select-runs.ts';
 import { makeOutFolder } from '../results/write-results.ts';
+import { probeAccountOf } from '../runs/spending.ts';
 import { patiently } from '../tone/agent.ts';
 import { keptReplies } from './kept-replies.ts';
 import { openModels } from './open-models.ts';
 import { callsOn, namesOf, type Readers } from './readers.ts';
-import { countChanges, type Robustness, type Tested, writeRobustness } from './results.ts';
+import { countChanges, type Robustness, type TestedDisclosure, writeRobustness } from './results.ts';
 
 /** Leaves room for a rewrite that is longer, so that no version is cut where another is not. */
 const SHARE_OF_BUDGET = 0.8;
 
-export type RobustnessOptions = RobustnessSettings & ModelSettings & { dictionary?: string | undefined };
+export type RobustnessOptions = RobustnessSettings &
+  ModelSettings &
+  SpendingSettings & { dictionary?: string | undefined };
 
 /** Puts a sample of a run's texts to its readers as they are, reworded, and with an instruction. No run changes. */
 export async function measureRobustness(
@@ -76,7 +80,8 @@ export async function measureRobustness(
   const { writer, ...models } = await openModels(
     setup,
     run.finbert ? await specs.finbert(db, run.finbert) : null,
-    options,
+    // No run pays for these calls, so they count against the command's own limit, as probes do.
+    { ...options, probes: await probeAccountOf(db, options, undefined) },
     { host, lifetime, db, say: progress.say.bind(progress) },
   ).finally(() => progress.stop());
   if (sources?.finbert && !models.finbert)
@@ -95,9 +100,9 @@ export async function measureRobustness(
   const limit = pLimit(Math.max(...Object.values(models.models).map(({ concurrency }) => concurrency)));
   const tested = await limit
     .map(rows, async (row) => {
-      const trial = await testedOf(db, run.setup, row, readers, rewrite);
+      const result = await askAbout(db, run.setup, row, readers, rewrite);
       progress.update({ label: 'disclosures', done: ++done, total: rows.length });
-      return trial;
+      return result;
     })
     .finally(() => {
       limit.clearQueue();
@@ -131,13 +136,13 @@ function rewriterOf({ spec, write, concurrency }: AgentModel, { once, signal }: 
   };
 }
 
-async function testedOf(
+async function askAbout(
   db: Database,
   setupHash: string,
   row: RunRow,
   readers: Readers,
   rewrite: Rewrite,
-): Promise<Tested> {
+): Promise<TestedDisclosure> {
   const { setup, models } = readers;
   let cleaned = '';
   for await (const [, { text }] of withEvidence(db, setupHash, [row], ['text'])) cleaned = text;

@@ -5,7 +5,7 @@ import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { Amount, argument, Count, Day, Switch, setting } from '../../../core/setting.ts';
 import type { TokenPrices } from '../../../core/spending.ts';
 
-const Price = z.number('must be a number, 0 or more').nonnegative().optional();
+export const Price = z.number('must be a number, 0 or more').nonnegative().optional();
 export const CostLimit = z
   .preprocess(
     (given) => (typeof given === 'string' && given !== 'none' ? Number(given) : given),

@@ -131,7 +131,7 @@ export class Meter {
     // The task that this probe served has just ended, and the next will have its run pay.
     if (this.latestTask !== null) throw new Postponed();
     throw new InputError(
-      `the calls that probe ${this.model} could cost more than the ${exactDollars(shortfall.limit)} that the limit leaves; give a higher --max-cost.`,
+      `the calls to ${this.model} could cost more than the ${exactDollars(shortfall.limit)} that the limit leaves; give a higher --max-cost.`,
     );
   }
 
