@@ -7,7 +7,7 @@ import type { Evaluation } from './evaluation.ts';
 import { metricsOf } from './metrics.ts';
 import type { JudgedRow } from './scored-row.ts';
 import { whyInconclusive, whyNoInterval, whyUnmeasurable } from './shortfalls.ts';
-import { type LabelledRow, PARTS, type Split, sizesOf, splitByDate } from './split.ts';
+import { type LabelledRow, SPLIT_PARTS, type Split, sizesOf, splitByDate } from './split.ts';
 import { type Subsample, widened } from './subsample.ts';
 import { type Method, methodCalls, trialOf } from './trial.ts';
 
@@ -109,7 +109,7 @@ function onSharedRows(sides: ComparedSide[]): {
       other_return: differing.length,
       ...(split.overlapping && { overlapping: split.overlapping.length }),
     },
-    fits: sides.map((_, side) => measured(recordOf(PARTS, (part) => through(side, split[part])))),
+    fits: sides.map((_, side) => measured(recordOf(SPLIT_PARTS, (part) => through(side, split[part])))),
   };
 }
 

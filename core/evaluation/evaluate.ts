@@ -32,8 +32,8 @@ import {
 import {
   countLabelled,
   type LabelledRow,
-  PARTS,
   type Sample,
+  SPLIT_PARTS,
   samplesOf,
   sizesOf,
   splitByDate,
@@ -89,7 +89,7 @@ export function evaluate(
       ...(overlapping && { overlapping: overlapping.length }),
     },
     split: sizesOf(split),
-    periods: recordOf(PARTS, (part) => periodOf(split[part])),
+    periods: recordOf(SPLIT_PARTS, (part) => periodOf(split[part])),
     aggregator: fit && describe(fit.aggregator),
     probability_aggregator: fit && withThreshold(fit.probability_aggregator),
     ...(combined && {

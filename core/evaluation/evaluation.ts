@@ -8,7 +8,7 @@ import type { Pattern, Regime } from './groups.ts';
 import type { ModelReleaseResult } from './model-release.ts';
 import type { ProbabilityScores } from './probabilities.ts';
 import type { Settings } from './settings.ts';
-import type { Part } from './split.ts';
+import type { SplitPart } from './split.ts';
 import type { Subsample } from './subsample.ts';
 import type { LiveResult, TargetForm, TargetResult } from './targets.ts';
 import type { Baseline, Method, PeriodResult } from './trial.ts';
@@ -74,8 +74,8 @@ export interface Evaluation extends Exploration, Subsample {
   agents?: Agent[];
   /** `overlapping`: where the target is a window, the labelled rows whose window reaches into the next part. */
   rows: { scored: number; labelled: number; unlabelled: number; overlapping?: number };
-  split: Record<Part, number>;
-  periods: Record<Part, Period | null>;
+  split: Record<SplitPart, number>;
+  periods: Record<SplitPart, Period | null>;
   aggregator: FittedAggregator<'balanced_accuracy'> | null;
   probability_aggregator: ThresholdAggregator | null;
   /** Absent unless some extra varies in the training rows. */

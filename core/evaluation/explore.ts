@@ -20,7 +20,7 @@ import { probabilityScores } from './probabilities.ts';
 import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 import type { Settings } from './settings.ts';
 import { whyNoDictionary } from './shortfalls.ts';
-import { PARTS, type Split } from './split.ts';
+import { SPLIT_PARTS, type Split } from './split.ts';
 import { liveRecord, TARGET_FORMS, targetResult, trialFor } from './targets.ts';
 import { type Baseline, type Method, methodCalls, type Trial, walkForward } from './trial.ts';
 
@@ -109,7 +109,7 @@ function baselineCalls(
 
 /** The tone alone, fitted as an agent alone is. Null if it does not vary in the training rows. */
 function trainedDictionaryCalls(split: Split): Calls | null {
-  const toned = recordOf(PARTS, (part) =>
+  const toned = recordOf(SPLIT_PARTS, (part) =>
     split[part].map(({ up, judgments, dictionaryTone = null }) => ({
       up,
       judgments,

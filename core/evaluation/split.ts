@@ -5,11 +5,11 @@ import { memberOf } from '../panel/panel.ts';
 import type { Move } from './metrics.ts';
 import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 
-export const PARTS = ['train', 'dev', 'test'] as const;
-export type Part = (typeof PARTS)[number];
+export const SPLIT_PARTS = ['train', 'dev', 'test'] as const;
+export type SplitPart = (typeof SPLIT_PARTS)[number];
 
 /** `later` is outside the fit's data: the row has no return, or its window reaches into the next part. */
-export type Sample = Part | 'later';
+export type Sample = SplitPart | 'later';
 
 export interface LabelledRow extends JudgedRow, Move {
   returnDate: string;
@@ -18,7 +18,7 @@ export interface LabelledRow extends JudgedRow, Move {
   position: number;
 }
 
-export interface Split extends Record<Part, LabelledRow[]> {
+export interface Split extends Record<SplitPart, LabelledRow[]> {
   /** Where the target is a window: the rows that were left out, since theirs reaches into the next part. */
   overlapping?: LabelledRow[];
 }
@@ -51,8 +51,8 @@ export function withoutOverlap(split: Split): Split {
   return { ...kept, overlapping: train.slice(kept.train.length).concat(dev.slice(kept.dev.length)) };
 }
 
-export function sizesOf(split: Split): Record<Part, number> {
-  return recordOf(PARTS, (part) => split[part].length);
+export function sizesOf(split: Split): Record<SplitPart, number> {
+  return recordOf(SPLIT_PARTS, (part) => split[part].length);
 }
 
 export function countLabelled({ train, dev, test, overlapping = [] }: Split): number {
@@ -66,7 +66,7 @@ export function cutAfter(rows: LabelledRow[], parts: number, of: number): number
 
 export function samplesOf(rows: JudgedRow[], split: Split): Sample[] {
   const samples = rows.map((): Sample => 'later');
-  for (const part of PARTS) for (const { position } of split[part]) samples[position] = part;
+  for (const part of SPLIT_PARTS) for (const { position } of split[part]) samples[position] = part;
   return samples;
 }
 

@@ -2,7 +2,7 @@ import { groupBy } from '../collections.ts';
 import { type DayTarget, TARGETS } from '../market/target.ts';
 import { type Finding, findingOf, noFinding } from './estimate.ts';
 import type { JudgedRow } from './scored-row.ts';
-import { labelledRows, type ReturnOf, splitByDate } from './split.ts';
+import { countLabelled, labelledRows, type ReturnOf, splitByDate } from './split.ts';
 import { resultOf, type Trial, type TrialResult, trialOf } from './trial.ts';
 
 export type TargetForm = DayTarget | `${DayTarget}_abnormal`;
@@ -36,8 +36,7 @@ export function trialFor(form: TargetForm, rows: JudgedRow[], main: Trial): Tria
 
 export function targetResult(form: TargetForm, trial: Trial): TargetResult {
   const whenEmpty = `No row has this return ${form.endsWith('_abnormal') ? "and a benchmark's" : 'from prices'}.`;
-  const { train, dev, test } = trial.split;
-  const labelled = train.length + dev.length + test.length;
+  const labelled = countLabelled(trial.split);
   return { labelled, ...(labelled > 0 ? resultOf(trial) : { method: null, ...noFinding(0, whenEmpty) }) };
 }
 

@@ -115,15 +115,19 @@ export function leadingColumns<Row extends ScoredRow>(
   ];
 }
 
+/** What predicts each of a study's rows. One that a live run served keeps that prediction. */
+export function forecastsOf(study: Study, rows: ScoredRow[]): Forecast<ScoredRow> {
+  const samples = new Map(rows.map((row, at) => [row, study.samples[at]]));
+  return (row) => row.served ?? { aggregator: study.aggregator, sample: samples.get(row) ?? null };
+}
+
 export function predictionColumns(
   target: Target,
   study: Study,
   roster: Roster = PAPER_ROSTER,
   rows: ScoredRow[] = [],
 ): Column<ScoredRow>[] {
-  const samples = new Map(rows.map((row, at) => [row, study.samples[at]]));
-  const forecast: Forecast<ScoredRow> = (row) =>
-    row.served ?? { aggregator: study.aggregator, sample: samples.get(row) ?? null };
+  const forecast = forecastsOf(study, rows);
   const partsOf = oncePerRow((row: ScoredRow) =>
     contributionsOf(forecast(row).aggregator, row.judgments, row.extras),
   );

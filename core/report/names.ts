@@ -1,6 +1,6 @@
 import { AGGREGATORS } from '../aggregator/aggregator.ts';
 import type { Pattern, Regime } from '../evaluation/groups.ts';
-import type { Part } from '../evaluation/split.ts';
+import type { SplitPart } from '../evaluation/split.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
 import type { Agent, ConfidenceSource } from '../judgment/judgment.ts';
 import { windowNamed } from '../market/event-windows.ts';
@@ -15,7 +15,7 @@ export function agentName(agent: string): string {
   return agent.charAt(0).toUpperCase() + agent.slice(1).replaceAll('_', ' ');
 }
 
-export const PART_NAMES: Record<Part, string> = { train: 'Training', dev: 'Development', test: 'Test' };
+export const PART_NAMES: Record<SplitPart, string> = { train: 'Training', dev: 'Development', test: 'Test' };
 
 /** A regime is among the voters that have a view, so where `someSilent` its name counts no heads. */
 export function regimeNames(

@@ -3,7 +3,7 @@ import { compact, entriesOf, groupBy } from '../collections.ts';
 import type { Estimate } from '../evaluation/estimate.ts';
 import type { Evaluation, GroupResult, MethodTable } from '../evaluation/evaluation.ts';
 import type { Regime } from '../evaluation/groups.ts';
-import { PARTS } from '../evaluation/split.ts';
+import { SPLIT_PARTS } from '../evaluation/split.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
 import { isBaselineAgent } from '../panel/agent-names.ts';
 import { PAPER_AGENTS } from '../panel/panel.ts';
@@ -63,7 +63,7 @@ export function splitTable({ split, periods }: Evaluation): Table {
   return {
     title: 'Rows with a return, split by its date',
     head: ['Part', 'Rows', 'Up', 'From', 'To'],
-    rows: PARTS.map((part) => {
+    rows: SPLIT_PARTS.map((part) => {
       const { up = 0, from = '', to = '' } = periods[part] ?? {};
       return [PART_NAMES[part], count(split[part]), count(up), from, to];
     }),

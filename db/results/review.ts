@@ -8,6 +8,7 @@ import { type Queries, rowsOf } from '../database.ts';
 import { positions, sightings } from '../schema/live.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { answers, judgments, predictions } from '../schema/results.ts';
+import { violationsOf } from './row-answers.ts';
 
 /** The live runs' members, each with the prediction `p` that served it, if it has one that rests on answers. */
 const LIVE_ROWS = sql`
@@ -15,10 +16,7 @@ const LIVE_ROWS = sql`
   join ${members} m on m.run = run.id and run.kind = 'live' and m.excluded_reason is null
   left join ${predictions} p on p.disclosure = m.disclosure and p.setup = run.setup
     and p.aggregator is not distinct from run.aggregator
-    and not exists (
-      select from ${judgments} j join ${answers} a on a.key = j.answer
-      where j.disclosure = m.disclosure and j.setup = run.setup and j.answer like '%-provisional'
-        and a.confidence_source = 'violation')`;
+    and not exists (select ${violationsOf(sql`m.disclosure`, sql`run.setup`)})`;
 
 const ROUND_DATE = sql`(run.created_at at time zone ${NEW_YORK})::date::text`;
 

@@ -1,12 +1,12 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { answers, judgments } from '../schema/results.ts';
 
-/** The flags of the member `m`, whose reading is `r`. The test of the key is the one that an index serves. */
-export const ROW_FLAGS = sql`m.flags || r.flags || array(
-  select 'no_judgment'::text from ${judgments} j join ${answers} a on a.key = j.answer
-  where j.disclosure = r.disclosure and j.setup = r.setup and j.answer like '%-provisional'
-    and a.confidence_source = 'violation'
-  limit 1)`;
+/** A `from` clause of the judgments that stand for replies without a label. An index serves the test of the key. */
+export function violationsOf(disclosure: SQL, setup: SQL): SQL {
+  return sql`from ${judgments} j join ${answers} a on a.key = j.answer
+    where j.disclosure = ${disclosure} and j.setup = ${setup} and j.answer like '%-provisional'
+      and a.confidence_source = 'violation'`;
+}
 
 /** `StoredAnswers` as JSON, with only the agents that are done. */
 export function storedAnswers(disclosure: SQL, setup: SQL): SQL {

@@ -25,7 +25,7 @@ import { predictions, readings, tones } from '../schema/results.ts';
 import { loadAggregators, type Sources, type StoredAggregator, sourcesOf } from './aggregators.ts';
 import { type Analysis, loadAnalysis } from './analyses.ts';
 import { withEvidence } from './evidence.ts';
-import { ROW_FLAGS, storedAnswers } from './row-answers.ts';
+import { storedAnswers, violationsOf } from './row-answers.ts';
 import { giveWindows } from './row-windows.ts';
 
 const PAGE_ROWS = 5000;
@@ -161,7 +161,8 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
         m.security, m.columns, m.controls, m.replaced_controls as "replacedControls", d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form,
         to_json(d.items) as items,
-        ${ROW_FLAGS} as flags, r.disclosure is not null and r.text is null as empty,
+        m.flags || r.flags || array(select 'no_judgment'::text ${violationsOf(sql`r.disclosure`, sql`r.setup`)} limit 1) as flags,
+        r.disclosure is not null and r.text is null as empty,
         (r.cut -> 'tokensAfter')::int as "tokensRead",
         (r.cut -> 'tokensBefore')::int - (r.cut -> 'tokensAfter')::int as "tokensCut",
         ${storedAnswers(sql`m.disclosure`, sql`run.setup`)} as answers,

@@ -11,7 +11,7 @@ import {
 } from 'drizzle-orm/pg-core';
 import type { Aggregator } from '../../core/aggregator/aggregator.ts';
 import type { Disclosure, Flag, Problem, Source, TickerSource } from '../../core/disclosure/disclosure.ts';
-import type { Part } from '../../core/evaluation/split.ts';
+import type { SplitPart } from '../../core/evaluation/split.ts';
 import type { Terms } from '../../core/judgment/terms.ts';
 import type { Outcomes, Target } from '../../core/market/target.ts';
 import type { Join } from '../../core/report/controls.ts';
@@ -164,7 +164,7 @@ export const members = tribunal.table(
     /** Its name in `daily_returns`: a ticker's key, or `#` and a PERMNO. */
     security: text(),
     /** Its part of the split, while its run has no aggregator. Null is `later`. */
-    sample: text().$type<Part>(),
+    sample: text().$type<SplitPart>(),
     /** Its rationales were asked for, though its run goes without. */
     rationales: boolean().notNull().default(false),
   },

@@ -6,7 +6,7 @@ import { rosterOf } from '../../../core/panel/roster.ts';
 import { type Formula, parseFormula } from '../../../core/regression/formula.ts';
 import { daysSpanned, observationsOf } from '../../../core/regression/observations.ts';
 import { regress } from '../../../core/regression/regress.ts';
-import { type CellValue, type Column, predictionColumns } from '../../../core/report/columns.ts';
+import { type Column, forecastOf, forecastsOf } from '../../../core/report/columns.ts';
 import { allJudgmentColumns } from '../../../core/report/own-columns.ts';
 import { printable } from '../../../core/report/printable.ts';
 import type { GroupModel } from '../../../core/report/regression-table.ts';
@@ -29,7 +29,6 @@ export interface Regressions {
 
 type InRecord = <T>(work: (db: Database) => Promise<T>) => Promise<T>;
 
-const OUT_OF_SAMPLE = ['test', 'live'];
 const FITTED_NOTICE = "The aggregator's probability is fitted, so only its test and live rows have one here.";
 
 /** What the formulas can name, and what a reader should know of it. */
@@ -46,19 +45,20 @@ export async function runRegressions(
   inRecord: InRecord,
 ): Promise<Regressions> {
   const formulas = texts.map(parseFormula);
-  const names = formulas.flatMap(({ outcome, terms }) => [outcome, ...terms]);
   if (options.judgments === undefined)
-    return fitEach(formulas, await inRecord((db) => storedSource(db, names, options)), options);
+    return fitEach(formulas, await inRecord((db) => storedSource(db, formulas, options)), options);
+  const numbers = numbersIn(formulas);
   const labels = ['target', ...formulas.flatMap(({ effects }) => effects)];
-  const { columns, origins, notices } = await readColumns(options.judgments, options, {
-    numbers: names,
-    labels,
-  });
-  if (names.includes(FITTED_SCORE) && !columns.some(([name]) => name === FITTED_SCORE))
+  const { columns, origins, notices } = await readColumns(options.judgments, options, { numbers, labels });
+  if (numbers.includes(FITTED_SCORE) && !columns.some(([name]) => name === FITTED_SCORE))
     throw new InputError(
       "the file has no probability; to use the aggregator's, name its run with --run in place of --judgments.",
     );
   return fitEach(formulas, { columns, rows: [...origins.keys()], notices }, options);
+}
+
+function numbersIn(formulas: Formula[]): string[] {
+  return formulas.flatMap(({ outcome, terms }) => [outcome, ...terms]);
 }
 
 /** A formula that cannot be fitted is refused, unless some other group can fit it. */
@@ -86,7 +86,11 @@ function refusalOf({ formula, problem, missing, n, left_out }: GroupModel): Inpu
 }
 
 /** The rows are chosen afterwards, so that the aggregator and its test rows stay those of the run. */
-async function storedSource(db: Database, names: string[], options: RegressOptions): Promise<Source<RunRow>> {
+async function storedSource(
+  db: Database,
+  formulas: Formula[],
+  options: RegressOptions,
+): Promise<Source<RunRow>> {
   const { readSelection, requireRows } = await import('./select-runs.ts');
   const { fitStudy } = await import('./study.ts');
   const { where = [], by, ...whole } = options;
@@ -94,20 +98,18 @@ async function storedSource(db: Database, names: string[], options: RegressOptio
   const { rows, facts } = input;
   requireRows(rows);
   // The evaluation is most of a study's time, and only this column comes from it.
-  const needsFit = [...names, ...where, by].some((text) => text?.includes(FITTED_SCORE));
-  const study = needsFit ? (await fitStudy(db, input)).study : null;
-  const roster = rosterOf(facts.setup);
-  const predicted = new Map(
-    study && predictionColumns(facts.target, study, roster, rows).map(([name, cell]) => [name, cell]),
-  );
-  const probability = (row: RunRow): CellValue =>
-    OUT_OF_SAMPLE.includes(String(predicted.get('sample')?.(row)))
-      ? (predicted.get(FITTED_SCORE)?.(row) ?? null)
-      : null;
+  const needsFit = [...formulas.map(({ text }) => text), ...where, by].join().includes(FITTED_SCORE);
+  const forecast = needsFit ? forecastsOf((await fitStudy(db, input)).study, rows) : null;
+  const probability = (row: RunRow): number | null => {
+    const { aggregator = null, sample } = forecast?.(row) ?? {};
+    return sample === 'test' || sample === 'live' ? forecastOf(aggregator, row).probability : null;
+  };
+  const columns = allJudgmentColumns(facts.target, input.settings, rosterOf(facts.setup), rows);
+  const names = numbersIn(formulas);
   const hasReturn = names.includes('return');
   const hasWindow = compact([...names, hasReturn && facts.target]).some(windowOfColumn);
   return {
-    columns: [...allJudgmentColumns(facts.target, input.settings, roster, rows), [FITTED_SCORE, probability]],
+    columns: [...columns, [FITTED_SCORE, probability]],
     rows,
     notices: compact([
       names.includes(FITTED_SCORE) && FITTED_NOTICE,

@@ -34,7 +34,7 @@ export async function factsOf(
     dictionary: dictionary?.name ?? null,
     period: { from, to },
     incomplete: blocked ?? (await whyAnyIncomplete(db, runs)),
-    notices: [...runNotices(runs), ...noticesOfPrices(prices)],
+    notices: [...runNotices(runs), ...noticesWithProblems(prices)],
   };
 }
 
@@ -56,7 +56,7 @@ function runNotices(runs: Run[]): string[] {
   ];
 }
 
-export function noticesOfPrices(prices: PriceBook | undefined): string[] {
+export function noticesWithProblems(prices: PriceBook | undefined): string[] {
   const [first] = prices?.problems ?? [];
   if (!prices || !first) return prices?.notices ?? [];
   const problems = `The price files have ${counted(prices.problems.length, 'problem')}, such as at ${first.origin}: ${first.problem}.`;

@@ -70,7 +70,7 @@ export async function readStudyInput(
   how: Studying,
 ): Promise<StudyInput> {
   requireOneSetup(runs);
-  const { target, from, to, prices, isView } = how;
+  const { target, from, to, where, prices, isView } = how;
   const stored = await loadAnalysis(db, runs[0].analysis);
   const analysis = withStored(stored, how);
   const plan = planOf(analysis, target);
@@ -98,7 +98,7 @@ export async function readStudyInput(
     ...compact([view.notice, contradicts && OTHER_PRICES, ...notices, renamedNotice(rows, roster)]),
   );
 
-  const isWhole = runs.length === 1 && run.kind !== 'live' && !from && !to && !isView;
+  const isWhole = runs.length === 1 && run.kind !== 'live' && !from && !to && !where && !isView;
   const isOwn = isWhole && target === run.target && !view.changesTarget && !otherPrices;
   return {
     runs,

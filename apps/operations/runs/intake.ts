@@ -21,7 +21,7 @@ import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
 import { fillReturns } from '../results/file-returns.ts';
-import { noticesOfPrices } from '../results/study-facts.ts';
+import { noticesWithProblems } from '../results/study-facts.ts';
 import { requireBatchApi } from './batches.ts';
 import { listAgain } from './edgar-rows.ts';
 import { type Estimated, estimateFiles, estimateFilings } from './estimate.ts';
@@ -156,7 +156,7 @@ export class Intake {
     if (analysis.abnormal === 'factors' && !analysis.factors)
       throw new InputError('abnormal returns against factors need their files; upload those as --factors.');
     const prices = priceFiles.length > 0 ? await readPostedPrices(priceFiles, options) : undefined;
-    const notices = prices && noticesOfPrices(prices);
+    const notices = prices && noticesWithProblems(prices);
     return { options: { ...options, analysis, prices: prices?.names, notices }, prompts, prices };
   }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AGGREGATORS } from '../../../core/aggregator/aggregator.ts';
 import { recordOf } from '../../../core/collections.ts';
-import { PARTS } from '../../../core/evaluation/split.ts';
+import { SPLIT_PARTS } from '../../../core/evaluation/split.ts';
 import { windowCells } from '../../../core/market/abnormal-returns.ts';
 import { formatNewYork } from '../../../core/market/time.ts';
 import { answerOf, type Panelist, scoreOf, shownAnswer } from '../../../core/panel/roster.ts';
@@ -14,7 +14,7 @@ import { predictionFilter } from '../filters.ts';
 import { NextCursor, pageOf, pagingQuery } from '../paging.ts';
 import { Day, type Route, route, Ticker } from '../route.ts';
 
-const Sample = z.enum([...PARTS, 'later', 'live']);
+const Sample = z.enum([...SPLIT_PARTS, 'later', 'live']);
 
 const Query = z.strictObject({
   run: z
