@@ -16,8 +16,8 @@ const TRADING_DAYS = 1760;
 const generator = mersenne(1);
 const noise = () => uniformFloat64(generator) - uniformFloat64(generator);
 
-function judgmentOf(signal) {
-  const weights = [signal + noise(), noise(), noise() - signal].map((logit) => Math.exp(2 * logit));
+function judgmentOf(edge) {
+  const weights = [edge + noise(), noise(), noise() - edge].map((logit) => Math.exp(2 * logit));
   const [positive, neutral, negative] = weights.map(
     (weight) => weight / (weights[0] + weights[1] + weights[2]),
   );
@@ -30,8 +30,8 @@ function judgmentOf(signal) {
 }
 
 function rowOn(date, at) {
-  const signal = noise() / 2;
-  const outcome = () => ({ date, value: (signal + noise()) / 20, benchmark: noise() / 50, reason: null });
+  const edge = noise() / 2;
+  const outcome = () => ({ date, value: (edge + noise()) / 20, benchmark: noise() / 50, reason: null });
   const outcomes = { reaction: outcome(), following: outcome(), tradable: outcome() };
   return {
     id: `row-${at}`,
@@ -42,8 +42,8 @@ function rowOn(date, at) {
     returnDate: date,
     return: outcomes.reaction.value,
     outcomes,
-    judgments: panelOf(PAPER_AGENTS, () => judgmentOf(signal)),
-    finbertLabel: judgmentOf(signal).label,
+    judgments: panelOf(PAPER_AGENTS, () => judgmentOf(edge)),
+    finbertLabel: judgmentOf(edge).label,
     dictionaryTone: noise(),
   };
 }
