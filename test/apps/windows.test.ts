@@ -129,7 +129,10 @@ test('a run keeps its windows and its daily returns, and other windows or prices
     // The rows' own days agree, and only a day long before them differs.
     const revised = [pricesFile({ ...BARS, ZZQA: BARS.ZZQA.with(100, { ...BARS.ZZQA[100], close: 150 }) })];
     const repriced = await study({ prices: revised });
-    expect([repriced.repriced, cells(repriced)[0].beta === own[0].beta]).toEqual([true, false]);
+    expect([repriced.folder.endsWith('+prices'), cells(repriced)[0].beta === own[0].beta]).toEqual([
+      true,
+      false,
+    ]);
     await expectAsFirst();
 
     const comparison = await compareNamed(['run-1', join(folder, 'first')], {}, (work) => work(db));
