@@ -182,13 +182,3 @@ export async function runsWithTickers(db: Queries, tickers: string[]): Promise<(
   );
   return rows.map(({ name }) => name);
 }
-
-/** It reads no more than that many. */
-export async function hasMoreLiveRows(db: Queries, than: number): Promise<boolean> {
-  const beyond = await rowsOf(
-    db,
-    sql`select from ${runs} run, lateral (select from ${members} where run = run.id offset 0) m
-        where run.kind = 'live' offset ${than} limit 1`,
-  );
-  return beyond.length > 0;
-}

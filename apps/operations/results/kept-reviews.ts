@@ -4,7 +4,7 @@ import type pg from 'pg';
 import { messageOf } from '../../../core/errors.ts';
 import type { Review } from '../../../core/trading/review.ts';
 import type { Database } from '../../../db/database.ts';
-import { hasMoreLiveRows } from '../../../db/results/prediction-pages.ts';
+import { hasMoreLiveRows } from '../../../db/results/review.ts';
 import { callOnce } from '../../../workers/child-process.ts';
 import type { Lifetime } from '../../runtime/lifetime.ts';
 import { connectionOf } from './child-studies.ts';

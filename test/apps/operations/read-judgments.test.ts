@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readJudgments } from '../../../apps/operations/results/read-judgments.ts';
+import { chooseFileRows, readJudgments } from '../../../apps/operations/results/read-judgments.ts';
 import { fileOf } from '../../support/input-files.ts';
 
 const HEADER =
@@ -36,4 +36,17 @@ test("a file of a larger panel is read with all its agents, in the file's order"
   const lines = [`return_date,return,${header}`, `2024-05-14,0.1,${agents.map(() => '1,0.5,stated')}`];
   const { rows } = await readJudgments(fileOf('a.csv', lines));
   expect(Object.keys(rows[0].judgments)).toEqual(agents);
+});
+
+test("a file's feature has one decimal mark, and its year is the return date's", async () => {
+  const fileWith = (...sizes) =>
+    fileOf('a.csv', [
+      `${HEADER},released_at,size`,
+      ...sizes.map((size, at) => `${at},202${at}-01-02,0.1,1,1,1,1,1,1,2019-12-31T17:00:00-05:00,"${size}"`),
+    ]);
+  const { rows } = await chooseFileRows(fileWith('0,5', '1,25'), { feature: ['size'], where: ['year=2020'] });
+  expect(rows).toMatchObject([{ id: '0', extras: { size: 0.5 } }]);
+  await expect(chooseFileRows(fileWith('0,5', '1.234'), { feature: ['size'] })).rejects.toThrow(
+    'a.csv:3: the feature "size" is "1.234", but its decimal mark is the comma',
+  );
 });
