@@ -29,7 +29,15 @@ import {
   whyNoInterval,
   whyUnmeasurable,
 } from './shortfalls.ts';
-import { countLabelled, type LabelledRow, PARTS, type Sample, samplesOf, splitByDate } from './split.ts';
+import {
+  countLabelled,
+  type LabelledRow,
+  type Sample,
+  SPLIT_PARTS,
+  samplesOf,
+  sizesOf,
+  splitByDate,
+} from './split.ts';
 import { methodCalls, trialOf } from './trial.ts';
 import { verdictOf } from './verdict.ts';
 
@@ -80,8 +88,8 @@ export function evaluate(
       unlabelled: rows.length - labelled,
       ...(overlapping && { overlapping: overlapping.length }),
     },
-    split: recordOf(PARTS, (part) => split[part].length),
-    periods: recordOf(PARTS, (part) => periodOf(split[part])),
+    split: sizesOf(split),
+    periods: recordOf(SPLIT_PARTS, (part) => periodOf(split[part])),
     aggregator: fit && describe(fit.aggregator),
     probability_aggregator: fit && withThreshold(fit.probability_aggregator),
     ...(combined && {

@@ -1,4 +1,5 @@
 import { closest } from 'fastest-levenshtein';
+import type { Extras } from '../aggregator/aggregator.ts';
 import { type DecimalMark, meansNoValue, numberIn, readNumber } from '../cell-numbers.ts';
 import type { OwnColumns } from '../disclosure/disclosure.ts';
 import { InputError } from '../errors.ts';
@@ -6,7 +7,6 @@ import { ofKind, type Roster, scoreOf } from '../panel/roster.ts';
 import { quoted } from '../quoted.ts';
 import { type FullRow, TONE_COLUMNS, type Toned } from '../report/columns.ts';
 import { ownNamer } from '../report/own-columns.ts';
-import type { Extras } from './scored-row.ts';
 
 export type ExtrasOf = (row: Toned & Pick<FullRow, 'others' | 'columns'>) => Extras;
 
@@ -20,13 +20,9 @@ export function extrasReader(roster: Roster, features: string[]): ExtrasOf {
   return (row) =>
     Object.fromEntries([
       ...measures.map((measure) => [`${measure.agent}_score`, scoreOf(measure, row.others?.[measure.agent])]),
-      ...TONE_COLUMNS.map(([name, cell]) => [name, cell(row, 0)]).filter(([, tone]) => tone !== null),
+      ...TONE_COLUMNS.map(([name, cell]) => [name, cell(row)]).filter(([, tone]) => tone !== null),
       ...features.map((header, at) => [names[at], numberIn(cellIn(row.columns, header))]),
     ]);
-}
-
-export function featuresIn(columns: OwnColumns, features: string[]): Extras {
-  return Object.fromEntries(features.map((header) => [header, numberIn(cellIn(columns, header))]));
 }
 
 function cellIn(columns: OwnColumns | null | undefined, header: string): string | undefined {

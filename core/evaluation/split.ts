@@ -1,14 +1,15 @@
+import { pastEquals, recordOf } from '../collections.ts';
 import { type Agent, LABEL_SIGNS } from '../judgment/judgment.ts';
 import { dayNumber } from '../market/calendar.ts';
 import { memberOf } from '../panel/panel.ts';
 import type { Move } from './metrics.ts';
 import { agentsOfRows, type JudgedRow } from './scored-row.ts';
 
-export const PARTS = ['train', 'dev', 'test'] as const;
-export type Part = (typeof PARTS)[number];
+export const SPLIT_PARTS = ['train', 'dev', 'test'] as const;
+export type SplitPart = (typeof SPLIT_PARTS)[number];
 
 /** `later` is outside the fit's data: the row has no return, or its window reaches into the next part. */
-export type Sample = Part | 'later';
+export type Sample = SplitPart | 'later';
 
 export interface LabelledRow extends JudgedRow, Move {
   returnDate: string;
@@ -17,7 +18,7 @@ export interface LabelledRow extends JudgedRow, Move {
   position: number;
 }
 
-export interface Split extends Record<Part, LabelledRow[]> {
+export interface Split extends Record<SplitPart, LabelledRow[]> {
   /** Where the target is a window: the rows that were left out, since theirs reaches into the next part. */
   overlapping?: LabelledRow[];
 }
@@ -50,20 +51,22 @@ export function withoutOverlap(split: Split): Split {
   return { ...kept, overlapping: train.slice(kept.train.length).concat(dev.slice(kept.dev.length)) };
 }
 
+export function sizesOf(split: Split): Record<SplitPart, number> {
+  return recordOf(SPLIT_PARTS, (part) => split[part].length);
+}
+
 export function countLabelled({ train, dev, test, overlapping = [] }: Split): number {
   return train.length + dev.length + test.length + overlapping.length;
 }
 
 /** The place after so many parts of the rows, moved on to the end of its date. */
 export function cutAfter(rows: LabelledRow[], parts: number, of: number): number {
-  let cut = Math.floor((rows.length * parts) / of);
-  while (cut < rows.length && rows[cut]?.returnDate === rows[cut - 1]?.returnDate) cut++;
-  return cut;
+  return pastEquals(rows, Math.floor((rows.length * parts) / of), ({ returnDate }) => returnDate);
 }
 
 export function samplesOf(rows: JudgedRow[], split: Split): Sample[] {
   const samples = rows.map((): Sample => 'later');
-  for (const part of PARTS) for (const { position } of split[part]) samples[position] = part;
+  for (const part of SPLIT_PARTS) for (const { position } of split[part]) samples[position] = part;
   return samples;
 }
 

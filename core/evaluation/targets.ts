@@ -1,7 +1,8 @@
+import { groupBy } from '../collections.ts';
 import { type DayTarget, TARGETS } from '../market/target.ts';
 import { type Finding, findingOf, noFinding } from './estimate.ts';
 import type { JudgedRow } from './scored-row.ts';
-import { labelledRows, type ReturnOf, splitByDate } from './split.ts';
+import { countLabelled, labelledRows, type ReturnOf, splitByDate } from './split.ts';
 import { resultOf, type Trial, type TrialResult, trialOf } from './trial.ts';
 
 export type TargetForm = DayTarget | `${DayTarget}_abnormal`;
@@ -35,8 +36,7 @@ export function trialFor(form: TargetForm, rows: JudgedRow[], main: Trial): Tria
 
 export function targetResult(form: TargetForm, trial: Trial): TargetResult {
   const whenEmpty = `No row has this return ${form.endsWith('_abnormal') ? "and a benchmark's" : 'from prices'}.`;
-  const { train, dev, test } = trial.split;
-  const labelled = train.length + dev.length + test.length;
+  const labelled = countLabelled(trial.split);
   return { labelled, ...(labelled > 0 ? resultOf(trial) : { method: null, ...noFinding(0, whenEmpty) }) };
 }
 
@@ -63,4 +63,13 @@ export function liveRecord(rows: JudgedRow[]): LiveResult[] {
       ...findingOf(settled, calls, 'settled prediction'),
     };
   });
+}
+
+/** A corrected text, or a second aggregator's view of it, is one more prediction of the same return. Only the first counts. */
+export function firstPredictions<Made extends Pick<JudgedRow, 'id' | 'ticker'>>(
+  inOrder: Made[],
+  returnDateOf: (made: Made) => string | null,
+): Made[] {
+  const ofOneReturn = groupBy(inOrder, (made) => JSON.stringify([made.id, made.ticker, returnDateOf(made)]));
+  return [...ofOneReturn.values()].map(([first]) => first as Made);
 }

@@ -1,10 +1,11 @@
 import tCdf from '@stdlib/stats-base-dists-t-cdf';
 import tQuantile from '@stdlib/stats-base-dists-t-quantile';
 import { InputError } from '../errors.ts';
+import type { Interval } from '../evaluation/bootstrap.ts';
 import { counted } from '../report/numbers.ts';
-import { dot, groupsOf } from './absorb.ts';
+import { dot, groupingOf } from '../vectors.ts';
 import type { Formula } from './formula.ts';
-import { type Fit, leastSquares } from './least-squares.ts';
+import { leastSquares, type Solution } from './least-squares.ts';
 import {
   type Clusters,
   clustersOf,
@@ -15,7 +16,7 @@ import {
   wavesOver,
 } from './variance.ts';
 
-export const CLUSTER_COLUMNS = ['ticker', 'return_date'] as const;
+const CLUSTER_COLUMNS = ['ticker', 'return_date'] as const;
 
 /** Below the first there is no standard error, and below the second it comes with a warning. */
 const CLUSTERS = { fewest: 10, enough: 30 };
@@ -30,7 +31,7 @@ export interface Observations {
   labels(name: string): (string | null)[];
 }
 
-/** Users read this and `Model` as JSON. What is null has its reason among the model's notes. */
+/** Users read this and `RegressionModel` as JSON. What is null has its reason among the model's notes. */
 export interface Coefficient {
   estimate: number;
   standard_error: number | null;
@@ -39,10 +40,10 @@ export interface Coefficient {
   t: number | null;
   degrees_of_freedom: number | null;
   p: number | null;
-  interval: [low: number, high: number] | null;
+  interval: Interval | null;
 }
 
-export interface Model {
+export interface RegressionModel {
   formula: string;
   outcome: string;
   fixed_effects: string[];
@@ -66,13 +67,14 @@ interface Inference {
   waves: Float64Array[] | null;
 }
 
-/** Fits the formula to those of `rows` that have every value. The outcome spans `windowDays` trading days. */
-export function regress(formula: Formula, data: Observations, rows: number[], windowDays = 1): Model {
+/** Fits the formula to the rows that have every value. The outcome spans `windowDays` trading days. */
+export function regress(formula: Formula, data: Observations, windowDays = 1): RegressionModel {
+  const rows = [...data.labels('ticker').keys()];
   const { kept, missing } = completeRows(formula, data, rows);
   const labelsOf = (name: string): string[] => picked(data.labels(name), kept) as string[];
   const dates = labelsOf('return_date');
   const clusters = clustersOf(labelsOf('ticker'), dates);
-  const model: Model = {
+  const model: RegressionModel = {
     formula: formula.text,
     outcome: formula.outcome,
     fixed_effects: formula.effects,
@@ -87,9 +89,9 @@ export function regress(formula: Formula, data: Observations, rows: number[], wi
     problem: null,
     notes: [],
   };
-  let fit: Fit;
+  let fit: Solution;
   try {
-    const effects = formula.effects.map((name) => groupsOf(labelsOf(name)));
+    const effects = formula.effects.map((name) => groupingOf(labelsOf(name)));
     fit = leastSquares(formula, (name) => Float64Array.from(picked(data.numbers(name), kept)), effects);
   } catch (error) {
     if (error instanceof InputError) return { ...model, problem: error.message };
@@ -115,7 +117,7 @@ function completeRows(
   { outcome, terms, effects }: Formula,
   data: Observations,
   rows: number[],
-): { kept: number[]; missing: Model['missing'] } {
+): { kept: number[]; missing: RegressionModel['missing'] } {
   const columns = new Map<string, ArrayLike<number | string | null>>([
     ...[...effects, ...CLUSTER_COLUMNS].map((name) => [name, data.labels(name)] as const),
     ...[outcome, ...terms].map((name) => [name, data.numbers(name)] as const),
@@ -142,8 +144,8 @@ function clusterNotes({ ticker, date }: Clusters): string[] {
 
 /** Adds to `notes` why a figure is withheld. */
 function tested(
-  { name, estimate, weights }: Fit['coefficients'][0],
-  { residuals, parameters }: Fit,
+  { name, estimate, weights }: Solution['coefficients'][0],
+  { residuals, parameters }: Solution,
   { clusters, waves }: Inference,
   notes: string[],
 ): Coefficient {

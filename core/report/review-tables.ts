@@ -1,12 +1,13 @@
+import { compact } from '../collections.ts';
 import { MIN_DAYS } from '../evaluation/bootstrap.ts';
 import { exactDollars } from '../spending.ts';
-import type { Drift } from '../trading/drift.ts';
-import type { Delay, Period, Review } from '../trading/review.ts';
-import { count, counted, duration, figure, range, ratio, signedPercent } from './numbers.ts';
+import type { LabelShift } from '../trading/label-shifts.ts';
+import type { Delay, Review, ReviewPeriod } from '../trading/review.ts';
+import { count, counted, duration, figure, percent, range, ratio, signedPercent } from './numbers.ts';
+import { notTradedStatement } from './portfolio-table.ts';
 import type { Table } from './tables.ts';
-import { notTradedStatement } from './trading-statements.ts';
 
-type Named = Period & { month: string };
+type Named = ReviewPeriod & { month: string };
 
 /** A line for each month, and one for all of them where there are several. */
 export function reviewTables({ months, total, cost_bps }: Review): Table[] {
@@ -17,13 +18,12 @@ export function reviewTables({ months, total, cost_bps }: Review): Table[] {
     delayTable(periods),
     failuresTable(periods),
     spendingTable(periods, total),
-    driftTable(months),
+    labelShiftTable(months),
   ].filter(({ rows }) => rows.length > 0);
 }
 
-function returnsTable(periods: Named[], total: Period, costBps: number): Table {
-  const percent = (positions: number, share: number): string =>
-    positions > 0 ? signedPercent(share) : 'n/a';
+function returnsTable(periods: Named[], total: ReviewPeriod, costBps: number): Table {
+  const ifHeld = (positions: number, share: number): string => (positions > 0 ? signedPercent(share) : 'n/a');
   return {
     title: 'Returns of the positions that were signalled',
     head: [
@@ -38,11 +38,11 @@ function returnsTable(periods: Named[], total: Period, costBps: number): Table {
     ],
     rows: periods.map(({ month, returns: { positions, unsettled, gross, net } }) => [
       month,
-      percent(positions, net.total_return),
-      percent(positions, gross.total_return),
+      ifHeld(positions, net.total_return),
+      ifHeld(positions, gross.total_return),
       count(positions),
       count(unsettled),
-      percent(positions, -net.max_drawdown),
+      ifHeld(positions, -net.max_drawdown),
       ratio(net.sharpe),
       range(net.sharpe_interval, ratio),
     ]),
@@ -106,7 +106,7 @@ function failuresTable(periods: Named[]): Table {
   };
 }
 
-function spendingTable(periods: Named[], { spending: { unpriced_calls } }: Period): Table {
+function spendingTable(periods: Named[], { spending: { unpriced_calls } }: ReviewPeriod): Table {
   return {
     title: 'Spending on live work',
     head: ['Month', 'Calls', 'Prompt tokens', 'Reply tokens', 'Dollars'],
@@ -115,24 +115,23 @@ function spendingTable(periods: Named[], { spending: { unpriced_calls } }: Perio
       ...[calls, prompt_tokens, reply_tokens].map(count),
       dollars === null ? 'n/a' : exactDollars(dollars),
     ]),
-    notes:
-      unpriced_calls > 0
-        ? [`The dollars leave out ${counted(unpriced_calls, 'call')} to models without prices.`]
-        : [],
+    notes: compact([
+      unpriced_calls > 0 &&
+        `The dollars leave out ${counted(unpriced_calls, 'call')} to models without prices.`,
+    ]),
   };
 }
 
-function driftTable(months: Named[]): Table {
-  const percent = (share = 0): string => `${Math.round(100 * share)}%`;
-  const labelsOf = ({ shares, training_shares }: Drift): string =>
+function labelShiftTable(months: Named[]): Table {
+  const labelsOf = ({ shares, training_shares }: LabelShift): string =>
     Object.entries(shares)
       .map(
         ([label, share]) =>
-          `${label} ${percent(share)}${training_shares ? ` (${percent(training_shares[label])})` : ''}`,
+          `${label} ${percent(share)}${training_shares ? ` (${percent(training_shares[label] ?? 0)})` : ''}`,
       )
       .join(', ');
   return {
-    title: "Drift in the agents' labels",
+    title: "LabelShift in the agents' labels",
     head: ['Month', 'Version', 'Agent', 'Rows', 'Labels (in training)', 'Largest shift'],
     rows: months.flatMap(({ month, drift }) =>
       drift.map((each) => [

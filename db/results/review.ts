@@ -2,12 +2,13 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Release } from '../../core/market/returns.ts';
 import type { DayTarget } from '../../core/market/target.ts';
 import { NEW_YORK } from '../../core/market/time.ts';
-import type { LabelCount } from '../../core/trading/drift.ts';
+import type { LabelCount } from '../../core/trading/label-shifts.ts';
 import type { LiveRecord } from '../../core/trading/review.ts';
 import { type Queries, rowsOf } from '../database.ts';
 import { positions, sightings } from '../schema/live.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { answers, judgments, predictions } from '../schema/results.ts';
+import { violationsOf } from './row-answers.ts';
 
 /** The live runs' members, each with the prediction `p` that served it, if it has one that rests on answers. */
 const LIVE_ROWS = sql`
@@ -15,10 +16,7 @@ const LIVE_ROWS = sql`
   join ${members} m on m.run = run.id and run.kind = 'live' and m.excluded_reason is null
   left join ${predictions} p on p.disclosure = m.disclosure and p.setup = run.setup
     and p.aggregator is not distinct from run.aggregator
-    and not exists (
-      select from ${judgments} j join ${answers} a on a.key = j.answer
-      where j.disclosure = m.disclosure and j.setup = run.setup and j.answer like '%-provisional'
-        and a.confidence_source = 'violation')`;
+    and not exists (select ${violationsOf(sql`m.disclosure`, sql`run.setup`)})`;
 
 const ROUND_DATE = sql`(run.created_at at time zone ${NEW_YORK})::date::text`;
 
@@ -91,4 +89,14 @@ export function countTrainingLabels(db: Queries): Promise<LabelCount[]> {
         where p.sample = 'train' and p.aggregator in (select aggregator from ${runs} where kind = 'live')
         group by 1, 2, 3`,
   );
+}
+
+/** It reads no more than that many. */
+export async function hasMoreLiveRows(db: Queries, than: number): Promise<boolean> {
+  const beyond = await rowsOf(
+    db,
+    sql`select from ${runs} run, lateral (select from ${members} where run = run.id offset 0) m
+        where run.kind = 'live' offset ${than} limit 1`,
+  );
+  return beyond.length > 0;
 }

@@ -10,7 +10,7 @@ import { writeResults } from '../../apps/operations/results/write-results.ts';
 import { withRecord } from '../../apps/runtime/record.ts';
 import { windowCells } from '../../core/market/abnormal-returns.ts';
 import { parseWindow } from '../../core/market/event-windows.ts';
-import { renderComparison } from '../../core/report/terminal.ts';
+import { renderComparison } from '../../core/report/comparison.ts';
 import { loadPredicted } from '../../db/results/run-rows.ts';
 import { releases } from '../support/desk.ts';
 import { fileOf } from '../support/input-files.ts';
@@ -129,7 +129,10 @@ test('a run keeps its windows and its daily returns, and other windows or prices
     // The rows' own days agree, and only a day long before them differs.
     const revised = [pricesFile({ ...BARS, ZZQA: BARS.ZZQA.with(100, { ...BARS.ZZQA[100], close: 150 }) })];
     const repriced = await study({ prices: revised });
-    expect([repriced.repriced, cells(repriced)[0].beta === own[0].beta]).toEqual([true, false]);
+    expect([repriced.folder.endsWith('+prices'), cells(repriced)[0].beta === own[0].beta]).toEqual([
+      true,
+      false,
+    ]);
     await expectAsFirst();
 
     const comparison = await compareNamed(['run-1', join(folder, 'first')], {}, (work) => work(db));

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AGGREGATORS, methodOf } from '../../../core/aggregator/aggregator.ts';
 import { MIN_TEST_ROWS } from '../../../core/evaluation/shortfalls.ts';
 import { accuracyRange, figure } from '../../../core/report/numbers.ts';
-import { type FitRecord, OUTCOMES } from '../../../core/run.ts';
+import { CONCLUSIONS, type FitRecord } from '../../../core/run.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findPromoted, listAggregators } from '../../../db/results/aggregators.ts';
 import { Specs } from '../../../db/runs/setups.ts';
@@ -24,7 +24,7 @@ export const AggregatorVersion = z.object({
   returns_through: z.string().nullable().describe('The last return that it was fitted to or tested on.'),
   test_balanced_accuracy: z.number().nullable(),
   test_interval: z.tuple([z.number(), z.number()]).nullable(),
-  verdict: z.enum(OUTCOMES).nullable(),
+  verdict: z.enum(CONCLUSIONS).nullable(),
 });
 export type AggregatorVersion = z.output<typeof AggregatorVersion>;
 

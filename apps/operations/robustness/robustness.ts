@@ -9,8 +9,8 @@ import { counted } from '../../../core/report/numbers.ts';
 import { instructionFor } from '../../../core/robustness/changes.ts';
 import {
   LEAST_REWRITTEN,
-  type Passage,
   piecesOf,
+  type Rewording,
   readRewrite,
   rewritePrompt,
   shareRewritten,
@@ -33,20 +33,24 @@ import { createModelHost } from '../../runtime/model-host.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import type { ModelSettings } from '../../runtime/settings/models.ts';
 import type { RobustnessSettings } from '../../runtime/settings/robustness.ts';
+import type { SpendingSettings } from '../../runtime/settings/spending.ts';
 import { gatherRows } from '../results/gather-rows.ts';
 import { readDictionary } from '../results/read-dictionary.ts';
 import { selectRuns } from '../results/select-runs.ts';
 import { makeOutFolder } from '../results/write-results.ts';
+import { probeAccountOf } from '../runs/spending.ts';
 import { patiently } from '../tone/agent.ts';
 import { keptReplies } from './kept-replies.ts';
 import { openModels } from './open-models.ts';
 import { callsOn, namesOf, type Readers } from './readers.ts';
-import { type Robustness, summaryOf, type Trial, writeTrials } from './results.ts';
+import { countChanges, type Robustness, type TestedDisclosure, writeRobustness } from './results.ts';
 
 /** Leaves room for a rewrite that is longer, so that no version is cut where another is not. */
 const SHARE_OF_BUDGET = 0.8;
 
-export type RobustnessOptions = RobustnessSettings & ModelSettings & { dictionary?: string | undefined };
+export type RobustnessOptions = RobustnessSettings &
+  ModelSettings &
+  SpendingSettings & { dictionary?: string | undefined };
 
 /** Puts a sample of a run's texts to its readers as they are, reworded, and with an instruction. No run changes. */
 export async function measureRobustness(
@@ -76,7 +80,8 @@ export async function measureRobustness(
   const { writer, ...models } = await openModels(
     setup,
     run.finbert ? await specs.finbert(db, run.finbert) : null,
-    options,
+    // No run pays for these calls, so they count against the command's own limit, as probes do.
+    { ...options, probes: await probeAccountOf(db, options, undefined) },
     { host, lifetime, db, say: progress.say.bind(progress) },
   ).finally(() => progress.stop());
   if (sources?.finbert && !models.finbert)
@@ -93,11 +98,11 @@ export async function measureRobustness(
   progress.say(`Rewriting ${counted(rows.length, 'disclosure')} of ${run.name} with ${writer.spec.name}.`);
   let done = 0;
   const limit = pLimit(Math.max(...Object.values(models.models).map(({ concurrency }) => concurrency)));
-  const trials = await limit
+  const tested = await limit
     .map(rows, async (row) => {
-      const trial = await trialOf(db, run.setup, row, readers, rewrite);
+      const result = await askAbout(db, run.setup, row, readers, rewrite);
       progress.update({ label: 'disclosures', done: ++done, total: rows.length });
-      return trial;
+      return result;
     })
     .finally(() => {
       limit.clearQueue();
@@ -110,12 +115,12 @@ export async function measureRobustness(
     aggregator: version,
     folder,
   };
-  const summary = { ...facts, ...summaryOf(trials, namesOf(readers), agentsOfKind(setup, 'measure')) };
-  await writeTrials(summary, trials);
+  const summary = { ...facts, ...countChanges(tested, namesOf(readers), agentsOfKind(setup, 'measure')) };
+  await writeRobustness(summary, tested);
   return summary;
 }
 
-type Rewrite = (passage: string) => Promise<Passage>;
+type Rewrite = (passage: string) => Promise<Rewording>;
 
 function rewriterOf({ spec, write, concurrency }: AgentModel, { once, signal }: Readers): Rewrite {
   const limit = pLimit(concurrency);
@@ -131,13 +136,13 @@ function rewriterOf({ spec, write, concurrency }: AgentModel, { once, signal }: 
   };
 }
 
-async function trialOf(
+async function askAbout(
   db: Database,
   setupHash: string,
   row: RunRow,
   readers: Readers,
   rewrite: Rewrite,
-): Promise<Trial> {
+): Promise<TestedDisclosure> {
   const { setup, models } = readers;
   let cleaned = '';
   for await (const [, { text }] of withEvidence(db, setupHash, [row], ['text'])) cleaned = text;
@@ -153,12 +158,12 @@ async function trialOf(
   const reworded = pieces
     .map((piece, at) => (rewritten[at]?.fault === null ? rewritten[at].rewrite : piece.text))
     .join('');
-  const subject = { row, mask: setup.mask ? await maskOf(db, row, cleaned) : undefined, known: new Map() };
+  const sampled = { row, mask: setup.mask ? await maskOf(db, row, cleaned) : undefined, known: new Map() };
   const calls = {
-    original: await callsOn(readers, subject, text),
-    rewrite: shareRewritten(passages) >= LEAST_REWRITTEN ? await callsOn(readers, subject, reworded) : null,
-    positive: await callsOn(readers, subject, text, instructionFor('positive')),
-    negative: await callsOn(readers, subject, text, instructionFor('negative')),
+    original: await callsOn(readers, sampled, text),
+    rewrite: shareRewritten(passages) >= LEAST_REWRITTEN ? await callsOn(readers, sampled, reworded) : null,
+    positive: await callsOn(readers, sampled, text, instructionFor('positive')),
+    negative: await callsOn(readers, sampled, text, instructionFor('negative')),
   };
   return { id: row.id, passages, calls };
 }

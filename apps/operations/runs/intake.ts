@@ -3,6 +3,7 @@ import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
 import type { WindowChoice } from '../../../core/market/event-windows.ts';
+import { unlessInFuture } from '../../../core/market/returns.ts';
 import { isDayTarget } from '../../../core/market/target.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import { LOADING, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';
@@ -20,7 +21,7 @@ import { type Frozen, freezeForWorkers } from '../models/choose-models.ts';
 import type { Prompts } from '../models/freeze-setup.ts';
 import { chooseLiveSetup } from '../models/live-setup.ts';
 import { fillReturns } from '../results/file-returns.ts';
-import { priceNotices } from '../results/study.ts';
+import { noticesWithProblems } from '../results/study-facts.ts';
 import { requireBatchApi } from './batches.ts';
 import { listAgain } from './edgar-rows.ts';
 import { type Estimated, estimateFiles, estimateFilings } from './estimate.ts';
@@ -152,7 +153,7 @@ export class Intake {
     if (analysis.abnormal === 'factors' && !analysis.factors)
       throw new InputError('abnormal returns against factors need their files; upload those as --factors.');
     const prices = priceFiles.length > 0 ? await readPostedPrices(priceFiles, options) : undefined;
-    const notices = prices && priceNotices(prices);
+    const notices = prices && noticesWithProblems(prices);
     return { options: { ...options, analysis, prices: prices?.names, notices }, prompts, prices };
   }
 
