@@ -19,6 +19,7 @@ import { loadTerms } from '../../../db/runs/terms.ts';
 import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
 import type { SubsampleSettings } from '../../runtime/settings/results.ts';
 import { aggregatorOf, type Fitted, storeFit } from '../models/train.ts';
+import { fillFromKeptPrices } from '../runs/kept-prices.ts';
 import { hasNothingLeft, progressOf, whyIncomplete } from '../runs/status.ts';
 import { annotateRows, differsFromStored, giveExtras, settingsFor } from './analysis.ts';
 import { fillReturns, withReturnsOf } from './file-returns.ts';
@@ -67,6 +68,7 @@ export async function studyRuns(db: Database, runs: [Run, ...Run[]], how: Studyi
   const stored = await loadAnalysis(db, first.analysis);
   const analysis = withStored(stored, how);
   const plan = planOf(analysis, target);
+  await fillFromKeptPrices(db, runs);
   const differs =
     prices !== undefined && !isView && !(await fillReturns(db, runs, prices, plan !== undefined));
   const repriced = prices !== undefined && (isView || differs);

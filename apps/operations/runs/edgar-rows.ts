@@ -39,6 +39,8 @@ type UniverseOptions = FilingSettings & EdgarOptions & InputSettings;
 export interface AskedFilings extends FilingQuery {
   pilot?: Pilot | undefined;
   lacking: string[];
+  /** The hash of the prices that were uploaded with it. */
+  keptPrices?: string | undefined;
 }
 
 /** The firms and forms that a user asked for, ready to be listed for any dates. */
@@ -123,18 +125,20 @@ export async function listAsked(
 /** The same request again lists again, and adds what is new or was missed. A whole pilot stays as it was drawn. */
 export async function edgarRows(
   session: Session,
-  options: UniverseOptions & PeriodSettings,
+  options: UniverseOptions & PeriodSettings & { pricesToKeep?: string | undefined },
   pilot?: Pilot,
 ): Promise<Rows> {
   const universe = await openUniverse(session, options);
   const rules = await universe.rules();
-  const { from, to, forms } = options;
+  const { from, to, forms, pricesToKeep } = options;
+  const prices = pricesToKeep ? [pricesToKeep] : [];
   return {
-    inputs: hashOfValue([universe.firms, from, to, forms, rules.items, rules.listings, pilot]),
+    inputs: hashOfValue([universe.firms, from, to, forms, rules.items, rules.listings, pilot, ...prices]),
     async load(run) {
       if (pilot && run.imported && run.gaps.length === 0) return;
       const { db } = session.pipeline;
-      const asked = askedOf(universe, options, pilot);
+      const [keptPrices] = await storeTexts(db, prices);
+      const asked = { ...askedOf(universe, options, pilot), keptPrices };
       const [filingQuery = null] = await storeTexts(db, [JSON.stringify(asked)]);
       await updateRun(db, run.id, { filingQuery });
       await importFilings(db, run, rules, await listAsked(session, options, asked));

@@ -27,6 +27,7 @@ import { requireBatchApi } from './batches.ts';
 import { listAgain } from './edgar-rows.ts';
 import { type Estimated, estimateFiles, estimateFilings } from './estimate.ts';
 import type { FileRows } from './file-rows.ts';
+import { pricesToKeep } from './kept-prices.ts';
 import type { RunRequest } from './open-run.ts';
 import { type OwnQuestion, withQuestion } from './own-question.ts';
 import {
@@ -67,7 +68,7 @@ type Options = ServerSettings & RequestOptions & WindowSettings & { longestWaitM
 
 /** A caller's choices, read and checked, beside this process's own. */
 interface Plan {
-  options: Options & { analysis: WindowChoice };
+  options: Options & { analysis: WindowChoice; pricesToKeep?: string };
   prompts: Prompts;
   prices: PostedPrices | undefined;
 }
@@ -84,7 +85,7 @@ export class Intake {
   ) {}
 
   async estimateFilings(choices: Choices): Promise<Preview> {
-    const plan = await this.plan(choices);
+    const plan = await this.planFilings(choices);
     const estimated = await withScope(this.session, (scope) =>
       estimateFilings(scope, plan.options, plan.prompts),
     );
@@ -104,7 +105,7 @@ export class Intake {
 
   /** As `tribunal backfill`: the same choices again resume the run, and add what has been filed since. */
   async submitFilings(choices: Choices): Promise<Run> {
-    const plan = await this.plan(choices);
+    const plan = await this.planFilings(choices);
     return withScope(this.session, async (scope) => {
       const frozen = await this.freeze(scope, plan);
       return placeRun(scope, frozen, await plannedRequest(scope, undefined, plan));
@@ -159,6 +160,12 @@ export class Intake {
     const prices = priceFiles.length > 0 ? await readPostedPrices(priceFiles, options) : undefined;
     const notices = prices && priceNotices(prices);
     return { options: { ...options, analysis, prices: prices?.names, notices }, prompts, prices };
+  }
+
+  private async planFilings(choices: Choices): Promise<Plan> {
+    const plan = await this.plan(choices);
+    if (plan.prices) plan.options.pricesToKeep = pricesToKeep(choices.prices ?? [], plan.options);
+    return plan;
   }
 
   private async placeLive(scope: Session, request: RunRequest): Promise<Run> {

@@ -1,0 +1,36 @@
+import type { Database } from '../../../db/database.ts';
+import type { Run } from '../../../db/runs/runs.ts';
+import { loadTexts } from '../../../db/runs/texts.ts';
+import type { PriceFileSettings } from '../../../workers/price-files/price-settings.ts';
+import { fillReturns } from '../results/file-returns.ts';
+import { loadAsked } from './edgar-rows.ts';
+import { readPostedPrices } from './posted-prices.ts';
+import type { NamedFile } from './posted-rows.ts';
+
+interface KeptPrices {
+  files: [name: string, base64: string][];
+  settings: PriceFileSettings;
+}
+
+/**
+ * A filing's release time is known only once it is downloaded, perhaps after a restart. So prices that were uploaded
+ * for EDGAR's filings wait in the record, as this text.
+ */
+export function pricesToKeep(uploads: NamedFile[], options: PriceFileSettings): string {
+  const { benchmark, priceColumn, dateOrder, decimal, encoding, timeZone } = options;
+  return JSON.stringify({
+    files: uploads.map(([name, content]) => [name, Buffer.from(content).toString('base64')]),
+    settings: { benchmark, priceColumn, dateOrder, decimal, encoding, timeZone },
+  } satisfies KeptPrices);
+}
+
+/** A run asks for a fit whenever it may have gained rows, so no other run needs its prices read again. */
+export async function fillFromKeptPrices(db: Database, runs: Run[]): Promise<void> {
+  for (const run of runs.filter(({ fitRequests }) => fitRequests > 0)) {
+    const hash = (await loadAsked(db, run))?.keptPrices;
+    if (!hash) continue;
+    const { files, settings }: KeptPrices = JSON.parse((await loadTexts(db, [hash])).get(hash) as string);
+    const uploads = files.map(([name, base64]): NamedFile => [name, Buffer.from(base64, 'base64')]);
+    await fillReturns(db, [run], await readPostedPrices(uploads, settings));
+  }
+}
