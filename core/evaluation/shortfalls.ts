@@ -6,6 +6,7 @@ import { countLabelled, type LabelledRow, type Split } from './split.ts';
 
 const MIN_LABELLED_ROWS = 30;
 export const MIN_TEST_ROWS = 200;
+export const ROWS_FOR_A_VERDICT = 5 * MIN_TEST_ROWS;
 
 /** Why no aggregator can be trained, and what it would take. It never looks at a test row's return. */
 export function whyUntrainable(split: Split): string | null {

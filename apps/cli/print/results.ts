@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { rowName } from '../../../core/disclosure/left-out.ts';
 import { InputError } from '../../../core/errors.ts';
 import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
-import { MIN_TEST_ROWS } from '../../../core/evaluation/shortfalls.ts';
+import { MIN_TEST_ROWS, ROWS_FOR_A_VERDICT } from '../../../core/evaluation/shortfalls.ts';
 import { leadTable } from '../../../core/report/lead.ts';
 import { count, counted, dollars, duration } from '../../../core/report/numbers.ts';
 import { printable } from '../../../core/report/printable.ts';
@@ -21,7 +21,6 @@ import type { Finished, Submitted } from '../../operations/runs/run.ts';
 import { printLine, tell } from '../output.ts';
 
 /** The test rows are the last fifth. */
-const ROWS_FOR_A_VERDICT = 5 * MIN_TEST_ROWS;
 
 /** `next` is a command's own advice on what to do after it. */
 type Form = { json?: boolean; tables?: boolean; next?: string };
