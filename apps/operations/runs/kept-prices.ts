@@ -17,10 +17,10 @@ interface KeptPrices {
  * for EDGAR's filings wait in the record, as this text.
  */
 export function pricesToKeep(uploads: NamedFile[], options: PriceFileSettings): string {
-  const { benchmark, priceColumn, dateOrder, decimal, encoding, timeZone } = options;
+  const { benchmark, priceColumn, dateOrder, decimal, encoding, timeZone, ticker } = options;
   return JSON.stringify({
     files: uploads.map(([name, content]) => [name, Buffer.from(content).toString('base64')]),
-    settings: { benchmark, priceColumn, dateOrder, decimal, encoding, timeZone },
+    settings: { benchmark, priceColumn, dateOrder, decimal, encoding, timeZone, ticker },
   } satisfies KeptPrices);
 }
 
