@@ -1,15 +1,19 @@
 import { Router } from 'express';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import type { Queries } from '../../db/database.ts';
 import { loadPollState } from '../../db/live/polls.ts';
 import { findLastGoodRounds } from '../../db/live/rounds.ts';
 import { countTasks, type LiveWorker, listLiveWorkers } from '../../db/queue/workers.ts';
 import { findPromoted } from '../../db/results/aggregators.ts';
+import { listTotals } from '../../db/spending/ledger.ts';
 import type { Pipeline } from '../../workers/queue/runner.ts';
 import { listHoldups } from '../operations/runs/holdups.ts';
+import { spendingToday } from '../operations/runs/spending.ts';
 import type { Session } from '../runtime/connections.ts';
-import { measureSpending } from './spending-metrics.ts';
 
 const DATABASE_PATIENCE_MS = 2000;
+
+type NewGauge = (name: string, help: string, ...labelNames: string[]) => Gauge;
 
 /** These two need no token. A cause may name a server, so it is told only where nothing else needs one either. */
 export function healthChecks(
@@ -47,7 +51,7 @@ export function metrics(pipeline: Pipeline): Router {
 export async function measureRecord(pipeline: Pipeline): Promise<Registry> {
   const { db, broker } = pipeline;
   const registry = new Registry();
-  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+  const gauge: NewGauge = (name, help, ...labelNames) =>
     new Gauge({ name: `tribunal_${name}`, help, labelNames, registers: [registry] });
   const [counts, workers, promoted, holdups, goodRounds, polls] = await Promise.all([
     countTasks(db),
@@ -97,4 +101,22 @@ export async function measureRecord(pipeline: Pipeline): Promise<Registry> {
   }
   await measureSpending(db, gauge);
   return registry;
+}
+
+async function measureSpending(db: Queries, gauge: NewGauge): Promise<void> {
+  const [totals, today] = await Promise.all([listTotals(db), spendingToday(db)]);
+  const calls = gauge('model_calls', 'Calls that a server may bill, for all time.', 'run', 'model');
+  const tokens = gauge('tokens', 'Their tokens.', 'run', 'model', 'kind');
+  const dollars = gauge('spent_dollars', 'Their cost, where the model has prices.', 'run', 'model');
+  for (const { run, model, ...spent } of totals) {
+    calls.set({ run, model }, spent.calls);
+    tokens.set({ run, model, kind: 'prompt' }, spent.prompt_tokens);
+    tokens.set({ run, model, kind: 'reply' }, spent.reply_tokens);
+    if (spent.dollars !== null) dollars.set({ run, model }, spent.dollars);
+  }
+  gauge('spent_today_dollars', 'The cost of all calls since midnight in New York.').set(today.dollars ?? 0);
+  gauge('reserved_today_dollars', "The most that today's unfinished calls can add.").set(
+    today.reserved_dollars,
+  );
+  gauge('daily_limit_dollars', '+Inf where there is none.').set(today.limit ?? Number.POSITIVE_INFINITY);
 }

@@ -96,6 +96,6 @@ export function createApp(session: Session, intake: Intake, settings: ServerSett
   app.use(API_PATH, () => {
     throw new Refusal(404, `there is no such route; ${API_PATH}/openapi.json lists them.`);
   });
-  app.use(pages(session, intake, statuses));
+  app.use(pages(session, intake, statuses, settings));
   return app.use(replyWithFailure(log));
 }

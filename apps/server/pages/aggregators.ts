@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { TARGETS } from '../../../core/market/target.ts';
 import { methodName } from '../../../core/report/names.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
-import { notice } from '../../../core/report/page/blocks.ts';
+import { moment, notice, tableOf } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Database } from '../../../db/database.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
@@ -19,9 +19,9 @@ import type { StudyInChild } from '../../operations/results/child-studies.ts';
 import { pathWith } from '../paths.ts';
 import { Target } from '../route.ts';
 import { Expectation, PromotionQuery, VersionAddress } from '../routes/aggregators.ts';
-import { formBody, formOf } from './form-values.ts';
 import { sendOutcome } from './frame.ts';
-import { done, emptyState, listTable, moment, postButton, select } from './parts.ts';
+import { done, emptyState, field, postButton, select } from './parts.ts';
+import { formBody, formOf } from './request-values.ts';
 
 const Training = z.strictObject({ run: z.string(), target: Target, all_rows: z.literal('yes').optional() });
 
@@ -75,7 +75,7 @@ ${postButton(path, `Promote version ${version} anyway`)}</div>`;
 export function trainForm({ name: run, target: own }: Run): Markup {
   const targets = TARGETS.map((target): [string, string] => [target, `${target} return`]);
   return html`<form class="actions" method="post" action="/aggregators/train"><input type="hidden" name="run" value="${run}">
-<label class="note" for="target">Target</label>${select('target', targets, own)}
+${field('target', 'Target', select('target', targets, own))}
 <label class="check"><input type="checkbox" name="all_rows" value="yes"> refit on all rows</label><button>Train on ${run}</button></form>`;
 }
 
@@ -95,7 +95,7 @@ export function versionsTable(versions: AggregatorVersion[]): Content {
       html`<b>${String(fit.version)}</b><small>${moment(fit.created_at)}</small>`,
       html`${fit.target}<small>${methodName(fit.method)}</small>`,
       html`<bdi>${fit.models.join(', ')}</bdi>`,
-      html`<bdi>${fit.runs.join(', ')}</bdi><small>${counted(fit.train_rows, 'row')}, through ${fit.fitted_through ?? 'a date that was not stored'}</small>`,
+      html`<bdi>${fit.runs.join(', ')}</bdi><small>${counted(fit.train_rows, 'row')}, through ${fit.fitted_through ? html`<time>${fit.fitted_through}</time>` : 'a date that was not stored'}</small>`,
       count(fit.test_rows),
       html`${figures}<small>${verdict}</small>`,
       html`<div class="service">${fit.promoted ? html`<span class="chip positive" tabindex="-1">in service</span>` : postButton(path, 'Promote', `Promote version ${fit.version}`)}</div>`,
@@ -103,13 +103,13 @@ export function versionsTable(versions: AggregatorVersion[]): Content {
   });
   const head = [
     'Version',
-    'Target',
+    'Return to predict',
     'Model',
     'Fitted on',
     '#Test rows',
     '#Test balanced accuracy (95%)',
-    '#Live scoring',
+    '#For new filings',
   ];
-  return html`${listTable('Aggregator versions', head, rows)}
+  return html`${tableOf('Aggregator versions', head, rows)}
 <div class="actions serving"><span>In service: ${serviceName(inService)}.</span>${inService > 0 && postButton(pathWith('/aggregators/rollback', seen), 'Roll back')}</div>`;
 }

@@ -8,15 +8,8 @@ import { listExcluded, listFailed, type Stretch } from '../../../db/runs/left-ou
 import type { Run } from '../../../db/runs/runs.ts';
 import type { RunStatus } from '../../operations/runs/status.ts';
 import { pathWith, runPath } from '../paths.ts';
-import { problemsTable } from './run-parts.ts';
+import { problemsTable, stepNames } from './run-parts.ts';
 
-const STEPS: Record<string, string> = {
-  ingest: 'the download',
-  preprocess: 'the cleaning',
-  finbert: 'FinBERT',
-  aggregate: 'the prediction',
-  prices: 'the request for prices',
-};
 const LISTED_ROWS = 100;
 
 /** How many rows of each list to pass over. */
@@ -34,7 +27,7 @@ export async function causes(db: Database, run: Run, status: RunStatus, places: 
     const [first, shown] = [places[which], rows.slice(0, LISTED_ROWS)];
     const link = (text: string, skipped: number): Content =>
       html`<a href="${pathWith(runPath(run.name), { [which]: String(skipped) })}#${which}">${text}</a>`;
-    const paging = html`<p class="actions paging"><span class="faint">These are numbers ${count(first + 1)} to ${count(first + shown.length)}.</span>
+    const paging = html`<p class="actions"><span class="faint">These are numbers ${count(first + 1)} to ${count(first + shown.length)}.</span>
 ${first > 0 && link('Earlier rows', Math.max(0, first - LISTED_ROWS))} ${rows.length > LISTED_ROWS && link('Later rows', first + LISTED_ROWS)}</p>`;
     return (
       rows.length > 0 && [
@@ -49,19 +42,17 @@ ${first > 0 && link('Earlier rows', Math.max(0, first - LISTED_ROWS))} ${rows.le
     list(
       'failed',
       'What failed',
-      failed.map(({ stages, cause, ...row }) => ({ ...row, problem: `${stepsOf(stages)} failed: ${cause}` })),
-      'Press Retry once the cause is mended. Nothing that is stored is done again, and until then the report goes without these.',
+      failed.map(({ stages, cause, ...row }) => ({
+        ...row,
+        problem: `${stepNames(stages)} failed: ${cause}`,
+      })),
+      'The report goes without these rows. Mend the cause and press Retry, which repeats only what failed.',
     ),
     list(
       'excluded',
       'Rows left out',
       excluded,
-      'The number after a file is its row in a spreadsheet. If you mend rows and submit the files again, only those rows are paid for.',
+      "These rows are excluded. The number after a file's name is the row in a spreadsheet. If you mend them and submit the files again, you pay only for them.",
     ),
   ];
-}
-
-function stepsOf(stages: string[]): string {
-  const steps = stages.map((stage) => STEPS[stage] ?? stage.replace(/^agent:(.*)/, 'the $1 agent'));
-  return new Intl.ListFormat('en').format(steps).replace(/^t/, 'T');
 }

@@ -1,6 +1,10 @@
 import prettyBytes from 'pretty-bytes';
 import type { z } from 'zod';
+import { recordOf } from '../../../core/collections.ts';
+import { TARGETS, type Target } from '../../../core/market/target.ts';
+import { targetMeaning } from '../../../core/report/names.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
+import { DEFAULT_BENCHMARK } from '../../../workers/price-files/price-settings.ts';
 import { OwnQuestion } from '../../operations/runs/own-question.ts';
 import { Backfill, Uploaded } from '../routes/submissions.ts';
 import { type FieldLook, schemaField } from './form-fields.ts';
@@ -13,6 +17,8 @@ export const UPLOAD_BYTES = 50_000_000;
 
 const SHAPE = { ...Backfill.shape, ...Uploaded.shape };
 const FROM_THE_FILE = 'As the file shows';
+const FILES_HINT = html`Whole EDGAR submissions, or tables (CSV, JSON Lines, xlsx, Parquet) with <code>ticker</code>, <code>released_at</code> and <code>text</code>, and perhaps <code>return</code>. All uploads together may have ${prettyBytes(UPLOAD_BYTES)}.`;
+const PRICES_HINT = html`Optional. Daily prices with <code>ticker</code>, <code>date</code> and an adjusted close, or one file for each ticker. Include ${DEFAULT_BENCHMARK}, or your own benchmark.`;
 
 /** In the order given. */
 function fields(looks: { [Name in keyof typeof SHAPE]?: FieldLook }): Markup[] {
@@ -34,36 +40,35 @@ function fold(title: string, content: Content): Markup {
   return html`<details class="fold"><summary>${title}</summary><div class="order">${content}</div></details>`;
 }
 
-export function backfillForm(source: Source): Markup {
+/** `usual` is the return that is predicted unless the form names one. */
+export function backfillForm(source: Source, usual: Target): Markup {
   const tab = (own: Source, text: string): Markup =>
     html`<a href="/backfills/new?source=${own}"${own === source && html` aria-current="true"`}>${text}</a>`;
-  return html`<div class="narrow"><div class="heading"><div><h1>New backfill</h1>
-<p class="faint">You see an estimate first. Nothing is scored until you start it.</p></div></div>
-<nav class="tabs" aria-label="Source">${tab('edgar', 'Filings from EDGAR')}${tab('files', 'Your own files')}</nav>
+  const isEdgar = source === 'edgar';
+  return html`<nav class="tabs" aria-label="Source">${tab('edgar', 'Filings from EDGAR')}${tab('files', 'Your own files')}</nav>
 <form id="order" class="card order" method="post" action="/backfills/${source}">
-${source === 'edgar' ? edgarFields() : fileFields()}
+${isEdgar ? edgarFields() : fileField('files', 'Files', FILES_HINT, html`required`)}
+${fileField('prices', 'Prices', PRICES_HINT)}
 ${fields({
-  name: { empty: 'Optional', hint: 'Letters, digits, dots and dashes.', attributes: html`maxlength="64"` },
+  name: {
+    empty: 'Optional',
+    hint: 'What to call this run, in letters, digits, dots and dashes.',
+    attributes: html`maxlength="64"`,
+  },
   windows: {
     empty: 'None',
-    hint: 'Trading days to sum abnormal returns over, as in 0:1, 2:20. They give the drift plot.',
+    hint: 'Event windows in trading days, such as 0:1, 2:20. They add abnormal returns and the drift plot.',
   },
 })}
 <div class="folds">
 ${fold('Ask a question of your own', questionFields())}
-${fold('Choose the returns', returnFields(source))}
-${source === 'files' && fold('Say how your tables are written', readingFields())}
-${fold(
-  'Limit the cost',
-  fields({
-    max_cost: { label: 'Cost limit in dollars', empty: 'None' },
-    batch: { label: 'Model calls', empty: 'At once', choices: { true: 'In batches' } },
-  }),
-)}
+${fold('Choose the returns', returnFields(usual))}
+${fold('Say how your tables are written', [priceReadingFields(), !isEdgar && textReadingFields()])}
+${fold('Limit the cost', costFields())}
 </div>
 <div class="actions"><button class="primary">Estimate</button></div>
 </form>
-${OUTCOME}</div>`;
+${OUTCOME}`;
 }
 
 function edgarFields(): Content {
@@ -75,26 +80,19 @@ function edgarFields(): Content {
       html`<input id="firms" name="firms" required class="long" autocapitalize="characters" spellcheck="false">`,
       'Such as AAPL, MSFT. For a delisted or renamed firm, give its CIK.',
     ),
-    fields({ from: { label: 'Filed from', attributes: html`required` }, to: { label: 'Filed until' } }),
+    fields({
+      from: { label: 'Filed from', hint: '', attributes: html`required` },
+      to: { label: 'Filed until', hint: 'Leave it empty for today.' },
+    }),
     field('forms', 'Forms', select('forms', forms)),
-    fields({ items: { empty: 'All' }, sample: { label: 'Pilot size', empty: 'No pilot' } }),
-    html`<div class="gap"></div>`,
-  ];
-}
-
-function fileFields(): Content {
-  return [
-    fileField(
-      'files',
-      'Files',
-      html`Whole EDGAR submissions, or tables (CSV, JSON Lines, xlsx, Parquet) with <code>ticker</code>, <code>released_at</code> and <code>text</code>, and perhaps <code>return</code>. All uploads together may have ${prettyBytes(UPLOAD_BYTES)}.`,
-      html`required`,
-    ),
-    fileField(
-      'prices',
-      'Prices',
-      html`Optional. Daily prices with <code>ticker</code>, <code>date</code> and an adjusted close, or one file for each ticker. For windows, include the benchmark, which is SPY unless you name another.`,
-    ),
+    fields({
+      items: { empty: 'All' },
+      sample: {
+        label: 'Pilot size',
+        empty: 'All filings',
+        hint: 'Score only this many, spread over the period.',
+      },
+    }),
   ];
 }
 
@@ -118,6 +116,7 @@ function questionFields(): Content {
     schemaField('question_labels', labels, {
       label: 'Its answers',
       empty: 'negative, neutral, positive',
+      hint: 'From low to high, such as absent, passing, central. Leave this empty, and the question votes like the other agents.',
       attributes: html`class="long"`,
     }),
     schemaField('question_name', name, { label: 'Call it', empty: 'question' }),
@@ -125,38 +124,30 @@ function questionFields(): Content {
   ];
 }
 
-function returnFields(source: Source): Content {
-  const targets = {
-    reaction: 'To the first close after the release',
-    following: 'The day after that',
-    tradable: 'From the first price that you could trade at',
-    car_2_20: 'The abnormal return of days 2 to 20',
-  };
-  const models = {
-    benchmark: "The benchmark's return",
-    'market-model': 'The market model',
-    factors: 'Factors',
-  };
+function returnFields(usual: Target): Content {
+  const suggested: Target[] = [...TARGETS, 'car_2_20'];
   return [
     fields({
       target: {
         label: 'Return to predict',
-        empty: "The server's choice",
-        choices: targets,
-        hint: 'reaction, following, tradable, or a window such as car_2_20.',
+        empty: usual,
+        choices: recordOf(suggested, targetMeaning),
+        hint: suggested.map((target) => html`<b>${target}</b> is ${targetMeaning(target)}.<br>`),
+        attributes: html`class="long"`,
       },
       abnormal: {
-        empty: models.benchmark,
-        choices: models,
-        hint: "What a day's return is measured against.",
+        label: 'Abnormal returns against',
+        empty: 'The benchmark, or any factors below',
+        choices: { benchmark: 'The benchmark', 'market-model': 'The market model', factors: 'Factors' },
+        hint: '',
       },
+      benchmark: { empty: DEFAULT_BENCHMARK, hint: 'A ticker among the prices.' },
     }),
-    source === 'files' && fields({ benchmark: { empty: 'SPY', hint: 'A ticker among the prices.' } }),
-    fileField('factors', 'Factors', "Ken French's daily factors, zipped or not, to measure returns against."),
+    fileField('factors', 'Factors', "Optional. Ken French's daily factors, zipped or not."),
   ];
 }
 
-function readingFields(): Content {
+function priceReadingFields(): Content {
   return fields({
     encoding: {
       empty: 'utf-8',
@@ -171,6 +162,13 @@ function readingFields(): Content {
       choices: { mdy: 'mdy: month first', dmy: 'dmy: day first', ymd: 'ymd: year first' },
     },
     decimal: { empty: FROM_THE_FILE },
+    price_column: { hint: 'What your prices call a column, as in close=Last. Put commas between several.' },
+  });
+}
+
+function textReadingFields(): Content {
+  return fields({
+    column: { hint: 'The same for your disclosures, as in text=body.' },
     time_zone: {
       empty: 'America/New_York',
       choices: { UTC: '', 'Europe/London': '' },
@@ -178,7 +176,21 @@ function readingFields(): Content {
     },
     ticker: {},
     released_at: { empty: 'Such as 2024-05-02 16:05' },
-    column: { hint: 'What your tables call a column, as in text=body. Put commas between several.' },
-    price_column: { hint: 'The same for the prices, as in close=Last.' },
+  });
+}
+
+function costFields(): Content {
+  return fields({
+    max_cost: {
+      label: 'Cost limit in dollars',
+      empty: 'None',
+      hint: 'The run pauses before it would spend more.',
+    },
+    batch: {
+      label: 'Model calls',
+      empty: 'At once',
+      choices: { true: 'In batches' },
+      hint: 'Batches cost half as much, where the provider has them, and may take a day.',
+    },
   });
 }

@@ -1,26 +1,33 @@
 import { Router } from 'express';
+import { firstFew } from '../../../core/quoted.ts';
+import { targetMeaning } from '../../../core/report/names.ts';
 import { count, duration, rate } from '../../../core/report/numbers.ts';
-import { note, notice } from '../../../core/report/page/blocks.ts';
+import { factList, moment, note, notice, tableOf } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
+import { agentsOf } from '../../../core/setup.ts';
 import { exactDollars, isAtRunLimit } from '../../../core/spending.ts';
 import type { Database } from '../../../db/database.ts';
+import { loadAnalysis } from '../../../db/results/analyses.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
+import { Specs } from '../../../db/runs/setups.ts';
 import { type LedgerLine, listSpending } from '../../../db/spending/ledger.ts';
+import { loadAsked } from '../../operations/runs/edgar-rows.ts';
 import type { Intake } from '../../operations/runs/intake.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { describeSpending } from '../../operations/runs/spending.ts';
-import { type Condition, type RunStatus, stateInWords, troublesOf } from '../../operations/runs/status.ts';
+import { type Condition, type RunStatus, troublesOf } from '../../operations/runs/status.ts';
 import { type Steering, steer } from '../../operations/runs/steer.ts';
 import { forCallers } from '../advice.ts';
 import { pathWith, runPath } from '../paths.ts';
 import { NewLimit, SteeringAddress } from '../routes/runs.ts';
 import { noticesOf } from '../routes/submissions.ts';
 import { causes, Places } from './backfill-causes.ts';
-import { requestFacts } from './backfill-request.ts';
-import { formBody, formOf } from './form-values.ts';
 import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
-import { done, field, listTable, liveRegion, moment, postButton, sentence } from './parts.ts';
-import { progressBar, progressWords, ROW_STATES, RUN_STYLE, stateChip, statusIfQuick } from './run-parts.ts';
+import { done, field, linkButton, liveRegion, postButton, sentence, subheading } from './parts.ts';
+import { formBody, formOf } from './request-values.ts';
+import { progressOf, statusIfQuick, stepNames } from './run-parts.ts';
+
+const NAMED_FIRMS = 30;
 
 const BUTTONS: Record<Steering, string> = {
   pause: 'Pause',
@@ -60,20 +67,26 @@ export function backfillPage(db: Database, statuses: RecentStatuses, intake: Int
       sendPage(response, {
         title: name,
         section: 'Backfills',
-        body: html`${RUN_STYLE}<div class="heading"><div><h1>${name}</h1>
-<p class="faint">Submitted ${moment(createdAt.getTime())}</p></div>
-<div class="actions">${liveRegion('steering', status && buttons(run, status))}
-<a class="button" href="${pathWith('/', { run: name })}">Its predictions</a>
-<a class="button" href="${pathWith('/evaluation', { run: name })}">Its evaluation</a></div></div>
-${OUTCOME}
-${liveRegion('warnings', status && warnings(status).map(notice))}
-${liveRegion('limit', isAtRunLimit(run.halted) && limitForm(name))}
-${liveRegion('progress', status ? progress(status) : html`<p class="empty">Counting…</p>`)}
-${liveRegion('causes', status && (await causes(db, run, status, Places.parse(request.query))))}
-${liveRegion('spending', status && spending(status, ledger))}
-${liveRegion('stages', status && stages(status))}
-${asked}
-${noticesOf(run).map(note)}`,
+        lead: html`This run was submitted on ${moment(createdAt.getTime())}.`,
+        actions: [
+          liveRegion('steering', status && buttons(run, status)),
+          linkButton(pathWith('/', { run: name }), 'Its predictions'),
+          linkButton(pathWith('/evaluation', { run: name }), 'Its evaluation'),
+        ],
+        body: [
+          OUTCOME,
+          liveRegion('warnings', status && warnings(status).map(notice)),
+          liveRegion('limit', isAtRunLimit(run.halted) && limitForm(name)),
+          liveRegion(
+            'progress',
+            html`<div class="card">${progressOf(status)}${status && reportLink(status)}</div>`,
+          ),
+          liveRegion('causes', status && (await causes(db, run, status, Places.parse(request.query)))),
+          liveRegion('spending', status && spending(status, ledger)),
+          liveRegion('stages', status && stages(status)),
+          asked,
+          noticesOf(run).map(note),
+        ],
       });
     });
 }
@@ -97,7 +110,7 @@ function buttons(
 function warnings(status: RunStatus): string[] {
   return [
     // The failed rows have a list of their own.
-    ...troublesOf({ ...status, incomplete: null }),
+    ...troublesOf({ ...status, incomplete: null }).map(sentence),
     ...status.gaps.map((gap) => forCallers(sentence(gap))),
     ...(status.state === 'stopped'
       ? ['The command that worked on it has ended. Resume it to leave it to the workers.']
@@ -105,27 +118,23 @@ function warnings(status: RunStatus): string[] {
   ];
 }
 
-function progress(status: RunStatus): Content {
-  const counts = (['found', ...ROW_STATES] as const).map(
-    (state) => html`<div><dt>${state}</dt><dd>${count(status[state])}</dd></div>`,
-  );
-  const hasEnded = ['done', 'incomplete'].includes(status.state) && status.scored > 0;
-  const report = html`<p class="actions"><a class="button primary" href="${pathWith('/evaluation', { run: status.name })}">Read the report</a></p>`;
-  return html`<div class="card"><p>${stateChip(stateInWords(status))} ${progressWords(status)}</p>${progressBar(status)}
-<dl class="figures account">${counts}</dl>${hasEnded && report}</div>`;
+function reportLink({ name, state, scored }: RunStatus): Content {
+  const link = linkButton(pathWith('/evaluation', { run: name }), 'Read the report', 'primary');
+  return ['done', 'incomplete'].includes(state) && scored > 0 && html`<p>${link}</p>`;
 }
 
-function stages(status: RunStatus): Content {
-  const rows = status.stages.map((stage) => [
-    stage.stage,
-    ...[stage.done, stage.waiting, stage.running, stage.failed, stage.workers].map(
-      (n) => n !== null && count(n),
-    ),
-    rate(stage.per_second),
-    stage.seconds_left !== null && duration(stage.seconds_left),
+/** A stage's rate is its workers', and so says nothing of a run that is at rest. */
+function stages({ stages, state }: RunStatus): Content {
+  const rows = stages.map(({ stage, done, waiting, failed, per_second, seconds_left }) => [
+    stepNames([stage]),
+    ...[done, waiting, failed].map((n) => n !== null && count(n)),
+    state === 'running' && rate(per_second),
+    seconds_left !== null && duration(seconds_left),
   ]);
-  const head = ['Stage', '#Done', '#Waiting', '#Running', '#Failed', '#Workers', '#Rate', '#Time left'];
-  return [html`<h2>Stages</h2>`, listTable('Stages', head, rows)];
+  return [
+    subheading('Stages', 'Each disclosure passes these stages, and is scored once it has a prediction.'),
+    tableOf('Stages', ['Stage', '#Done', '#Waiting', '#Failed', '#Rate', '#Time left'], rows),
+  ];
 }
 
 function limitForm(name: string): Content {
@@ -145,10 +154,30 @@ function spending(status: RunStatus, ledger: LedgerLine[]): Content {
   ]);
   const head = ['Day', 'Model', '#Calls', '#Prompt tokens', '#Reply tokens', '#Cost'];
   return (
-    words !== null && [
-      html`<h2>Spending</h2>`,
-      note(words),
-      rows.length > 0 && listTable('Spending', head, rows),
-    ]
+    words !== null && [subheading('Spending', words), rows.length > 0 && tableOf('Spending', head, rows)]
   );
+}
+
+/** What the run was asked for, so that it can be told from another and asked for again. */
+async function requestFacts(db: Database, run: Run): Promise<Content> {
+  const [asked, setup, { windows, abnormal }] = await Promise.all([
+    loadAsked(db, run),
+    new Specs().setup(db, run.setup),
+    loadAnalysis(db, run.analysis),
+  ]);
+  const firms = asked?.firms && [...new Set(asked.firms.map(({ ticker, cik }) => ticker ?? `CIK ${cik}`))];
+  const facts = factList([
+    ['Firms', asked && (firms ? firstFew(firms, NAMED_FIRMS) : 'every filer')],
+    ['Filed', asked && `${asked.from} to ${asked.to}`],
+    ['Forms', asked?.forms.join(', ')],
+    ['Items', asked?.items.join(', ')],
+    ['Pilot size', asked?.pilot && count(asked.pilot.size)],
+    ['Agents', agentsOf(setup).join(', ')],
+    ['Model', [...new Set(Object.values(setup.agents).map(({ model }) => model.name))].join(', ')],
+    ['Return to predict', `${run.target}: ${targetMeaning(run.target)}`],
+    ['Prices', asked?.keptPrices ? 'uploaded' : run.pricing?.provider],
+    ['Windows', windows?.map(({ from, to }) => `${from}:${to}`).join(', ')],
+    ['Abnormal returns against', abnormal],
+  ]);
+  return [html`<h2>What was asked for</h2>`, facts];
 }

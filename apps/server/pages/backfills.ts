@@ -1,25 +1,20 @@
 import { Router } from 'express';
 import { z } from 'zod';
 import { count, rate } from '../../../core/report/numbers.ts';
+import { moment, tableOf } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
 import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { listLiveWorkers } from '../../../db/queue/workers.ts';
-import type { Run } from '../../../db/runs/runs.ts';
-import { pageOfRuns } from '../../../db/runs/runs.ts';
+import { pageOfRuns, type Run } from '../../../db/runs/runs.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
-import {
-  type RunStatus,
-  stateInWords,
-  type WorkerStatus,
-  workerStatus,
-} from '../../operations/runs/status.ts';
+import { type RunStatus, type WorkerStatus, workerStatus } from '../../operations/runs/status.ts';
 import { pageOf, placeIn, Serial } from '../paging.ts';
 import { BOARD_PATH, pathWith, runPath } from '../paths.ts';
-import { queryOf } from './address.ts';
 import { sendPage } from './frame.ts';
-import { emptyState, listTable, liveRegion, moment } from './parts.ts';
-import { progressBar, progressWords, RUN_STYLE, stateChip, statusIfQuick } from './run-parts.ts';
+import { emptyState, linkButton, liveRegion, sentence, subheading } from './parts.ts';
+import { queryOf } from './request-values.ts';
+import { progressOf, stateChip, statusIfQuick, stepNames } from './run-parts.ts';
 
 const LISTED = 10;
 
@@ -44,28 +39,40 @@ export function backfillsPage(db: Queries, statuses: RecentStatuses): Router {
       ? 'There is no live run yet. The nightly rounds make them.'
       : html`Nothing has been submitted yet. <a href="/backfills/new">Start a backfill</a> from EDGAR or from your own files.`;
     const runs = [
-      rows.length > 0 ? listTable(title, ['Name', 'Progress'], rows) : emptyState(none),
+      rows.length > 0 ? tableOf(title, ['Name', 'Progress'], rows) : emptyState(none),
       next_cursor !== null &&
         html`<p><a href="${pathWith('/backfills', { kind, cursor: next_cursor })}">Older runs</a></p>`,
     ];
     sendPage(response, {
       title,
       section: 'Backfills',
-      body: html`${RUN_STYLE}<div class="heading"><div><h1>${title}</h1><p class="faint">Submitted work, and the workers that do it.</p></div>
-<a class="button primary" href="/backfills/new">New backfill</a></div>
-${liveRegion('runs', runs)}
-<div class="heading"><h2>${rounds.length < LISTED ? 'Nightly rounds' : `The latest ${LISTED} nightly rounds`}</h2><a href="/backfills?kind=live">All live runs</a></div>
-${liveRegion('rounds', roundsTable(rounds))}
-<div class="heading"><h2>Live workers</h2><a href="${BOARD_PATH}">Their queues in Bull Board</a></div>
-${liveRegion('workers', workersTable(workers.map(workerStatus)))}`,
+      lead: kind
+        ? 'A live run scores new filings as they appear.'
+        : 'A backfill scores past filings or your own files, and tests the predictions against returns.',
+      actions: linkButton('/backfills/new', 'New backfill', 'primary'),
+      body: [
+        liveRegion('runs', runs),
+        subheading(
+          rounds.length < LISTED ? 'Nightly rounds' : `The latest ${LISTED} nightly rounds`,
+          'A round looks for new filings, scores them, and sends the predictions out as signals.',
+          html`<a href="/backfills?kind=live">All live runs</a>`,
+        ),
+        liveRegion('rounds', roundsTable(rounds)),
+        subheading(
+          'Live workers',
+          'Workers are the processes that download, clean and score.',
+          html`<a href="${BOARD_PATH}">Their queues in Bull Board</a>`,
+        ),
+        liveRegion('workers', workersTable(workers.map(workerStatus))),
+      ],
     });
   });
 }
 
 function runRow({ name, createdAt }: Run, status: RunStatus | null): Content[] {
   return [
-    html`<a class="run-name" href="${runPath(name)}"><b>${name}</b></a><small>${moment(createdAt.getTime())}</small>`,
-    html`<div class="progress">${status && [stateChip(stateInWords(status)), progressBar(status)]}<small>${status ? progressWords(status) : 'Counting…'}</small></div>`,
+    html`<a href="${runPath(name)}"><b>${name}</b></a><small>${moment(createdAt.getTime())}</small>`,
+    progressOf(status),
   ];
 }
 
@@ -77,13 +84,13 @@ function roundsTable(rounds: RoundStatus[]): Content {
   }
   const rows = rounds.map(({ name, status, cause, started_at, found, signalled, webhook, webhook_error }) => [
     found > 0 ? html`<a href="${runPath(name)}">${name}</a>` : name,
-    html`${stateChip(status)}<small>${cause}</small>`,
+    html`${stateChip(status)}<small>${cause && sentence(cause)}</small>`,
     moment(started_at),
-    html`${webhook}<small>${webhook_error}</small>`,
+    webhook && html`${webhook}<small>${webhook_error}</small>`,
     count(found),
     count(signalled),
   ]);
-  return listTable('Nightly rounds', ['Round', 'Status', 'Began', 'Webhook', '#Found', '#Signalled'], rows);
+  return tableOf('Nightly rounds', ['Round', 'Status', 'Began', 'Webhook', '#Found', '#Signalled'], rows);
 }
 
 function workersTable(workers: WorkerStatus[]): Content {
@@ -92,12 +99,12 @@ function workersTable(workers: WorkerStatus[]): Content {
       html`No worker is running, so nothing is scored. Start one with <code>tribunal worker all</code>.`,
     );
   const rows = workers.map(({ host, stage, model, device, per_second, outage }) => [
+    stepNames([stage]),
     host,
-    stage,
-    html`${model}<small>${device}</small>`,
+    model && html`${model}<small>${device}</small>`,
     outage
       ? html`<span class="chip held">held up</span><small>It waits on ${outage}</small>`
       : rate(per_second) || 'idle',
   ]);
-  return listTable('Live workers', ['Worker', 'Stage', 'Model', 'Rate'], rows);
+  return tableOf('Live workers', ['Stage', 'Worker', 'Model', 'Rate'], rows);
 }

@@ -1,16 +1,15 @@
 import { Router } from 'express';
 import { z } from 'zod';
-import { type CallTurn, callTurns } from '../../../core/disclosure/calls/parts.ts';
+import { CALL_PARTS, type CallPart, type CallTurn, callTurns } from '../../../core/disclosure/calls/parts.ts';
 import { FLAGS } from '../../../core/disclosure/disclosure.ts';
 import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { NotFoundError } from '../../../core/errors.ts';
-import { type Agent, LABELS, type Reply } from '../../../core/judgment/judgment.ts';
-import { withViews } from '../../../core/judgment/views.ts';
-import { JUDGE } from '../../../core/panel/agent-names.ts';
+import { LABELS } from '../../../core/judgment/judgment.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { agentName, toneName } from '../../../core/report/names.ts';
 import { count, counted, signedFigure } from '../../../core/report/numbers.ts';
+import { moment, note, tableOf } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { agentsOf, agentsOfKind, type Setup } from '../../../core/setup.ts';
@@ -26,17 +25,22 @@ import { askRationales } from '../../operations/runs/ask-rationales.ts';
 import { TypedTicker } from '../filters.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, firmPath, pathWith, runPath } from '../paths.ts';
-import { queryOf } from './address.ts';
-import { callParts } from './call-parts.ts';
-import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
-import { markedText } from './marked-text.ts';
-import { labelChip, liveRegion, moment, runNotices } from './parts.ts';
-import { judgmentCards, predictionCard, returnsCard } from './prediction-cards.ts';
+import { OUTCOME, type Page, sendOutcome, sendPage } from './frame.ts';
+import { exchange, judgmentCards, rationaleRequest } from './judgments.ts';
+import { markedText, partAnchor } from './marked-text.ts';
+import { labelChip, linkButton, liveRegion, runNotices } from './parts.ts';
+import { predictionCard, returnsCard } from './prediction-cards.ts';
 import { LIVE, Phrase } from './prediction-search.ts';
-import { rationaleRequest } from './rationale-request.ts';
+import { queryOf } from './request-values.ts';
 
 /** More than nearly any 8-K. The rest is a download away. */
 const SHOWN_CHARACTERS = 250_000;
+
+const PART_MEANINGS: Record<CallPart, string> = {
+  remarks: 'what management had prepared',
+  questions: 'what the analysts asked',
+  answers: 'what management replied',
+};
 
 const Address = z.object({ name: z.string(), position: z.coerce.number().pipe(Serial) });
 
@@ -107,9 +111,10 @@ ${more(text.length - from - shown.length, 'after')}</article>`;
       sendPage(response, {
         title: `${row.ticker ?? 'No ticker'} · ${row.id}`,
         section: 'Predictions',
-        body: html`${heading(row, run)}${runNotices(run)}
+        ...headingOf(row, run),
+        body: html`${row.flags.map((flag) => note(html`<b>${flag}</b>: disclosures with this flag ${FLAGS[flag]}.`))}${runNotices(run)}
 <div class="summary">${predictionCard(row)}${returnsCard(row)}</div>
-<h2>The judgments</h2>
+<h2>What each agent said</h2>
 ${liveRegion('judgments', [judgmentCards(row), asking.content], asking.isWaiting)}
 ${!run.rationales && OUTCOME}
 ${turns && callParts(turns, row, setup)}
@@ -132,7 +137,7 @@ export function shownFrom(text: string, pattern: string): number {
   return Math.min(text.indexOf('\n', near) + 1 || near, match.index);
 }
 
-function heading(row: PredictedRow, { kind }: Run): Markup {
+function headingOf(row: PredictedRow, { kind }: Run): Pick<Page, 'heading' | 'lead' | 'actions'> {
   const { ticker, id, form, items, releasedAt, flags, run } = row;
   const link = filingLink(row);
   const { data: firm } = TypedTicker.safeParse(ticker);
@@ -140,13 +145,17 @@ function heading(row: PredictedRow, { kind }: Run): Markup {
     moment(releasedAt, flags),
     items.length > 0 && `${items.length > 1 ? 'Items' : 'Item'} ${items.join(', ')}`,
     html`<bdi>${id}</bdi>`,
-    html`in <a href="${runPath(run)}">${run}</a>`,
+    html`in the run <a href="${runPath(run)}">${run}</a>`,
   ];
-  return html`<div class="heading"><div><h1><bdi>${ticker ?? 'No ticker'}</bdi> <span class="faint"><bdi>${form ?? ''}</bdi></span></h1>
-<p class="faint">${facts.filter(Boolean).map((fact, at) => [at > 0 && ' · ', fact])}</p></div>
-<div class="actions">${firm !== undefined && html`<a class="button" href="${pathWith(firmPath(firm), { run: kind === 'live' ? LIVE : run })}">${firm} over time</a>`}
-${link !== null && html`<a class="button" href="${link}" rel="noreferrer">The filing on EDGAR <span aria-hidden="true">↗</span></a>`}</div></div>
-${flags.map((flag) => html`<p class="note"><b>${flag}</b>: disclosures with this flag ${FLAGS[flag]}.</p>`)}`;
+  return {
+    heading: html`<bdi>${ticker ?? 'No ticker'}</bdi> <span class="faint"><bdi>${form ?? ''}</bdi></span>`,
+    lead: facts.filter(Boolean).map((fact, at) => [at > 0 && ' · ', fact]),
+    actions: [
+      firm !== undefined &&
+        linkButton(pathWith(firmPath(firm), { run: kind === 'live' ? LIVE : run }), `${firm} over time`),
+      link !== null && linkButton(link, html`The filing on EDGAR <span aria-hidden="true">↗</span>`),
+    ],
+  };
 }
 
 function key(row: PredictedRow, { cut }: Evidence, { mask }: Setup, finbert: RunFacts['finbert']): Markup {
@@ -155,7 +164,7 @@ function key(row: PredictedRow, { cut }: Evidence, { mask }: Setup, finbert: Run
     finbertLabel && toneCounts
       ? html`<p>${labelChip(finbertLabel)} tone ${signedFigure(finbertTone ?? 0)}</p>
 <ul>${LABELS.map((label) => html`<li><span class="tone ${label}">${counted(toneCounts[label], `${label} sentence`)}</span></li>`)}</ul>`
-      : html`<p>${'missing' in finbert ? `There is no baseline: ${finbert.missing}` : 'It has not scored this text yet.'}</p>`;
+      : html`<p>${'missing' in finbert ? `It has not scored the sentences: ${finbert.missing}` : 'It has not scored this text yet.'}</p>`;
   const read =
     cut.removed.length > 0
       ? html`<p>${count(cut.tokensAfter)} of about ${counted(cut.tokensBefore, 'token')}. <i class="cut">What was cut looks like this.</i></p>`
@@ -166,16 +175,21 @@ ${mask !== undefined && html`<p>Names, tickers and dates were masked, as the pro
 <p><a href="${disclosurePath(row)}/text">Plain text</a> · <a href="#content">Top of the page</a></p>`;
 }
 
-/** A browser drops the line break that opens a `pre`, so the text's own first one stays. */
-function exchange(agent: Agent, setup: Setup, { input, replies }: Evidence, views: string): Markup {
-  const { model, reads, ...spec } = memberOf(setup.agents, agent);
-  const prompt = agent === JUDGE ? withViews(spec.prompt, views) : spec.prompt;
-  const read = reads
-    ? `[${reads === 'whole' ? 'The whole text' : `The call's ${reads}`}, a block at a time]`
-    : input;
-  const reply = ({ content }: Reply, at: number, all: Reply[]): Markup =>
-    html`<h3>Reply${all.length > 1 && ` ${at + 1} of ${all.length}`}</h3><pre class="reply">\n${content}</pre>`;
-  return html`<details class="card exchange" id="${agent}"><summary>${agentName(agent)} agent <span class="faint">${model.name}</span></summary>
-<h3>Prompt</h3><pre class="prompt" tabindex="0" role="region" aria-label="The ${agent} agent's prompt">\n${prompt.before}<span class="faint">${read}</span>${prompt.after}</pre>
-${(replies[agent] ?? []).map(reply)}</details>\n`;
+function callParts(turns: CallTurn[], { finbertParts }: PredictedRow, setup: Setup): Content {
+  const rows = CALL_PARTS.map((part) => {
+    const own = turns.filter((turn) => turn.part === part);
+    const words = own.flatMap(({ paragraphs }) => paragraphs.flatMap((paragraph) => paragraph.split(' ')));
+    const readers = agentsOf(setup).filter((agent) => memberOf(setup.agents, agent).reads === part);
+    const tone = finbertParts?.[part] ?? null;
+    const name = html`<b>${agentName(part)}</b>`;
+    return [
+      html`${own.length > 0 ? html`<a href="#${partAnchor(part)}">${name}</a>` : name}<small>${own.length > 0 ? PART_MEANINGS[part] : 'this call has none'}</small>`,
+      count(own.length),
+      count(words.length),
+      tone !== null && signedFigure(tone),
+      readers.map(agentName).join(', '),
+    ];
+  });
+  const head = ['Part', '#Turns at speaking', '#Words', '#Tone', 'Agents that read only this'];
+  return html`<h2>The parts of the call</h2>${tableOf('The parts of the call', head, rows)}`;
 }

@@ -1,4 +1,9 @@
+import { ROWS_FOR_A_VERDICT } from '../../../core/evaluation/shortfalls.ts';
+import { NO_DAYS } from '../../../core/market/daily-series.ts';
 import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
+import { tickerKey } from '../../../core/market/ticker.ts';
+import { firstFew } from '../../../core/quoted.ts';
+import { agentName } from '../../../core/report/names.ts';
 import { count, counted, dollars, duration } from '../../../core/report/numbers.ts';
 import { note, notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
@@ -8,6 +13,7 @@ import { problem } from './parts.ts';
 import { problemsTable } from './run-parts.ts';
 
 const LISTED_PROBLEMS = 200;
+const NAMED_TICKERS = 10;
 
 type Figure = [name: string, value: string, remark: string];
 
@@ -41,33 +47,43 @@ function problemList(title: string, problems: Preview['problems'], rest: string)
   );
 }
 
-function figuresOf({ estimate, coverage, provider }: Preview): Figure[] {
-  const { rows, excluded, downloads, scoring_seconds: seconds, cost, most_cost: mostCost } = estimate;
-  const returns: Figure = provider
-    ? ['Returns', provider.replace(/^./, (first) => first.toUpperCase()), 'is asked for the prices']
-    : ['Returns', count(coverage?.labelled ?? 0), `of ${counted(rows - excluded, 'disclosure')}`];
-  return [
+function figuresOf({ estimate, coverage, provider, prices }: Preview): Figure[] {
+  const {
+    rows,
+    excluded,
+    downloads,
+    stored_calls: stored,
+    scoring_seconds: seconds,
+    cost,
+    most_cost: mostCost,
+  } = estimate;
+  const returns: Figure =
+    provider || (prices && !coverage)
+      ? ['Returns from', provider ? agentName(provider) : 'Your prices', '']
+      : ['Returns', count(coverage?.labelled ?? 0), `of ${counted(rows - excluded, 'disclosure')}`];
+  const figures: (Figure | false)[] = [
     ['Disclosures', count(rows - excluded), excluded > 0 ? `of ${counted(rows, 'row')}` : ''],
     returns,
-    ...(downloads > 0
-      ? [['Downloads', count(downloads), `taking ${duration(estimate.download_seconds)}`] as Figure]
-      : []),
-    ['Model calls', count(estimate.calls), `beside ${count(estimate.stored_calls)} already answered`],
-    ['Prompt tokens', count(estimate.prompt_tokens), `at most ${count(estimate.most_prompt_tokens)}`],
-    seconds === null
-      ? ['Scoring time', 'unknown', 'the server has no --calls-per-second']
-      : ['Scoring time', duration(seconds), ''],
+    downloads > 0 && ['Downloads', count(downloads), `taking ${duration(estimate.download_seconds)}`],
+    ['Model calls', count(estimate.calls), stored > 0 ? `beside ${count(stored)} already answered` : ''],
+    ['Prompt tokens', count(estimate.prompt_tokens), 'a token is about four characters'],
+    seconds !== null && ['Scoring time', duration(seconds), ''],
     cost === null || mostCost === null
-      ? ['Cost', 'unknown', 'the server has no --input-price']
+      ? ['Cost', 'unknown', 'the server was started without --input-price']
       : ['Cost', dollars(cost), `at most ${dollars(mostCost)}`],
   ];
+  return figures.filter((figure) => figure !== false);
 }
 
 function warningsOf(
   { estimate, coverage, provider, prices, hasWindows }: Preview,
-  { maxCost }: Choices,
+  choices: Choices,
 ): string[] {
-  const lacksReturns = !provider && !coverage?.labelled;
+  const { maxCost, tickers = [] } = choices;
+  // Which filings from EDGAR have a return is known only once they are downloaded.
+  const lacksReturns = !provider && (coverage ? coverage.labelled === 0 : !prices);
+  const unpriced = tickers.filter((ticker) => prices?.dailyOf(tickerKey(ticker)) === NO_DAYS);
+  const most = provider || !coverage ? estimate.rows - estimate.excluded : coverage.labelled;
   return [
     ...estimate.gaps.map((gap) => `The list is incomplete. ${gap}`),
     lacksReturns &&
@@ -76,11 +92,15 @@ function warningsOf(
       ([reason, rows]) =>
         `There is no return for ${counted(rows, 'disclosure')}: ${UNLABELLED_REASONS[reason]}.`,
     ),
+    unpriced.length > 0 && `The prices do not name ${firstFew(unpriced, NAMED_TICKERS)}.`,
     hasWindows &&
       !lacksReturns &&
       !provider &&
-      !coverage?.benchmark &&
+      !(choices.factors?.length ? prices : prices?.benchmark) &&
       "The windows will be empty, since they need daily prices with the benchmark's among them.",
+    !lacksReturns &&
+      most < ROWS_FOR_A_VERDICT &&
+      `You will get scores and a report, but no verdict on whether they predict returns. That takes about ${count(ROWS_FOR_A_VERDICT)} disclosures with a return.`,
     typeof maxCost === 'number' &&
       (estimate.cost ?? 0) > maxCost &&
       `It will probably pause at its limit of ${dollars(maxCost)} before it is done.`,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Router } from 'express';
 import { z } from 'zod';
 import { InputError, NotFoundError } from '../../../core/errors.ts';
-import { notice } from '../../../core/report/page/blocks.ts';
+import { moment, notice } from '../../../core/report/page/blocks.ts';
 import { type Content, drawing, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findRun, pageOfRuns, type Run } from '../../../db/runs/runs.ts';
@@ -11,11 +11,11 @@ import { aggregatorVersions } from '../../operations/models/aggregators.ts';
 import type { KeptReports, Report } from '../../operations/results/kept-reports.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { pathWith } from '../paths.ts';
-import { queryOf } from './address.ts';
 import { trainForm, versionsTable } from './aggregators.ts';
 import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
-import { choiceForm, emptyState, liveRegion, moment, postButton, problem, underWay } from './parts.ts';
+import { choiceForm, emptyState, liveRegion, postButton, problem, subheading, underWay } from './parts.ts';
 import { runField } from './prediction-search.ts';
+import { queryOf } from './request-values.ts';
 import { statusIfQuick } from './run-parts.ts';
 
 const OFFERED_RUNS = 100;
@@ -27,6 +27,8 @@ const FILES = [
   'unscored.csv',
   'evaluation.json',
 ];
+const VERSIONS =
+  "An aggregator turns the agents' answers into a prediction. Promote one, and it predicts new filings from then on.";
 /** What follows the title in the report's header, and its sections. */
 const REPORT_PARTS = /<\/h1>(.*)<\/header>\s*<main>(.*)<\/main>/s;
 
@@ -74,13 +76,13 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
       sendPage(response, {
         title: 'Evaluation',
         section: 'Evaluation',
-        body: html`<div class="heading"><div><h1>Evaluation</h1>
-<p class="faint">How well the agents and the aggregator predicted returns.</p></div>${chosen ? picker(offered, chosen) : null}</div>
-<div class="heading"><h2>Aggregator versions</h2>${run ? trainForm(run) : null}</div>
-<div class="versions">${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}
-${OUTCOME}</div>
-<h2>Report${run ? ` of ${run.name}` : null}</h2>
-${run && chosen ? await reportOf(run, chosen) : emptyState(none)}`,
+        lead: run ? `How well the run ${run.name} predicted returns.` : 'How well a run predicted returns.',
+        actions: chosen && picker(offered, chosen),
+        body: [
+          run && chosen ? await reportOf(run, chosen) : emptyState(none),
+          subheading('Aggregator versions', VERSIONS, run && trainForm(run)),
+          html`<div class="versions">${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}${OUTCOME}</div>`,
+        ],
       });
     });
 }
@@ -102,6 +104,6 @@ async function reportView({ failure, folder, startedAt }: Report, chosen: Chosen
   const downloads = FILES.map(
     (file) => html`<a href="${pathWith(`/evaluation/${file}`, chosen)}">${file}</a>`,
   );
-  return html`<div class="actions files"><span class="faint">Written ${moment(startedAt)}</span>${downloads}${again}</div>
+  return html`<div class="actions files"><span class="faint">Download</span>${downloads}<span class="faint">Written ${moment(startedAt)}</span>${again}</div>
 <div class="report">${drawing({ outerHTML: opening + sections })}</div>`;
 }

@@ -1,4 +1,4 @@
-import { dot, line, type PlotOptions, ruleX, ruleY, text } from '@observablehq/plot';
+import { dot, type PlotOptions, ruleX, ruleY, text } from '@observablehq/plot';
 import { dateInNewYork } from '../../../core/market/time.ts';
 import { answerOf, type Roster, scoreOf } from '../../../core/panel/roster.ts';
 import { agentName } from '../../../core/report/names.ts';
@@ -26,7 +26,7 @@ export function scoresChart(rows: PredictedRow[], roster: Roster): Markup {
   const hasMeasure = roster.some(({ kind }) => kind === 'measure');
   return chart({
     title: "The agents' scores",
-    caption: `A score runs from -1, for surely negative, to 1, for surely positive.${hasMeasure ? " A measure's runs from 0, for its lowest label, to 1." : ''}`,
+    caption: `A score runs from -1, for surely negative, to 1, for surely positive.${hasMeasure ? ' For a question with labels of its own, it runs from 0, for the lowest, to 1.' : ''}`,
     options: {
       ...timeAxis(rows),
       height: 56 + PANEL_HEIGHT * Math.max(agents.length, 3),
@@ -35,7 +35,7 @@ export function scoresChart(rows: PredictedRow[], roster: Roster): Markup {
       marks: [
         ruleY([0], CHANCE_LINE),
         text(agents, { fy: (agent) => agent, frameAnchor: 'top-left', dy: -17, fontWeight: 600 }),
-        line(scores, { ...channels, stroke: 'var(--accent)', strokeWidth: 1, strokeOpacity: 0.5 }),
+        ruleX(scores, { ...channels, stroke: 'var(--accent)', strokeOpacity: 0.5 }),
         dot(scores, { ...channels, fill: 'var(--accent)', r: 2.5 }),
       ],
     },

@@ -4,6 +4,7 @@ import { NotFoundError } from '../../../core/errors.ts';
 import { answerOf, type Roster, scoreOf } from '../../../core/panel/roster.ts';
 import { agentName } from '../../../core/report/names.ts';
 import { counted, signedFigure } from '../../../core/report/numbers.ts';
+import { moment, note, tableOf } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import { runsWithTickers } from '../../../db/results/prediction-pages.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
@@ -11,11 +12,11 @@ import type { Pipeline } from '../../../workers/queue/runner.ts';
 import { findPredictions } from '../../operations/results/find-predictions.ts';
 import { storedTickers, TypedTicker } from '../filters.ts';
 import { disclosurePath, firmPath, pathWith } from '../paths.ts';
-import { queryOf } from './address.ts';
 import { sendPage } from './frame.ts';
-import { choiceForm, emptyState, listTable, moment, runNotices } from './parts.ts';
+import { choiceForm, emptyState, runNotices, subheading } from './parts.ts';
 import { LIVE, runField, scopeOf, searchOf } from './prediction-search.ts';
-import { formAndItems, predictionCell, returnCell } from './row-cells.ts';
+import { queryOf } from './request-values.ts';
+import { formAndItems, PREDICTION_KEY, predictionCell, returnCell } from './row-cells.ts';
 
 /** Some fifteen years of a firm's 8-Ks. */
 const LATEST = { limit: 200, patienceMs: 1000 };
@@ -33,16 +34,21 @@ export function firmPage(pipeline: Pipeline): Router {
     if (!run) throw new NotFoundError(`no run has a disclosure of ${ticker}.`);
     const search = await searchOf(db, { run, ticker: [ticker] });
     const { rows, reached } = await findPredictions(db, search, LATEST);
-    const name = rows[0]?.ticker ?? ticker;
     const list = pathWith('/', { run, ticker });
     sendPage(response, {
-      title: name,
+      title: rows[0]?.ticker ?? ticker,
       section: 'Predictions',
-      body: html`<div class="heading"><div><h1><bdi>${name}</bdi></h1><p class="faint">${await scopeOf(pipeline, search)}</p></div>
-${choiceForm(firmPath(ticker), runField(studies, run))}</div>
-${runNotices(search.run?.run)}
-${rows.length > 0 ? await history(rows, search.roster) : emptyState('This run has no scored disclosure of the firm.')}
-<p class="note">${reached !== null && `These are the latest ${counted(rows.length, 'disclosure')}. `}<a href="${list}">The list of predictions</a> has them all, with the rationales and a download.</p>`,
+      lead: await scopeOf(pipeline, search),
+      actions: choiceForm(firmPath(ticker), runField(studies, run)),
+      body: [
+        runNotices(search.run?.run),
+        rows.length > 0
+          ? await history(rows, search.roster)
+          : emptyState('This run has no scored disclosure of the firm.'),
+        note(
+          html`${reached !== null && `These are the latest ${counted(rows.length, 'disclosure')}. `}<a href="${list}">The list of predictions</a> has them all, with the rationales and a download.`,
+        ),
+      ],
     });
   });
 }
@@ -58,5 +64,5 @@ async function history(rows: PredictedRow[], roster: Roster): Promise<Content> {
     returnCell(row),
   ]);
   return html`<div class="pair firm">${scoresChart(rows, roster)}${returnsChart(rows)}</div>
-<h2>Disclosures and their scores</h2>${listTable('Disclosures and their scores', head, cells)}`;
+${subheading('Disclosures and their scores', PREDICTION_KEY)}${tableOf('Disclosures and their scores', head, cells)}`;
 }

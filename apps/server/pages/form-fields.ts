@@ -28,28 +28,11 @@ export function schemaField(name: string, schema: z.ZodType, look: FieldLook = {
   const { label = labelOf(name), empty = '', choices, attributes = null } = look;
   const hint = look.hint ?? (schema.description && sentence(forCallers(schema.description)));
   const type = typeOf(schema);
-  if (type instanceof z.ZodEnum) {
-    const values = (type.options as string[]).map((value): [string, string] => [
-      value,
-      choices?.[value] ?? value,
-    ]);
-    return field(
-      name,
-      label,
-      select(name, [['', empty], ...values.filter(([, text]) => text !== empty)]),
-      hint,
-    );
+  if (type instanceof z.ZodEnum || type instanceof z.ZodBoolean) {
+    const values = type instanceof z.ZodEnum ? (type.options as string[]) : ['true'];
+    const named = values.map((value): [string, string] => [value, choices?.[value] ?? value]);
+    return field(name, label, select(name, [['', empty], ...named]), hint);
   }
-  if (type instanceof z.ZodBoolean)
-    return field(
-      name,
-      label,
-      select(name, [
-        ['', empty],
-        ['true', choices?.true ?? 'Yes'],
-      ]),
-      hint,
-    );
   const kind =
     type instanceof z.ZodNumber
       ? html`type="number" min="0" step="any"`

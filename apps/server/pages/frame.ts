@@ -1,5 +1,5 @@
 import type { Response } from 'express';
-import { type Content, html } from '../../../core/report/page/html.ts';
+import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { STYLE } from '../../../core/report/page/style.ts';
 import type { Holdup } from '../../operations/runs/holdups.ts';
 import { API_PATH, BOARD_PATH } from '../paths.ts';
@@ -13,9 +13,16 @@ const SECTIONS = {
   Review: '/review',
 };
 
+const SHEETS = ['pages', 'forms', 'lists', 'disclosure'];
+
 export interface Page {
   title: string;
   section?: keyof typeof SECTIONS;
+  /** Where it is not the title. */
+  heading?: Markup;
+  /** What the page shows, for a reader who has not seen it before. */
+  lead: Content;
+  actions?: Content;
   body: Content;
 }
 
@@ -28,7 +35,8 @@ export function sendOutcome(response: Response, outcome: Content): void {
 }
 
 /** The report's style comes first, so that the pages have its colours and can show it whole. */
-export function sendPage(response: Response, { title, section, body }: Page): void {
+export function sendPage(response: Response, page: Page): void {
+  const { title, section, heading = title, lead, actions = null, body } = page;
   const links = Object.entries(SECTIONS).map(
     ([name, path]) => html`<a href="${path}"${name === section && html` aria-current="page"`}>${name}</a>`,
   );
@@ -44,7 +52,7 @@ export function sendPage(response: Response, { title, section, body }: Page): vo
 <title>${title} · Tribunal</title>
 <link rel="icon" href="/static/icon.svg">
 <style>${STYLE}</style>
-<link rel="stylesheet" href="/static/pages.css">
+${SHEETS.map((name) => html`<link rel="stylesheet" href="/static/${name}.css">`)}
 <script type="module" src="/static/pages.js"></script>
 </head>
 <body>
@@ -56,10 +64,11 @@ export function sendPage(response: Response, { title, section, body }: Page): vo
 <main id="content" class="width">
 <p id="offline" class="notice" hidden>The server does not answer, so this page may be out of date.</p>
 ${liveRegion('holdups', notices, holdups.length > 0)}
+<div class="heading"><div><h1>${heading}</h1><p class="faint">${lead}</p></div><div class="actions">${actions}</div></div>
 ${body}
 </main>
 <footer class="width note"><span>A research tool, not investment advice. Times are New York's.</span>
-<span><a href="${BOARD_PATH}">Bull Board</a> · <a href="${API_PATH}/openapi.json">API</a></span></footer>
+<span><a href="${BOARD_PATH}">Job queues (Bull Board)</a> · <a href="${API_PATH}/openapi.json">API</a></span></footer>
 </body>
 </html>
 `,

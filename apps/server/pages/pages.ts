@@ -1,6 +1,5 @@
 import express, { type ErrorRequestHandler, Router } from 'express';
 import type { Logger } from 'pino';
-import { html } from '../../../core/report/page/html.ts';
 import { childStudies, keepFitting } from '../../operations/results/child-studies.ts';
 import { KeptReports } from '../../operations/results/kept-reports.ts';
 import { KeptReviews } from '../../operations/results/kept-reviews.ts';
@@ -9,6 +8,7 @@ import type { Intake } from '../../operations/runs/intake.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import type { Session } from '../../runtime/connections.ts';
 import { packageFile } from '../../runtime/package-file.ts';
+import type { ServerSettings } from '../../runtime/settings/services.ts';
 import { failureOf, Refusal } from '../failures.ts';
 import { aggregatorActions } from './aggregators.ts';
 import { backfillPage } from './backfill.ts';
@@ -18,13 +18,18 @@ import { evaluationPage } from './evaluation.ts';
 import { firmPage } from './firm.ts';
 import { sendOutcome, sendPage } from './frame.ts';
 import { newBackfillPage } from './new-backfill.ts';
-import { emptyState, problem, sentence } from './parts.ts';
+import { linkButton, problem, sentence } from './parts.ts';
 import { predictionsDownload } from './prediction-search.ts';
 import { predictionsPage } from './predictions.ts';
 import { reviewPage } from './review.ts';
 import { todayPage } from './today.ts';
 
-export function pages(session: Session, intake: Intake, statuses: RecentStatuses): Router {
+export function pages(
+  session: Session,
+  intake: Intake,
+  statuses: RecentStatuses,
+  settings: ServerSettings,
+): Router {
   const { pipeline, lifetime } = session;
   const { db, log } = pipeline;
   const study = childStudies(db, lifetime);
@@ -36,7 +41,7 @@ export function pages(session: Session, intake: Intake, statuses: RecentStatuses
       next();
     })
     .use(predictionsPage(pipeline), predictionsDownload(db), disclosurePage(pipeline))
-    .use(backfillsPage(db, statuses), newBackfillPage(intake), backfillPage(db, statuses, intake))
+    .use(backfillsPage(db, statuses), newBackfillPage(intake, settings), backfillPage(db, statuses, intake))
     .use(evaluationPage(db, statuses, new KeptReports(db, study, lifetime)), aggregatorActions(db, study))
     .use(firmPage(pipeline), todayPage(db), reviewPage(new KeptReviews(db, lifetime)))
     .use(() => {
@@ -54,7 +59,6 @@ function showFailure(log: Logger): ErrorRequestHandler {
     response.status(status).removeHeader('Content-Disposition');
     if (request.method === 'POST') return sendOutcome(response, problem(message));
     const title = status === 404 ? 'Not found' : 'This page cannot be shown';
-    const advice = html`${sentence(message)} <a href="/">Go to the predictions</a>`;
-    sendPage(response, { title, body: [html`<h1>${title}</h1>`, emptyState(advice)] });
+    sendPage(response, { title, lead: sentence(message), body: linkButton('/', 'Go to the predictions') });
   };
 }

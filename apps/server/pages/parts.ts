@@ -1,10 +1,8 @@
-import type { Flag } from '../../../core/disclosure/disclosure.ts';
 import type { Label, Measured } from '../../../core/judgment/judgment.ts';
-import { formatNewYork } from '../../../core/market/time.ts';
 import { type Panelist, shownAnswer } from '../../../core/panel/roster.ts';
 import { direction } from '../../../core/report/names.ts';
 import { signedPercent } from '../../../core/report/numbers.ts';
-import { notice } from '../../../core/report/page/blocks.ts';
+import { moment, note, notice } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 
@@ -25,23 +23,10 @@ export function directionMark(up: boolean): Markup {
   return html`<b class="call ${direction(up)}"><span aria-hidden="true">${up ? '▲' : '▼'}</span> ${up ? 'Up' : 'Down'}</b>`;
 }
 
-export function rationaleOf({ confidenceSource, rationale }: Measured): Markup {
-  if (confidenceSource === 'absent') return html`<i>The disclosure lacks the part that this agent reads.</i>`;
-  if (confidenceSource === 'violation') return html`<i>No judgment: neither reply had a label.</i>`;
-  return rationale ? html`<bdi>${rationale}</bdi>` : html`<i>No rationale is stored.</i>`;
-}
-
 /** A return that a row brought itself may be a percent or a logarithm, so it is not scaled. */
 export function signedReturn(value: number, isOwn: boolean): Markup {
   const shown = isOwn ? `${value > 0 ? '+' : ''}${Number(value.toPrecision(4))}` : signedPercent(value);
   return html`<span class="figure ${value === 0 ? '' : direction(value > 0)}">${shown}</span>`;
-}
-
-/** In New York. */
-export function moment(time: number | string, flags: Flag[] = []): Markup {
-  const written = formatNewYork(new Date(time).getTime());
-  const shown = written.slice(0, flags.includes('date_only') ? 10 : 16).replace('T', ' ');
-  return html`<time datetime="${written}">${shown}</time>`;
 }
 
 /** A part of a bar, as a share of its width. */
@@ -49,17 +34,24 @@ export function width(share: number): string {
   return `width: ${(100 * (share || 0)).toFixed(2)}%`;
 }
 
-/** Messages begin in lower case, to follow "error: ". One that begins with a name, such as a file's, stays. */
+/**
+ * Messages begin in lower case, to follow "error: ". One that begins with a name, such as a file's, stays. They call
+ * an agent as its worker's command does, which only a command in backticks needs here.
+ */
 export function sentence(message: string): string {
-  return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/[^.?]$/, '$&.');
+  return message
+    .replace(/`[^`]*`|\bagent:(\w+)/g, (command, agent) => (agent ? `the ${agent} agent` : command))
+    .replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())
+    .replace(/[^.?]$/, '$&.');
 }
 
 export function problem(message: string): Markup {
   return html`<p class="notice problem">${sentence(message)}</p>`;
 }
 
+/** It has its time, since it stays on the page while the work moves on. */
 export function done(message: string): Markup {
-  return html`<p class="notice done">${message}</p>`;
+  return html`<p class="notice done">${message} <span class="note">${moment(Date.now())}</span></p>`;
 }
 
 export function emptyState(advice: Content): Markup {
@@ -98,14 +90,13 @@ export function postButton(path: string, text: string, name = text): Markup {
   return html`<form method="post" action="${path}"><button aria-label="${name}">${text}</button></form>`;
 }
 
-/** A heading that begins with `#` is of a column of figures. On a narrow screen, each cell shows its own heading. */
-export function listTable(name: string, head: string[], rows: Content[][]): Markup {
-  const kind = (at: number): Content => head[at]?.startsWith('#') === true && html` class="figure"`;
-  const names = head.map((text) => text.replace(/^#/, ''));
-  return html`<div class="scroll" role="region" aria-label="${name}" tabindex="0"><table class="list stacks">
-<thead><tr>${names.map((text, at) => html`<th scope="col"${kind(at)}>${text}</th>`)}</tr></thead>
-<tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td${kind(at)} data-name="${names[at] ?? ''}">${cell}</td>`)}</tr>\n`)}</tbody>
-</table></div>`;
+export function linkButton(path: string, text: Content, kind = ''): Markup {
+  return html`<a class="button ${kind}" href="${path}">${text}</a>`;
+}
+
+/** A section's title, with a sentence that explains it and what can be done there. */
+export function subheading(title: string, lead: Content, beside: Content = null): Markup {
+  return html`<div class="heading"><div><h2>${title}</h2>${note(lead)}</div>${beside}</div>`;
 }
 
 /** The script keeps such a part up to date, for as long as any part of the page `changes`. */

@@ -5,7 +5,9 @@ import { filingLink } from '../../../core/disclosure/filing-link.ts';
 import { REGIMES } from '../../../core/evaluation/groups.ts';
 import { PAPER_ROSTER, type Roster, rosterOf } from '../../../core/panel/roster.ts';
 import { agentColumns, type Column, leadingColumns, rowColumns } from '../../../core/report/columns.ts';
+import { targetMeaning } from '../../../core/report/names.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
+import { wordsOf } from '../../../core/setting.ts';
 import type { Queries } from '../../../db/database.ts';
 import { periodOf } from '../../../db/results/prediction-pages.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
@@ -21,9 +23,8 @@ import { csvChunks } from '../../operations/results/write-results.ts';
 import { predictionFilter, TypedTicker } from '../filters.ts';
 import { runPath } from '../paths.ts';
 import { Day, Item } from '../route.ts';
-import { queryOf } from './address.ts';
-import { listOf } from './form-values.ts';
 import { field, select } from './parts.ts';
+import { queryOf } from './request-values.ts';
 
 /** Stands for all live runs together. No run can have this name. */
 export const LIVE = ':live';
@@ -36,7 +37,7 @@ export const Phrase = z.string().max(200);
 export const PredictionQuery = z
   .object({
     q: Phrase,
-    ticker: listOf(TypedTicker, 500),
+    ticker: z.string().transform(wordsOf).pipe(z.array(TypedTicker).min(1).max(500)),
     from: Day,
     to: Day,
     item: Item,
@@ -83,9 +84,9 @@ export function runField(studies: string[], chosen: string): Markup {
 /** Says whose rows a page shows. */
 export async function scopeOf({ db, specs }: Pipeline, search: PredictionSearch): Promise<Markup> {
   const run = search.run?.run;
-  if (!run) return html`Of the live runs, as they were served, newest first.`;
+  if (!run) return html`The predictions for new filings, as they were sent out at the time.`;
   const isMasked = (await specs.setup(db, run.setup)).mask !== undefined;
-  return html`Of <a href="${runPath(run.name)}">${run.name}</a>, for the ${run.target} return, newest first.${isMasked && ' Names, tickers and dates were masked.'}${awaitsFit(run) && ' Its aggregator is fitted when its work ends.'}`;
+  return html`The run <a href="${runPath(run.name)}">${run.name}</a> predicts the sign of the ${run.target} return: ${targetMeaning(run.target)}.${isMasked && ' Names, tickers and dates were masked.'}${awaitsFit(run) && ' Its predictions will change when its work ends, and its aggregator is fitted.'}`;
 }
 
 function columnsFor(roster: Roster): Column<PredictedRow>[] {
@@ -103,7 +104,7 @@ function columnsFor(roster: Roster): Column<PredictedRow>[] {
   ];
 }
 
-/** A failure midway breaks the connection, so that a part never passes for the whole. The second address is that of 0.1.0. */
+/** A failure midway breaks the connection, so that a part never passes for the whole. */
 export function predictionsDownload(db: Queries): Router {
   return Router().get('/verdicts.csv', async (request, response) => {
     const search = await searchOf(db, queryOf(request, PredictionQuery));

@@ -3,6 +3,7 @@ import { REGIMES } from '../../../core/evaluation/groups.ts';
 import type { Measured } from '../../../core/judgment/judgment.ts';
 import { answerOf, ofKind, type Panelist, type Roster, shownAnswer } from '../../../core/panel/roster.ts';
 import { agentName, regimeNames } from '../../../core/report/names.ts';
+import { moment, note, rationaleOf } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { pageOfRuns, type Run } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
@@ -10,7 +11,6 @@ import { findPredictions, type PredictionPage } from '../../operations/results/f
 import { faultsIn } from '../failures.ts';
 import { cursorOf } from '../paging.ts';
 import { disclosurePath, pathWith } from '../paths.ts';
-import { givenIn } from './address.ts';
 import { sendPage } from './frame.ts';
 import { FIRST_MATCH, withMatches } from './marked-text.ts';
 import {
@@ -18,17 +18,19 @@ import {
   choiceForm,
   emptyState,
   field,
-  moment,
+  linkButton,
   problem,
-  rationaleOf,
   runNotices,
   select,
 } from './parts.ts';
 import { LIVE, PredictionQuery, runField, scopeOf, searchOf } from './prediction-search.ts';
-import { formAndItems, predictionCell, returnCell } from './row-cells.ts';
+import { givenIn } from './request-values.ts';
+import { formAndItems, PREDICTION_KEY, predictionCell, returnCell } from './row-cells.ts';
 
 const PAGE = { limit: 50, patienceMs: 80 };
 const OFFERED_RUNS = 100;
+
+const KEY = `Each language-model agent gives a label and its confidence. ${PREDICTION_KEY}`;
 
 type Given = Record<string, string | undefined>;
 
@@ -41,13 +43,16 @@ export function predictionsPage(pipeline: Pipeline): Router {
     const runs = await pageOfRuns(db, { kinds: ['run', 'backfill'], limit: OFFERED_RUNS });
     // Links name the study, so that a newer run does not change what the next page lists.
     const pinned = { ...given, run: search.study };
-    const top = [
-      heading(pinned, await scopeOf(pipeline, search), !error),
-      runNotices(search.run?.run),
-      filters(pinned, runs, search.roster),
-    ];
+    const lead = await scopeOf(pipeline, search);
     const show = (results: Content): void =>
-      sendPage(response, { title: 'Predictions', section: 'Predictions', body: [top, results] });
+      sendPage(response, {
+        title: 'Predictions',
+        section: 'Predictions',
+        lead,
+        actions:
+          !error && linkButton(pathWith('/verdicts.csv', { ...pinned, cursor: undefined }), 'Download CSV'),
+        body: [runNotices(search.run?.run), filters(pinned, runs, search.roster), note(KEY), results],
+      });
     if (error) {
       response.status(400);
       return show(problem(faultsIn(error)));
@@ -58,17 +63,12 @@ export function predictionsPage(pipeline: Pipeline): Router {
   });
 }
 
-function heading({ cursor: _, ...given }: Given, scope: Markup, isValid: boolean): Markup {
-  return html`<div class="heading"><div><h1>Predictions</h1><p class="faint">${scope}</p></div>
-${isValid && html`<a class="button" href="${pathWith('/verdicts.csv', given)}">Download CSV</a>`}</div>`;
-}
-
 function filters(given: Given & { run: string }, runs: Run[], roster: Roster): Markup {
   const agents = ofKind(roster, 'voter').map(({ agent }) => agent);
   const input = (name: string, label: string, attributes: Markup): Markup =>
     field(name, label, html`<input id="${name}" name="${name}" value="${given[name] ?? ''}" ${attributes}>`);
   const agreements: [string, string][] = [
-    ['', 'Any'],
+    ['', 'Agree or not'],
     ['disagreement', 'Any disagreement'],
     ...REGIMES.map((regime): [string, string] => [regime, regimeNames(agents)[regime]]),
   ];
@@ -77,16 +77,16 @@ ${input('q', 'Search the text', html`type="search" maxlength="200" placeholder="
 ${input('ticker', 'Tickers', html`autocapitalize="characters" spellcheck="false" placeholder="Any"`)}
 ${input('from', 'From', html`type="date"`)}
 ${input('to', 'To', html`type="date"`)}
-${input('item', 'Item', html`inputmode="decimal" placeholder="Any" pattern="\\d\\.\\d\\d" title="An 8-K item, such as 2.02"`)}
+${input('item', '8-K item', html`inputmode="decimal" placeholder="Any" pattern="\\d\\.\\d\\d" title="An 8-K item, such as 2.02"`)}
 ${field('agents', 'Agents', select('agents', agreements, given.agents))}`;
   const buttons = html`<div class="actions"><button class="primary">Filter</button>${Object.keys(given).some((name) => name !== 'run') && html`<a href="${pathWith('/', { run: given.run })}">Clear</a>`}</div>`;
   return choiceForm('/', fields, buttons);
 }
 
 function list(roster: Roster, rows: Markup[]): Markup {
-  const head = ['Disclosure', 'Prediction', ...roster.map(({ agent }) => agentName(agent)), 'Return'];
-  return html`<table id="predictions" class="list" aria-label="Predictions">
-<thead><tr>${head.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
+  const head = ['Disclosure', 'Prediction', ...roster.map(({ agent }) => agentName(agent))];
+  return html`<table id="predictions" class="list stacks" aria-label="Predictions">
+<thead><tr>${head.map((name) => html`<th scope="col">${name}</th>`)}<th scope="col" class="figure">Return</th></tr></thead>
 ${rows}</table>`;
 }
 
@@ -102,20 +102,20 @@ function listed(
   return html`<tbody><tr>
 <th scope="row"><a href="${path}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
 <small>${moment(releasedAt, flags)}</small></a>${formAndItems(row)}</th>
-<td>${predictionCell(row)}</td>
+<td data-name="Prediction">${predictionCell(row)}</td>
 ${roster.map(({ agent }) =>
   opinion(
     row.roster.find((own) => own.agent === agent),
     answerOf(row, agent),
   ),
 )}
-<td>${returnCell(row)}</td>
+<td class="figure" data-name="Return">${returnCell(row)}</td>
 </tr>${excerpt !== undefined && html`<tr><td class="excerpt" colspan="${String(roster.length + 3)}"><bdi>… ${withMatches(excerpt, pattern)} …</bdi></td></tr>`}</tbody>\n`;
 }
 
 function opinion(panelist: Panelist | undefined, answer: Measured | undefined): Markup {
   if (!panelist || !answer) return html`<td></td>`;
-  return html`<td data-agent="${agentName(panelist.agent)}">${answerChip(panelist, answer)} <span class="note">${shownAnswer(panelist, answer)?.confidence.toFixed(2) ?? ''}</span>
+  return html`<td class="opinion" data-name="${agentName(panelist.agent)}">${answerChip(panelist, answer)} <span class="note">${shownAnswer(panelist, answer)?.confidence.toFixed(2) ?? ''}</span>
 <p class="why">${rationaleOf(answer)}</p></td>`;
 }
 

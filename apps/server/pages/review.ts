@@ -1,14 +1,14 @@
 import { Router } from 'express';
 import { z } from 'zod';
 import { DEFAULT_SETTINGS } from '../../../core/evaluation/settings.ts';
-import { table } from '../../../core/report/page/blocks.ts';
+import { moment, note, table } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import { reviewTables } from '../../../core/report/review-tables.ts';
 import type { KeptReview, KeptReviews } from '../../operations/results/kept-reviews.ts';
 import { EvaluationSettings } from '../../runtime/settings/results.ts';
-import { queryOf } from './address.ts';
 import { sendPage } from './frame.ts';
-import { choiceForm, emptyState, field, liveRegion, moment, problem, underWay } from './parts.ts';
+import { choiceForm, emptyState, field, liveRegion, problem, underWay } from './parts.ts';
+import { queryOf } from './request-values.ts';
 
 const Costs = z.object({
   cost_bps: z.preprocess((text) => (text ? Number(text) : undefined), EvaluationSettings.shape.costBps),
@@ -22,11 +22,9 @@ export function reviewPage(reviews: KeptReviews): Router {
     sendPage(response, {
       title: 'Review',
       section: 'Review',
-      body: html`<div class="heading"><div><h1>Review</h1>
-<p class="faint">What the desk was told, and what came of it.</p></div>
-${choiceForm('/review', field('cost_bps', 'Cost of a trade, in basis points', cost))}</div>
-<h2>The live record by month</h2>
-${liveRegion('review', months(kept), kept.isRenewing)}`,
+      lead: 'How the live predictions and their positions turned out, month by month.',
+      actions: choiceForm('/review', field('cost_bps', 'Cost of a trade, in basis points', cost)),
+      body: liveRegion('review', months(kept), kept.isRenewing),
     });
   });
 }
@@ -38,5 +36,5 @@ function months({ review, asOf, failure }: KeptReview): Content {
     return emptyState(
       html`Nothing has been scored live yet. The record begins with the first round of <code>tribunal scheduler</code>.`,
     );
-  return [failed, html`<p class="note">As of ${moment(asOf)}</p>`, reviewTables(review).map(table)];
+  return [failed, note(html`As of ${moment(asOf)}`), reviewTables(review).map(table)];
 }

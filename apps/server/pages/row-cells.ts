@@ -1,3 +1,4 @@
+import { thresholdOf } from '../../../core/aggregator/aggregator.ts';
 import { predict } from '../../../core/aggregator/predict.ts';
 import { whyUnlabelled } from '../../../core/evaluation/scored-row.ts';
 import { UNLABELLED_REASONS } from '../../../core/market/target.ts';
@@ -6,10 +7,19 @@ import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
 import { directionMark, signedReturn } from './parts.ts';
 
+export const PREDICTION_KEY =
+  'P(up) is the probability of a rise. A test row is one that training never saw.';
+
 const SAMPLE_WORDS: Record<string, [tag: string, meaning: string]> = {
-  train: ['fitted, no forecast', 'It is no forecast: the aggregator was trained on this row.'],
-  dev: ['fitted, no forecast', 'It is no forecast: the aggregator was chosen with this row.'],
-  test: ['test row', 'This is a test row, which training never saw.'],
+  train: [
+    'fitted, no forecast',
+    "This is no forecast, since the aggregator was trained on this row's return.",
+  ],
+  dev: [
+    'fitted, no forecast',
+    "This is no forecast, since this row's return helped to choose the aggregator.",
+  ],
+  test: ['test row', 'This is a test row, so the aggregator never saw its return.'],
   live: ['live forecast', 'It was stored before its return began.'],
 };
 
@@ -25,9 +35,13 @@ export function formAndItems({ form, items }: PredictedRow): Markup {
 }
 
 export function predictionCell(row: PredictedRow): Markup {
-  const { up, probability } = predict(row.served.aggregator, row.judgments, row.extras);
+  const { aggregator } = row.served;
+  const { up, probability } = predict(aggregator, row.judgments, row.extras);
+  // "Up" at a probability under a half would look like a mistake.
+  const threshold =
+    aggregator && up !== (probability as number) > 0.5 && `threshold ${figure(thresholdOf(aggregator))}`;
   const tag = row.flags.includes('no_judgment') ? 'a judgment is missing (no_judgment)' : sampleWords(row)[0];
-  return html`${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${tag}</small>`;
+  return html`${directionMark(up)}<small>${probability === null ? 'by vote' : `P(up) ${figure(probability)}`}</small><small>${threshold}</small><small>${tag}</small>`;
 }
 
 /** A window's return is measured even for a row that brought a return. */

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { count, counted, duration } from '../../../core/report/numbers.ts';
+import { tableOf } from '../../../core/report/page/blocks.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import type { DatedStatus, RecentStatuses } from '../../operations/runs/recent-statuses.ts';
-import type { RunStatus } from '../../operations/runs/status.ts';
+import { type RunStatus, stateInWords } from '../../operations/runs/status.ts';
 import { forCallers } from '../advice.ts';
-import { listTable, width } from './parts.ts';
+import { width } from './parts.ts';
 
 const PATIENCE_MS = 130;
 
@@ -21,9 +22,20 @@ const STATE_KINDS: Record<string, string> = {
   feed_failed: 'negative',
 };
 
-export const RUN_STYLE = html`<link rel="stylesheet" href="/static/runs.css">`;
+const STEPS: Record<string, string> = {
+  ingest: 'the download',
+  preprocess: 'the cleaning',
+  'agent:added': 'the added questions',
+  finbert: 'FinBERT',
+  aggregate: 'the prediction',
+  prices: 'the request for prices',
+};
 
-export const ROW_STATES = ['scored', 'waiting', 'failed', 'cancelled', 'excluded'] as const;
+/** Stages as a reader knows them: "The cleaning and the risk agent". */
+export function stepNames(stages: string[]): string {
+  const steps = stages.map((stage) => STEPS[stage] ?? stage.replace(/^agent:(.*)/, 'the $1 agent'));
+  return new Intl.ListFormat('en').format(steps).replace(/^t/, 'T');
+}
 
 /** Null while a large run is counted for the first time. The page's next refresh has it. */
 export function statusIfQuick(statuses: RecentStatuses, run: Run): Promise<DatedStatus | null> {
@@ -35,14 +47,15 @@ export function stateChip(state: string): Markup {
   return html`<span class="chip ${STATE_KINDS[state] ?? ''}">${state.replace('_', ' ')}</span>`;
 }
 
-export function progressBar(status: RunStatus): Markup {
+export function progressOf(status: RunStatus | null): Markup {
+  if (!status) return html`<p class="note">Counting…</p>`;
   const parts = (['scored', 'excluded', 'failed'] as const).map(
     (state) => html`<span class="${state}" style="${width(status[state] / status.found)}"></span>`,
   );
-  return html`<span class="bar">${parts}</span>`;
+  return html`<div class="progress"><p>${stateChip(stateInWords(status))} ${progressWords(status)}</p><span class="bar">${parts}</span></div>`;
 }
 
-export function progressWords(status: RunStatus): string {
+function progressWords(status: RunStatus): string {
   const others = (['failed', 'cancelled', 'excluded'] as const).filter((state) => status[state] > 0);
   return [
     `${count(status.scored)} of ${count(status.found)} scored`,
@@ -61,5 +74,5 @@ export function problemsTable(name: string, problems: Problem[]): Markup {
     date ?? '',
     forCallers(problem),
   ]);
-  return html`<div class="causes">${listTable(name, ['Where', 'Ticker', 'Date', 'Why'], rows)}</div>`;
+  return html`<div class="causes">${tableOf(name, ['Where', 'Ticker', 'Date', 'Why'], rows)}</div>`;
 }

@@ -10,7 +10,7 @@ import {
 import { answerOf } from '../../../core/panel/roster.ts';
 import { agentName } from '../../../core/report/names.ts';
 import { count, counted, figure } from '../../../core/report/numbers.ts';
-import { note, notice } from '../../../core/report/page/blocks.ts';
+import { moment, notice, tableOf } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { NO_TRADE_REASONS, type Side } from '../../../core/trading/positions.ts';
 import type { Queries } from '../../../db/database.ts';
@@ -18,23 +18,29 @@ import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { currentTradingDay, loadTradingDay, type TradingDay } from '../../operations/results/trading-day.ts';
 import { disclosurePath, firmPath, pathWith } from '../paths.ts';
 import { Day } from '../route.ts';
-import { queryOf } from './address.ts';
 import { sendPage } from './frame.ts';
 import {
   answerChip,
   choiceForm,
   emptyState,
   field,
-  listTable,
+  linkButton,
   liveRegion,
-  moment,
   problem,
   signedReturn,
+  subheading,
 } from './parts.ts';
 import { LIVE } from './prediction-search.ts';
+import { queryOf } from './request-values.ts';
 import { formAndItems, predictionCell } from './row-cells.ts';
+import { stateChip } from './run-parts.ts';
 
 const LISTED_SIGNALS = 100;
+
+const POSITIONS =
+  "A firm is long above the threshold, and short below it. The return is the stock's from open to close, whichever side was taken.";
+const SIGNALS =
+  "A signal is one disclosure's prediction. It is always up or down, even where it is too weak for a position.";
 
 const SIDES: Record<Side, { name: string; hue: string }> = {
   long: { name: 'long', hue: 'positive' },
@@ -55,16 +61,23 @@ export function todayPage(db: Queries): Router {
     const [day, [round]] = await Promise.all([loadTradingDay(db, date, LISTED_SIGNALS), listRounds(db, 1)]);
     const isOpen = date >= current;
     const step = (to: string | null, text: string): Content =>
-      to !== null && html`<a class="button" href="${pathWith('/today', { date: to })}">${text}</a>`;
+      to !== null && linkButton(pathWith('/today', { date: to }), text);
     const input = html`<input id="date" name="date" type="date" value="${date}">`;
     sendPage(response, {
       title: `Trading day ${date}`,
       section: 'Today',
-      body: html`<div class="heading"><div><h1>Trading day <time>${date}</time></h1>
-<p class="faint">Each position is taken at this day's open, and closed at its close.</p></div>
-<div class="actions">${step(previousTradingDay(date), 'Day before')}${step(nextTradingDay(date), 'Day after')}
-${choiceForm('/today', field('date', 'Day', input))}</div></div>
-${liveRegion('day', [(isOpen || !round) && latestRound(round), positions(day), signals(day)], isOpen)}`,
+      heading: html`Trading day <time>${date}</time>`,
+      lead: "Each position is taken at this day's open, and closed at its close.",
+      actions: [
+        step(previousTradingDay(date), 'Day before'),
+        step(nextTradingDay(date), 'Day after'),
+        choiceForm('/today', field('date', 'Day', input)),
+      ],
+      body: liveRegion(
+        'day',
+        [(isOpen || !round) && latestRound(round), positions(day), signals(day)],
+        isOpen,
+      ),
     });
   });
 }
@@ -72,9 +85,11 @@ ${liveRegion('day', [(isOpen || !round) && latestRound(round), positions(day), s
 /** A day that is empty because the feed failed must not pass for a quiet one. */
 function latestRound(round: RoundStatus | undefined): Markup {
   if (!round)
-    return html`<p class="notice">No round has run. Signals and positions come from <code>tribunal scheduler</code>.</p>`;
+    return notice(
+      html`No round has run. Signals and positions come from <code>tribunal scheduler</code>, which looks for new filings.`,
+    );
   const { name, status, cause, started_at } = round;
-  return html`<p class="note">The latest of <a href="/backfills">the rounds</a> is ${name}, from ${moment(started_at)}: ${status.replace('_', ' ')}.</p>
+  return html`<p class="note">The latest <a href="/backfills#rounds">search for new filings</a> was ${name}, on ${moment(started_at)}. ${stateChip(status)}</p>
 ${cause !== null && problem(cause)}`;
 }
 
@@ -88,7 +103,7 @@ function positions({ positions: held }: TradingDay): Content {
         firmLink(ticker),
         html`<span class="chip ${SIDES[side].hue}">${SIDES[side].name}</span><small>${reason && NO_TRADE_REASONS[reason]}</small>`,
         typeof probability === 'number'
-          ? html`${figure(probability)}<small>up above ${figure(threshold as number)}</small>`
+          ? html`${figure(probability)}<small>threshold ${figure(threshold as number)}</small>`
           : html`<span class="faint">none</span>`,
         html`<a href="${disclosurePath({ run: runName, position })}"><bdi>${String(id)}</bdi></a><small>${Number(disclosures) > 1 && `one of ${disclosures} that day`}</small>`,
         moment(updatedAt),
@@ -96,15 +111,10 @@ function positions({ positions: held }: TradingDay): Content {
       ];
     });
   const tally = SIDE_ORDER.map((side) => `${count(bySide[side].length)} ${SIDES[side].name}`).join(' · ');
-  const head = ['Firm', 'Position', '#P(up)', 'Disclosure', 'Updated', "#Stock's return"];
+  const head = ['Firm', 'Position', '#Probability of a rise', 'Disclosure', 'Updated', "#Stock's return"];
   return [
-    html`<div class="heading"><h2>Positions</h2><span class="faint">${tally}</span></div>`,
-    rows.length > 0
-      ? [
-          listTable('Positions', head, rows),
-          note('The return is from the open to the close, whichever side was taken.'),
-        ]
-      : emptyState('There is no position for this day.'),
+    subheading('Positions', POSITIONS, html`<span class="faint">${tally}</span>`),
+    rows.length > 0 ? tableOf('Positions', head, rows) : emptyState('There is no position for this day.'),
   ];
 }
 
@@ -126,11 +136,15 @@ function signals({ signals: sent, signalled, unsignalled }: TradingDay): Content
       ? `the latest ${count(sent.length)} of ${count(signalled)}`
       : counted(signalled, 'signal');
   return [
-    html`<div class="heading"><h2>Signals</h2><span class="faint">${extent} · <a href="${pathWith('/', { run: LIVE })}">all live predictions</a></span></div>`,
+    subheading(
+      'Signals',
+      SIGNALS,
+      html`<span class="faint">${extent} · <a href="${pathWith('/', { run: LIVE })}">all live predictions</a></span>`,
+    ),
     unsignalled > 0 &&
-      notice(`Found for this day, and not signalled: ${counted(unsignalled, 'disclosure')}.`),
+      notice(`There is no signal for ${counted(unsignalled, 'disclosure')} found for this day.`),
     rows.length > 0
-      ? listTable('Signals', ['Firm', 'Released', 'Prediction', 'Agents', 'Signalled'], rows)
+      ? tableOf('Signals', ['Firm', 'Released', 'Prediction', 'Agents', 'Signalled'], rows)
       : emptyState('Nothing has been signalled for this day.'),
   ];
 }

@@ -62,7 +62,8 @@ async function post(form, button) {
     ? await reply.text()
     : '<p class="notice problem">That could not be sent. Reload the page and try again.</p>';
   outcome.scrollIntoView({ block: 'nearest' });
-  if (one('[data-live]')) await refresh();
+  if (order) markAskedFields(outcome);
+  await refresh();
 }
 
 /** Goes on with a search that ran out of time, until the page is full or the record has ended. */
@@ -112,11 +113,35 @@ function restoreResults() {
   all('#results a')[history.state.focused]?.focus({ preventScroll: true });
 }
 
-// An estimate holds only for the form as it was.
-one('#order')?.addEventListener('input', () => {
-  edits++;
-  one('#outcome').replaceChildren();
-});
+const order = one('#order');
+
+function unfold(control) {
+  control.closest('details')?.toggleAttribute('open', true);
+}
+
+/** A message names the fields that would settle it, in curly quotes. Those are brought out and marked. */
+function markAskedFields(outcome) {
+  for (const label of all('label', order)) {
+    const isAsked = outcome.textContent.toLowerCase().includes(`“${label.htmlFor.replace('_', ' ')}”`);
+    label.parentElement.classList.toggle('asked', isAsked);
+    if (isAsked) unfold(label);
+  }
+  // Where nothing could be read, the field is the only way on.
+  if (!one('.estimate')) one('.asked :is(input, select)')?.focus();
+}
+
+if (order) {
+  // An estimate holds only for the form as it was.
+  order.addEventListener('input', () => {
+    edits++;
+    one('#outcome').replaceChildren();
+  });
+  order.addEventListener('invalid', ({ target }) => unfold(target), { capture: true });
+  // After Back, a browser fills the form again but folds it up, which would hide what is about to be sent.
+  addEventListener('pageshow', () =>
+    setTimeout(() => [...order.elements].filter(({ value }) => value).map(unfold)),
+  );
+}
 
 // An address to share has no empty filters.
 one('.filters')?.addEventListener('formdata', ({ formData }) => {
@@ -136,7 +161,7 @@ if (one('#results')) {
 
 addEventListener('keydown', (event) => {
   const { key, target, ctrlKey, metaKey, altKey } = event;
-  if (ctrlKey || metaKey || altKey || target.matches('input, select')) return;
+  if (ctrlKey || metaKey || altKey || target.matches('input, select, textarea')) return;
   const rows = all('#predictions a');
   const at = rows.indexOf(target);
   const next = { '/': one('#q'), j: rows[at + 1], k: rows[at - 1] }[key];

@@ -8,10 +8,9 @@ import type { Evaluation, PatternExample } from '../../evaluation/evaluation.ts'
 import type { ScoredRow, Served } from '../../evaluation/scored-row.ts';
 import type { Sample } from '../../evaluation/split.ts';
 import type { Agent, Judgment } from '../../judgment/judgment.ts';
-import { formatNewYork } from '../../market/time.ts';
 import { agentName, direction, PATTERN_NAMES } from '../names.ts';
 import { count, counted, figure, signedFigure, signedPercent } from '../numbers.ts';
-import { note } from './blocks.ts';
+import { moment, note, rationaleOf } from './blocks.ts';
 import { type Content, html, type Markup } from './html.ts';
 
 const MAX_PREDICTIONS = 10;
@@ -59,7 +58,7 @@ export function latestPredictions(rows: ScoredRow[], study: Study): Content {
   const cards = latest.map(({ row, sample }) => {
     const { aggregator } = row.served ?? study;
     const { up, probability } = predict(aggregator, row.judgments, row.extras);
-    const basis = probability === null ? 'by the confidence vote' : `P(up) ${probability.toFixed(3)}`;
+    const basis = probability === null ? 'by the confidence vote' : `P(up) ${figure(probability)}`;
     const outcome = row.return === null ? 'No return' : `Return ${signedPercent(row.return)}`;
     const origin = row.served ? servedAs(row.served) : aggregator && SAMPLE_NAMES[sample];
     return card(
@@ -108,11 +107,9 @@ function card(
     (name) =>
       `${name} ${row.extras?.[name]?.toPrecision(3) ?? 'missing'}, adds ${signedFigure(parts?.[name] ?? null)}`,
   );
-  const released = formatNewYork(row.releasedAt);
-  const time = row.flags.includes('date_only') ? '' : ` ${released.slice(11, 16)}`;
   return html`<article class="card">
 <header>
-<span><b><bdi>${row.ticker ?? 'No ticker'}</bdi></b> <span class="faint">${released.slice(0, 10)}${time} · <bdi>${row.id}</bdi></span></span>
+<span><b><bdi>${row.ticker ?? 'No ticker'}</bdi></b> <span class="faint">${moment(row.releasedAt, row.flags)} · <bdi>${row.id}</bdi></span></span>
 <span>${headline}</span>
 </header>
 <div class="note">${outcome}${row.flags.includes('no_judgment') && ' · no_judgment'}</div>
@@ -120,17 +117,9 @@ function card(
 </article>\n`;
 }
 
-function opinion(
-  agent: Agent,
-  { label, confidence, rationale, confidenceSource }: Judgment,
-  part?: number,
-): Markup {
-  if (confidenceSource === 'absent')
-    return html`<p><b>${agentName(agent)}</b><br><i>No view: the disclosure lacks the part that this agent reads.</i></p>`;
-  const reason =
-    confidenceSource === 'violation'
-      ? html`<i>No judgment: neither reply had a label.</i>`
-      : html`<bdi>${rationale}</bdi>`;
-  return html`<p><b>${agentName(agent)}</b> <span class="${label}">${label}</span>
-<span class="faint">${confidence.toFixed(2)}${part !== undefined && ` · adds ${signedFigure(part)}`}</span><br>${reason}</p>`;
+function opinion(agent: Agent, judgment: Judgment, part?: number): Markup {
+  const { label, confidence, confidenceSource } = judgment;
+  const view = html` <span class="${label}">${label}</span>
+<span class="faint">${confidence.toFixed(2)}${part !== undefined && ` · adds ${signedFigure(part)}`}</span>`;
+  return html`<p><b>${agentName(agent)}</b>${confidenceSource !== 'absent' && view}<br>${rationaleOf(judgment)}</p>`;
 }

@@ -33,6 +33,9 @@ import { STYLE } from './style.ts';
 const NO_LIVE_RECORD =
   'None of these rows was predicted before its return began, so this report is a backtest. "tribunal report --live" adds the live runs.';
 
+const AGGREGATOR =
+  "An aggregator is a logistic regression on the agents' answers. It is trained on the earliest 60% of the rows, and chosen on the next 20%, the development rows.";
+
 export interface Section {
   id: string;
   title: string;
@@ -140,7 +143,8 @@ function securityPolicy(): string {
 function leadFigures(evaluation: Evaluation, finbert?: Finbert): Content {
   const figures = leadTable(evaluation, finbert);
   return (
-    figures !== null && html`<div class="pair">${methodsChart(evaluation)}<div>${block(figures)}</div></div>`
+    figures !== null &&
+    html`<div class="pair">${methodsChart(evaluation)}<div>${block(figures)}${evaluation.choice !== null && note(AGGREGATOR)}</div></div>`
   );
 }
 
@@ -193,7 +197,7 @@ export function uncertaintySection(evaluation: Evaluation, { finbert }: Partial<
 function driftSections({ drift, facts, rows }: Results): Section[] {
   if (!drift || !facts.windows) return [];
   const body = driftSection(drift, facts.windows, rows.length);
-  return [{ id: 'drift', title: 'Returns around the event', body, exploratory: true }];
+  return [{ id: 'drift', title: 'Drift: returns around the event', body, exploratory: true }];
 }
 
 export function tradingSection(evaluation: Evaluation): Content {

@@ -5,6 +5,7 @@ import { type AgentSpec, agentsOf, kindOf, type ModelSpec } from '../../setup.ts
 import { agentName, targetMeaning, toneName } from '../names.ts';
 import { counted } from '../numbers.ts';
 import type { RunFacts } from '../run-facts.ts';
+import { factList } from './blocks.ts';
 import { type Content, html, type Markup } from './html.ts';
 
 const READINGS: Record<NonNullable<AgentSpec['reads']>, string> = {
@@ -16,14 +17,14 @@ const READINGS: Record<NonNullable<AgentSpec['reads']>, string> = {
 
 export function setupSection({ setup, terms, target, finbert, benchmark, dictionary }: RunFacts): Content {
   const agents = agentsOf(setup).map((agent) => ({ agent, spec: memberOf(setup.agents, agent) }));
-  const entries = [
+  const facts = factList([
     ['Profile', setup.profile],
     ['Target', `${target}: ${targetMeaning(target)}`],
     ['Text budget', counted(setup.budget, 'token')],
     ['Masking', setup.mask === undefined ? 'none' : 'names, tickers and dates'],
-    ...(benchmark ? [['Benchmark', benchmark]] : []),
-    ...(dictionary ? [['Dictionary', dictionary]] : []),
-    ...agents.map(({ agent, spec }) => [
+    ['Benchmark', benchmark],
+    ['Dictionary', dictionary],
+    ...agents.map(({ agent, spec }): [string, string] => [
       `${agentName(agent)} agent`,
       `${describeRole(spec)}; ${describeAgent(spec, terms?.[agent])}`,
     ]),
@@ -31,11 +32,8 @@ export function setupSection({ setup, terms, target, finbert, benchmark, diction
       toneName(finbert) === 'FinBERT' ? 'FinBERT' : 'Tone baseline',
       'model' in finbert ? describeModel(finbert.model) : `None: ${finbert.missing}`,
     ],
-  ];
-  return [
-    html`<dl>${entries.map(([name = '', value = '']) => html`<dt>${name}</dt><dd>${value}</dd>\n`)}</dl>`,
-    agents.map(({ agent, spec }) => prompt(agent, spec)),
-  ];
+  ]);
+  return [facts, agents.map(({ agent, spec }) => prompt(agent, spec))];
 }
 
 function describeModel({ name, revision, precision, server }: ModelSpec): string {

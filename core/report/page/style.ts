@@ -25,7 +25,6 @@ h2 { margin: 2.75rem 0 1rem; padding-bottom: .4rem; border-bottom: 1px solid var
 h3 { margin: 1.75rem 0 .5rem; font-size: 1rem; }
 p, ul { margin: .5rem 0; }
 a { color: var(--accent); }
-nav { display: flex; flex-wrap: wrap; gap: .25rem 1.25rem; margin-top: 1.25rem; }
 .faint, dt { color: var(--faint); }
 .note { color: var(--faint); font-size: .875rem; }
 .notice { padding: .65rem 1rem; border-left: 4px solid var(--notice-edge); background: var(--notice); }
@@ -34,9 +33,9 @@ nav { display: flex; flex-wrap: wrap; gap: .25rem 1.25rem; margin-top: 1.25rem; 
 .card, .scroll, pre { border: 1px solid var(--rule); border-radius: 8px; background: var(--card); }
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .45rem 1rem; text-align: right; overflow-wrap: normal; }
-td span { white-space: nowrap; }
-th:first-child { text-align: left; }
+th, td { padding: .45rem 1rem; text-align: left; overflow-wrap: normal; }
+.figure { text-align: right; font-variant-numeric: tabular-nums; }
+time, .figure > span { white-space: nowrap; }
 thead th { color: var(--faint); font-size: .8125rem; font-weight: 600; vertical-align: bottom; }
 tbody th { min-width: 7.25em; overflow-wrap: anywhere; font-weight: 400; }
 tbody tr { border-top: 1px solid var(--rule); }
@@ -73,6 +72,16 @@ pre { margin: .25rem 0 .75rem; padding: .85rem 1rem; white-space: pre-wrap; font
 @media print {
   details::details-content { content-visibility: visible; }
   summary { list-style: none; break-after: avoid; }
+}
+/* Each row becomes a block of named cells, so that nothing lies out of view. */
+@media screen and (max-width: 58rem) {
+  .stacks, .stacks tbody { display: block; font-size: .875rem; }
+  .stacks thead, .stacks td:empty { display: none; }
+  .stacks tr { display: flex; flex-wrap: wrap; gap: .5rem 1.25rem; padding: .75rem .85rem; }
+  .stacks tbody:first-of-type tr:first-child { border: 0; }
+  table.stacks tr > :is(th, td) { min-width: 0; max-width: 100%; padding: 0; text-align: left; }
+  .stacks th { width: 100%; font-weight: 600; }
+  .stacks [data-name]::before { display: block; color: var(--faint); font-size: .75rem; content: attr(data-name); }
 }
 @media (max-width: 42rem) {
   body { padding: 1.5rem .85rem 3rem; }
