@@ -93,7 +93,7 @@ test.skipIf(skipsBrowser)('the page promotes once, asks about warnings, and refu
   const [{ db, database, url, inService }, { page }] = await Promise.all([deskWithVersions(), openPage()]);
   const button = (name) => page.getByRole('button', { name, exact: true });
   const shown = (text) => page.getByText(text).waitFor();
-  await page.goto(`${url}/evaluation`);
+  await page.goto(`${url}/evaluation#versions`);
 
   const { x, y, width, height } = await button('Promote version 1').boundingBox();
   const click = () => page.mouse.click(x + width / 2, y + height / 2);

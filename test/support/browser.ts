@@ -38,7 +38,7 @@ export const button = (page, name) => page.getByRole('button', { name, exact: tr
 export const link = (page, name) => page.getByRole('link', { name, exact: true });
 export const shown = (page, text) => page.getByText(text).first().waitFor();
 
-/** In the light on a wide screen, or in the dark on a small phone. Nothing may stick out, nor lie out of view in a list. */
+/** In the light on a wide screen, or in the dark on a small phone. Nothing may stick out, nor lie out of view in a table. */
 export async function checkLooks(page, looks = ['light', 'dark']) {
   for (const colorScheme of looks) {
     const width = colorScheme === 'dark' ? 320 : 1280;
@@ -46,7 +46,7 @@ export async function checkLooks(page, looks = ['light', 'dark']) {
     expect(await seriousFindings(page), page.url()).toEqual([]);
     expect(await page.evaluate('document.documentElement.scrollWidth'), page.url()).toBe(width);
     const overflowing = await page
-      .locator('.scroll:has(.list), .list td, .list th')
+      .locator('.scroll, .list td, .list th')
       .evaluateAll((boxes) =>
         boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.textContent),
       );

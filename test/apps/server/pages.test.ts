@@ -114,7 +114,7 @@ async function uploads(page, { server }) {
       : agreeing();
 
   await link(page, 'Backfills').click();
-  await page.getByRole('region', { name: 'Live workers' }).getByText('agent:risk').waitFor();
+  await page.getByRole('region', { name: 'Live workers' }).getByText('The risk agent').waitFor();
   await checkLooks(page, ['light']);
   await link(page, 'New backfill').click();
   await link(page, 'Your own files').click();
@@ -189,7 +189,8 @@ async function evaluates(page, { command, folder }) {
       (row) => row.aggregator,
     );
   await link(page, 'Evaluation').click();
-  await page.locator('.report #verdict').waitFor();
+  expect(await page.locator('.report #verdict').textContent()).toMatch(/said (up|down) for every test row/);
+  expect(await page.locator('main').textContent()).not.toContain('0.500 to 0.500');
   // An aggregator that is trained and promoted later makes none of this run's predictions.
   await page.getByLabel('Target').selectOption('following');
   await button(page, 'Train on own').click();

@@ -26,7 +26,7 @@ const CALL = [
 function history() {
   const rows = withWeeklyReturns(releases(61), '2022-01-04');
   for (const row of rows.slice(0, 40))
-    row.text += `\n\n${FILLER.join('\n\n')}\n\nThe plan for 2024–2025 stands.`;
+    row.text += `\n\n${FILLER.join('\n\n')}\n\nThe plan for 2024–2025 stands, year over year.`;
   rows[60] = { ...rows[60], form: 'earnings-call', text: CALL };
   return rows;
 }
@@ -136,6 +136,8 @@ async function goesBack(page, { database }) {
     '',
     50,
   ]);
+  await page.goto('/?q=year-over-year');
+  expect(await page.locator('mark').first().textContent()).toBe('year over year');
 }
 
 async function followsPrediction(page, { csv }) {
@@ -257,6 +259,10 @@ async function followsDesk(page, { server, wakeAt, db, desk }) {
   expect(await position('AAA').textContent()).toContain('+4.00%');
   await position('AAA').getByRole('link', { name: 'AAA' }).click();
   expect(await page.locator('tbody').textContent()).toMatch(/live forecast.*\+4\.00%/s);
+
+  await link(page, 'Review').click();
+  await shown(page, 'Returns of the positions');
+  await checkLooks(page, ['dark']);
 
   // As for a long record, whose review a child program makes.
   const reviews = new KeptReviews(db, desk.session.lifetime, 0);

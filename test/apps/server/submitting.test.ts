@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openPage, seriousFindings, skipsBrowser } from '../../support/browser.ts';
+import { button, openPage, seriousFindings, shown, skipsBrowser } from '../../support/browser.ts';
 import { releases } from '../../support/desk.ts';
 import { BLOCKED, errorPage } from '../../support/edgar-server.ts';
 import { freePort } from '../../support/free-port.ts';
@@ -17,9 +17,7 @@ const [KEPT, MISSED, WITHDRAWN] = [
   filing(1, 2, '20240503162000'),
 ];
 
-const button = (page, name) => page.getByRole('button', { name, exact: true });
 const field = (page, name) => page.getByLabel(name, { exact: true });
-const shown = (page, text) => page.getByText(text).first().waitFor();
 
 /** On disk, since a browser keeps only such a file through Back. */
 function file(folder, name, text, encoding) {
@@ -230,18 +228,35 @@ async function showsTrueState(page, api, { server }) {
   await shown(page, '2 of 4 scored, 2 cancelled');
 }
 
-async function askEdgar(page, api, name) {
+/** ZZQA moves with the market, and gains 5% more on the day after its first filing. */
+function pricesAndFactors(folder) {
+  let close = 100;
+  const days = barsFrom('2023-06-01', Array(260).fill(0)).map(({ date }, day) => {
+    const market = Math.sin(day);
+    close *= 1 + (1.5 * market + 0.01 + (date === '2024-05-02' ? 5 : 0)) / 100;
+    return [`ZZQA,${date},${close}`, `${date.replaceAll('-', '')},${market},0.01`];
+  });
+  const table = (head, at) => [head, ...days.map((lines) => lines[at])].join('\n');
+  return {
+    Prices: file(folder, 'own.csv', table('ticker,date,adj_close', 0)),
+    Factors: file(folder, 'factors.csv', table(',Mkt-RF,RF', 1)),
+  };
+}
+
+async function askEdgar(page, api, name, uploads = {}) {
   await page.goto(`${api.url}/backfills/new`);
   await field(page, 'Tickers').fill('ZZQA, ZZQB');
   await field(page, 'Filed from').fill('2024-05-01');
   await field(page, 'Filed until').fill('2024-05-31');
   await field(page, 'Name').fill(name);
+  await field(page, 'Windows').fill('0:1');
+  for (const [label, path] of Object.entries(uploads)) await field(page, label).setInputFiles(path);
   await button(page, 'Estimate').click();
 }
 
-async function retriesEdgar(page, api, { edgar }, restart) {
-  await askEdgar(page, api, 'may');
-  await button(page, 'Start the backfill').waitFor();
+async function retriesEdgar(page, api, { edgar, folder }, restart) {
+  await askEdgar(page, api, 'may', pricesAndFactors(folder));
+  await shown(page, 'The prices do not name ZZQB');
   edgar.behave = ({ path }) => {
     if (path.includes('CIK0000000002')) return errorPage('Internal Server Error', 500);
     return path.includes(WITHDRAWN.accession) ? errorPage('Not Found', 404) : undefined;
@@ -266,6 +281,16 @@ async function retriesEdgar(page, api, { edgar }, restart) {
   await button(page, 'Retry').dblclick();
   await shown(page, 'Every filing is now listed');
   await shown(page, 'done 3 of 3 scored');
+
+  // The prices outlasted the restart, and also serve the filings that came after it.
+  await page.getByRole('link', { name: 'Read the report' }).click();
+  await shown(page, 'Rows without a return: 1 of 3');
+  const { predictions } = await api.get('/api/predictions?run=may&ticker=ZZQA');
+  expect(predictions.map(({ windows }) => windows.car_0_1)).toEqual(
+    [0, 0.05].map((car) => expect.closeTo(car, 6)),
+  );
+  await page.goto(`${api.url}/runs/may/0`);
+  expect(await page.locator('.returns li').last().textContent()).toMatch(/car_0_1.*\+5\.00%/s);
 }
 
 async function meetsBlock(page, api, { edgar }) {
