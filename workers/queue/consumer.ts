@@ -72,9 +72,13 @@ export class QueueConsumer {
     return first === now ? 0 : ((now.finished - first.finished) * 1000) / (now.at - first.at);
   }
 
-  /** A call that began before a pause may still succeed during it, and proves nothing. */
   succeeded(): void {
     this.finished++;
+    this.endOutage();
+  }
+
+  /** A call that began before a pause may still be answered during it, and proves nothing. */
+  endOutage(): void {
     if (this.outage === null || !this.isTaking) return;
     this.connections.log.info({ queue: this.queue }, 'outage over');
     this.outage = null;

@@ -187,6 +187,8 @@ export class Runner<Input, Result> {
       const wasStopped = signal.aborted || (stopping.aborted && !(error instanceof InputError));
       const back = handBackAfter(wasStopped ? new Postponed() : error, task);
       const facts = { stage: task.stage, task: task.id, tries: back.tries, cause: back.error };
+      // A refusal is an answer too, and may be the last one that this queue gets for a long time.
+      if (error instanceof InputError) service.consumer.endOutage();
       if (back.error !== null && error instanceof OutageError) service.consumer.pauseFor(error, back.error);
       else if (back.error !== null)
         log.warn(facts, back.state === 'failed' ? 'task failed' : 'task will be tried again');

@@ -126,3 +126,20 @@ test("the class of a handler's error decides what becomes of its task", async ()
     { subject: 2 },
   ]);
 });
+
+test('an outage is over once the service answers, even if only to refuse the last task', async () => {
+  const { context, rows } = await queueOf([{}]);
+  const errors = [new OutageError('no server'), new InputError('too long')];
+  const stage = { tasks: { mayStart: sql`true` }, load: async (_, tasks) => tasks };
+  const service = {
+    name: 'echo',
+    queue: 'echo',
+    concurrency: 1,
+    handle: () => Promise.reject(errors.shift()),
+  };
+  const runner = new Runner({ ...context, turns: new SharedLock() }, stage, [service]);
+  await runner.start();
+  await until(async () => (await rows())[0].state === 'failed');
+  expect(runner.served[0].consumer.holdup).toBeNull();
+  await runner.stop();
+});
