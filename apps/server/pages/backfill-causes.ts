@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { count } from '../../../core/report/numbers.ts';
-import { note } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import type { Database } from '../../../db/database.ts';
 import { listExcluded, listFailed, type Stretch } from '../../../db/runs/left-out.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import type { RunStatus } from '../../operations/runs/status.ts';
 import { pathWith, runPath } from '../paths.ts';
+import { subheading } from './parts.ts';
 import { problemsTable, stepNames } from './run-parts.ts';
 
 const LISTED_ROWS = 100;
@@ -31,8 +31,7 @@ export async function causes(db: Database, run: Run, status: RunStatus, places: 
 ${first > 0 && link('Earlier rows', Math.max(0, first - LISTED_ROWS))} ${rows.length > LISTED_ROWS && link('Later rows', first + LISTED_ROWS)}</p>`;
     return (
       rows.length > 0 && [
-        html`<h2 id="${which}">${title}</h2>`,
-        note(advice),
+        html`<div id="${which}">${subheading(title, advice)}</div>`,
         problemsTable(title, shown),
         (first > 0 || rows.length > LISTED_ROWS) && paging,
       ]

@@ -10,7 +10,7 @@ import { findRun, pageOfRuns, type Run } from '../../../db/runs/runs.ts';
 import { aggregatorVersions } from '../../operations/models/aggregators.ts';
 import type { KeptReports, Report } from '../../operations/results/kept-reports.ts';
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
-import { pathWith } from '../paths.ts';
+import { pathWith, runPath } from '../paths.ts';
 import { trainForm, versionsTable } from './aggregators.ts';
 import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
 import { choiceForm, emptyState, liveRegion, postButton, problem, subheading, underWay } from './parts.ts';
@@ -76,7 +76,7 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
       sendPage(response, {
         title: 'Evaluation',
         section: 'Evaluation',
-        lead: run ? `How well the run ${run.name} predicted returns.` : 'How well a run predicted returns.',
+        lead: html`How well ${run ? html`the run <a href="${runPath(run.name)}">${run.name}</a>` : 'a run'} predicted returns.`,
         actions: chosen && picker(offered, chosen),
         body: [
           run && chosen ? await reportOf(run, chosen) : emptyState(none),

@@ -38,7 +38,7 @@ import { stateChip } from './run-parts.ts';
 const LISTED_SIGNALS = 100;
 
 const POSITIONS =
-  "A firm is long above the threshold, and short below it. The return is the stock's from open to close, whichever side was taken.";
+  "A firm is long above the threshold, short below it, and not traded in the dead band around it. The return is the stock's, whichever side was taken.";
 const SIGNALS =
   "A signal is one disclosure's prediction. It is always up or down, even where it is too weak for a position.";
 

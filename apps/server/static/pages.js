@@ -9,7 +9,8 @@ const send = (path, options) => fetch(new URL(path, location.origin), options);
 
 async function load(path) {
   const reply = await send(path).catch(() => null);
-  one('#offline').hidden = Boolean(reply?.ok);
+  // A page about a mistake in its address has such a status every time.
+  one('#offline').hidden = [200, 400, 404].includes(reply?.status);
   return reply?.ok ? new DOMParser().parseFromString(await reply.text(), 'text/html') : null;
 }
 

@@ -85,7 +85,8 @@ pre { margin: .25rem 0 .75rem; padding: .85rem 1rem; white-space: pre-wrap; font
 }
 @media (max-width: 42rem) {
   body { padding: 1.5rem .85rem 3rem; }
-  table, .pair table, thead th { font-size: .75rem; }
+  table, .pair table { font-size: .75rem; }
+  thead th { font-size: .7rem; }
   th, td, .pair :is(th, td) { padding: .45rem .25rem; }
   .panel, .pair, dl { grid-template-columns: minmax(0, 1fr); gap: 0; }
   dd { margin-bottom: .5rem; }
