@@ -1,4 +1,5 @@
 import type { Database } from '../../../db/database.ts';
+import { loadReturns } from '../../../db/runs/members.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 import { loadTexts } from '../../../db/runs/texts.ts';
 import type { PriceFileSettings } from '../../../workers/price-files/price-settings.ts';
@@ -24,11 +25,11 @@ export function pricesToKeep(uploads: NamedFile[], options: PriceFileSettings): 
   } satisfies KeptPrices);
 }
 
-/** A run asks for a fit whenever it may have gained rows, so no other run needs its prices read again. */
+/** A row that has met the prices has outcomes, if only their reasons, so the files are read again only for new rows. */
 export async function fillFromKeptPrices(db: Database, runs: Run[]): Promise<void> {
-  for (const run of runs.filter(({ fitRequests }) => fitRequests > 0)) {
+  for (const run of runs) {
     const hash = (await loadAsked(db, run))?.keptPrices;
-    if (!hash) continue;
+    if (!hash || (await loadReturns(db, run.id)).every(({ outcomes }) => outcomes)) continue;
     const { files, settings }: KeptPrices = JSON.parse((await loadTexts(db, [hash])).get(hash) as string);
     const uploads = files.map(([name, base64]): NamedFile => [name, Buffer.from(base64, 'base64')]);
     await fillReturns(db, [run], await readPostedPrices(uploads, settings));
