@@ -45,7 +45,7 @@ export function backfillForm(source: Source, usual: Target): Markup {
   const tab = (own: Source, text: string): Markup =>
     html`<a href="/backfills/new?source=${own}"${own === source && html` aria-current="true"`}>${text}</a>`;
   const isEdgar = source === 'edgar';
-  return html`<nav class="tabs" aria-label="Source">${tab('edgar', 'Filings from EDGAR')}${tab('files', 'Your own files')}</nav>
+  return html`<nav aria-label="Source">${tab('edgar', 'Filings from EDGAR')}${tab('files', 'Your own files')}</nav>
 <form id="order" class="card order" method="post" action="/backfills/${source}">
 ${isEdgar ? edgarFields() : fileField('files', 'Files', FILES_HINT, html`required`)}
 ${fileField('prices', 'Prices', PRICES_HINT)}

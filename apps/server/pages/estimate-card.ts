@@ -28,7 +28,7 @@ export function estimateCard(preview: Preview, choices: Choices): Content {
   );
   const priceProblems = preview.prices?.problems ?? [];
   return html`<section class="card estimate"><h2>Estimate</h2>
-<dl class="figures">${figures}</dl>
+<dl>${figures}</dl>
 ${note(`Each disclosure is put to these agents: ${preview.agents.join(', ')}.`)}
 ${warningsOf(preview, choices).map((warning) => notice(forCallers(warning)))}
 ${preview.prices?.notices.map(note) ?? null}
