@@ -32,12 +32,25 @@ const OFFERED_RUNS = 100;
 
 const KEY = `Each language-model agent gives a label and its confidence. ${PREDICTION_KEY}`;
 
+const WELCOME =
+  'Tribunal has language models read filings and earnings calls, and tests whether their answers predict returns.';
+const NOTHING_SCORED = emptyState(
+  html`Nothing has been scored here yet. <a href="/backfills/new">Start a backfill</a> from EDGAR or from your own files, and its predictions will appear here.`,
+);
+
 type Given = Record<string, string | undefined>;
 
 export function predictionsPage(pipeline: Pipeline): Router {
   const { db } = pipeline;
   return Router().get('/', async (request, response) => {
     const given = givenIn(request, PredictionQuery);
+    if (Object.keys(given).length === 0 && (await pageOfRuns(db, { limit: 1 })).length === 0)
+      return sendPage(response, {
+        title: 'Predictions',
+        section: 'Predictions',
+        lead: WELCOME,
+        body: NOTHING_SCORED,
+      });
     const { data: query, error } = PredictionQuery.safeParse(given);
     const search = await searchOf(db, query ?? { run: given.run });
     const runs = await pageOfRuns(db, { kinds: ['run', 'backfill'], limit: OFFERED_RUNS });
@@ -137,9 +150,5 @@ function ending({ rows, reached }: PredictionPage, given: Given): Markup {
         html`No scored disclosure matches. Choose another run, or <a href="${pathWith('/', { run: given.run })}">clear the filters</a>.`,
       ),
     );
-  return end(
-    emptyState(
-      html`Nothing has been scored here yet. <a href="/backfills/new">Start a backfill</a> from EDGAR or from your own files, and its predictions will appear here.`,
-    ),
-  );
+  return end(NOTHING_SCORED);
 }
