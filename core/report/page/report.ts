@@ -197,7 +197,7 @@ export function uncertaintySection(evaluation: Evaluation, { finbert }: Partial<
 function driftSections({ drift, facts, rows }: Results): Section[] {
   if (!drift || !facts.windows) return [];
   const body = driftSection(drift, facts.windows, rows.length);
-  return [{ id: 'drift', title: 'Drift: returns around the event', body, exploratory: true }];
+  return [{ id: 'drift', title: 'Returns around the event (drift)', body, exploratory: true }];
 }
 
 export function tradingSection(evaluation: Evaluation): Content {
