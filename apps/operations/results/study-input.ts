@@ -17,6 +17,7 @@ import type { RunRow } from '../../../db/results/run-rows.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
 import type { PriceBook } from '../../../workers/price-files/read-prices.ts';
 import type { SubsampleSettings } from '../../runtime/settings/results.ts';
+import { fillFromKeptPrices } from '../runs/kept-prices.ts';
 import { hasNothingLeft, progressOf } from '../runs/status.ts';
 import { differsFromStored, settingsFor } from './analysis.ts';
 import { fillReturns, reprice } from './file-returns.ts';
@@ -74,6 +75,7 @@ export async function readStudyInput(
   const stored = await loadAnalysis(db, runs[0].analysis);
   const analysis = withStored(stored, how);
   const plan = planOf(analysis, target);
+  await fillFromKeptPrices(db, runs);
   const contradicts = prices && !isView && !(await fillReturns(db, runs, prices, plan !== undefined));
   const otherPrices = isView || contradicts ? prices : undefined;
   const run = await findRun(db, runs[0].name);
