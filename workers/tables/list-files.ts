@@ -23,11 +23,11 @@ export async function listFiles(paths: string[], skip: string[] = []): Promise<L
   const seen = new Set<string>();
   const files: ListedFile[] = [];
 
-  /** Whether there is a file here, be it one that is already listed. */
-  async function visit(path: string, depth: number): Promise<boolean> {
+  /** Whether there is a file here, be it one that is already listed. `unlinked` is its real path, if that is known. */
+  async function visit(path: string, depth: number, unlinked?: string): Promise<boolean> {
     const stats = await stat(path);
     if (!stats.isFile() && !stats.isDirectory()) throw new InputError('it is a pipe or a device, not a file');
-    const real = await realpath(path);
+    const real = unlinked ?? (await realpath(path));
     if (depth > 0 && skipped.has(real)) return false;
     if (seen.has(real)) return true;
     seen.add(real);
@@ -35,11 +35,13 @@ export async function listFiles(paths: string[], skip: string[] = []): Promise<L
     if (depth >= LIMITS.depth)
       throw new InputError(`folders nest over ${LIMITS.depth} deep, which is the limit`);
     let found = false;
-    for (const name of (await readdir(path)).filter((entry) => !CLUTTER.test(entry)).sort()) {
-      const entry = join(path, name);
+    const entries = (await readdir(path, { withFileTypes: true })).filter(({ name }) => !CLUTTER.test(name));
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const [inner, innerReal] = [join(path, entry.name), join(real, entry.name)];
       const failed = (error: unknown): boolean =>
-        files.push({ path: entry, bytes: 0, problem: causeOf(error) }) > 0;
-      if (await visit(entry, depth + 1).catch(failed)) found = true;
+        files.push({ path: inner, bytes: 0, problem: causeOf(error) }) > 0;
+      if (await visit(inner, depth + 1, entry.isSymbolicLink() ? undefined : innerReal).catch(failed))
+        found = true;
     }
     return found;
   }
