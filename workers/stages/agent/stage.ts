@@ -16,8 +16,12 @@ import { type Host, offerOf } from '../host.ts';
 import { handlerOf, type Recorder } from './handler.ts';
 import { type AgentInput, agentOf, loadInputs, taskName, viewsFor } from './inputs.ts';
 
-/** Beyond the model's slots, so that it never waits for the database. */
-const JOBS_PER_SLOT = 2;
+/**
+ * Jobs beyond the model's slots keep it busy while others are claimed and stored. Only a server with many slots can
+ * answer faster than that takes. A smaller one would only keep the further jobs from other workers.
+ */
+const JOBS_PER_SLOT = { usual: 2, withMany: 5 };
+const MANY_SLOTS = 32;
 const ASK_AGAIN_MS = 1000;
 
 /** Worked out once for each agent of a set-up. */
@@ -35,7 +39,7 @@ const dueTasks = new LRUCache<AgentSpec, DueTask, Agent>({
 export const agent: Stage<AgentInput, Answer | null, Host> = {
   role: 'agent',
   namesIn: (_, setup) => agentsOf(setup).map(taskName),
-  gatherMs: 25,
+  gatherMs: 50,
   isPaid: true,
   tasks: {
     stored: sql`array(
@@ -59,7 +63,7 @@ export const agent: Stage<AgentInput, Answer | null, Host> = {
       name: taskName(name),
       queue: queueOf(name, model.spec),
       offer: offerOf(model),
-      concurrency: model.concurrency * JOBS_PER_SLOT,
+      concurrency: model.concurrency * JOBS_PER_SLOT[model.concurrency < MANY_SLOTS ? 'usual' : 'withMany'],
       silence: () => model.silence?.() ?? model.batchSender?.trouble ?? null,
       handle: handlerOf(model.ask, recorderOn(db)),
     }));
