@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
 import { jsonLines, startTribunal } from '../support/cli.ts';
+import { seeded } from '../support/simulated-agents.ts';
 
 /** Real filings, or else the fictional examples. */
 export const FILINGS =
@@ -13,6 +14,26 @@ export const rounded = (value) => Number(value.toPrecision(3));
 
 export function report(name, figures) {
   console.log(JSON.stringify({ name, ...figures }));
+}
+
+const WORDS =
+  'revenue margin demand outlook costs orders growth quarter segment pricing supply customers cash'.split(
+    ' ',
+  );
+
+/** Gives a function that invents a sentence. They come in the same order every time. */
+export function sentenceWriter() {
+  const { uniform } = seeded(1);
+  const below = (limit) => Math.floor(uniform() * limit);
+  return () =>
+    `The ${Array.from({ length: 14 }, () => WORDS[below(WORDS.length)]).join(' ')} rose ${below(90)}%.`;
+}
+
+/** The processor time of this process's children that have ended, and of theirs. Only Linux tells it. */
+function childrensSeconds() {
+  if (process.platform !== 'linux') return 0;
+  const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(') ')[1].split(' ').slice(13);
+  return (Number(user) + Number(system)) / 100;
 }
 
 /** The peak memory of a process and of each of its Node children, in MB. Only Linux tells it. */
@@ -29,7 +50,7 @@ function peaksOf(pid) {
 
 /** Runs a command to its end. `start` is as `startTribunal`. */
 export async function timed(args, start = startTribunal) {
-  const started = performance.now();
+  const [started, spent] = [performance.now(), childrensSeconds()];
   const { child, done } = start(args);
   let megabytes = 0;
   const watching = setInterval(() => {
@@ -38,7 +59,7 @@ export async function timed(args, start = startTribunal) {
   const { code, stdout, stderr } = await done.finally(() => clearInterval(watching));
   const seconds = rounded((performance.now() - started) / 1000);
   expect(code, stderr).toBe(0);
-  return { stdout, stderr, seconds, megabytes };
+  return { stdout, stderr, seconds, processorSeconds: rounded(childrensSeconds() - spent), megabytes };
 }
 
 /** Runs the shell command in an environment variable with these arguments, and gives its JSON lines. */

@@ -8,26 +8,17 @@ import { expect, onTestFinished, test } from 'vitest';
 import { releases } from '../support/desk.ts';
 import { installation } from '../support/installation.ts';
 import { completion } from '../support/model-server.ts';
-import { peer, report, timed } from './measure.ts';
+import { seeded } from '../support/simulated-agents.ts';
+import { peer, report, sentenceWriter, timed } from './measure.ts';
 
 const ROWS = Number(process.env.BENCH_ROWS ?? 18_420);
-const WORDS =
-  'revenue margin demand outlook costs orders growth quarter segment pricing supply customers cash'.split(
-    ' ',
-  );
 
 function* lines() {
-  let state = 1;
-  const next = (range) => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state % range;
-  };
-  const sentence = () =>
-    `The ${Array.from({ length: 14 }, () => WORDS[next(WORDS.length)]).join(' ')} rose ${next(90)}%.`;
+  const [sentence, { uniform }] = [sentenceWriter(), seeded(2)];
   const paragraphs = Array.from({ length: 5000 }, () => Array.from({ length: 4 }, sentence).join(' '));
   for (const row of releases(ROWS)) {
     let { text } = row;
-    while (text.length < 20_000) text += `\n\n${paragraphs[next(paragraphs.length)]}`;
+    while (text.length < 20_000) text += `\n\n${paragraphs[Math.floor(uniform() * paragraphs.length)]}`;
     yield `${JSON.stringify({ ...row, text: text.slice(0, 20_000) })}\n`;
   }
 }
