@@ -16,7 +16,7 @@ import { followRun } from './follow-run.ts';
 import { loadRequested, openRequested, type RunRequest } from './open-run.ts';
 import { placeRun, type RequestOptions } from './request.ts';
 import { probeAccountOf } from './spending.ts';
-import { progressOf } from './status.ts';
+import { hasNothingLeft, progressOf } from './status.ts';
 
 export type ScoreOptions = RequestOptions & ModelSettings & FollowSettings;
 
@@ -90,12 +90,16 @@ async function seeThrough(
   const stages = EVERY_ROLE.filter(
     (stage) => (stage !== 'ingest' || run.kind === 'backfill') && (stage !== 'prices' || run.pricing),
   );
-  const workers = models && (await startRoles(pipeline, stages, models, options));
+  const startWorkers = async () => models && (await startRoles(pipeline, stages, models, options));
+  // Workers open many connections, so a run that has all its rows first sees whether anything is left.
+  let workers = run.imported && !run.filingRules ? undefined : await startWorkers();
   const leaving = new AbortController();
   const attending = repeat(2000, leaving.signal, () => attendRun(db, run.id, ATTENDANCE_SECONDS), onError);
   let blocked: string | null = null;
   try {
     const filled = await loadRequested(pipeline, run, request);
+    if (!workers && hasNothingLeft(await progressOf(db, filled))) return null;
+    workers ??= await startWorkers();
     const embedded = Object.values(models?.agents ?? {}).some(({ spec }) => spec.server === 'embedded');
     blocked = await followRun(session, filled, options, embedded);
     return blocked;
