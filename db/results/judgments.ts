@@ -1,4 +1,4 @@
-import { inArray, type SQL, sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import type { Agent, Answer } from '../../core/judgment/judgment.ts';
 import type { View } from '../../core/judgment/views.ts';
 import { JUDGE } from '../../core/panel/agent-names.ts';
@@ -107,7 +107,11 @@ export async function storeAnswers(
 }
 
 export async function loadAnswers(db: Queries, keys: string[]): Promise<Map<string, Answer>> {
-  const rows = keys.length > 0 ? await db.select().from(answers).where(inArray(answers.key, keys)) : [];
+  if (keys.length === 0) return new Map();
+  const rows = await db
+    .select()
+    .from(answers)
+    .where(sql`key = any(${array(keys, 'text')})`);
   return new Map(rows.map(({ key, createdAt: _, ...answer }) => [key, answer]));
 }
 
