@@ -77,7 +77,7 @@ const NOT_WAITING_FOR_COHORT = sql`(t.cohort is null or not exists (
   select from ${tasks} earlier
   where earlier.subject = t.subject and earlier.spec = t.spec and earlier.cohort = t.cohort
     and earlier.id < t.id and earlier.state = 'ready' and earlier.tries = 0 and not earlier.batched
-    and earlier.queue in (select queue from ${workers} where alive_until > now() and outage is null) offset 0))`;
+    and earlier.queue = any(array(select queue from ${workers} where alive_until > now() and outage is null)) offset 0))`;
 
 /** A table of the run's unfinished tasks, each with the `position` of the member that it holds up. */
 export function tasksOf(run: Run): SQL {
