@@ -30,6 +30,10 @@ export class ChildProgram<Input, Output> {
 
   constructor(private readonly program: string) {}
 
+  get isRunning(): boolean {
+    return this.child !== undefined;
+  }
+
   /** A cancelled call settles once the child has let go of it. */
   call(input: Input, { signal, ask }: { signal?: AbortSignal; ask?: Ask } = {}): Promise<Output> {
     const id = ++this.lastId;

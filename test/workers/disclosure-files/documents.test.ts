@@ -61,6 +61,19 @@ describe('a PDF', () => {
     });
   });
 
+  test('is read whole, also after one that fails', async () => {
+    const [good, cut] = [pdf(RELEASE), pdf(RELEASE).subarray(0, 400)];
+    const read = await Promise.allSettled([good, cut, good, good].map((bytes) => readPdf(bytes)));
+    const [{ value }] = read;
+    expect(value.text).toContain('Harbour Town');
+    expect(read.map((each) => each.value ?? each.reason.message)).toEqual([
+      value,
+      expect.stringContaining('the PDF is damaged'),
+      value,
+      value,
+    ]);
+  });
+
   test('that takes too long is refused', async () => {
     await expect(readPdf(pdf(RELEASE), { megabytes: 500, seconds: 0.001 })).rejects.toThrow(
       'takes over 0.001 seconds',
