@@ -1,8 +1,9 @@
 import { cleanSource } from '../../../core/disclosure/clean.ts';
+import type { Disclosure } from '../../../core/disclosure/disclosure.ts';
 import { proseSentences } from '../../../core/disclosure/sentences.ts';
 import { InputError } from '../../../core/errors.ts';
 import type { Dictionary } from '../../../core/evaluation/dictionary.ts';
-import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
+import type { InputSettings, ReadSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
 import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import type { ModelHost } from '../../../workers/inference/model-host.ts';
@@ -11,6 +12,7 @@ import type {
   Piece,
   SentenceClassifier,
 } from '../../../workers/stages/finbert/classifier.ts';
+import type { ListedFile } from '../../../workers/tables/list-files.ts';
 import type { Lifetime } from '../../runtime/lifetime.ts';
 import type { Progress } from '../../runtime/progress.ts';
 import type {
@@ -45,19 +47,19 @@ export interface ClassifiedDocument {
 
 /** Each disclosure's cleaned text. A row that cannot be read is named, and the rest go on. */
 export async function* readDocuments(
-  files: Awaited<ReturnType<typeof listInputs>>,
-  options: ToneOptions,
+  files: ListedFile[],
+  options: ReadSettings,
   progress: Progress,
-): AsyncGenerator<{ id: string; text: string }> {
+): AsyncGenerator<Disclosure & { text: string }> {
   let isAnyRead = false;
-  for await (const found of readDisclosures(files, { ...options, timeOptional: true })) {
+  for await (const found of readDisclosures(files, { timeOptional: true, ...options })) {
     const text = 'problem' in found ? '' : cleanSource(found.disclosure.source).text;
     if ('problem' in found || !text) {
       progress.say(`${found.origin}: ${'problem' in found ? found.problem : 'it has no text'}`);
       continue;
     }
     isAnyRead = true;
-    yield { id: found.disclosure.id, text };
+    yield { ...found.disclosure, text };
   }
   if (!isAnyRead)
     throw new InputError('No disclosure could be read; check the inputs against the lines above.');

@@ -1,11 +1,9 @@
-import { cleanSource } from '../../../core/disclosure/clean.ts';
 import { maskFor } from '../../../core/disclosure/mask.ts';
 import { InputError } from '../../../core/errors.ts';
 import { type Answer, type ConfidenceSource, LABELS } from '../../../core/judgment/judgment.ts';
 import { JUDGE } from '../../../core/panel/agent-names.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { listInputs } from '../../../workers/disclosure-files/list-inputs.ts';
-import { readDisclosures } from '../../../workers/disclosure-files/read-disclosures.ts';
 import type { Mask } from '../../../workers/stages/preprocess/preprocess.ts';
 import { withLifetime } from '../../runtime/lifetime.ts';
 import { createModelHost } from '../../runtime/model-host.ts';
@@ -19,6 +17,7 @@ import type {
 import { locateAgent, readAgent } from '../models/agent-files.ts';
 import { type Accuracies, agentAccuracy, commonestAccuracy, requireLabels } from './accuracy.ts';
 import { askAgent } from './agent.ts';
+import { readDocuments } from './documents.ts';
 import { readLabelled, sampleOf } from './labelled.ts';
 
 const FEW = { disclosures: 5, labelled: 100 };
@@ -72,7 +71,6 @@ export async function tryAgent(
   const rows: Row[] = all
     ? sampleOf(all, options.sample ?? FEW.labelled).map(({ origin, ...row }) => ({ ...row, id: origin }))
     : await firstDisclosures(inputs, options, progress);
-  if (rows.length === 0) throw new InputError('No row could be read; check the inputs.');
   const { model, answers } = await withLifetime((lifetime) => {
     const tools = { host: createModelHost(options, progress, lifetime), progress, lifetime };
     return askAgent({ agent, prompts: { [agent]: file } }, rows, options, tools);
@@ -95,16 +93,12 @@ export async function tryAgent(
 
 async function firstDisclosures(inputs: string[], options: TryOptions, progress: Progress): Promise<Row[]> {
   const rows: Row[] = [];
-  for await (const found of readDisclosures(await listInputs(inputs), {
-    ...options,
-    timeOptional: !options.mask,
-  })) {
-    const text = 'problem' in found ? '' : cleanSource(found.disclosure.source).text;
-    if ('problem' in found || !text) {
-      progress.say(`${found.origin}: ${'problem' in found ? found.problem : 'it has no text'}`);
-      continue;
-    }
-    const { id, source, releasedAt } = found.disclosure;
+  const documents = readDocuments(
+    await listInputs(inputs),
+    { ...options, timeOptional: !options.mask },
+    progress,
+  );
+  for await (const { id, text, source, releasedAt } of documents) {
     const mask = options.mask ? maskFor(source, text, releasedAt) : undefined;
     if (rows.push({ id, text, mask }) === (options.sample ?? FEW.disclosures)) break;
   }
