@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections.ts';
 import { BASES, type Basis, type DailyReturn, ROUNDING } from '../../core/market/daily-returns.ts';
 import { type DailySeries, seriesOf } from '../../core/market/daily-series.ts';
 
@@ -55,11 +56,6 @@ export interface Part {
   series: Series;
 }
 
-interface Claim {
-  part: Part;
-  day: DailyReturn;
-}
-
 type OnDisagreement = (date: string, paths: [string, string]) => void;
 
 /**
@@ -68,12 +64,11 @@ type OnDisagreement = (date: string, paths: [string, string]) => void;
  */
 export function joinParts(parts: Part[], onDisagreement: OnDisagreement): Series {
   if (parts[0] && parts.length === 1) return parts[0].series;
-  const claims = new Map<string, Claim[]>();
-  for (const part of parts.toReversed().sort((a, b) => BASES.indexOf(a.basis) - BASES.indexOf(b.basis))) {
-    for (const day of part.series.days()) {
-      if (!claims.get(day.date)?.push({ part, day })) claims.set(day.date, [{ part, day }]);
-    }
-  }
+  const ranked = parts.toReversed().sort((a, b) => BASES.indexOf(a.basis) - BASES.indexOf(b.basis));
+  const claims = groupBy(
+    ranked.flatMap((part) => part.series.days().map((day) => ({ part, day }))),
+    ({ day }) => day.date,
+  );
   const days = [...claims.keys()].sort().map((date): DailyReturn => {
     const all = claims.get(date) ?? [];
     let disagreeing: [string, string] | undefined;

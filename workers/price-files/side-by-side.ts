@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections.ts';
 import { InputError } from '../../core/errors.ts';
 import { keyOf } from '../../core/header-key.ts';
 import type { Columns } from '../tables/columns.ts';
@@ -178,12 +179,9 @@ function filledRight(names: string[]): string[] {
 }
 
 function byTicker(found: Column[]): Header['tickers'] {
-  const tickers = new Map<string, Header['tickers'][number]>();
-  for (const { position, ticker, field } of found) {
-    const own = tickers.get(ticker) ?? { ticker, keys: ['date', 'ticker'], positions: [] };
-    own.keys.push(field);
-    own.positions.push(position);
-    tickers.set(ticker, own);
-  }
-  return [...tickers.values()];
+  return [...groupBy(found, ({ ticker }) => ticker)].map(([ticker, own]) => ({
+    ticker,
+    keys: ['date', 'ticker', ...own.map(({ field }) => field)],
+    positions: own.map(({ position }) => position),
+  }));
 }

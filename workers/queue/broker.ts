@@ -11,6 +11,7 @@ import { Redis } from 'ioredis';
 import type pg from 'pg';
 import type { Logger } from 'pino';
 import { z } from 'zod';
+import { chunksOf, groupBy } from '../../core/collections.ts';
 import { InputError, rootCauseOf } from '../../core/errors.ts';
 import { openPool } from '../../db/database.ts';
 import type { FailedTask, QueuedTask } from '../../db/queue/tasks.ts';
@@ -38,16 +39,16 @@ const REDIS_SILENCE_MS = 10_000;
 
 type TasksPerJob = (stage: string) => number | undefined;
 
-/** The tasks are of one queue, and all or none are urgent. */
+/** The tasks are of one queue. Urgent ones share no job with the others. */
 function jobsFor(tasks: QueuedTask[], tasksPerJob: TasksPerJob): Parameters<Queue['addBulk']>[0] {
-  if (!tasks[0]) return [];
-  const { stage, urgent } = tasks[0];
-  const size = tasksPerJob(stage) ?? 1;
-  return Array.from({ length: Math.ceil(tasks.length / size) }, (_, at) => {
-    const ids = tasks.slice(at * size, (at + 1) * size).map(({ id }) => id);
-    // An urgent job has an id of its own, since its task may already be far back in the queue.
-    const jobId = `${urgent ? 'urgent' : 'task'}-${ids[0]}${ids.length > 1 ? `-to-${ids.at(-1)}` : ''}`;
-    return { name: stage, data: { tasks: ids }, opts: { ...JOB_OPTIONS, jobId, lifo: urgent } };
+  return [...groupBy(tasks, ({ urgent }) => urgent)].flatMap(([urgent, own]) => {
+    const { stage } = own[0] as QueuedTask;
+    return [...chunksOf(own, tasksPerJob(stage) ?? 1)].map((chunk) => {
+      const ids = chunk.map(({ id }) => id);
+      // An urgent job has an id of its own, since its task may already be far back in the queue.
+      const jobId = `${urgent ? 'urgent' : 'task'}-${ids[0]}${ids.length > 1 ? `-to-${ids.at(-1)}` : ''}`;
+      return { name: stage, data: { tasks: ids }, opts: { ...JOB_OPTIONS, jobId, lifo: urgent } };
+    });
   });
 }
 
@@ -80,17 +81,8 @@ export class Broker {
   /** A task that is already in its queue stays there once. A lost enqueue is made good by the sweep. */
   async enqueue(tasks: QueuedTask[], tasksPerJob: TasksPerJob): Promise<void> {
     if (!this.isUp) return;
-    const additions = [...new Set(tasks.map(({ queue }) => queue))].map((name) => {
-      const own = tasks.filter(({ queue }) => queue === name);
-      const jobs = [true, false].flatMap((urgent) =>
-        jobsFor(
-          own.filter((task) => task.urgent === urgent),
-          tasksPerJob,
-        ),
-      );
-      return this.queue(name).addBulk(jobs);
-    });
-    await Promise.all(additions);
+    const byQueue = [...groupBy(tasks, ({ queue }) => queue)];
+    await Promise.all(byQueue.map(([name, own]) => this.queue(name).addBulk(jobsFor(own, tasksPerJob))));
   }
 
   waiting(queue: string): Promise<number> {

@@ -70,12 +70,12 @@ export class Conventions {
   moment(spelling: Spelling): Moment {
     const { clock, afterClose } = spelling;
     const date = this.date(spelling);
-    const dateOnly = { at: endOfDay(date), dateOnly: true, zoneAssumed: false };
+    const dateOnly = (): Moment => ({ at: endOfDay(date), dateOnly: true, zoneAssumed: false });
     const zone = clock?.zone ?? this.settings.timeZone;
-    if (!clock || isMidnight(date, { time: clock.time, zone: zone ?? null })) return dateOnly;
+    if (!clock || isMidnight(date, { time: clock.time, zone: zone ?? null })) return dateOnly();
     const at = instantAt(date, clock.time, zone ?? NEW_YORK);
     // An earlier time beside "after the close" is a placeholder, such as noon.
-    if (afterClose && formatNewYork(at).slice(11, 19) <= BEFORE_CLOSE) return dateOnly;
+    if (afterClose && formatNewYork(at).slice(11, 19) <= BEFORE_CLOSE) return dateOnly();
     return { at, dateOnly: false, zoneAssumed: !zone };
   }
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../core/collections.ts';
 import type { Disclosure } from '../../../core/disclosure/disclosure.ts';
 import { readSubmission, type Submission } from '../../../core/disclosure/submission.ts';
 import { NotFoundError, Postponed } from '../../../core/errors.ts';
@@ -54,11 +55,10 @@ export function downloadWith(
 }
 
 function lookupOf({ listings, secTickers }: FilingRules): Lookup {
-  const byCik = new Map<number, string[]>();
-  for (const { cik, ticker } of secTickers) byCik.set(cik, [...(byCik.get(cik) ?? []), ticker]);
+  const byCik = groupBy(secTickers, ({ cik }) => cik);
   return {
     map: new TickerMap(listings),
-    secTickersOf: (cik) => byCik.get(cik) ?? [],
+    secTickersOf: (cik) => byCik.get(cik)?.map(({ ticker }) => ticker) ?? [],
     secTickers: new Set(secTickers.map(({ ticker }) => tickerKey(ticker))),
   };
 }
