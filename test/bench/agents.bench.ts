@@ -8,7 +8,7 @@ import { PAPER_AGENTS } from '../../core/panel/panel.ts';
 import { findEmbeddedAgent } from '../../workers/stages/agent/embedded-agent.ts';
 import { jsonLines, scratchFolder } from '../support/cli.ts';
 import { largestGap, NEVER, REAL_MODELS, testHost } from '../support/model-host.ts';
-import { FILINGS, peer, report, rounded, timed } from './measure.ts';
+import { FILINGS, llamaCount, peer, report, rounded, timed, timedRun } from './measure.ts';
 
 const MODEL = process.env.BENCH_AGENT ?? 'HuggingFaceTB/SmolLM2-360M-Instruct';
 const COUNT = Number(process.env.BENCH_RELEASES ?? 4);
@@ -31,12 +31,10 @@ async function chosenReleases() {
 
 /** All of `tribunal run`, with the download and the first build if the cache lacks them. */
 async function wholeRun(file) {
-  const folder = scratchFolder();
-  const places = ['--data-dir', join(folder, 'data'), '--out', join(folder, 'out'), '--cache-dir', CACHE];
   const finbert = process.env.BENCH_FINBERT
     ? ['--finbert-model', process.env.BENCH_FINBERT]
     : ['--no-finbert'];
-  const { seconds, megabytes } = await timed(['run', file, ...places, ...finbert, '--llm-model', MODEL]);
+  const { seconds, megabytes } = await timedRun(file, '--cache-dir', CACHE, ...finbert, '--llm-model', MODEL);
   return { seconds, megabytes };
 }
 
@@ -82,31 +80,14 @@ test('embedded agents', async () => {
   });
 });
 
-// The server must have been started with --metrics.
 test.runIf(process.env.BENCH_LLAMA_URL)('prompt tokens on llama.cpp', async () => {
   const url = process.env.BENCH_LLAMA_URL;
   const { file } = await chosenReleases();
-  const computed = async () => {
-    const metrics = await (await fetch(new URL('/metrics', url))).text();
-    return Number(/^llamacpp:prompt_tokens_total (\S+)/m.exec(metrics)[1]);
-  };
   const tokens = {};
   for (const profile of ['default', 'paper']) {
-    const [before, folder] = [await computed(), scratchFolder()];
-    const places = ['--data-dir', join(folder, 'data'), '--out', join(folder, 'out')];
-    await timed([
-      'run',
-      file,
-      ...places,
-      '--no-finbert',
-      '--llm-url',
-      url,
-      '--profile',
-      profile,
-      '--rationales',
-      'none',
-    ]);
-    tokens[profile] = (await computed()) - before;
+    const before = await llamaCount(url, 'prompt_tokens');
+    await timedRun(file, '--no-finbert', '--llm-url', url, '--profile', profile, '--rationales', 'none');
+    tokens[profile] = (await llamaCount(url, 'prompt_tokens')) - before;
   }
   expect(tokens.default).toBeGreaterThan(0);
   report('prompt tokens on llama.cpp', { ...tokens, share: rounded(tokens.default / tokens.paper) });

@@ -70,8 +70,8 @@ export function writeInputs(folder, scale) {
     'rows.csv': csv(rows),
     'prices.csv': csv(['SPY', ...tickers].flatMap(pricesOf)),
     'factors.csv': csv(
-      dates.map((Date) => ({
-        Date,
+      dates.map((date) => ({
+        date,
         'Mkt-RF': 100 * noise(),
         SMB: 100 * noise(),
         HML: 100 * noise(),

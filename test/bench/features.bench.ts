@@ -32,7 +32,7 @@ const COMMANDS = {
     'run long.jsonl --add-agent whole.txt',
     'robustness run-1 --sample SCALE',
     `run calls.jsonl --mask ${PAID}`,
-    `run rows.csv ${PAID} --batch --llm-url BATCH_URL`,
+    `run calls.jsonl ${PAID} --batch --llm-url BATCH_URL`,
   ],
   studying: [
     `run rows.csv --name study --prices prices.csv ${WINDOWS} --dictionary words.csv ${PAID}`,

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { jsonLines, scratchFolder } from '../support/cli.ts';
 import { freePort } from '../support/free-port.ts';
-import { FILINGS, peer, report, rounded, timed } from './measure.ts';
+import { FILINGS, llamaCount, peer, report, rounded, timed, timedRun } from './measure.ts';
 
 const TEXTS = Number(process.env.BENCH_RELEASES ?? 6);
 const CHARACTERS = 7000;
@@ -34,17 +34,16 @@ async function onFreshServer(use) {
   const url = `http://127.0.0.1:${port}`;
   await vi.waitFor(async () => expect((await fetch(`${url}/health`)).ok).toBe(true), { timeout: 60_000 });
   const { seconds } = await use(`${url}/v1`);
-  const metrics = await (await fetch(`${url}/metrics`)).text();
+  const tokensRead = await llamaCount(url, 'prompt_tokens');
+  const tokensWritten = await llamaCount(url, 'tokens_predicted');
   server.kill('SIGKILL');
   await once(server, 'exit');
-  const count = (name) => Number(new RegExp(`^llamacpp:${name}_total (\\S+)`, 'm').exec(metrics)[1]);
-  return { seconds, tokensRead: count('prompt_tokens'), tokensWritten: count('tokens_predicted') };
+  return { seconds, tokensRead, tokensWritten };
 }
 
 test.runIf(process.env.BENCH_LLAMA_SERVER)('a whole run on llama.cpp', async () => {
-  const [file, folder] = [await chosenTexts(), scratchFolder()];
-  const places = ['--data-dir', join(folder, 'data'), '--out', join(folder, 'out')];
-  const own = await onFreshServer((url) => timed(['run', file, ...places, '--no-finbert', '--llm-url', url]));
+  const file = await chosenTexts();
+  const own = await onFreshServer((url) => timedRun(file, '--no-finbert', '--llm-url', url));
   report('a run on llama.cpp', own);
   if (!process.env.BENCH_CALLS_PEER) return;
   const other = await onFreshServer(async (url) => (await peer('BENCH_CALLS_PEER', [url, 'any', file]))[0]);

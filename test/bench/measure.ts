@@ -1,9 +1,10 @@
 import { exec } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
-import { jsonLines, startTribunal } from '../support/cli.ts';
+import { jsonLines, scratchFolder, startTribunal } from '../support/cli.ts';
 import { seeded } from '../support/simulated-agents.ts';
 
 /** Real filings, or else the fictional examples. */
@@ -60,6 +61,23 @@ export async function timed(args, start = startTribunal) {
   const seconds = rounded((performance.now() - started) / 1000);
   expect(code, stderr).toBe(0);
   return { stdout, stderr, seconds, processorSeconds: rounded(childrensSeconds() - spent), megabytes };
+}
+
+/** A whole `run` of a file, on a new embedded record. */
+export async function timedRun(file, ...flags) {
+  const folder = scratchFolder();
+  return timed(['run', file, '--data-dir', join(folder, 'data'), '--out', join(folder, 'out'), ...flags]);
+}
+
+/** One of llama.cpp's counters. The server must have been started with --metrics. */
+export async function llamaCount(url, name) {
+  const metrics = await (await fetch(new URL('/metrics', url))).text();
+  return Number(new RegExp(`^llamacpp:${name}_total (\\S+)`, 'm').exec(metrics)[1]);
+}
+
+/** The address of an embedded record, for a command to use as DATABASE_URL. */
+export function addressOf({ user, password, database, host }) {
+  return `postgres://${user}:${password}@localhost/${database}?host=${host}`;
 }
 
 /** Runs the shell command in an environment variable with these arguments, and gives its JSON lines. */

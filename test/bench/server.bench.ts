@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'vitest';
 import { withRecord } from '../../apps/runtime/record.ts';
 import { MAIN, scratchFolder } from '../support/cli.ts';
-import { report } from './measure.ts';
+import { addressOf, report } from './measure.ts';
 
 const REPEATS = 5;
 const size = Number(process.env.BENCH_RECORD_ROWS ?? 200_000);
@@ -95,10 +95,8 @@ async function timeEverything(db, lifetime) {
   const client = await db.$client.connect();
   lifetime.defer(() => client.release());
   await client.query(SCORED);
-  const { user, password, host } = db.$client.options;
-  const DATABASE_URL = `postgres://${user}:${password}@localhost/${client.database}?host=${host}`;
   const server = spawn(process.execPath, [MAIN, 'serve', '--port', '0'], {
-    env: { DATABASE_URL },
+    env: { DATABASE_URL: addressOf(client) },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   lifetime.defer(() => server.kill() && once(server, 'close'));

@@ -8,7 +8,7 @@ import { storeOutcomes } from '../../db/runs/members.ts';
 import { scratchFolder, startTribunal } from '../support/cli.ts';
 import { runFacts } from '../support/judged-rows.ts';
 import { seeded } from '../support/simulated-agents.ts';
-import { report, timed } from './measure.ts';
+import { addressOf, report, timed } from './measure.ts';
 
 const size = Number(process.env.BENCH_RECORD_ROWS ?? 200_000);
 const [FIRMS, DAYS, HISTORY] = [size / 100, 2500, 260];
@@ -77,9 +77,7 @@ test('report and regress with three windows', () =>
     await client.query(`${SCORED} analyze`);
     await storeReturns(db);
     await client.query('vacuum analyze');
-    const { user, password, host } = db.$client.options;
-    const env = { DATABASE_URL: `postgres://${user}:${password}@localhost/${client.database}?host=${host}` };
-    const start = (args) => startTribunal(args, { env });
+    const start = (args) => startTribunal(args, { env: { DATABASE_URL: addressOf(client) } });
     const out = join(scratchFolder(), 'out');
     for (const flags of [[], WINDOWS, [...WINDOWS, '--abnormal', 'market-model', '--target', 'car_2_60']]) {
       const { stdout, seconds, megabytes } = await timed(['report', '--out', out, '--json', ...flags], start);
