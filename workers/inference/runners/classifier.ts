@@ -61,7 +61,7 @@ export async function openClassifier(graph: BuiltGraph<Encoder>, run: RunGraph):
 
   /** A word gives the mean of what its tokens give, and gets the sum of what they get. */
   function byWord({ text, ids }: Piece, shares: Float32Array): number[][] {
-    const spans = wordsIn(text).map(({ start, end }) => tokenizer.placesOf(text, start, end));
+    const spans = tokenizer.placesOf(text, wordsIn(text));
     const sum = (places: number[], term: (place: number) => number): number =>
       places.reduce((total, place) => total + term(place), 0);
     return spans.map((from) =>

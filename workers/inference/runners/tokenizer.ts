@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Tokenizer as LibraryTokenizer } from '@huggingface/tokenizers';
+import type { Word } from '../../../core/disclosure/words.ts';
 import { InputError, messageOf } from '../../../core/errors.ts';
 import {
   type AddedToken,
@@ -63,11 +64,20 @@ export class Tokenizer {
     return counted.sort((a, b) => b.tokens - a.tokens).map(({ text }) => text);
   }
 
-  /** Where the tokens of some words of a sentence stand in `encodeSentence`. The library gives no offsets. */
-  placesOf(sentence: string, start: number, end: number): number[] {
-    const before = this.encode(sentence.slice(0, start).replace(/ $/, '')).length;
-    const count = this.encode(sentence.slice(0, end)).length - before;
-    return Array.from({ length: count }, (_, at) => OPENING_TOKENS + before + at);
+  /**
+   * Where the tokens of each word of a sentence stand in `encodeSentence`. The library gives no offsets, but no token
+   * reaches back over a space, so the text is counted from one space to the next.
+   */
+  placesOf(sentence: string, words: Word[]): number[][] {
+    let [from, passed] = [0, OPENING_TOKENS];
+    return words.map(({ start, end }) => {
+      const space = Math.max(sentence.lastIndexOf(' ', start), 0);
+      passed += this.encode(sentence.slice(from, space)).length;
+      from = space;
+      const before = this.encode(sentence.slice(from, start).replace(/ $/, '')).length;
+      const count = this.encode(sentence.slice(from, end)).length - before;
+      return Array.from({ length: count }, (_, at) => passed + before + at);
+    });
   }
 
   /** Marks text as the model's own, so that `encode` reads the control tokens in it. */
