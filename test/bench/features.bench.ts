@@ -3,7 +3,7 @@ import { openAsBlob } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { batchServer } from '../support/batch-server.ts';
-import { installation } from '../support/installation.ts';
+import { installation, until } from '../support/installation.ts';
 import { saying } from '../support/model-server.ts';
 import { serve } from '../support/served.ts';
 import { writeTinyFinbert } from '../support/tiny-models.ts';
@@ -105,6 +105,7 @@ describe.each(SCALES)('at scale %i', (scale) => {
       const reply = await fetch(server.url + path, options);
       expect(reply.ok, await reply.text()).toBe(true);
     };
+    const isDone = async () => (await server.get('/api/runs/uploaded')).state === 'done';
     const body = new FormData();
     body.set('files', await openAsBlob(join(installed.folder, 'rows.csv')), 'rows.csv');
     body.set('prices', await openAsBlob(join(installed.folder, 'prices.csv')), 'prices.csv');
@@ -113,7 +114,7 @@ describe.each(SCALES)('at scale %i', (scale) => {
     await time('an upload, to its estimate', () => send('/backfills/files', { method: 'POST', body }));
     body.set('start', 'yes');
     await time('an upload, to its start', () => send('/backfills/files', { method: 'POST', body }));
-    await time('an upload, to its end', () => server.reaches('uploaded', 'done'));
+    await time('an upload, to its end', () => until(isDone, 600_000));
     for (const path of PAGES) await time(path, () => send(path));
     const posted = { method: 'POST', headers: { 'content-type': 'application/json' } };
     await time('/api/disclosures', () =>
