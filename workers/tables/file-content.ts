@@ -9,6 +9,8 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import { LIMITS } from './limits.ts';
 
 const CHUNK_BYTES = 1 << 16;
+/** Each read waits for a turn of the event loop, and beside busy workers those are few. */
+const READ_BYTES = 8 * CHUNK_BYTES;
 const GZIP_SIGNATURE = 0x1f8b;
 
 /** In lower case and without `.gz`: `csv` for `Prices.CSV.gz`. */
@@ -33,23 +35,23 @@ export async function isGzip(path: string): Promise<boolean> {
 }
 
 /** A file's bytes, unpacked if it is gzip. */
-async function* streamBytes(path: string): AsyncGenerator<Buffer> {
+async function* streamBytes(path: string, bytesPerRead = READ_BYTES): AsyncGenerator<Buffer> {
   const packed = await isGzip(path);
-  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
-  if (!packed) return yield* file;
-  let unpacked = 0;
+  const file = createReadStream(path, { highWaterMark: bytesPerRead });
   // The pipeline hands an error of either stream to the loop.
-  for await (const chunk of pipeline(file, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})) {
-    unpacked += chunk.length;
-    if (unpacked > Math.max(LIMITS.freelyUnpackedBytes, file.bytesRead * LIMITS.packingRatio)) {
+  const reads = packed ? pipeline(file, createGunzip({ chunkSize: bytesPerRead }), () => {}) : file;
+  let size = 0;
+  for await (const bytes of reads) {
+    size += bytes.length;
+    if (size > Math.max(LIMITS.freelyUnpackedBytes, file.bytesRead * LIMITS.packingRatio)) {
       throw new InputError(`it unpacks to over ${LIMITS.packingRatio} times its size, which is the limit`);
     }
-    yield chunk;
+    for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
   }
 }
 
 export async function readHead(path: string): Promise<Buffer> {
-  for await (const chunk of streamBytes(path)) return chunk;
+  for await (const chunk of streamBytes(path, CHUNK_BYTES)) return chunk;
   return Buffer.alloc(0);
 }
 
