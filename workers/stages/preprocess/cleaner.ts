@@ -7,8 +7,8 @@ import { ChildProgram, Crash } from '../../child-process.ts';
 import { SharedLock } from '../../shared-lock.ts';
 import type { Unread } from './preprocess.ts';
 
-/** Enough to keep the child busy while a server counts tokens. */
-const TEXTS_AT_A_TIME = 8;
+/** Enough to keep the child busy while its parent is, or while a server counts tokens. */
+const TEXTS_AT_A_TIME = 16;
 
 type Input = PackedSource & Pick<Unread, 'setup'>;
 export type Cleaning = Input & { estimates: boolean };

@@ -16,7 +16,7 @@ const role = 'preprocess';
 export const preprocess: Stage<PackedSource & { setup: Setup }, Reading, Host> = {
   role,
   tasksPerJob: 16,
-  gatherMs: 40,
+  gatherMs: 30,
   tasks: {
     stored: sql`r.disclosure is not null`,
     missing: (isRead: boolean, { setup }) =>
@@ -48,7 +48,7 @@ export const preprocess: Stage<PackedSource & { setup: Setup }, Reading, Host> =
         name: role,
         queue: queueOf(tokenizers),
         // Enough to keep the cleaner busy while the database answers, with few sources in memory.
-        concurrency: 6,
+        concurrency: 10,
         handle: (input, signal) => abortable(cleaner.read(input, countTokens), signal),
       };
     });
