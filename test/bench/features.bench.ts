@@ -94,7 +94,7 @@ describe.each(SCALES)('at scale %i', (scale) => {
 
   test('serving', async () => {
     const installed = await site();
-    const server = await serve(installed);
+    const server = await serve(installed, ['--with-workers']);
     await server.ready();
     const time = async (name, work) => {
       const started = performance.now();
