@@ -8,6 +8,8 @@ export default defineConfig({
     globalSetup: ['test/support/bundle.ts', 'test/support/global-setup.ts', 'test/support/quick-postgres.ts'],
     // A process for each file would load our dependencies anew each time.
     isolate: false,
+    // NEW_PROCESSES=1 gives every command a process of its own, which takes longer.
+    provide: { reusesProcesses: !process.env.NEW_PROCESSES },
     setupFiles: ['test/support/leave-no-trace.ts'],
     sequence: { sequencer: LongestFirst },
     // Much of their time is spent waiting for other processes.

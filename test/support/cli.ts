@@ -3,7 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
+import { startInReusedProcess } from './reused-process.ts';
 
 export const MAIN = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
 
@@ -12,8 +13,39 @@ export const MAIN = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.
 const LEFT_OUT = /^(TRIBUNAL_|OPENAI_|DATABASE_URL|REDIS_URL|NODE_EXTRA_CA_CERTS)/;
 const ambient = Object.fromEntries(Object.entries(process.env).filter(([name]) => !LEFT_OUT.test(name)));
 
-export function startTribunal(args, { env = {}, main = MAIN, ...options } = {}) {
-  const child = spawn(process.execPath, [main, ...args], { env: { ...ambient, ...env }, ...options });
+// Node and our dependencies read other variables only as they load.
+const READ_BY_EACH_COMMAND = /^(TRIBUNAL_|OPENAI_|HF_|DATABASE_URL|REDIS_URL)/;
+// These end their process themselves.
+const EXITING = ['doctor', '--help', '--version'];
+const STOP_WITHIN_MS = 2000;
+
+/** A command has a new process if it needs one, and wherever the tests' configuration does not allow reuse. */
+export function startTribunal(args, { env = {}, cwd, ...launch } = {}) {
+  const options = { env: { ...ambient, ...env }, cwd };
+  const canReuse =
+    inject('reusesProcesses') &&
+    Object.keys(launch).length === 0 &&
+    Object.keys(env).every((name) => READ_BY_EACH_COMMAND.test(name)) &&
+    !args.some((word) => EXITING.includes(word));
+  return canReuse
+    ? startInReusedProcess(MAIN, args, options)
+    : startInNewProcess(args, { ...options, ...launch });
+}
+
+/** A command that the end of the current test stops, politely at first, so that its process can be used again. */
+export function startForTest(args, options) {
+  const started = startTribunal(args, options);
+  onTestFinished(async () => {
+    started.child.kill('SIGTERM');
+    const deadline = setTimeout(() => started.child.kill('SIGKILL'), STOP_WITHIN_MS);
+    await started.done;
+    clearTimeout(deadline);
+  });
+  return started;
+}
+
+function startInNewProcess(args, { main = MAIN, ...options }) {
+  const child = spawn(process.execPath, [main, ...args], options);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (chunk) => {

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Papa from 'papaparse';
 import { onTestFinished } from 'vitest';
-import { scratchFolder, startTribunal } from './cli.ts';
+import { scratchFolder, startForTest } from './cli.ts';
 import { startModelServer } from './model-server.ts';
 import { freshDatabase } from './stores.ts';
 
@@ -61,12 +61,10 @@ export async function desk({ rows = releases(3), server: serverOptions, env = {}
   const start = (...flags) => {
     const finbert = flags.includes('--finbert-model') ? [] : ['--no-finbert'];
     const args = ['run', input, '--out', out, '--data-dir', join(folder, 'data'), '--llm-url', server.url];
-    const started = startTribunal([...args, ...finbert, ...flags], {
+    return startForTest([...args, ...finbert, ...flags], {
       env: { ...(database && { DATABASE_URL: database.url }), ...env },
       cwd: folder,
     });
-    onTestFinished(() => started.child.kill('SIGKILL'));
-    return started;
   };
   return {
     folder,

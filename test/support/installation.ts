@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { overviewOf } from '../../apps/operations/runs/steer.ts';
 import { openDatabase } from '../../db/database.ts';
-import { scratchFolder, startTribunal } from './cli.ts';
+import { scratchFolder, startForTest } from './cli.ts';
 import { modelServer, readCsv } from './desk.ts';
 import { startEdgarServer } from './edgar-server.ts';
 import { startPriceServer } from './price-server.ts';
@@ -45,11 +45,7 @@ export async function installation({
     ...(database && { DATABASE_URL: database.url }),
     ...(store === 'redis' && { REDIS_URL: (await freshRedis()).url }),
   };
-  const start = (args, more = {}) => {
-    const started = startTribunal(args, { env: { ...env, ...more }, cwd: folder });
-    onTestFinished(() => started.child.kill('SIGKILL'));
-    return started;
-  };
+  const start = (args, more = {}) => startForTest(args, { env: { ...env, ...more }, cwd: folder });
   const command = (...args) => start(args).done;
   const db = database && openDatabase(briefly(database.url));
   /** What `status --json` prints. Tests poll it, so it is read in this process where that can be done. */
