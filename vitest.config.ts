@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { LongestFirst } from './test/support/longest-first.ts';
+import { V8_FLAGS } from './test/support/v8-flags.ts';
 
 export default defineConfig({
   test: {
@@ -8,6 +9,7 @@ export default defineConfig({
     globalSetup: ['test/support/bundle.ts', 'test/support/global-setup.ts', 'test/support/quick-postgres.ts'],
     // A process for each file would load our dependencies anew each time.
     isolate: false,
+    execArgv: V8_FLAGS,
     // NEW_PROCESSES=1 gives every command a process of its own, which takes longer.
     provide: { reusesProcesses: !process.env.NEW_PROCESSES },
     setupFiles: ['test/support/leave-no-trace.ts'],

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { inject, onTestFinished } from 'vitest';
 import { startInReusedProcess } from './reused-process.ts';
+import { V8_FLAGS } from './v8-flags.ts';
 
 export const MAIN = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
 
@@ -45,7 +46,7 @@ export function startForTest(args, options) {
 }
 
 function startInNewProcess(args, { main = MAIN, ...options }) {
-  const child = spawn(process.execPath, [main, ...args], options);
+  const child = spawn(process.execPath, [...(inject('reusesProcesses') ? V8_FLAGS : []), main, ...args], options);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (chunk) => {

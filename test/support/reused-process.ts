@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
+import { V8_FLAGS } from './v8-flags.ts';
 
 const LOOP = fileURLToPath(new URL('command-loop.js', import.meta.url));
 const END_MARK = randomUUID();
@@ -17,7 +18,7 @@ const idle = [];
 export function startInReusedProcess(main, args, { env, cwd = process.cwd() }) {
   const host =
     idle.pop() ??
-    spawn(process.execPath, [LOOP, main, END_MARK], { env, stdio: ['pipe', 'pipe', 'pipe', 'ipc'] });
+    spawn(process.execPath, [...V8_FLAGS, LOOP, main, END_MARK], { env, stdio: ['pipe', 'pipe', 'pipe', 'ipc'] });
   const output = { stdout: '', stderr: '' };
   const signals = [];
   let hasEnded = false;
