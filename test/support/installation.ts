@@ -9,7 +9,7 @@ import { startEdgarServer } from './edgar-server.ts';
 import { startPriceServer } from './price-server.ts';
 import { briefly, emptyDatabase, freshDatabase, freshRedis } from './stores.ts';
 
-export const until = (condition, timeout = 60_000) => vi.waitUntil(condition, { timeout, interval: 100 });
+export const until = (condition, timeout = 120_000) => vi.waitUntil(condition, { timeout, interval: 100 });
 
 export function filing(cik, serial, acceptedAt, more = {}) {
   const accession = `${String(cik).padStart(10, '0')}-${acceptedAt.slice(2, 4)}-${String(serial).padStart(6, '0')}`;

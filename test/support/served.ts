@@ -1,5 +1,6 @@
 import { json } from 'node:stream/consumers';
 import { request } from 'undici';
+import { vi } from 'vitest';
 import { until } from './installation.ts';
 
 /** Starts `tribunal serve` in an installation, and gives clients for it as soon as it listens. */
@@ -31,7 +32,14 @@ export async function serve(site, args = [], env = {}) {
         headers: { 'content-type': 'application/json', ...headers },
       }),
     ready: () => until(async () => (await get('/ready')).ready),
-    reaches: (name, state) => until(async () => (await get(`/api/runs/${name}`)).state === state),
+    /** A busy server gives its previous count, which may be from before the step that is waited for. */
+    reaches(name, state) {
+      const askedAt = vi.getRealSystemTime();
+      return until(async () => {
+        const status = await get(`/api/runs/${name}`);
+        return status.state === state && Date.parse(status.as_of) >= askedAt;
+      });
+    },
   };
 }
 

@@ -100,6 +100,27 @@ test('a week with a change of daylight time, a missed night and a holiday scores
   await until(async () => (await live.database.query(labelled))[0].count === 9);
 });
 
+test("a live prediction has no return on its day, and the next night's round settles it", async () => {
+  const bar = (date, close) => ({ date, open: 100, close, adjClose: close });
+  const live = await liveDesk({
+    at: '2024-05-07T03:30',
+    edgar: { filings: [filing(1, 1, '20240506162000')] },
+    prices: { bars: { AAA: [bar('2024-05-06', 100)] } },
+  });
+  const { query } = live.database;
+  const stored = async () =>
+    (await query(`select (outcomes #>> '{tradable,value}')::float8 as value from tribunal.members`))[0].value;
+  await live.wakeAt('2024-05-07T03:30');
+  await until(async () => (await query('select from tribunal.tasks')).length === 0);
+  const predictions = await query('select * from tribunal.predictions');
+  expect([predictions, await stored()]).toMatchObject([[{ sample: 'live' }], null]);
+
+  live.prices.bars.AAA.push(bar('2024-05-07', 104));
+  await live.wakeAt('2024-05-08T03:30');
+  expect(await until(stored)).toBeCloseTo(0.04);
+  expect([await query('select * from tribunal.predictions'), live.server.callCount]).toEqual([predictions, 3]);
+});
+
 test('a failed feed is told from a quiet day, is retried, and does not move the cursor', async () => {
   const live = await liveDesk({ at: '2024-05-07T03:00', edgar: { indexedThrough: '2024-05-06' } });
   await live.wakeAt('2024-05-07T03:30');
