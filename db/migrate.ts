@@ -9,10 +9,12 @@ const LOCK = sql`hashtext('tribunal migrations')`;
 
 /** Safe from many hosts at once. */
 export async function migrateDatabase(db: Database, migrationsFolder: string): Promise<void> {
+  if ((await checkDatabase(db, migrationsFolder)).tables === 'current') return;
   const client = await db.$client.connect();
   const session = drizzle(client);
   try {
     await session.execute(sql`select pg_advisory_lock(${LOCK})`);
+    // A newer Tribunal may have had the lock first.
     await checkDatabase(session, migrationsFolder);
     await migrate(session, { migrationsFolder, migrationsSchema: 'tribunal_migrations' });
   } finally {

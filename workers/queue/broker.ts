@@ -33,6 +33,8 @@ const WORKER_OPTIONS = {
   runRetryDelay: 1000,
 };
 
+/** Of BullMQ on Postgres. A new connection costs as much as dozens of queries, so those share a few. */
+const CONNECTIONS = { forQueries: 3, most: 20 };
 const WRITE_EVERY_MS = 1000;
 const REDIS_SILENCE_MS = 10_000;
 
@@ -56,6 +58,7 @@ interface Backend {
   options: { connection: unknown; prefix?: string };
   /** Why no job can be added now, if none can. */
   trouble(): string | null;
+  makeRoomForWorker?(): void;
   close(): Promise<void>;
 }
 
@@ -124,6 +127,7 @@ export class Broker {
       await job.updateData({ tasks, retry: true });
       throw Object.assign(new Error(cause), { stack: cause });
     };
+    this.backend.makeRoomForWorker?.();
     const worker = new this.backend.classes.Worker(queue, process as never, {
       ...this.backend.options,
       ...WORKER_OPTIONS,
@@ -155,13 +159,16 @@ export async function postgresBackend(config: pg.PoolConfig): Promise<Backend> {
   // One pool for all queues, which would otherwise open one each. Every worker keeps one to LISTEN on.
   // A lost job is found again by the sweep, so writes to the queues need not wait for the disk.
   const options = '-c search_path=bullmq -c jit=off -c synchronous_commit=off';
-  const pool = openPool({ ...config, max: 20, options });
+  const pool = openPool({ ...config, max: CONNECTIONS.forQueries, options });
   const client = await pool.connect();
   await runMigrations(client).finally(() => client.release());
   return {
     classes: withBackend(createPostgresBackend) as Backend['classes'],
     options: { connection: pool.setMaxListeners(0) },
     trouble: () => null,
+    makeRoomForWorker() {
+      pool.options.max = Math.min(pool.options.max + 1, CONNECTIONS.most);
+    },
     close: () => pool.end(),
   };
 }
