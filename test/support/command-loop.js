@@ -6,7 +6,8 @@ const [node, , main, endMark] = process.argv;
 const SIGNALS = ['SIGINT', 'SIGTERM'];
 const ignore = () => {};
 
-for (let serial = 0; ; serial++) {
+let program;
+while (true) {
   const [{ args, env, cwd }] = await once(process, 'message');
   for (const name of SIGNALS) process.off(name, ignore);
   for (const name of Object.keys(process.env)) delete process.env[name];
@@ -14,13 +15,14 @@ for (let serial = 0; ; serial++) {
   process.chdir(cwd);
   process.argv = [node, main, ...args];
 
-  await import(`${pathToFileURL(main)}?${serial}`);
+  // Loading it carries out the first command.
+  if (program) await program.main();
+  else program = await import(pathToFileURL(main));
   // A command that leaves a connection or a timer open hangs here, as it would on its own.
   await once(process, 'beforeExit');
 
   // A signal may be on its way to the command that has just ended.
   for (const name of SIGNALS) process.on(name, ignore);
   for (const stream of [process.stdout, process.stderr]) stream.write(`${endMark}${process.exitCode ?? 0}\n`);
-  process.stdout.removeAllListeners('error');
   process.exitCode = undefined;
 }

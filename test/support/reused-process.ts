@@ -7,7 +7,7 @@ const LOOP = fileURLToPath(new URL('command-loop.js', import.meta.url));
 const END_MARK = randomUUID();
 const ENDING = new RegExp(`${END_MARK}(\\d+)\n$`);
 const STREAMS = ['stdout', 'stderr'];
-const MOST_IDLE = 4;
+const MOST_IDLE = 3;
 
 const idle = [];
 
@@ -18,7 +18,10 @@ const idle = [];
 export function startInReusedProcess(main, args, { env, cwd = process.cwd() }) {
   const host =
     idle.pop() ??
-    spawn(process.execPath, [...V8_FLAGS, LOOP, main, END_MARK], { env, stdio: ['pipe', 'pipe', 'pipe', 'ipc'] });
+    spawn(process.execPath, [...V8_FLAGS, LOOP, main, END_MARK], {
+      env,
+      stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
+    });
   const output = { stdout: '', stderr: '' };
   const signals = [];
   let hasEnded = false;

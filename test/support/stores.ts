@@ -30,7 +30,7 @@ export function emptyDatabase() {
 async function copyOf(template) {
   const name = `test_${randomUUID().replaceAll('-', '')}`;
   const url = new URL(inject('postgresUrl'));
-  await databaseAt(url.href).query(`create database ${name} template ${template}`);
+  await databaseAt(url.href).query(`create database ${name} template ${template} strategy file_copy`);
   url.pathname = name;
   return databaseAt(url.href);
 }

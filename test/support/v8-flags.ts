@@ -6,5 +6,6 @@ export const V8_FLAGS = [
   '--liftoff-only',
   '--single-threaded-gc',
   '--no-flush-bytecode',
+  '--no-memory-reducer',
   ...(process.versions.v8.startsWith('11.') ? ['--interrupt-budget=1500000'] : []),
 ];
