@@ -95,7 +95,7 @@ test("the paper's neutral is flagged in the files, the API and the pages, and `r
   expect(await flagsInApi()).toEqual([['no_judgment']]);
   const page = async (path) => (await api.send(path)).body.text();
   expect(await page('/')).toContain('no_judgment');
-  expect(await page('/runs/p')).toContain('tribunal retry p');
+  await until(async () => (await page('/runs/p')).includes('tribunal retry p'));
 
   Object.assign(site.server, { behave: undefined, callCount: 0 });
   expect((await site.command('retry', 'p')).stdout).toContain('missing judgments of 1 row');

@@ -120,9 +120,13 @@ test('a row of a cancelled round is scored when it is dropped again, signalled o
     writeFileSync(at('a.csv'), 'id,ticker,released_at,text\na1,AAA,2024-03-01 17:00,Revenue rose.\n');
     await until(() => runDueRounds(live.desk).then(async () => (await live.rounds()).length === rounds));
   }
+  // The row must still be unscored when its round is cancelled.
+  let isHeld = true;
+  live.server.behave = async ({ isProbe }) => void (await until(() => isProbe || !isHeld));
   await drop(2);
   await steerNamed(live.db, ['folder-2024-05-07'], 'cancel');
   await drop(3);
+  isHeld = false;
   await until(() => publishSignals(live.desk, true).then(() => live.rows('folder-2024-05-07-2')));
 
   expect(live.rows('folder-2024-05-07-2')).toMatchObject([{ id: 'a1' }]);

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { gatherRows } from '../../../apps/operations/results/gather-rows.ts';
 import { csvChunks } from '../../../apps/operations/results/write-results.ts';
 import { steerNamed } from '../../../apps/operations/runs/steer.ts';
@@ -76,7 +76,11 @@ test("a week with a restart, an outage and late filings signals each once, and h
   await wake('06T16:06', filed(1, 1, '06T16:05', 'positive'), filed(2, 2, '06T16:05', 'neutral'));
   const probes = live.server.probes.length;
   await wake('07T03:30', filed(3, 3, '06T17:00', 'negative', { inFeed: false }));
+  // However busy the machine is, these are signalled before the open.
+  const holding = setInterval(() => setClock('2024-05-07T09:29:56'), 1000);
+  onTestFinished(() => clearInterval(holding));
   await wake('07T09:29:56', filed(3, 4, '07T09:29:55', 'positive'), filed(1, 5, '07T09:00', 'negative'));
+  clearInterval(holding);
   await wake('07T16:31', filed(1, 6, '07T16:30', 'negative', { filers: [9, 1] }));
   await wake('08T06:20', ...crowd, filed(9, 901, '08T06:19', 'neutral'));
   await wake('08T08:45', filed(2, 7, '07T17:45', 'positive'));

@@ -6,8 +6,8 @@ import { failing, saying } from '../../support/model-server.ts';
 import { serve } from '../../support/served.ts';
 import { hasRedis } from '../../support/stores.ts';
 
-/** `status`, `/ready`, the metrics and the pages all come to name the cause. Gives what they say. */
-function toldEverywhere(site, api, cause) {
+/** `status`, `/ready`, the metrics and the pages all come to name the cause, and not `untold`. Gives what they say. */
+function toldEverywhere(site, api, cause, untold) {
   return vi.waitFor(
     async () => {
       const told = await Promise.all(
@@ -16,7 +16,9 @@ function toldEverywhere(site, api, cause) {
       for (const words of told) expect(words).toMatch(cause);
       const { stdout } = await site.command('status', 'b');
       expect(stdout).toMatch(cause);
-      return [...told, stdout].join('\n');
+      const all = [...told, stdout].join('\n');
+      if (untold) expect(all).not.toMatch(untold);
+      return all;
     },
     { timeout: 60_000, interval: 300 },
   );
@@ -77,7 +79,7 @@ test('an outage at start-up is named, and only its kind is told without the toke
   await until(() => site.server.callCount > 0);
   await (api.child.kill('SIGTERM') && api.done);
   const again = await serve(site, ['--with-workers']);
-  expect(await toldEverywhere(site, again, /500 CUDA error/)).not.toMatch(/tribunal worker|still loading/);
+  await toldEverywhere(site, again, /500 CUDA error/, /tribunal worker|still loading/);
   const posted = await again.post('/api/disclosures', { rows: releases(1) });
   expect(JSON.stringify(posted)).toMatch(/503.*500 CUDA error/);
   const guarded = await serve(site, [], { TRIBUNAL_TOKEN: 'a-long-enough-secret-token' });
