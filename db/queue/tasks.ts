@@ -117,6 +117,16 @@ export async function closeTasks(tx: Queries, ids: number[]): Promise<void> {
   await tx.delete(tasks).where(withIds(ids));
 }
 
+/** For a stage whose input these disclosures have just lost. */
+export async function withdrawTasks(
+  tx: Queries,
+  { stage, spec }: Pick<Task, 'stage' | 'spec'>,
+  disclosures: number[],
+): Promise<void> {
+  await tx.execute(sql`
+    delete from ${tasks} where subject = any(${array(disclosures, 'bigint')}) and stage = ${stage} and spec = ${spec}`);
+}
+
 /** Those among the first `limit` open tasks. While these all wait for their cohort, the work is moving anyway. */
 export function dueInQueue(
   db: Queries,

@@ -2,7 +2,7 @@ import { chunksOf } from '../../../core/collections.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Setup } from '../../../core/setup.ts';
 import type { Database, Queries } from '../../../db/database.ts';
-import { retryFailedOfRun } from '../../../db/queue/tasks.ts';
+import { retryFailedOfRun, withdrawTasks } from '../../../db/queue/tasks.ts';
 import { dropProvisional, findProvisional, findUnexplained } from '../../../db/results/judgments.ts';
 import { dropMembers } from '../../../db/runs/members.ts';
 import { openPriceTasks } from '../../../db/runs/missing-returns.ts';
@@ -12,6 +12,7 @@ import { chargeProbesTo } from '../../../db/spending/ledger.ts';
 import { advanceInRecord } from '../../../workers/advance.ts';
 import type { ProbeAccount } from '../../../workers/clients/llm/meter.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
+import { aggregate } from '../../../workers/stages/aggregate/stage.ts';
 import type { PaymentSettings } from '../../runtime/settings/spending.ts';
 import type { Frozen } from '../models/choose-models.ts';
 import { applyPayment, priceSetup } from './spending.ts';
@@ -126,7 +127,10 @@ async function askAgain(
   const free = provisional.flatMap(({ disclosure, sharedWith }) =>
     sharedWith.every((name) => alongside.includes(name)) ? disclosure : [],
   );
-  await reopen(db, free, (tx, batch) => dropProvisional(tx, run.setup, batch));
+  await reopen(db, free, async (tx, batch) => {
+    await dropProvisional(tx, run.setup, batch);
+    await withdrawTasks(tx, { stage: aggregate.role, spec: run.setup }, batch);
+  });
   const sharers = new Set(provisional.flatMap(({ sharedWith }) => sharedWith));
   const unnamed = [...sharers].filter((name) => !alongside.includes(name));
   return { tasks: await retryFailedOfRun(db, run), rows: free.length, unnamed };
