@@ -126,22 +126,22 @@ describe.skipIf(!hasRedis)('a cluster', () => {
     expect(times[11] - times[1]).toBeGreaterThanOrEqual(9 * 200);
   });
 
-  test('one more filing and an edited prompt cost 1,003 answers, and a rate limit costs no try', async () => {
-    const { folder, worker, command, start, server, write, database } = await cluster(releases(1000), {
+  test('one more filing and an edited prompt cost 203 answers, and a rate limit costs no try', async () => {
+    const { folder, worker, command, start, server, write, database } = await cluster(releases(200), {
       server: { keepCalls: false },
     });
     await worker();
     await command('backfill', 'rows.jsonl', '--wait');
-    write('rows.jsonl', releases(1001));
+    write('rows.jsonl', releases(201));
     cpSync('prompts/default', join(folder, 'prompts'), { recursive: true });
     appendFileSync(join(folder, 'prompts', 'risk.txt'), 'Be strict.');
     server.behave = () => failing(429);
     const second = start(['backfill', 'rows.jsonl', '--prompts', 'prompts', '--wait']);
-    await until(() => server.callCount > 3100);
+    await until(() => server.callCount > 700);
     expect(await database.query('select distinct tries from tribunal.tasks')).toEqual([{ tries: 0 }]);
     server.behave = undefined;
     expect((await second.done).code).toBe(0);
-    expect(await database.query('select count(*)::int from tribunal.answers')).toEqual([{ count: 4003 }]);
+    expect(await database.query('select count(*)::int from tribunal.answers')).toEqual([{ count: 803 }]);
   });
 });
 

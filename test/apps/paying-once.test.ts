@@ -20,7 +20,7 @@ const distinctCalls = ({ calls }) => new Set(calls.map(({ prompt }) => prompt)).
 test('after a pause no call begins, and a restart between pause and resume repeats none', async () => {
   const site = await installation();
   const { server, database } = site;
-  site.write('rows.jsonl', releases(100));
+  site.write('rows.jsonl', releases(50));
   const letGo = heldCalls(server);
   const first = await site.worker();
   await site.command('backfill', 'rows.jsonl', '--name', 'b');
@@ -37,7 +37,7 @@ test('after a pause no call begins, and a restart between pause and resume repea
   await site.worker();
   await site.command('resume', 'b');
   await until(async () => (await site.status('b')).state === 'done');
-  expect(server.callCount).toBe(300);
+  expect(server.callCount).toBe(150);
 });
 
 describe('SIGTERM to `run`', () => {

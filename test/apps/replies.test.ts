@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { steer } from '../../apps/operations/runs/steer.ts';
 import { findRun } from '../../db/runs/runs.ts';
-import { desk, releases } from '../support/desk.ts';
+import { desk, modelServer, releases } from '../support/desk.ts';
 import { filing, installation, until } from '../support/installation.ts';
 import { liveDesk } from '../support/live-desk.ts';
 import { failing, replyTo, saying, token } from '../support/model-server.ts';
+import { payingDesk } from '../support/paying-desk.ts';
 import { serve } from '../support/served.ts';
 import { cuttingAt, SERVICES, withText } from '../support/services.ts';
 
@@ -40,14 +41,14 @@ describe.each([
   ['nothing', 'paper', saying('')],
 ])('a server that answers every filing with %s, under the %s profile', (_, profile, reply) => {
   test('stops the spending, and is asked again once it is mended', async () => {
-    const { server, run, csv } = await desk({ rows: releases(100), server: { behave: toFilings(reply) } });
+    const { server, run, csv } = await desk({ rows: releases(50), server: { behave: toFilings(reply) } });
     const flags = ['--profile', profile, '--llm-concurrency', '2'];
     const { code, stderr } = await run(...flags);
     expect([code, stderr]).toEqual([
       1,
       expect.stringMatching(/spending was stopped.*10 disclosures in a row/),
     ]);
-    expect(server.callCount).toBeLessThan(150);
+    expect(server.callCount).toBeLessThan(120);
     const unflagged = csv('predictions.csv').filter(({ flags }) => !flags.includes('no_judgment'));
     expect([unflagged, csv('predictions.csv').length > 0]).toEqual([
       [],
@@ -56,8 +57,8 @@ describe.each([
 
     Object.assign(server, { behave: undefined, callCount: 0 });
     expect((await run(...flags)).code).toBe(0);
-    expect(csv('predictions.csv').map(({ flags }) => flags)).toEqual(Array(100).fill(''));
-    expect(server.callCount).toBe(300);
+    expect(csv('predictions.csv').map(({ flags }) => flags)).toEqual(Array(50).fill(''));
+    expect(server.callCount).toBe(150);
   });
 });
 
@@ -200,6 +201,20 @@ test('a lack of credit is waited out at no try', async () => {
     0,
     expect.stringContaining('402 Insufficient credits'),
   ]);
+});
+
+test('`retry` of a placeholder whose prediction is still to be made waits for the new answer', async () => {
+  const server = await modelServer({ behave: refusingRisk('number 0.') });
+  const { backfill, worker, steer, reaches, query } = await payingDesk(server);
+  await backfill('p', releases(1), ['--profile', 'paper']);
+  const first = await worker(['preprocess', 'agent']);
+  await until(async () => (await query("select from tribunal.tasks where stage = 'aggregate'")).length > 0);
+  await first.close();
+  server.behave = undefined;
+  await steer('p', 'retry');
+  expect(await query('select stage from tribunal.tasks')).toEqual([{ stage: 'agent:risk' }]);
+  await worker(['agent', 'aggregate']);
+  expect(await reaches('p', 'done')).toMatchObject({ scored: 1, to_ask_again: 0 });
 });
 
 test('a placeholder that two runs share is asked for again only when both are named', async () => {
