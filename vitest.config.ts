@@ -15,7 +15,7 @@ export default defineConfig({
     setupFiles: ['test/support/leave-no-trace.ts'],
     sequence: { sequencer: LongestFirst },
     // Much of their time is spent waiting for other processes.
-    maxWorkers: Math.max(6, availableParallelism() - 1),
+    maxWorkers: Math.max(7, availableParallelism() - 1),
     testTimeout: 300_000,
     hookTimeout: 300_000,
   },

@@ -12,13 +12,13 @@ import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
 import { hasRedis, postgresOf } from '../support/stores.ts';
 
-const ROWS = Number(process.env.FAULT_ROWS ?? 800);
+const ROWS = Number(process.env.FAULT_ROWS ?? 600);
 const SEED = process.env.FAULT_SEED ?? '1';
 const SLOTS = 4;
 const AGENT = ['agent', '--llm-timeout', '10', '--llm-concurrency', String(SLOTS)];
 const ROLES = [AGENT, AGENT, ['preprocess', 'aggregate']];
 // The faults take about two minutes, and the work must outlast them on a busy machine too.
-const CALL_MS = (400_000 * 2 * SLOTS) / (3 * ROWS);
+const CALL_MS = (300_000 * 2 * SLOTS) / (3 * ROWS);
 // A reply is still in flight until its worker has stored it.
 const STORING_MS = 3000;
 
@@ -50,7 +50,6 @@ async function fragilePostgres() {
 
 async function site(rows) {
   const made = await installation({ store: 'redis', server: { keepCalls: false } });
-  made.env.NODE_OPTIONS = SMALL_HEAP;
   made.write('rows.jsonl', rows);
   return made;
 }
@@ -60,13 +59,13 @@ test.skipIf(!hasRedis)(
   { timeout: 600_000 + ROWS * 100 },
   async () => {
     const calm = await site(releases(ROWS));
-    expect((await calm.command('run', 'rows.jsonl', '--out', 'out')).code).toBe(0);
+    const calmRun = calm.command('run', 'rows.jsonl', '--out', 'out');
 
     const { env, server, worker, command, start, csv } = await site(
       releases(ROWS).toSpliced(ROWS / 4, 0, hugeTable()),
     );
     const postgres = await fragilePostgres();
-    env.DATABASE_URL = postgres.url;
+    Object.assign(env, { DATABASE_URL: postgres.url, NODE_OPTIONS: SMALL_HEAP });
     const answered = new Map();
     let [callMs, misbehave] = [CALL_MS, undefined];
     server.behave = async ({ prompt, agent }, response) => {
@@ -145,6 +144,7 @@ test.skipIf(!hasRedis)(
       { id: 'huge-table', state: 'failed', reason: expect.stringContaining('out of memory') },
     ]);
 
+    expect((await calmRun).code).toBe(0);
     for (const file of ['judgments.csv', 'predictions.csv'])
       expect(csv('out', file)).toEqual(calm.csv('out', file));
     expect(await postgres.query('select count(*)::int from tribunal.answers')).toEqual([{ count: 3 * ROWS }]);

@@ -11,6 +11,9 @@ import { briefly, emptyDatabase, freshDatabase, freshRedis } from './stores.ts';
 
 export const until = (condition, timeout = 120_000) => vi.waitUntil(condition, { timeout, interval: 100 });
 
+/** For a condition that counts a run's status, which takes many queries. */
+export const untilCounted = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 250 });
+
 export function filing(cik, serial, acceptedAt, more = {}) {
   const accession = `${String(cik).padStart(10, '0')}-${acceptedAt.slice(2, 4)}-${String(serial).padStart(6, '0')}`;
   return { cik, accession, acceptedAt, ...more };

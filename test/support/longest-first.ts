@@ -1,7 +1,9 @@
 import { BaseSequencer } from 'vitest/node';
 
 const LONGEST_FIRST = [
-  /\/test\/apps\/(chaos|run-faults|replies|cluster|backfill|paying-once)\./,
+  /\/test\/apps\/chaos\./,
+  /\/test\/apps\/(batches|run-faults|replies|cluster|backfill|paying-once|results-stand|run)\./,
+  /\/test\/apps\/server\//,
   /\/test\/apps\//,
   /\/test\/workers\/inference\//,
   /\/test\/reference\/(local-models|llama)/,

@@ -11,7 +11,7 @@ import { serveRoles } from '../../apps/worker/serve-roles.ts';
 import { listLiveWorkers } from '../../db/queue/workers.ts';
 import { findRun } from '../../db/runs/runs.ts';
 import { scratchFolder } from './cli.ts';
-import { until } from './installation.ts';
+import { untilCounted } from './installation.ts';
 import { freshDatabase } from './stores.ts';
 
 /** A dollar for a thousand prompt tokens, and four for as many of a reply. */
@@ -78,8 +78,8 @@ export async function payingDesk(server) {
     },
     steer: async (name, action, options) => steer(db, await findRun(db, name), action, options),
     async reaches(name, state) {
-      await until(async () => (await status(name)).state === state);
-      await until(async () => (await status(name)).spending.reserved_dollars === 0);
+      await untilCounted(async () => (await status(name)).state === state);
+      await untilCounted(async () => (await status(name)).spending.reserved_dollars === 0);
       return status(name);
     },
   };

@@ -1,7 +1,7 @@
 import { json } from 'node:stream/consumers';
 import { request } from 'undici';
 import { vi } from 'vitest';
-import { until } from './installation.ts';
+import { until, untilCounted } from './installation.ts';
 
 /** Starts `tribunal serve` in an installation, and gives clients for it as soon as it listens. */
 export async function serve(site, args = [], env = {}) {
@@ -35,7 +35,7 @@ export async function serve(site, args = [], env = {}) {
     /** A busy server gives its previous count, which may be from before the step that is waited for. */
     reaches(name, state) {
       const askedAt = vi.getRealSystemTime();
-      return until(async () => {
+      return untilCounted(async () => {
         const status = await get(`/api/runs/${name}`);
         return status.state === state && Date.parse(status.as_of) >= askedAt;
       });
