@@ -10,6 +10,8 @@ export default defineConfig({
     // A process for each file would load our dependencies anew each time.
     isolate: false,
     execArgv: V8_FLAGS,
+    // The tests reach only local servers, and each child process would read these certificates as it starts.
+    env: { NODE_EXTRA_CA_CERTS: '' },
     // NEW_PROCESSES=1 gives every command a process of its own, which takes longer.
     provide: { reusesProcesses: !process.env.NEW_PROCESSES },
     setupFiles: ['test/support/leave-no-trace.ts'],
