@@ -46,7 +46,9 @@ export function startForTest(args, options) {
 }
 
 function startInNewProcess(args, { main = MAIN, ...options }) {
-  const child = spawn(process.execPath, [...(inject('reusesProcesses') ? V8_FLAGS : []), main, ...args], options);
+  // Benchmarks time the program as users start it.
+  const flags = inject('reusesProcesses') ? V8_FLAGS : [];
+  const child = spawn(process.execPath, [...flags, main, ...args], options);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (chunk) => {

@@ -1,11 +1,13 @@
-/**
- * V8 spends spare cores on compiling and on collecting garbage, and the tests leave none spare.
- * With these it optimises only code that is very hot. Later versions than Node 20's refuse the last flag.
- */
-export const V8_FLAGS = [
+const IN_NODE_20 = [
+  '--interrupt-budget=1500000',
   '--liftoff-only',
-  '--single-threaded-gc',
   '--no-flush-bytecode',
   '--no-memory-reducer',
-  ...(process.versions.v8.startsWith('11.') ? ['--interrupt-budget=1500000'] : []),
+  '--single-threaded-gc',
 ];
+
+/**
+ * V8 spends spare cores on compiling and on collecting garbage, and the tests leave none spare. With these flags it
+ * optimises only code that is very hot. Its flags change between versions, and one that it does not know stops Node.
+ */
+export const V8_FLAGS = process.versions.node.startsWith('20.') ? IN_NODE_20 : [];
