@@ -118,7 +118,10 @@ test("a live prediction has no return on its day, and the next night's round set
   live.prices.bars.AAA.push(bar('2024-05-07', 104));
   await live.wakeAt('2024-05-08T03:30');
   expect(await until(stored)).toBeCloseTo(0.04);
-  expect([await query('select * from tribunal.predictions'), live.server.callCount]).toEqual([predictions, 3]);
+  expect([await query('select * from tribunal.predictions'), live.server.callCount]).toEqual([
+    predictions,
+    3,
+  ]);
 });
 
 test('a failed feed is told from a quiet day, is retried, and does not move the cursor', async () => {
