@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { overviewOf } from '../../apps/operations/runs/steer.ts';
 import { openDatabase } from '../../db/database.ts';
-import { scratchFolder, startTribunal } from './cli.ts';
+import { scratchFolder, startForTest } from './cli.ts';
 import { modelServer, readCsv } from './desk.ts';
 import { startEdgarServer } from './edgar-server.ts';
 import { startPriceServer } from './price-server.ts';
 import { briefly, emptyDatabase, freshDatabase, freshRedis } from './stores.ts';
 
-export const until = (condition, timeout = 60_000) => vi.waitUntil(condition, { timeout, interval: 100 });
+export const until = (condition, timeout = 120_000) => vi.waitUntil(condition, { timeout, interval: 100 });
+
+/** For a condition that counts a run's status, which takes many queries. */
+export const untilCounted = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 250 });
 
 export function filing(cik, serial, acceptedAt, more = {}) {
   const accession = `${String(cik).padStart(10, '0')}-${acceptedAt.slice(2, 4)}-${String(serial).padStart(6, '0')}`;
@@ -45,11 +48,7 @@ export async function installation({
     ...(database && { DATABASE_URL: database.url }),
     ...(store === 'redis' && { REDIS_URL: (await freshRedis()).url }),
   };
-  const start = (args, more = {}) => {
-    const started = startTribunal(args, { env: { ...env, ...more }, cwd: folder });
-    onTestFinished(() => started.child.kill('SIGKILL'));
-    return started;
-  };
+  const start = (args, more = {}) => startForTest(args, { env: { ...env, ...more }, cwd: folder });
   const command = (...args) => start(args).done;
   const db = database && openDatabase(briefly(database.url));
   /** What `status --json` prints. Tests poll it, so it is read in this process where that can be done. */

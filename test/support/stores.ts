@@ -10,7 +10,7 @@ import { freePort } from './free-port.ts';
 export const hasRedis = Boolean(inject('redis'));
 
 /** Connections outlast the gap between two polls, since a new one costs more than most queries, and then close. */
-export const briefly = (url) => ({ connectionString: url, idleTimeoutMillis: 300 });
+export const briefly = (url) => ({ connectionString: url, idleTimeoutMillis: 1000 });
 
 function databaseAt(url) {
   const pool = openPool(briefly(url));
@@ -30,7 +30,7 @@ export function emptyDatabase() {
 async function copyOf(template) {
   const name = `test_${randomUUID().replaceAll('-', '')}`;
   const url = new URL(inject('postgresUrl'));
-  await databaseAt(url.href).query(`create database ${name} template ${template}`);
+  await databaseAt(url.href).query(`create database ${name} template ${template} strategy file_copy`);
   url.pathname = name;
   return databaseAt(url.href);
 }
