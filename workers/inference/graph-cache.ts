@@ -42,7 +42,11 @@ export async function cachedGraph<A extends Architecture>(
 ): Promise<BuiltGraph<A>> {
   const { checkpoint, revision, architecture, tokenizerFiles, weightFiles, device, requireRoom } = source;
   const form = keepsCache(source) ? ['keeps its cache'] : [];
-  const home = join(options.cacheDir, 'graphs', hashOfValue([GRAPH_VERSION, revision, architecture, ...form]));
+  const home = join(
+    options.cacheDir,
+    'graphs',
+    hashOfValue([GRAPH_VERSION, revision, architecture, ...form]),
+  );
   const drafts = join(home, 'drafts');
   const trials = trialsFor(architecture, device, source.recorded);
   let measuring: Promise<Measured> | undefined;

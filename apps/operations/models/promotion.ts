@@ -16,6 +16,7 @@ import {
   sourcesOf,
 } from '../../../db/results/aggregators.ts';
 import { Specs } from '../../../db/runs/setups.ts';
+import { roleOf } from '../../worker/agent-models.ts';
 import { conclusionOf } from './aggregators.ts';
 
 export interface PromotionConditions {

@@ -3,7 +3,6 @@ import { InputError, OutageError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
 import type { Agent } from '../../../core/judgment/judgment.ts';
 import type { WindowChoice } from '../../../core/market/event-windows.ts';
-import { unlessInFuture } from '../../../core/market/returns.ts';
 import { isDayTarget } from '../../../core/market/target.ts';
 import { agentsIn } from '../../../core/panel/panel.ts';
 import { LOADING, listLiveWorkers, whyStarting } from '../../../db/queue/workers.ts';

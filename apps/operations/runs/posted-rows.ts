@@ -6,7 +6,7 @@ import type { Found } from '../../../core/disclosure/disclosure.ts';
 import { isSubmission } from '../../../core/disclosure/submission.ts';
 import { InputError } from '../../../core/errors.ts';
 import { hashOfValue } from '../../../core/hash.ts';
-import { unlessInFuture } from '../../../core/market/windows.ts';
+import { unlessInFuture } from '../../../core/market/returns.ts';
 import { count } from '../../../core/report/numbers.ts';
 import type { InputSettings } from '../../../workers/disclosure-files/input-settings.ts';
 import { UNREPORTED } from '../../runtime/progress.ts';

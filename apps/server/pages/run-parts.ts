@@ -4,8 +4,9 @@ import { count, counted, duration } from '../../../core/report/numbers.ts';
 import { tableOf } from '../../../core/report/page/blocks.ts';
 import { html, type Markup } from '../../../core/report/page/html.ts';
 import type { Run } from '../../../db/runs/runs.ts';
+import { stateInWords } from '../../operations/runs/holdups.ts';
 import type { DatedStatus, RecentStatuses } from '../../operations/runs/recent-statuses.ts';
-import { type RunStatus, stateInWords } from '../../operations/runs/status.ts';
+import type { RunStatus } from '../../operations/runs/status.ts';
 import { forCallers } from '../advice.ts';
 import { width } from './parts.ts';
 

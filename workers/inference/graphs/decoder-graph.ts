@@ -128,7 +128,10 @@ function attention(graph: GraphWriter, model: Decoder, mask: Value, isCacheKept:
     const scoring = { transBatchB: 1, transB: 1, alpha: { float: scale } };
     const scores = keys.map((part) => graph.op('com.microsoft.FusedMatMul', [queries, part], scoring));
     const counts = keys.map((part) => graph.op('Shape', [part], { end: 1 }));
-    const whole = [sharesOf(graph.op('Concat', scores, { axis: 2 })), graph.op('Concat', counts, { axis: 0 })];
+    const whole = [
+      sharesOf(graph.op('Concat', scores, { axis: 2 })),
+      graph.op('Concat', counts, { axis: 0 }),
+    ];
     const shares = graph.opWithOutputs(2, 'Split', whole, { axis: 2 });
     const sums = values.map((part, index) =>
       graph.op('com.microsoft.FusedMatMul', [shares[index] as Value, part], { transBatchB: 1 }),

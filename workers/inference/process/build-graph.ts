@@ -83,12 +83,7 @@ export async function measureInFp32({ graph, weightPaths }: GraphOrder, call: Ch
   return { probabilities, squares: Float32Array.from(squares) };
 }
 
-function writeLayers(
-  layers: Layers,
-  graph: BuiltGraph,
-  { ask }: ChildCall,
-  only?: number,
-): Promise<void> {
+function writeLayers(layers: Layers, graph: BuiltGraph, { ask }: ChildCall, only?: number): Promise<void> {
   const { architecture } = graph;
   const onLayer = (): void => void ask().catch(() => {});
   return architecture.kind === 'encoder'
