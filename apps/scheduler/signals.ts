@@ -18,6 +18,7 @@ import {
   readSignal,
   type Signal,
   type SignalRow,
+  STILL_SCORING,
   signalColumns,
   summaryOf,
   writeSignal,
@@ -154,7 +155,10 @@ function tell({ session }: Scheduler, { round, status, cause, rows, unscored, mi
     feed_failed: `the feed failed, with ${scored}`,
   }[status];
   if (missed) log.warn({ round: round.name, missed }, `the polls had missed ${counted(missed, 'filing')}`);
-  if (cause) log.warn({ ...facts, cause }, `${round.name}: ${headline}`);
+  // Polled rows go out while others are being scored, which is no trouble.
+  if (round.kind === 'poll' && cause?.endsWith(STILL_SCORING))
+    log.info(facts, `${round.name}: ${scored} so far`);
+  else if (cause) log.warn({ ...facts, cause }, `${round.name}: ${headline}`);
   else log.info(facts, `${round.name}: ${headline}`);
   if (!isOfFolder(round) || round.signal === 'incomplete' || round.signalled.length > 0) return;
   for (const { origin, problem } of excluded.slice(0, 20))

@@ -19,7 +19,7 @@ const FIELD_FLAGS =
   /`[^`]*`|(?<![\w"-])--(date-order|decimal|encoding|time-zone|column|released-at|ticker|price-column|benchmark|windows|abnormal|factors)(?![\w-])/g;
 
 /** The label of the field for a flag such as `date-order`, or a key such as `date_order`. */
-export function labelOf(name: string): string {
+export function fieldLabelOf(name: string): string {
   return name.replace(/[_-]/g, ' ').replace(/^./, (first) => first.toUpperCase());
 }
 
@@ -28,6 +28,6 @@ export function forCallers(message: string): string {
   const [, cause, fix = '', stop] = /^(.*); ([^;]*?)(\.?)$/s.exec(message) ?? [];
   const own = CALLERS_FIXES.find(([mentioned]) => fix.includes(mentioned));
   return (own ? `${cause}; ${own[1]}${stop}` : message).replace(FIELD_FLAGS, (command, flag) =>
-    flag ? `“${labelOf(flag)}”` : command,
+    flag ? `“${fieldLabelOf(flag)}”` : command,
   );
 }

@@ -6,14 +6,14 @@ import { type PredictionFilter, periodOf } from '../../db/results/prediction-pag
 import { tickersInUse } from '../../db/runs/members.ts';
 import { findRun } from '../../db/runs/runs.ts';
 import { placeIn, Serial } from './paging.ts';
-import { Ticker } from './route.ts';
+import { TickerParameter } from './route.ts';
 
 const Place = z.tuple([z.int().min(-6e13).max(2e14), z.int(), Serial, Serial, Serial]);
 
 /** As people write one: also `$AAPL`, `NASDAQ:AAPL` or `AAPL.O`. */
 export const TypedTicker = z
   .string()
-  .refine((typed) => Ticker.safeParse(tickerKey(typed)).success, 'must be a ticker, such as AAPL');
+  .refine((typed) => TickerParameter.safeParse(tickerKey(typed)).success, 'must be a ticker, such as AAPL');
 
 /** The filters that the API and the pages share. Dates are New York's, and both are included. */
 export async function predictionFilter(

@@ -116,7 +116,9 @@ function jsonOf(schema: z.ZodType, description: string): ResponseConfig & ZodReq
 
 // What several routes take.
 
-export const Target = z.enum(TARGETS);
-export const Day = PeriodSettings.shape.from.unwrap();
-export const Item = FilingSettings.shape.items.unwrap().element;
-export const Ticker = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9./-]{0,15}$/, 'must be a ticker, such as AAPL');
+export const TargetParameter = z.enum(TARGETS);
+export const DayParameter = PeriodSettings.shape.from.unwrap();
+export const ItemParameter = FilingSettings.shape.items.unwrap().element;
+export const TickerParameter = z
+  .string()
+  .regex(/^[A-Za-z0-9][A-Za-z0-9./-]{0,15}$/, 'must be a ticker, such as AAPL');

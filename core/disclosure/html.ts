@@ -1,7 +1,7 @@
 import { tidy } from './characters.ts';
 import { type ElementHandler, readElements } from './elements.ts';
 import { MAX_TABLE_DEPTH, tooDeep } from './limits.ts';
-import type { Line, Page } from './line.ts';
+import type { Line, PageLines } from './line.ts';
 import { type Look, raisedText } from './styles.ts';
 import { type Cell, tableLines } from './table.ts';
 import { typewrittenPages } from './typewritten.ts';
@@ -16,7 +16,7 @@ interface Table {
 }
 
 /** Reads HTML in one pass and without a tree: only the open tables are held. */
-export function htmlPages(html: string): Page[] {
+export function htmlPages(html: string): PageLines[] {
   const reader = new HtmlReader();
   readElements(html, reader);
   reader.endParagraph();
@@ -24,8 +24,8 @@ export function htmlPages(html: string): Page[] {
 }
 
 class HtmlReader implements ElementHandler {
-  private page: Page = [];
-  readonly pages: Page[] = [this.page];
+  private page: PageLines = [];
+  readonly pages: PageLines[] = [this.page];
   private readonly effects: Effect[] = [];
   private readonly tables: Table[] = [];
   private paragraph = '';

@@ -5,7 +5,7 @@ export interface Line {
   isData: boolean;
 }
 
-export type Page = Line[];
+export type PageLines = Line[];
 
 export const CELL_SEPARATOR = ' | ';
 /** Anything longer is prose, whatever stands beside it. */

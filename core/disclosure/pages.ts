@@ -1,4 +1,4 @@
-import { endsSentence, isTableRow, type Line, type Page } from './line.ts';
+import { endsSentence, isTableRow, type Line, type PageLines } from './line.ts';
 
 const PAGE_NUMBER = /^(?:page )?[-–—(]? ?(?:[A-Z] ?- ?)?(?:\d{1,3}|[ivx]{1,4})(?: of \d{1,3})? ?[-–—).]?$/i;
 const NUMBER_IN_MARGIN = /\bpage \d{1,3}\b|^\d{1,3} \| | \| \d{1,3}$|(?<=[a-z] ?[-–/] ?)\d{1,3}$/gi;
@@ -19,18 +19,18 @@ const LONE_MARK = /^(?:\((?:\d{1,2}|[a-z])\)|\[\w{1,2}\]|item \d\.\d\d\.?|item \
 const UNFINISHED = / (?:the|of|an?|to|in|for|by|with|from|our|its)$/;
 
 /** One run of lines, with the sentences that a layout has split made whole. */
-export function joinPages(pages: Page[]): Line[] {
+export function joinPages(pages: PageLines[]): Line[] {
   return mendParagraphs(pageBodies(pages));
 }
 
 /** Pages without their rules and numbers, and with each running header or footer only once. */
-export function pageBodies(pages: Page[]): Page[] {
+export function pageBodies(pages: PageLines[]): PageLines[] {
   const bodies = pages.map((page) => page.filter(({ text, isData }) => isData || !FURNITURE.test(text)));
   return bodies.length > 1 ? trimMargin(trimMargin(bodies, 'top'), 'bottom') : bodies;
 }
 
 /** Peels lines off one edge of the pages for as long as they repeat there. */
-function trimMargin(pages: Page[], edge: 'top' | 'bottom'): Page[] {
+function trimMargin(pages: PageLines[], edge: 'top' | 'bottom'): PageLines[] {
   const margins = pages.map((page) => {
     const lines = edge === 'top' ? page.slice(0, MAX_MARGIN_LINES) : page.slice(-MAX_MARGIN_LINES).reverse();
     const data = lines.findIndex(({ isData }) => isData);
@@ -62,7 +62,7 @@ function marginKey(text: string): string {
 }
 
 /** Joins what a page break, or a line-by-line layout, has split in the middle of a sentence. */
-function mendParagraphs(pages: Page[]): Line[] {
+function mendParagraphs(pages: PageLines[]): Line[] {
   const lines: Line[] = [];
   let previous: Line | undefined;
   for (const page of pages) {

@@ -1,7 +1,7 @@
 import { tidy } from './characters.ts';
 import { type Entry, hasFigures, joinFragments, rowText } from './columns.ts';
 import { checkTextLength } from './limits.ts';
-import { endsSentence, type Line, type Page } from './line.ts';
+import { endsSentence, type Line, type PageLines } from './line.ts';
 
 const EDGAR_TAG = /<\/?(?:TABLE|CAPTION|S|C|FN|F\d{1,2}|R)>/gi;
 const RULE = /^[-=_*+.…\u2500-\u257f ]+$/;
@@ -14,7 +14,7 @@ const MAX_OVERRUN = 1.2;
 const MAX_INDENT = 12;
 
 /** Reads fixed-width text, as EDGAR's older documents are: wrapped lines are joined, columns become rows. */
-export function typewrittenPages(text: string): Page[] {
+export function typewrittenPages(text: string): PageLines[] {
   checkTextLength(text.length);
   return text.split(/<PAGE>|\f/i).map((page) =>
     page

@@ -22,12 +22,12 @@ export type DatedMove = Move & Dated;
 /** Whether a method said up, for each of some rows. Null where it has no view. */
 export type Calls = (boolean | null)[];
 
-export interface Estimate extends Metrics {
+export interface MethodEstimate extends Metrics {
   /** Of the balanced accuracy. */
   interval: Interval | null;
 }
 
-export interface Finding extends Estimate {
+export interface Finding extends MethodEstimate {
   /** Why a figure or the interval is missing. */
   reason: string | null;
 }
@@ -42,7 +42,7 @@ export interface Difference {
 export function estimatesOf<Name extends string>(
   rows: DatedMove[],
   methods: Partial<Record<Name, Calls>>,
-): Partial<Record<Name, Estimate>> {
+): Partial<Record<Name, MethodEstimate>> {
   const names = Object.keys(methods) as Name[];
   const resampled = resample(
     rows,
@@ -55,7 +55,7 @@ export function estimatesOf<Name extends string>(
 }
 
 export function findingOf(rows: DatedMove[], calls: Calls, noun = 'test row'): Finding {
-  const estimate = estimatesOf(rows, { calls }).calls as Estimate;
+  const estimate = estimatesOf(rows, { calls }).calls as MethodEstimate;
   const called = rows.filter((_, at) => calls[at] !== null);
   const reason = whyUnmeasurable(called, noun) ?? (estimate.interval ? null : whyNoInterval(called, noun));
   return { ...estimate, reason };

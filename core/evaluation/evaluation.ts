@@ -3,7 +3,7 @@ import type { Scaler } from '../aggregator/scaler.ts';
 import type { Training } from '../aggregator/train.ts';
 import type { Agent, Label, Panel } from '../judgment/judgment.ts';
 import type { Backtest } from './backtest.ts';
-import type { Difference, Estimate, Placebo } from './estimate.ts';
+import type { Difference, MethodEstimate, Placebo } from './estimate.ts';
 import type { Pattern, Regime } from './groups.ts';
 import type { ModelReleaseResult } from './model-release.ts';
 import type { ProbabilityScores } from './probabilities.ts';
@@ -15,7 +15,7 @@ import type { Baseline, Method, PeriodResult } from './trial.ts';
 import type { Verdict } from './verdict.ts';
 
 /** Every method in it was measured on the same rows, less any on which it has no view. */
-export type MethodTable = Partial<Record<Method, Estimate>>;
+export type MethodTable = Partial<Record<Method, MethodEstimate>>;
 
 /** The balanced accuracy of two methods on a group of test rows. */
 export interface GroupResult {
@@ -55,7 +55,7 @@ export type ThresholdAggregator = FittedAggregator<'log_loss'> & { threshold: nu
 
 /** Many comparisons, none fixed beforehand: some will look good by luck. */
 export interface Exploration {
-  baselines: Partial<Record<Baseline, Estimate>>;
+  baselines: Partial<Record<Baseline, MethodEstimate>>;
   differences: ({ method: Method; against: Method | Baseline } & Difference)[];
   probabilities: Partial<Record<AggregatorMethod, ProbabilityScores>>;
   placebo: Placebo | null;

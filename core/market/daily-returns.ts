@@ -64,7 +64,7 @@ export function basisOf(bars: Bar[]): Basis {
  * A return for each bar. The bars must be in order of date and from one download: history is restated after
  * every split and dividend, so a close from another download may be on another basis.
  */
-export function dailyReturns(bars: Bar[], basis: Basis = basisOf(bars)): DailyReturn[] {
+export function returnsOfBars(bars: Bar[], basis: Basis = basisOf(bars)): DailyReturn[] {
   return bars.map((bar, index) => {
     const before = bars[index - 1]?.date === previousTradingDay(bar.date) ? bars[index - 1] : undefined;
     const value = closeToClose(before, bar, basis);

@@ -1,6 +1,6 @@
 import { AGGREGATORS } from '../aggregator/aggregator.ts';
 import { compact, entriesOf } from '../collections.ts';
-import type { Estimate, Finding } from '../evaluation/estimate.ts';
+import type { Finding, MethodEstimate } from '../evaluation/estimate.ts';
 import type { Evaluation } from '../evaluation/evaluation.ts';
 import { TARGET_FORMS } from '../evaluation/targets.ts';
 import type { Baseline, Method } from '../evaluation/trial.ts';
@@ -55,12 +55,12 @@ function findingsTable(title: string, head: string[], findings: NamedFinding[], 
   };
 }
 
-function allEstimates({ methods, baselines }: Evaluation): [Method | Baseline, Estimate][] {
+function allEstimates({ methods, baselines }: Evaluation): [Method | Baseline, MethodEstimate][] {
   return [...entriesOf(methods), ...entriesOf(baselines)];
 }
 
 function estimateCells(
-  estimates: [Method | Baseline, Estimate][],
+  estimates: [Method | Baseline, MethodEstimate][],
   { choice }: Evaluation,
   finbert?: Finbert,
 ): Pick<Table, 'head' | 'rows'> {

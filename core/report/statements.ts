@@ -1,8 +1,7 @@
 import { labelOf } from '../aggregator/votes.ts';
-import { compact, entriesOf } from '../collections.ts';
+import { compact, entriesOf, groupBy } from '../collections.ts';
 import { FLAGS } from '../disclosure/disclosure.ts';
 import { agentsOfRows, type ScoredRow } from '../evaluation/scored-row.ts';
-import { LABELS } from '../judgment/judgment.ts';
 import { UNLABELLED_REASONS } from '../market/target.ts';
 import { memberOf } from '../panel/panel.ts';
 import { agentsOf, agentsOfKind, type Setup } from '../setup.ts';
@@ -74,15 +73,23 @@ function readersOfCut(setup: Setup): string | null {
   return inBlocks.includes(true) ? 'The agents that get the cut text' : 'The agents';
 }
 
+/** Agents that are one-sided in the same way share a sentence. */
 function oneSidedWarnings(rows: ScoredRow[]): string[] {
-  return agentsOfRows(rows).flatMap((agent) => {
+  const oneSided = agentsOfRows(rows).flatMap((agent) => {
     const labels = rows.flatMap((row) => labelOf(memberOf(row.judgments, agent)) ?? []);
     if (labels.length < ONE_SIDED.rows) return [];
-    const counts = tally(labels);
-    return LABELS.filter((label) => (counts[label] ?? 0) / labels.length >= ONE_SIDED.share).map(
-      (label) =>
-        `The ${agent} agent said "${label}" for ${count(counts[label] ?? 0)} of ${counted(labels.length, 'disclosure')}, so its label says little.`,
-    );
+    return entriesOf(tally(labels))
+      .filter(([, n]) => n / labels.length >= ONE_SIDED.share)
+      .map(([label, n]) => ({
+        agent,
+        said: `said "${label}" for ${count(n)} of ${counted(labels.length, 'disclosure')}`,
+      }));
+  });
+  return [...groupBy(oneSided, ({ said }) => said)].map(([said, alike]) => {
+    const names = new Intl.ListFormat('en').format(alike.map(({ agent }) => agent));
+    return alike.length > 1
+      ? `The ${names} agents ${said}, so their labels say little.`
+      : `The ${names} agent ${said}, so its label says little.`;
   });
 }
 
@@ -121,7 +128,7 @@ function judgmentsStatement(
   const voters = agentsOfKind(setup, 'voter').length;
   const whose = voters < agentsOf(setup).length ? ' by the voters' : '';
   return {
-    text: `${counted(scored * voters, 'judgment')}${whose}, with ${counted(sources.violation ?? 0, 'schema violation')}.`,
+    text: `${counted(scored * voters, 'judgment')}${whose}, of which ${count(sources.violation ?? 0)} had no usable reply.`,
     details: described(sources, SOURCE_MEANINGS, (n, meaning) => `${n} ${meaning}`),
   };
 }

@@ -1,6 +1,6 @@
 import { AGGREGATORS, type AggregatorMethod } from '../aggregator/aggregator.ts';
 import { compact, entriesOf, groupBy } from '../collections.ts';
-import type { Estimate } from '../evaluation/estimate.ts';
+import type { MethodEstimate } from '../evaluation/estimate.ts';
 import type { Evaluation, GroupResult, MethodTable } from '../evaluation/evaluation.ts';
 import type { Regime } from '../evaluation/groups.ts';
 import { SPLIT_PARTS } from '../evaluation/split.ts';
@@ -96,7 +96,7 @@ export function resultTables(evaluation: Evaluation, finbert?: Finbert): Table[]
 }
 
 /** A count of rows, their balanced accuracy and its interval. */
-export function findingCells({ n, balanced_accuracy, interval }: Estimate): string[] {
+export function findingCells({ n, balanced_accuracy, interval }: MethodEstimate): string[] {
   return [count(n), figure(balanced_accuracy), accuracyRange(interval)];
 }
 
@@ -164,7 +164,7 @@ export function coefficientTables(evaluation: Evaluation): Table[] {
 }
 
 /** Names each method that was measured on fewer rows than the votes, which have them all. */
-export function fewerRowsNotes(estimates: [Method | Baseline, Estimate][]): string[] {
+export function fewerRowsNotes(estimates: [Method | Baseline, MethodEstimate][]): string[] {
   const all = Math.max(...estimates.map(([, { n }]) => n));
   return estimates
     .filter(([, { n }]) => n < all)

@@ -3,8 +3,9 @@ import type { LivePrediction } from '../../core/evaluation/scored-row.ts';
 import { type Queries, rowsOf } from '../database.ts';
 import { members, runs } from '../schema/record.ts';
 import { predictions, readings, tones } from '../schema/results.ts';
+import { violationsOf } from './row-answers.ts';
 
-/** By disclosure, the first prediction that was stored before its return began, with its live run's target. */
+/** By disclosure, the first prediction that rests on answers and was stored before its return began, with its live run's target. */
 export async function loadLivePredictions(db: Queries, setup: string): Promise<Map<number, LivePrediction>> {
   const rows = await rowsOf<LivePrediction & { disclosure: number }>(
     db,
@@ -14,6 +15,7 @@ export async function loadLivePredictions(db: Queries, setup: string): Promise<M
       join ${members} m on m.run = run.id
       join ${predictions} p on p.disclosure = m.disclosure and p.setup = run.setup
         and p.aggregator is not distinct from run.aggregator and p.sample = 'live'
+        and not exists (select ${violationsOf(sql`m.disclosure`, sql`run.setup`)})
       where run.kind = 'live' and run.setup = ${setup}
       order by p.disclosure, p.made_at, run.id`,
   );

@@ -12,13 +12,15 @@ import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
 import { hasRedis, postgresOf } from '../support/stores.ts';
 
-const ROWS = Number(process.env.FAULT_ROWS ?? 600);
+const ROWS = Number(process.env.FAULT_ROWS ?? 800);
 const SEED = process.env.FAULT_SEED ?? '1';
 const SLOTS = 4;
 const AGENT = ['agent', '--llm-timeout', '10', '--llm-concurrency', String(SLOTS)];
 const ROLES = [AGENT, AGENT, ['preprocess', 'aggregate']];
 // The faults take about two minutes, and the work must outlast them on a busy machine too.
-const CALL_MS = (300_000 * 2 * SLOTS) / (3 * ROWS);
+const CALL_MS = (600_000 * 2 * SLOTS) / (3 * ROWS);
+// After a fault, as many calls as the workers had in hand are quick, or each recovery would take half a minute.
+const QUICK_MS = Math.min(CALL_MS, 100);
 // A reply is still in flight until its worker has stored it.
 const STORING_MS = 3000;
 
@@ -67,13 +69,13 @@ test.skipIf(!hasRedis)(
     const postgres = await fragilePostgres();
     Object.assign(env, { DATABASE_URL: postgres.url, NODE_OPTIONS: SMALL_HEAP });
     const answered = new Map();
-    let [callMs, misbehave] = [CALL_MS, undefined];
+    let [quickCalls, misbehave] = [0, undefined];
     server.behave = async ({ prompt, agent }, response) => {
       if (misbehave) return misbehave(response);
       // A probe is no question.
       if (agent === null) return undefined;
       const call = { from: Date.now() };
-      await sleep(callMs);
+      await sleep(quickCalls-- > 0 ? QUICK_MS : CALL_MS);
       answered.set(prompt, [...(answered.get(prompt) ?? []), { ...call, to: Date.now() }]);
     };
     const workers = await Promise.all(ROLES.map((role) => worker(role)));
@@ -125,11 +127,12 @@ test.skipIf(!hasRedis)(
       const begun = (
         await postgres.query("select id from tribunal.tasks where urgent and state = 'ready'")
       ).map(({ id }) => id);
+      quickCalls = begun.length;
       const open = "select from tribunal.tasks where id = any($1) and state = 'ready'";
       await until(async () => (await postgres.query(open, [begun])).length === 0, 300_000);
       log.push({ name, from, to, recoveredMs: Date.now() - to, repeated: 0 });
     }
-    callMs = 0;
+    quickCalls = Number.POSITIVE_INFINITY;
     const { code, stderr } = await start([
       'backfill',
       'rows.jsonl',

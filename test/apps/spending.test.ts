@@ -111,7 +111,9 @@ test('a limit that cannot be kept is refused before any call', async () => {
   await expect(backfill('b', rows, ['--max-cost', '5', '--input-price', '1'])).rejects.toThrow(/prices/);
   await expect(worker(['agent'], '--max-daily-cost', '5')).rejects.toThrow(/--max-daily-cost.*prices/);
   await expect(limitDay(db, 5)).rejects.toThrow(/prices of any model/);
-  await expect(backfill('b', rows, [...PRICES, '--max-cost', '0.5'])).rejects.toThrow(/probe.*\$0\.50/);
+  await expect(backfill('b', rows, [...PRICES, '--max-cost', '0.5'])).rejects.toThrow(
+    /could cost more than the \$0\.50/,
+  );
   await limitDay(db, 5);
   server.models = [{ ...MODELS[0], id: 'other-model' }];
   await expect(backfill('b', rows)).rejects.toThrow(/daily limit.*prices of other-model/);

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { dailyReturns } from '../../core/market/daily-returns.ts';
+import { returnsOfBars } from '../../core/market/daily-returns.ts';
 import { addDays, isEdgarOpen } from '../../workers/clients/edgar/business-days.ts';
 import { EdgarClient } from '../../workers/clients/edgar/client.ts';
 import { listFilings } from '../../workers/clients/edgar/list-filings.ts';
@@ -101,7 +101,7 @@ test("a quarter's directory has an index for exactly the days when EDGAR was ope
 test("Tiingo's reply gives the sessions' own dates", async () => {
   const { options } = await serving(() => read('..', 'price-formats', 'tiingo_GOOGL.json'));
   const provider = openProvider({ name: 'tiingo', token: 'token', ...options });
-  const [first, second] = dailyReturns(await provider.bars('GOOGL', '2015-01-01', '2015-01-31', signal));
+  const [first, second] = returnsOfBars(await provider.bars('GOOGL', '2015-01-01', '2015-01-31', signal));
   expect([first.date, second.date]).toEqual(['2015-01-02', '2015-01-05']);
   expect(second.closeToClose).toBeCloseTo(-0.019, 3);
 });

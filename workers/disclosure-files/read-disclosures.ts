@@ -77,7 +77,7 @@ async function* readFile(
   context: InputContext,
 ): AsyncGenerator<Found> {
   try {
-    const kind = await kindOf(path, context.settings);
+    const kind = await fileKindOf(path, context.settings);
     if (kind === 'table') return yield* disclosuresInTable(path, context);
     const details = entry?.[kind === 'submission' ? 'filing' : 'document'];
     if (details && 'problem' in details) throw new InputError(`${details.origin}: ${details.problem}`);
@@ -142,7 +142,7 @@ const UNREAD: [RegExp, string][] = [
 const JSON_OPENING = /^\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:/;
 const SAVE_AS = 'save it as text, HTML, PDF, CSV, JSON, xlsx or Parquet';
 
-export async function kindOf(path: string, settings: ReadSettings): Promise<FileKind> {
+export async function fileKindOf(path: string, settings: ReadSettings): Promise<FileKind> {
   const head = await readHead(path);
   const extension = extensionOf(path);
   // Only its ASCII counts, so a byte-order mark and the zeros of UTF-16 are left out.

@@ -18,7 +18,7 @@ interface TickerPeriod {
 /** Between one ticker's last day and the next one's first there may be a long weekend. */
 const LONGEST_RENAMING_MS = 7 * 86_400_000;
 
-export const COLUMNS = {
+export const TICKER_MAP_COLUMNS = {
   cik: CIK_HEADERS,
   ticker: TICKER_HEADERS,
   from: ['from', 'from date', 'valid from', 'start', 'start date', 'first date', 'begin', 'since', 'linkdt'],
@@ -79,7 +79,7 @@ function latestOf(listing: TickerPeriod, listings: TickerPeriod[]): TickerPeriod
 export async function readTickerMap(path: string | undefined, settings: TableSettings): Promise<TickerMap> {
   if (!path) return new TickerMap();
   const rows = readTable(path, {
-    columns: COLUMNS,
+    columns: TICKER_MAP_COLUMNS,
     required: ['cik', 'ticker'],
     dates: ['from', 'to'],
     flags: settings,
@@ -87,7 +87,7 @@ export async function readTickerMap(path: string | undefined, settings: TableSet
   return new TickerMap(await readWholeTable('ticker map', rows, tickerPeriodIn));
 }
 
-function tickerPeriodIn(row: TableRow<keyof typeof COLUMNS>): TickerPeriod {
+function tickerPeriodIn(row: TableRow<keyof typeof TICKER_MAP_COLUMNS>): TickerPeriod {
   const [cik, ticker] = [identifierIn(row, 'cik'), tickerIn(row, 'ticker')];
   if (cik === null || ticker === null) throw row.error(cik === null ? 'cik' : 'ticker', 'is empty');
   return { cik, ticker, ...periodIn(row) };

@@ -11,7 +11,7 @@ import { readNote, writeNote } from './cache-files.ts';
 import type { Checkpoint } from './checkpoints/checkpoint.ts';
 import { type BuiltGraph, GRAPH_VERSION, keepsCache } from './graphs/built-graph.ts';
 import { type Device, type HostOptions, isInt8, type Precision } from './host-options.ts';
-import type { GraphOrder, Measured } from './process/build-graph.ts';
+import type { Fp32Reference, GraphOrder } from './process/build-graph.ts';
 import type { ModelProcess } from './process/model-process.ts';
 import { type Agreement, compare, trialsFor } from './proof.ts';
 
@@ -49,7 +49,7 @@ export async function cachedGraph<A extends Architecture>(
   );
   const drafts = join(home, 'drafts');
   const trials = trialsFor(architecture, device, source.recorded);
-  let measuring: Promise<Measured> | undefined;
+  let measuring: Promise<Fp32Reference> | undefined;
 
   const known = await knownPrecision();
   const precision = known && existsSync(join(home, known)) ? known : await build();
@@ -148,7 +148,7 @@ export async function cachedGraph<A extends Architecture>(
     if (!existsSync(join(home, precision))) await rename(folder, join(home, precision));
   }
 
-  function measure(): Promise<Measured> {
+  function measure(): Promise<Fp32Reference> {
     measuring ??= inNewFolder('fp32', `measure ${checkpoint.name}`, (order, onStep) =>
       builder.call('measure', { ...order, graph: { ...order.graph, device: 'cpu' } }, { onStep }),
     );

@@ -3,9 +3,9 @@ import {
   type Bar,
   basisOf,
   type DailyReturn,
-  dailyReturns,
   isClearSplit,
   ROUNDING,
+  returnsOfBars,
 } from '../../core/market/daily-returns.ts';
 import { BarList } from './bar-list.ts';
 import { joinParts, type Part, Series } from './series.ts';
@@ -34,7 +34,7 @@ export class History {
     this.unadjusted ||= basis === 'close';
     if (first === last) this.days.add(first, this.dayPaths.push(path) - 1);
     else {
-      this.parts.push({ path, basis, series: new Series(dailyReturns(bars, basis)) });
+      this.parts.push({ path, basis, series: new Series(returnsOfBars(bars, basis)) });
       if (basis !== 'total return') this.ends.push(first, last);
     }
   }
@@ -64,7 +64,7 @@ export class History {
  * Each file may have been restated on another day, so these rest on the closes as they were traded.
  */
 function returnsAcrossFiles(days: Bar[], ends: Bar[]): DailyReturn[] {
-  if (basisOf(days) === 'total return') return dailyReturns(days);
+  if (basisOf(days) === 'total return') return returnsOfBars(days);
   const byDate = new Map([...ends.filter(looksTraded), ...days].map((bar) => [bar.date, bar]));
   const bars = [...byDate.values()].sort((a, b) => (a.date < b.date ? -1 : 1));
   const fromLonger = new Set(ends);
@@ -82,7 +82,7 @@ function returnsAcrossFiles(days: Bar[], ends: Bar[]): DailyReturn[] {
     if (!onTheDay) restated.add(date);
     return { ...plain, split: step };
   });
-  return dailyReturns(traded, 'close').map((day) =>
+  return returnsOfBars(traded, 'close').map((day) =>
     restated.has(day.date) ? { ...day, closeToClose: null, suspectedSplit: false } : day,
   );
 }

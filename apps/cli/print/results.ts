@@ -21,8 +21,6 @@ import type { Estimated } from '../../operations/runs/estimate.ts';
 import type { Finished, Submitted } from '../../operations/runs/run.ts';
 import { printLine, tell } from '../output.ts';
 
-/** The test rows are the last fifth. */
-
 /** `next` is a command's own advice on what to do after it. */
 type Form = { json?: boolean; tables?: boolean; next?: string };
 

@@ -24,7 +24,7 @@ import {
   readPrices,
   unusedBenchmarkNotice,
 } from '../../../workers/price-files/read-prices.ts';
-import { preprocess, type Unread } from '../../../workers/stages/preprocess/preprocess.ts';
+import { readingOf, type Unread } from '../../../workers/stages/preprocess/preprocess.ts';
 import { windowReader } from './windows.ts';
 
 const REMEMBERED_IDS = 400_000;
@@ -147,7 +147,7 @@ async function cutOf(
   { source, releasedAt }: Disclosure,
   { setup, countTokens }: Budget,
 ): Promise<Inspection['cut']> {
-  const { text, input, cut } = await preprocess({ source, releasedAt, setup }, countTokens);
+  const { text, input, cut } = await readingOf({ source, releasedAt, setup }, countTokens);
   return {
     text: input,
     tokens_before: cut.tokensBefore,

@@ -84,7 +84,7 @@ async function workersServing({ pipeline, lifetime }: Session, roles: string[]):
     if (!unserved) return workers;
     if (Date.now() < deadline) continue;
     const waiting = await whyStarting(pipeline.db, unserved);
-    if (waiting) throw new OutageError(`the worker of ${unserved} waits on ${waiting}`);
+    if (waiting) throw new OutageError(`the worker for ${unserved} waits on ${waiting}`);
     throw new InputError(
       `no worker serves ${unserved}, so its model is unknown; start \`tribunal worker agent\`, or name the model with --llm-url or --llm-model.`,
     );

@@ -56,6 +56,7 @@ export function signalColumns(roster: Roster): Column<SignalRow>[] {
   ];
 }
 
+export const STILL_SCORING = 'the workers are still at it.';
 const UNJUDGED = "an agent's replies had no label";
 const SIGNALLED_BY = 'was signalled by';
 
@@ -128,7 +129,7 @@ function whyUnscored({ state, halted, unscored, queues, failures }: RunProgress)
     if (halted) return `the spending was stopped, because ${halted}`;
     if (state !== 'active') return `the run is ${state}.`;
     if (waiting.some((queue) => queue.healthyWorkers === 0)) return blockage(waiting);
-    return failure ? `${failure.stage} failed: ${failure.cause}` : 'the workers are still at it.';
+    return failure ? `${failure.stage} failed: ${failure.cause}` : STILL_SCORING;
   };
   return `no prediction yet for ${counted(unscored, 'disclosure')}: ${cause()}`;
 }

@@ -26,7 +26,7 @@ import { choiceOf } from '../../worker/agent-models.ts';
 import { type Prompts, wantedBudget } from '../models/freeze-setup.ts';
 import { askedOf, listAsked, openUniverse } from './edgar-rows.ts';
 import type { FileRows } from './file-rows.ts';
-import { factsOf, pilotOf, type RequestOptions, requestOf } from './request.ts';
+import { pilotOf, type RequestOptions, requestOf, withoutRows } from './request.ts';
 import { StoredWork } from './stored-work.ts';
 
 /** An index does not tell a text's length. These are the middles of the deciles of 807 real 8-Ks, by `estimateTokens`. */
@@ -187,7 +187,7 @@ export async function estimateFiles(
   db: Database | null,
 ): Promise<Estimated> {
   const stored = db && new StoredWork(db, options, prompts);
-  await stored?.checkName({ ...files, ...factsOf(options, 'none') });
+  await stored?.checkName({ ...files, ...withoutRows(options, 'none') });
   const budgets = budgetsOf(options, prompts);
   const workload = await workloadOfRows(
     files.read(progress),

@@ -26,7 +26,7 @@ export async function listHoldups({ db, broker }: Pipeline): Promise<Holdup[]> {
     ...outages.map(
       ([outage, stages]): Holdup => ({
         kind: isAtDailyLimit(outage) ? 'limit' : 'outage',
-        cause: `A worker of ${stages.join(', ')} waits on ${outage}`,
+        cause: `A worker for ${stages.join(', ')} waits on ${outage}`,
       }),
     ),
     ...halted.map(

@@ -49,11 +49,11 @@ export async function requestOf(
   options: RequestOptions,
 ): Promise<RunRequest> {
   const rows = files ? fileRows(session, files) : await edgarRows(session, options, pilotOf(options));
-  return { ...rows, ...factsOf(options, files ? 'none' : 'yahoo') };
+  return { ...rows, ...withoutRows(options, files ? 'none' : 'yahoo') };
 }
 
 /** A request, less its rows. */
-export function factsOf(
+export function withoutRows(
   options: RequestOptions,
   fallback: ProviderName | 'none',
 ): Omit<RunRequest, keyof Rows> {

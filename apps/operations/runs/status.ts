@@ -179,7 +179,7 @@ export function whyIncomplete({ state, imported, gaps, queues, failures }: RunPr
     total('waiting') > 0 &&
       `${state === 'active' ? 'it has' : `it was ${state} with`} ${counted(total('waiting'), 'task')} still to do.`,
     failures[0] &&
-      `${counted(total('failed'), 'task')} failed, such as in ${failures[0].stage}: ${failures[0].cause}`,
+      `${counted(total('failed'), 'task')} failed${total('failed') > 1 ? ', one of them' : ''} in ${failures[0].stage}: ${failures[0].cause}`,
   ];
   return reasons.filter(Boolean).join(' Also, ') || null;
 }

@@ -7,7 +7,7 @@ import type { Piece, SentenceClassifier } from '../../../workers/stages/finbert/
 import { readPrompts } from '../models/freeze-setup.ts';
 import { askAgent } from './agent.ts';
 import type { ToneOptions, ToneTools } from './documents.ts';
-import { type LabelledRow, readLabelled, sampleOf } from './labelled.ts';
+import { type LabelledText, readLabelled, sampleOf } from './labelled.ts';
 import { meanProbabilities, topLabel } from './results.ts';
 
 const ROWS_PER_CALL = 1024;
@@ -109,7 +109,7 @@ function tallyOf(values: string[], atLeast: string[] = []): Record<string, numbe
 }
 
 /** Numbers are refused, as data sets and models number the same labels in different orders. */
-export function requireLabels(rows: LabelledRow[], labels: readonly string[], whose: string): void {
+export function requireLabels(rows: LabelledText[], labels: readonly string[], whose: string): void {
   const known = new Set(labels.map((label) => label.toLowerCase()));
   const stray = rows.find(({ label }) => !known.has(label.toLowerCase()));
   if (!stray) return;

@@ -5,13 +5,13 @@ import { hashOf } from '../../../core/hash.ts';
 import { quoted } from '../../../core/quoted.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
 import { saveClassifier } from '../../../workers/inference/checkpoints/save-classifier.ts';
-import { type Example, labelProbabilities, trainHead } from '../../../workers/inference/head/head.ts';
+import { type Example, headProbabilities, trainHead } from '../../../workers/inference/head/head.ts';
 import { findClassifier } from '../../../workers/stages/finbert/classifier.ts';
 import { causeOf } from '../../../workers/tables/file-content.ts';
 import { DEFAULT_HELD_OUT } from '../../runtime/settings/tone.ts';
 import { type Accuracies, accuracyOf, classifyRows, commonestAccuracy } from './accuracy.ts';
 import type { ToneOptions, ToneTools } from './documents.ts';
-import { type LabelledRow, readLabelled } from './labelled.ts';
+import { type LabelledText, readLabelled } from './labelled.ts';
 import { meanProbabilities, topLabel } from './results.ts';
 
 /** Of the rows that are not held out, the share that chooses the penalty. */
@@ -45,7 +45,7 @@ export async function adapt(
     tools,
   );
   const pieces = new Map(rows.map((row, at) => [row, classified[at] ?? []]));
-  const examplesOf = (row: LabelledRow): Example[] =>
+  const examplesOf = (row: LabelledText): Example[] =>
     (pieces.get(row) ?? []).map(({ embedding = [] }) => ({ embedding, label: row.label }));
   const head = trainHead(labels, first.flatMap(examplesOf), checking.flatMap(examplesOf));
   await saveClassifier(encoder, head, folder).catch((error) => {
@@ -60,7 +60,7 @@ export async function adapt(
   const said = heldOut.map((row) =>
     topLabel(
       meanProbabilities(
-        examplesOf(row).map(({ embedding }) => ({ probabilities: labelProbabilities(head, embedding) })),
+        examplesOf(row).map(({ embedding }) => ({ probabilities: headProbabilities(head, embedding) })),
       ),
     ),
   );
@@ -73,7 +73,7 @@ export async function adapt(
  * Draws a share of each label's sentences, by a hash of their words, and gives them and the rest. The order of the
  * file does not matter, and the copies of a sentence stay together, or a model would be measured on what it had seen.
  */
-export function split(rows: LabelledRow[], share: number): [drawn: LabelledRow[], rest: LabelledRow[]] {
+export function split(rows: LabelledText[], share: number): [drawn: LabelledText[], rest: LabelledText[]] {
   const drawn = new Set(
     [...sentencesByLabel(rows).values()].flatMap((own) => own.slice(0, Math.ceil(own.length * share)).flat()),
   );
@@ -81,19 +81,19 @@ export function split(rows: LabelledRow[], share: number): [drawn: LabelledRow[]
 }
 
 /** A sentence is the list of its copies. Where their labels differ, it goes under the first in the alphabet. */
-function sentencesByLabel(rows: LabelledRow[]): Map<string, LabelledRow[][]> {
+function sentencesByLabel(rows: LabelledText[]): Map<string, LabelledText[][]> {
   const copies = groupBy(rows, ({ text }) => hashOf(text.toLowerCase().replace(/\s+/g, '')));
   const shuffled = [...copies].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, own]) => own);
   return groupBy(shuffled, (own) => own.map(({ label }) => label).sort()[0] as string);
 }
 
 /** Labels that differ only in letter case are one, as its first row spells it. */
-function spelledAlike(rows: LabelledRow[]): LabelledRow[] {
+function spelledAlike(rows: LabelledText[]): LabelledText[] {
   const spellings = new Map(rows.toReversed().map(({ label }) => [label.toLowerCase(), label]));
   return rows.map((row) => ({ ...row, label: spellings.get(row.label.toLowerCase()) as string }));
 }
 
-function learnableLabels(rows: LabelledRow[]): string[] {
+function learnableLabels(rows: LabelledText[]): string[] {
   const sentences = sentencesByLabel(rows);
   const rare = rows.find(({ label }) => (sentences.get(label)?.length ?? 0) < LEAST_PER_LABEL);
   if (rare) {

@@ -7,7 +7,7 @@ import { attempt, readTable } from '../../../workers/tables/read-table.ts';
 import { checkTableSettings } from '../../../workers/tables/table-settings.ts';
 import type { ToneOptions } from './documents.ts';
 
-export interface LabelledRow {
+export interface LabelledText {
   origin: string;
   text: string;
   label: string;
@@ -20,15 +20,15 @@ const PHRASE_LABEL = /@ *([\p{L}\p{N}_ -]{1,60})$/u;
 const LAYOUTS = 'give a table of text and label, or a .txt file of sentence@label lines.';
 
 /** All of the rows or none: leaving out a bad one would change every figure. */
-export async function readLabelled(paths: string[], options: ReadOptions): Promise<LabelledRow[]> {
+export async function readLabelled(paths: string[], options: ReadOptions): Promise<LabelledText[]> {
   checkTableSettings(options);
-  const files: LabelledRow[][] = [];
+  const files: LabelledText[][] = [];
   for (const path of paths) files.push((await phraseRows(path, options)) ?? (await tableRows(path, options)));
   return files.flat();
 }
 
 /** By a hash of each row's place, since labelled files often come sorted by label. */
-export function sampleOf(rows: LabelledRow[], size: number): LabelledRow[] {
+export function sampleOf(rows: LabelledText[], size: number): LabelledText[] {
   const drawn = rows.map((row, at) => ({ row, key: hashOf(String(at)) }));
   return drawn
     .sort((a, b) => (a.key < b.key ? -1 : 1))
@@ -37,7 +37,7 @@ export function sampleOf(rows: LabelledRow[], size: number): LabelledRow[] {
 }
 
 /** Financial PhraseBank's layout. Null for a file in any other. */
-async function phraseRows(path: string, options: ReadOptions): Promise<LabelledRow[] | null> {
+async function phraseRows(path: string, options: ReadOptions): Promise<LabelledText[] | null> {
   if (extensionOf(path) !== 'txt') return null;
   const lines = (await phraseText(path, options)).split('\n').map((line) => line.trim());
   if (!PHRASE_LABEL.test(lines.find(Boolean) ?? '')) return null;
@@ -62,12 +62,12 @@ async function phraseText(path: string, { encoding }: ReadOptions): Promise<stri
   }
 }
 
-async function tableRows(path: string, options: ReadOptions): Promise<LabelledRow[]> {
+async function tableRows(path: string, options: ReadOptions): Promise<LabelledText[]> {
   const spec = withNamedColumns(
     { columns: COLUMNS, required: ['text', 'label'], columnFlag: '--column' },
     options.column,
   );
-  const rows: LabelledRow[] = [];
+  const rows: LabelledText[] = [];
   for await (const row of readTable(path, { ...spec, flags: options })) {
     const read =
       'problem' in row

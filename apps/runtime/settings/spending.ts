@@ -5,7 +5,7 @@ import { PAPER_AGENTS } from '../../../core/panel/panel.ts';
 import { Amount, argument, Count, Day, Switch, setting } from '../../../core/setting.ts';
 import type { TokenPrices } from '../../../core/spending.ts';
 
-export const Price = z.number('must be a number, 0 or more').nonnegative().optional();
+export const TokenPrice = z.number('must be a number, 0 or more').nonnegative().optional();
 export const CostLimit = z
   .preprocess(
     (given) => (typeof given === 'string' && given !== 'none' ? Number(given) : given),
@@ -17,14 +17,16 @@ const DAILY_HELP =
   'the most that all hosts may spend in a day, kept in the record until it is changed; or none';
 
 const SharedSpendingSettings = z.object({
-  inputPrice: setting('dollars', 'dollars for a million prompt tokens', Price),
-  outputPrice: setting('dollars', 'dollars for a million reply tokens', Price),
+  inputPrice: setting('dollars', 'dollars for a million prompt tokens', TokenPrice),
+  outputPrice: setting('dollars', 'dollars for a million reply tokens', TokenPrice),
   maxDailyCost: setting('dollars', DAILY_HELP, CostLimit),
 });
 
 function pricesOfAgent(agent: string): z.ZodRawShape {
   const price = (name: string): z.ZodType =>
-    setting('dollars', `as --${name}-price, for the ${agent} agent's own model`, Price, { hidden: true });
+    setting('dollars', `as --${name}-price, for the ${agent} agent's own model`, TokenPrice, {
+      hidden: true,
+    });
   return { [`${agent}InputPrice`]: price('input'), [`${agent}OutputPrice`]: price('output') };
 }
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { TARGETS } from '../../../core/market/target.ts';
 import { methodName } from '../../../core/report/names.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
-import { moment, notice, tableOf } from '../../../core/report/page/blocks.ts';
+import { notice, tableOf, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Database } from '../../../db/database.ts';
 import { findRun, type Run } from '../../../db/runs/runs.ts';
@@ -17,28 +17,32 @@ import {
 } from '../../operations/models/promotion.ts';
 import type { StudyInChild } from '../../operations/results/child-studies.ts';
 import { pathWith } from '../paths.ts';
-import { Target } from '../route.ts';
+import { TargetParameter } from '../route.ts';
 import { Expectation, PromotionQuery, VersionAddress } from '../routes/aggregators.ts';
-import { sendOutcome } from './frame.ts';
+import { sendFeedback } from './frame.ts';
 import { done, emptyState, field, postButton, select } from './parts.ts';
-import { formBody, formOf } from './request-values.ts';
+import { formOf, readForm } from './request-values.ts';
 
-const Training = z.strictObject({ run: z.string(), target: Target, all_rows: z.literal('yes').optional() });
+const Training = z.strictObject({
+  run: z.string(),
+  target: TargetParameter,
+  all_rows: z.literal('yes').optional(),
+});
 
 export function aggregatorActions(db: Database, study: StudyInChild): Router {
   return Router()
-    .post('/aggregators/train', formBody(), async (request, response) => {
+    .post('/aggregators/train', readForm(), async (request, response) => {
       const { run, target, all_rows } = Training.parse((await formOf(request)).values);
       const { name } = await findRun(db, run);
       const { version, incomplete } = await study({ name, train: target, allRows: all_rows !== undefined });
-      sendOutcome(response, [
+      sendFeedback(response, [
         done(`Stored as version ${version}. Promote it to put it in service.`),
         incomplete && notice(`Its rows are incomplete: ${incomplete}`),
       ]);
     })
     .post('/aggregators/rollback', async (request, response) => {
       const service = await rollBack(db, { ifInService: Expectation.parse(request.query).if_in_service });
-      sendOutcome(response, changed(service));
+      sendFeedback(response, changed(service));
     })
     .post('/aggregators/:version/promote', async (request, response) => {
       const [{ version }, query] = [
@@ -47,10 +51,10 @@ export function aggregatorActions(db: Database, study: StudyInChild): Router {
       ];
       const conditions = { ifInService: query.if_in_service, strict: query.strict !== 'false' };
       try {
-        sendOutcome(response, changed(await promote(db, version, conditions)));
+        sendFeedback(response, changed(await promote(db, version, conditions)));
       } catch (error) {
         if (!(error instanceof Unconfirmed)) throw error;
-        sendOutcome(response, confirmation(version, error));
+        sendFeedback(response, confirmation(version, error));
       }
     });
 }
@@ -92,7 +96,7 @@ export function versionsTable(versions: AggregatorVersion[]): Content {
     const [figures, verdict] = testResultOf(fit);
     const path = pathWith(`/aggregators/${fit.version}/promote`, seen);
     return [
-      html`<b>${String(fit.version)}</b><small>${moment(fit.created_at)}</small>`,
+      html`<b>${String(fit.version)}</b><small>${timeTag(fit.created_at)}</small>`,
       html`${fit.target}<small>${methodName(fit.method)}</small>`,
       html`<bdi>${fit.models.join(', ')}</bdi>`,
       html`<bdi>${fit.runs.join(', ')}</bdi><small>${counted(fit.train_rows, 'row')}, through ${fit.fitted_through ? html`<time>${fit.fitted_through}</time>` : 'a date that was not stored'}</small>`,

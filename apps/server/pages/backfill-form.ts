@@ -8,10 +8,10 @@ import { DEFAULT_BENCHMARK } from '../../../workers/price-files/price-settings.t
 import { OwnQuestion } from '../../operations/runs/own-question.ts';
 import { Backfill, Uploaded } from '../routes/submissions.ts';
 import { type FieldLook, schemaField } from './form-fields.ts';
-import { OUTCOME } from './frame.ts';
+import { FEEDBACK } from './frame.ts';
 import { field, select } from './parts.ts';
 
-export type Source = 'edgar' | 'files';
+export type FormKind = 'edgar' | 'files';
 
 export const UPLOAD_BYTES = 50_000_000;
 
@@ -41,8 +41,8 @@ function fold(title: string, content: Content): Markup {
 }
 
 /** `usual` is the return that is predicted unless the form names one. */
-export function backfillForm(source: Source, usual: Target): Markup {
-  const tab = (own: Source, text: string): Markup =>
+export function backfillForm(source: FormKind, usual: Target): Markup {
+  const tab = (own: FormKind, text: string): Markup =>
     html`<a href="/backfills/new?source=${own}"${own === source && html` aria-current="true"`}>${text}</a>`;
   const isEdgar = source === 'edgar';
   return html`<nav aria-label="Source">${tab('edgar', 'Filings from EDGAR')}${tab('files', 'Your own files')}</nav>
@@ -68,7 +68,7 @@ ${fold('Limit the cost', costFields())}
 </div>
 <div class="actions"><button class="primary">Estimate</button></div>
 </form>
-${OUTCOME}`;
+${FEEDBACK}`;
 }
 
 function edgarFields(): Content {

@@ -2,7 +2,7 @@ import { Router } from 'express';
 import { firstFew } from '../../../core/quoted.ts';
 import { targetMeaning } from '../../../core/report/names.ts';
 import { count, duration, rate } from '../../../core/report/numbers.ts';
-import { factList, moment, note, notice, tableOf } from '../../../core/report/page/blocks.ts';
+import { factList, note, notice, tableOf, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import { agentsOf } from '../../../core/setup.ts';
 import { exactDollars, isAtRunLimit } from '../../../core/spending.ts';
@@ -23,10 +23,10 @@ import { pathWith, runPath } from '../paths.ts';
 import { NewLimit, SteeringAddress } from '../routes/runs.ts';
 import { noticesOf } from '../routes/submissions.ts';
 import { causes, Places } from './backfill-causes.ts';
-import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
+import { FEEDBACK, sendFeedback, sendPage } from './frame.ts';
 import { done, field, linkButton, liveRegion, postButton, sentence, subheading } from './parts.ts';
-import { formBody, formOf } from './request-values.ts';
-import { progressOf, statusIfQuick, stepNames } from './run-parts.ts';
+import { formOf, readForm } from './request-values.ts';
+import { progressBar, statusIfQuick, stepNames } from './run-parts.ts';
 
 const NAMED_FIRMS = 30;
 
@@ -47,15 +47,15 @@ const OFFERED: Record<Condition, Steering[]> = {
 
 export function backfillPage(db: Database, statuses: RecentStatuses, intake: Intake): Router {
   return Router()
-    .post('/runs/:name/limit', formBody(), async (request, response) => {
+    .post('/runs/:name/limit', readForm(), async (request, response) => {
       const { max_cost: maxCost } = NewLimit.parse((await formOf(request)).values);
       const run = await findRun(db, request.params.name as string);
-      sendOutcome(response, done(await steer(db, run, 'resume', { maxCost })));
+      sendFeedback(response, done(await steer(db, run, 'resume', { maxCost })));
     })
     .post('/runs/:name/:action', async (request, response) => {
       const { name, action } = SteeringAddress.parse(request.params);
       const listAgain = (run: Run): Promise<string[] | null> => intake.listAgain(run);
-      sendOutcome(response, done(await steer(db, await findRun(db, name), action, { listAgain })));
+      sendFeedback(response, done(await steer(db, await findRun(db, name), action, { listAgain })));
     })
     .get('/runs/:name', async (request, response) => {
       const run = await findRun(db, request.params.name);
@@ -68,19 +68,19 @@ export function backfillPage(db: Database, statuses: RecentStatuses, intake: Int
       sendPage(response, {
         title: name,
         section: 'Backfills',
-        lead: html`This run was submitted on ${moment(createdAt.getTime())}.`,
+        lead: html`This run was submitted on ${timeTag(createdAt.getTime())}.`,
         actions: [
           liveRegion('steering', status && buttons(run, status)),
           linkButton(pathWith('/', { run: name }), 'Its predictions'),
           linkButton(pathWith('/evaluation', { run: name }), 'Its evaluation'),
         ],
         body: [
-          OUTCOME,
+          FEEDBACK,
           liveRegion('warnings', status && warnings(status).map(notice)),
           liveRegion('limit', isAtRunLimit(run.halted) && limitForm(name)),
           liveRegion(
             'progress',
-            html`<div class="card">${progressOf(status)}${status && reportLink(status)}</div>`,
+            html`<div class="card">${progressBar(status)}${status && reportLink(status)}</div>`,
           ),
           liveRegion('causes', status && (await causes(db, run, status, Places.parse(request.query)))),
           liveRegion('spending', status && spending(status, ledger)),

@@ -1,7 +1,7 @@
 import { Router } from 'express';
 import { z } from 'zod';
 import { count, rate } from '../../../core/report/numbers.ts';
-import { moment, tableOf } from '../../../core/report/page/blocks.ts';
+import { tableOf, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
 import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
@@ -14,7 +14,7 @@ import { BOARD_PATH, pathWith, runPath } from '../paths.ts';
 import { sendPage } from './frame.ts';
 import { emptyState, linkButton, liveRegion, sentence, subheading } from './parts.ts';
 import { queryOf } from './request-values.ts';
-import { progressOf, stateChip, statusIfQuick, stepNames } from './run-parts.ts';
+import { progressBar, stateChip, statusIfQuick, stepNames } from './run-parts.ts';
 
 const LISTED = 10;
 
@@ -71,8 +71,8 @@ export function backfillsPage(db: Queries, statuses: RecentStatuses): Router {
 
 function runRow({ name, createdAt }: Run, status: RunStatus | null): Content[] {
   return [
-    html`<a href="${runPath(name)}"><b>${name}</b></a><small>${moment(createdAt.getTime())}</small>`,
-    progressOf(status),
+    html`<a href="${runPath(name)}"><b>${name}</b></a><small>${timeTag(createdAt.getTime())}</small>`,
+    progressBar(status),
   ];
 }
 
@@ -85,7 +85,7 @@ function roundsTable(rounds: RoundStatus[]): Content {
   const rows = rounds.map(({ name, status, cause, started_at, found, signalled, webhook, webhook_error }) => [
     found > 0 ? html`<a href="${runPath(name)}">${name}</a>` : name,
     html`${stateChip(status)}<small>${cause && sentence(cause)}</small>`,
-    moment(started_at),
+    timeTag(started_at),
     webhook && html`${webhook}<small>${webhook_error}</small>`,
     count(found),
     count(signalled),

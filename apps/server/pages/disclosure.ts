@@ -9,7 +9,7 @@ import { LABELS } from '../../../core/judgment/judgment.ts';
 import { memberOf } from '../../../core/panel/panel.ts';
 import { agentName, toneName } from '../../../core/report/names.ts';
 import { count, counted, signedFigure } from '../../../core/report/numbers.ts';
-import { moment, note, tableOf } from '../../../core/report/page/blocks.ts';
+import { note, tableOf, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { RunFacts } from '../../../core/report/run-facts.ts';
 import { agentsOf, agentsOfKind, type Setup } from '../../../core/setup.ts';
@@ -25,7 +25,7 @@ import { askRationales } from '../../operations/runs/ask-rationales.ts';
 import { TypedTicker } from '../filters.ts';
 import { Serial } from '../paging.ts';
 import { disclosurePath, firmPath, pathWith, runPath } from '../paths.ts';
-import { OUTCOME, type Page, sendOutcome, sendPage } from './frame.ts';
+import { FEEDBACK, type Page, sendFeedback, sendPage } from './frame.ts';
 import { exchange, judgmentCards, rationaleRequest } from './judgments.ts';
 import { markedText, partAnchor } from './marked-text.ts';
 import { labelChip, linkButton, liveRegion, runNotices } from './parts.ts';
@@ -88,7 +88,7 @@ ${more(text.length - from - shown.length, 'after')}</article>`;
     .post('/runs/:name/:position/rationales', async (request, response) => {
       const { run, row } = await load(request.params);
       await askRationales(pipeline, run, row);
-      sendOutcome(response, null);
+      sendFeedback(response, null);
     })
     .get('/runs/:name/:position/text', async (request, response) => {
       const { evidence } = await load(request.params);
@@ -116,7 +116,7 @@ ${more(text.length - from - shown.length, 'after')}</article>`;
 <div class="summary">${predictionCard(row)}${returnsCard(row)}</div>
 <h2>What each agent said</h2>
 ${liveRegion('judgments', [judgmentCards(row), asking.content], asking.isWaiting)}
-${!run.rationales && OUTCOME}
+${!run.rationales && FEEDBACK}
 ${turns && callParts(turns, row, setup)}
 <h2>Prompts and replies</h2>
 ${liveRegion('exchanges', exchanges, false)}
@@ -142,7 +142,7 @@ function headingOf(row: PredictedRow, { kind }: Run): Pick<Page, 'heading' | 'le
   const link = filingLink(row);
   const { data: firm } = TypedTicker.safeParse(ticker);
   const facts: Content[] = [
-    moment(releasedAt, flags),
+    timeTag(releasedAt, flags),
     items.length > 0 && `${items.length > 1 ? 'Items' : 'Item'} ${items.join(', ')}`,
     html`<bdi>${id}</bdi>`,
     html`in the run <a href="${runPath(run)}">${run}</a>`,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Router } from 'express';
 import { z } from 'zod';
 import { InputError, NotFoundError } from '../../../core/errors.ts';
-import { moment, notice } from '../../../core/report/page/blocks.ts';
+import { notice, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, drawing, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Queries } from '../../../db/database.ts';
 import { findRun, pageOfRuns, type Run } from '../../../db/runs/runs.ts';
@@ -12,7 +12,7 @@ import type { KeptReports, Report } from '../../operations/results/kept-reports.
 import type { RecentStatuses } from '../../operations/runs/recent-statuses.ts';
 import { pathWith, runPath } from '../paths.ts';
 import { trainForm, versionsTable } from './aggregators.ts';
-import { OUTCOME, sendOutcome, sendPage } from './frame.ts';
+import { FEEDBACK, sendFeedback, sendPage } from './frame.ts';
 import { choiceForm, emptyState, liveRegion, postButton, problem, subheading, underWay } from './parts.ts';
 import { runField } from './prediction-search.ts';
 import { queryOf } from './request-values.ts';
@@ -55,7 +55,7 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
     .post('/evaluation/again', (request, response) => {
       const { run, live } = queryOf(request, Chosen);
       reports.forget(run, Boolean(live));
-      sendOutcome(response, null);
+      sendFeedback(response, null);
     })
     .get('/evaluation/:file', async (request, response) => {
       const [{ run: name, live }, { file }] = [queryOf(request, Chosen), request.params];
@@ -81,7 +81,7 @@ export function evaluationPage(db: Queries, statuses: RecentStatuses, reports: K
         body: [
           run && chosen ? await reportOf(run, chosen) : emptyState(none),
           subheading('Aggregator versions', VERSIONS, run && trainForm(run)),
-          html`<div class="versions">${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}${OUTCOME}</div>`,
+          html`<div class="versions">${liveRegion('versions', versionsTable(await aggregatorVersions(db)), false)}${FEEDBACK}</div>`,
         ],
       });
     });
@@ -104,6 +104,6 @@ async function reportView({ failure, folder, startedAt }: Report, chosen: Chosen
   const downloads = FILES.map(
     (file) => html`<a href="${pathWith(`/evaluation/${file}`, chosen)}">${file}</a>`,
   );
-  return html`<div class="actions files"><span class="faint">Download</span>${downloads}<span class="faint">Written ${moment(startedAt)}</span>${again}</div>
+  return html`<div class="actions files"><span class="faint">Download</span>${downloads}<span class="faint">Written ${timeTag(startedAt)}</span>${again}</div>
 <div class="report">${drawing({ outerHTML: opening + sections })}</div>`;
 }

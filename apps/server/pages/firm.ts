@@ -4,7 +4,7 @@ import { NotFoundError } from '../../../core/errors.ts';
 import { answerOf, type Roster, scoreOf } from '../../../core/panel/roster.ts';
 import { agentName } from '../../../core/report/names.ts';
 import { counted, signedFigure } from '../../../core/report/numbers.ts';
-import { moment, note, tableOf } from '../../../core/report/page/blocks.ts';
+import { note, tableOf, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import { runsWithTickers } from '../../../db/results/prediction-pages.ts';
 import type { PredictedRow } from '../../../db/results/run-rows.ts';
@@ -58,7 +58,7 @@ async function history(rows: PredictedRow[], roster: Roster): Promise<Content> {
   const { returnsChart, scoresChart } = await import('./firm-charts.ts');
   const head = ['Released', 'Prediction', ...roster.map(({ agent }) => `#${agentName(agent)}`), '#Return'];
   const cells = rows.map((row) => [
-    html`<a href="${disclosurePath(row)}">${moment(row.releasedAt, row.flags)}</a>${formAndItems(row)}`,
+    html`<a href="${disclosurePath(row)}">${timeTag(row.releasedAt, row.flags)}</a>${formAndItems(row)}`,
     predictionCell(row),
     ...roster.map((panelist) => signedFigure(scoreOf(panelist, answerOf(row, panelist.agent)))),
     returnCell(row),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { USAGE, wordsOf } from '../../../core/setting.ts';
-import { forCallers, labelOf } from '../advice.ts';
+import { fieldLabelOf, forCallers } from '../advice.ts';
 import { field, select, sentence } from './parts.ts';
 
 type Shape = Record<string, z.ZodType>;
@@ -25,7 +25,7 @@ function typeOf(schema: z.ZodType): z.ZodType {
 
 /** The control that suits a field of a request. Its hint is the schema's description. */
 export function schemaField(name: string, schema: z.ZodType, look: FieldLook = {}): Markup {
-  const { label = labelOf(name), empty = '', choices, attributes = null } = look;
+  const { label = fieldLabelOf(name), empty = '', choices, attributes = null } = look;
   const hint = look.hint ?? (schema.description && sentence(forCallers(schema.description)));
   const type = typeOf(schema);
   if (type instanceof z.ZodEnum || type instanceof z.ZodBoolean) {

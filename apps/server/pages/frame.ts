@@ -27,11 +27,11 @@ export interface Page {
 }
 
 /** Where the script shows the reply to a form that it has posted. */
-export const OUTCOME = html`<div id="outcome" role="status"></div>
+export const FEEDBACK = html`<div id="feedback" role="status"></div>
 <noscript><p class="notice">The buttons of this page need JavaScript.</p></noscript>`;
 
-export function sendOutcome(response: Response, outcome: Content): void {
-  response.set('Cache-Control', 'no-store').type('html').send(html`${outcome}`.source);
+export function sendFeedback(response: Response, feedback: Content): void {
+  response.set('Cache-Control', 'no-store').type('html').send(html`${feedback}`.source);
 }
 
 /** The report's style comes first, so that the pages have its colours and can show it whole. */
@@ -42,7 +42,7 @@ export function sendPage(response: Response, page: Page): void {
   );
   const holdups: Holdup[] = response.locals.holdups ?? [];
   const notices = holdups.map(({ cause }) => problem(cause));
-  sendOutcome(
+  sendFeedback(
     response,
     html`<!doctype html>
 <html lang="en">

@@ -10,8 +10,8 @@ import { Backfill, choicesOf, Uploaded } from '../routes/submissions.ts';
 import { backfillForm, UPLOAD_BYTES } from './backfill-form.ts';
 import { estimateCard } from './estimate-card.ts';
 import { commaList, typedValues } from './form-fields.ts';
-import { sendOutcome, sendPage } from './frame.ts';
-import { type Form, formBody, formOf } from './request-values.ts';
+import { sendFeedback, sendPage } from './frame.ts';
+import { type Form, formOf, readForm } from './request-values.ts';
 
 const MOST_FILES = 1000;
 
@@ -26,20 +26,20 @@ export function newBackfillPage(intake: Intake, settings: ServerSettings): Route
         body: backfillForm(source, settings.target ?? PROFILES[settings.profile].target),
       });
     })
-    .post('/backfills/edgar', formBody(UPLOAD_BYTES), async (request, response) => {
+    .post('/backfills/edgar', readForm(UPLOAD_BYTES), async (request, response) => {
       const form = await formOf(request);
       const choices = { ...(await commonChoices(form)), ...filingChoices(form.values) };
       if (form.values.start) response.redirect(303, runPath((await intake.submitFilings(choices)).name));
-      else sendOutcome(response, estimateCard(await intake.estimateFilings(choices), choices));
+      else sendFeedback(response, estimateCard(await intake.estimateFilings(choices), choices));
     })
-    .post('/backfills/files', formBody(UPLOAD_BYTES), async (request, response) => {
+    .post('/backfills/files', readForm(UPLOAD_BYTES), async (request, response) => {
       const form = await formOf(request);
       const [choices, posted] = [await commonChoices(form), { uploads: await form.uploads('files') }];
       if (posted.uploads.length === 0 || posted.uploads.length > MOST_FILES)
         throw new InputError(`choose from 1 to ${counted(MOST_FILES, 'file')}.`);
       if (form.values.start)
         response.redirect(303, runPath((await intake.submitPosted(posted, choices, false)).run.name));
-      else sendOutcome(response, estimateCard(await intake.estimatePosted(posted, choices), choices));
+      else sendFeedback(response, estimateCard(await intake.estimatePosted(posted, choices), choices));
     });
 }
 

@@ -16,7 +16,7 @@ import { backfillsPage } from './backfills.ts';
 import { disclosurePage } from './disclosure.ts';
 import { evaluationPage } from './evaluation.ts';
 import { firmPage } from './firm.ts';
-import { sendOutcome, sendPage } from './frame.ts';
+import { sendFeedback, sendPage } from './frame.ts';
 import { newBackfillPage } from './new-backfill.ts';
 import { linkButton, problem, sentence } from './parts.ts';
 import { predictionsDownload } from './prediction-search.ts';
@@ -57,7 +57,7 @@ function showFailure(log: Logger): ErrorRequestHandler {
     const { status, message } = failureOf(error, request, log);
     if (response.headersSent || response.destroyed) return void response.destroy();
     response.status(status).removeHeader('Content-Disposition');
-    if (request.method === 'POST') return sendOutcome(response, problem(message));
+    if (request.method === 'POST') return sendFeedback(response, problem(message));
     const title = status === 404 ? 'Not found' : 'This page cannot be shown';
     sendPage(response, { title, lead: sentence(message), body: linkButton('/', 'Go to the predictions') });
   };

@@ -2,7 +2,7 @@ import type { Label, Measured } from '../../../core/judgment/judgment.ts';
 import { type Panelist, shownAnswer } from '../../../core/panel/roster.ts';
 import { direction } from '../../../core/report/names.ts';
 import { signedPercent } from '../../../core/report/numbers.ts';
-import { moment, note, notice } from '../../../core/report/page/blocks.ts';
+import { note, notice, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import type { Run } from '../../../db/runs/runs.ts';
 
@@ -51,7 +51,7 @@ export function problem(message: string): Markup {
 
 /** It has its time, since it stays on the page while the work moves on. */
 export function done(message: string): Markup {
-  return html`<p class="notice done">${message} <span class="note">${moment(Date.now())}</span></p>`;
+  return html`<p class="notice done">${message} <span class="note">${timeTag(Date.now())}</span></p>`;
 }
 
 export function emptyState(advice: Content): Markup {

@@ -22,7 +22,7 @@ import {
 import { csvChunks } from '../../operations/results/write-results.ts';
 import { predictionFilter, TypedTicker } from '../filters.ts';
 import { runPath } from '../paths.ts';
-import { Day, Item } from '../route.ts';
+import { DayParameter, ItemParameter } from '../route.ts';
 import { field, select } from './parts.ts';
 import { queryOf } from './request-values.ts';
 
@@ -38,9 +38,9 @@ export const PredictionQuery = z
   .object({
     q: Phrase,
     ticker: z.string().transform(wordsOf).pipe(z.array(TypedTicker).min(1).max(500)),
-    from: Day,
-    to: Day,
-    item: Item,
+    from: DayParameter,
+    to: DayParameter,
+    item: ItemParameter,
     agents: z.enum(['disagreement', ...REGIMES]),
     run: z.string(),
     cursor: z.string().max(200),

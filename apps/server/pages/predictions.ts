@@ -3,7 +3,7 @@ import { REGIMES } from '../../../core/evaluation/groups.ts';
 import type { Measured } from '../../../core/judgment/judgment.ts';
 import { answerOf, ofKind, type Panelist, type Roster, shownAnswer } from '../../../core/panel/roster.ts';
 import { agentName, regimeNames } from '../../../core/report/names.ts';
-import { moment, note, rationaleOf } from '../../../core/report/page/blocks.ts';
+import { note, rationaleOf, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { pageOfRuns, type Run } from '../../../db/runs/runs.ts';
 import type { Pipeline } from '../../../workers/queue/runner.ts';
@@ -114,7 +114,7 @@ function listed(
   const path = pathWith(disclosurePath(row), { q }) + (pattern ? `#${FIRST_MATCH}` : '');
   return html`<tbody><tr>
 <th scope="row"><a href="${path}"><b><bdi>${ticker ?? 'No ticker'}</bdi></b>
-<small>${moment(releasedAt, flags)}</small></a>${formAndItems(row)}</th>
+<small>${timeTag(releasedAt, flags)}</small></a>${formAndItems(row)}</th>
 <td data-name="Prediction">${predictionCell(row)}</td>
 ${roster.map(({ agent }) =>
   opinion(
@@ -139,7 +139,7 @@ function ending({ rows, reached }: PredictionPage, given: Given): Markup {
     const next = pathWith('/', { ...given, cursor: cursorOf(reached) });
     if (rows.length === PAGE.limit)
       return end(html`<a class="button" rel="next" href="${next}">Older predictions</a>`);
-    return end(html`<span>Searched back to ${moment(reached[0])} so far.</span>
+    return end(html`<span>Searched back to ${timeTag(reached[0])} so far.</span>
 <a class="button" rel="next" href="${next}" data-fill="${String(PAGE.limit)}">Search further back</a>`);
   }
   if (rows.length > 0) return end('That is all.');

@@ -32,7 +32,7 @@ export function queryOf<Schema extends z.ZodObject>(request: Request, schema: Sc
 }
 
 /** Reads the body for `formOf`. */
-export function formBody(limit = USUAL_BODY_BYTES): RequestHandler {
+export function readForm(limit = USUAL_BODY_BYTES): RequestHandler {
   return raw({ type: () => true, limit });
 }
 

@@ -1,7 +1,7 @@
 import { Router } from 'express';
 import { z } from 'zod';
 import { DEFAULT_SETTINGS } from '../../../core/evaluation/settings.ts';
-import { moment, note, table } from '../../../core/report/page/blocks.ts';
+import { note, table, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html } from '../../../core/report/page/html.ts';
 import { reviewTables } from '../../../core/report/review-tables.ts';
 import type { KeptReview, KeptReviews } from '../../operations/results/kept-reviews.ts';
@@ -36,5 +36,5 @@ function months({ review, asOf, failure }: KeptReview): Content {
     return emptyState(
       html`Nothing has been scored live yet. The record begins with the first round of <code>tribunal scheduler</code>.`,
     );
-  return [failed, note(html`As of ${moment(asOf)}`), reviewTables(review).map(table)];
+  return [failed, note(html`As of ${timeTag(asOf)}`), reviewTables(review).map(table)];
 }

@@ -48,7 +48,7 @@ export function stateChip(state: string): Markup {
   return html`<span class="chip ${STATE_KINDS[state] ?? ''}">${state.replace('_', ' ')}</span>`;
 }
 
-export function progressOf(status: RunStatus | null): Markup {
+export function progressBar(status: RunStatus | null): Markup {
   if (!status) return html`<p class="note">Counting…</p>`;
   const parts = (['scored', 'excluded', 'failed'] as const).map(
     (state) => html`<span class="${state}" style="${width(status[state] / status.found)}"></span>`,

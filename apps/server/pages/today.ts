@@ -10,14 +10,14 @@ import {
 import { answerOf } from '../../../core/panel/roster.ts';
 import { agentName } from '../../../core/report/names.ts';
 import { count, counted, figure } from '../../../core/report/numbers.ts';
-import { moment, notice, tableOf } from '../../../core/report/page/blocks.ts';
+import { notice, tableOf, timeTag } from '../../../core/report/page/blocks.ts';
 import { type Content, html, type Markup } from '../../../core/report/page/html.ts';
 import { NO_TRADE_REASONS, type Side } from '../../../core/trading/positions.ts';
 import type { Queries } from '../../../db/database.ts';
 import { listRounds, type RoundStatus } from '../../../db/live/rounds.ts';
 import { currentTradingDay, loadTradingDay, type TradingDay } from '../../operations/results/trading-day.ts';
 import { disclosurePath, firmPath, pathWith } from '../paths.ts';
-import { Day } from '../route.ts';
+import { DayParameter } from '../route.ts';
 import { sendPage } from './frame.ts';
 import {
   answerChip,
@@ -50,7 +50,7 @@ const SIDES: Record<Side, { name: string; hue: string }> = {
 const SIDE_ORDER = Object.keys(SIDES) as Side[];
 
 const Query = z.object({
-  date: Day.refine(isInCalendar, 'must lie in the trading calendar, 1993 to 2099').optional(),
+  date: DayParameter.refine(isInCalendar, 'must lie in the trading calendar, 1993 to 2099').optional(),
 });
 
 export function todayPage(db: Queries): Router {
@@ -89,7 +89,7 @@ function latestRound(round: RoundStatus | undefined): Markup {
       html`No round has run. Signals and positions come from <code>tribunal scheduler</code>, which looks for new filings.`,
     );
   const { name, status, cause, started_at } = round;
-  return html`<p class="note">The latest <a href="/backfills#rounds">search for new filings</a> was ${name}, on ${moment(started_at)}. ${stateChip(status)}</p>
+  return html`<p class="note">The latest <a href="/backfills#rounds">search for new filings</a> was ${name}, on ${timeTag(started_at)}. ${stateChip(status)}</p>
 ${cause !== null && problem(cause)}`;
 }
 
@@ -106,7 +106,7 @@ function positions({ positions: held }: TradingDay): Content {
           ? html`${figure(probability)}<small>threshold ${figure(threshold as number)}</small>`
           : html`<span class="faint">none</span>`,
         html`<a href="${disclosurePath({ run: runName, position })}"><bdi>${String(id)}</bdi></a><small>${Number(disclosures) > 1 && `one of ${disclosures} that day`}</small>`,
-        moment(updatedAt),
+        timeTag(updatedAt),
         value === null ? html`<span class="faint">none yet</span>` : signedReturn(value, false),
       ];
     });
@@ -121,7 +121,7 @@ function positions({ positions: held }: TradingDay): Content {
 function signals({ signals: sent, signalled, unsignalled }: TradingDay): Content {
   const rows = sent.map((row) => [
     html`${row.ticker === null ? 'No ticker' : firmLink(row.ticker)}${formAndItems(row)}`,
-    html`<a href="${disclosurePath(row)}">${moment(row.releasedAt, row.flags)}</a>`,
+    html`<a href="${disclosurePath(row)}">${timeTag(row.releasedAt, row.flags)}</a>`,
     predictionCell(row),
     row.roster.map((panelist) => {
       const answer = answerOf(row, panelist.agent);
@@ -129,7 +129,7 @@ function signals({ signals: sent, signalled, unsignalled }: TradingDay): Content
         ? html`<span class="view"><small>${agentName(panelist.agent)}</small>${answerChip(panelist, answer)}</span>`
         : null;
     }),
-    moment(row.signalledAt),
+    timeTag(row.signalledAt),
   ]);
   const extent =
     signalled > sent.length

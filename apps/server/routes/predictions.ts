@@ -12,7 +12,7 @@ import { loadPredicted, type PredictedRow } from '../../../db/results/run-rows.t
 import { TargetName } from '../../../workers/price-files/price-settings.ts';
 import { predictionFilter } from '../filters.ts';
 import { NextCursor, pageOf, pagingQuery } from '../paging.ts';
-import { Day, type Route, route, Ticker } from '../route.ts';
+import { DayParameter, type Route, route, TickerParameter } from '../route.ts';
 
 const Sample = z.enum([...SPLIT_PARTS, 'later', 'live']);
 
@@ -28,9 +28,9 @@ const Query = z.strictObject({
     .regex(/^[^\0]*$/)
     .optional()
     .describe("An accession number, or a row's own id."),
-  ticker: Ticker.optional(),
-  from: Day.optional().describe('The first release date, in New York.'),
-  to: Day.optional().describe('The last release date, in New York.'),
+  ticker: TickerParameter.optional(),
+  from: DayParameter.optional().describe('The first release date, in New York.'),
+  to: DayParameter.optional().describe('The last release date, in New York.'),
   sample: Sample.optional(),
   aggregator: z
     .string()

@@ -13,7 +13,7 @@ import { NamedRow } from '../../operations/runs/status.ts';
 import { NameSettings, PeriodSettings, PilotSettings, TargetSettings } from '../../runtime/settings/runs.ts';
 import { FilingSettings } from '../../runtime/settings/sources.ts';
 import { forCallers } from '../advice.ts';
-import { type Route, route, Ticker } from '../route.ts';
+import { type Route, route, TickerParameter } from '../route.ts';
 
 const DISCLOSURES_BYTES = 16_000_000;
 const MOST_ROWS = 10_000;
@@ -56,7 +56,7 @@ const COMMON = {
 export const Backfill = z
   .strictObject({
     ...COMMON,
-    tickers: z.array(Ticker.toUpperCase()).min(1).max(MOST_FIRMS).optional(),
+    tickers: z.array(TickerParameter.toUpperCase()).min(1).max(MOST_FIRMS).optional(),
     ciks: ciks.unwrap().max(MOST_FIRMS).optional(),
     all_filers: allFilers,
     from: from.unwrap().describe('The first filing date.'),

@@ -49,9 +49,9 @@ async function keepFresh() {
 
 let edits = 0;
 
-/** The reply to a form is a page to go to, or an outcome to show. */
+/** The reply to a form is a page to go to, or feedback to show. */
 async function post(form, button) {
-  const [outcome, asked] = [one('#outcome'), edits];
+  const [feedback, asked] = [one('#feedback'), edits];
   button.setAttribute('aria-busy', 'true');
   const body = new FormData(form, button);
   const reply = await send(form.getAttribute('action'), { method: 'POST', body }).catch(() => null);
@@ -59,11 +59,11 @@ async function post(form, button) {
   if (reply?.redirected) return location.assign(reply.url);
   if (asked !== edits) return;
   const isOurs = reply?.headers.get('content-type')?.startsWith('text/html');
-  outcome.innerHTML = isOurs
+  feedback.innerHTML = isOurs
     ? await reply.text()
     : '<p class="notice problem">That could not be sent. Reload the page and try again.</p>';
-  outcome.scrollIntoView({ block: 'nearest' });
-  if (order) markAskedFields(outcome);
+  feedback.scrollIntoView({ block: 'nearest' });
+  if (order) markAskedFields(feedback);
   await refresh();
 }
 
@@ -121,9 +121,9 @@ function unfold(control) {
 }
 
 /** A message names the fields that would settle it, in curly quotes. Those are brought out and marked. */
-function markAskedFields(outcome) {
+function markAskedFields(feedback) {
   for (const label of all('label', order)) {
-    const isAsked = outcome.textContent.toLowerCase().includes(`“${label.htmlFor.replace('_', ' ')}”`);
+    const isAsked = feedback.textContent.toLowerCase().includes(`“${label.htmlFor.replace('_', ' ')}”`);
     label.parentElement.classList.toggle('asked', isAsked);
     if (isAsked) unfold(label);
   }
@@ -135,7 +135,7 @@ if (order) {
   // An estimate holds only for the form as it was.
   order.addEventListener('input', () => {
     edits++;
-    one('#outcome').replaceChildren();
+    one('#feedback').replaceChildren();
   });
   order.addEventListener('invalid', ({ target }) => unfold(target), { capture: true });
   // After Back, a browser fills the form again but folds it up, which would hide what is about to be sent.

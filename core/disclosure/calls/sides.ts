@@ -1,4 +1,4 @@
-import type { Side, SpokenTurn } from './speakers.ts';
+import type { Party, SpokenTurn } from './speakers.ts';
 
 const OPERATOR = /^(?:conference ?(?:call ?)?)?(?:operator|moderator|coordinator)\b/i;
 /** Analysts are vice presidents and managing directors too, so those titles tell nothing. */
@@ -16,14 +16,14 @@ const SPEECH_LENGTH = 2_500;
 const INTRODUCTION_LENGTH = 300;
 
 /** Whose each turn is: by its label, by the roster, or else by how its speaker comes in. */
-export function sidesOf(turns: SpokenTurn[]): Side[] {
+export function sidesOf(turns: SpokenTurn[]): Party[] {
   const said = turns.map(({ paragraphs }) => paragraphs.join(' '));
   const hasHeading = turns.some(({ isBelowHeading }) => isBelowHeading);
-  const known = new Map<string, Side>();
-  const sides: Side[] = [];
+  const known = new Map<string, Party>();
+  const sides: Party[] = [];
   let [hasRemarks, hasQuestions] = [false, false];
 
-  const newcomerSide = (turn: SpokenTurn, at: number): Side => {
+  const newcomerSide = (turn: SpokenTurn, at: number): Party => {
     const [words = '', before = ''] = [said[at], said[at - 1]?.slice(-INTRODUCTION_LENGTH)];
     const isEarly = !hasQuestions && !turn.isBelowHeading;
     if (isEarly && (words.length > SPEECH_LENGTH || (!hasRemarks && !ASKS.test(words)))) return 'management';
@@ -53,14 +53,14 @@ export function sidesOf(turns: SpokenTurn[]): Side[] {
   return withSubmittedQuestions(turns, said, sides);
 }
 
-export function roleSide(role: string): Side | undefined {
+export function roleSide(role: string): Party | undefined {
   if (OPERATOR.test(role)) return 'operator';
   if (/^analyst/i.test(role)) return 'analyst';
   if (MANAGER.test(role)) return 'management';
   return ANALYST.test(role) ? 'analyst' : undefined;
 }
 
-function labelSide({ speaker, mark }: SpokenTurn): Side | undefined {
+function labelSide({ speaker, mark }: SpokenTurn): Party | undefined {
   if (OPERATOR.test(speaker)) return 'operator';
   if (mark === 'Q' || /^(?:unidentified|unknown)?(?:analyst|conferencecall)/.test(speaker)) return 'analyst';
   const isCompany = /^(?:unidentified|unknown)?(?:company|corporate|executive)/.test(speaker);
@@ -82,7 +82,7 @@ function isQuestion(words: string): boolean {
 }
 
 /** A host who reads out a question that was sent in, for a colleague to answer, speaks the analyst's words. */
-function withSubmittedQuestions(turns: SpokenTurn[], said: string[], sides: Side[]): Side[] {
+function withSubmittedQuestions(turns: SpokenTurn[], said: string[], sides: Party[]): Party[] {
   const timesRead = new Map<string, number>();
   return sides.map((side, at) => {
     const [speaker = '', words = ''] = [turns[at]?.speaker, said[at]];

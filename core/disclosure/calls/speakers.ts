@@ -1,6 +1,6 @@
 import { endsSentence } from '../line.ts';
 
-export type Side = 'operator' | 'management' | 'analyst';
+export type Party = 'operator' | 'management' | 'analyst';
 
 /** A turn as it stands in a cleaned text. */
 export interface SpokenTurn {
@@ -11,7 +11,7 @@ export interface SpokenTurn {
   /** `Q` or `A`, where the label has one. */
   mark: string;
   /** The side under which the roster lists the speaker. */
-  listed: Side | undefined;
+  listed: Party | undefined;
   isBelowHeading: boolean;
   paragraphs: string[];
   /** `[start, end)` in the text, with the label. */
@@ -43,7 +43,7 @@ const NO_NAME =
 const NAMELESS = /^(?:operator|moderator|coordinator|analyst|executive|unidentified|unknown|q$|a$)/;
 const QUESTIONS =
   /^\**(?:questions?[ -]*(?:and|&)[ -]*answers?|q ?& ?a)(?:[ -](?:session|section|period))?:?\**$/i;
-const ROSTERS: [RegExp, Side | undefined][] = [
+const ROSTERS: [RegExp, Party | undefined][] = [
   [/^(?:Executives|(?:Company|Corporate) (?:Participant|Representative)s?):?$/i, 'management'],
   [/^(?:Analysts|(?:Conference Call|Other) Participants?):?$/i, 'analyst'],
   [/^(?:Call )?Participants:?$/i, undefined],
@@ -128,8 +128,8 @@ function shortName({ speaker, surname }: Label): string {
 function rosterOf(
   lines: string[],
   labels: (Label | undefined)[],
-): { roster: Map<string, Side | undefined>; end: number } {
-  const roster = new Map<string, Side | undefined>();
+): { roster: Map<string, Party | undefined>; end: number } {
+  const roster = new Map<string, Party | undefined>();
   let [list, end]: [(typeof ROSTERS)[number] | undefined, number] = [undefined, 0];
   for (const [at, line] of lines.entries()) {
     const [label, heading] = [labels[at], ROSTERS.find(([title]) => title.test(line))];
@@ -151,7 +151,7 @@ function rosterOf(
 /** A call sets its labels before the words or above them. One that is set otherwise needs a name known to the call. */
 function speakerTest(
   found: (Label | undefined)[],
-  roster: Map<string, Side | undefined>,
+  roster: Map<string, Party | undefined>,
 ): (label: Label) => boolean {
   const labels = found.filter((label) => label !== undefined);
   const inline = labels.filter(({ speech }) => speech !== undefined);

@@ -60,7 +60,7 @@ export function tableOf(name: string, head: string[], rows: Content[][], kind = 
 }
 
 /** In New York. */
-export function moment(time: number | string, flags: Flag[] = []): Markup {
+export function timeTag(time: number | string, flags: Flag[] = []): Markup {
   const written = formatNewYork(new Date(time).getTime());
   const shown = written.slice(0, flags.includes('date_only') ? 10 : 16).replace('T', ' ');
   return html`<time datetime="${written}">${shown}</time>`;

@@ -10,7 +10,7 @@ import type { Sample } from '../../evaluation/split.ts';
 import type { Agent, Judgment } from '../../judgment/judgment.ts';
 import { agentName, direction, PATTERN_NAMES } from '../names.ts';
 import { count, counted, figure, signedFigure, signedPercent } from '../numbers.ts';
-import { moment, note, rationaleOf } from './blocks.ts';
+import { note, rationaleOf, timeTag } from './blocks.ts';
 import { type Content, html, type Markup } from './html.ts';
 
 const MAX_PREDICTIONS = 10;
@@ -26,7 +26,7 @@ export function patternExamples({ patterns }: Evaluation, rows: ScoredRow[]): Co
   const cards = entriesOf(patterns).flatMap(([pattern, { examples }]) =>
     examples.map((example) => {
       const row = rows.find((each) => isExample(each, example));
-      return row ? card(row, html`<b>${PATTERN_NAMES[pattern]}</b>`, outcomeOf(example)) : null;
+      return row ? card(row, html`<b>${PATTERN_NAMES[pattern]}</b>`, whatFollowed(example)) : null;
     }),
   );
   if (cards.length === 0) return null;
@@ -59,12 +59,12 @@ export function latestPredictions(rows: ScoredRow[], study: Study): Content {
     const { aggregator } = row.served ?? study;
     const { up, probability } = predict(aggregator, row.judgments, row.extras);
     const basis = probability === null ? 'by the confidence vote' : `P(up) ${figure(probability)}`;
-    const outcome = row.return === null ? 'No return' : `Return ${signedPercent(row.return)}`;
+    const followed = row.return === null ? 'No return' : `Return ${signedPercent(row.return)}`;
     const origin = row.served ? servedAs(row.served) : aggregator && SAMPLE_NAMES[sample];
     return card(
       row,
       html`<b class="${direction(up)}">${up ? '▲' : '▼'} ${direction(up)}</b> <span class="faint">${basis}</span>`,
-      origin ? `${outcome} · ${origin}` : outcome,
+      origin ? `${followed} · ${origin}` : followed,
       contributionsOf(aggregator, row.judgments, row.extras),
       aggregator?.extras,
     );
@@ -86,7 +86,7 @@ function servedAs({ aggregator, sample }: Served): string {
   return aggregator ? `${when}; up above ${figure(thresholdOf(aggregator))}` : when;
 }
 
-function outcomeOf(example: PatternExample): string {
+function whatFollowed(example: PatternExample): string {
   const mark = (correct: boolean): string => (correct ? 'right' : 'wrong');
   const parts = [
     `Return ${signedPercent(example.return)}`,
@@ -99,7 +99,7 @@ function outcomeOf(example: PatternExample): string {
 function card(
   row: ScoredRow,
   headline: Markup,
-  outcome: string,
+  followed: string,
   parts?: Contributions,
   extras: string[] = [],
 ): Markup {
@@ -109,10 +109,10 @@ function card(
   );
   return html`<article class="card">
 <header>
-<span><b><bdi>${row.ticker ?? 'No ticker'}</bdi></b> <span class="faint">${moment(row.releasedAt, row.flags)} · <bdi>${row.id}</bdi></span></span>
+<span><b><bdi>${row.ticker ?? 'No ticker'}</bdi></b> <span class="faint">${timeTag(row.releasedAt, row.flags)} · <bdi>${row.id}</bdi></span></span>
 <span>${headline}</span>
 </header>
-<div class="note">${outcome}${row.flags.includes('no_judgment') && ' · no_judgment'}</div>
+<div class="note">${followed}${row.flags.includes('no_judgment') && ' · no_judgment'}</div>
 <div class="panel">${entriesOf(row.judgments).map(([agent, judgment]) => opinion(agent, judgment, parts?.[agent]))}</div>${inputs.length > 0 && note(inputs.join(' · '))}
 </article>\n`;
 }

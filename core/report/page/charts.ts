@@ -3,7 +3,7 @@ import { dot, line, lineY, type PlotOptions, plot, ruleX, ruleY } from '@observa
 import { parseHTML } from 'linkedom/worker';
 import type { AggregatorMethod } from '../../aggregator/aggregator.ts';
 import { entriesOf } from '../../collections.ts';
-import type { Estimate } from '../../evaluation/estimate.ts';
+import type { MethodEstimate } from '../../evaluation/estimate.ts';
 import type { Evaluation } from '../../evaluation/evaluation.ts';
 import { methodName } from '../names.ts';
 import { count, counted } from '../numbers.ts';
@@ -24,9 +24,9 @@ export const COLOURS = {
   fifth4: 'var(--fifth4)',
   fifth5: 'var(--fifth5)',
 };
-export type Series = keyof typeof COLOURS;
+export type ChartSeries = keyof typeof COLOURS;
 
-const AGGREGATOR_SERIES: Record<AggregatorMethod, Series> = {
+const AGGREGATOR_SERIES: Record<AggregatorMethod, ChartSeries> = {
   aggregator: 'main',
   probability_aggregator: 'other',
   combined_aggregator: 'faint',
@@ -39,7 +39,7 @@ const DATES = { type: 'utc', label: null, ticks: 5 } as const;
 
 interface Chart {
   title: string;
-  legend?: [Series, string][];
+  legend?: [ChartSeries, string][];
   caption: string;
   options: PlotOptions;
 }
@@ -111,7 +111,7 @@ export function regimesChart(evaluation: Evaluation): Markup | null {
 
 export function calibrationChart({ probabilities, split }: Evaluation): Markup | null {
   const series = entriesOf(probabilities).map(
-    ([method]) => [AGGREGATOR_SERIES[method], method] as [Series, AggregatorMethod],
+    ([method]) => [AGGREGATOR_SERIES[method], method] as [ChartSeries, AggregatorMethod],
   );
   const bins = series.flatMap(([colour, method]) =>
     (probabilities[method]?.calibration ?? []).map((bin) => ({ ...bin, colour: COLOURS[colour] })),
@@ -184,8 +184,8 @@ export function portfolioChart({ portfolio }: Evaluation): Markup | null {
 
 /** None where there is no figure. Without an interval, the bar has no length. */
 function markOf<Place>(
-  { balanced_accuracy: value, interval }: Estimate,
-  series: Series,
+  { balanced_accuracy: value, interval }: MethodEstimate,
+  series: ChartSeries,
   place: Place,
 ): (Mark & Place)[] {
   if (value === null) return [];

@@ -4,7 +4,7 @@ import { count, counted } from '../numbers.ts';
 import type { WindowFacts } from '../run-facts.ts';
 import { driftTable, modelStatement, scoreName } from '../window-statements.ts';
 import { note, statement, table } from './blocks.ts';
-import { CHANCE_LINE, COLOURS, chart, type Series } from './charts.ts';
+import { CHANCE_LINE, type ChartSeries, COLOURS, chart } from './charts.ts';
 import { type Content, html, type Markup } from './html.ts';
 
 const BANDS = 'Bands are 95% intervals that allow for overlap, as far as there are days enough for one.';
@@ -26,7 +26,7 @@ export function driftSection(drift: Drift, facts: WindowFacts, scored: number): 
 }
 
 function fifthsChart(days: number[], { fifths }: ScoreDrift): Markup {
-  const curves = fifths.map((fifth): [Series, Curve] => [`fifth${fifth.fifth}` as Series, fifth]);
+  const curves = fifths.map((fifth): [ChartSeries, Curve] => [`fifth${fifth.fifth}` as ChartSeries, fifth]);
   const ends = (at: number): string => (at === 0 ? ', lowest' : at === fifths.length - 1 ? ', highest' : '');
   const sizes = fifths.map(({ n }) => count(n)).join(', ');
   return chart({
@@ -47,7 +47,7 @@ function differenceChart(days: number[], { top_less_bottom }: ScoreDrift): Marku
 }
 
 /** Each curve leaves from 0 at the close before its first day. */
-function plotOf(days: number[], curves: [Series, Curve][]): Parameters<typeof chart>[0]['options'] {
+function plotOf(days: number[], curves: [ChartSeries, Curve][]): Parameters<typeof chart>[0]['options'] {
   const start = { mean: 0, interval: [0, 0] };
   const drawn = curves.map(([series, { path }]) => ({
     colour: COLOURS[series],

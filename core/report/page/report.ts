@@ -36,7 +36,7 @@ const NO_LIVE_RECORD =
 const AGGREGATOR =
   "An aggregator is a logistic regression on the agents' answers. It is trained on the earliest 60% of the rows, and chosen on the next 20%, the development rows.";
 
-export interface Section {
+export interface ReportSection {
   id: string;
   title: string;
   body: Content;
@@ -59,7 +59,7 @@ export function renderReport(results: Results): string {
   const agents = agentsOf(facts.setup).length;
   const voters = agentsOfKind(facts.setup, 'voter').length;
   const departures = departuresOf(facts, account, evaluation).map((text) => html`<li>${text}</li>\n`);
-  const sections: Section[] = [
+  const sections: ReportSection[] = [
     { id: 'rows', title: 'What became of every row', body: rowsSection(results, account) },
     { id: 'results', title: "The paper's tables", body: resultsSection(results), exploratory: true },
     {
@@ -105,7 +105,7 @@ interface Opening {
 export function renderPage(
   evaluation: Evaluation,
   { notices, lead, finbert }: Opening,
-  sections: Section[],
+  sections: ReportSection[],
 ): string {
   return html`<!doctype html>
 <html lang="en">
@@ -149,7 +149,7 @@ function leadFigures(evaluation: Evaluation, finbert?: Finbert): Content {
 }
 
 /** The id is inside the fold, because a browser unfolds what holds the target of a link. */
-function section({ id, title, body, exploratory }: Section): Content {
+function section({ id, title, body, exploratory }: ReportSection): Content {
   const tag = exploratory === true && html` <small>exploratory</small>`;
   return html`<details class="part"><summary><h2>${title}${tag}</h2></summary>\n<section id="${id}">\n${body}</section></details>\n`;
 }
@@ -194,7 +194,7 @@ export function uncertaintySection(evaluation: Evaluation, { finbert }: Partial<
   ];
 }
 
-function driftSections({ drift, facts, rows }: Results): Section[] {
+function driftSections({ drift, facts, rows }: Results): ReportSection[] {
   if (!drift || !facts.windows) return [];
   const body = driftSection(drift, facts.windows, rows.length);
   return [{ id: 'drift', title: 'Returns around the event (drift)', body, exploratory: true }];

@@ -27,7 +27,7 @@ test('the short summary keeps every warning', () => {
   const facts = runFacts({ unscored, incomplete: 'it was stopped.', notices: ['A pilot.'] });
   const [short, whole] = [{}, { json: true }].map((form) => summaryOf(rows, form, facts));
   expect(short).toBe(whole);
-  expect(short).toMatch(/A pilot.*too large.*1 schema violation.*did not see.*it was stopped/s);
+  expect(short).toMatch(/A pilot.*too large.*1 had no usable reply.*did not see.*it was stopped/s);
 });
 
 test.each([2, 10, 40])('%i rows print no column of n/a', (n) => {

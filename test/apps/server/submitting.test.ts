@@ -206,7 +206,7 @@ async function showsTrueState(page, api, { server }) {
 
   await button(page, 'Cancel').dblclick();
   await shown(page, 'The run overlap goes on, and also has 2 of these unscored rows');
-  expect(await page.locator('#outcome').textContent()).toContain(
+  expect(await page.locator('#feedback').textContent()).toContain(
     'only for the rows that it shares with overlap',
   );
   expect((await rowsOf(page, 'Stages')).map((cells) => cells[2])).toEqual(Array(5).fill('0'));

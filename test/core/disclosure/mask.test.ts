@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { CLEANER_VERSION, cleanSource } from '../../../core/disclosure/clean.ts';
 import { MASK_VERSION, maskFor } from '../../../core/disclosure/mask.ts';
-import { preprocess } from '../../../workers/stages/preprocess/preprocess.ts';
+import { readingOf } from '../../../workers/stages/preprocess/preprocess.ts';
 import { filingText } from '../../support/input-files.ts';
 
 const RELEASED = Date.parse('2024-05-02T16:20:00-04:00');
@@ -86,12 +86,12 @@ test.each(['default', 'paper'])(
       releasedAt: RELEASED,
       setup: { cleaner: CLEANER_VERSION, mask, profile, budget: body.length },
     });
-    const { text, input, cut } = await preprocess(unread(MASK_VERSION), async (part) => part.length);
+    const { text, input, cut } = await readingOf(unread(MASK_VERSION), async (part) => part.length);
     expect(text).toBe(body);
     expect(input).toContain('% in [last year].');
     expect(input.length).toBe(cut.tokensAfter);
     expect(input.length).toBeLessThanOrEqual(body.length);
-    await expect(preprocess(unread(MASK_VERSION + 1), async () => 1)).rejects.toThrow(/needs masking/);
+    await expect(readingOf(unread(MASK_VERSION + 1), async () => 1)).rejects.toThrow(/needs masking/);
   },
 );
 

@@ -44,7 +44,7 @@ describe('the summary', () => {
       '3 scored = 2 with a reaction return + 1 without.',
       '  1 without: no prices for the ticker',
       expect.stringMatching(/^Rows that have a date but no time.*: 1\.$/),
-      '9 judgments, with 1 schema violation.',
+      '9 judgments, of which 1 had no usable reply.',
       expect.stringMatching(/^ {2}7 .* from log-probabilities/),
       expect.stringMatching(/^ {2}1 .* that the model stated/),
       expect.stringMatching(/^ {2}1 counted as neutral with confidence 0/),

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { labelProbabilities, trainHead } from '../../../workers/inference/head/head.ts';
+import { headProbabilities, trainHead } from '../../../workers/inference/head/head.ts';
 import { minimise } from '../../../workers/inference/head/minimise.ts';
 
 const noise = (seed) => Math.sin(seed * seed * 12.9898);
@@ -23,7 +23,7 @@ test('a head learns from inputs of any size, past one that never varies', () => 
   }));
   const head = trainHead([...'abc'], examples.slice(0, 90), examples.slice(90, 120));
   for (const { embedding, label } of examples.slice(120))
-    expect(labelProbabilities(head, embedding)[label]).toBeGreaterThan(0.9);
+    expect(headProbabilities(head, embedding)[label]).toBeGreaterThan(0.9);
 });
 
 test("where the inputs say nothing, a head gives the labels' shares, and is not sure of noise", () => {
@@ -34,5 +34,5 @@ test("where the inputs say nothing, a head gives the labels' shares, and is not 
   const examples = Array.from({ length: 140 }, (_, at) => exampleAt(at));
   const head = trainHead(['rare', 'usual'], examples.slice(0, 80), examples.slice(80, 120));
   for (const { embedding } of examples.slice(120))
-    expect(Math.abs(labelProbabilities(head, embedding).rare - 0.25)).toBeLessThan(0.1);
+    expect(Math.abs(headProbabilities(head, embedding).rare - 0.25)).toBeLessThan(0.1);
 });

@@ -1,6 +1,6 @@
 import { keyOf } from '../../../core/header-key.ts';
 import { quoted } from '../../../core/quoted.ts';
-import { COLUMNS as MAP_COLUMNS, periodIn } from '../../disclosure-files/ticker-map.ts';
+import { periodIn, TICKER_MAP_COLUMNS } from '../../disclosure-files/ticker-map.ts';
 import { causeOf, readHead, readText } from '../../tables/file-content.ts';
 import { readTable, readWholeTable, unusable } from '../../tables/read-table.ts';
 import { asTicker, identifierIn, TICKER_HEADERS, tickerIn } from '../../tables/security-cells.ts';
@@ -16,10 +16,10 @@ export interface NamedFirm {
 }
 
 const COLUMNS = {
-  cik: [...MAP_COLUMNS.cik, 'ciks'],
+  cik: [...TICKER_MAP_COLUMNS.cik, 'ciks'],
   ticker: [...TICKER_HEADERS, 'tickers', 'symbols'],
-  from: [...MAP_COLUMNS.from, 'added', 'date added', 'mbrstartdt'],
-  to: [...MAP_COLUMNS.to, 'thru', 'ending', 'removed', 'date removed', 'mbrenddt'],
+  from: [...TICKER_MAP_COLUMNS.from, 'added', 'date added', 'mbrstartdt'],
+  to: [...TICKER_MAP_COLUMNS.to, 'thru', 'ending', 'removed', 'date removed', 'mbrenddt'],
 };
 const HEADERS = new Set([...COLUMNS.cik, ...COLUMNS.ticker].map(keyOf));
 const SEPARATORS = /[\s,;"'[\]]+/;

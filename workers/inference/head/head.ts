@@ -66,7 +66,7 @@ export function trainHead(labels: string[], first: Example[], checking: Example[
   };
 }
 
-export function labelProbabilities(head: Head, embedding: number[]): Record<string, number> {
+export function headProbabilities(head: Head, embedding: number[]): Record<string, number> {
   const inputs = inputsOf(head, embedding);
   const logits = head.weights.map((row, at) =>
     dot(Float64Array.of(...row, head.biases[at] as number), inputs),

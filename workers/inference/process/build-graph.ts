@@ -15,12 +15,12 @@ import { Tokenizer } from '../runners/tokenizer.ts';
 export interface GraphOrder {
   graph: BuiltGraph;
   weightPaths: string[];
-  /** For int8, from `Measured`. */
+  /** For int8, from `Fp32Reference`. */
   squares?: Float32Array | undefined;
 }
 
 /** What a model gives in fp32 on the built-in texts. */
-export interface Measured {
+export interface Fp32Reference {
   /** Of the labels, for each text. */
   probabilities: number[][];
   /** For each channel that int8 would round, the sum of its squares over all the texts. */
@@ -43,7 +43,10 @@ export async function buildGraph(
  * A decoder is too large to hold in fp32. So each layer is written alone, run on what the one before it gave for
  * every pass, and deleted. An encoder is measured whole.
  */
-export async function measureInFp32({ graph, weightPaths }: GraphOrder, call: ChildCall): Promise<Measured> {
+export async function measureInFp32(
+  { graph, weightPaths }: GraphOrder,
+  call: ChildCall,
+): Promise<Fp32Reference> {
   const { architecture } = graph;
   const weights = await openWeights(weightPaths);
   const isSplit = architecture.kind === 'decoder';

@@ -18,7 +18,7 @@ export interface Unread {
 export type Mask = (text: string) => string;
 
 /** Cleans a source and fits it to the set-up's budget. */
-export async function preprocess(
+export async function readingOf(
   { source, releasedAt, setup }: Unread,
   countTokens: CountTokens,
 ): Promise<Reading> {

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { CALENDAR, dateOfDay, dayNumber } from '../../../core/market/calendar.ts';
-import { dailyReturns } from '../../../core/market/daily-returns.ts';
+import { returnsOfBars } from '../../../core/market/daily-returns.ts';
 import {
   type DailySeries,
   endOf,
@@ -131,7 +131,7 @@ async function historyOf(
 ): Promise<History> {
   const bars = await provider.bars(ticker, from, to, signal);
   if (!bars) return { on: () => 'no_prices', series: NO_DAYS };
-  const days = new Map(dailyReturns(bars).map((day) => [day.date, day]));
+  const days = new Map(returnsOfBars(bars).map((day) => [day.date, day]));
   const closes = [...days.values()].map((day) => day.closeToClose);
   return { on: (date) => days.get(date) ?? 'missing_price', series: seriesOf([...days.keys()], closes) };
 }

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { dailyReturns } from '../../../../core/market/daily-returns.ts';
+import { returnsOfBars } from '../../../../core/market/daily-returns.ts';
 import { PROVIDERS } from '../../../../workers/clients/prices/names.ts';
 import { openProvider } from '../../../../workers/clients/prices/provider.ts';
 import { memoryGate } from '../../../support/gate.ts';
@@ -20,7 +20,7 @@ async function prices(name, serverOptions, options = {}) {
 const failureOf = (promise) => promise.then(expect.unreachable, (error) => error);
 const datesOf = (bars) => bars.map(({ date }) => date);
 const percents = (bars) =>
-  dailyReturns(bars).map(({ closeToClose }) => closeToClose && Math.round(closeToClose * 1e4) / 100);
+  returnsOfBars(bars).map(({ closeToClose }) => closeToClose && Math.round(closeToClose * 1e4) / 100);
 
 describe.each(PROVIDERS)('%s', (name) => {
   test('a split and a dividend are no loss, and restated history gives the same returns', async () => {
@@ -31,7 +31,7 @@ describe.each(PROVIDERS)('%s', (name) => {
     const { gate, bars } = await prices(name, { bars: { ONE: days } });
     const before = await bars('ONE');
     expect(percents(before)).toEqual([null, 2]);
-    expect(dailyReturns(before)[1].openToClose).toBeCloseTo(0.02);
+    expect(returnsOfBars(before)[1].openToClose).toBeCloseTo(0.02);
     days.push({ date: '2024-05-03', close: 101.02, dividend: 2 });
     const after = await bars('ONE');
     expect(after[0].adjustedClose).toBeLessThan(before[0].adjustedClose);
