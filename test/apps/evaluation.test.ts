@@ -7,6 +7,7 @@ import { desk, releases } from '../support/desk.ts';
 import { filing } from '../support/installation.ts';
 import { day } from '../support/judged-rows.ts';
 import { liveDesk } from '../support/live-desk.ts';
+import { saying } from '../support/model-server.ts';
 
 test('run, report and evaluate agree, with a dictionary and settings; compare pairs a folder with a run', async () => {
   const rows = releases(60).map((row, at) => ({
@@ -57,4 +58,21 @@ test('the live record holds only what was stored before its return began', async
   const live = Object.fromEntries(rows.map((row) => [row.ticker, row.live]));
   expect(live).toEqual({ AAA: null, BBB: { up: expect.any(Boolean), target: 'tradable' } });
   expect(study.evaluation.live).toMatchObject([{ target: 'tradable', predictions: 1, n: 0 }]);
+});
+
+test('a prediction for which an agent gave no label is in no live record', async () => {
+  const site = await liveDesk({
+    at: '2024-05-07T03:30',
+    args: ['--tickers', 'AAA,BBB', '--profile', 'paper'],
+    edgar: { filings: [filing(1, 1, '20240506163000'), filing(2, 2, '20240506163000')] },
+  });
+  site.server.behave = ({ agent, prompt }) =>
+    agent === 'risk' && prompt.includes('Release 1') ? saying('I cannot give financial advice.') : undefined;
+  await site.wakeAt('2024-05-07T03:30');
+  const { rows, study } = await studySelection(site.db, [], { live: true });
+  expect(rows.map(({ flags, live }) => [flags.includes('no_judgment'), live !== null]).sort()).toEqual([
+    [false, true],
+    [true, false],
+  ]);
+  expect(study.evaluation.live).toMatchObject([{ predictions: 1 }]);
 });

@@ -30,6 +30,15 @@ test('the short summary keeps every warning', () => {
   expect(short).toMatch(/A pilot.*too large.*1 had no usable reply.*did not see.*it was stopped/s);
 });
 
+test('agents that always give one label are named, together where they agree', () => {
+  const rows = Array.from({ length: 10 }, (_, at) => scoredRow(at, panel('++-'), null));
+  expect(summaryOf(rows)).toContain(
+    'The performance and guidance agents said "positive" for 10 of 10 disclosures, so their labels say little.\n' +
+      'The risk agent said "negative" for 10 of 10 disclosures, so its label says little.\n',
+  );
+  expect(summaryOf(rows.slice(1))).not.toContain('little');
+});
+
 test.each([2, 10, 40])('%i rows print no column of n/a', (n) => {
   const printed = readableEvaluation(evaluate(simulatedRows(n)).evaluation, { tables: true });
   for (const table of printed.split('\n\n').filter((block) => block.includes('├'))) {

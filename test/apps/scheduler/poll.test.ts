@@ -183,6 +183,7 @@ test('quiet polls leave nothing, a slow filing holds back no other, and a positi
       round_status: 'incomplete',
     },
   ]);
+  expect(live.logs.filter(({ round }) => round).at(-1)).toMatchObject({ level: 30, scored: 1 });
   const before = positions('07');
   expect(before).toMatchObject([{ ticker: 'AAA', position: 'long', cut_off: '2024-05-07T09:29:50-04:00' }]);
 
