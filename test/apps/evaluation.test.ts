@@ -64,7 +64,11 @@ test('a prediction for which an agent gave no label is in no live record', async
   const site = await liveDesk({
     at: '2024-05-07T03:30',
     args: ['--tickers', 'AAA,BBB', '--profile', 'paper'],
-    edgar: { filings: [filing(1, 1, '20240506163000'), filing(2, 2, '20240506163000')] },
+    edgar: {
+      filings: [1, 2].map((cik) =>
+        filing(cik, cik, '20240506163000', { text: `Release ${cik} says that sales rose.` }),
+      ),
+    },
   });
   site.server.behave = ({ agent, prompt }) =>
     agent === 'risk' && prompt.includes('Release 1') ? saying('I cannot give financial advice.') : undefined;
