@@ -14,6 +14,13 @@ export default defineConfig({
     env: { NODE_EXTRA_CA_CERTS: '' },
     // NEW_PROCESSES=1 gives every command a process of its own, which takes longer.
     provide: { reusesProcesses: !process.env.NEW_PROCESSES },
+    tags: [
+      {
+        name: 'slow',
+        description: 'The chaos test, the emulated GPU and the growth of time with size. CI=true adds them.',
+        skip: !process.env.CI,
+      },
+    ],
     setupFiles: ['test/support/leave-no-trace.ts'],
     sequence: { sequencer: LongestFirst },
     // Much of their time is spent waiting for other processes.

@@ -72,11 +72,13 @@ export function startRule(ofItsRun?: SQL): StartRule {
 }
 
 // Only one task of a cohort is enqueued, and its worker answers for the rest. A task stops waiting for
-// an earlier one when that has no healthy worker or goes by batch, so one agent never holds up the others.
+// an earlier one when that has no healthy worker or goes by batch, so one agent never holds up the others. Nor does
+// an urgent task wait for one that is not, whose job may be at the very back of its queue.
 const NOT_WAITING_FOR_COHORT = sql`(t.cohort is null or not exists (
   select from ${tasks} earlier
   where earlier.subject = t.subject and earlier.spec = t.spec and earlier.cohort = t.cohort
     and earlier.id < t.id and earlier.state = 'ready' and earlier.tries = 0 and not earlier.batched
+    and (earlier.urgent or not t.urgent)
     and earlier.queue = any(array(select queue from ${workers} where alive_until > now() and outage is null)) offset 0))`;
 
 /** A table of the run's unfinished tasks, each with the `position` of the member that it holds up. */

@@ -1,4 +1,4 @@
-// FAULT_ROWS=18420 gives the full form, which also prints how long each recovery took.
+// With CI=true, FAULT_ROWS=18420 gives the full form, which also prints how long each recovery took.
 import { createHash } from 'node:crypto';
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -58,7 +58,7 @@ async function site(rows) {
 
 test.skipIf(!hasRedis)(
   'kills, a freeze, lost stores, a poison row and a failing server change no result',
-  { timeout: 600_000 + ROWS * 100 },
+  { tags: ['slow'], timeout: 600_000 + ROWS * 100 },
   async () => {
     const calm = await site(releases(ROWS));
     const calmRun = calm.command('run', 'rows.jsonl', '--out', 'out');

@@ -10,7 +10,7 @@ import { freePort } from './free-port.ts';
 export const hasRedis = Boolean(inject('redis'));
 
 /** Connections outlast the gap between two polls, since a new one costs more than most queries, and then close. */
-export const briefly = (url) => ({ connectionString: url, idleTimeoutMillis: 1000 });
+export const briefly = (url) => ({ connectionString: url, idleTimeoutMillis: 1000, max: 3 });
 
 function databaseAt(url) {
   const pool = openPool(briefly(url));

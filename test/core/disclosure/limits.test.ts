@@ -39,7 +39,7 @@ describe('limits', () => {
   }, 60_000);
 });
 
-describe('time is linear in size', () => {
+describe('time is linear in size', { tags: ['slow'] }, () => {
   const RUNS = ['a', 'A', '1', ' ', '\n', '.', '-', '(', '$', '<', '&', '"', '|', '\0', 'é', 'a\n', '1   '];
   const MARKUP = [
     '<a',

@@ -31,6 +31,7 @@ afterEach(() => vi.unstubAllEnvs().restoreAllMocks());
 
 describe.runIf(hasSoftwareGpu || process.env.CI)(
   "WebGPU in software (needs Debian's chromium and libvulkan1)",
+  { tags: ['slow'] },
   () => {
     test("FinBERT gives the CPU's probabilities, in fp16 only if the device proves it", async () => {
       onlyGpu(SOFTWARE_DRIVER);

@@ -5,7 +5,14 @@ import { expect, onTestFinished, test } from 'vitest';
 import { InputError, OutageError, Postponed } from '../../../core/errors.ts';
 import { inTransaction, openDatabase } from '../../../db/database.ts';
 import { migrateDatabase } from '../../../db/migrate.ts';
-import { claimTasks, handBack, openTasks, renewClaims, startRule } from '../../../db/queue/tasks.ts';
+import {
+  claimTasks,
+  dueInQueue,
+  handBack,
+  openTasks,
+  renewClaims,
+  startRule,
+} from '../../../db/queue/tasks.ts';
 import { Broker, postgresBackend } from '../../../workers/queue/broker.ts';
 import { QueueConsumer } from '../../../workers/queue/consumer.ts';
 import { Runner } from '../../../workers/queue/runner.ts';
@@ -64,6 +71,19 @@ test('a claim takes the rest of its cohort, in the queues that the worker serves
     [ids[0], ids[0]],
     [ids[1], ids[0]],
   ]);
+});
+
+test('a task that was begun without the first of its cohort does not wait for it again', async () => {
+  const { db, ids, claim, query } = await queueOf(
+    ['a', 'b'].map((queue) => ({ subject: 0, stage: queue, queue, cohort: 'x' })),
+  );
+  await query(`insert into tribunal.workers (id, queue, stage, host, resident, rate, alive_until)
+    values ('${ONE}', 'a', 'a', 'h:1', true, 0, now() + interval '1 hour')`);
+  const due = (urgent) => dueInQueue(db, { queue: 'b', rule, urgent, limit: 10 });
+  expect(await due(false)).toEqual([]);
+  await claim(ONE, ['b']);
+  await handBack(db, ONE, ids[1], { state: 'ready', tries: 0, waitSeconds: 0, error: null });
+  expect(await due(true)).toMatchObject([{ id: ids[1] }]);
 });
 
 test('a lapsed claim goes to another worker, and the first can then neither renew it nor hand it back', async () => {

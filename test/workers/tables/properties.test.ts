@@ -124,7 +124,7 @@ test.each([
   ['one long line', 'json', (n) => JSON.stringify(Array(n).fill(RECORD))],
   ['one long string', 'jsonl', (n) => JSON.stringify({ ...RECORD, text: 'NaN "<p '.repeat(20 * n) })],
   ['columns of unequal length', 'json', (n) => JSON.stringify({ a: keyed(n, 1), ...keyed(n, {}) })],
-])('time is linear in the size of a file with %s', async (_, extension, write) => {
+])('time is linear in the size of a file with %s', { tags: ['slow'] }, async (_, extension, write) => {
   async function cpuMs(size) {
     const path = fileOf(`a.${extension}`, write(size));
     const before = process.cpuUsage();
