@@ -8,15 +8,13 @@ import { type Queries, rowsOf } from '../database.ts';
 import { positions, sightings } from '../schema/live.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { answers, judgments, predictions } from '../schema/results.ts';
-import { violationsOf } from './row-answers.ts';
+import { IS_SERVED_FROM_ANSWERS } from './live-record.ts';
 
 /** The live runs' members, each with the prediction `p` that served it, if it has one that rests on answers. */
 const LIVE_ROWS = sql`
   ${runs} run
   join ${members} m on m.run = run.id and run.kind = 'live' and m.excluded_reason is null
-  left join ${predictions} p on p.disclosure = m.disclosure and p.setup = run.setup
-    and p.aggregator is not distinct from run.aggregator
-    and not exists (select ${violationsOf(sql`m.disclosure`, sql`run.setup`)})`;
+  left join ${predictions} p on ${IS_SERVED_FROM_ANSWERS}`;
 
 const ROUND_DATE = sql`(run.created_at at time zone ${NEW_YORK})::date::text`;
 
