@@ -20,7 +20,7 @@ export function provisionalIn(run: { id: number; setup: string }): SQL {
     where m.run = ${run.id} and j.setup = ${run.setup} and ${IS_PROVISIONAL})`;
 }
 
-/** Each such disclosure, with the names of the other studies that rest on the same judgments. */
+/** Each such disclosure, with the names of the other runs, live ones aside, that rest on the same judgments. */
 export function findProvisional(
   db: Queries,
   run: { id: number; setup: string },

@@ -127,7 +127,7 @@ async function readFiling(
   return { ...filing, permno, columns, ownReturn: datedReturn(details.ownReturn, filing) };
 }
 
-export type FileKind = 'submission' | 'table' | 'html' | 'pdf' | 'text';
+type FileKind = 'submission' | 'table' | 'html' | 'pdf' | 'text';
 
 const TEXT_TABLES = ['csv', 'tsv', 'tab', 'psv', 'jsonl', 'ndjson', 'json'];
 const TABLES = [...TEXT_TABLES, 'xlsx', 'xlsm', 'xls', 'parquet', 'pq'];
@@ -142,7 +142,7 @@ const UNREAD: [RegExp, string][] = [
 const JSON_OPENING = /^\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:/;
 const SAVE_AS = 'save it as text, HTML, PDF, CSV, JSON, xlsx or Parquet';
 
-export async function fileKindOf(path: string, settings: ReadSettings): Promise<FileKind> {
+async function fileKindOf(path: string, settings: ReadSettings): Promise<FileKind> {
   const head = await readHead(path);
   const extension = extensionOf(path);
   // Only its ASCII counts, so a byte-order mark and the zeros of UTF-16 are left out.

@@ -100,7 +100,7 @@ async function readPath(
 }
 
 /** What a reader of the results should know about the prices, each kind in one sentence. */
-export function priceNotices(files: PriceFile[], { histories, series }: Securities): string[] {
+function priceNotices(files: PriceFile[], { histories, series }: Securities): string[] {
   const whose = (test: (history: History) => boolean): SecurityKey[] =>
     [...histories].filter(([, history]) => test(history)).map(([key]) => key);
   const unadjusted = whose((history) => history.unadjusted);
