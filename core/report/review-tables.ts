@@ -101,7 +101,7 @@ function failuresTable(periods: Named[]): Table {
     ],
     rows: periods.map(({ month, failures }) => [month, ...Object.values(failures).map(count)]),
     notes: [
-      'A round counts as it stands now, and is undelivered while its webhook lacks a call. One that got over an outage of the feed counts as retried. A late row was predicted after its return began.',
+      'A round counts as it stands now, and is undelivered while its webhook lacks a call. One that got over an outage of the feed counts as retried. A late row was predicted after its return began, as a reaction return always has; it may still have been traded.',
     ],
   };
 }
@@ -131,7 +131,7 @@ function labelShiftTable(months: Named[]): Table {
       )
       .join(', ');
   return {
-    title: "LabelShift in the agents' labels",
+    title: "Shifts in the agents' labels",
     head: ['Month', 'Version', 'Agent', 'Rows', 'Labels (in training)', 'Largest shift'],
     rows: months.flatMap(({ month, drift }) =>
       drift.map((each) => [

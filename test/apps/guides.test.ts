@@ -76,5 +76,5 @@ test('the desk guide runs as the manual has it', async () => {
   expect(promoted).toMatch(/Version 2 is in service.*No worker/s);
   expect(csv('signals', 'positions', days()[0])).toMatchObject([{ ticker: 'AAA', id: fresh.accession }]);
   expect(spending).toContain('The limit is $20.00');
-  expect(review).toMatch(/Returns.*Accuracy.*Delay.*Failures.*Spending/s);
+  expect(review).toMatch(/Returns.*Accuracy.*Delay.*Failures.*Spending.*Shifts in the agents' labels/s);
 });
