@@ -22,6 +22,8 @@ test('the first study runs as the manual has it', async () => {
   expect(answers).toMatch(/car_2_10.*from a market model.*released_at>=2024-04-01/s);
 
   const [{ score, fifths, top_less_bottom }] = JSON.parse(read('evaluation.json')).drift.scores;
+  expect(top_less_bottom.path.at(-1).interval).toBeNull();
+  expect(read('report.html')).toContain('even a steep line may be chance');
   const points = csv('results', 'study', 'export', 'drift.csv').filter(
     (point) => point.score === score && point.day === '0',
   );

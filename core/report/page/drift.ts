@@ -38,10 +38,12 @@ function fifthsChart(days: number[], { fifths }: ScoreDrift): Markup {
 }
 
 function differenceChart(days: number[], { top_less_bottom }: ScoreDrift): Markup {
+  const reading = top_less_bottom.path.at(-1)?.interval
+    ? 'A line that goes on rising after it suggests drift, but one whose band includes 0 may be chance.'
+    : 'There are too few days for a 95% band to the end, so even a steep line may be chance.';
   return chart({
     title: 'The top fifth less the bottom',
-    caption:
-      'Day 0 is the reaction day. A line that goes on rising after it is drift, and a flat one is none.',
+    caption: `Day 0 is the reaction day. ${reading}`,
     options: plotOf(days, [['main', top_less_bottom]]),
   });
 }
