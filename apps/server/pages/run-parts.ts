@@ -64,8 +64,16 @@ function progressWords(status: RunStatus): string {
     ...(status.with_provider.batches > 0
       ? [`${counted(status.with_provider.requests, 'request')} with the provider`]
       : []),
-    ...(status.seconds_left === null ? [] : [`about ${duration(status.seconds_left)} left`]),
+    ...(status.seconds_left === null
+      ? []
+      : [`about ${duration(status.seconds_left)} left${leftFor(status)}`]),
   ].join(', ');
+}
+
+/** A row is scored without its tone, so FinBERT may still be at work when the bar is full. */
+function leftFor({ stages }: RunStatus): string {
+  const [slow, ...others] = stages.filter(({ seconds_left }) => seconds_left !== null);
+  return slow?.stage === 'finbert' && others.length === 0 ? ' for FinBERT' : '';
 }
 
 export function problemsTable(name: string, problems: Problem[]): Markup {
