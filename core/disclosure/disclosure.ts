@@ -9,9 +9,9 @@ export const FLAGS = {
   zone_assumed: "have a time without a zone, which was read as New York's",
   amendment: 'amend an earlier filing',
   pdf_only_exhibit:
-    'have an exhibit that is only a PDF or an image, or a page without text, which no scorer read',
+    'have an exhibit that is only a PDF or an image, or a page without text, which was not read',
   no_judgment: "lack an agent's answer, which counts as neutral with confidence 0 until `retry` gets one",
-  unread_exhibit: 'say little themselves, and have an exhibit that may hold the news, which no scorer read',
+  unread_exhibit: 'say little themselves, and have an exhibit that may hold the news, which was not read',
   parts_unknown:
     'are calls whose remarks, questions and answers cannot be told apart, and are read as one text',
   late: 'were found only after their first tradable time',

@@ -7,7 +7,7 @@ const STARS = [0.1, 0.05, 0.01];
 
 const METHOD_NOTE = 'Standard errors, clustered by ticker and by return date, are in parentheses.';
 const OVERLAP_NOTE =
-  'Those in brackets also allow for windows that overlap in time. Where there is one, the stars rest on it.';
+  'Those in brackets also allow for windows that overlap in time. The stars rest on the one in brackets, where there is one.';
 const STARS_NOTE = 'Stars: * p < 0.10, ** p < 0.05, *** p < 0.01.';
 
 export type GroupModel = RegressionModel & { group: string | null };

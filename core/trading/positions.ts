@@ -23,7 +23,7 @@ export const NO_TRADE_REASONS = {
   no_ticker: 'without a ticker',
   too_late: 'too late for the open',
   no_judgment: 'without a judgment',
-  all_neutral: 'that every agent called neutral',
+  all_neutral: 'called neutral by every agent',
   dead_band: 'within the dead band',
   disagreement: "tied with the firm's others of that day",
 } as const;

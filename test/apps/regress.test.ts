@@ -121,7 +121,7 @@ test("several formulas make one table, in which a user's names stay text", async
     ['', '', `[${wide.overlap_standard_error.toPrecision(3)}]`],
   ]);
   expect(table.rows).toContainEqual(['Fixed effects: year', 'no', 'yes']);
-  expect(table.notes[0]).toContain('the stars rest on it');
+  expect(table.notes[0]).toContain('The stars rest on the one in brackets');
   expect(latexTable(table)).toContain('\nR\\&D\\_\\% {[}x] &  & ');
 });
 

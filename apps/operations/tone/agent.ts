@@ -45,7 +45,7 @@ export async function askAgent(
     panelOf(agentsIn(prompts), () => offerOf(model)),
   );
   const countTokens = counterFor(setup.tokenizers, [model]);
-  say(`Asking the ${agent} agent, on ${model.spec.name}, about ${counted(texts.length, 'row')}.`);
+  say(`Putting ${counted(texts.length, 'row')} to the ${agent} agent, on ${model.spec.name}.`);
   const limit = pLimit(model.concurrency);
   const answers = await limit
     .map(texts, async ({ text: whole, mask }) =>

@@ -53,7 +53,7 @@ export function backfillsPage(db: Queries, statuses: RecentStatuses): Router {
       body: [
         liveRegion('runs', runs),
         subheading(
-          rounds.length < LISTED ? 'Nightly rounds' : `The latest ${LISTED} nightly rounds`,
+          rounds.length < LISTED ? 'Rounds' : `The latest ${LISTED} rounds`,
           'A round looks for new filings, scores them, and sends the predictions out as signals.',
           html`<a href="/backfills?kind=live">All live runs</a>`,
         ),
@@ -90,7 +90,7 @@ function roundsTable(rounds: RoundStatus[]): Content {
     count(found),
     count(signalled),
   ]);
-  return tableOf('Nightly rounds', ['Round', 'Status', 'Began', 'Webhook', '#Found', '#Signalled'], rows);
+  return tableOf('Rounds', ['Round', 'Status', 'Began', 'Webhook', '#Found', '#Signalled'], rows);
 }
 
 function workersTable(workers: WorkerStatus[]): Content {

@@ -32,7 +32,7 @@ export function predictionCard(row: PredictedRow): Markup {
 <span class="figure">${signedFigure(part)}</span>`;
   const [side, said] = [up ? 'above' : 'not above', direction(up)];
   const steps = aggregator
-    ? html`The aggregator learned each agent's weight from past returns, so an agent may pull against its own label. The total is the log-odds of a rise, so P(up) is
+    ? html`The aggregator learned each agent's weight from past returns, so an agent may pull against its own label. Even a neutral answer can move the total, by how sure it is. The total is the log-odds of a rise, so P(up) is
 <span class="figure">1 / (1 + e<sup>${signedFigure(-total)}</sup>) = ${figure(probability)}</span>. That is ${side} ${figure(thresholdOf(aggregator))}, the threshold of
 <a href="/evaluation#versions">Aggregator ${String(version)}</a>, so the prediction is ${said}.`
     : html`An agent adds its confidence if its label is positive, and subtracts it if negative. The total is ${side} 0, so the prediction is ${said}.

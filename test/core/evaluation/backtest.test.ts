@@ -35,7 +35,7 @@ test('the backtest trades only what the schedule could have scored, and says wha
   expect(held(study)).toEqual(['short', 'too_late', 'all_neutral', 'no_judgment', 'too_late', 'long']);
   expect(study.evaluation.portfolio.gross.total_return).toBeCloseTo(1.01 ** 6 - 1, 12);
   expect(portfolioBlock(study.evaluation).notes[1]).toMatch(
-    /at 08:45 .* 4 test rows were not traded: 2 too late for the open; 1 without a judgment; 1 that every agent called neutral/,
+    /at 08:45 .* 4 test rows were not traded: 2 too late for the open; 1 without a judgment; 1 called neutral by every agent/,
   );
   const polled = studied({ schedule: { poll_seconds: 5 } }, DEFAULT_RULES);
   expect(polled.evaluation.portfolio).toMatchObject({ positions: 8, not_traded: { too_late: 0 } });
