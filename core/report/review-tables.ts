@@ -97,11 +97,11 @@ function failuresTable(periods: Named[]): Table {
       'Undelivered',
       'Rows',
       'Unscored',
-      'Late',
+      'After the fact',
     ],
     rows: periods.map(({ month, failures }) => [month, ...Object.values(failures).map(count)]),
     notes: [
-      'A round counts as it stands now, and is undelivered while its webhook lacks a call. One that got over an outage of the feed counts as retried. A late row was predicted after its return began, as a reaction return always has; it may still have been traded.',
+      'A round counts as it stands now, and is undelivered while its webhook lacks a call. One that got over an outage of the feed counts as retried. A row is after the fact if its return had begun when it was predicted, as a reaction return always has; it may still have been traded.',
     ],
   };
 }

@@ -31,7 +31,7 @@ export function incompleteStatement(reason: string): string {
 export function noAggregatorStatement(reason: string, rows: ScoredRow[]): string {
   if (rows.some(({ served }) => served?.aggregator))
     return `No new aggregator could be fitted to these rows. ${reason}`;
-  return `No aggregator was trained, so each prediction is the confidence vote and has no probability. ${reason}`;
+  return `No aggregator was trained to weigh the agents, so each prediction is their vote by confidence, with no probability. ${reason}`;
 }
 
 /** Unless it is `whole`, the account leaves out what went as planned, and why windows are missing. */

@@ -64,7 +64,7 @@ function nextStep({ facts, rows, study }: Finished['results'], hasDetail: boolea
   if (rows.length === 0) return 'Next, check your input: unscored.csv lists each row that was left out.';
   if (labelled === 0) return 'Next, read the predictions. To test them, give prices that cover these rows.';
   if (study.evaluation.split.test < MIN_TEST_ROWS)
-    return `Next, open the report. A verdict takes about ${count(ROWS_FOR_A_VERDICT)} rows with a return.`;
+    return `Next, open the report. Only the latest fifth is tested, so a verdict takes about ${count(ROWS_FOR_A_VERDICT)} rows with a return.`;
   return `Next, open the report.${hasDetail ? '' : ' To print its tables here, add --tables.'}`;
 }
 
