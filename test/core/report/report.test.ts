@@ -50,7 +50,9 @@ describe('the summary', () => {
       expect.stringMatching(/^ {2}1 counted as neutral with confidence 0/),
       'Cut to the budget of 2,048 tokens: 1 of 3 texts. The agents read 300 of all 350 tokens.',
       'There is no FinBERT baseline: it was turned off.',
-      expect.stringMatching(/each prediction is the confidence vote.* at least 30 rows .* there are 2\.$/),
+      expect.stringMatching(
+        /each prediction is their vote by confidence.* at least 30 rows .* there are 2\.$/,
+      ),
       'These results are incomplete: it was stopped.',
     ]);
   });

@@ -40,7 +40,7 @@ interface FoundAgent {
 }
 
 const TEXTS_PER_TURN = 4;
-/** Beyond this, attending past the other texts costs more than sharing the passes saves. */
+/** Beyond this, attending past the other texts costs more than sharing the passes saves, on a GPU too. */
 const CHARACTERS_PER_TURN = 6000;
 
 export async function findEmbeddedAgent(
