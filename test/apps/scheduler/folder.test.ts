@@ -127,6 +127,8 @@ test('a row of a cancelled round is scored when it is dropped again, signalled o
   await steerNamed(live.db, ['folder-2024-05-07'], 'cancel');
   await drop(3);
   isHeld = false;
+  // A row that is scored between the looks at the two rounds goes out with the older one.
+  await until(async () => (await live.database.query('select from tribunal.predictions')).length > 0);
   await until(() => publishSignals(live.desk, true).then(() => live.rows('folder-2024-05-07-2')));
 
   expect(live.rows('folder-2024-05-07-2')).toMatchObject([{ id: 'a1' }]);
