@@ -6,6 +6,7 @@ import { rulesOf } from '../evaluation/settings.ts';
 import { BEFORE_OPEN } from '../market/time.ts';
 import { NO_TRADE_REASONS, type NotTraded } from '../trading/positions.ts';
 import type { TradingRules } from '../trading/rules.ts';
+import { sumOf } from '../vectors.ts';
 import { count, counted, range, ratio, signedPercent } from './numbers.ts';
 import type { Table } from './tables.ts';
 
@@ -23,7 +24,7 @@ function rulesStatement({ schedule, dead_band, trades_without_view }: TradingRul
 export function notTradedStatement(counts: NotTraded, noun: string): string {
   const held = entriesOf(counts).filter(([, n]) => n > 0);
   if (held.length === 0) return `No ${noun} was held back from trading.`;
-  const total = held.reduce((sum, [, n]) => sum + n, 0);
+  const total = sumOf(held.map(([, n]) => n));
   const parts = held.map(([reason, n]) => `${count(n)} ${NO_TRADE_REASONS[reason]}`);
   return `${counted(total, noun)} ${total === 1 ? 'was' : 'were'} not traded: ${parts.join('; ')}.`;
 }

@@ -4,7 +4,7 @@ import type { DayTarget } from '../../core/market/target.ts';
 import { NEW_YORK } from '../../core/market/time.ts';
 import type { LabelCount } from '../../core/trading/label-shifts.ts';
 import type { LiveRecord } from '../../core/trading/review.ts';
-import { type Queries, rowsOf } from '../database.ts';
+import { milliseconds, type Queries, rowsOf } from '../database.ts';
 import { positions, sightings } from '../schema/live.ts';
 import { disclosures, members, runs } from '../schema/record.ts';
 import { answers, judgments, predictions } from '../schema/results.ts';
@@ -22,8 +22,6 @@ const ROUND_DATE = sql`(run.created_at at time zone ${NEW_YORK})::date::text`;
 const LABELS = sql`
   join ${judgments} j on j.disclosure = p.disclosure and j.setup = p.setup
   join ${answers} a on a.key = j.answer and a.confidence_source <> 'violation'`;
-
-const milliseconds = (moment: SQL): SQL => sql`(extract(epoch from ${moment}) * 1000)::float8`;
 
 /** A return that a row brought itself counts for no target, since its hours are unknown. */
 function returnOf(target: SQL): SQL {
@@ -51,7 +49,7 @@ export function loadTimelyPredictions(db: Queries): Promise<TimelyPrediction[]> 
   return rowsOf(
     db,
     sql`select m.public_id as id, m.ticker, run.target, p.up, ${returnOf(sql`run.target`)} as return,
-          ${milliseconds(sql`m.released_at`)} as "releasedAt", d.form, m.flags
+          ${milliseconds('m.released_at')} as "releasedAt", d.form, m.flags
         from ${LIVE_ROWS} join ${disclosures} d on d.id = m.disclosure
         where p.sample = 'live' order by m.disclosure, p.made_at, run.id`,
   );
@@ -62,9 +60,9 @@ export function loadLiveRows(db: Queries): Promise<LiveRecord['rows']> {
   return rowsOf(
     db,
     sql`select ${ROUND_DATE} as date,
-          case when not 'date_only' = any(m.flags) then ${milliseconds(sql`m.released_at`)} end as "acceptedAt",
-          ${milliseconds(sql`coalesce(s.seen_at, run.created_at)`)} as "seenAt",
-          ${milliseconds(sql`s.signalled_at`)} as "signalledAt",
+          case when not 'date_only' = any(m.flags) then ${milliseconds('m.released_at')} end as "acceptedAt",
+          ${milliseconds('coalesce(s.seen_at, run.created_at)')} as "seenAt",
+          ${milliseconds('s.signalled_at')} as "signalledAt",
           case when p.sample is null then 'unscored' when p.sample = 'live' then 'live' else 'late' end as state
         from ${LIVE_ROWS} left join ${sightings} s on s.run = m.run and s.position = m.position
         where p.sample is not null or run.state <> 'cancelled'`,

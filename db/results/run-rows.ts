@@ -16,7 +16,7 @@ import {
   type StoredAnswers,
 } from '../../core/panel/roster.ts';
 import type { FullRow } from '../../core/report/columns.ts';
-import { type Queries, rowsOf } from '../database.ts';
+import { milliseconds, type Queries, rowsOf } from '../database.ts';
 import { loadRuns, type Run } from '../runs/runs.ts';
 import { Specs } from '../runs/setups.ts';
 import { tasks } from '../schema/queues.ts';
@@ -159,7 +159,7 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
     sql`
       select m.run, m.position, m.origin, m.written, m.public_id as id, m.disclosure::float8, m.excluded_reason as "excludedReason",
         m.ticker, m.ticker_then as "tickerThen", m.permno::float8, m.own_return as "givenReturn", m.outcomes, m.benchmark,
-        m.security, m.columns, m.controls, m.replaced_controls as "replacedControls", d.accession, d.cik::float8, (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt", d.form,
+        m.security, m.columns, m.controls, m.replaced_controls as "replacedControls", d.accession, d.cik::float8, ${milliseconds('d.released_at')} as "releasedAt", d.form,
         to_json(d.items) as items,
         m.flags || r.flags || array(select 'no_judgment'::text ${violationsOf(sql`r.disclosure`, sql`r.setup`)} limit 1) as flags,
         r.disclosure is not null and r.text is null as empty,
@@ -169,7 +169,7 @@ async function selectRows(db: Queries, chosen: SQL): Promise<(RunRow | UnjudgedR
         tone.label as "finbertLabel", tone.tone as "finbertTone", tone.counts as "toneCounts", tone.parts as "finbertParts",
         ${version} as version, case when ${SAMPLE_HOLDS} then p.sample
           when m.version is null and run.fit is null then coalesce(m.sample, 'later') else 'later' end as sample,
-        (extract(epoch from p.made_at) * 1000)::float8 as "madeAt",
+        ${milliseconds('p.made_at')} as "madeAt",
         (select json_build_object('stage', stage, 'state', state, 'error', error) from ${tasks}
          where p.made_at is null and subject = coalesce(m.disclosure, m.position)
            and spec = case when m.disclosure is null then m.public_id else run.setup end

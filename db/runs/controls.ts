@@ -2,7 +2,7 @@ import { eq, sql } from 'drizzle-orm';
 import { chunksOf } from '../../core/collections.ts';
 import type { Disclosure, OwnColumns } from '../../core/disclosure/disclosure.ts';
 import type { Join } from '../../core/report/controls.ts';
-import { type Database, inTransaction, type Queries, rowsOf } from '../database.ts';
+import { type Database, inTransaction, milliseconds, type Queries, rowsOf } from '../database.ts';
 import { aggregators, disclosures, members, runs } from '../schema/record.ts';
 import { requestFit } from './runs.ts';
 
@@ -21,7 +21,7 @@ export function loadJoinable(db: Queries, run: number): Promise<(Joinable & { po
     db,
     sql`
       select m.position, m.origin, m.public_id as id, m.ticker, d.cik::float8, m.permno::float8, m.columns,
-        (extract(epoch from d.released_at) * 1000)::float8 as "releasedAt"
+        ${milliseconds('d.released_at')} as "releasedAt"
       from ${members} m join ${disclosures} d on d.id = m.disclosure where m.run = ${run} order by m.position`,
   );
 }

@@ -46,7 +46,7 @@ function readableRun(run: RunStatus): string {
   const mayRetry = run.failures.length > 0 || (run.halted && !isAtRunLimit(run.halted));
   const lines = compact([
     ...spent,
-    ...[describeBatches(run.with_provider)].flat(),
+    describeBatches(run.with_provider),
     ...troublesOf(run),
     ...run.failures.map((failure) => `${count(failure.count)} failed in ${failure.stage}: ${failure.cause}`),
     run.failed_rows.length > 0 &&

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { numberIn } from '../../../core/cell-numbers.ts';
 import { compact, recordOf } from '../../../core/collections.ts';
-import type { OwnColumns, Problem } from '../../../core/disclosure/disclosure.ts';
+import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { InputError } from '../../../core/errors.ts';
 import { evaluate } from '../../../core/evaluation/evaluate.ts';
 import type { Evaluation } from '../../../core/evaluation/evaluation.ts';
@@ -141,15 +141,15 @@ export async function chooseFileRows(
   if (feature && rows.length > 0) {
     // The first row has every column, so that a feature which is none of them gets a suggestion.
     const named = columns.filter(([name]) => feature.includes(name));
-    const cellsAt = (at: number): OwnColumns =>
-      Object.fromEntries((at === 0 ? columns : named).map(([name, cell]) => [name, String(cell(at) ?? '')]));
-    await checkFeatures(
-      feature,
-      origins.map((origin, at) => ({ origin, columns: cellsAt(at) })),
-      flags.decimal,
-    );
+    const own = origins.map((origin, at) => ({
+      origin,
+      columns: Object.fromEntries(
+        (at === 0 ? columns : named).map(([name, cell]) => [name, String(cell(at) ?? '')]),
+      ),
+    }));
+    await checkFeatures(feature, own, flags.decimal);
     for (const [at, row] of rows.entries())
-      row.extras = { ...row.extras, ...recordOf(feature, (name) => numberIn(cellsAt(at)[name])) };
+      row.extras = { ...row.extras, ...recordOf(feature, (name) => numberIn(own[at]?.columns[name])) };
   }
   const { rows: places, describe } = chooseRows(flags, columns, [...rows.keys()]);
   if (where)

@@ -1,4 +1,4 @@
-import { groupBy } from '../../../core/collections.ts';
+import { compact, groupBy } from '../../../core/collections.ts';
 import { count, counted } from '../../../core/report/numbers.ts';
 import { isAtDailyLimit, isAtRunLimit } from '../../../core/spending.ts';
 import { LOADING, listLiveWorkers } from '../../../db/queue/workers.ts';
@@ -48,7 +48,7 @@ function byOutage(all: { stage: string; outage: string | null }[]): [string, str
 /** What holds a run up, each with what to do, for the terminal and the pages alike. */
 export function troublesOf(status: RunStatus): string[] {
   const { name, unserved, stages, halted, to_ask_again, state, incomplete, shared_with } = status;
-  return [
+  return compact([
     ...unserved.map(
       (stage) =>
         `No worker serves ${stage} for this set-up: start \`tribunal worker ${roleFor(stage)}\` with its model.`,
@@ -56,15 +56,12 @@ export function troublesOf(status: RunStatus): string[] {
     ...byOutage(stages).map(
       ([cause, held]) => `${held.join(', ')} ${held.length > 1 ? 'wait' : 'waits'} on ${cause}`,
     ),
-    ...(halted ? [`The spending was stopped, because ${halted}`] : []),
-    ...(to_ask_again > 0
-      ? [
-          `An agent gave no usable answer for ${counted(to_ask_again, 'scored row')}; \`tribunal retry ${name}\` asks again.`,
-        ]
-      : []),
+    halted && `The spending was stopped, because ${halted}`,
+    to_ask_again > 0 &&
+      `An agent gave no usable answer for ${counted(to_ask_again, 'scored row')}; \`tribunal retry ${name}\` asks again.`,
     ...shared_with.map(describeSharer),
-    ...(state === 'incomplete' && incomplete ? [`Incomplete: ${incomplete}`] : []),
-  ];
+    state === 'incomplete' && incomplete && `Incomplete: ${incomplete}`,
+  ]);
 }
 
 function describeSharer({ name, rows }: RunStatus['shared_with'][number]): string {

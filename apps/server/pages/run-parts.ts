@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { compact } from '../../../core/collections.ts';
 import type { Problem } from '../../../core/disclosure/disclosure.ts';
 import { count, counted, duration } from '../../../core/report/numbers.ts';
 import { tableOf } from '../../../core/report/page/blocks.ts';
@@ -58,16 +59,13 @@ export function progressBar(status: RunStatus | null): Markup {
 
 function progressWords(status: RunStatus): string {
   const others = (['failed', 'cancelled', 'excluded'] as const).filter((state) => status[state] > 0);
-  return [
+  return compact([
     `${count(status.scored)} of ${count(status.found)} scored`,
     ...others.map((state) => `${count(status[state])} ${state}`),
-    ...(status.with_provider.batches > 0
-      ? [`${counted(status.with_provider.requests, 'request')} with the provider`]
-      : []),
-    ...(status.seconds_left === null
-      ? []
-      : [`about ${duration(status.seconds_left)} left${leftFor(status)}`]),
-  ].join(', ');
+    status.with_provider.batches > 0 &&
+      `${counted(status.with_provider.requests, 'request')} with the provider`,
+    status.seconds_left !== null && `about ${duration(status.seconds_left)} left${leftFor(status)}`,
+  ]).join(', ');
 }
 
 /** A row is scored without its tone, so FinBERT may still be at work when the bar is full. */
