@@ -12,13 +12,13 @@ import { installation, until } from '../support/installation.ts';
 import { failing } from '../support/model-server.ts';
 import { hasRedis, postgresOf } from '../support/stores.ts';
 
-const ROWS = Number(process.env.FAULT_ROWS ?? 600);
+const ROWS = Number(process.env.FAULT_ROWS ?? 800);
 const SEED = process.env.FAULT_SEED ?? '1';
 const SLOTS = 4;
 const AGENT = ['agent', '--llm-timeout', '10', '--llm-concurrency', String(SLOTS)];
 const ROLES = [AGENT, AGENT, ['preprocess', 'aggregate']];
-// The faults take about two minutes, and the work must outlast them on a busy machine too.
-const CALL_MS = (450_000 * 2 * SLOTS) / (3 * ROWS);
+// The faults take about four minutes, and the work must outlast them on a busy machine too.
+const CALL_MS = (600_000 * 2 * SLOTS) / (3 * ROWS);
 // After a fault, as many calls as the workers had in hand are quick, or each recovery would take half a minute.
 const QUICK_MS = Math.min(CALL_MS, 100);
 // A reply is still in flight until its worker has stored it.
@@ -105,8 +105,6 @@ test.skipIf(!hasRedis)(
       },
       'a Postgres crash': postgres.crash('SIGQUIT'),
       'kill -9 of the embedded Postgres': postgres.crash('SIGKILL'),
-    };
-    const serverFaults = {
       429: serving(() => failing(429)),
       500: serving(() => failing(500)),
       401: serving(() => failing(401)),
@@ -120,22 +118,18 @@ test.skipIf(!hasRedis)(
     };
 
     const log = [];
-    for (const [name, fault] of Object.entries({ ...faults, ...serverFaults }).sort(
-      ([a], [b]) => draw(a) - draw(b),
-    )) {
+    for (const name of Object.keys(faults).sort((a, b) => draw(a) - draw(b))) {
       const before = server.callCount;
       await until(() => server.callCount > before + SLOTS);
       const from = Date.now();
-      await fault();
+      await faults[name]();
       const to = Date.now();
       const begun = (
         await postgres.query("select id from tribunal.tasks where urgent and state = 'ready'")
       ).map(({ id }) => id);
-      if (name in faults) quickCalls = begun.length;
+      quickCalls = begun.length;
       const open = "select from tribunal.tasks where id = any($1) and state = 'ready'";
-      // In the short form, the next fault comes while the server's failed calls are still to be tried again.
-      if (name in faults || process.env.FAULT_ROWS)
-        await until(async () => (await postgres.query(open, [begun])).length === 0, 300_000);
+      await until(async () => (await postgres.query(open, [begun])).length === 0, 300_000);
       log.push({ name, from, to, recoveredMs: Date.now() - to, repeated: 0 });
     }
     quickCalls = Number.POSITIVE_INFINITY;
